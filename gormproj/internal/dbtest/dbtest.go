@@ -1,0 +1,115 @@
+// Package dbtest gives each of the library's own tests an empty, real database.
+// It imports nothing of the library, so every package's tests can use it.
+package dbtest
+
+import (
+	"crypto/rand"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"go.uber.org/goleak"
+	"gorm.io/driver/postgres"
+	"gorm.io/driver/sqlite"
+	"gorm.io/gorm"
+	"gorm.io/gorm/logger"
+)
+
+// Database is a database that lasts as long as the test that made it.
+type Database struct {
+	Name string // "sqlite" or "postgres", as GORM names the dialect
+	DSN  string
+}
+
+// Main runs a package's tests, from its TestMain, and fails on leaked goroutines.
+func Main(m *testing.M) {
+	// GORM's cache of prepared statements starts a goroutine that cannot be stopped.
+	goleak.VerifyTestMain(m, goleak.IgnoreTopFunction("gorm.io/gorm/internal/lru.NewLRU[...].func1"))
+}
+
+// Each runs test on a database of each kind, in parallel subtests.
+func Each(t *testing.T, test func(t *testing.T, d Database)) {
+	t.Helper()
+	t.Run("sqlite", func(t *testing.T) {
+		t.Parallel()
+		test(t, SQLite(t))
+	})
+	t.Run("postgres", func(t *testing.T) {
+		t.Parallel()
+		test(t, Postgres(t))
+	})
+}
+
+// SQLite returns a temporary file, with the settings that the docs recommend.
+func SQLite(tb testing.TB) Database {
+	tb.Helper()
+	path := filepath.Join(tb.TempDir(), "test.db")
+	return Database{Name: "sqlite", DSN: path + "?_journal_mode=WAL&_txlock=immediate&_foreign_keys=on"}
+}
+
+// Postgres returns a new schema on the server that GORMPROJ_TEST_DSN names.
+// Without one it skips the test, or fails it when CI is "true".
+func Postgres(tb testing.TB) Database {
+	tb.Helper()
+	server := Database{Name: "postgres", DSN: os.Getenv("GORMPROJ_TEST_DSN")}
+	if server.DSN == "" {
+		if os.Getenv("CI") == "true" {
+			tb.Fatal("GORMPROJ_TEST_DSN is not set, and CI=true forbids skipping PostgreSQL tests")
+		}
+		tb.Skip("GORMPROJ_TEST_DSN is not set; `make test` starts a PostgreSQL if one is installed")
+	}
+
+	schema := "test_" + strings.ToLower(rand.Text())
+	admin := server.Open(tb)
+	if err := admin.Exec("CREATE SCHEMA " + schema).Error; err != nil {
+		tb.Fatalf("create the test's schema: %v", err)
+	}
+	tb.Cleanup(func() {
+		// A transaction that the test left open must fail it, not hang it.
+		if err := admin.Exec("SET lock_timeout = '30s'; DROP SCHEMA " + schema + " CASCADE").Error; err != nil {
+			tb.Errorf("drop schema %s: %v", schema, err)
+		}
+	})
+	return Database{Name: server.Name, DSN: withSearchPath(server.DSN, schema)}
+}
+
+// withSearchPath accepts both forms of DSN: a URL, or keyword=value pairs.
+func withSearchPath(dsn, schema string) string {
+	u, err := url.Parse(dsn)
+	if err != nil || u.Scheme == "" {
+		return dsn + " search_path=" + schema
+	}
+	query := u.Query()
+	query.Set("search_path", schema)
+	u.RawQuery = query.Encode()
+	return u.String()
+}
+
+// Open returns a new connection pool, as another process would have. It is
+// closed when the test ends, and logs nothing unless opts set a logger.
+func (d Database) Open(tb testing.TB, opts ...gorm.Option) *gorm.DB {
+	tb.Helper()
+	dialector := sqlite.Open(d.DSN)
+	if d.Name == "postgres" {
+		dialector = postgres.Open(d.DSN)
+	}
+	db, err := gorm.Open(dialector, opts...)
+	if err != nil {
+		tb.Fatalf("open %s: %v", d.Name, err)
+	}
+	if db.Logger == logger.Default {
+		db.Logger = logger.Discard
+	}
+	pool, err := db.DB()
+	if err != nil {
+		tb.Fatalf("open %s: %v", d.Name, err)
+	}
+	tb.Cleanup(func() {
+		if err := pool.Close(); err != nil {
+			tb.Errorf("close %s: %v", d.Name, err)
+		}
+	})
+	return db
+}
