@@ -1,0 +1,152 @@
+package keys
+
+import (
+	"fmt"
+	"reflect"
+)
+
+// A shape lists what an expression may yield, other than nil. expr's checker
+// keeps one type a node, so it loses `A ?? B` and `{A: x}`, and takes `[A, B]`
+// for a list of B's type.
+type shape []variant
+
+// A variant is a Go type, a list or a record.
+type variant struct {
+	typ    reflect.Type
+	elem   shape    // of a listType
+	names  []string // of a recordType
+	fields []shape
+}
+
+// builtList marks a list that the expression built. No value has this type.
+type builtList []any
+
+var listType = reflect.TypeFor[builtList]()
+
+func shapeOf(t reflect.Type) shape { return shape{{typ: t}} }
+
+func listOf(elem shape) shape { return shape{{typ: listType, elem: elem}} }
+
+func (v variant) unknown() bool { return indirectType(v.typ).Kind() == reflect.Interface }
+
+func (v variant) String() string {
+	switch v.typ {
+	case listType:
+		return "a list"
+	case recordType:
+		return "a {...} literal"
+	}
+	return v.typ.String()
+}
+
+// size counts variants, nested ones included.
+func (s shape) size() int {
+	n := len(s)
+	for _, v := range s {
+		n += v.elem.size()
+		for _, f := range v.fields {
+			n += f.size()
+		}
+	}
+	return n
+}
+
+// elements returns the shape of the elements of a collection.
+func (s shape) elements() (shape, error) {
+	var elem shape
+	for _, v := range s {
+		switch t := indirectType(v.typ); {
+		case t == listType:
+			elem = append(elem, v.elem...)
+		case v.unknown():
+			elem = append(elem, variant{typ: anyType})
+		case isCollection(t):
+			elem = append(elem, variant{typ: t.Elem()})
+		default:
+			return nil, fmt.Errorf("%v is not a list", v)
+		}
+	}
+	return elem, nil
+}
+
+// leaves is the shape of what flatten finds in s.
+func (s shape) leaves(depth int) shape {
+	var leaves shape
+	for _, v := range s {
+		if elem, err := (shape{v}).elements(); err == nil && !v.unknown() && depth <= maxNesting {
+			leaves = append(leaves, elem.leaves(depth+1)...)
+		} else {
+			leaves = append(leaves, v)
+		}
+	}
+	return leaves
+}
+
+// plain is the shape of what the function plain makes of s.
+func (s shape) plain(depth int) shape {
+	var out shape
+	for _, v := range s {
+		switch t := indirectType(v.typ); {
+		case t == recordType:
+			out = append(out, v)
+		case isCollection(t) && depth <= maxNesting:
+			elem, _ := shape{v}.elements() // it is a collection
+			out = append(out, listOf(elem.plain(depth+1))...)
+		default:
+			out = append(out, variant{typ: plainType(t)})
+		}
+	}
+	return out
+}
+
+// goType sums s up for expr's checker: any if the variants differ.
+func (s shape) goType() reflect.Type {
+	common := anyType
+	for i, v := range s {
+		t := v.typ
+		if t == listType {
+			t = reflect.SliceOf(v.elem.goType())
+		}
+		if i > 0 && t != common {
+			return anyType
+		}
+		common = t
+	}
+	return common
+}
+
+// check reports a variant that cannot give keys for target.
+func (s shape) check(target *Space) (err error) {
+	for _, v := range s {
+		switch v.typ {
+		case listType:
+			err = v.elem.check(target)
+		case recordType:
+			err = v.checkRecord(target)
+		default:
+			_, err = target.collector(v.typ, 0)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (v variant) checkRecord(target *Space) error {
+	order, err := target.match(v.names)
+	if err != nil {
+		return err
+	}
+	for i, from := range order {
+		for _, part := range v.fields[from] {
+			if part.typ == listType || part.typ == recordType {
+				return fmt.Errorf("field %s is %v, not a scalar", v.names[from], part)
+			}
+			if _, err := partEncoder(part.typ, target.partType(i)); err != nil {
+				return fmt.Errorf("field %s: %w", v.names[from], err)
+			}
+		}
+	}
+	return nil
+}
