@@ -26,11 +26,11 @@ type (
 	}
 )
 
-// serial is a Valuer whose Scan takes one driver type only.
+// serial is a Valuer whose Scan panics on all but one driver type.
 type serial struct{ n int64 }
 
 func (s serial) Value() (driver.Value, error) { return s.n, nil }
-func (s *serial) Scan(src any) error          { s.n = src.(int64); return nil } //nolint:errcheck // panics on purpose
+func (s *serial) Scan(src any) error          { s.n = src.(int64); return nil }
 
 var (
 	byString = space[model[id]]()
