@@ -1,0 +1,134 @@
+// Package database is the engine's access to the app's database: its transactions,
+// its share of the pool, and its manners towards the app's own writers.
+package database
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"io"
+	"net"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"golang.org/x/sync/semaphore"
+	"gorm.io/gorm"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/hook"
+)
+
+// DB is the app's database. It is safe for concurrent use.
+type DB struct {
+	*sql.DB
+	Dialect dialect.Dialect
+	Syntax  *dialect.Syntax
+	// Watchdog is the dialect's expression for giving up the locks of a frozen process.
+	Watchdog string
+
+	root   *gorm.DB
+	share  *semaphore.Weighted // connections that workers may hold at once
+	writer *writeLock          // nil unless the database has one writer
+}
+
+// maxShare bounds the workers' connections when the app's pool is large or unbounded.
+const maxShare = 16
+
+// Open wraps the app's handle.
+func Open(root *gorm.DB, pool *hook.Pool, d dialect.Dialect, takeover time.Duration) *DB {
+	sqlDB, _ := pool.GetDBConn()
+	share := maxShare
+	if limit := sqlDB.Stats().MaxOpenConnections; limit > 0 {
+		share = min(share, max(1, limit/2))
+	}
+	db := &DB{DB: sqlDB, Dialect: d, Syntax: d.Syntax(), Watchdog: d.Watchdog(takeover), root: root, share: semaphore.NewWeighted(int64(share))}
+	if db.Syntax.OneWriter {
+		db.writer = &writeLock{turn: semaphore.NewWeighted(1), appWaits: pool.Active}
+	}
+	return db
+}
+
+// Gorm returns a fresh session on the app's handle.
+func (db *DB) Gorm(ctx context.Context) *gorm.DB {
+	session := db.root.Session(&gorm.Session{NewDB: true, Context: ctx})
+	session.DisableNestedTransaction = false
+	return session
+}
+
+// Atomically runs fn in a transaction, which begins when fn first needs it.
+func (db *DB) Atomically(ctx context.Context, fn func(*Tx) error) error {
+	tx := &Tx{DB: db, ctx: ctx}
+	defer tx.release()
+	if err := fn(tx); err != nil {
+		return err
+	}
+	return tx.commit()
+}
+
+// Snapshot runs fn on one consistent view of the database.
+func (db *DB) Snapshot(ctx context.Context, fn func(*sql.Conn) error) error {
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		// If this fails the connection is broken, and the pool drops it.
+		_, _ = conn.ExecContext(context.WithoutCancel(ctx), "ROLLBACK")
+		_ = conn.Close()
+	}()
+	if _, err := conn.ExecContext(ctx, db.Syntax.BeginRead); err != nil {
+		return err
+	}
+	return fn(conn)
+}
+
+// Foreign is an error from the app's code, whose network errors need not be the database's.
+type Foreign interface {
+	error
+	Foreign()
+}
+
+// Troubled reports whether err is the database's doing, and will pass.
+func (db *DB) Troubled(err error) bool {
+	if db.Dialect.Blame(err) == dialect.Trouble || errors.Is(err, errBroken) {
+		return true
+	}
+	var foreign Foreign
+	var network *net.OpError
+	var unsent interface{ SafeToRetry() bool }
+	return !errors.As(err, &foreign) &&
+		(errors.As(err, &network) || errors.As(err, &unsent) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, sql.ErrTxDone))
+}
+
+// Refused reports whether err means that the data will never be accepted.
+func (db *DB) Refused(err error) bool {
+	return db.Dialect.Blame(err) == dialect.Refusal || errors.Is(err, dialect.ErrRefused)
+}
+
+// Backoff paces the retries of work that met trouble.
+func Backoff() *backoff.ExponentialBackOff {
+	return &backoff.ExponentialBackOff{InitialInterval: 5 * time.Millisecond, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: time.Second}
+}
+
+// Persist runs fn until it succeeds, fails for a reason that will not pass, or ctx ends.
+func (db *DB) Persist(ctx context.Context, fn func() error) error {
+	for pace := Backoff(); ; {
+		err := fn()
+		if !db.Troubled(err) {
+			return err
+		}
+		if stopped := Pause(ctx, pace.NextBackOff()); stopped != nil {
+			return errors.Join(stopped, err)
+		}
+	}
+}
+
+// Pause waits for d, or for ctx to end.
+func Pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
+	}
+}

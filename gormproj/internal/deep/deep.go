@@ -1,0 +1,148 @@
+// Package deep copies and weighs values by reflection, unexported fields included.
+package deep
+
+import (
+	"reflect"
+	"sync"
+	"time"
+	"unsafe"
+)
+
+var flatTypes sync.Map // reflect.Type → bool
+
+// Flat reports whether assigning a t leaves the two values sharing nothing that can change.
+func Flat(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Pointer:
+		return t == reflect.TypeFor[*time.Location]()
+	case reflect.Slice, reflect.Map, reflect.Interface:
+		return false
+	case reflect.Array:
+		return Flat(t.Elem())
+	case reflect.Struct:
+		if known, ok := flatTypes.Load(t); ok {
+			return known.(bool)
+		}
+		flat := true
+		for field := range t.Fields() {
+			flat = flat && Flat(field.Type)
+		}
+		flatTypes.Store(t, flat)
+		return flat
+	default:
+		return true
+	}
+}
+
+// Copy returns a pointer to a copy of what pointer points to.
+func Copy(pointer any) any {
+	source := reflect.ValueOf(pointer).Elem()
+	target := reflect.New(source.Type())
+	target.Elem().Set(source)
+	if !Flat(source.Type()) {
+		copies{}.detach(target.Elem())
+	}
+	return target.Interface()
+}
+
+type address struct {
+	pointer unsafe.Pointer
+	to      reflect.Type
+}
+
+// copies remembers the pointers already followed, so that cycles end.
+type copies map[address]reflect.Value
+
+// detach replaces whatever the addressable v refers to with a copy.
+func (c copies) detach(v reflect.Value) {
+	if Flat(v.Type()) || v.IsZero() {
+		return
+	}
+	switch v.Kind() {
+	case reflect.Struct:
+		for i := range v.NumField() {
+			c.detach(Writable(v.Field(i)))
+		}
+	case reflect.Pointer:
+		at := address{v.UnsafePointer(), v.Type()}
+		if _, seen := c[at]; !seen {
+			c[at] = reflect.New(v.Type().Elem())
+			c[at].Elem().Set(v.Elem())
+			c.detach(c[at].Elem())
+		}
+		v.Set(c[at])
+	case reflect.Interface:
+		v.Set(c.detached(v.Elem()))
+	case reflect.Map:
+		fresh := reflect.MakeMapWithSize(v.Type(), v.Len())
+		for key, value := range v.Seq2() {
+			fresh.SetMapIndex(key, c.detached(value))
+		}
+		v.Set(fresh)
+	case reflect.Slice:
+		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
+		fallthrough
+	default:
+		if !Flat(v.Type().Elem()) {
+			for i := range v.Len() {
+				c.detach(v.Index(i))
+			}
+		}
+	}
+}
+
+func (c copies) detached(v reflect.Value) reflect.Value {
+	fresh := reflect.New(v.Type()).Elem()
+	fresh.Set(v)
+	c.detach(fresh)
+	return fresh
+}
+
+// Writable lifts reflect's ban on setting an addressable unexported field.
+func Writable(field reflect.Value) reflect.Value {
+	return reflect.NewAt(field.Type(), unsafe.Pointer(field.UnsafeAddr())).Elem() //nolint:gosec // the field's own address and type
+}
+
+// Size estimates the bytes held by what pointer points to.
+func Size(pointer any) int {
+	return visits{}.referenced(reflect.ValueOf(pointer).Elem()) + int(reflect.TypeOf(pointer).Elem().Size())
+}
+
+type visits map[address]bool
+
+// referenced counts the bytes that v refers to, beyond its own.
+func (seen visits) referenced(v reflect.Value) (size int) {
+	switch v.Kind() {
+	case reflect.String:
+		return v.Len()
+	case reflect.Struct:
+		for i := range v.NumField() {
+			size += seen.referenced(v.Field(i))
+		}
+	case reflect.Pointer:
+		at := address{v.UnsafePointer(), v.Type()}
+		if v.IsNil() || Flat(v.Type()) || seen[at] {
+			return 0
+		}
+		seen[at] = true
+		fallthrough
+	case reflect.Interface:
+		if !v.IsNil() {
+			size = int(v.Elem().Type().Size()) + seen.referenced(v.Elem())
+		}
+	case reflect.Map:
+		for key, value := range v.Seq2() {
+			size += int(key.Type().Size()+value.Type().Size()) + seen.referenced(key) + seen.referenced(value)
+		}
+	case reflect.Slice:
+		size = v.Cap() * int(v.Type().Elem().Size())
+		fallthrough
+	case reflect.Array:
+		if v.Type().Elem().Kind() > reflect.Complex128 { // numbers refer to nothing
+			for i := range v.Len() {
+				size += seen.referenced(v.Index(i))
+			}
+		}
+	}
+	return size
+}

@@ -1,0 +1,256 @@
+// Package dialect is the one place where PostgreSQL and SQLite differ.
+//
+// SQL elsewhere is common to both. It numbers its parameters $1, $2, ... in order of
+// first appearance, which is how SQLite counts them.
+package dialect
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+	"time"
+
+	"gorm.io/gorm"
+)
+
+// Querier runs statements, in a transaction or not.
+type Querier interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	PrepareContext(ctx context.Context, query string) (*sql.Stmt, error)
+}
+
+// Syntax holds the fragments of SQL that differ.
+type Syntax struct {
+	// Now is the database's clock, in microseconds since 1970.
+	Now string
+	// Lock and TryLock follow a SELECT to lock its rows; TryLock leaves out rows that are taken.
+	Lock, TryLock string
+	// Bytewise follows a text expression to order it as Go orders strings.
+	Bytewise string
+	// BeginWrite, if any, is the first statement of each of the engine's transactions.
+	BeginWrite string
+	// BeginRead opens a transaction that sees one snapshot and blocks no writer.
+	BeginRead string
+	// LockSchema, if any, keeps other processes' DDL out until the transaction ends.
+	LockSchema string
+	// Redraw, if any, sends the outbox rows in the array $1 to the back of the queue.
+	Redraw string
+	// Vacuum, if any, reclaims the space of rows that have left the outbox.
+	Vacuum string
+	// Notify, if any, makes the processes that Listen look at the database.
+	Notify string
+	// Types turns the placeholders in DDL into column types.
+	Types *strings.Replacer
+	// OneWriter is set when a writing transaction shuts out every other.
+	OneWriter bool
+}
+
+// Dialect is a database's way of doing things. It is safe for concurrent use.
+type Dialect interface {
+	Name() string
+	Syntax() *Syntax
+	// Tuning is DDL that follows the creation of the library's tables.
+	Tuning() []string
+	// Watchdog is a SQL expression that makes the server end the transaction, and so
+	// free its locks, once the client has been silent for the given time.
+	Watchdog(silence time.Duration) string
+
+	// Sequence moves the oldest committed outbox rows to the end of the log.
+	// atomically runs its argument in a transaction.
+	Sequence(ctx context.Context, q Querier, atomically func(func(Querier) error) error) (Sequenced, error)
+	// Listen calls wake with the log's head, or 0 if it is unknown, whenever another
+	// process has news. It returns nil at once if the database cannot tell.
+	Listen(ctx context.Context, db *sql.DB, wake func(head int64)) error
+
+	// Upsert writes rows, given as one value after another. No key may come twice.
+	Upsert(ctx context.Context, q Querier, t Table, values []any) error
+	// Match yields conditions that between them select the rows whose columns equal one
+	// of the tuples, given as one value after another. No other parameter may precede them.
+	Match(columns []Column, values []any) iter.Seq2[string, []any]
+
+	// Columns describes a table's columns by name. It is empty if there is no such table.
+	Columns(ctx context.Context, q Querier, table string) (map[string]Column, error)
+	// References lists the foreign keys into a table. With freeze, no row can start to
+	// refer to the table until the transaction ends.
+	References(ctx context.Context, q Querier, table string, freeze bool) ([]Reference, error)
+	// AutoMigrate runs GORM's migrator, safely beside other processes that do the same.
+	AutoMigrate(db *gorm.DB, models ...any) error
+
+	// Blame says whose fault an error from the driver is.
+	Blame(err error) Fault
+}
+
+// Sequenced is the outcome of one Sequence call.
+type Sequenced struct {
+	Head  int64 // the log's last position
+	Moved int   // rows taken from the outbox
+	More  bool  // rows that had been committed before the call may remain
+}
+
+// sequenceRows is the most rows that one Sequence call moves.
+const sequenceRows = 5000
+
+// Fault tells trouble that passes from data that will never be accepted.
+type Fault int
+
+// The kinds of Fault.
+const (
+	Unknown Fault = iota
+	Trouble       // the database's: the same work can succeed later
+	Refusal       // the data's: a constraint or a type rejects it
+)
+
+// ErrRefused marks a value that the library itself knows the database cannot hold.
+var ErrRefused = errors.New("cannot be stored")
+
+// Column is a column as the database knows it.
+type Column struct {
+	Name    string
+	Type    string // without length or precision, as a cast would cut a value to fit those
+	Collate bool   // it is text, ordered by a collation
+}
+
+// Table is the target of an Upsert.
+type Table struct {
+	Name    string
+	Columns []Column
+	Key     []Column // the first of Columns; empty for a plain insert
+}
+
+// Reference is a foreign key.
+type Reference struct {
+	Table    string // quoted
+	From, To []Column
+}
+
+// Of returns the dialect of db.
+func Of(db *gorm.DB) (Dialect, error) {
+	switch name := db.Name(); name {
+	case "postgres":
+		return postgres{}, nil
+	case "sqlite":
+		return sqlite{}, nil
+	default:
+		return nil, fmt.Errorf("the GORM dialect %q is not supported: use postgres or sqlite", name)
+	}
+}
+
+// Quote makes an identifier of name, which may be qualified by a schema.
+func Quote(name string) string {
+	return `"` + strings.NewReplacer(`"`, `""`, `.`, `"."`).Replace(name) + `"`
+}
+
+// Names lists columns for use in a statement.
+func Names(columns []Column) string {
+	return list(len(columns), func(i int) string { return Quote(columns[i].Name) })
+}
+
+// Params lists n parameters, of which the first is numbered first.
+func Params(first, n int) string {
+	return list(n, func(i int) string { return fmt.Sprint("$", first+i) })
+}
+
+func list(n int, item func(int) string) string {
+	items := make([]string, n)
+	for i := range items {
+		items[i] = item(i)
+	}
+	return strings.Join(items, ", ")
+}
+
+// insert builds an upsert around source, which yields its rows.
+func (t Table) insert(source string) string {
+	statement := fmt.Sprintf("INSERT INTO %s (%s) %s", Quote(t.Name), Names(t.Columns), source)
+	if len(t.Key) == 0 {
+		return statement
+	}
+	var updates []string
+	for _, column := range t.Columns[len(t.Key):] {
+		updates = append(updates, fmt.Sprintf("%[1]s = excluded.%[1]s", Quote(column.Name)))
+	}
+	action := "NOTHING"
+	if len(updates) > 0 {
+		action = "UPDATE SET " + strings.Join(updates, ", ")
+	}
+	return fmt.Sprintf("%s ON CONFLICT (%s) DO %s", statement, Names(t.Key), action)
+}
+
+// Check fails if an Upsert could not work. It writes nothing.
+func (t Table) Check(ctx context.Context, q Querier) error {
+	plan, err := q.QueryContext(ctx, "EXPLAIN "+t.insert(fmt.Sprintf("SELECT %s FROM %s WHERE false", Names(t.Columns), Quote(t.Name))))
+	if err != nil {
+		return err
+	}
+	return errors.Join(plan.Close(), plan.Err())
+}
+
+// Exec runs statements in order, passing over the empty ones.
+func Exec(ctx context.Context, q Querier, statements ...string) error {
+	for _, statement := range statements {
+		if statement == "" {
+			continue
+		}
+		if _, err := q.ExecContext(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Each runs a query and calls row for each result, after scanning it into targets.
+func Each(ctx context.Context, q Querier, query string, args, targets []any, row func() error) error {
+	rows, err := q.QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = rows.Close() }() // rows.Err tells the same
+	for rows.Next() {
+		if err := rows.Scan(targets...); err != nil {
+			return err
+		}
+		if err := row(); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// One scans a query's only row into targets, or returns sql.ErrNoRows.
+func One(ctx context.Context, q Querier, query string, args []any, targets ...any) error {
+	missing := sql.ErrNoRows
+	if err := Each(ctx, q, query, args, targets, func() error { missing = nil; return nil }); err != nil {
+		return err
+	}
+	return missing
+}
+
+// references groups rows of (constraint, table, from, to).
+func references(ctx context.Context, q Querier, query, target string) ([]Reference, error) {
+	var found []Reference
+	var last, constraint, table string
+	var from, to Column
+	err := Each(ctx, q, query, []any{target}, []any{&constraint, &table, &from.Name, &to.Name}, func() error {
+		if constraint != last {
+			found, last = append(found, Reference{Table: table}), constraint
+		}
+		r := &found[len(found)-1]
+		r.From, r.To = append(r.From, from), append(r.To, to)
+		return nil
+	})
+	return found, err
+}
+
+// columns collects rows of (name, type, collate).
+func columns(ctx context.Context, q Querier, query, table string) (map[string]Column, error) {
+	found := map[string]Column{}
+	var c Column
+	err := Each(ctx, q, query, []any{table}, []any{&c.Name, &c.Type, &c.Collate}, func() error {
+		found[c.Name] = c
+		return nil
+	})
+	return found, err
+}

@@ -1,0 +1,96 @@
+package dialect
+
+import (
+	"context"
+	"encoding/hex"
+	"fmt"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Rows travel as one text array a column. The statement is then the same for any
+// number of rows, has no bind limit, and needs nothing of the driver but strings.
+
+const arrayRows = 10_000
+
+func (postgres) Upsert(ctx context.Context, q Querier, t Table, values []any) error {
+	statement := t.insert(unnest(t.Columns))
+	for chunk := range slices.Chunk(values, arrayRows*len(t.Columns)) {
+		if _, err := q.ExecContext(ctx, statement, arrays(t.Columns, chunk)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (postgres) Match(columns []Column, values []any) iter.Seq2[string, []any] {
+	return func(yield func(string, []any) bool) {
+		condition := fmt.Sprintf("(%s) IN (%s)", Names(columns), unnest(columns))
+		if len(values) == len(columns) { // spares the planner a join
+			condition = fmt.Sprintf("(%s) = (%s)", Names(columns), list(len(columns), func(i int) string {
+				return fmt.Sprintf("($%d::text[])[1]::%s", i+1, columns[i].Type)
+			}))
+		}
+		for chunk := range slices.Chunk(values, arrayRows*len(columns)) {
+			if !yield(condition, arrays(columns, chunk)) {
+				return
+			}
+		}
+	}
+}
+
+func unnest(columns []Column) string {
+	n := len(columns)
+	return fmt.Sprintf("SELECT %s FROM unnest(%s) AS u(%s)",
+		list(n, func(i int) string { return fmt.Sprintf("u.c%d::%s", i, columns[i].Type) }),
+		list(n, func(i int) string { return fmt.Sprintf("$%d::text[]", i+1) }),
+		list(n, func(i int) string { return fmt.Sprint("c", i) }))
+}
+
+func arrays(columns []Column, values []any) []any {
+	args := make([]any, len(columns))
+	var array []byte
+	for c, column := range columns {
+		array = append(array[:0], '{')
+		for i := c; i < len(values); i += len(columns) {
+			array = append(appendElement(array, values[i], column.Type == "bytea"), ',')
+		}
+		array[len(array)-1] = '}'
+		args[c] = string(array)
+	}
+	return args
+}
+
+var elementEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// appendElement writes a driver.Value as an element of an array literal.
+func appendElement(array []byte, value any, binary bool) []byte {
+	switch v := value.(type) {
+	case int64:
+		return strconv.AppendInt(array, v, 10)
+	case float64:
+		return strconv.AppendFloat(array, v, 'f', -1, 64)
+	case bool:
+		return strconv.AppendBool(array, v)
+	case time.Time:
+		return v.AppendFormat(array, time.RFC3339Nano)
+	case []byte:
+		if binary {
+			return hex.AppendEncode(append(array, `\\x`...), v)
+		}
+		return appendElement(array, string(v), binary)
+	case string:
+		if binary {
+			return appendElement(array, []byte(v), binary)
+		}
+		if strings.ContainsAny(v, `\"`) {
+			v = elementEscaper.Replace(v)
+		}
+		return append(append(append(array, '"'), v...), '"')
+	default:
+		return append(array, "NULL"...)
+	}
+}

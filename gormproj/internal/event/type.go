@@ -1,0 +1,178 @@
+// Package event knows the app's event types, and turns events into bytes and back.
+package event
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/projections/projections/gormproj/internal/jsonsafe"
+	"github.com/projections/projections/keys"
+)
+
+// Limits on what one event may hold.
+const (
+	maxPayload  = 16 << 20
+	maxMetadata = 64 << 10
+	maxName     = 255
+)
+
+// Type is an event type as the app declared it.
+type Type struct {
+	Name    string
+	Go      reflect.Type // never a pointer
+	Formers []Former
+	Site    string
+	// Assumed marks an interface that stands for events which a test leaves out.
+	Assumed bool
+
+	aggregate keys.Extractor
+}
+
+// Former is a name under which older payloads of a Type are stored.
+type Former struct {
+	Name string
+	// Upcast, if set, turns a *From into a *To. The payload is then a From.
+	Upcast   func(old any) any
+	From, To reflect.Type
+}
+
+// Names returns the type's name and its former ones.
+func (t *Type) Names() []string {
+	names := []string{t.Name}
+	for _, former := range t.Formers {
+		names = append(names, former.Name)
+	}
+	return names
+}
+
+// Registry is the closed set of an engine's event types.
+type Registry struct {
+	Types   []*Type
+	Assumed []reflect.Type
+	byName  map[string]*Type
+	byGo    map[reflect.Type]*Type
+}
+
+// NewRegistry checks the types, and reports every mistake among them.
+func NewRegistry(types []Type) (*Registry, error) {
+	r := &Registry{byName: map[string]*Type{}, byGo: map[reflect.Type]*Type{}}
+	var problems []error
+	for _, t := range types {
+		if t.Go == nil {
+			problems = append(problems, errors.New("gormproj: Config.Events holds a zero EventType: make it with gormproj.Event"))
+			continue
+		}
+		for _, problem := range r.add(&t) {
+			problems = append(problems, fmt.Errorf("gormproj: event %q (%s) at %s: %w", t.Name, t.Go, t.Site, problem))
+		}
+	}
+	return r, errors.Join(problems...)
+}
+
+func (r *Registry) add(t *Type) (problems []error) {
+	other := r.byGo[t.Go]
+	switch {
+	case t.Assumed:
+		r.Assumed = append(r.Assumed, t.Go)
+		return nil
+	case t.Go.Kind() != reflect.Struct:
+		return []error{errors.New("an event must be a struct: register each concrete type")}
+	case other != nil && other.Name == t.Name && len(other.Formers)+len(t.Formers) == 0:
+		return nil // two modules may each register what they use
+	case other != nil:
+		return []error{fmt.Errorf("the type is already registered as %q at %s: register it once, with FormerName for an old name", other.Name, other.Site)}
+	}
+	for _, name := range t.Names() {
+		if err := CheckName(name); err != nil {
+			problems = append(problems, err)
+		} else if other := r.byName[name]; other != nil {
+			problems = append(problems, fmt.Errorf("the name %q is taken by %s at %s: choose another", name, other.Go, other.Site))
+		}
+		r.byName[name] = t
+	}
+	for _, former := range t.Formers {
+		if former.Upcast != nil && former.To != t.Go {
+			problems = append(problems, fmt.Errorf("the upcaster for %q returns %s: it must return %s", former.Name, former.To, t.Go))
+		}
+	}
+	var err error
+	if t.aggregate, err = keys.AggregateID(t.Go); err != nil && !errors.Is(err, keys.ErrNoKey) {
+		problems = append(problems, err)
+	}
+	r.Types, r.byGo[t.Go] = append(r.Types, t), t
+	return append(problems, jsonsafe.Inspect(t.Go).Damage...)
+}
+
+// CheckName checks a name or an id that will be stored.
+func CheckName(name string) error {
+	if name == "" || len(name) > maxName || !utf8.ValidString(name) || strings.ContainsRune(name, 0) {
+		return fmt.Errorf("%.300q must be 1 to %d bytes of UTF-8 text", name, maxName)
+	}
+	return nil
+}
+
+// Named returns the type with the given name or former name, or nil.
+func (r *Registry) Named(name string) *Type { return r.byName[name] }
+
+// Encoded is an event ready to be stored.
+type Encoded struct {
+	Name      string
+	Aggregate *string
+	Payload   string
+}
+
+// Encode encodes an E or *E.
+func (r *Registry) Encode(event any) (Encoded, error) {
+	value := reflect.Indirect(reflect.ValueOf(event))
+	if !value.IsValid() {
+		return Encoded{}, errors.New("the event is nil")
+	}
+	t := r.byGo[value.Type()]
+	if t == nil {
+		return Encoded{}, fmt.Errorf(`%[1]s is not a registered event: add gormproj.Event[%[1]s]("name") to Config.Events or fxmodule.Events`, value.Type())
+	}
+	pointer := reflect.New(t.Go) // so that marshalers on *E are used
+	pointer.Elem().Set(value)
+	payload, err := jsonsafe.Marshal(pointer.Interface())
+	if err == nil && len(payload) > maxPayload {
+		err = fmt.Errorf("its payload of %d bytes is over the limit of 16 MiB", len(payload))
+	}
+	encoded := Encoded{Name: t.Name, Payload: string(payload)}
+	if err == nil && t.aggregate != nil {
+		var ids []string
+		if ids, err = t.aggregate(pointer.Interface(), nil); len(ids) > 0 {
+			encoded.Aggregate = &ids[0]
+		}
+	}
+	if err != nil {
+		return Encoded{}, fmt.Errorf("event %s: %w", t.Name, err)
+	}
+	return encoded, nil
+}
+
+// Decode returns a *E from a payload that was stored under name.
+func (t *Type) Decode(name string, payload []byte) (event any, err error) {
+	defer func() {
+		if panicked := recover(); panicked != nil {
+			err = fmt.Errorf("panic: %v", panicked)
+		}
+		if err != nil {
+			event, err = nil, fmt.Errorf("decode %s: %w", name, err)
+		}
+	}()
+	for _, former := range t.Formers {
+		if former.Name == name && former.Upcast != nil {
+			old := reflect.New(former.From).Interface()
+			if err := json.Unmarshal(payload, old); err != nil {
+				return nil, err
+			}
+			return former.Upcast(old), nil
+		}
+	}
+	event = reflect.New(t.Go).Interface()
+	return event, json.Unmarshal(payload, event)
+}

@@ -1,0 +1,125 @@
+package eventlog
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/pulse"
+)
+
+// Log is the numbered sequence of committed events. It is safe for concurrent use.
+type Log struct {
+	// Grew fires when Head has risen.
+	Grew pulse.Pulse
+
+	db      *database.DB
+	head    atomic.Int64
+	mover   *semaphore.Weighted
+	started atomic.Int64 // drains begun
+	drained int64        // the last drain that succeeded; guarded by mover
+	dead    atomic.Int64 // outbox rows deleted since the last vacuum
+}
+
+// Open returns db's log.
+func Open(db *database.DB) *Log { return &Log{db: db, mover: semaphore.NewWeighted(1)} }
+
+// Head is the highest position that this process knows of.
+func (l *Log) Head() int64 { return l.head.Load() }
+
+// Saw notes that the log has reached the position.
+func (l *Log) Saw(position int64) {
+	for head := l.Head(); position > head; head = l.Head() {
+		if l.head.CompareAndSwap(head, position) {
+			l.Grew.Fire()
+		}
+	}
+}
+
+// Drain numbers every event that committed before the call, and returns the head.
+func (l *Log) Drain(ctx context.Context) (int64, error) {
+	called := l.started.Load()
+	if err := l.mover.Acquire(ctx, 1); err != nil {
+		return 0, err
+	}
+	defer l.mover.Release(1)
+	if l.drained > called { // one that began after this call has done the work
+		return l.Head(), nil
+	}
+	drain := l.started.Add(1)
+	atomically := func(fn func(dialect.Querier) error) error {
+		return l.db.Atomically(ctx, func(tx *database.Tx) error {
+			if err := tx.Open(); err != nil {
+				return err
+			}
+			return fn(tx)
+		})
+	}
+	for more := true; more; {
+		moved, err := l.db.Dialect.Sequence(ctx, l.db, atomically)
+		if err != nil {
+			return 0, fmt.Errorf("number the committed events: %w", err)
+		}
+		l.Saw(moved.Head)
+		l.dead.Add(int64(moved.Moved))
+		more = moved.More
+	}
+	l.drained = drain
+	return l.Head(), nil
+}
+
+// vacuumRows is how many dead rows the outbox may gather. Autovacuum looks only once a minute.
+const vacuumRows = 20_000
+
+// Vacuum keeps the outbox small.
+func (l *Log) Vacuum(ctx context.Context) error {
+	if l.db.Syntax.Vacuum == "" || l.dead.Load() < vacuumRows {
+		return nil
+	}
+	l.dead.Store(0)
+	_, err := l.db.ExecContext(ctx, l.db.Syntax.Vacuum)
+	return err
+}
+
+// Prune deletes the live-only events that every durable projection passed at least grace ago.
+func (l *Log) Prune(ctx context.Context, grace time.Duration) error {
+	return l.db.Atomically(ctx, func(tx *database.Tx) error {
+		var passed int64
+		err := dialect.One(ctx, tx, "SELECT passed FROM gormproj_head WHERE passed_us + $1 <= "+l.db.Syntax.Now,
+			[]any{grace.Microseconds()}, &passed)
+		if errors.Is(err, sql.ErrNoRows) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, `DELETE FROM gormproj_events
+			WHERE kind = 1 AND position <= $1 AND position < (SELECT position FROM gormproj_head)
+			AND position NOT IN (SELECT position FROM gormproj_dead_letters WHERE verdict <> 'discarded')`, passed); err != nil {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, `UPDATE gormproj_head SET passed_us = `+l.db.Syntax.Now+`,
+			passed = coalesce((SELECT min(position) FROM gormproj_checkpoints WHERE lane = 'live'), position)`)
+		return err
+	})
+}
+
+// Backlog returns the head, the number of events not yet numbered, and the time of the
+// first event after the position, which is zero if there is none.
+func (l *Log) Backlog(ctx context.Context, position int64) (head, waiting int64, oldest time.Time, err error) {
+	var micros sql.NullInt64
+	err = dialect.One(ctx, l.db, `SELECT position, (SELECT count(*) FROM gormproj_outbox), coalesce(
+			(SELECT time_us FROM gormproj_events WHERE position > $1 ORDER BY position LIMIT 1),
+			(SELECT time_us FROM gormproj_outbox ORDER BY seq LIMIT 1))
+		FROM gormproj_head`, []any{position}, &head, &waiting, &micros)
+	if micros.Valid {
+		oldest = time.UnixMicro(micros.Int64)
+	}
+	return head, waiting, oldest, err
+}

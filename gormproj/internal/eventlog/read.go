@@ -1,0 +1,117 @@
+package eventlog
+
+import (
+	"context"
+	"fmt"
+	"sort"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/event"
+)
+
+// Event is an entry read from the log. Projections share it, so it must not be changed.
+type Event struct {
+	Entry
+	Position int64
+	Size     int // of the payload and metadata, as stored
+
+	// These are set by decoding, which drops the payload.
+	Type  *event.Type // nil if this process has none for Name
+	Value any         // a pointer to Type.Go
+	Err   error       // why the payload does not decode
+}
+
+// Decode fills in the event's value.
+func (e *Event) Decode(registry *event.Registry) {
+	if e.Type = registry.Named(e.Name); e.Type != nil {
+		e.Value, e.Err = e.Type.Decode(e.Name, []byte(e.Payload))
+	}
+	e.Payload = ""
+}
+
+const (
+	pageRows  = 2048
+	pageBytes = 2 << 20
+	pageSpan  = 1 << 19 // positions searched by one query
+	// Larger entries wait for a second query, once it is known how many fit in the page.
+	inlineBytes = 2048
+)
+
+// Selection is a range of the log.
+type Selection struct {
+	After, Through int64
+	// Names, unless nil, are the only events wanted.
+	Names []string
+	// Full asks for the columns that projections seldom need: Aggregate and Trace.
+	Full bool
+}
+
+// Read returns the first page of the selection, and the position up to which it is complete.
+func Read(ctx context.Context, q dialect.Querier, s Selection) (events []Event, through int64, err error) {
+	if s.Names != nil && len(s.Names) == 0 {
+		return nil, s.Through, nil
+	}
+	through = min(s.Through, s.After+pageSpan)
+	where, args := "position > $1 AND position <= $2", []any{s.After, through}
+	if s.Names != nil {
+		where += " AND name IN (" + dialect.Params(3, len(s.Names)) + ")"
+		for _, name := range s.Names {
+			args = append(args, name)
+		}
+	}
+	var e Event
+	const size = "octet_length(payload) + octet_length(metadata)"
+	columns := fmt.Sprintf(`position, id, name, kind, time_us, %[1]s,
+		CASE WHEN %[1]s <= %[2]d THEN metadata ELSE '' END, CASE WHEN %[1]s <= %[2]d THEN payload ELSE '' END`, size, inlineBytes)
+	var kind, bytes int64
+	targets := []any{&e.Position, &e.ID, &e.Name, &kind, &e.Micros, &bytes, &e.Metadata, &e.Payload}
+	if s.Full {
+		columns, targets = columns+", aggregate, trace", append(targets, &e.Aggregate, &e.Trace)
+	}
+	total, large := 0, false
+	events = make([]Event, 0, min(pageRows, through-s.After))
+	err = dialect.Each(ctx, q, fmt.Sprintf("SELECT %s FROM gormproj_events WHERE %s ORDER BY position LIMIT %d", columns, where, pageRows),
+		args, targets, func() error {
+			if total < pageBytes {
+				e.Kind, e.Size = Kind(kind), int(bytes) //nolint:gosec // a Kind was stored
+				events, total, large = append(events, e), total+e.Size, large || e.Size > inlineBytes
+			}
+			return nil
+		})
+	if len(events) == pageRows || total >= pageBytes {
+		through = events[len(events)-1].Position
+	}
+	if err == nil && large {
+		args[1] = through
+		err = dialect.Each(ctx, q, fmt.Sprintf("SELECT position, metadata, payload FROM gormproj_events WHERE %s AND %s > %d", where, size, inlineBytes),
+			args, []any{&e.Position, &e.Metadata, &e.Payload}, func() error {
+				if rest := after(events, e.Position-1); len(rest) > 0 && rest[0].Position == e.Position {
+					rest[0].Metadata, rest[0].Payload = e.Metadata, e.Payload
+				}
+				return nil
+			})
+		for i := range events {
+			if err == nil && events[i].Payload == "" { // redacted or pruned between the two queries
+				return Read(ctx, q, s)
+			}
+		}
+	}
+	if err != nil {
+		return nil, 0, fmt.Errorf("read the log: %w", err)
+	}
+	return events, through, nil
+}
+
+// At returns the event at a position, or nil if it has been pruned.
+func At(ctx context.Context, q dialect.Querier, position int64) (*Event, error) {
+	events, _, err := Read(ctx, q, Selection{After: position - 1, Through: position, Full: true})
+	if len(events) == 0 {
+		return nil, err
+	}
+	return &events[0], nil
+}
+
+// after returns the events that follow the position.
+func after(events []Event, position int64) []Event {
+	return events[sort.Search(len(events), func(i int) bool { return events[i].Position > position }):]
+}
