@@ -1,0 +1,76 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/projections/projections/gormproj/internal/jsonsafe"
+)
+
+// link works out the projection's chain, and checks it.
+func (p *Plan) link(plans []*Plan) {
+	var visit func(stage *Plan, path []string)
+	visit = func(stage *Plan, path []string) {
+		if slices.Contains(path, stage.Name) {
+			if stage == p {
+				p.problem("at %s it is part of the cycle %s: remove a listener or a PublishState", p.Site, strings.Join(append(path, p.Name), " ← "))
+			}
+			return
+		}
+		for _, upstream := range plans {
+			if r := stage.States[upstream]; r != nil && (stage == p || r.Folds) && !slices.Contains(p.Chain, upstream) {
+				visit(upstream, append(slices.Clip(path), stage.Name))
+			}
+		}
+		p.Chain = append(p.Chain, stage)
+	}
+	visit(p, nil)
+	// The order decides which state arrives first, so it must not depend on the order of registration.
+	slices.SortStableFunc(p.Chain, func(a, b *Plan) int {
+		if a, b := a.depth(len(plans)), b.depth(len(plans)); a != b {
+			return a - b
+		}
+		return strings.Compare(a.Name, b.Name)
+	})
+
+	if p.Partitions > 1 && p.Rekeys() {
+		p.problem("at %s it has Partitions, but its chain gives an upstream's model another key, so no partition could work alone: remove Partitions", p.Site)
+	}
+	for _, upstream := range p.Upstreams() {
+		if upstream.Kind == Memory && (p.Kind != Memory || p.Tolerant()) {
+			for _, damage := range jsonsafe.Inspect(upstream.Model).Damage {
+				p.problem("at %s it keeps copies of the models of %q as JSON, but %w", p.Site, upstream.Name, damage)
+			}
+		}
+	}
+}
+
+// depth is the length of the longest path upstream. The limit ends cycles.
+func (p *Plan) depth(limit int) (depth int) {
+	for upstream, r := range p.States {
+		if limit > 0 && r != nil {
+			depth = max(depth, 1+upstream.depth(limit-1))
+		}
+	}
+	return depth
+}
+
+// Upstreams returns the chain without the projection itself.
+func (p *Plan) Upstreams() []*Plan { return p.Chain[:len(p.Chain)-1] }
+
+// Rekeys reports whether a model passes down the chain to a key other than its own.
+func (p *Plan) Rekeys() bool {
+	for _, stage := range p.Chain {
+		for _, r := range stage.States {
+			if !r.inherited && (stage == p || r.Folds) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Tolerant reports whether a failure anywhere in the chain can become a dead letter.
+func (p *Plan) Tolerant() bool {
+	return slices.ContainsFunc(p.Chain, func(stage *Plan) bool { return stage.Policy != Halt })
+}

@@ -1,0 +1,184 @@
+package shape
+
+import (
+	"bytes"
+	"cmp"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"iter"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"gorm.io/gorm/schema"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
+)
+
+// Child is a has-one or has-many association, owned by its parent.
+type Child struct {
+	*Shape
+	Name string
+	// Link holds the parent's key, one field for each of the parent's KeyFields.
+	Link []*Field
+
+	index  []int
+	parent *Shape
+}
+
+func (s *Shape) childOf(relation *schema.Relationship, ancestors []reflect.Type) (*Child, []error) {
+	refuse := func(format string, args ...any) (*Child, []error) { return nil, []error{fmt.Errorf(format, args...)} }
+	switch {
+	case relation.Type != schema.HasOne && relation.Type != schema.HasMany:
+		return refuse(`a %s association points to rows that this model does not own: store their keys, and tag the field gorm:"->;-:migration" to preload it in your own queries`,
+			strings.ReplaceAll(string(relation.Type), "_", "-"))
+	case relation.Polymorphic != nil:
+		return refuse("a polymorphic association shares its table with other owners: give the children a table of their own")
+	case slices.Contains(ancestors, relation.FieldSchema.ModelType):
+		return refuse("the association is recursive: make each node a model, with its parent's key as a field")
+	}
+	shape, problems := ofSchema(relation.FieldSchema, ancestors)
+	if shape == nil {
+		return nil, problems
+	}
+	c := &Child{Shape: shape, Name: relation.Name, index: pathOf(relation.Field), parent: s}
+	for _, key := range s.KeyFields {
+		for _, reference := range relation.References {
+			i := slices.IndexFunc(shape.Fields, func(f *Field) bool { return f.Column == reference.ForeignKey.DBName })
+			if reference.PrimaryKey.DBName == key.Column && i >= 0 {
+				c.Link = append(c.Link, shape.Fields[i])
+			}
+		}
+	}
+	if len(c.Link) != len(s.KeyFields) || len(c.Link) != len(relation.References) {
+		return refuse("the children must refer to the parent's whole primary key: correct the foreignKey and references tags")
+	}
+	for _, key := range shape.KeyFields {
+		column := relation.FieldSchema.FieldsByDBName[key.Column]
+		if !slices.Contains(c.Link, key) && (column.AutoIncrement || column.HasDefaultValue && column.DefaultValueInterface == nil) {
+			problems = append(problems, fmt.Errorf(`the database generates the key %s.%s, which a replay could not repeat: set it in the listener, and tag it gorm:"primaryKey;autoIncrement:false" without a default`, shape.Type.Name(), key.Name))
+		}
+	}
+	if shape.Hooks != nil {
+		problems = append(problems, errors.New("a child's GORM hooks would not be called: move them to the parent"))
+	}
+	return c, problems
+}
+
+// Of yields the parent's children, each addressable. A zero struct is no child.
+func (c *Child) Of(parent reflect.Value) iter.Seq[reflect.Value] {
+	return func(yield func(reflect.Value) bool) {
+		holder, _ := parent.FieldByIndexErr(c.index)
+		if !holder.IsValid() || holder.IsZero() {
+			return
+		}
+		if holder = reflect.Indirect(holder); holder.Kind() == reflect.Struct {
+			yield(holder)
+			return
+		}
+		for i := range holder.Len() {
+			if child := reflect.Indirect(holder.Index(i)); child.IsValid() && !yield(child) {
+				return
+			}
+		}
+	}
+}
+
+// Put makes the addressable values the parent's children, in key order.
+func (c *Child) Put(parent reflect.Value, children []reflect.Value) error {
+	if len(children) == 0 {
+		return forget(c.index)(parent)
+	}
+	type keyed struct {
+		key   []any
+		child reflect.Value
+	}
+	sorted := make([]keyed, len(children))
+	for i, child := range children {
+		key, err := Values(nil, c.KeyFields, child)
+		if err != nil {
+			return err
+		}
+		sorted[i] = keyed{key, child}
+	}
+	compare := func(a, b keyed) int {
+		return slices.CompareFunc(a.key, b.key, func(x, y any) int { return Compare(x, y) })
+	}
+	slices.SortFunc(sorted, compare)
+	holder := filled(reach(parent, c.index))
+	if holder.Kind() == reflect.Struct {
+		holder.Set(sorted[0].child)
+		return nil
+	}
+	list := reflect.MakeSlice(holder.Type(), len(sorted), len(sorted))
+	for i, entry := range sorted {
+		if i > 0 && compare(sorted[i-1], entry) == 0 {
+			return fmt.Errorf("two of %s have the key %v, so they %w", c.Name, entry.key, dialect.ErrRefused)
+		}
+		filled(list.Index(i)).Set(entry.child)
+	}
+	holder.Set(list)
+	return nil
+}
+
+func (c *Child) settle(parent reflect.Value, now time.Time) error {
+	link, err := Values(nil, c.parent.KeyFields, parent)
+	if err != nil {
+		return err
+	}
+	children := slices.Collect(c.Of(parent))
+	for _, child := range children {
+		for i, f := range c.Link {
+			reach(child, f.index).SetZero()
+			if err := f.Set(child, link[i]); err != nil {
+				return err
+			}
+		}
+		if err := c.Shape.settle(child, now); err != nil {
+			return err
+		}
+	}
+	return c.Put(parent, children)
+}
+
+// Compare orders two stored values of one class, with nil first.
+func Compare(a, b driver.Value) int {
+	if a == nil || b == nil {
+		return compareBools(a != nil, b != nil)
+	}
+	switch a := a.(type) {
+	case string:
+		return strings.Compare(a, b.(string))
+	case int64:
+		return cmp.Compare(a, b.(int64))
+	case float64:
+		return cmp.Compare(a, b.(float64))
+	case bool:
+		return compareBools(a, b.(bool))
+	case time.Time:
+		return a.Compare(b.(time.Time))
+	default:
+		return bytes.Compare(a.([]byte), b.([]byte))
+	}
+}
+
+func compareBools(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
+}
+
+// Family yields the shape and then those of its children, at any depth.
+func (s *Shape) Family() iter.Seq[*Shape] {
+	family := []*Shape{s}
+	for _, c := range s.Children {
+		family = slices.AppendSeq(family, c.Family())
+	}
+	return slices.Values(family)
+}

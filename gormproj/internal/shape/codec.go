@@ -1,0 +1,156 @@
+package shape
+
+import (
+	"database/sql/driver"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/jsonsafe"
+)
+
+// An entity outside its table is a record of its columns, since JSON would not honour its
+// serializers. A record is a series of entries: a name, a tag byte and a value, with name and
+// value each preceded by their length as a uvarint. NULLs are left out, and unknown names are
+// ignored, so a record outlives a change of the model. The format is stored.
+const (
+	tagString = 's'
+	tagBytes  = 'x'
+	tagInt    = 'i' // varint
+	tagFloat  = 'f' // IEEE 754, big-endian
+	tagBool   = 'b' // empty for false
+	tagTime   = 't' // varint of microseconds since 1970
+	tagChild  = 'c' // a record, named after the association
+)
+
+var errCorrupt = errors.New("the stored copy of a model is corrupt")
+
+// Encode returns the model as one value: a record for an entity, and otherwise JSON.
+func (s *Shape) Encode(model any) ([]byte, error) {
+	if s.entity {
+		return s.appendRecord(make([]byte, 0, 128), reflect.ValueOf(model).Elem())
+	}
+	document, err := jsonsafe.Marshal(model)
+	if err != nil {
+		return nil, fmt.Errorf("%s %w: %w", s.Type, dialect.ErrRefused, err)
+	}
+	return document, nil
+}
+
+// Decode reverses Encode.
+func (s *Shape) Decode(data []byte) (any, error) {
+	model := reflect.New(s.Type)
+	var err error
+	if s.entity {
+		err = s.readRecord(data, model.Elem())
+	} else {
+		err = json.Unmarshal(data, model.Interface())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("a stored %s no longer fits the type; raise the projection's Version: %w", s.Type, err)
+	}
+	return model.Interface(), nil
+}
+
+func appendEntry[T string | []byte](record []byte, name string, tag byte, value T) []byte {
+	record = append(append(binary.AppendUvarint(record, uint64(len(name))), name...), tag)
+	return append(binary.AppendUvarint(record, uint64(len(value))), value...)
+}
+
+func (s *Shape) appendRecord(record []byte, model reflect.Value) ([]byte, error) {
+	var scratch [binary.MaxVarintLen64]byte
+	for _, f := range s.Fields {
+		value, err := f.Get(model)
+		if err != nil {
+			return nil, err
+		}
+		switch v := value.(type) {
+		case string:
+			record = appendEntry(record, f.Column, tagString, v)
+		case []byte:
+			record = appendEntry(record, f.Column, tagBytes, v)
+		case int64:
+			record = appendEntry(record, f.Column, tagInt, binary.AppendVarint(scratch[:0], v))
+		case float64:
+			record = appendEntry(record, f.Column, tagFloat, binary.BigEndian.AppendUint64(scratch[:0], math.Float64bits(v)))
+		case time.Time:
+			record = appendEntry(record, f.Column, tagTime, binary.AppendVarint(scratch[:0], v.UnixMicro()))
+		case bool:
+			record = appendEntry(record, f.Column, tagBool, "1"[:compareBools(v, false)])
+		}
+	}
+	for _, c := range s.Children {
+		for child := range c.Of(model) {
+			nested, err := c.appendRecord(nil, child)
+			if err != nil {
+				return nil, err
+			}
+			record = appendEntry(record, c.Name, tagChild, nested)
+		}
+	}
+	return record, nil
+}
+
+// cut splits off a length-prefixed value. It is nil if data is too short.
+func cut(data []byte) (value, rest []byte) {
+	length, width := binary.Uvarint(data)
+	if data = data[max(0, width):]; width <= 0 || length > uint64(len(data)) {
+		return nil, nil
+	}
+	return data[:length], data[length:]
+}
+
+func (s *Shape) readRecord(record []byte, model reflect.Value) error {
+	children := make([][]reflect.Value, len(s.Children))
+	for len(record) > 0 {
+		name, rest := cut(record)
+		if len(rest) == 0 {
+			return errCorrupt
+		}
+		var data []byte
+		if data, record = cut(rest[1:]); data == nil {
+			return errCorrupt
+		}
+		var err error
+		if tag := rest[0]; tag != tagChild {
+			if i := slices.IndexFunc(s.Fields, func(f *Field) bool { return f.Column == string(name) }); i >= 0 {
+				err = s.Fields[i].Set(model, decodeValue(tag, data))
+			}
+		} else if i := slices.IndexFunc(s.Children, func(c *Child) bool { return c.Name == string(name) }); i >= 0 {
+			child := reflect.New(s.Children[i].Type).Elem()
+			children[i], err = append(children[i], child), s.Children[i].readRecord(data, child)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for i, c := range s.Children {
+		if err := c.Put(model, children[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func decodeValue(tag byte, data []byte) driver.Value {
+	n, _ := binary.Varint(data)
+	switch {
+	case tag == tagString:
+		return string(data)
+	case tag == tagInt:
+		return n
+	case tag == tagTime:
+		return time.UnixMicro(n)
+	case tag == tagBool:
+		return len(data) > 0
+	case tag == tagFloat && len(data) == 8:
+		return math.Float64frombits(binary.BigEndian.Uint64(data))
+	}
+	return slices.Clone(data)
+}

@@ -1,0 +1,124 @@
+package shape
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/schema"
+
+	"github.com/projections/projections/gormproj/internal/jsonsafe"
+)
+
+// OfEntity describes a GORM entity, under db's naming strategy. The shape is
+// nil if the problems leave nothing to work with.
+func OfEntity(db *gorm.DB, t reflect.Type) (*Shape, []error) {
+	if err := checkStruct(t); err != nil {
+		return nil, []error{err}
+	}
+	statement := &gorm.Statement{DB: db}
+	if err := statement.Parse(reflect.New(t).Interface()); err != nil {
+		return nil, []error{fmt.Errorf("GORM cannot store %s: %w", t, err)}
+	}
+	return ofSchema(statement.Schema, nil)
+}
+
+// ofSchema describes an entity that is a child of each of the ancestors.
+func ofSchema(parsed *schema.Schema, ancestors []reflect.Type) (*Shape, []error) {
+	s := &Shape{Type: parsed.ModelType, Table: parsed.Table, Hooks: hooksOf(parsed), entity: true}
+	var problems []error
+	var kept [][]int
+	for _, name := range parsed.DBNames {
+		column := parsed.FieldsByDBName[name]
+		if !column.Readable && !column.Creatable && !column.Updatable {
+			continue
+		}
+		f, err := s.addColumn(column)
+		if err != nil {
+			problems = append(problems, err)
+		} else if !f.ReadOnly {
+			kept = append(kept, f.index)
+		}
+	}
+	if err := s.findKey(); err != nil {
+		return nil, append(problems, err)
+	}
+	for _, field := range parsed.Fields {
+		relation := parsed.Relationships.Relations[field.Name]
+		if relation == nil || relation.Field != field || !field.Creatable && !field.Updatable {
+			continue
+		}
+		child, wrong := s.childOf(relation, append(slices.Clip(ancestors), s.Type))
+		for _, err := range wrong {
+			problems = append(problems, fmt.Errorf("field %s.%s: %w", s.Type.Name(), field.Name, err))
+		}
+		if child != nil {
+			s.Children, kept = append(s.Children, child), append(kept, child.index)
+		}
+	}
+	s.forgetAllBut(kept, s.Type, nil)
+	return s, problems
+}
+
+// pathOf undoes GORM's marking of embedded pointers with negative indexes.
+func pathOf(field *schema.Field) []int {
+	index := slices.Clone(field.StructField.Index)
+	for i, n := range index {
+		if n < 0 {
+			index[i] = -n - 1
+		}
+	}
+	return index
+}
+
+func (s *Shape) addColumn(column *schema.Field) (*Field, error) {
+	f := newField(column.Name, column.DBName, column.FieldType, pathOf(column))
+	f.Name = s.nameOf(f.index)
+	f.Nullable = f.Nullable || !slices.Equal(f.index, column.StructField.Index)
+	f.ReadOnly = !column.Creatable && !column.Updatable
+	stable := !f.valuer || nullWrapper(f.base) || f.base.Kind() == reflect.Array
+	switch {
+	case column.Serializer != nil:
+		f.serialized, f.Class, stable = column, Opaque, false
+		if _, isJSON := column.Serializer.(schema.JSONSerializer); isJSON {
+			report := jsonsafe.Inspect(f.Type)
+			stable = len(report.Damage) == 0 && !report.Omits
+		}
+	case f.Class == Opaque && !f.valuer:
+		return nil, fmt.Errorf(`field %s.%s: a column cannot hold %s: implement driver.Valuer and sql.Scanner, or tag it gorm:"serializer:json"`, s.Type.Name(), f.Name, f.Type)
+	}
+	s.add(f, column.AutoCreateTime, column.AutoUpdateTime)
+	if !stable && !f.ReadOnly {
+		s.steps = append(s.steps, f.reload)
+	}
+	return f, nil
+}
+
+// nameOf spells the path to a field as Go code would, leaving out anonymous structs.
+func (s *Shape) nameOf(index []int) string {
+	var names []string
+	for depth := range index {
+		if field := s.Type.FieldByIndex(index[:depth+1]); !field.Anonymous || depth == len(index)-1 {
+			names = append(names, field.Name)
+		}
+	}
+	return strings.Join(names, ".")
+}
+
+// forgetAllBut makes Settle zero what is not stored, as a reload would.
+func (s *Shape) forgetAllBut(kept [][]int, t reflect.Type, parent []int) {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	for i := range t.NumField() {
+		index := append(slices.Clone(parent), i)
+		at := slices.IndexFunc(kept, func(k []int) bool { return len(k) >= len(index) && slices.Equal(k[:len(index)], index) })
+		if at < 0 {
+			s.steps = append(s.steps, forget(index))
+		} else if len(kept[at]) > len(index) {
+			s.forgetAllBut(kept, t.Field(i).Type, index)
+		}
+	}
+}

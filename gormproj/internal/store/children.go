@@ -1,0 +1,148 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/shape"
+)
+
+// child is an association's table. It is read and written for many parents at once.
+type child struct {
+	entity
+	*binding
+	association *shape.Child
+	link        []dialect.Column
+}
+
+func models(rows []Row) []reflect.Value {
+	values := make([]reflect.Value, 0, len(rows))
+	for _, row := range rows {
+		if row.Model != nil {
+			values = append(values, reflect.ValueOf(row.Model).Elem())
+		}
+	}
+	return values
+}
+
+func (t *Table) loadChildren(ctx context.Context, q dialect.Querier, b *binding, rows []Row) error {
+	for _, c := range b.children {
+		if err := c.load(ctx, q, t.shape, models(rows)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *child) load(ctx context.Context, q dialect.Querier, of *shape.Shape, parents []reflect.Value) (err error) {
+	var keys []any
+	for _, parent := range parents {
+		if keys, err = shape.Values(keys, of.KeyFields, parent); err != nil {
+			return err
+		}
+	}
+	var children []reflect.Value
+	byParent := map[string][]reflect.Value{}
+	for condition, args := range c.db.Dialect.Match(c.link, keys) {
+		err := scan(ctx, q, c.Name, c.read, "WHERE "+condition, args, func(values []any) error {
+			model, err := c.model(values)
+			if err != nil {
+				return err
+			}
+			link, err := shape.Values(nil, c.association.Link, model)
+			children, byParent[identity(link)] = append(children, model), append(byParent[identity(link)], model)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	for _, grandchild := range c.children {
+		if err := grandchild.load(ctx, q, c.shape, children); err != nil {
+			return err
+		}
+	}
+	for i, parent := range parents {
+		if err := c.association.Put(parent, byParent[identity(keys[i*len(c.link):][:len(c.link)])]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func identity(key []any) string { return fmt.Sprintf("%#v", key) }
+
+func (t *Table) deleteChildren(ctx context.Context, tx *database.Tx, b *binding, rows []Row) error {
+	for _, c := range b.children {
+		keys, err := t.keyValues(Keys(rows))
+		if err != nil {
+			return err
+		}
+		for condition, args := range t.db.Dialect.Match(c.link, keys) {
+			if err := c.delete(ctx, tx, condition, args); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// linked selects the children of the parents that meet the condition.
+func (c *child) linked(parent *binding, condition string) string {
+	return fmt.Sprintf("(%s) IN (SELECT %s FROM %s WHERE %s)", dialect.Names(c.link), dialect.Names(parent.Key), dialect.Quote(parent.Name), condition)
+}
+
+func (c *child) delete(ctx context.Context, tx *database.Tx, condition string, args []any) error {
+	for _, grandchild := range c.children {
+		if err := grandchild.delete(ctx, tx, grandchild.linked(c.binding, condition), args); err != nil {
+			return err
+		}
+	}
+	if _, err := tx.ExecContext(ctx, "DELETE FROM "+dialect.Quote(c.Name)+" WHERE "+condition, args...); err != nil {
+		return fmt.Errorf("delete from table %s: %w", c.Name, err)
+	}
+	return nil
+}
+
+func (t *Table) insertChildren(ctx context.Context, tx *database.Tx, b *binding, rows []Row) error {
+	for _, c := range b.children {
+		if err := c.insert(ctx, tx, models(rows)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *child) insert(ctx context.Context, tx *database.Tx, parents []reflect.Value) (err error) {
+	var children []reflect.Value
+	for _, parent := range parents {
+		children = slices.AppendSeq(children, c.association.Of(parent))
+	}
+	var values []any
+	for _, model := range children {
+		if values, err = shape.Values(values, c.fields, model); err != nil {
+			return err
+		}
+	}
+	// No upsert: a key that is taken belongs to another parent's child.
+	if err := c.db.Dialect.Upsert(ctx, tx, dialect.Table{Name: c.Name, Columns: c.Columns}, values); err != nil {
+		return fmt.Errorf("write to table %s: %w", c.Name, err)
+	}
+	for _, grandchild := range c.children {
+		if err := grandchild.insert(ctx, tx, children); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// owns reports whether the table, as the database spells it, holds the child's own children.
+func (c *child) owns(table string) bool {
+	bare := func(name string) string { return strings.Trim(name[strings.LastIndex(name, ".")+1:], `"`) }
+	return slices.ContainsFunc(c.children, func(grandchild *child) bool { return bare(grandchild.Name) == bare(table) })
+}

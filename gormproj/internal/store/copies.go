@@ -1,0 +1,132 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/shape"
+)
+
+// Copies keeps models that only the engine reads: those of a replay on the side, and a
+// downstream's own copy of its upstream. They share one table, so they need no DDL.
+type Copies struct {
+	db    *database.DB
+	shape *shape.Shape
+	owner string
+}
+
+var copiesTable = func() dialect.Table {
+	columns := []dialect.Column{{Name: "owner", Type: "text"}, {Name: "key", Type: "text"}, {Name: "model", Type: "bytea"}}
+	return dialect.Table{Name: "gormproj_copies", Columns: columns, Key: columns[:2]}
+}()
+
+// NewCopies returns the copies of a stage's models that a projection keeps in one lane.
+func NewCopies(db *database.DB, s *shape.Shape, projection, lane, stage string) *Copies {
+	return &Copies{db, s, ownerPrefix(projection, lane) + quoted(stage)}
+}
+
+func ownerPrefix(names ...string) (prefix string) {
+	for _, name := range names {
+		prefix += quoted(name) + "/"
+	}
+	return prefix
+}
+
+func quoted(name string) string {
+	encoded, _ := json.Marshal(name) //nolint:errchkjson // a string always encodes
+	return string(encoded)
+}
+
+// DropCopies deletes a projection's copies, in one lane if it is given.
+func DropCopies(ctx context.Context, tx *database.Tx, projectionAndLane ...string) error {
+	prefix := ownerPrefix(projectionAndLane...)
+	_, err := tx.ExecContext(ctx, "DELETE FROM gormproj_copies WHERE owner > $1 AND owner < $2", prefix, prefix+"~")
+	return err
+}
+
+// match yields conditions for the keys.
+func (c *Copies) match(keys []string, fn func(condition string, args []any) error) error {
+	values := make([]any, 0, 2*len(keys))
+	for _, key := range keys {
+		values = append(values, c.owner, key)
+	}
+	for condition, args := range c.db.Dialect.Match(copiesTable.Key, values) {
+		if err := fn(condition, args); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Copies) selectRows(ctx context.Context, q dialect.Querier, rows []Row, clauses string, args []any) ([]Row, error) {
+	err := scan(ctx, q, copiesTable.Name, copiesTable.Columns[1:], clauses, args, func(values []any) error {
+		data, _ := values[1].([]byte)
+		model, err := c.shape.Decode(data)
+		rows = append(rows, Row{text(values[0]), model})
+		return err
+	})
+	return rows, err
+}
+
+// Load implements Store.
+func (c *Copies) Load(ctx context.Context, q dialect.Querier, keys []string) (rows []Row, err error) {
+	err = c.match(keys, func(condition string, args []any) error {
+		rows, err = c.selectRows(ctx, q, rows, "WHERE "+condition, args)
+		return err
+	})
+	return rows, err
+}
+
+// Save implements Store.
+func (c *Copies) Save(ctx context.Context, tx *database.Tx, rows []Row) error {
+	values := make([]any, 0, 3*len(rows))
+	var deleted []string
+	var owner any = c.owner
+	for _, row := range rows {
+		if row.Model == nil {
+			deleted = append(deleted, row.Key)
+			continue
+		}
+		data, err := c.shape.Encode(row.Model)
+		if err != nil {
+			return err
+		}
+		values = append(values, owner, row.Key, data)
+	}
+	if err := c.db.Dialect.Upsert(ctx, tx, copiesTable, values); err != nil {
+		return fmt.Errorf("write copies of %s: %w", c.shape.Type, err)
+	}
+	return c.match(deleted, func(condition string, args []any) error {
+		_, err := tx.ExecContext(ctx, "DELETE FROM gormproj_copies WHERE "+condition, args...)
+		return err
+	})
+}
+
+// Pages implements Store.
+func (c *Copies) Pages(ctx context.Context, q dialect.Querier, fn func([]Row) error) error {
+	return paginate(func(after *Row, limit int) ([]Row, error) {
+		where, args := "owner = $1", []any{c.owner}
+		if after != nil {
+			where, args = where+" AND key > $2", append(args, after.Key)
+		}
+		return c.selectRows(ctx, q, nil, fmt.Sprintf("WHERE %s ORDER BY key LIMIT %d", where, limit), args)
+	}, fn)
+}
+
+// Clear implements Store.
+func (c *Copies) Clear(ctx context.Context, tx *database.Tx) error {
+	_, err := tx.ExecContext(ctx, "DELETE FROM gormproj_copies WHERE owner = $1", c.owner)
+	return err
+}
+
+// Replace implements Store.
+func (c *Copies) Replace(ctx context.Context, tx *database.Tx, side Store) error {
+	if err := c.Clear(ctx, tx); err != nil {
+		return err
+	}
+	_, err := tx.ExecContext(ctx, "UPDATE gormproj_copies SET owner = $1 WHERE owner = $2", c.owner, side.(*Copies).owner)
+	return err
+}

@@ -1,0 +1,202 @@
+package store
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/deep"
+	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/shape"
+)
+
+// Memory keeps models in a map. Its writes take effect when their transaction commits.
+// A model in the map is never changed, so it can be read after the lock is released.
+type Memory struct {
+	shape *shape.Shape
+	mu    sync.RWMutex
+	contents
+}
+
+type contents struct {
+	models  map[string]any
+	indexes map[*shape.Field]index
+}
+
+// index maps a field's value to the keys of the models that have it.
+type index map[any]map[string]struct{}
+
+// NewMemory returns an empty store.
+func NewMemory(s *shape.Shape) *Memory {
+	m := &Memory{shape: s}
+	m.swap(m.empty())
+	return m
+}
+
+func (m *Memory) empty() contents {
+	c := contents{map[string]any{}, map[*shape.Field]index{}}
+	for _, f := range m.shape.Fields {
+		if f.Indexed {
+			c.indexes[f] = index{}
+		}
+	}
+	return c
+}
+
+func (m *Memory) swap(c contents) (old contents) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	old, m.contents = m.contents, c
+	return old
+}
+
+// hashable returns a map key that is equal for equal stored values.
+func hashable(value any) any {
+	switch v := value.(type) {
+	case []byte:
+		return string(v)
+	case time.Time:
+		return v.UnixMicro()
+	}
+	return value
+}
+
+func indexValue(f *shape.Field, model any) any {
+	value, _ := f.Get(reflect.ValueOf(model).Elem()) // Save has checked it
+	return hashable(value)
+}
+
+// Load implements Store.
+func (m *Memory) Load(_ context.Context, q dialect.Querier, keys []string) ([]Row, error) {
+	rows := m.lookup(keys)
+	if tx, ok := q.(*database.Tx); ok {
+		for _, write := range tx.Deferred() {
+			if s, ok := write.(*saved); ok && s.to == m {
+				rows = s.overlay(rows, keys)
+			}
+		}
+	}
+	return copied(rows), nil
+}
+
+// saved is a Save that has yet to commit.
+type saved struct {
+	to    *Memory
+	rows  []Row
+	byKey map[string]any // made on first use
+}
+
+func (s *saved) Commit() {
+	s.to.mu.Lock()
+	defer s.to.mu.Unlock()
+	for _, row := range s.rows {
+		s.to.put(row)
+	}
+}
+
+// overlay lets a transaction read its own writes.
+func (s *saved) overlay(rows []Row, keys []string) []Row {
+	if s.byKey == nil {
+		s.byKey = make(map[string]any, len(s.rows))
+		for _, row := range s.rows {
+			s.byKey[row.Key] = row.Model
+		}
+	}
+	rows = slices.DeleteFunc(rows, func(row Row) bool { _, written := s.byKey[row.Key]; return written })
+	for _, key := range keys {
+		if model := s.byKey[key]; model != nil {
+			rows = append(rows, Row{key, model})
+		}
+	}
+	return rows
+}
+
+func (m *Memory) lookup(keys []string) (rows []Row) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	for _, key := range keys {
+		if model, ok := m.models[key]; ok {
+			rows = append(rows, Row{key, model})
+		}
+	}
+	return rows
+}
+
+// copied replaces the rows' models with copies.
+func copied(rows []Row) []Row {
+	for i, row := range rows {
+		if row.Model != nil {
+			rows[i].Model = deep.Copy(row.Model)
+		}
+	}
+	return rows
+}
+
+// Save implements Store.
+func (m *Memory) Save(_ context.Context, tx *database.Tx, rows []Row) error {
+	for _, f := range m.shape.Fields {
+		if !f.Indexed {
+			continue
+		}
+		for _, model := range models(rows) {
+			if _, err := f.Get(model); err != nil {
+				return err
+			}
+		}
+	}
+	tx.Defer(&saved{to: m, rows: copied(slices.Clone(rows))})
+	return nil
+}
+
+func (m *Memory) put(row Row) {
+	for f, index := range m.indexes {
+		if old, ok := m.models[row.Key]; ok {
+			value := indexValue(f, old)
+			if delete(index[value], row.Key); len(index[value]) == 0 {
+				delete(index, value)
+			}
+		}
+		if row.Model != nil {
+			value := indexValue(f, row.Model)
+			if index[value] == nil {
+				index[value] = map[string]struct{}{}
+			}
+			index[value][row.Key] = struct{}{}
+		}
+	}
+	if row.Model == nil {
+		delete(m.models, row.Key)
+	} else {
+		m.models[row.Key] = row.Model
+	}
+}
+
+// Pages implements Store.
+func (m *Memory) Pages(_ context.Context, _ dialect.Querier, fn func([]Row) error) error {
+	m.mu.RLock()
+	keys := slices.Collect(maps.Keys(m.models))
+	m.mu.RUnlock()
+	slices.Sort(keys)
+	for page := range slices.Chunk(keys, pageRows) {
+		if err := fn(copied(m.lookup(page))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Clear implements Store.
+func (m *Memory) Clear(_ context.Context, tx *database.Tx) error {
+	tx.Defer(database.Func(func() { m.swap(m.empty()) }))
+	return nil
+}
+
+// Replace implements Store.
+func (m *Memory) Replace(_ context.Context, tx *database.Tx, side Store) error {
+	tx.Defer(database.Func(func() { m.swap(side.(*Memory).swap(m.empty())) }))
+	return nil
+}

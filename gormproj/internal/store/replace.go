@@ -1,0 +1,104 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/dialect"
+)
+
+// Replace implements Store. The table itself stays, and with it the app's indexes, views and grants.
+func (t *Table) Replace(ctx context.Context, tx *database.Tx, side Store) error {
+	copied := 0
+	copyRows := func() error {
+		copied = 0
+		return side.Pages(ctx, tx, func(rows []Row) error {
+			copied += len(rows)
+			return t.Save(ctx, tx, rows)
+		})
+	}
+	// Writing over the old rows keeps what refers to them. But a new row may need
+	// a unique value that an old one still has, and then the old ones must go first.
+	if err := tx.Nested(copyRows); t.db.Refused(err) {
+		if cleared := t.Clear(ctx, tx); cleared != nil {
+			return fmt.Errorf("%w; and %w", err, cleared)
+		}
+		if err := copyRows(); err != nil {
+			return err
+		}
+	} else if err != nil {
+		return err
+	}
+	var count int
+	err := dialect.One(ctx, tx, "SELECT count(*) FROM "+dialect.Quote(t.shape.Table), nil, &count)
+	if err == nil && count > copied {
+		err = t.Pages(ctx, tx, func(rows []Row) error {
+			stale, err := Missing(ctx, tx, side, rows)
+			if err != nil {
+				return err
+			}
+			return t.Remove(ctx, tx, stale)
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return side.Clear(ctx, tx)
+}
+
+// Remove deletes models that no event deleted, unless other tables refer to them.
+func (t *Table) Remove(ctx context.Context, tx *database.Tx, keys []string) error {
+	b, err := t.binding(ctx, tx)
+	if err != nil {
+		return err
+	}
+	values, err := t.keyValues(keys)
+	if err != nil {
+		return err
+	}
+	for condition, args := range t.db.Dialect.Match(b.Key, values) {
+		if err := t.deleteUnreferenced(ctx, tx, b, condition, args); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Clear implements Store.
+func (t *Table) Clear(ctx context.Context, tx *database.Tx) error {
+	b, err := t.binding(ctx, tx)
+	if err != nil {
+		return err
+	}
+	return t.deleteUnreferenced(ctx, tx, b, "true", nil)
+}
+
+// deleteUnreferenced deletes rows with their children, and makes sure that nothing cascades.
+func (t *Table) deleteUnreferenced(ctx context.Context, tx *database.Tx, b *binding, condition string, args []any) error {
+	for _, c := range b.children {
+		if err := c.delete(ctx, tx, c.linked(b, condition), args); err != nil {
+			return err
+		}
+	}
+	if err := tx.Open(); err != nil {
+		return err
+	}
+	references, err := t.db.Dialect.References(ctx, tx, b.Name, true)
+	if err != nil {
+		return err
+	}
+	table := dialect.Quote(b.Name)
+	for _, r := range references {
+		var referenced bool
+		query := fmt.Sprintf("SELECT EXISTS (SELECT 1 FROM %s WHERE (%s) IN (SELECT %s FROM %s WHERE %s))", r.Table, dialect.Names(r.From), dialect.Names(r.To), table, condition)
+		if err := dialect.One(ctx, tx, query, args, &referenced); err != nil {
+			return err
+		}
+		if referenced {
+			return fmt.Errorf("the rebuild %w: it would delete rows of %s that %s refers to; remove those references first", dialect.ErrRefused, b.Name, r.Table)
+		}
+	}
+	_, err = tx.ExecContext(ctx, "DELETE FROM "+table+" WHERE "+condition, args...)
+	return err
+}
