@@ -1,0 +1,86 @@
+package gormproj
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"reflect"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/engine"
+	"github.com/projections/projections/gormproj/internal/runner"
+)
+
+// Config configures an [Engine]. Every field's zero value is a good default.
+type Config struct {
+	// Events are the types that can be appended and delivered.
+	Events []EventType
+	// BatchSize is the most events applied in one nested transaction. By default
+	// the engine goes by time and memory. The rows are the same for any size.
+	BatchSize int
+	// ExternalSchema makes the library run no DDL, and check the schema instead.
+	// [SchemaSQL] gives the library's own tables for your migrations.
+	ExternalSchema bool
+	// Logger defaults to slog.Default().
+	Logger *slog.Logger
+	// Now gives appended events their time. It defaults to time.Now.
+	Now func() time.Time
+
+	// Attempts is how often an event is tried before the projection's [Policy] applies. It defaults to 3.
+	Attempts int
+	// Backoff is the wait after an event's first failure, and doubles each time. It defaults to 50 ms.
+	Backoff time.Duration
+	// MaxParked is how many events a projection may have parked; one more halts it. It defaults to 10,000.
+	MaxParked int
+	// ListenerTimeout is the deadline on the context of one event's listeners.
+	// It defaults to two thirds of TakeoverAfter, and must be less than that.
+	ListenerTimeout time.Duration
+	// TakeoverAfter is how long a frozen process keeps its work from the others. It defaults to 30 s.
+	TakeoverAfter time.Duration
+
+	// PollInterval is the longest that news can wait when the commit
+	// hook and the database's notifications miss it. It defaults to 1 s.
+	PollInterval time.Duration
+	// SynchronousTimeout bounds a commit's wait for [Synchronous] projections. It defaults to 5 s.
+	SynchronousTimeout time.Duration
+	// PublishGrace is how long a published event stays after every stored projection
+	// has passed it, for the sake of in-memory ones. It defaults to 10 minutes.
+	PublishGrace time.Duration
+}
+
+func (c Config) internal() (engine.Config, error) {
+	var problems []error
+	for field, value := range reflect.ValueOf(c).Fields() {
+		if value.CanInt() && value.Int() < 0 {
+			problems = append(problems, fmt.Errorf("gormproj: Config.%s is negative: leave it at 0 for the default", field.Name))
+		}
+	}
+	takeover := cmp.Or(c.TakeoverAfter, 30*time.Second)
+	config := engine.Config{
+		Settings: runner.Settings{
+			BatchSize:       c.BatchSize,
+			ExternalSchema:  c.ExternalSchema,
+			Logger:          cmp.Or(c.Logger, slog.Default()),
+			Attempts:        cmp.Or(c.Attempts, 3),
+			Backoff:         cmp.Or(c.Backoff, 50*time.Millisecond),
+			MaxParked:       cmp.Or(c.MaxParked, 10_000),
+			ListenerTimeout: cmp.Or(c.ListenerTimeout, takeover*2/3),
+			TakeoverAfter:   takeover,
+			PollInterval:    cmp.Or(c.PollInterval, time.Second),
+		},
+		Now:                c.Now,
+		SynchronousTimeout: cmp.Or(c.SynchronousTimeout, 5*time.Second),
+		PublishGrace:       cmp.Or(c.PublishGrace, 10*time.Minute),
+	}
+	if config.ListenerTimeout >= takeover {
+		problems = append(problems, fmt.Errorf("gormproj: Config.ListenerTimeout (%s) must be less than TakeoverAfter (%s), or a slow listener would lose its transaction: raise TakeoverAfter", config.ListenerTimeout, takeover))
+	}
+	if c.Now == nil {
+		config.Now = time.Now
+	}
+	for _, t := range c.Events {
+		config.Events = append(config.Events, t.declared)
+	}
+	return config, errors.Join(problems...)
+}

@@ -1,0 +1,90 @@
+package gormproj
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/book"
+	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/runner"
+)
+
+// DeadLetter is an event that a projection has skipped or parked.
+type DeadLetter struct {
+	// ID is for [Engine.Retry] and [Engine.Discard].
+	ID string
+	// Seq orders a projection's letters, for paging.
+	Seq int64
+	// Key is the encoded key whose work failed, or empty if there is none.
+	Key    string
+	Parked bool
+	// Upstream is set if the work is that upstream's, whose own letter should be retried.
+	Upstream string
+
+	// Event is the event's name. Time, Payload and Metadata are those in the log.
+	Event, EventID    string
+	Position          int64
+	Time              time.Time
+	Payload, Metadata json.RawMessage
+
+	// Attempts is 0, and Error empty, for a letter that only waits behind another.
+	Attempts int
+	Failed   time.Time
+	Error    string
+	// Stack is set if the error was a panic.
+	Stack string
+}
+
+// DeadLetters returns up to limit of a projection's dead letters, oldest first, from
+// those whose Seq is above after. A limit of 0 means 100.
+func (e *Engine) DeadLetters(ctx context.Context, name string, after int64, limit int) (letters []DeadLetter, err error) {
+	err = e.core().Steer(ctx, "DeadLetters", name, func(p *runner.Projection) error {
+		found, err := p.Letters(ctx, book.Filter{Pending: true, AfterSeq: after, Limit: cmp.Or(max(0, limit), 100)})
+		for _, l := range found {
+			stored, err := eventlog.At(ctx, e.core().DB(), l.Position)
+			if err != nil {
+				return err
+			}
+			letters = append(letters, deadLetterOf(name, l, cmp.Or(stored, &eventlog.Event{})))
+		}
+		return err
+	})
+	return letters, err
+}
+
+func deadLetterOf(projection string, l book.Letter, e *eventlog.Event) DeadLetter {
+	d := DeadLetter{
+		ID: l.ID(), Seq: l.Seq, Key: l.Key, Parked: l.Verdict == book.Parked,
+		Event: e.Name, EventID: e.ID, Position: l.Position, Time: time.UnixMicro(e.Micros).UTC(),
+		Payload: rawJSON(e.Payload), Metadata: rawJSON(cmp.Or(e.Metadata, "{}")),
+		Attempts: l.Attempts, Failed: l.Failed, Error: l.Error, Stack: l.Stack,
+	}
+	if l.Stage != projection {
+		d.Upstream = l.Stage
+	}
+	return d
+}
+
+// rawJSON quotes a payload that is not JSON, which may be why it is a dead letter.
+func rawJSON(stored string) json.RawMessage {
+	if json.Valid([]byte(stored)) {
+		return json.RawMessage(stored)
+	}
+	quoted, _ := json.Marshal(stored) //nolint:errchkjson // a string always encodes
+	return quoted
+}
+
+// Retry applies a dead letter, exactly once. For a parked one it applies all that are parked
+// under its key, in order, which frees the key. It stops at one that fails again, and returns
+// that error. Downstream projections follow. The engine need not be started.
+func (e *Engine) Retry(ctx context.Context, name, id string) error {
+	return e.core().SteerRegistered(ctx, "Retry", name, func(p *runner.Projection) error { return e.core().Resolve(ctx, p, id, false) })
+}
+
+// Discard gives up a dead letter for good: rebuilds leave its work out too.
+// What else is parked under its key is then retried.
+func (e *Engine) Discard(ctx context.Context, name, id string) error {
+	return e.core().SteerRegistered(ctx, "Discard", name, func(p *runner.Projection) error { return e.core().Resolve(ctx, p, id, true) })
+}

@@ -1,0 +1,10 @@
+// Package gormproj keeps read models in step with domain events, for applications built on GORM.
+//
+// Commit an event with your own GORM transaction and every projection applies it exactly
+// once, in order, whatever crashes. A rebuild gives the same rows as live delivery did.
+//
+// Declare events with [Event] and store them with [Append]. Define a projection with
+// [Entity], [JSON], [InMemory] or [Effects], and its listeners with [On] or [Listen]. An
+// [Engine] runs the projections, and a [Repository] reads their models. Package fxmodule
+// wires all this into an fx application, and package testkit tests a projection.
+package gormproj

@@ -1,0 +1,56 @@
+package gormproj
+
+import (
+	"context"
+	"fmt"
+
+	"gorm.io/gorm"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/engine"
+	"github.com/projections/projections/gormproj/internal/schema"
+)
+
+// Engine runs projections on one database. It is safe for concurrent use.
+type Engine engine.Engine
+
+func (e *Engine) core() *engine.Engine { return (*engine.Engine)(e) }
+
+// New creates or upgrades the library's tables, and installs the commit hook on db. Call it
+// before db is in use elsewhere. From then on [Append] works, with or without [Engine.Start].
+func New(db *gorm.DB, cfg Config) (*Engine, error) {
+	config, err := cfg.internal()
+	if err != nil {
+		return nil, err
+	}
+	e, err := engine.New(db, config)
+	return (*Engine)(e), err
+}
+
+// SchemaSQL returns the SQL that creates the library's tables in db's dialect, for use with Config.ExternalSchema.
+func SchemaSQL(db *gorm.DB) (string, error) {
+	d, err := dialect.Of(db)
+	if err != nil {
+		return "", fmt.Errorf("gormproj: %w", err)
+	}
+	return schema.Script(d), nil
+}
+
+// Register checks projections and adds them, before Start. Its error tells every mistake,
+// and none is added then. An upstream must not come in a later call than its downstream.
+func (e *Engine) Register(projections ...Projection) error {
+	return e.core().Register(define(projections))
+}
+
+// Start migrates the models' tables and sets the projections running. It does not wait for
+// them to catch up, and ctx bounds only the call. Events committed after it returns are live.
+func (e *Engine) Start(ctx context.Context) error { return e.core().Start(ctx) }
+
+// Stop cancels the listeners' contexts, commits or rolls back the work in hand,
+// and waits for the engine's goroutines. [Append] goes on working.
+func (e *Engine) Stop(ctx context.Context) error { return e.core().Stop(ctx) }
+
+// Sync returns once the named projections and their downstreams have applied everything that
+// was committed before the call, in whichever process. Without names it waits for all that are
+// registered. It fails at once, with [ErrHalted] or [ErrPaused], if one of them will not get there.
+func (e *Engine) Sync(ctx context.Context, names ...string) error { return e.core().Sync(ctx, names) }

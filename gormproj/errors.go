@@ -1,0 +1,21 @@
+package gormproj
+
+import (
+	"github.com/projections/projections/gormproj/internal/listener"
+	"github.com/projections/projections/gormproj/internal/runner"
+)
+
+// Errors to test for with errors.Is.
+var (
+	// ErrNotFound means that there is no such model, projection or dead letter.
+	ErrNotFound = runner.ErrNotFound
+	// ErrHalted means that a projection has stopped before an event. In the process
+	// where that happened, the error also wraps the listener's own.
+	ErrHalted = runner.ErrHalted
+	// ErrPaused means that a projection will not catch up until it is resumed.
+	ErrPaused = runner.ErrPaused
+	// ErrMissingMetadata means that an event lacks the key of a meta field that is not a pointer.
+	ErrMissingMetadata = listener.ErrMissingMetadata
+	// ErrMetadataType means that a metadata value does not fit its meta field.
+	ErrMetadataType = listener.ErrMetadataType
+)

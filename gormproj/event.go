@@ -1,0 +1,149 @@
+package gormproj
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"slices"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/projections/projections/gormproj/internal/engine"
+	"github.com/projections/projections/gormproj/internal/event"
+	"github.com/projections/projections/gormproj/internal/eventlog"
+)
+
+// EventType ties a Go type to the name under which its events are stored.
+type EventType struct{ declared event.Type }
+
+// EventOption configures an [EventType].
+type EventOption func(*EventType)
+
+// Event declares the struct E as an event. Its payload is stored as JSON. The name
+// is stored too, so it must stay when the Go type is renamed or moved.
+func Event[E any](name string, opts ...EventOption) EventType {
+	t := EventType{event.Type{Name: name, Go: eventType(reflect.TypeFor[E]()), Site: site()}}
+	for _, opt := range opts {
+		opt(&t)
+	}
+	return t
+}
+
+// FormerName reads the events that were stored under an earlier name as this type.
+func FormerName(name string) EventOption {
+	return func(t *EventType) { t.declared.Formers = append(t.declared.Formers, event.Former{Name: name}) }
+}
+
+// Upcast reads the events stored under formerName as an Old, and converts them. When a
+// payload changes shape, give the event a new name and upcast the old one. convert must be pure.
+func Upcast[Old, E any](formerName string, convert func(Old) E) EventOption {
+	former := event.Former{Name: formerName, From: reflect.TypeFor[Old](), To: reflect.TypeFor[E]()}
+	former.Upcast = func(old any) any { return new(convert(*old.(*Old))) }
+	return func(t *EventType) { t.declared.Formers = append(t.declared.Formers, former) }
+}
+
+// InferEvents returns known, plus a type for each sample and for each type that the
+// projections' listeners and keys name. The added ones are named after their Go
+// types, so this is for tests: a real log outlives such names.
+func InferEvents(known []EventType, projections []Projection, samples ...any) []EventType {
+	var models, wanted []reflect.Type
+	for _, definition := range define(projections) {
+		models, wanted = append(models, definition.Model), append(wanted, definition.Mentions()...)
+	}
+	for _, sample := range samples {
+		if sample != nil {
+			wanted = append(wanted, eventType(reflect.TypeOf(sample)))
+		}
+	}
+	types := slices.Clone(known)
+	for _, t := range wanted {
+		if !slices.Contains(models, t) && !slices.ContainsFunc(types, func(other EventType) bool { return other.declared.Go == t }) {
+			name := t.String()
+			for slices.ContainsFunc(types, func(other EventType) bool { return other.declared.Name == name }) {
+				name += "'"
+			}
+			types = append(types, EventType{event.Type{Name: name, Go: t, Site: site(), Assumed: t.Kind() == reflect.Interface}})
+		}
+	}
+	return types
+}
+
+// eventType makes E and *E the same event.
+func eventType(t reflect.Type) reflect.Type {
+	if t.Kind() == reflect.Pointer {
+		return t.Elem()
+	}
+	return t
+}
+
+// site is where the app called the function that calls site.
+func site() string {
+	_, file, line, _ := runtime.Caller(2)
+	return fmt.Sprintf("%s:%d", filepath.Base(file), line)
+}
+
+// Append stores events in tx's transaction, or in one of their own if tx has none.
+// They are delivered once it has committed, kept for good, and replayed in rebuilds.
+// Each takes the metadata on tx's context. If one is refused, none is stored.
+func Append(tx *gorm.DB, events ...any) error { return write("append", tx, eventlog.Appended, events) }
+
+// Publish is [Append] for live-only events. They are delivered in order with the
+// others, but never replayed, and are pruned once every projection has passed them.
+func Publish(tx *gorm.DB, events ...any) error {
+	return write("publish", tx, eventlog.Published, events)
+}
+
+func write(verb string, tx *gorm.DB, kind eventlog.Kind, events []any) error {
+	records := make([]engine.Record, len(events))
+	for i, e := range events {
+		records[i].Event = e
+	}
+	return failed(verb, engine.Write(tx, kind, records))
+}
+
+// Record is an event with its identity, for [Import] and [Engine.Redact].
+type Record struct {
+	ID       string
+	Time     time.Time
+	Event    any
+	Metadata Metadata
+}
+
+// Import is [Append] for an app's past. Each record needs its own ID and Time, and one whose
+// ID is already in the log is left out. Listeners see imported events as they do in a rebuild.
+func Import(tx *gorm.DB, records ...Record) error {
+	converted := make([]engine.Record, len(records))
+	for i, r := range records {
+		converted[i] = r.internal()
+	}
+	return failed("import", engine.Write(tx, eventlog.Imported, converted))
+}
+
+func (r Record) internal() engine.Record {
+	return engine.Record{ID: r.ID, Time: r.Time, Event: r.Event, Metadata: r.Metadata}
+}
+
+func failed(verb string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("gormproj: %s: %w", verb, err)
+}
+
+// Metadata is stored with an event as JSON. Listeners get it back, live or replayed, as
+// strings, bools, nil, []any, map[string]any, int64 for whole numbers (uint64 beyond
+// that) and float64 for others. A struct that embeds [Meta] reads it into other types.
+type Metadata map[string]any
+
+// Meta, when embedded, marks a struct as a listener parameter whose fields, each tagged
+// `meta:"key"`, are read from the event's metadata. A pointer field is optional.
+type Meta struct{}
+
+// WithMetadata adds md to the metadata on ctx, which goes with the events
+// that are appended in a transaction with that context.
+func WithMetadata(ctx context.Context, md Metadata) context.Context {
+	return event.WithMetadata(ctx, md)
+}

@@ -1,0 +1,160 @@
+package book
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/dialect"
+)
+
+// stored is a Book in the library's tables. Its locks last only as long as a transaction.
+type stored struct {
+	db   *database.DB
+	name string
+}
+
+// Stored returns the named projection's book in the database.
+func Stored(db *database.DB, name string) Book { return stored{db, name} }
+
+// Read uses one statement, so that the state and the checkpoints belong together.
+func (b stored) Read(ctx context.Context, q dialect.Querier) (*Sheet, error) {
+	s := &Sheet{}
+	var c Checkpoint
+	var state string
+	err := dialect.Each(ctx, q, `SELECT p.revision, p.state, lane, part, position, stamp, stopped, reason
+		FROM gormproj_projections p JOIN gormproj_checkpoints ON projection = name WHERE name = $1 ORDER BY lane, part`,
+		[]any{b.name}, []any{&s.Revision, &state, &c.Lane, &c.Part, &c.Position, &c.Stamp, &c.Stopped, &c.Reason},
+		func() error { s.Checkpoints = append(s.Checkpoints, c); return nil })
+	if err == nil && s.Revision > 0 {
+		err = json.Unmarshal([]byte(state), &s.State)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the projection's state: %w", err)
+	}
+	return s, nil
+}
+
+func (b stored) Lock(ctx context.Context, tx *database.Tx) (*Sheet, error) {
+	// The upsert locks the row whether or not it was there.
+	err := dialect.Exec(ctx, tx, "SELECT "+b.db.Watchdog)
+	if err == nil {
+		_, err = tx.ExecContext(ctx, `INSERT INTO gormproj_projections (name, revision, state) VALUES ($1, 0, '{}')
+			ON CONFLICT (name) DO UPDATE SET revision = gormproj_projections.revision`, b.name)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("lock the projection's state: %w", err)
+	}
+	return b.Read(ctx, tx)
+}
+
+func (b stored) Freeze(ctx context.Context, tx *database.Tx, s *Sheet) error {
+	if _, err := tx.ExecContext(ctx, "SELECT 1 FROM gormproj_checkpoints WHERE projection = $1 ORDER BY lane, part"+b.db.Syntax.Lock, b.name); err != nil {
+		return fmt.Errorf("lock the checkpoints: %w", err)
+	}
+	fresh, err := b.Read(ctx, tx)
+	if err == nil {
+		s.Checkpoints, s.Frozen = fresh.Checkpoints, true
+	}
+	return err
+}
+
+var checkpoints = func() dialect.Table {
+	columns := []dialect.Column{
+		{Name: "projection", Type: "text"}, {Name: "lane", Type: "text"}, {Name: "part", Type: "integer"}, {Name: "position", Type: "bigint"},
+		{Name: "stamp", Type: "bigint"}, {Name: "revision", Type: "bigint"}, {Name: "stopped", Type: "text"}, {Name: "reason", Type: "text"},
+	}
+	return dialect.Table{Name: "gormproj_checkpoints", Columns: columns, Key: columns[:3]}
+}()
+
+func (b stored) Write(ctx context.Context, tx *database.Tx, s *Sheet) error {
+	revise(s)
+	state, err := json.Marshal(s.State)
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, "UPDATE gormproj_projections SET revision = $1, state = $2 WHERE name = $3", s.Revision, string(state), b.name)
+	if err != nil || !s.Frozen {
+		return err
+	}
+	var values []any
+	for _, c := range s.Checkpoints {
+		values = append(values, b.name, string(c.Lane), int64(c.Part), c.Position, c.Stamp, c.Revision, string(c.Stopped), Text(c.Reason))
+	}
+	if err := b.db.Dialect.Upsert(ctx, tx, checkpoints, values); err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, "DELETE FROM gormproj_checkpoints WHERE projection = $1 AND revision <> $2", b.name, s.Revision)
+	return err
+}
+
+func (b stored) Claim(ctx context.Context, tx *database.Tx, lane Lane, part int) (Checkpoint, bool, error) {
+	c := Checkpoint{Lane: lane, Part: part}
+	var revision int64
+	err := tx.Lock()
+	if err == nil {
+		// The locked row can be newer than the statement's snapshot, so both revisions count.
+		err = dialect.One(ctx, tx, `SELECT position, stamp, stopped, reason, revision,
+			(SELECT revision FROM gormproj_projections WHERE name = $1), `+b.db.Watchdog+`
+			FROM gormproj_checkpoints WHERE projection = $1 AND lane = $2 AND part = $3`+b.db.Syntax.TryLock,
+			[]any{b.name, string(lane), part}, &c.Position, &c.Stamp, &c.Stopped, &c.Reason, &c.Revision, &revision, new(string))
+	}
+	c.Revision = max(c.Revision, revision)
+	if errors.Is(err, sql.ErrNoRows) {
+		return c, false, nil
+	}
+	return c, err == nil, err
+}
+
+func (b stored) Advance(ctx context.Context, tx *database.Tx, c *Checkpoint) error {
+	stamp := newStamp()
+	result, err := tx.ExecContext(ctx, `UPDATE gormproj_checkpoints SET position = $1, stamp = $2, stopped = $3, reason = $4
+		WHERE projection = $5 AND lane = $6 AND part = $7 AND stamp = $8`,
+		c.Position, stamp, string(c.Stopped), Text(c.Reason), b.name, string(c.Lane), c.Part, c.Stamp)
+	if err != nil {
+		return fmt.Errorf("advance the checkpoint: %w", err)
+	}
+	if rows, err := result.RowsAffected(); err != nil || rows != 1 {
+		return errors.Join(ErrOvertaken, err)
+	}
+	c.Stamp = stamp
+	return nil
+}
+
+// Erase deletes all the records of a stored projection.
+func Erase(ctx context.Context, tx *database.Tx, name string) error {
+	for _, rows := range []string{
+		"gormproj_projections WHERE name", "gormproj_checkpoints WHERE projection",
+		"gormproj_dead_letters WHERE projection", "gormproj_processes WHERE projection",
+	} {
+		if _, err := tx.ExecContext(ctx, "DELETE FROM "+rows+" = $1", name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Survey is what one query tells of everything that could need a process's attention.
+type Survey struct {
+	Head      int64
+	Waiting   bool // the outbox holds events
+	Revisions map[string]int64
+}
+
+// Look takes a survey.
+func Look(ctx context.Context, q dialect.Querier) (Survey, error) {
+	s := Survey{Revisions: map[string]int64{}}
+	var name string
+	var revision int64
+	err := dialect.Each(ctx, q, `SELECT position, EXISTS (SELECT 1 FROM gormproj_outbox), coalesce(name, ''), coalesce(revision, 0)
+		FROM gormproj_head LEFT JOIN gormproj_projections ON true`, nil, []any{&s.Head, &s.Waiting, &name, &revision}, func() error {
+		if revision > 0 {
+			s.Revisions[name] = revision
+		}
+		return nil
+	})
+	return s, err
+}

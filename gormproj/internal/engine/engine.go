@@ -1,0 +1,250 @@
+// Package engine ties one process's projections to the log, and gives them a lifetime.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/uuid"
+	"gorm.io/gorm"
+
+	"github.com/projections/projections/gormproj/internal/book"
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/event"
+	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/plan"
+	"github.com/projections/projections/gormproj/internal/runner"
+	"github.com/projections/projections/gormproj/internal/schema"
+)
+
+// Config is the public configuration, with the defaults filled in.
+type Config struct {
+	runner.Settings
+	Events                           []event.Type
+	Now                              func() time.Time
+	SynchronousTimeout, PublishGrace time.Duration
+}
+
+// Engine is safe for concurrent use.
+type Engine struct {
+	config Config
+	env    *runner.Env
+	plugin *plugin
+	writer eventlog.Writer
+	wake   chan struct{} // events have committed here
+	look   chan struct{} // another process has news
+
+	projections atomic.Pointer[[]*runner.Projection]
+	phase       atomic.Int32
+	notifying   atomic.Bool
+
+	lifecycle   sync.Mutex // held while the phase or the projections change
+	definitions []plan.Definition
+	stop        func(context.Context) error
+
+	checksMu sync.Mutex
+	checks   []func() error
+}
+
+const (
+	created = iota
+	started
+	stopped
+)
+
+// New readies the database, and makes appending work on it.
+func New(root *gorm.DB, config Config) (*Engine, error) {
+	if root == nil || root.Config == nil || root.Dialector == nil {
+		return nil, errors.New("gormproj: New needs an open *gorm.DB")
+	}
+	d, unsupported := dialect.Of(root)
+	if unsupported != nil {
+		unsupported = fmt.Errorf("gormproj: %w", unsupported)
+	}
+	registry, mistakes := event.NewRegistry(config.Events)
+	if err := errors.Join(unsupported, mistakes); err != nil {
+		return nil, err
+	}
+	installed, err := install(root)
+	if err != nil {
+		return nil, fmt.Errorf("gormproj: %w", err)
+	}
+	db := database.Open(root, installed.pool, d, config.TakeoverAfter)
+	e := &Engine{config: config, plugin: installed, wake: make(chan struct{}, 1), look: make(chan struct{}, 1)}
+	e.writer = eventlog.Writer{Dialect: d, Committed: installed.committed}
+	e.env = &runner.Env{
+		Settings: config.Settings, Process: uuid.NewString(), DB: db, Registry: registry,
+		Log: eventlog.Open(db), Feed: eventlog.NewFeed(db, registry, func() bool { return false }),
+	}
+	e.projections.Store(new([]*runner.Projection))
+
+	ctx, cancel := context.WithTimeout(context.Background(), config.TakeoverAfter)
+	defer cancel()
+	if err := schema.Ensure(ctx, db, config.ExternalSchema); err != nil {
+		return nil, fmt.Errorf("gormproj: %w", err)
+	}
+	installed.appender.Store(e)
+	return e, nil
+}
+
+// Register adds projections. It adds none if there is a mistake.
+func (e *Engine) Register(definitions []plan.Definition) error {
+	e.lifecycle.Lock()
+	defer e.lifecycle.Unlock()
+	if e.phase.Load() != created {
+		return errors.New("gormproj: Register must come before Start")
+	}
+	definitions = slices.Concat(e.definitions, definitions)
+	if err := e.compile(definitions); err != nil {
+		return err
+	}
+	// Start must number what is waiting, and may be on a short deadline. So most of it is done
+	// now; if that fails, Start meets the same error.
+	_, _ = e.env.Log.Drain(context.Background())
+	return nil
+}
+
+func (e *Engine) compile(definitions []plan.Definition) error {
+	plans, err := plan.Compile(e.env.DB.Gorm(context.Background()), e.env.Registry, definitions)
+	if err != nil {
+		return err
+	}
+	// Upstreams come first, so that whatever goes through them in order follows the data.
+	slices.SortStableFunc(plans, func(a, b *plan.Plan) int { return len(a.Chain) - len(b.Chain) })
+	projections := make([]*runner.Projection, len(plans))
+	for i, p := range plans {
+		projections[i] = runner.New(e.env, p)
+	}
+	for _, p := range projections {
+		for _, upstream := range p.Plan.Upstreams() {
+			p.Upstreams = append(p.Upstreams, projections[slices.Index(plans, upstream)])
+		}
+	}
+	e.definitions = definitions
+	e.projections.Store(&projections)
+	return nil
+}
+
+// Projections returns the registered projections, upstreams first.
+func (e *Engine) Projections() []*runner.Projection { return *e.projections.Load() }
+
+// DB returns the engine's database.
+func (e *Engine) DB() *database.DB { return e.env.DB }
+
+// CheckAtStart makes Start fail if check does.
+func (e *Engine) CheckAtStart(check func() error) {
+	e.checksMu.Lock()
+	defer e.checksMu.Unlock()
+	if e.phase.Load() == created {
+		e.checks = append(e.checks, check)
+	}
+}
+
+// Start readies the projections and sets them running. It does not wait for them to catch up.
+func (e *Engine) Start(ctx context.Context) error {
+	e.lifecycle.Lock()
+	defer e.lifecycle.Unlock()
+	if e.phase.Load() == started {
+		return errors.New("gormproj: the engine has already been started")
+	}
+	if e.phase.Load() == stopped { // what is in memory must be replayed like at any other start
+		if err := e.compile(e.definitions); err != nil {
+			return err
+		}
+	}
+	if err := e.prepare(ctx); err != nil {
+		return err
+	}
+	var head int64
+	if err := e.env.DB.Persist(ctx, func() (err error) { head, err = e.env.Log.Drain(ctx); return err }); err != nil {
+		return fmt.Errorf("gormproj: %w", err)
+	}
+	var problems []error
+	for _, p := range e.Projections() {
+		problems = append(problems, about(p.Name, p.Join(ctx, head)))
+	}
+	if err := errors.Join(problems...); err != nil {
+		_ = book.Leave(ctx, e.env.DB, e.env.Process, head) // or else its presence runs out
+		return err
+	}
+	e.launch()
+	return nil
+}
+
+func (e *Engine) prepare(ctx context.Context) error {
+	e.checksMu.Lock()
+	checks := slices.Clone(e.checks)
+	e.checksMu.Unlock()
+	var problems []error
+	for _, check := range checks {
+		problems = append(problems, check())
+	}
+	for _, p := range e.Projections() {
+		problems = append(problems, about(p.Name, p.Prepare(ctx)))
+	}
+	return errors.Join(problems...)
+}
+
+// stopGrace is how long work in hand has to commit before it is rolled back.
+const stopGrace = 5 * time.Second
+
+func (e *Engine) launch() {
+	working, abort := context.WithCancel(context.Background())
+	stopping, stop := context.WithCancel(working)
+	var running sync.WaitGroup
+	running.Go(func() { e.watch(stopping) })
+	running.Go(func() { e.listen(stopping) })
+	running.Go(func() { e.keepHouse(stopping) })
+	for _, p := range e.Projections() {
+		running.Go(func() { p.Run(working, stopping, false) })
+	}
+	e.phase.Store(started)
+	e.plugin.subscribe(e, true)
+	e.Wake()
+
+	e.stop = func(ctx context.Context) error {
+		e.plugin.subscribe(e, false)
+		stop()
+		defer abort()
+		defer time.AfterFunc(stopGrace, abort).Stop()
+		ended := make(chan struct{})
+		go func() { running.Wait(); close(ended) }()
+		select {
+		case <-ended:
+		case <-ctx.Done():
+			return fmt.Errorf("gormproj: stop: work in hand is being rolled back, or a listener ignores its context: %w", context.Cause(ctx))
+		}
+		// Events committed until now were live. If this fails, the last heartbeat tells nearly as much.
+		if head, err := e.env.Log.Drain(working); err == nil {
+			_ = book.Leave(working, e.env.DB, e.env.Process, head)
+		}
+		return nil
+	}
+}
+
+// Stop ends the engine's work. It does nothing if the engine is not running.
+func (e *Engine) Stop(ctx context.Context) error {
+	if err := notInListener(ctx, "Stop"); err != nil {
+		return err
+	}
+	e.lifecycle.Lock()
+	defer e.lifecycle.Unlock()
+	if !e.phase.CompareAndSwap(started, stopped) {
+		return nil
+	}
+	return e.stop(ctx)
+}
+
+// about names the projection in an error.
+func about(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("gormproj: projection %q: %w", name, err)
+}

@@ -1,0 +1,73 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"gorm.io/gorm"
+
+	"github.com/projections/projections/gormproj/internal/hook"
+)
+
+// plugin is how a *gorm.DB leads to its engines. There is more than one after a restart in the same process.
+type plugin struct {
+	pool     *hook.Pool
+	appender atomic.Pointer[Engine] // the newest
+
+	mu      sync.Mutex
+	running []*Engine
+}
+
+func (*plugin) Name() string { return "gormproj" }
+
+func (p *plugin) Initialize(db *gorm.DB) (err error) {
+	p.pool, err = hook.Install(db)
+	return err
+}
+
+// installing guards GORM's map of plugins against engines that are made at the same time.
+var installing sync.Mutex
+
+func install(db *gorm.DB) (*plugin, error) {
+	if _, inTransaction := db.Statement.ConnPool.(gorm.TxCommitter); inTransaction {
+		return nil, errors.New("New was given a transaction: pass the handle from gorm.Open")
+	}
+	installing.Lock()
+	defer installing.Unlock()
+	if p := pluginOf(db); p != nil {
+		return p, nil
+	}
+	p := &plugin{}
+	return p, db.Use(p)
+}
+
+func pluginOf(db *gorm.DB) *plugin {
+	p, _ := db.Plugins[(*plugin)(nil).Name()].(*plugin)
+	return p
+}
+
+func (p *plugin) subscribe(e *Engine, running bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.running = slices.DeleteFunc(slices.Clone(p.running), func(other *Engine) bool { return other == e })
+	if running {
+		p.running = append(p.running, e)
+	}
+}
+
+// committed is the commit hook.
+func (p *plugin) committed(ctx context.Context) {
+	p.mu.Lock()
+	running := p.running
+	p.mu.Unlock()
+	if len(running) == 0 {
+		p.appender.Load().notify()
+	}
+	for _, e := range running {
+		e.Wake()
+		e.awaitSynchronous(ctx)
+	}
+}

@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/projections/projections/gormproj/internal/fold"
+	"github.com/projections/projections/gormproj/internal/hook"
+	"github.com/projections/projections/gormproj/internal/runner"
+)
+
+func notInListener(ctx context.Context, operation string) error {
+	if fold.CalledByListener(ctx) {
+		return fmt.Errorf("gormproj: %s inside a listener would wait for that listener: call it from elsewhere", operation)
+	}
+	return nil
+}
+
+// Find returns the named projection, which need not be registered here.
+func (e *Engine) Find(name string) *runner.Projection {
+	for _, p := range e.Projections() {
+		if p.Name == name {
+			return p
+		}
+	}
+	return runner.Known(e.env, name)
+}
+
+// downstreams returns the projections that p feeds, at any depth, nearest first.
+func (e *Engine) downstreams(p *runner.Projection) []*runner.Projection {
+	return slices.DeleteFunc(slices.Clone(e.Projections()), func(other *runner.Projection) bool { return !slices.Contains(other.Upstreams, p) })
+}
+
+// Sync waits for the named projections and their chains, or for all that are registered.
+func (e *Engine) Sync(ctx context.Context, names []string) error {
+	if err := notInListener(ctx, "Sync"); err != nil {
+		return err
+	}
+	projections := e.Projections()
+	if len(names) > 0 {
+		projections = nil
+		for _, name := range names {
+			p := e.Find(name)
+			projections = append(append(projections, p), e.downstreams(p)...)
+		}
+	}
+	return e.sync(ctx, projections)
+}
+
+func (e *Engine) sync(ctx context.Context, projections []*runner.Projection) error {
+	var head int64
+	if err := e.env.DB.Persist(ctx, func() (err error) { head, err = e.env.Log.Drain(ctx); return err }); err != nil {
+		return fmt.Errorf("gormproj: %w", err)
+	}
+	return Await(ctx, head, projections...)
+}
+
+// Await waits for the projections to reach the position. It watches their upstreams too,
+// since one that has halted holds them back.
+func Await(ctx context.Context, position int64, projections ...*runner.Projection) error {
+	group, ctx := errgroup.WithContext(ctx)
+	watched := map[*runner.Projection]bool{}
+	for _, p := range projections {
+		for _, p := range append(slices.Clip(p.Upstreams), p) {
+			if !watched[p] {
+				watched[p] = true
+				group.Go(func() error { return about(p.Name, p.Await(ctx, position)) })
+			}
+		}
+	}
+	return group.Wait()
+}
+
+// awaitSynchronous holds up a commit call. The commit is good whatever happens here.
+func (e *Engine) awaitSynchronous(ctx context.Context) {
+	var wanted []*runner.Projection
+	for _, p := range e.Projections() {
+		if p.Plan.Synchronous {
+			wanted = append(wanted, p)
+		}
+	}
+	if len(wanted) == 0 || hook.Own(ctx) || fold.CalledByListener(ctx) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, e.config.SynchronousTimeout)
+	defer cancel()
+	for _, p := range wanted { // one at a time, so that one's halt does not end the wait for the rest
+		if err := e.sync(ctx, []*runner.Projection{p}); err != nil {
+			e.config.Logger.Warn("committed, but a synchronous projection has yet to apply it", "error", err)
+		}
+	}
+}

@@ -1,0 +1,242 @@
+package fold
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+
+	"gorm.io/gorm"
+
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/deep"
+	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/store"
+)
+
+const (
+	budgetBytes = 40 << 20 // for the caches of all of an engine's Folders
+	dirtyBytes  = 24 << 20 // for what one Flush writes
+	batchBytes  = 4 << 20  // for the models that one batch loads
+	batchUnits  = 8192
+	entryBytes  = 144 // what an entry costs beyond its key and model
+)
+
+// Budget is the memory that an engine's Folders share.
+type Budget struct{ used atomic.Int64 }
+
+// cache keeps a stage's models from one run to the next.
+type cache struct {
+	store   store.Store
+	budget  *Budget
+	entries map[string]*entry
+	dirty   []*entry
+	// complete is set while the store holds no model that the cache lacks.
+	complete bool
+
+	bytes, charged int
+	// growth is a bound on what the dirty models have gained: the size of their events.
+	growth  int
+	average int // bytes of a model
+}
+
+type entry struct {
+	key   string
+	model any // nil if absent
+	final any // the model as it was deleted
+	blame *blame
+	size  int
+
+	stored, dirty bool
+	// These describe the latest event's work on it.
+	open, existed, doomed bool
+}
+
+func (c *cache) touch(e *entry, eventSize int) {
+	if c.growth += eventSize; !e.dirty {
+		e.dirty, c.dirty = true, append(c.dirty, e)
+	}
+}
+
+func (c *cache) weigh(e *entry) {
+	size := entryBytes + len(e.key)
+	if e.model != nil {
+		size += deep.Size(e.model)
+	}
+	c.bytes, e.size = c.bytes+size-e.size, size
+	c.average += (size - c.average) / 8
+}
+
+// charge tells the budget what the cache now holds, and returns the total.
+func (c *cache) charge() int64 {
+	change := c.bytes + c.growth - c.charged
+	c.charged += change
+	return c.budget.used.Add(int64(change))
+}
+
+func (c *cache) drop() {
+	c.entries, c.dirty, c.complete, c.bytes, c.growth = nil, nil, false, 0, 0
+	c.charge()
+}
+
+// Reset forgets every model, and all work that was not flushed.
+func (f *Folder) Reset() {
+	f.begin()
+	f.letters, f.units, f.keys = nil, nil, nil
+	for _, s := range f.stages {
+		s.drop()
+		s.inbox, s.last = nil, blame{}
+	}
+}
+
+// Empty tells a Folder that its stores hold none of its keys, so it need not look.
+func (f *Folder) Empty() {
+	f.Reset()
+	for _, s := range f.stages {
+		s.complete = true
+	}
+}
+
+// room is how many units a batch may have.
+func (f *Folder) room() int {
+	average := 1
+	for _, s := range f.stages {
+		average = max(average, s.average)
+	}
+	return min(batchUnits, batchBytes/average)
+}
+
+// Dirty returns the number of rows that a Flush would write.
+func (f *Folder) Dirty() (rows int) {
+	for _, s := range f.stages {
+		rows += len(s.dirty)
+	}
+	return rows + len(f.letters)
+}
+
+// Full reports whether the Folder must be flushed before it takes more.
+func (f *Folder) Full() bool {
+	growth := 0
+	for _, s := range f.stages {
+		growth += s.growth
+	}
+	return growth > dirtyBytes || len(f.letters) > batchUnits || f.overBudget()
+}
+
+// overBudget spares a small cache, as another is to blame.
+func (f *Folder) overBudget() bool {
+	var own int
+	var total int64
+	for _, s := range f.stages {
+		total = s.charge()
+		own += s.charged
+	}
+	return total > budgetBytes && own > budgetBytes/64
+}
+
+// load gives each unit in the stage's inbox its entry.
+func (f *Folder) load(ctx context.Context, tx *database.Tx, s *stage) error {
+	if s.entries == nil {
+		s.entries = map[string]*entry{}
+	}
+	var missing []string
+	var first blame
+	for i := range s.inbox {
+		m := &s.inbox[i]
+		for j := 0; j < len(m.units) && m.route.Folds; j++ {
+			u := &m.units[j]
+			if u.entry = s.entries[u.key]; u.entry != nil {
+				continue
+			}
+			u.entry = &entry{key: u.key}
+			s.entries[u.key] = u.entry
+			if s.weigh(u.entry); !s.complete {
+				if missing = append(missing, u.key); len(missing) == 1 {
+					first = blame{s, *m, j}
+				}
+			}
+		}
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	rows, err := s.store.Load(ctx, tx, missing)
+	for _, row := range rows {
+		e := s.entries[row.Key]
+		if e == nil {
+			err = fmt.Errorf("the database finds the row %q under a key that is spelled otherwise, so it %w: spell keys one way", row.Key, dialect.ErrRefused)
+			break
+		}
+		s.Shape.ForgetComputed(row.Model)
+		e.model, e.stored = row.Model, true
+		s.weigh(e)
+	}
+	if tx.DB.Refused(err) { // a key that the column's type cannot hold
+		if !f.Careful {
+			return &Failure{Err: err}
+		}
+		return f.failure(first, err)
+	}
+	return err
+}
+
+// Flush writes the models that have changed and the dead letters that have arisen.
+func (f *Folder) Flush(ctx, listening context.Context, tx *database.Tx) error {
+	for _, s := range f.stages {
+		if err := f.flush(ctx, listening, tx, s); err != nil {
+			return err
+		}
+	}
+	letters := f.letters
+	f.letters = nil
+	if err := f.Book.Record(ctx, tx, f.Name, letters...); err != nil {
+		return err
+	}
+	// Code that had the transaction may have changed the rows, and AfterFind must see each afresh.
+	stale := f.overBudget() || f.lent
+	for _, s := range f.stages {
+		if stale || s.Shape != nil && s.Shape.Hooks != nil {
+			s.drop()
+		}
+	}
+	f.lent = false
+	return nil
+}
+
+func (f *Folder) flush(ctx, listening context.Context, tx *database.Tx, s *stage) error {
+	rows := make([]store.Row, 0, len(s.dirty))
+	var written []*entry
+	for _, e := range s.dirty {
+		if e.model != nil || e.stored {
+			if rows = append(rows, store.Row{Key: e.key, Model: e.model}); e.blame != nil {
+				written = append(written, e)
+			}
+		}
+	}
+	if err := f.save(ctx, tx, s, rows, written); err != nil {
+		return err
+	}
+	for _, e := range written {
+		if hooks := s.Shape.Hooks; hooks != nil {
+			v := visit{Folder: f, stage: s, tx: tx, listening: listening}
+			model := e.model
+			if model == nil {
+				model = e.final
+			}
+			err := protect(func() error {
+				return v.hook(func(tx *gorm.DB) error { return hooks.After(tx, model, e.change()) })
+			})
+			if v.cancel(); err != nil {
+				return f.failure(*e.blame, fmt.Errorf("GORM hook: %w", err))
+			}
+		}
+	}
+	for _, e := range s.dirty {
+		if s.own && f.Touched != nil {
+			f.Touched[e.key] = true
+		}
+		e.stored, e.dirty, e.final, e.blame = e.model != nil, false, nil, nil
+		s.weigh(e)
+	}
+	s.dirty, s.growth = s.dirty[:0], 0
+	return nil
+}

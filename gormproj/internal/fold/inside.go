@@ -1,0 +1,101 @@
+package fold
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"runtime"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/plan"
+)
+
+// Inside is the context of a listener while it runs.
+type Inside struct {
+	context.Context
+	Tx   *database.Tx
+	Plan *plan.Plan
+	// MayAppend is set if no rebuild will run the listener again.
+	MayAppend bool
+
+	left atomic.Bool
+}
+
+type insideKey struct{}
+
+// Value implements context.Context.
+func (i *Inside) Value(key any) any {
+	if key == (insideKey{}) {
+		return i
+	}
+	return i.Context.Value(key)
+}
+
+func (v *visit) enter(mayAppend bool) *Inside {
+	if v.cancel == nil {
+		v.began = time.Now()
+		v.listening, v.cancel = context.WithTimeout(v.listening, v.Timeout)
+	}
+	return &Inside{Context: v.listening, Tx: v.tx, Plan: v.Plan, MayAppend: mayAppend}
+}
+
+func (i *Inside) leave() { i.left.Store(true) }
+
+// Within returns the running listener that ctx comes from, or nil.
+func Within(ctx context.Context) *Inside {
+	if i, ok := ctx.Value(insideKey{}).(*Inside); ok && !i.left.Load() {
+		return i
+	}
+	return nil
+}
+
+// CalledByListener reports whether a listener is the caller. One that takes
+// no context, or passes on another, is found on the goroutine's stack.
+func CalledByListener(ctx context.Context) bool {
+	if Within(ctx) != nil {
+		return true
+	}
+	guard := runtime.FuncForPC(reflect.ValueOf(protect).Pointer()).Name()
+	callers := make([]uintptr, 64)
+	for frames, more := runtime.CallersFrames(callers[:runtime.Callers(2, callers)]), true; more; {
+		var frame runtime.Frame
+		if frame, more = frames.Next(); frame.Function == guard {
+			return true
+		}
+	}
+	return false
+}
+
+// panicked is a panic in the app's code.
+type panicked struct {
+	value any
+	stack string
+}
+
+func (p panicked) Error() string { return fmt.Sprint("panic: ", p.value) }
+
+func (p panicked) Unwrap() error {
+	err, _ := p.value.(error)
+	return err
+}
+
+// protect runs the app's code, and turns a panic into an error.
+func protect(fn func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = panicked{value, string(debug.Stack())}
+		}
+	}()
+	return fn()
+}
+
+// Protect runs app code that is no listener, such as a reset hook, under the same rules.
+func Protect(fn func() error) error {
+	if err := protect(fn); err != nil {
+		return &Failure{Err: err}
+	}
+	return nil
+}

@@ -1,0 +1,233 @@
+// Package runner keeps a projection in step with the log: it owns the transactions,
+// the checkpoints, what happens on failure, and replays on the side.
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/projections/projections/gormproj/internal/book"
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/event"
+	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/fold"
+	"github.com/projections/projections/gormproj/internal/plan"
+	"github.com/projections/projections/gormproj/internal/pulse"
+	"github.com/projections/projections/gormproj/internal/store"
+)
+
+// Errors that callers test for.
+var (
+	ErrHalted   = errors.New("halted")
+	ErrPaused   = errors.New("paused")
+	ErrNotFound = errors.New("not found")
+)
+
+// Settings are the engine's, with the defaults filled in.
+type Settings struct {
+	BatchSize, Attempts, MaxParked                        int
+	Backoff, ListenerTimeout, TakeoverAfter, PollInterval time.Duration
+	ExternalSchema                                        bool
+	Logger                                                *slog.Logger
+}
+
+// Env is what an engine's projections share.
+type Env struct {
+	Settings
+	Process  string
+	DB       *database.DB
+	Registry *event.Registry
+	Log      *eventlog.Log
+	Feed     *eventlog.Feed
+	budget   fold.Budget
+}
+
+// Projection is one projection in one process. It is safe for concurrent use.
+type Projection struct {
+	Name string
+	// Plan is nil for a projection that is known only from the database.
+	Plan *plan.Plan
+	// Upstreams are in the order of the plan's chain.
+	Upstreams []*Projection
+
+	env    *Env
+	logger *slog.Logger
+	book   book.Book
+	stores map[book.Lane][]store.Store
+	// gate keeps this process's transactions apart from its control operations.
+	gate *semaphore.Weighted
+
+	revision atomic.Int64 // the highest heard of
+	revised  pulse.Pulse
+	progress pulse.Pulse
+	running  atomic.Bool
+	history  atomic.Int64 // the head when this process joined
+	warm     atomic.Bool  // it has applied that much
+
+	mu        sync.Mutex
+	sheet     *book.Sheet
+	positions map[int]int64    // of the live partitions, as seen under sheet
+	causes    map[string]error // of the halts that happened here, by their stored reason
+	trouble   error
+}
+
+const wholeGate = 1 << 30
+
+// Known returns a projection that this process cannot run, but can watch and steer.
+func Known(env *Env, name string) *Projection {
+	return &Projection{
+		Name: name, env: env, logger: env.Logger.With("projection", name), book: book.Stored(env.DB, name),
+		gate: semaphore.NewWeighted(wholeGate), positions: map[int]int64{}, causes: map[string]error{},
+	}
+}
+
+// New returns a projection whose Upstreams the caller must set.
+func New(env *Env, definition *plan.Plan) *Projection {
+	p := Known(env, definition.Name)
+	p.Plan, p.stores = definition, map[book.Lane][]store.Store{}
+	if p.Volatile() {
+		p.book = book.InMemory()
+	}
+	for _, lane := range []book.Lane{book.Live, book.Rebuild, book.Verify} {
+		for _, stage := range definition.Chain {
+			p.stores[lane] = append(p.stores[lane], p.newStore(lane, stage))
+		}
+	}
+	return p
+}
+
+func (p *Projection) newStore(lane book.Lane, stage *plan.Plan) store.Store {
+	switch {
+	case stage.Shape == nil:
+		return nil
+	case p.Volatile():
+		return store.NewMemory(stage.Shape)
+	case lane != book.Live || stage != p.Plan:
+		return store.NewCopies(p.env.DB, stage.Shape, p.Name, string(lane), stage.Name)
+	case stage.Kind == plan.JSON:
+		return store.JSON(p.env.DB, stage.Shape)
+	}
+	return store.Entity(p.env.DB, stage.Shape)
+}
+
+// Volatile reports whether the projection lives only in this process's memory.
+func (p *Projection) Volatile() bool { return p.Plan != nil && p.Plan.Kind == plan.Memory }
+
+// Store returns where readers find the models.
+func (p *Projection) Store() store.Store { return p.own(book.Live) }
+
+func (p *Projection) own(lane book.Lane) store.Store { return p.stores[lane][len(p.Plan.Chain)-1] }
+
+func (p *Projection) version() book.Version {
+	v := book.Version{Own: p.Plan.Version, Store: string(p.Plan.Kind), Upstreams: map[string]int{}}
+	if table, ok := p.Store().(*store.Table); ok {
+		v.Table = table.Name()
+	}
+	for _, upstream := range p.Plan.Upstreams() {
+		v.Upstreams[upstream.Name] = upstream.Version
+	}
+	return v
+}
+
+// runs reports whether this process's code is the one for the lane.
+func (p *Projection) runs(sheet *book.Sheet, lane book.Lane) bool {
+	return p.Plan != nil && sheet.Tracks[lane] != nil && sheet.Tracks[lane].Version.Equal(p.version())
+}
+
+// Revise tells the projection of a revision of its sheet.
+func (p *Projection) Revise(revision int64) {
+	for known := p.revision.Load(); revision > known; known = p.revision.Load() {
+		if p.revision.CompareAndSwap(known, revision) {
+			p.revised.Fire()
+			p.progress.Fire()
+		}
+	}
+}
+
+// current returns the latest revision's sheet, whose positions may be old. It must not be changed.
+func (p *Projection) current(ctx context.Context) (*book.Sheet, error) {
+	p.mu.Lock()
+	sheet := p.sheet
+	p.mu.Unlock()
+	if sheet != nil && sheet.Revision >= p.revision.Load() {
+		return sheet, nil
+	}
+	return p.read(ctx)
+}
+
+// read returns the sheet as it is now. It must not be changed.
+func (p *Projection) read(ctx context.Context) (*book.Sheet, error) {
+	sheet, err := p.book.Read(ctx, p.env.DB)
+	if err != nil {
+		return nil, err
+	}
+	p.mu.Lock()
+	if p.sheet == nil || sheet.Revision > p.sheet.Revision {
+		p.env.Feed.Forget() // a redaction is one cause of a revision
+		p.sheet = sheet
+		clear(p.positions)
+	}
+	p.mu.Unlock()
+	p.Revise(sheet.Revision)
+	return sheet, nil
+}
+
+// errUnchanged ends a control operation that found nothing to do.
+var errUnchanged = errors.New("unchanged")
+
+// control changes the sheet while no partition works on the projection, in any process.
+// fn may be called more than once.
+func (p *Projection) control(ctx context.Context, fn func(*database.Tx, *book.Sheet) error) error {
+	return p.env.DB.Persist(ctx, func() error { return p.controlOnce(ctx, fn) })
+}
+
+func (p *Projection) controlOnce(ctx context.Context, fn func(*database.Tx, *book.Sheet) error) error {
+	return p.amend(ctx, func(tx *database.Tx, sheet *book.Sheet) error {
+		if sheet.Revision == 0 {
+			return p.neverStarted()
+		}
+		if err := p.book.Freeze(ctx, tx, sheet); err != nil {
+			return err
+		}
+		return fn(tx, sheet)
+	})
+}
+
+// amend changes the sheet's State, and tells every process.
+func (p *Projection) amend(ctx context.Context, fn func(*database.Tx, *book.Sheet) error) error {
+	if err := p.gate.Acquire(ctx, wholeGate); err != nil {
+		return err
+	}
+	defer p.gate.Release(wholeGate)
+	var sheet *book.Sheet
+	err := p.env.DB.Atomically(ctx, func(tx *database.Tx) (err error) {
+		if sheet, err = p.book.Lock(ctx, tx); err != nil {
+			return err
+		}
+		if err := fn(tx, sheet); err != nil {
+			return err
+		}
+		if err := p.book.Write(ctx, tx, sheet); err != nil || p.Volatile() {
+			return err
+		}
+		return dialect.Exec(ctx, tx, p.env.DB.Syntax.Notify)
+	})
+	if errors.Is(err, errUnchanged) {
+		return nil
+	} else if err == nil {
+		p.Revise(sheet.Revision)
+	}
+	return err
+}
+
+func (p *Projection) neverStarted() error {
+	return fmt.Errorf("%w: no process has started it: call Start", ErrNotFound)
+}

@@ -1,0 +1,109 @@
+package runner
+
+import (
+	"errors"
+	"math"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/book"
+	"github.com/projections/projections/gormproj/internal/database"
+)
+
+// nearEnd is how many positions a side lane may leave for when the live one is held still.
+const nearEnd = 256
+
+// chase does a side lane's next transaction, unless it is near enough to the live lane.
+func (w *worker) chase() (next wait, near bool, err error) {
+	sheet, err := w.read(w.ctx)
+	if err != nil || sheet.Revision != w.sheet.Revision {
+		return again, false, err
+	}
+	live, side := sheet.Applied(book.Live).Full(), sheet.Lane(w.lane)[0]
+	if w.halted = side.Stopped == book.Halted; w.halted {
+		return again, false, nil
+	}
+	if live-side.Position <= nearEnd && (w.halt == nil || w.halt.Event.Position > live) && w.suspect <= side.Position || side.Position >= live {
+		return again, true, nil
+	}
+	next, err = w.transact(live)
+	return next, false, err
+}
+
+func (w *worker) rebuildStep() (wait, error) {
+	// An upstream's rebuild changes the verdicts that this one must follow.
+	for _, upstream := range w.upstreams() {
+		progress := upstream.progress.Next()
+		if sheet, err := upstream.read(w.ctx); err != nil || sheet.Tracks[book.Rebuild] != nil {
+			return wait{progress, w.patience.NextBackOff()}, err
+		}
+	}
+	next, near, err := w.chase()
+	if !near {
+		return next, err
+	}
+	return w.finale(w.takeOver)
+}
+
+// finale holds the live lane still, brings the side lane exactly level with it, and calls then.
+func (w *worker) finale(then func(*database.Tx, *book.Sheet) error) (wait, error) {
+	var done outcome
+	errFailed := errors.New("the last events failed")
+	defer func() { w.folder.Ceiling = nil }()
+	err := w.controlOnce(w.ctx, func(tx *database.Tx, sheet *book.Sheet) (err error) {
+		if sheet.Revision != w.sheet.Revision {
+			w.Revise(sheet.Revision)
+			return errUnchanged
+		}
+		if w.halt != nil {
+			done.through = w.halt.Event.Position - 1
+		} else if done, err = w.level(tx, sheet); err != nil {
+			return err
+		}
+		if done.failure != nil || done.unknown != nil || w.halt != nil || w.stopping.Err() != nil {
+			return errFailed
+		}
+		return then(tx, sheet)
+	})
+	w.distrust()
+	stop, reason := w.stopFor(done)
+	switch {
+	case stop != "":
+	case done.failure != nil:
+		return w.blame(done, nil)
+	case w.lane == book.Rebuild && w.env.DB.Refused(err):
+		stop, reason = book.Halted, "the rebuilt rows cannot replace the live ones: "+err.Error()
+	default:
+		return again, err
+	}
+	return wait{delay: w.env.PollInterval}, w.stop(stop, reason)
+}
+
+// level applies to the side lane whatever else the live lane has applied.
+func (w *worker) level(tx *database.Tx, sheet *book.Sheet) (done outcome, err error) {
+	w.folder.Ceiling = sheet.Applied(book.Live)
+	c, end := sheet.Lane(w.lane)[0], w.folder.Ceiling.End()
+	limit, err := w.brief(tx, c, end)
+	for done.through = c.Position; err == nil && done.through < end && done.failure == nil && done.unknown == nil && w.stopping.Err() == nil; {
+		if done.through == limit {
+			limit, err = w.consult(w.ctx, tx, w.folder, true, limit, end)
+		} else {
+			_, err = w.run(tx, &done, limit, time.Now().Add(math.MaxInt64))
+		}
+	}
+	return done, err
+}
+
+// stop marks the side lane's checkpoint where it stands.
+func (w *worker) stop(stop book.Stop, reason string) error {
+	w.logger.Error("replay stopped", "lane", w.lane, "reason", reason)
+	w.inquiry = inquiry{}
+	return w.controlOnce(w.ctx, func(_ *database.Tx, sheet *book.Sheet) error {
+		for i := range sheet.Checkpoints {
+			if c := &sheet.Checkpoints[i]; c.Lane == w.lane && sheet.Revision == w.sheet.Revision && c.Stopped != stop {
+				c.Stopped, c.Reason = stop, reason
+				return nil
+			}
+		}
+		return errUnchanged
+	})
+}

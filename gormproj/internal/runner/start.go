@@ -1,0 +1,204 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/projections/projections/gormproj/internal/book"
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/plan"
+	"github.com/projections/projections/gormproj/internal/store"
+)
+
+// Prepare migrates or checks the model's table. It leaves alone one that newer code has taken over.
+func (p *Projection) Prepare(ctx context.Context) error {
+	return p.env.DB.Persist(ctx, func() error {
+		sheet, err := p.read(ctx)
+		if err != nil || p.outdated(sheet) {
+			return err
+		}
+		return p.prepareTable(ctx)
+	})
+}
+
+func (p *Projection) prepareTable(ctx context.Context) error {
+	if table, ok := p.Store().(*store.Table); ok {
+		return table.Prepare(ctx, !p.env.ExternalSchema)
+	}
+	return nil
+}
+
+// outdated reports whether a newer version has the live lane, or is on its way there.
+func (p *Projection) outdated(sheet *book.Sheet) bool {
+	for lane, track := range sheet.Tracks {
+		if lane != book.Verify && p.version().Older(track.Version) {
+			return true
+		}
+	}
+	return false
+}
+
+// Join makes this process one of those that run the projection. The log stands at head.
+func (p *Projection) Join(ctx context.Context, head int64) error {
+	p.history.Store(head)
+	return p.env.DB.Persist(ctx, func() error {
+		return p.amend(ctx, func(tx *database.Tx, sheet *book.Sheet) error {
+			if sheet.Revision == 0 {
+				if err := p.found(ctx, tx, sheet, head); err != nil {
+					return err
+				}
+			}
+			if err := p.arrive(ctx, tx, sheet, head); err != nil {
+				return err
+			}
+			return p.takeUp(ctx, tx, sheet)
+		})
+	})
+}
+
+// found fills in the sheet of a projection that has never run.
+func (p *Projection) found(ctx context.Context, tx *database.Tx, sheet *book.Sheet, head int64) error {
+	if table, ok := p.Store().(*store.Table); ok {
+		if empty, err := table.Empty(ctx, tx); err != nil {
+			return err
+		} else if !empty {
+			return fmt.Errorf("this is its first start, but table %s already has rows, to which the events would be applied again: empty or rename the table, and bring the past in with Import", table.Name())
+		}
+	}
+	sheet.State = book.State{History: head, Tracks: map[book.Lane]*book.Track{book.Live: {Version: p.version()}}}
+	sheet.Frozen = true
+	start := int64(0)
+	if p.Plan.Kind == plan.Effects && len(p.Upstreams) == 0 {
+		start = head
+	}
+	sheet.Lay(book.Live, p.Plan.Partitions, start)
+	return nil
+}
+
+// arrive records the process's presence, and the backlog if it is the only one.
+func (p *Projection) arrive(ctx context.Context, tx *database.Tx, sheet *book.Sheet, head int64) error {
+	if p.Volatile() {
+		return nil
+	}
+	peers, err := book.FindPeers(ctx, p.env.DB, tx, p.env.Process, p.Name)
+	if err != nil {
+		return err
+	}
+	applied := sheet.Applied(book.Live).Full()
+	sheet.Gaps = slices.DeleteFunc(sheet.Gaps, func(gap book.Gap) bool { return gap.Through <= applied })
+	if after := max(peers.Position, sheet.History, applied); !peers.Running && after < head {
+		sheet.Gaps = append(sheet.Gaps, book.Gap{After: after, Through: head})
+	}
+	return book.Arrive(ctx, tx, p.env.Process, p.Name, head)
+}
+
+// takeUp brings the sheet into line with this process's code. Only where it must does it
+// wait for the checkpoints, as a peer may hold one for long.
+func (p *Projection) takeUp(ctx context.Context, tx *database.Tx, sheet *book.Sheet) error {
+	for lane, track := range sheet.Tracks {
+		if p.runs(sheet, lane) {
+			track.Names = union(track.Names, p.Plan.Names())
+		}
+	}
+	live := p.runs(sheet, book.Live)
+	_, halted := sheet.Stopped(book.Live, book.Halted)
+	_, failed := sheet.Stopped(book.Rebuild, book.Halted)
+	resume := live && halted // the new process may bring the fix
+	repartition := live && len(sheet.Lane(book.Live)) != p.Plan.Partitions
+	retry := failed && p.runs(sheet, book.Rebuild)
+	upgrade := !live && !p.outdated(sheet) && !p.runs(sheet, book.Rebuild)
+	if !resume && !repartition && !retry && !upgrade {
+		return nil
+	}
+	if !sheet.Frozen {
+		if err := p.book.Freeze(ctx, tx, sheet); err != nil {
+			return err
+		}
+	}
+	if resume {
+		resumeLane(sheet, book.Live)
+	}
+	if repartition {
+		sheet.Repartition(p.Plan.Partitions)
+	}
+	switch {
+	case retry:
+		return p.restart(ctx, tx, sheet, book.Rebuild)
+	case upgrade:
+		// A new upstream or table is no reason to repeat the projection's own side effects.
+		_, err := p.request(ctx, tx, sheet, Request{Quiet: sheet.Tracks[book.Live].Version.Own == p.Plan.Version})
+		return err
+	}
+	return nil
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}
+
+func resumeLane(sheet *book.Sheet, lane book.Lane) {
+	for i := range sheet.Checkpoints {
+		if c := &sheet.Checkpoints[i]; c.Lane == lane {
+			c.Stopped, c.Reason = "", ""
+		}
+	}
+}
+
+// Run works on the projection until stopping ends, and then finishes the work in hand,
+// for which it has until ctx ends. With replayOnly it does only what a rebuild needs.
+func (p *Projection) Run(ctx, stopping context.Context, replayOnly bool) {
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	if !replayOnly {
+		p.running.Store(true)
+		defer p.progress.Fire()
+		defer p.running.Store(false)
+	}
+	// A worker sleeps while its lane is not for this process, so none need ever be replaced.
+	type post struct {
+		lane book.Lane
+		part int
+	}
+	staffed := map[post]bool{}
+	for pace := database.Backoff(); ; {
+		revised := p.revised.Next()
+		sheet, err := p.current(stopping)
+		if err != nil {
+			if database.Pause(stopping, pace.NextBackOff()) != nil {
+				return
+			}
+			continue
+		}
+		for _, c := range sheet.Checkpoints {
+			if at := (post{c.Lane, c.Part}); c.Lane != book.Verify && !staffed[at] {
+				staffed[at] = true
+				w := p.newWorker(ctx, stopping, c.Lane, c.Part)
+				w.replayOnly = replayOnly
+				workers.Go(w.work)
+			}
+		}
+		select {
+		case <-revised:
+		case <-stopping.Done():
+			return
+		}
+	}
+}
+
+// Help does a rebuild's work until ctx ends, whenever the engine is not there to do it.
+func (p *Projection) Help(ctx context.Context) {
+	for {
+		progress := p.progress.Next()
+		if !p.running.Load() {
+			p.Run(ctx, ctx, true)
+			return
+		}
+		select {
+		case <-progress:
+		case <-ctx.Done():
+			return
+		}
+	}
+}

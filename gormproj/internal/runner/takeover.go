@@ -1,0 +1,68 @@
+package runner
+
+import (
+	"github.com/projections/projections/gormproj/internal/book"
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/store"
+)
+
+// takeOver makes the rebuilt models and dead letters the live ones. The live
+// checkpoints stay where they are, so no live-only listener misses an event.
+func (w *worker) takeOver(tx *database.Tx, sheet *book.Sheet) error {
+	track, old := sheet.Tracks[book.Rebuild], sheet.Tracks[book.Live]
+	if err := w.replaceLetters(tx, track.Quiet); err != nil {
+		return err
+	}
+	for i, live := range w.stores[book.Live] {
+		var err error
+		switch side := w.stores[book.Rebuild][i]; {
+		case live == nil:
+		case track.Key != nil && live == w.Store():
+			err = w.replaceKey(tx, *track.Key, side)
+		default:
+			err = live.Replace(w.ctx, tx, side)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	old.Version, old.Names, sheet.Rebuilt = track.Version, track.Names, track.ID
+	sheet.Lay(book.Rebuild, 0, 0)
+	sheet.Repartition(w.Plan.Partitions) // which also lifts a halt
+	if err := w.wipe(w.ctx, tx, book.Rebuild); err != nil {
+		return err
+	}
+	tx.Defer(database.Func(func() { w.logger.Info("rebuilt", "version", w.Plan.Version) }))
+	return w.restartSides(w.ctx, tx, sheet)
+}
+
+func (w *worker) replaceKey(tx *database.Tx, key string, side store.Store) error {
+	rows, err := side.Load(w.ctx, tx, []string{key})
+	if err != nil {
+		return err
+	}
+	if table, ok := w.Store().(*store.Table); ok && len(rows) == 0 {
+		return table.Remove(w.ctx, tx, []string{key})
+	} else if len(rows) == 0 {
+		rows = []store.Row{{Key: key}}
+	}
+	return w.Store().Save(w.ctx, tx, rows)
+}
+
+// replaceLetters drops the live letters whose work the replay tried again, and adds the replay's own.
+func (w *worker) replaceLetters(tx *database.Tx, quiet bool) error {
+	err := w.eachLetter(w.ctx, tx, book.Live, book.Filter{Pending: true}, func(l book.Letter) error {
+		e, err := eventlog.At(w.ctx, tx, l.Position)
+		if err != nil || l.Stage == w.Name && (quiet || e != nil && e.Kind == eventlog.Published) {
+			return err
+		}
+		return w.book.Remove(w.ctx, tx, book.Live, book.Filter{ID: l.ID()})
+	})
+	if err != nil {
+		return err
+	}
+	return w.eachLetter(w.ctx, tx, book.Rebuild, book.Filter{}, func(l book.Letter) error {
+		return w.book.Record(w.ctx, tx, book.Live, l)
+	})
+}

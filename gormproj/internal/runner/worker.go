@@ -1,0 +1,252 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"math"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/projections/projections/gormproj/internal/book"
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/fold"
+)
+
+// worker drives one partition of one lane. Every process has one for it, and
+// whichever claims the checkpoint does the next transaction's work.
+type worker struct {
+	*Projection
+	ctx      context.Context // for the database
+	stopping context.Context // for the listeners; ends first
+	lane     book.Lane
+	part     int
+	// replayOnly keeps a live worker to what a rebuild in place replays.
+	replayOnly bool
+
+	sheet  *book.Sheet // the revision that it works under
+	folder *fold.Folder
+	reader *eventlog.Reader
+	// position and stamp are the checkpoint's, as last seen. The cache is good while the stamp is.
+	position, stamp int64
+	halted          bool
+
+	pace
+	inquiry
+	patience *backoff.ExponentialBackOff
+}
+
+// wait is what a worker waits for before its next step. A new revision always wakes it.
+type wait struct {
+	signal <-chan struct{}
+	delay  time.Duration
+}
+
+var (
+	again   = wait{}
+	forever = wait{delay: math.MaxInt64}
+)
+
+func (p *Projection) newWorker(ctx, stopping context.Context, lane book.Lane, part int) *worker {
+	w := &worker{Projection: p, ctx: ctx, stopping: stopping, lane: lane, part: part, folder: p.newFolder(lane), patience: database.Backoff()}
+	w.patience.MaxInterval = min(w.patience.MaxInterval, p.env.PollInterval)
+	return w
+}
+
+func (p *Projection) newFolder(lane book.Lane) *fold.Folder {
+	l := fold.Lane{
+		Name: lane, Plan: p.Plan, Book: p.book, Stores: p.stores[lane], Budget: &p.env.budget,
+		Timeout: p.env.ListenerTimeout, Overrun: p.env.TakeoverAfter, MaxParked: p.env.MaxParked,
+	}
+	if lane == book.Rebuild && !p.Volatile() {
+		l.Probe = p.Store()
+	}
+	return fold.New(l)
+}
+
+func (w *worker) work() {
+	defer w.rest()
+	for w.stopping.Err() == nil {
+		revised := w.revised.Next()
+		w.sleep(revised, w.try(w.step))
+	}
+}
+
+// try runs a step, and turns trouble into a wait.
+func (w *worker) try(step func() (wait, error)) wait {
+	next, err := step()
+	if err != nil {
+		w.distrust()
+		w.pace = pace{batch: 1}
+		next = wait{delay: w.patience.NextBackOff()}
+	}
+	if errors.Is(err, book.ErrOvertaken) || w.stopping.Err() != nil {
+		return next
+	}
+	w.mu.Lock()
+	fresh := err != nil && (w.trouble == nil || w.trouble.Error() != err.Error())
+	w.trouble = err
+	w.mu.Unlock()
+	if fresh {
+		w.logger.Warn("database trouble; retrying", "lane", w.lane, "error", err)
+	}
+	return next
+}
+
+func (w *worker) sleep(revised <-chan struct{}, next wait) {
+	if next == again {
+		return
+	}
+	var timeout <-chan time.Time
+	if next.delay > 0 && next != forever {
+		timeout = time.After(next.delay)
+	}
+	select {
+	case <-next.signal:
+	case <-timeout:
+	case <-revised:
+	case <-w.stopping.Done():
+	}
+}
+
+// distrust drops what the worker remembers of the database.
+func (w *worker) distrust() {
+	w.folder.Reset()
+	w.stamp = 0
+}
+
+// rest frees all that the worker holds.
+func (w *worker) rest() {
+	w.distrust()
+	if w.reader != nil {
+		w.reader.Close()
+		w.reader = nil
+	}
+}
+
+// adopt makes the worker follow a sheet, and reports whether it has work under it.
+func (w *worker) adopt(sheet *book.Sheet) bool {
+	checkpoints := sheet.Lane(w.lane)
+	active := w.runs(sheet, w.lane) && w.part < len(checkpoints) && (w.lane != book.Live || !sheet.Paused)
+	if w.sheet == nil || sheet.Revision != w.sheet.Revision {
+		w.rest()
+		w.sheet, w.position, w.halted = sheet, -1, false
+		w.folder.Scope = fold.Scope{State: &sheet.State, Track: sheet.Tracks[w.lane], Part: w.part, Parts: len(checkpoints)}
+	}
+	if active && !w.halted && w.reader == nil {
+		w.reader = w.env.Feed.Follow(w.stopping, union(w.Plan.Names(), sheet.Tracks[w.lane].Names), checkpoints[w.part].Position)
+	}
+	return active && !w.halted
+}
+
+// step does one transaction's work, if there is any.
+func (w *worker) step() (wait, error) {
+	// The head comes before the sheet: an event that needs a newer revision follows that revision.
+	grew := w.env.Log.Grew.Next()
+	limit := w.env.Log.Head()
+	sheet, err := w.current(w.ctx)
+	if err != nil {
+		return again, err
+	}
+	if !w.adopt(sheet) {
+		w.rest()
+		return forever, nil
+	}
+	if w.lane != book.Live {
+		return w.rebuildStep()
+	}
+	if w.replayOnly {
+		limit = sheet.Tracks[book.Live].Replayed.End()
+	}
+	if w.position >= limit {
+		w.folder.Reset() // someone may edit the rows while it is idle
+		w.reader.Passed(w.position)
+		return wait{signal: grew}, nil
+	}
+	// A downstream never runs ahead of an upstream, whose verdicts it must follow.
+	for _, upstream := range w.upstreams() {
+		progress := upstream.progress.Next()
+		if limit, err = upstream.appliedUpTo(w.ctx, limit); err != nil {
+			return again, err
+		}
+		if w.position >= limit {
+			return wait{progress, w.patience.NextBackOff()}, nil
+		}
+	}
+	return w.transact(limit)
+}
+
+// upstreams leaves out those that cannot be asked, as they live in a process that has started.
+func (p *Projection) upstreams() (upstreams []*Projection) {
+	for _, upstream := range p.Upstreams {
+		if !upstream.Volatile() || upstream.revision.Load() > 0 {
+			upstreams = append(upstreams, upstream)
+		}
+	}
+	return upstreams
+}
+
+// transact is the core: claim the checkpoint, apply events, and advance it, in one transaction.
+func (w *worker) transact(limit int64) (wait, error) {
+	if err := w.gate.Acquire(w.stopping, 1); err != nil {
+		return again, err
+	}
+	defer w.gate.Release(1)
+	var c book.Checkpoint
+	var claimed bool
+	var done outcome
+	err := w.env.DB.Atomically(w.ctx, func(tx *database.Tx) (err error) {
+		if c, claimed, err = w.book.Claim(w.ctx, tx, w.lane, w.part); !claimed || c.Revision > w.sheet.Revision || c.Stopped == book.Halted || c.Position >= limit {
+			return err
+		}
+		if done, err = w.apply(tx, c, limit); err != nil {
+			return err
+		}
+		stop, reason := w.stopFor(done)
+		if done.through == c.Position && (stop == "" || stop == c.Stopped) {
+			return nil
+		}
+		c.Position, c.Stopped, c.Reason = done.through, stop, reason
+		return w.book.Advance(w.ctx, tx, &c)
+	})
+	switch {
+	case err != nil:
+		return w.blame(done, err)
+	case !claimed:
+		return wait{delay: min(w.patience.NextBackOff(), maxClaimWait)}, nil
+	case c.Revision > w.sheet.Revision:
+		w.Revise(c.Revision)
+		return again, nil
+	}
+	w.settle(c, done)
+	if done.unknown != nil {
+		return wait{delay: w.patience.NextBackOff()}, nil
+	}
+	w.patience.Reset()
+	return w.blame(done, nil)
+}
+
+// maxClaimWait bounds how long a dead process's partition lies idle.
+const maxClaimWait = 250 * time.Millisecond
+
+// settle takes note of a checkpoint as it stands after a transaction.
+func (w *worker) settle(c book.Checkpoint, done outcome) {
+	if w.position, w.halted = c.Position, c.Stopped == book.Halted; done.began {
+		w.stamp = c.Stamp
+	} else if c.Stamp != w.stamp {
+		w.distrust()
+	}
+	if w.passed(c.Position); w.halted {
+		w.inquiry = inquiry{} // whoever resumes gets fresh attempts
+	}
+	w.mu.Lock()
+	if w.lane == book.Live && w.Projection.sheet.Revision == w.sheet.Revision {
+		w.positions[w.part] = c.Position
+	}
+	w.mu.Unlock()
+	if w.lane == book.Live && c.Position >= w.history.Load() {
+		w.warm.Store(true)
+	}
+	w.progress.Fire()
+}

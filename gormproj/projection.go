@@ -1,0 +1,176 @@
+package gormproj
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"gorm.io/gorm"
+
+	"github.com/projections/projections/gormproj/internal/listener"
+	"github.com/projections/projections/gormproj/internal/plan"
+	"github.com/projections/projections/keys"
+)
+
+// Projection is a component that defines a projection.
+type Projection interface {
+	Define() Definition
+}
+
+// Definition describes a projection. Its mistakes are reported by [Engine.Register].
+type Definition struct{ declared plan.Definition }
+
+// Define makes a Definition a [Projection].
+func (d Definition) Define() Definition { return d }
+
+// Option configures a [Definition].
+type Option func(*Definition)
+
+// Entity defines a projection whose models are rows of the GORM entity M. The name
+// identifies its checkpoint, so it must be unique and must not change.
+func Entity[M any](name string, opts ...Option) Definition {
+	return newDefinition(name, site(), plan.Entity, reflect.TypeFor[M](), opts)
+}
+
+// JSON defines a projection that stores each M as a JSON document.
+// Fields tagged `proj:"index"` also get an indexed column.
+func JSON[M any](name string, opts ...Option) Definition {
+	return newDefinition(name, site(), plan.JSON, reflect.TypeFor[M](), opts)
+}
+
+// InMemory defines a projection that stores nothing: each process replays the log at
+// every start. Fields tagged `proj:"index"` are indexed for equality.
+func InMemory[M any](name string, opts ...Option) Definition {
+	return newDefinition(name, site(), plan.Memory, reflect.TypeFor[M](), opts)
+}
+
+// Effects defines a projection with listeners but no model. When it is
+// first started it begins at the log's head, and so leaves history alone.
+func Effects(name string, opts ...Option) Definition {
+	return newDefinition(name, site(), plan.Effects, nil, opts)
+}
+
+func newDefinition(name, site string, kind plan.Kind, model reflect.Type, opts []Option) Definition {
+	d := Definition{plan.Definition{Name: name, Site: site, Kind: kind, Model: model, Partitions: 1, Version: 1}}
+	for _, opt := range opts {
+		if opt == nil {
+			d.mistake("one of the options at %s is nil", site)
+			continue
+		}
+		opt(&d)
+	}
+	return d
+}
+
+func (d *Definition) mistake(format string, args ...any) {
+	d.declared.Problems = append(d.declared.Problems, fmt.Errorf(format, args...))
+}
+
+func define(projections []Projection) []plan.Definition {
+	definitions := make([]plan.Definition, len(projections))
+	for i, p := range projections {
+		if p != nil {
+			definitions[i] = p.Define().declared
+		}
+		if definitions[i].Kind == "" {
+			definitions[i] = plan.Definition{Name: fmt.Sprintf("%T", p), Problems: []error{errors.New("it defines nothing: return Entity, JSON, InMemory or Effects from Define")}}
+		}
+	}
+	return definitions
+}
+
+// Init gives a key its first model, in place of the zero value. The factory is a
+// func() M, or a func(Key) M for the type of M's key. The engine then sets the key field.
+func Init(factory any) Option {
+	at := site()
+	return func(d *Definition) {
+		if d.declared.InitSite != "" {
+			d.mistake("Init is given at %s and at %s: remove one", d.declared.InitSite, at)
+		}
+		d.declared.Init, d.declared.InitSite = factory, at
+	}
+}
+
+// Key finds the models for events of type E with an expr-lang expression on the event, such
+// as "AccountID" or "[Source, Target]". A collection fans out, and nil skips the event.
+func Key[E any](expression string) Option {
+	return withKey(keys.Expression(reflect.TypeFor[E](), expression, site()))
+}
+
+// KeyFunc is [Key] with a function, which must be pure. K is a key, a pointer to one, or a slice of them.
+func KeyFunc[E, K any](fn func(E) K) Option {
+	var call func(any) any
+	if fn != nil {
+		call = func(event any) any { return fn(listener.As[E](event)) }
+	}
+	return withKey(keys.Func(reflect.TypeFor[E](), reflect.TypeFor[K](), call, site()))
+}
+
+func withKey(key keys.Declaration) Option {
+	return func(d *Definition) { d.declared.Keys = append(d.declared.Keys, key) }
+}
+
+// Global gives the projection one model, whose key is the projection's name.
+func Global() Option { return func(d *Definition) { d.declared.Global = true } }
+
+// PublishState delivers each state of a model, and a deleted one's final state,
+// as an event to the projections that listen for the model's type.
+func PublishState() Option { return func(d *Definition) { d.declared.Publish = true } }
+
+// Synchronous makes a commit with events wait until this projection has applied them, for
+// at most Config.SynchronousTimeout. The commit succeeds whatever becomes of the wait.
+func Synchronous() Option { return func(d *Definition) { d.declared.Synchronous = true } }
+
+// Policy says what happens to an event that still fails after Config.Attempts.
+type Policy int
+
+// The policies.
+const (
+	// Halt stops the projection before the event. It is the default.
+	Halt = Policy(plan.Halt)
+	// Skip records a dead letter and goes on.
+	Skip = Policy(plan.Skip)
+	// Park records a dead letter, and holds later events for that key only.
+	Park = Policy(plan.Park)
+)
+
+// OnError sets the projection's [Policy].
+func OnError(p Policy) Option {
+	at := site()
+	return func(d *Definition) {
+		if d.declared.Policy = plan.Policy(p); p < Halt || p > Park {
+			d.mistake("OnError(%d) at %s: pass Halt, Skip or Park", p, at)
+		}
+	}
+}
+
+// Partitions applies different keys in parallel, in n groups, across goroutines and
+// processes. Each key's events stay in order. n may change between runs.
+func Partitions(n int) Option {
+	const most = 256
+	at := site()
+	return func(d *Definition) {
+		if d.declared.Partitions = n; n < 1 || n > most {
+			d.mistake("Partitions(%d) at %s: pass 1 to %d", n, at, most)
+		}
+	}
+}
+
+// Version numbers the projection's code; the default is 1. Starting with a higher one
+// rebuilds on the side, and processes with the lower one stand down at the switch.
+func Version(n int) Option {
+	at := site()
+	return func(d *Definition) {
+		if d.declared.Version = n; n < 1 {
+			d.mistake("Version(%d) at %s: versions start at 1", n, at)
+		}
+	}
+}
+
+// OnReset undoes what the listeners wrote through their *gorm.DB. A projection with such
+// listeners needs it to be rebuilt, which then happens in place: reset runs in the
+// transaction that empties the models, and the log is applied again from its start.
+func OnReset(reset func(ctx context.Context, tx *gorm.DB) error) Option {
+	return func(d *Definition) { d.declared.Reset = reset }
+}

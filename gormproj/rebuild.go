@@ -1,0 +1,97 @@
+package gormproj
+
+import (
+	"context"
+	"errors"
+	"reflect"
+
+	"github.com/projections/projections/gormproj/internal/engine"
+	"github.com/projections/projections/gormproj/internal/listener"
+	"github.com/projections/projections/gormproj/internal/runner"
+	"github.com/projections/projections/keys"
+)
+
+// Rebuild replays the log on the side while the old rows are still served and updated, and
+// returns when the new ones have replaced them, in one transaction. Downstream projections
+// follow. If ctx ends first, running engines finish the rebuild. The engine need not be started.
+func (e *Engine) Rebuild(ctx context.Context, name string) error {
+	return e.core().SteerRegistered(ctx, "Rebuild", name, func(p *runner.Projection) error {
+		return e.core().Rebuild(ctx, p, runner.Request{})
+	})
+}
+
+// RebuildKey is [Engine.Rebuild] for one model, as after [Engine.Redact]. It runs no side-effect listener.
+func (e *Engine) RebuildKey(ctx context.Context, name string, key any) error {
+	return e.core().SteerRegistered(ctx, "RebuildKey", name, func(p *runner.Projection) error {
+		if p.Plan.Shape == nil {
+			return errors.New("it has no models")
+		}
+		encoded, err := p.Plan.EncodeKey(key)
+		if err != nil {
+			return err
+		}
+		return e.core().Rebuild(ctx, p, runner.Request{Quiet: true, Key: &encoded})
+	})
+}
+
+// Verification is the result of [Engine.Verify].
+type Verification struct {
+	// Checked is the number of models compared, and Differing the number that differ.
+	Checked, Differing int
+	// Differences holds the first 1,000 of them, by key.
+	Differences []Difference
+	// LiveOnly is set if listeners that replays skip take the model, so that differences may be by design.
+	LiveOnly bool
+}
+
+// Difference is a model that a replay does not reproduce.
+type Difference struct {
+	Key string // as it is encoded
+	// Live and Replayed are values of the model's type, or nil where there is no model.
+	Live, Replayed any
+}
+
+// Verify replays the log on the side and reports the models that differ from the live ones:
+// through manual edits, changed code, or listeners that are not pure. It changes no model
+// and runs no side-effect listener. It fails with errors.ErrUnsupported for a projection
+// that has no model, or whose listeners take both the model and a *gorm.DB.
+func (e *Engine) Verify(ctx context.Context, name string) (v Verification, err error) {
+	err = e.core().SteerRegistered(ctx, "Verify", name, func(p *runner.Projection) error {
+		found, err := p.Verify(ctx)
+		if err != nil {
+			return err
+		}
+		v = Verification{Checked: found.Checked, Differing: found.Differing}
+		for _, stage := range p.Plan.Chain {
+			v.LiveOnly = v.LiveOnly || stage.Any(func(l *listener.Listener) bool { return l.Model != nil && l.LiveOnly() })
+		}
+		for _, d := range found.Differences {
+			v.Differences = append(v.Differences, Difference{d.Key, pointee(d.Live), pointee(d.Replayed)})
+		}
+		return nil
+	})
+	return v, err
+}
+
+func pointee(pointer any) any {
+	if pointer == nil {
+		return nil
+	}
+	return reflect.ValueOf(pointer).Elem().Interface()
+}
+
+// Redact passes each stored event of an aggregate to edit, and writes back its Event and
+// Metadata, all in one transaction. It blanks the errors in those events' dead letters, and
+// returns the number of events. Models keep what they had until they are rebuilt.
+func (e *Engine) Redact(ctx context.Context, aggregateID any, edit func(*Record) error) (int, error) {
+	aggregate, err := keys.Encode(aggregateID)
+	if err != nil {
+		return 0, failed("redact", err)
+	}
+	return e.core().Redact(ctx, aggregate, func(stored *engine.Record) error {
+		r := Record{stored.ID, stored.Time, stored.Event, stored.Metadata}
+		err := edit(&r)
+		*stored = r.internal()
+		return err
+	})
+}

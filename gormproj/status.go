@@ -1,0 +1,139 @@
+package gormproj
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/book"
+	"github.com/projections/projections/gormproj/internal/runner"
+)
+
+// State is a projection's condition.
+type State string
+
+// The states.
+const (
+	StateLive       State = "live"        // it has applied every event
+	StateCatchingUp State = "catching-up" // it is behind, and on its way
+	StateStopped    State = "stopped"     // no process runs it
+	StatePaused     State = "paused"
+	StateHalted     State = "halted" // it stands before an event; Status.Error says why
+)
+
+// Status describes a projection as all processes see it, or an in-memory one as this process does.
+type Status struct {
+	Name  string
+	State State
+	// Store is "entity", "json", "memory" or "effects".
+	Store string
+	// Version is that of the live models.
+	Version, Partitions int
+	// Upstreams are the projections that feed it, at any depth.
+	Upstreams []string
+
+	// Position is the last event that every partition has applied.
+	Position int64
+	// Lag is the number of committed events after Position, and LagTime the age of the first of them.
+	Lag     int64
+	LagTime time.Duration
+	// Error is why it halted, or else the database trouble that this process last met.
+	Error string
+	// Skipped and Parked count its dead letters.
+	Skipped, Parked int
+	// Rebuild is nil unless one is under way.
+	Rebuild *Progress
+}
+
+// Progress describes a rebuild.
+type Progress struct {
+	Version int
+	// It has replayed the log up to Position, and must reach Target, which may still rise.
+	Position, Target int64
+	Began            time.Time
+	// Error is why it halted, if it did.
+	Error string
+}
+
+// Status describes the registered projections, and all others in the database, by name.
+func (e *Engine) Status(ctx context.Context) ([]Status, error) {
+	all, err := e.core().All(ctx)
+	if err != nil {
+		return nil, err
+	}
+	statuses := make([]Status, len(all))
+	for i, p := range all {
+		report, err := p.Report(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("gormproj: projection %q: %w", p.Name, err)
+		}
+		statuses[i] = statusOf(p, report)
+	}
+	return statuses, nil
+}
+
+func statusOf(p *runner.Projection, r runner.Report) Status {
+	s := Status{
+		Name: p.Name, State: StateLive, Partitions: len(r.Lane(book.Live)), Position: r.Applied(book.Live).Full(),
+		Skipped: r.Letters[book.Skipped], Parked: r.Letters[book.Parked], Error: reason(r, book.Live), Rebuild: progressOf(r),
+	}
+	if live := r.Tracks[book.Live]; live != nil {
+		s.Store, s.Version, s.Upstreams = live.Version.Store, live.Version.Own, slices.Sorted(maps.Keys(live.Version.Upstreams))
+	} else if p.Plan != nil {
+		s.Store, s.Version = string(p.Plan.Kind), p.Plan.Version
+	}
+	if s.Lag = max(0, r.Head-s.Position) + r.Waiting; s.Lag > 0 && !r.Oldest.IsZero() {
+		s.LagTime = max(0, time.Since(r.Oldest))
+	}
+	switch {
+	case s.Error != "":
+		s.State = StateHalted
+	case r.Paused:
+		s.State = StatePaused
+	case !r.Running:
+		s.State = StateStopped
+	case s.Lag > 0:
+		s.State = StateCatchingUp
+	}
+	if s.Error == "" && r.Trouble != nil {
+		s.Error = r.Trouble.Error()
+	}
+	return s
+}
+
+func reason(r runner.Report, lane book.Lane) string {
+	c, halted := r.Stopped(lane, book.Halted)
+	if !halted {
+		c, _ = r.Stopped(lane, book.Blocked)
+	}
+	return c.Reason
+}
+
+func progressOf(r runner.Report) *Progress {
+	applied := r.Applied(book.Live).Full()
+	if track := r.Tracks[book.Rebuild]; track != nil {
+		return &Progress{track.Version.Own, r.Applied(book.Rebuild).Full(), applied, time.UnixMicro(track.Began).UTC(), reason(r, book.Rebuild)}
+	}
+	if track := r.Tracks[book.Live]; track != nil && applied < track.Replayed.End() {
+		return &Progress{track.Version.Own, applied, track.Replayed.End(), time.UnixMicro(track.Began).UTC(), reason(r, book.Live)}
+	}
+	return nil
+}
+
+// Pause stops delivery to a projection in every process, until [Engine.Resume]. It outlasts a restart.
+func (e *Engine) Pause(ctx context.Context, name string) error {
+	return e.core().Steer(ctx, "Pause", name, func(p *runner.Projection) error { return p.Pause(ctx) })
+}
+
+// Resume ends a pause, and has a halted projection try its event again.
+func (e *Engine) Resume(ctx context.Context, name string) error {
+	return e.core().Steer(ctx, "Resume", name, func(p *runner.Projection) error { return p.Resume(ctx) })
+}
+
+// Retire forgets a projection that no process runs any more, so that it
+// no longer keeps published events from being pruned. Its table stays.
+func (e *Engine) Retire(ctx context.Context, name string) error {
+	return e.core().Steer(ctx, "Retire", name, func(p *runner.Projection) error { return p.Retire(ctx) })
+}
