@@ -1,0 +1,166 @@
+// Package testkit tests projections with given/when/then, on the real engine
+// and a real database.
+//
+//	testkit.For[AccountSummary](t, Summaries{}).
+//		Given(AccountOpened{Account: "a-1"}).
+//		When(MoneyDeposited{Account: "a-1", Amount: 500}).
+//		Then(AccountID("a-1"), AccountSummary{ID: "a-1", Balance: 500})
+//
+// Events need no registration, every step waits for its own effects, and each
+// scenario has its own database, so tests may call t.Parallel.
+package testkit
+
+import (
+	"testing"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/projections/projections/gormproj"
+)
+
+// Scenario is one test of the projections that yield the read model M. Each
+// method acts at once and returns the scenario. Use it from the test's own
+// goroutine.
+type Scenario[M any] struct {
+	t        testing.TB
+	app      *app
+	metadata gormproj.Metadata
+
+	err      error // why a step failed; nothing is delivered after it
+	reported bool  // err was expected by ThenError, or has failed the test
+	liveOnly bool  // an event was published, so a replay may rightly differ
+	replayed bool  // the replay check has run since the last event
+}
+
+// For begins a scenario that runs the projections and asserts on M. When none
+// has a read model, use For[struct{}] and check the side effects after When.
+func For[M any](t testing.TB, projections ...gormproj.Projection) *Scenario[M] {
+	s := &Scenario[M]{t: t, app: &app{t: t, projections: projections}}
+	return s.At(time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC))
+}
+
+// On runs the scenario on db instead of a temporary SQLite file. The database
+// must hold no events: see [Postgres] and [SQLite]. Call it before any step.
+func (s *Scenario[M]) On(db *gorm.DB) *Scenario[M] {
+	s.t.Helper()
+	s.mustBeSettingUp("On")
+	s.app.db = db
+	return s
+}
+
+// Inject adds a projection that needs the engine, usually for a
+// [gormproj.Repository]. The scenario calls build for every engine that it
+// makes, so keep what the test inspects outside it. Call it before any step.
+func (s *Scenario[M]) Inject(build func(*gormproj.Engine) gormproj.Projection) *Scenario[M] {
+	s.t.Helper()
+	s.mustBeSettingUp("Inject")
+	s.app.builders = append(s.app.builders, build)
+	return s
+}
+
+// Events registers event types that would otherwise be named after their Go
+// type, or that only a listener appends. Call it before any step.
+func (s *Scenario[M]) Events(types ...gormproj.EventType) *Scenario[M] {
+	s.t.Helper()
+	s.mustBeSettingUp("Events")
+	s.app.events = append(s.app.events, types...)
+	return s
+}
+
+// At sets the time of the events that follow. The clock stands still, and
+// until At is called it shows 2000-01-01 00:00 UTC.
+func (s *Scenario[M]) At(now time.Time) *Scenario[M] {
+	s.app.now.Store(&now)
+	return s
+}
+
+// WithMetadata replaces the metadata of the events that follow.
+func (s *Scenario[M]) WithMetadata(md gormproj.Metadata) *Scenario[M] {
+	s.metadata = md
+	return s
+}
+
+// Given appends history that is older than the projections. They see it as a
+// replay, so live-only listeners and effects projections do not see it at all.
+// It must come before the first When or Then.
+func (s *Scenario[M]) Given(events ...any) *Scenario[M] {
+	s.t.Helper()
+	if s.app.running {
+		s.t.Fatal("testkit: Given comes after the projections have started: move it before When and Then, or use When")
+	}
+	return s.step(func() error {
+		if err := s.app.learn(events); err != nil {
+			return err
+		}
+		return s.commit(gormproj.Append, events)
+	})
+}
+
+// When appends events in one transaction, and waits until every projection has
+// applied them live. A failure fails the test, unless ThenError comes next.
+func (s *Scenario[M]) When(events ...any) *Scenario[M] {
+	s.t.Helper()
+	return s.step(func() error { return s.deliver(gormproj.Append, events) })
+}
+
+// WhenPublished is When for live-only events, as [gormproj.Publish] sends them.
+// It turns off the replay check for the rest of the scenario.
+func (s *Scenario[M]) WhenPublished(events ...any) *Scenario[M] {
+	s.t.Helper()
+	s.liveOnly = true
+	return s.step(func() error { return s.deliver(gormproj.Publish, events) })
+}
+
+// writer is gormproj.Append or gormproj.Publish.
+type writer func(tx *gorm.DB, events ...any) error
+
+func (s *Scenario[M]) deliver(write writer, events []any) error {
+	s.t.Helper()
+	if err := s.app.settle(events); err != nil {
+		return err
+	}
+	if err := s.commit(write, events); err != nil {
+		return err
+	}
+	return s.app.engine.Sync(s.t.Context())
+}
+
+func (s *Scenario[M]) commit(write writer, events []any) error {
+	s.replayed = false
+	return write(s.app.db.WithContext(gormproj.WithMetadata(s.t.Context(), s.metadata)), events...)
+}
+
+// step keeps a failure for ThenError to expect. If the scenario goes on or ends
+// without that, the failure is the test's.
+func (s *Scenario[M]) step(do func() error) *Scenario[M] {
+	s.t.Helper()
+	s.mustNotHaveFailed()
+	if s.err != nil {
+		s.t.Fatal("testkit: no event can follow ThenError: begin another scenario")
+	}
+	if s.err = do(); s.err != nil {
+		s.t.Cleanup(func() {
+			s.t.Helper()
+			if !s.reported {
+				s.t.Errorf("testkit: %v", s.err)
+			}
+		})
+	}
+	return s
+}
+
+func (s *Scenario[M]) mustNotHaveFailed() {
+	s.t.Helper()
+	if s.err != nil && !s.reported {
+		s.reported = true
+		s.t.Fatalf("testkit: %v", s.err)
+	}
+}
+
+func (s *Scenario[M]) mustBeSettingUp(method string) {
+	s.t.Helper()
+	if s.app.engine != nil {
+		s.t.Fatalf("testkit: %s comes too late: move it before Given, When and Then", method)
+	}
+}
