@@ -1,0 +1,87 @@
+// Package fxmodule runs a [gormproj.Engine] inside an fx application.
+//
+//	fx.New(
+//		fx.Provide(openDB), // the app's own *gorm.DB
+//		fxmodule.Module,
+//		fxmodule.Events(gormproj.Event[MoneyDeposited]("bank.MoneyDeposited")),
+//		fxmodule.Projections(NewSummaries),
+//		fxmodule.Repository[AccountSummary](),
+//	)
+//
+// The options may come in any order, any number of times, from any fx.Module.
+package fxmodule
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"slices"
+
+	"go.uber.org/fx"
+	"gorm.io/gorm"
+
+	"github.com/projections/projections/gormproj"
+)
+
+// Module provides a *[gormproj.Engine] that starts and stops with the app.
+//
+// It consumes a *gorm.DB and, if the app provides them, a [gormproj.Config]
+// and a *slog.Logger, which serves when the Config names no logger.
+//
+// Starting does not wait for projections to catch up, so a backlog cannot use
+// up fx's start timeout; call [gormproj.Engine.Sync] to wait. The engine starts
+// after the projections' dependencies, and stops before them.
+var Module fx.Option = fx.Module("gormproj",
+	fx.Provide(newEngine),
+	fx.Invoke(register),
+)
+
+// Events registers event types, in addition to those in [gormproj.Config].
+func Events(types ...gormproj.EventType) fx.Option {
+	return fx.Provide(func() eventsOut { return eventsOut{Events: types} })
+}
+
+// Repository provides a *[gormproj.Repository] of the read model M. Any
+// component may depend on it, a projection included.
+func Repository[M any]() fx.Option {
+	return fx.Provide(gormproj.NewRepository[M])
+}
+
+type eventsOut struct {
+	fx.Out
+	Events []gormproj.EventType `group:"gormproj.events,flatten"`
+}
+
+type engineIn struct {
+	fx.In
+	DB     *gorm.DB
+	Config gormproj.Config      `optional:"true"`
+	Logger *slog.Logger         `optional:"true"`
+	Events []gormproj.EventType `group:"gormproj.events"`
+}
+
+func newEngine(in engineIn) (*gormproj.Engine, error) {
+	cfg := in.Config
+	cfg.Events = slices.Concat(cfg.Events, in.Events)
+	cfg.Logger = cmp.Or(cfg.Logger, in.Logger)
+	return gormproj.New(in.DB, cfg)
+}
+
+type projectionsIn struct {
+	fx.In
+	Projections []gormproj.Projection `group:"gormproj.projections"`
+}
+
+// register is apart from newEngine so that a projection can depend on the
+// engine, and so that the engine's hook follows those of what projections use.
+func register(lc fx.Lifecycle, engine *gormproj.Engine, in projectionsIn) error {
+	// fx shuffles a group, which would shuffle the lines of a startup error.
+	slices.SortFunc(in.Projections, func(a, b gormproj.Projection) int {
+		return cmp.Compare(fmt.Sprintf("%T", a), fmt.Sprintf("%T", b))
+	})
+	if err := engine.Register(in.Projections...); err != nil {
+		return err
+	}
+	lc.Append(fx.StartStopHook(engine.Start, engine.Stop))
+	return nil
+}
