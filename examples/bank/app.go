@@ -1,0 +1,51 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+
+	"go.uber.org/fx"
+	"gorm.io/gorm"
+
+	"github.com/projections/projections/fxmodule"
+	"github.com/projections/projections/gormproj"
+)
+
+// module is all the wiring that the bank needs, given a *gorm.DB and a Clock.
+var module = fx.Options(
+	fxmodule.Module,
+	fxmodule.Events(events...),
+	fxmodule.Projections(NewSummaries, NewRisks, NewStatements, NewTotals, NewTurnovers, NewNotifications),
+	fxmodule.Repository[BankTotals](),
+	fx.Provide(NewAccounts, NewMailer, newConfig),
+)
+
+// newConfig is optional: without it the engine runs on its defaults.
+func newConfig(now Clock) gormproj.Config {
+	return gormproj.Config{
+		Now:    now,
+		Logger: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
+	}
+}
+
+// bank is what the story and the importer take from the running app.
+type bank struct {
+	fx.In
+	DB       *gorm.DB
+	Engine   *gormproj.Engine
+	Accounts *Accounts
+	Totals   *gormproj.Repository[BankTotals]
+	Mailer   *Mailer
+}
+
+// withBank runs the app for as long as work takes. A server would call app.Run.
+func withBank(ctx context.Context, db *gorm.DB, now Clock, work func(bank) error) error {
+	var b bank
+	app := fx.New(module, fx.Supply(db, now), fx.Populate(&b), fx.NopLogger)
+	if err := app.Start(ctx); err != nil {
+		return err
+	}
+	return errors.Join(work(b), app.Stop(context.WithoutCancel(ctx)))
+}

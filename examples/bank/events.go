@@ -1,0 +1,75 @@
+package main
+
+import (
+	"time"
+
+	"github.com/projections/projections/gormproj"
+)
+
+// AccountID names an account.
+type AccountID string
+
+// Events are plain structs. The field tagged proj:"aggregateId" says which
+// read model an event belongs to, unless a projection declares another key.
+type (
+	AccountOpened struct {
+		Account AccountID `proj:"aggregateId"`
+		Owner   string
+	}
+
+	MoneyDeposited struct {
+		Account AccountID `proj:"aggregateId"`
+		Amount  Money
+		Date    time.Time
+	}
+
+	MoneyWithdrawn struct {
+		Account AccountID `proj:"aggregateId"`
+		Amount  Money
+		Date    time.Time
+	}
+
+	MoneyTransferred struct {
+		Source AccountID `proj:"aggregateId"`
+		Target AccountID
+		Amount Money
+	}
+
+	AccountClosed struct {
+		Account AccountID `proj:"aggregateId"`
+	}
+
+	// WithdrawalDeclined changes nothing, so it is published and not kept.
+	WithdrawalDeclined struct {
+		Account AccountID `proj:"aggregateId"`
+		Amount  Money
+	}
+)
+
+// events gives each type the name that it is stored under, so that the Go type
+// is free to be renamed.
+var events = []gormproj.EventType{
+	gormproj.Event[AccountOpened]("bank.AccountOpened"),
+	gormproj.Event[MoneyDeposited]("bank.MoneyDeposited"),
+	gormproj.Event[MoneyWithdrawn]("bank.MoneyWithdrawn"),
+	gormproj.Event[MoneyTransferred]("bank.MoneyTransferred"),
+	gormproj.Event[AccountClosed]("bank.AccountClosed"),
+	gormproj.Event[WithdrawalDeclined]("bank.WithdrawalDeclined"),
+}
+
+// Movement is any event that moves money. One listener on it hears them all.
+type Movement interface {
+	// Change is what the event adds to the balance of an account that it touches.
+	Change(AccountID) Money
+}
+
+func (e MoneyDeposited) Change(AccountID) Money { return e.Amount }
+
+func (e MoneyWithdrawn) Change(AccountID) Money { return -e.Amount }
+
+func (e MoneyTransferred) Change(account AccountID) Money {
+	if account == e.Source {
+		return -e.Amount
+	}
+	return e.Amount
+}

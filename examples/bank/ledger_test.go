@@ -1,0 +1,94 @@
+package main
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/projections/projections/gormproj"
+)
+
+func TestLedgerColumnsAreFoundByName(t *testing.T) {
+	got, err := parseLedger([]byte("amount;type;date;account_id;trans_id\n0.29;PRIJEM;930131;7;1\n14.6;VYBER;930201;007;2\n"))
+	must(t, err)
+	first, second := day(1993, 1, 31), day(1993, 2, 1)
+	want := []gormproj.Record{
+		{ID: "ledger-1", Time: first, Event: MoneyDeposited{Account: "7", Amount: 29, Date: first}},
+		{ID: "ledger-2", Time: second, Event: MoneyWithdrawn{Account: "7", Amount: 14_60, Date: second}},
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestLedgerAsPeopleSaveIt(t *testing.T) {
+	plain := testdata(t, "ledger.csv")
+	want, err := parseLedger([]byte(plain))
+	must(t, err)
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain)
+	must(t, err)
+	newestFirst := slices.Collect(strings.Lines(plain))
+	slices.Reverse(newestFirst[1:])
+
+	for name, text := range map[string]string{
+		"CRLF":            strings.ReplaceAll(plain, "\n", "\r\n"),
+		"CR":              strings.ReplaceAll(plain, "\n", "\r"),
+		"byte-order mark": "\ufeff" + plain,
+		"UTF-16":          utf16,
+		"Windows-1250":    strings.ReplaceAll(plain, "VKLAD", "V\xddB\xccR"),
+		"commas":          strings.ReplaceAll(plain, ";", ","),
+		"tabs":            strings.ReplaceAll(plain, ";", "\t"),
+		"spaces":          strings.ReplaceAll(plain, ";", "; "),
+		"decimal commas":  strings.ReplaceAll(plain, ".", ","),
+		"title":           "The \"1998\" ledger\n\n" + plain,
+		"empty rows":      plain + "\n;;;;;;\n  \n",
+		"upper case":      strings.ToUpper(plain),
+		"lower case":      strings.ToLower(plain),
+		"ISO date":        strings.Replace(plain, "980105", "1998-01-05", 1),
+		"no decimals":     strings.ReplaceAll(plain, ".00", ""),
+		"newest first":    strings.Join(newestFirst, ""),
+	} {
+		got, err := parseLedger([]byte(text))
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Errorf("%s: %v\n%s", name, err, diff)
+		}
+	}
+}
+
+func TestLedgerMistakesAreLocated(t *testing.T) {
+	const top = "trans_id;account_id;date;type;amount\n1;1;930101;PRIJEM;1.00\n"
+	for text, want := range map[string]string{
+		top + "x;1;930101;PRIJEM;1.00":           `line 3, column 1 (trans_id): found "x"`,
+		top + "1;2;930102;PRIJEM;2.00":           `line 3, column 1 (trans_id): found "1": line 2 has the same id`,
+		top + "2;;930101;PRIJEM;1.00":            `line 3, column 2 (account_id): found ""`,
+		top + "2;1;01/02/93;PRIJEM;1.00":         `line 3, column 3 (date): found "01/02/93"`,
+		top + "\n2;1;930101;GIFT;1.00":           `line 4, column 4 (type): found "GIFT"`,
+		top + "2;1;930101;PRIJEM;1,234":          `line 3, column 5 (amount): found "1,234"`,
+		top + "2;1;930101;PRIJEM;-1.00":          `line 3, column 5 (amount)`,
+		top + "2;1;930101;PRIJEM;1e3":            `line 3, column 5 (amount)`,
+		top + "2;1;930101;PRIJEM;99999999999999": `line 3, column 5 (amount)`,
+		top + "2;1;930101":                       `line 3, column 4: the header has 5 columns and this row has 3`,
+		top + "2;1;930101;PRIJEM;1;00":           `line 3, column 6: the header has 5 columns and this row has 6`,
+		top + `2;1;930101;PRI"JEM;1.00`:          `line 3, column 15`,
+		"trans_id;account_id;date;type\n":        `line 1: the header has no column "amount"`,
+		"amount;" + top:                          `line 1: the header has two columns "amount"`,
+		"trans_id;account_id;date;type;amount\n": "no postings",
+		"1;1;930101;PRIJEM;1.00\n":               "no header found",
+		"":                                       "no header found",
+	} {
+		if _, err := parseLedger([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q:\n got %v\nwant %s", text, err, want)
+		}
+	}
+}
+
+func TestMoneyString(t *testing.T) {
+	for m, want := range map[Money]string{0: "0.00", -5: "-0.05", 999_99: "999.99", 1_000_00: "1,000.00", -1_002_003_40: "-1,002,003.40"} {
+		if got := m.String(); got != want {
+			t.Errorf("Money(%d) = %s, want %s", int64(m), got, want)
+		}
+	}
+}
