@@ -78,7 +78,8 @@ func (s *Shape) addColumn(column *schema.Field) (*Field, error) {
 	f.Name = s.nameOf(f.index)
 	f.Nullable = f.Nullable || !slices.Equal(f.index, column.StructField.Index)
 	f.ReadOnly = !column.Creatable && !column.Updatable
-	stable := !f.valuer || nullWrapper(f.base) || f.base.Kind() == reflect.Array
+	// A stable field comes back as it was stored. A pointer to nil bytes comes back as a nil pointer.
+	stable := (!f.valuer || f.base.Kind() == reflect.Array) && (f.Class != Bytes || f.Type == f.base)
 	switch {
 	case column.Serializer != nil:
 		f.serialized, f.Class, stable = column, Opaque, false
@@ -114,11 +115,39 @@ func (s *Shape) forgetAllBut(kept [][]int, t reflect.Type, parent []int) {
 	}
 	for i := range t.NumField() {
 		index := append(slices.Clone(parent), i)
-		at := slices.IndexFunc(kept, func(k []int) bool { return len(k) >= len(index) && slices.Equal(k[:len(index)], index) })
+		at := slices.IndexFunc(kept, func(k []int) bool { return under(k, index) })
 		if at < 0 {
 			s.steps = append(s.steps, forget(index))
 		} else if len(kept[at]) > len(index) {
 			s.forgetAllBut(kept, t.Field(i).Type, index)
+			if t.Field(i).Type.Kind() == reflect.Pointer {
+				s.steps = append(s.steps, s.forgetIfNull(index))
+			}
 		}
 	}
+}
+
+// forgetIfNull returns a step that clears the embedded pointer at index if
+// nothing is stored for it, since a row cannot tell that from a nil pointer.
+func (s *Shape) forgetIfNull(index []int) func(reflect.Value) error {
+	return func(model reflect.Value) error {
+		for _, f := range s.Fields {
+			if !f.ReadOnly && under(f.index, index) {
+				if value, err := f.Get(model); value != nil || err != nil {
+					return err
+				}
+			}
+		}
+		for _, c := range s.Children {
+			if under(c.index, index) && len(slices.Collect(c.Of(model))) > 0 {
+				return nil
+			}
+		}
+		return forget(index)(model)
+	}
+}
+
+// under reports whether index leads to the field at prefix, or into it.
+func under(index, prefix []int) bool {
+	return len(index) >= len(prefix) && slices.Equal(index[:len(prefix)], prefix)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -12,6 +13,7 @@ import (
 	"gorm.io/gorm/schema"
 
 	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/jsonsafe"
 )
 
 // Class is the type of a field's value as a database sees it.
@@ -129,8 +131,7 @@ func filled(v reflect.Value) reflect.Value {
 // Get returns the field's value in the addressable model, as it is stored.
 func (f *Field) Get(model reflect.Value) (value driver.Value, err error) {
 	if f.serialized != nil {
-		valuer, _ := f.serialized.ValueOf(context.Background(), model)
-		value, err = driver.DefaultParameterConverter.ConvertValue(valuer)
+		value, err = f.serialize(model)
 	} else {
 		value, err = f.Store(f.in(model))
 	}
@@ -138,6 +139,18 @@ func (f *Field) Get(model reflect.Value) (value driver.Value, err error) {
 		return nil, fmt.Errorf("field %s %w: %w", f.Name, dialect.ErrRefused, err)
 	}
 	return value, nil
+}
+
+func (f *Field) serialize(model reflect.Value) (driver.Value, error) {
+	valuer, _ := f.serialized.ValueOf(context.Background(), model)
+	value, err := driver.DefaultParameterConverter.ConvertValue(valuer)
+	if _, isJSON := f.serialized.Serializer.(schema.JSONSerializer); isJSON {
+		// A real U+FFFD is written as it is, so the escape marks a replaced byte.
+		if document, _ := value.(string); jsonsafe.HasEscape([]byte(document), `\ufffd`) {
+			return nil, errors.New("a string is not valid UTF-8: use []byte for binary data")
+		}
+	}
+	return value, err
 }
 
 // Store converts v, an addressable value of the field's type, to its stored form.
