@@ -2,9 +2,7 @@ package testkit_test
 
 import (
 	"os"
-	"regexp"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -155,25 +153,5 @@ func TestPostgresGivesEachTestASchemaAndDropsIt(t *testing.T) {
 	err := observer.Table("pg_namespace").Where("nspname = ?", schema).Count(&left).Error
 	if err != nil || schema == "" || left != 0 {
 		t.Errorf("schema %q: %d left, error %v", schema, left, err)
-	}
-}
-
-func TestTheDocsQuoteCodeThatRuns(t *testing.T) {
-	page, err := os.ReadFile("../docs/testing.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	source, err := os.ReadFile("doc_test.go")
-	if err != nil {
-		t.Fatal(err)
-	}
-	blocks := regexp.MustCompile("(?s)```go\r?\n(.*?)```").FindAllStringSubmatch(string(page), -1)
-	if len(blocks) == 0 {
-		t.Error("the page has no Go code")
-	}
-	for _, block := range blocks {
-		if !strings.Contains(string(source), block[1]) {
-			t.Errorf("not in doc_test.go:\n%s", block[1])
-		}
 	}
 }

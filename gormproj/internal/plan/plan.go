@@ -69,7 +69,7 @@ func (p *Plan) problem(format string, args ...any) {
 
 // report adds each of the errors that err joins, so that each gets the projection's name.
 func (p *Plan) report(prefix string, err error) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // only the outermost counts
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, inner := range joined.Unwrap() {
 			p.report(prefix, inner)
 		}

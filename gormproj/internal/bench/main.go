@@ -1,0 +1,96 @@
+// Bench measures the library, through its public API and with default settings, beside
+// what a team would write by hand. It checks every result, and prints medians and ratios.
+//
+// It runs on SQLite, and on PostgreSQL if GORMPROJ_TEST_DSN names a server.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"regexp"
+	"runtime"
+	"runtime/pprof"
+	"slices"
+	"time"
+)
+
+var (
+	only    = flag.String("run", "", "only the measures whose database/name matches this `regexp`")
+	rounds  = flag.Int("rounds", 5, "rounds of each measure; the median counts")
+	profile = flag.String("cpuprofile", "", "write a CPU profile to this `file`")
+)
+
+// measure is one row of the report, or a few.
+type measure struct {
+	name string
+	run  func(*database)
+}
+
+func main() {
+	log.SetFlags(0)
+	flag.Parse()
+	if *profile != "" {
+		check(pprof.StartCPUProfile(must(os.Create(*profile))))
+		defer pprof.StopCPUProfile()
+	}
+	wanted := must(regexp.Compile(*only))
+	fmt.Printf("%s, %s/%s, %d CPUs; medians of %d rounds\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), *rounds)
+	for _, kind := range kinds() {
+		for _, m := range measures {
+			if wanted.MatchString(kind + "/" + m.name) {
+				d := newDatabase(kind)
+				m.run(d)
+				d.remove()
+			}
+		}
+	}
+}
+
+// medians times the contenders in turn, round after round, so that the machine's moods hit them alike.
+func medians(contenders ...func() time.Duration) []time.Duration {
+	samples := make([][]time.Duration, len(contenders))
+	for range *rounds {
+		for i, contender := range contenders {
+			runtime.GC()
+			samples[i] = append(samples[i], contender())
+		}
+	}
+	results := make([]time.Duration, len(contenders))
+	for i := range results {
+		results[i] = median(samples[i])
+	}
+	return results
+}
+
+func median(samples []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(samples))[len(samples)/2]
+}
+
+func timed(fn func()) time.Duration {
+	began := time.Now()
+	fn()
+	return time.Since(began)
+}
+
+func (d *database) report(what, ours, theirs string, ratio float64) {
+	fmt.Printf("%-8s  %-46s %14s  against %14s  ratio %6.2f\n", d.kind, what, ours, theirs, ratio)
+}
+
+// compareRates reports our rate over theirs, for the same number of events.
+func (d *database) compareRates(what string, events int, ours, theirs time.Duration) {
+	rate := func(took time.Duration) string { return fmt.Sprintf("%.0f/s", float64(events)/took.Seconds()) }
+	d.report(what, rate(ours), rate(theirs), theirs.Seconds()/ours.Seconds())
+}
+
+func check(err error) {
+	if err != nil {
+		log.Panic(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
