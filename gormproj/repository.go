@@ -1,11 +1,15 @@
 package gormproj
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"iter"
+	"math"
 	"reflect"
 
 	"github.com/projections/projections/gormproj/internal/engine"
+	"github.com/projections/projections/gormproj/internal/store"
 )
 
 // Repository reads the models of the projection whose model type is M, in whichever store.
@@ -43,4 +47,98 @@ func (r *Repository[M]) Get(ctx context.Context, key any) (model M, err error) {
 		return read.Found(&model)
 	})
 	return model, err
+}
+
+// Find returns the models that the query selects.
+func (r *Repository[M]) Find(ctx context.Context, q Query) ([]M, error) {
+	page, err := r.page(ctx, q, false)
+	return page.Items, err
+}
+
+// Page returns up to q.Limit models, and where the next page starts. Paging goes by the
+// last model's place in the order, so models that come and go do not shift the pages.
+func (r *Repository[M]) Page(ctx context.Context, q Query) (Page[M], error) {
+	return r.page(ctx, q, true)
+}
+
+func (r *Repository[M]) page(ctx context.Context, q Query, lookAhead bool) (page Page[M], err error) {
+	err = r.engine.Read(ctx, reflect.TypeFor[M](), func(read engine.Reading) error {
+		ask, err := q.bind(read.Plan.Shape)
+		if err != nil {
+			return err
+		}
+		if lookAhead && 0 < ask.Limit && ask.Limit < math.MaxInt {
+			ask.Limit++
+		}
+		rows, err := read.Store.Select(ctx, read.Querier, ask)
+		if err != nil {
+			return err
+		}
+		if q.Limit > 0 && len(rows) > q.Limit {
+			rows = rows[:q.Limit]
+			page.Next = ask.Cursor(rows[q.Limit-1].Model)
+		}
+		page.Items = make([]M, len(rows))
+		for i, row := range rows {
+			if err := read.Found(row.Model); err != nil {
+				return err
+			}
+			page.Items[i] = *row.Model.(*M)
+		}
+		return nil
+	})
+	if err != nil {
+		return Page[M]{}, err
+	}
+	return page, nil
+}
+
+// All streams the models that the query selects. It reads a page at a time, and holds no
+// connection while the loop's body runs, so a long walk may see changes made meanwhile.
+func (r *Repository[M]) All(ctx context.Context, q Query) iter.Seq2[M, error] {
+	const firstPage, largestPage = 256, 8192
+	return func(yield func(M, error) bool) {
+		q, remaining := q, cmp.Or(q.Limit, math.MaxInt)
+		size := firstPage
+		if !r.sorts(q) {
+			size = remaining // every page would read all the models again
+		}
+		for ; ; size = min(2*size, largestPage) {
+			q.Limit = min(size, remaining)
+			page, err := r.Page(ctx, q)
+			if err != nil {
+				yield(*new(M), err)
+				return
+			}
+			for _, model := range page.Items {
+				if !yield(model, nil) {
+					return
+				}
+			}
+			if q.After, remaining = page.Next, remaining-len(page.Items); q.After == "" || remaining == 0 {
+				return
+			}
+		}
+	}
+}
+
+func (r *Repository[M]) sorts(q Query) bool {
+	p, err := r.engine.Owner(reflect.TypeFor[M]())
+	if err != nil {
+		return false
+	}
+	ask, err := q.bind(p.Plan.Shape)
+	return err == nil && p.Store().(store.Searchable).Sorts(ask)
+}
+
+// Count counts the models that meet the predicate.
+func (r *Repository[M]) Count(ctx context.Context, where Predicate) (count int64, err error) {
+	err = r.engine.Read(ctx, reflect.TypeFor[M](), func(read engine.Reading) error {
+		ask, err := Query{Where: where}.bind(read.Plan.Shape)
+		if err == nil {
+			count, err = read.Store.Count(ctx, read.Querier, ask.Where)
+		}
+		return err
+	})
+	return count, err
 }

@@ -31,6 +31,8 @@ type Syntax struct {
 	Lock, TryLock string
 	// Bytewise follows a text expression to order it as Go orders strings.
 	Bytewise string
+	// Param spells the nth parameter, where each is used once and there may be very many.
+	Param func(n int) string
 	// BeginWrite, if any, is the first statement of each of the engine's transactions.
 	BeginWrite string
 	// BeginRead opens a transaction that sees one snapshot and blocks no writer.
@@ -111,7 +113,7 @@ var ErrRefused = errors.New("cannot be stored")
 type Column struct {
 	Name    string
 	Type    string // without length or precision, as a cast would cut a value to fit those
-	Collate bool   // it is text, ordered by a collation
+	Collate bool   // it is text, ordered otherwise than by its bytes
 }
 
 // Table is the target of an Upsert.

@@ -29,6 +29,7 @@ var postgresSyntax = Syntax{
 	Lock:       " FOR UPDATE",
 	TryLock:    " FOR UPDATE SKIP LOCKED",
 	Bytewise:   ` COLLATE "C"`,
+	Param:      func(n int) string { return "$" + strconv.Itoa(n) },
 	BeginRead:  "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
 	LockSchema: "SELECT pg_advisory_xact_lock(hashtext('gormproj'), hashtext(current_schema()))",
 	Redraw: `WITH mine AS (DELETE FROM gormproj_outbox WHERE seq = ANY($1::bigint[]) RETURNING *)
@@ -138,7 +139,10 @@ func connectionConfig(ctx context.Context, db *sql.DB) (config *pgx.ConnConfig, 
 
 func (postgres) Columns(ctx context.Context, q Querier, table string) (map[string]Column, error) {
 	return columns(ctx, q, `
-		SELECT attname, format_type(CASE t.typtype WHEN 'd' THEN t.typbasetype ELSE t.oid END, -1), attcollation <> 0
+		SELECT attname, format_type(CASE t.typtype WHEN 'd' THEN t.typbasetype ELSE t.oid END, -1),
+			attcollation <> 0 AND NOT (attcollation = 'pg_catalog.default'::regcollation AND EXISTS (
+				SELECT FROM pg_database d WHERE datname = current_database() AND datcollate IN ('C', 'POSIX')
+				AND to_jsonb(d) ->> 'datlocprovider' IS DISTINCT FROM 'i'))
 		FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
 		WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped`, Quote(table))
 }

@@ -28,7 +28,7 @@ func (e *Engine) Owner(t reflect.Type) (*runner.Projection, error) {
 // Reading is access to a projection's models.
 type Reading struct {
 	Plan    *plan.Plan
-	Store   store.Store
+	Store   store.Searchable
 	Querier dialect.Querier
 	gorm    func() (*gorm.DB, error)
 }
@@ -57,7 +57,7 @@ func (e *Engine) Read(ctx context.Context, t reflect.Type, fn func(Reading) erro
 			return err
 		}
 	}
-	r := Reading{p.Plan, p.Store(), db, func() (*gorm.DB, error) { return db.Gorm(ctx), nil }}
+	r := Reading{p.Plan, p.Store().(store.Searchable), db, func() (*gorm.DB, error) { return db.Gorm(ctx), nil }}
 	switch {
 	case inside != nil && inside.Tx.DB.DB == db.DB:
 		r.Querier, r.gorm = inside.Tx, func() (*gorm.DB, error) { return inside.Tx.Gorm(ctx) }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"reflect"
+	"slices"
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
@@ -119,6 +120,10 @@ func (d *document) prepare(ctx context.Context, b *binding) error {
 		more = len(values) == rows*len(b.Columns)
 	}
 	return nil
+}
+
+func (d *document) hasColumn(f *shape.Field) bool {
+	return d.isKeyColumn(f) || slices.Contains(d.promoted, f)
 }
 
 func (*document) keyValues(values []any, key string) ([]any, error) { return append(values, key), nil }

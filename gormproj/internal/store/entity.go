@@ -77,6 +77,8 @@ func (e entity) prepare(ctx context.Context, b *binding) error {
 	return nil
 }
 
+func (entity) hasColumn(*shape.Field) bool { return true }
+
 func (e entity) keyValues(values []any, key string) ([]any, error) {
 	model := reflect.New(e.shape.Type).Elem()
 	if err := e.shape.Key.Set(model, key); err != nil {

@@ -27,6 +27,8 @@ type format interface {
 	bind(ctx context.Context, q dialect.Querier) (*binding, error)
 	// prepare runs once the table is bound, before it is used.
 	prepare(ctx context.Context, b *binding) error
+	// hasColumn reports whether SQL can see the field.
+	hasColumn(f *shape.Field) bool
 	// keyValues appends the values of the key columns.
 	keyValues(values []any, key string) ([]any, error)
 	// rowValues appends the values of the written columns.

@@ -1,0 +1,203 @@
+// Package query gives questions about models one meaning, whether Go or a database answers them.
+//
+// Logic has two values: a comparison with null is false, and Not is the complement.
+// Nulls sort first, and strings by their bytes.
+package query
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/projections/projections/gormproj/internal/shape"
+)
+
+// Op is an operator. The comparisons are spelled as in SQL.
+type Op string
+
+// The operators. The zero Op is an And.
+const (
+	And    Op = ""
+	Or     Op = "OR"
+	Not    Op = "NOT"
+	In     Op = "IN"
+	Lt     Op = "<"
+	Le     Op = "<="
+	Gt     Op = ">"
+	Ge     Op = ">="
+	Prefix Op = "PREFIX"
+	Null   Op = "IS NULL"
+)
+
+// Predicate is a condition as the app wrote it. Its zero value is true.
+type Predicate struct {
+	Op     Op
+	Field  string
+	Values []any
+	Terms  []Predicate
+}
+
+// Sort is an order as the app wrote it.
+type Sort struct {
+	Field      string
+	Descending bool
+}
+
+// Condition is a Predicate that fits a model: its fields exist, and its values are in their stored form.
+type Condition struct {
+	Op     Op
+	Field  *shape.Field
+	Values []any // sorted, for In
+	Terms  []Condition
+}
+
+// Order is a Sort that fits a model.
+type Order struct {
+	Field      *shape.Field
+	Descending bool
+}
+
+// Query selects models. Its order ends with the key, so it is total.
+type Query struct {
+	Where Condition
+	Order []Order
+	Limit int // 0 for all
+}
+
+// maxValues is within both databases' limits on parameters.
+const maxValues = 30_000
+
+// Bind checks a query against a model.
+func Bind(s *shape.Shape, where Predicate, sorts []Sort, limit int) (q Query, err error) {
+	if limit < 0 {
+		return q, fmt.Errorf("the limit %d is negative", limit)
+	}
+	values := 0
+	if q.Where, err = bind(s, where, &values); err != nil {
+		return q, err
+	} else if values > maxValues {
+		return q, fmt.Errorf("the query has %d values, over the limit of %d", values, maxValues)
+	}
+	add := func(o Order) {
+		if !slices.ContainsFunc(q.Order, func(other Order) bool { return other.Field == o.Field }) {
+			q.Order = append(q.Order, o)
+		}
+	}
+	for _, sort := range sorts {
+		f, err := field(s, sort.Field, true)
+		if err != nil {
+			return q, err
+		}
+		add(Order{f, sort.Descending})
+	}
+	for _, f := range s.KeyFields {
+		add(Order{Field: f})
+	}
+	q.Limit = limit
+	return q, nil
+}
+
+func field(s *shape.Shape, name string, ordered bool) (*shape.Field, error) {
+	switch f := s.Field(name); {
+	case f == nil:
+		var names []string
+		for _, f := range s.Fields {
+			names = append(names, f.Name)
+		}
+		return nil, fmt.Errorf("%s has no stored field %.100q; it has %s", s.Type, name, strings.Join(names, ", "))
+	case f.Class == shape.Opaque:
+		return nil, fmt.Errorf("field %s is a %s, which cannot be compared", name, f.Type)
+	case ordered && !f.Ordered:
+		return nil, fmt.Errorf("field %s is a %s, which the stores would order differently: only test it for equality", name, f.Type)
+	default:
+		return f, nil
+	}
+}
+
+func bind(s *shape.Shape, p Predicate, count *int) (c Condition, err error) {
+	c.Op = p.Op
+	if p.Op == And || p.Op == Or || p.Op == Not {
+		c.Terms = make([]Condition, len(p.Terms))
+		for i, term := range p.Terms {
+			if c.Terms[i], err = bind(s, term, count); err != nil {
+				return c, err
+			}
+		}
+		return c, nil
+	}
+	if c.Field, err = field(s, p.Field, p.Op != In && p.Op != Null); err != nil {
+		return c, err
+	}
+	if p.Op == Prefix && c.Field.Class != shape.String {
+		return c, fmt.Errorf("field %s is a %s, so it has no prefix", p.Field, c.Field.Type)
+	}
+	null := false
+	for _, given := range p.Values {
+		value := given
+		if p.Op != Prefix || reflect.TypeOf(given) != reflect.TypeFor[string]() {
+			value, err = c.Field.Convert(given)
+		}
+		if err = errors.Join(err, portable(value)); err != nil {
+			return c, fmt.Errorf("field %s: %w", p.Field, err)
+		} else if value == nil && p.Op != In {
+			return c, fmt.Errorf("field %s: nil has no order: use IsNull", p.Field)
+		} else if null = null || value == nil; value != nil {
+			c.Values = append(c.Values, value)
+		}
+	}
+	*count += len(c.Values)
+	slices.SortFunc(c.Values, compare)
+	if null {
+		return Condition{Op: Or, Terms: []Condition{c, {Op: Null, Field: c.Field}}}, nil
+	}
+	return c, nil
+}
+
+// portable refuses the values that one store would take and another would not.
+func portable(value any) error {
+	if s, ok := value.(string); ok && (!utf8.ValidString(s) || strings.ContainsRune(s, 0)) {
+		return fmt.Errorf("%.100q is not text: it has a NUL or invalid UTF-8", s)
+	}
+	if f, ok := value.(float64); ok && math.IsNaN(f) {
+		return errors.New("NaN cannot be compared")
+	}
+	return nil
+}
+
+func compare(a, b any) int { return shape.Compare(a, b) }
+
+// Conjuncts returns conditions that all hold exactly when c does.
+func (c Condition) Conjuncts() []Condition {
+	if c.Op != And {
+		return []Condition{c}
+	}
+	var all []Condition
+	for _, term := range c.Terms {
+		all = append(all, term.Conjuncts()...)
+	}
+	return all
+}
+
+// Within reports whether every field that c tests passes the check.
+func (c Condition) Within(check func(*shape.Field) bool) bool {
+	return (c.Field == nil || check(c.Field)) && !slices.ContainsFunc(c.Terms, func(term Condition) bool { return !term.Within(check) })
+}
+
+// Spread replaces each slice among the values, other than bytes, with its elements.
+func Spread(values []any) (spread []any) {
+	for _, value := range values {
+		list := reflect.ValueOf(value)
+		if list.Kind() != reflect.Slice || list.Type().Elem().Kind() == reflect.Uint8 {
+			spread = append(spread, value)
+			continue
+		}
+		for _, element := range list.Seq2() {
+			spread = append(spread, element.Interface())
+		}
+	}
+	return spread
+}

@@ -1,0 +1,114 @@
+package query
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/shape"
+)
+
+// SQL spells queries for a table. Names come from Columns, and values only ever go into Args.
+type SQL struct {
+	Syntax  *dialect.Syntax
+	Columns map[*shape.Field]dialect.Column
+	Args    []any
+}
+
+func (s *SQL) param(value any) string {
+	s.Args = append(s.Args, value)
+	return s.Syntax.Param(len(s.Args))
+}
+
+// ordered is the field's column in a form that compares as Go would.
+func (s *SQL) ordered(f *shape.Field, prefix bool) string {
+	column := s.Columns[f]
+	name, kind := dialect.Quote(column.Name), strings.ToLower(column.Type)
+	switch {
+	case f.Class != shape.String || !f.Ordered || kind == "uuid" && !prefix:
+		return name
+	case !strings.Contains(kind, "text") && !strings.Contains(kind, "char"): // an enum, say
+		return "CAST(" + name + " AS text)" + s.Syntax.Bytewise
+	case column.Collate:
+		return name + s.Syntax.Bytewise
+	}
+	return name
+}
+
+// Where spells a condition.
+func (s *SQL) Where(c Condition) string {
+	switch c.Op {
+	case And:
+		return s.join(c.Terms, " AND ", "true")
+	case Or:
+		return s.join(c.Terms, " OR ", "false")
+	case Not:
+		return "((" + s.Where(c.Terms[0]) + ") IS NOT TRUE)"
+	case Null:
+		return dialect.Quote(s.Columns[c.Field].Name) + " IS NULL"
+	case In:
+		if len(c.Values) == 0 {
+			return "false"
+		}
+		params := make([]string, len(c.Values))
+		for i, value := range c.Values {
+			params[i] = s.param(value)
+		}
+		return fmt.Sprintf("%s IN (%s)", dialect.Quote(s.Columns[c.Field].Name), strings.Join(params, ", "))
+	case Prefix: // a range needs no escaping, and can use an index
+		column, prefix := s.ordered(c.Field, true), c.Values[0].(string)
+		from := column + " >= " + s.param(prefix)
+		if end := successor(prefix); end != "" {
+			return "(" + from + " AND " + column + " < " + s.param(end) + ")"
+		}
+		return from
+	}
+	return fmt.Sprintf("%s %s %s", s.ordered(c.Field, false), c.Op, s.param(c.Values[0]))
+}
+
+// join makes a balanced tree, as SQLite limits an expression's depth.
+func (s *SQL) join(terms []Condition, operator, empty string) string {
+	switch half := len(terms) / 2; len(terms) {
+	case 0:
+		return empty
+	case 1:
+		return s.Where(terms[0])
+	default:
+		return "(" + s.join(terms[:half], operator, empty) + operator + s.join(terms[half:], operator, empty) + ")"
+	}
+}
+
+// successor is the first text after all that start with prefix, or "" if there is none.
+func successor(prefix string) string {
+	for prefix != "" {
+		last, width := utf8.DecodeLastRuneInString(prefix)
+		prefix = prefix[:len(prefix)-width]
+		for last++; last <= utf8.MaxRune; last++ {
+			if utf8.ValidRune(last) {
+				return prefix + string(last)
+			}
+		}
+	}
+	return ""
+}
+
+// Clauses spells all that follows FROM.
+func (s *SQL) Clauses(q Query) string {
+	clauses := "WHERE " + s.Where(q.Where)
+	separator := " ORDER BY "
+	for _, o := range q.Order {
+		direction, nulls := "", " NULLS FIRST"
+		if o.Descending {
+			direction, nulls = " DESC", " NULLS LAST"
+		}
+		if !o.Field.Nullable || o.Field.Key { // a plain index then serves
+			nulls = ""
+		}
+		clauses, separator = clauses+separator+s.ordered(o.Field, false)+direction+nulls, ", "
+	}
+	if q.Limit > 0 {
+		clauses += fmt.Sprint(" LIMIT ", q.Limit)
+	}
+	return clauses
+}

@@ -1,0 +1,33 @@
+package shape
+
+import (
+	"database/sql/driver"
+	"fmt"
+	"reflect"
+)
+
+// Convert returns the stored form of a value that the field is to be compared with. The
+// value must be nil, of the field's type, or of a like type that converts without loss.
+func (f *Field) Convert(given any) (driver.Value, error) {
+	v := reflect.Indirect(reflect.ValueOf(given))
+	if !v.IsValid() {
+		return nil, nil
+	}
+	target := reflect.New(f.base).Elem()
+	slot := target
+	if v.Type() != f.base && f.valuer && nullWrapper(f.base) {
+		slot = target.Field(0)
+		target.Field(1).SetBool(true)
+	}
+	from, to := classOf(v.Type()), classOf(slot.Type())
+	if v.Type() != slot.Type() && (to == Opaque || from != to && (from != Int || to != Float)) {
+		return nil, fmt.Errorf("the value is a %T, but the field is a %s", given, f.Type)
+	}
+	slot.Set(v.Convert(slot.Type()))
+	if to == Int && (!slot.Convert(v.Type()).Equal(v) || negative(slot) != negative(v)) {
+		return nil, fmt.Errorf("%v does not fit in %s", v, slot.Type())
+	}
+	return f.Store(target)
+}
+
+func negative(v reflect.Value) bool { return v.CanInt() && v.Int() < 0 }

@@ -1,0 +1,169 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/query"
+)
+
+// Searchable is a Store that the app reads.
+type Searchable interface {
+	Store
+	// Select returns the models that the query asks for.
+	Select(ctx context.Context, q dialect.Querier, ask query.Query) ([]Row, error)
+	// Count counts the models that meet the condition.
+	Count(ctx context.Context, q dialect.Querier, where query.Condition) (int64, error)
+	// Sorts reports whether the store can give a page in the query's order without reading every model.
+	Sorts(ask query.Query) bool
+}
+
+// Sorts implements Searchable.
+func (t *Table) Sorts(ask query.Query) bool {
+	return !slices.ContainsFunc(ask.Order, func(o query.Order) bool { return !t.format.hasColumn(o.Field) })
+}
+
+// split divides a condition into what the database can test, and what only the model can tell.
+func (t *Table) split(where query.Condition) (pushed, rest query.Condition) {
+	for _, c := range where.Conjuncts() {
+		if c.Within(t.format.hasColumn) {
+			pushed.Terms = append(pushed.Terms, c)
+		} else {
+			rest.Terms = append(rest.Terms, c)
+		}
+	}
+	return pushed, rest
+}
+
+// Select implements Searchable.
+func (t *Table) Select(ctx context.Context, q dialect.Querier, ask query.Query) ([]Row, error) {
+	b, err := t.binding(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	pushed, rest := t.split(ask.Where)
+	sorted := t.Sorts(ask)
+	inDatabase := query.Query{Where: pushed}
+	if sorted {
+		inDatabase.Order = ask.Order
+	}
+	if sorted && len(rest.Terms) == 0 {
+		inDatabase.Limit = ask.Limit
+	}
+	best := query.Best[Row]{Query: query.Query{Where: rest, Order: ask.Order, Limit: ask.Limit}}
+	var rows []Row
+	err = t.each(ctx, q, b, inDatabase, func(row Row) (more bool) {
+		if !sorted {
+			best.Offer(row, row.Model)
+		} else if rest.Holds(row.Model) {
+			rows = append(rows, row)
+		}
+		return ask.Limit == 0 || len(rows) < ask.Limit
+	})
+	if err != nil {
+		return nil, err
+	} else if !sorted {
+		rows = best.Items()
+	}
+	return rows, t.loadChildren(ctx, q, b, rows)
+}
+
+// each streams the result of one statement, so that it is all of one moment.
+func (t *Table) each(ctx context.Context, q dialect.Querier, b *binding, ask query.Query, fn func(Row) (more bool)) error {
+	sql := query.SQL{Syntax: t.db.Syntax, Columns: b.columns}
+	clauses := sql.Clauses(ask)
+	err := scan(ctx, q, b.Name, b.read, clauses, sql.Args, func(values []any) error {
+		row, err := t.format.decode(b, values)
+		if err == nil && !fn(row) {
+			return errEnough
+		}
+		return err
+	})
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
+}
+
+var errEnough = errors.New("enough rows")
+
+// Count implements Searchable.
+func (t *Table) Count(ctx context.Context, q dialect.Querier, where query.Condition) (count int64, err error) {
+	b, err := t.binding(ctx, q)
+	if err != nil {
+		return 0, err
+	}
+	pushed, rest := t.split(where)
+	if len(rest.Terms) == 0 {
+		sql := query.SQL{Syntax: t.db.Syntax, Columns: b.columns}
+		statement := "SELECT count(*) FROM " + dialect.Quote(b.Name) + " WHERE " + sql.Where(pushed)
+		err = dialect.One(ctx, q, statement, sql.Args, &count)
+		return count, err
+	}
+	err = t.each(ctx, q, b, query.Query{Where: pushed}, func(row Row) bool {
+		if rest.Holds(row.Model) {
+			count++
+		}
+		return true
+	})
+	return count, err
+}
+
+// Sorts implements Searchable.
+func (*Memory) Sorts(query.Query) bool { return false }
+
+// Select implements Searchable.
+func (m *Memory) Select(_ context.Context, _ dialect.Querier, ask query.Query) ([]Row, error) {
+	best := query.Best[Row]{Query: ask}
+	for _, row := range m.candidates(ask.Where) {
+		best.Offer(row, row.Model)
+	}
+	return copied(best.Items()), nil
+}
+
+// Count implements Searchable.
+func (m *Memory) Count(_ context.Context, _ dialect.Querier, where query.Condition) (count int64, err error) {
+	for _, row := range m.candidates(where) {
+		if where.Holds(row.Model) {
+			count++
+		}
+	}
+	return count, nil
+}
+
+// candidates returns rows of one moment, among which are all that meet the condition.
+func (m *Memory) candidates(where query.Condition) (rows []Row) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	var narrowest []map[string]struct{}
+	fewest := len(m.models)
+	for _, c := range where.Conjuncts() {
+		index, indexed := m.indexes[c.Field]
+		if !indexed || c.Op != query.In {
+			continue
+		}
+		sets, count := []map[string]struct{}{}, 0
+		for i, value := range c.Values {
+			if i == 0 || hashable(value) != hashable(c.Values[i-1]) {
+				sets, count = append(sets, index[hashable(value)]), count+len(index[hashable(value)])
+			}
+		}
+		if count < fewest {
+			narrowest, fewest = sets, count
+		}
+	}
+	rows = make([]Row, 0, fewest)
+	if narrowest == nil {
+		for key, model := range m.models {
+			rows = append(rows, Row{key, model})
+		}
+	}
+	for _, set := range narrowest {
+		for key := range set {
+			rows = append(rows, Row{key, m.models[key]})
+		}
+	}
+	return rows
+}

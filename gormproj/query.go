@@ -1,0 +1,102 @@
+package gormproj
+
+import (
+	"github.com/projections/projections/gormproj/internal/query"
+	"github.com/projections/projections/gormproj/internal/shape"
+)
+
+// Query selects models. It gives the same rows from every store. Its zero value selects all, by key.
+type Query struct {
+	Where Predicate
+	// OrderBy sorts nulls first and strings by their bytes. The key breaks ties.
+	OrderBy []Sort
+	// Limit is the most models wanted, or 0 for all.
+	Limit int
+	// After is the Next of a [Page] with the same order.
+	After string
+}
+
+func (q Query) bind(model *shape.Shape) (query.Query, error) {
+	sorts := make([]query.Sort, len(q.OrderBy))
+	for i, sort := range q.OrderBy {
+		sorts[i] = sort.s
+	}
+	bound, err := query.Bind(model, q.Where.p, sorts, q.Limit)
+	if err != nil || q.After == "" {
+		return bound, err
+	}
+	return bound.Resume(q.After)
+}
+
+// Page is one page of a query's result.
+type Page[M any] struct {
+	Items []M
+	// Next is the After for the following page, or empty if there is none. It is safe in a
+	// URL, and holds the last item's key and sort values, not encrypted.
+	Next string
+}
+
+// Predicate is a condition on a model. Its zero value is true. A comparison
+// with null is false, and [Not] selects exactly the other models.
+type Predicate struct{ p query.Predicate }
+
+// Sort is one step of an order.
+type Sort struct{ s query.Sort }
+
+// Field is a model's field, by its Go name: "Balance", or "Address.City" within a struct tagged
+// gorm:"embedded". Its methods take values of the field's type, or of one that converts without loss.
+type Field string
+
+func (f Field) test(op query.Op, values ...any) Predicate {
+	return Predicate{query.Predicate{Op: op, Field: string(f), Values: values}}
+}
+
+// Eq tests for equality. With nil it is [Field.IsNull].
+func (f Field) Eq(value any) Predicate { return f.test(query.In, value) }
+
+// Ne is the complement of [Field.Eq], so it includes nulls.
+func (f Field) Ne(value any) Predicate { return Not(f.Eq(value)) }
+
+// Lt tests for less than.
+func (f Field) Lt(value any) Predicate { return f.test(query.Lt, value) }
+
+// Le tests for less than or equal.
+func (f Field) Le(value any) Predicate { return f.test(query.Le, value) }
+
+// Gt tests for greater than.
+func (f Field) Gt(value any) Predicate { return f.test(query.Gt, value) }
+
+// Ge tests for greater than or equal.
+func (f Field) Ge(value any) Predicate { return f.test(query.Ge, value) }
+
+// In tests for equality with any of the values. A slice among them stands for its elements, unless it is bytes.
+func (f Field) In(values ...any) Predicate { return f.test(query.In, query.Spread(values)...) }
+
+// HasPrefix tests how a string starts. No character is special, and case counts.
+func (f Field) HasPrefix(prefix string) Predicate { return f.test(query.Prefix, prefix) }
+
+// IsNull tests for a nil pointer, or an invalid sql.NullString or the like.
+func (f Field) IsNull() Predicate { return f.test(query.Null) }
+
+// Asc sorts upwards.
+func (f Field) Asc() Sort { return Sort{query.Sort{Field: string(f)}} }
+
+// Desc sorts downwards.
+func (f Field) Desc() Sort { return Sort{query.Sort{Field: string(f), Descending: true}} }
+
+// And holds if all the terms do.
+func And(terms ...Predicate) Predicate { return combine(query.And, terms) }
+
+// Or holds if any of the terms does.
+func Or(terms ...Predicate) Predicate { return combine(query.Or, terms) }
+
+// Not holds if the term does not.
+func Not(term Predicate) Predicate { return combine(query.Not, []Predicate{term}) }
+
+func combine(op query.Op, terms []Predicate) Predicate {
+	combined := query.Predicate{Op: op}
+	for _, term := range terms {
+		combined.Terms = append(combined.Terms, term.p)
+	}
+	return Predicate{combined}
+}
