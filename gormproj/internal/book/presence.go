@@ -17,14 +17,14 @@ const lease = 3 * Heartbeat
 // Peers describes the other processes that have run a projection.
 type Peers struct {
 	Running bool
-	// Position is the last head that any of them knew of.
+	// Position is the last head that any process knew of, this one included.
 	Position int64
 }
 
 // FindPeers looks for processes other than the given one.
 func FindPeers(ctx context.Context, db *database.DB, q dialect.Querier, process, projection string) (p Peers, err error) {
-	err = dialect.One(ctx, q, "SELECT coalesce(max(expires_us), 0) > "+db.Syntax.Now+`, coalesce(max(position), 0)
-		FROM gormproj_processes WHERE projection = $1 AND process <> $2`, []any{projection, process}, &p.Running, &p.Position)
+	err = dialect.One(ctx, q, "SELECT coalesce(max(expires_us) FILTER (WHERE process <> $1), 0) > "+db.Syntax.Now+`,
+		coalesce(max(position), 0) FROM gormproj_processes WHERE projection = $2`, []any{process, projection}, &p.Running, &p.Position)
 	return p, err
 }
 

@@ -31,7 +31,7 @@ func Write(tx *gorm.DB, kind eventlog.Kind, records []Record) error {
 		return tx.Error
 	}
 	e, ctx := pluginOf(tx).appender.Load(), tx.Statement.Context
-	if inside := fold.Within(ctx); inside != nil && !inside.MayAppend {
+	if inListener, liveOnly := fold.Caller(ctx); inListener && !liveOnly {
 		return errors.New("a rebuild would run this listener, and add the event again: mark the listener IgnoreOnRebuild")
 	}
 	carried, err := event.EncodeMetadata(event.MergedMetadata(ctx, nil))

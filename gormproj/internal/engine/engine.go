@@ -202,7 +202,7 @@ func (e *Engine) launch() {
 	running.Go(func() { e.listen(stopping) })
 	running.Go(func() { e.keepHouse(stopping) })
 	for _, p := range e.Projections() {
-		running.Go(func() { p.Run(working, stopping, false) })
+		p.Launch(working, stopping, &running)
 	}
 	e.phase.Store(started)
 	e.plugin.subscribe(e, true)

@@ -13,7 +13,7 @@ import (
 )
 
 func notInListener(ctx context.Context, operation string) error {
-	if fold.CalledByListener(ctx) {
+	if inListener, _ := fold.Caller(ctx); inListener {
 		return fmt.Errorf("gormproj: %s inside a listener would wait for that listener: call it from elsewhere", operation)
 	}
 	return nil
@@ -82,7 +82,7 @@ func (e *Engine) awaitSynchronous(ctx context.Context) {
 			wanted = append(wanted, p)
 		}
 	}
-	if len(wanted) == 0 || hook.Own(ctx) || fold.CalledByListener(ctx) {
+	if len(wanted) == 0 || hook.Own(ctx) || notInListener(ctx, "") != nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, e.config.SynchronousTimeout)

@@ -90,6 +90,7 @@ func (w *Writer) insert(ctx context.Context, tx gorm.ConnPool, note *hook.Append
 		if err != nil {
 			return fmt.Errorf("write to the outbox: %w", err)
 		}
+		ctx = context.WithoutCancel(ctx) // or a caller who commits anyway would store only some
 	}
 	return nil
 }

@@ -90,24 +90,23 @@ func (l *Log) Vacuum(ctx context.Context) error {
 
 // Prune deletes the live-only events that every durable projection passed at least grace ago.
 func (l *Log) Prune(ctx context.Context, grace time.Duration) error {
-	return l.db.Atomically(ctx, func(tx *database.Tx) error {
-		var passed int64
-		err := dialect.One(ctx, tx, "SELECT passed FROM gormproj_head WHERE passed_us + $1 <= "+l.db.Syntax.Now,
-			[]any{grace.Microseconds()}, &passed)
-		if errors.Is(err, sql.ErrNoRows) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if _, err := tx.ExecContext(ctx, `DELETE FROM gormproj_events
-			WHERE kind = 1 AND position <= $1 AND position < (SELECT position FROM gormproj_head)
-			AND position NOT IN (SELECT position FROM gormproj_dead_letters WHERE verdict <> 'discarded')`, passed); err != nil {
-			return err
-		}
-		_, err = tx.ExecContext(ctx, `UPDATE gormproj_head SET passed_us = `+l.db.Syntax.Now+`,
-			passed = coalesce((SELECT min(position) FROM gormproj_checkpoints WHERE lane = 'live'), position)`)
+	// No transaction: a process that froze inside one would keep the head locked.
+	var passed int64
+	err := dialect.One(ctx, l.db, "SELECT passed FROM gormproj_head WHERE passed_us + $1 <= "+l.db.Syntax.Now,
+		[]any{grace.Microseconds()}, &passed)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	} else if err != nil {
 		return err
-	})
+	}
+	if _, err := l.db.ExecContext(ctx, `DELETE FROM gormproj_events
+		WHERE kind = 1 AND position <= $1 AND position < (SELECT position FROM gormproj_head)
+		AND position NOT IN (SELECT position FROM gormproj_dead_letters WHERE verdict <> 'discarded')`, passed); err != nil {
+		return err
+	}
+	_, err = l.db.ExecContext(ctx, `UPDATE gormproj_head SET passed_us = `+l.db.Syntax.Now+`,
+		passed = coalesce((SELECT min(position) FROM gormproj_checkpoints WHERE lane = 'live'), position)`)
+	return err
 }
 
 // Backlog returns the head, the number of events not yet numbered, and the time of the

@@ -91,7 +91,7 @@ func Read(ctx context.Context, q dialect.Querier, s Selection) (events []Event, 
 				return nil
 			})
 		for i := range events {
-			if err == nil && events[i].Payload == "" { // redacted or pruned between the two queries
+			if err == nil && events[i].Size > inlineBytes && events[i].Payload == "" && events[i].Metadata == "" { // redacted or pruned between the two queries
 				return Read(ctx, q, s)
 			}
 		}

@@ -139,7 +139,6 @@ func (f *Folder) load(ctx context.Context, tx *database.Tx, s *stage) error {
 		s.entries = map[string]*entry{}
 	}
 	var missing []string
-	var first blame
 	for i := range s.inbox {
 		m := &s.inbox[i]
 		for j := 0; j < len(m.units) && m.route.Folds; j++ {
@@ -149,32 +148,42 @@ func (f *Folder) load(ctx context.Context, tx *database.Tx, s *stage) error {
 			}
 			u.entry = &entry{key: u.key}
 			s.entries[u.key] = u.entry
-			if s.weigh(u.entry); !s.complete {
-				if missing = append(missing, u.key); len(missing) == 1 {
-					first = blame{s, *m, j}
+			if s.weigh(u.entry); s.complete {
+				continue
+			}
+			if missing = append(missing, u.key); f.exact(s) {
+				if err := s.fetch(ctx, tx, missing); tx.DB.Refused(err) {
+					return f.failure(blame{s, *m, j}, err)
+				} else if err != nil {
+					return err
 				}
+				missing = nil
 			}
 		}
 	}
-	if len(missing) == 0 {
+	err := s.fetch(ctx, tx, missing)
+	if tx.DB.Refused(err) && f.Careful {
+		return f.failure(blame{s, s.inbox[0], 0}, err)
+	} else if tx.DB.Refused(err) {
+		return &Failure{Err: err}
+	}
+	return err
+}
+
+// fetch fills the keys' entries from the store, which refuses a key that its column cannot hold.
+func (s *stage) fetch(ctx context.Context, tx *database.Tx, keys []string) error {
+	if len(keys) == 0 {
 		return nil
 	}
-	rows, err := s.store.Load(ctx, tx, missing)
+	rows, err := s.store.Load(ctx, tx, keys)
 	for _, row := range rows {
 		e := s.entries[row.Key]
-		if e == nil {
-			err = fmt.Errorf("the database finds the row %q under a key that is spelled otherwise, so it %w: spell keys one way", row.Key, dialect.ErrRefused)
-			break
+		if e == nil || e.stored {
+			return fmt.Errorf("the database finds the row %q under a key that is spelled otherwise, so it %w: spell keys one way", row.Key, dialect.ErrRefused)
 		}
 		s.Shape.ForgetComputed(row.Model)
 		e.model, e.stored = row.Model, true
 		s.weigh(e)
-	}
-	if tx.DB.Refused(err) { // a key that the column's type cannot hold
-		if !f.Careful {
-			return &Failure{Err: err}
-		}
-		return f.failure(first, err)
 	}
 	return err
 }

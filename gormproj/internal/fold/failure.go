@@ -120,11 +120,14 @@ func (f *Folder) BlameLatest(err error) error {
 	return f.failure(f.own.last, err)
 }
 
+// exact reports whether to go to the store a key at a time. Under Halt any key will do
+// for the blame, but a dead letter needs the right one.
+func (f *Folder) exact(s *stage) bool { return f.Careful && s.Policy != plan.Halt }
+
 // save writes rows. blamed has an entry for each of them if the Folder is careful.
 func (f *Folder) save(ctx context.Context, tx *database.Tx, s *stage, rows []store.Row, blamed []*entry) error {
-	// Under Halt any row will do for the blame. A dead letter needs the right one.
 	step := len(rows)
-	if f.Careful && s.Policy != plan.Halt {
+	if f.exact(s) {
 		step = 1
 	}
 	for i := 0; i < len(rows); i += step {

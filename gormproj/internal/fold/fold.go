@@ -34,16 +34,14 @@ type visit struct {
 
 // fold runs a message's listeners on each of its models.
 func (f *Folder) fold(listening context.Context, tx *database.Tx, s *stage, m *message) error {
-	if len(f.known)+len(f.held) > 0 {
-		if err := f.withhold(s, m); err != nil {
-			return err
-		}
-	}
 	v := visit{Folder: f, stage: s, message: m, tx: tx, listening: listening}
 	err := protect(v.run)
 	if v.cancel != nil {
 		v.cancel()
 		if took := time.Since(v.began); took > f.Overrun {
+			if err == nil {
+				v.at = 0
+			}
 			err = overrun{took.Round(time.Millisecond), err}
 		}
 	}
@@ -129,6 +127,9 @@ func (v *visit) invoke(step plan.Step) (err error) {
 				return internal{err}
 			}
 		}
+	}
+	if step.LiveOnly() {
+		return callLiveOnly(step, &v.call)
 	}
 	return step.Call(&v.call)
 }

@@ -138,6 +138,11 @@ func (f *Folder) drain(ctx, listening context.Context, tx *database.Tx) error {
 		if len(s.States) > 0 {
 			slices.SortStableFunc(s.inbox, func(a, b message) int { return cmp.Compare(a.event.Position, b.event.Position) })
 		}
+		for i := 0; i < len(s.inbox) && len(f.known)+len(f.held) > 0; i++ {
+			if err := f.withhold(s, &s.inbox[i]); err != nil {
+				return err
+			}
+		}
 		if err := f.load(ctx, tx, s); err != nil {
 			return err
 		}

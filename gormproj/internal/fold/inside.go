@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/plan"
 )
 
@@ -18,10 +19,9 @@ type Inside struct {
 	context.Context
 	Tx   *database.Tx
 	Plan *plan.Plan
-	// MayAppend is set if no rebuild will run the listener again.
-	MayAppend bool
 
-	left atomic.Bool
+	liveOnly bool
+	left     atomic.Bool
 }
 
 type insideKey struct{}
@@ -34,12 +34,12 @@ func (i *Inside) Value(key any) any {
 	return i.Context.Value(key)
 }
 
-func (v *visit) enter(mayAppend bool) *Inside {
+func (v *visit) enter(liveOnly bool) *Inside {
 	if v.cancel == nil {
 		v.began = time.Now()
 		v.listening, v.cancel = context.WithTimeout(v.listening, v.Timeout)
 	}
-	return &Inside{Context: v.listening, Tx: v.tx, Plan: v.Plan, MayAppend: mayAppend}
+	return &Inside{Context: v.listening, Tx: v.tx, Plan: v.Plan, liveOnly: liveOnly}
 }
 
 func (i *Inside) leave() { i.left.Store(true) }
@@ -52,22 +52,30 @@ func Within(ctx context.Context) *Inside {
 	return nil
 }
 
-// CalledByListener reports whether a listener is the caller. One that takes
-// no context, or passes on another, is found on the goroutine's stack.
-func CalledByListener(ctx context.Context) bool {
-	if Within(ctx) != nil {
-		return true
+// Caller reports whether a listener is the caller and, if so, whether rebuilds skip it.
+// One that takes no context, or passes on another, is found on the goroutine's stack.
+func Caller(ctx context.Context) (inListener, liveOnly bool) {
+	if inside := Within(ctx); inside != nil {
+		return true, inside.liveOnly
 	}
-	guard := runtime.FuncForPC(reflect.ValueOf(protect).Pointer()).Name()
-	callers := make([]uintptr, 64)
-	for frames, more := runtime.CallersFrames(callers[:runtime.Callers(2, callers)]), true; more; {
-		var frame runtime.Frame
-		if frame, more = frames.Next(); frame.Function == guard {
-			return true
+	var callers [64]uintptr
+	for _, pc := range callers[:runtime.Callers(2, callers[:])] {
+		switch runtime.FuncForPC(pc - 1).Entry() {
+		case liveOnlyEntry:
+			return true, true
+		case protectEntry:
+			return true, false
 		}
 	}
-	return false
+	return false, false
 }
+
+var protectEntry, liveOnlyEntry = reflect.ValueOf(protect).Pointer(), reflect.ValueOf(callLiveOnly).Pointer()
+
+// callLiveOnly leaves its mark on the stack.
+//
+//go:noinline
+func callLiveOnly(step plan.Step, call *listener.Call) error { return step.Call(call) }
 
 // panicked is a panic in the app's code.
 type panicked struct {
@@ -83,6 +91,8 @@ func (p panicked) Unwrap() error {
 }
 
 // protect runs the app's code, and turns a panic into an error.
+//
+//go:noinline
 func protect(fn func() error) (err error) {
 	defer func() {
 		if value := recover(); value != nil {

@@ -27,6 +27,8 @@ type verdict struct {
 	book.Letter
 	// doubted work is tried again; it failed in another lane, perhaps under other code.
 	doubted bool
+	// standing is set if the letter outlasts the lane, which therefore needs no copy of it.
+	standing bool
 }
 
 // Hold tells the Folder how many letters are parked under each key.
@@ -53,7 +55,7 @@ func (f *Folder) Review(l book.Letter) {
 		return // the upstream's own word counts
 	}
 	owed := l.Mode != listener.Rebuild && f.Plan.Any((*listener.Listener).LiveOnly)
-	f.add(verdict{l, l.Verdict != book.Discarded && !f.Track.Quiet && !owed})
+	f.add(verdict{l, l.Verdict != book.Discarded && !f.Track.Quiet && !owed, f.Track.Quiet})
 }
 
 func (v *Verdicts) add(known verdict) {
@@ -112,6 +114,10 @@ func (f *Folder) withhold(s *stage, m *message) error {
 		if known.Verdict == book.Discarded || len(taken) == 0 && !lead {
 			continue
 		}
+		if known.standing {
+			f.hold(known.Letter)
+			continue
+		}
 		letter, err := s.letter(m, taken, lead, known.Verdict)
 		if known.Keys == nil || slices.Contains(letter.Keys, known.Key) {
 			letter.Key = known.Key
@@ -149,15 +155,20 @@ func (f *Folder) keep(m *message, l book.Letter, err error) error {
 		l.Verdict = ""
 		return &Failure{Err: err, Event: m.event, Letter: l, Final: true}
 	}
-	if l.Verdict == book.Parked {
-		if f.held == nil {
-			f.held = map[book.Slot]int{}
-		}
-		f.held[l.Slot]++
-		f.parked++
-	}
+	f.hold(l)
 	f.letters = append(f.letters, l)
 	return nil
+}
+
+func (v *Verdicts) hold(l book.Letter) {
+	if l.Verdict != book.Parked {
+		return
+	}
+	if v.held == nil {
+		v.held = map[book.Slot]int{}
+	}
+	v.held[l.Slot]++
+	v.parked++
 }
 
 // Redo applies a letter's work, which must then be flushed. e is the event at its position.

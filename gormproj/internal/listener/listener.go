@@ -54,7 +54,7 @@ type Listener struct {
 	Event, Model  reflect.Type
 	Context, Gorm bool // it takes these
 
-	// Func and Arguments describe a function that Bind has yet to take apart.
+	// Func is the app's function. If Arguments is set, Bind takes it apart.
 	Func      any
 	Arguments func(reflect.Type) (Argument, error)
 
@@ -63,7 +63,7 @@ type Listener struct {
 
 // Typed returns a listener that needs no reflection.
 func Typed[E, M any](fold func(E, *M), site string) *Listener {
-	l := &Listener{Site: site, SkipFrom: never, Event: reflect.TypeFor[E](), Model: reflect.TypeFor[M]()}
+	l := &Listener{Site: site, SkipFrom: never, Func: fold, Event: reflect.TypeFor[E](), Model: reflect.TypeFor[M]()}
 	if fold != nil {
 		l.call = func(c *Call, event any) error {
 			fold(As[E](event), c.Model.(*M))
@@ -123,7 +123,7 @@ func (l *Listener) reflect(model reflect.Type) error {
 	}
 	t := fn.Type()
 	if t.IsVariadic() || t.NumOut() > 1 || t.NumOut() == 1 && t.Out(0) != reflect.TypeFor[error]() {
-		return fmt.Errorf("is a %s: it must have fixed parameters, and return nothing or error", t)
+		return errors.New("must have fixed parameters, and return nothing or error")
 	}
 	arguments := make([]Argument, t.NumIn())
 	seen := map[reflect.Type]bool{}

@@ -118,7 +118,7 @@ func (p *Plan) bindListeners() {
 		l, err := declared.Bind(p.Model)
 		switch {
 		case err != nil:
-			p.problem("listener at %s %w", declared.Site, err)
+			p.problem("listener at %s, a %T, %w", declared.Site, declared.Func, err)
 			continue
 		case l.Gorm && p.Kind == Memory:
 			p.problem("listener at %s for %s takes *gorm.DB, but an InMemory projection replays at every start, in every process: move the write to an Effects projection", l.Site, l.Subject())

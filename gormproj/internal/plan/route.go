@@ -91,7 +91,10 @@ func constant(key string) keys.Extractor {
 }
 
 func (p *Plan) resolveKeys(r *Route, t reflect.Type, upstream *Plan, blamed *listener.Listener) {
-	if keys.Check(p.Keys) != nil {
+	covering := slices.DeleteFunc(slices.Clone(p.Keys), func(key keys.Declaration) bool {
+		return key.Event() != t && !reflect.PointerTo(t).AssignableTo(key.Event())
+	})
+	if keys.Check(covering) != nil {
 		return // reported already
 	}
 	var target, inherited *keys.Space

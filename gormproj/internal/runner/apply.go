@@ -22,6 +22,7 @@ const (
 // outcome is what a transaction did.
 type outcome struct {
 	began   bool
+	effects bool  // it has acted outside the database
 	through int64 // the position reached
 	all     span  // the events applied
 	// At most one of these says why it ended early.
@@ -79,7 +80,7 @@ func (w *worker) apply(tx *database.Tx, c book.Checkpoint, limit int64) (done ou
 // run applies neighbouring events in one nested transaction: many if they are pure, or else one.
 // It reports whether the transaction may go on to another run.
 func (w *worker) run(tx *database.Tx, done *outcome, limit int64, deadline time.Time) (more bool, err error) {
-	r := runState{through: done.through, more: true, afterWrites: tx.Writes() > 0}
+	r := runState{through: done.through, more: true, afterWrites: tx.Writes() > 0, afterEffects: done.effects}
 	err = tx.Nested(func() error {
 		for r.through < limit && !r.ended {
 			if err := w.feed(tx, &r, limit); err != nil {
@@ -91,9 +92,12 @@ func (w *worker) run(tx *database.Tx, done *outcome, limit int64, deadline time.
 		return w.flush(tx)
 	})
 	if err != nil {
+		var failure *fold.Failure
+		if !errors.As(err, &failure) && w.env.DB.Refused(err) && r.count == 1 { // a listener hid a SQL error
+			err = w.folder.BlameLatest(err)
+		}
 		w.folder.Reset()
 		done.failed, done.began = r.span, false
-		var failure *fold.Failure
 		troubled := w.env.DB.Troubled(err)
 		if errors.As(err, &failure) && (failure.Overran || !troubled) && w.stopping.Err() == nil {
 			done.failure = failure
@@ -103,7 +107,7 @@ func (w *worker) run(tx *database.Tx, done *outcome, limit int64, deadline time.
 		}
 		return false, err
 	}
-	done.through, done.unknown = r.through, r.unknown
+	done.through, done.unknown, done.effects = r.through, r.unknown, done.effects || r.nature == fold.External
 	done.all = span{max(done.all.last, r.last), done.all.count + r.count}
 	// An event that acts outside the database shares its transaction with no other's writes:
 	// their failure would repeat it, and it would hold their locks.
@@ -113,11 +117,12 @@ func (w *worker) run(tx *database.Tx, done *outcome, limit int64, deadline time.
 // runState is a run in progress.
 type runState struct {
 	span
-	through     int64
-	nature      fold.Nature
-	afterWrites bool // earlier runs of the transaction have written
-	ended, more bool
-	unknown     *eventlog.Event
+	through int64
+	nature  fold.Nature
+	// These tell of the transaction's earlier runs.
+	afterWrites, afterEffects bool
+	ended, more               bool
+	unknown                   *eventlog.Event
 }
 
 // feed folds the next batch of a run.
@@ -161,7 +166,7 @@ func (w *worker) choose(r *runState, events []eventlog.Event, through int64) ([]
 			r.ended = true
 		case nature == fold.Unknown:
 			r.ended, r.unknown = true, &eventlog.Event{Entry: eventlog.Entry{Encoded: e.Encoded}, Position: e.Position}
-		case r.afterWrites && (nature == fold.External || careful) && w.folder.Ceiling == nil:
+		case w.folder.Ceiling == nil && (r.afterWrites && (nature == fold.External || careful) || r.afterEffects && nature != fold.External):
 			r.ended, r.more = true, false
 		case len(batch) < max(1, w.batch):
 			batch, r.nature, w.folder.Careful = append(batch, e), nature, careful
@@ -201,7 +206,7 @@ func (w *worker) brief(tx *database.Tx, c book.Checkpoint, limit int64) (int64, 
 	if stale := c.Stamp != w.stamp; stale || w.folder.Holds() {
 		if stale {
 			w.folder.Reset()
-			w.review(c.Position)
+			w.passed(c.Position)
 		}
 		held, err := w.book.Tally(w.ctx, tx, w.lane, book.Parked)
 		if err != nil {

@@ -68,7 +68,10 @@ func (p *Projection) await(ctx context.Context, known func() bool, look func(*bo
 func (p *Projection) lastTrouble() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.trouble
+	for _, trouble := range p.troubles {
+		return trouble
+	}
+	return nil
 }
 
 // seenUpTo is the position that this process has seen every live partition reach, or -1.

@@ -54,14 +54,6 @@ func (q *inquiry) passed(position int64) {
 	}
 }
 
-// review closes the cases that someone else has dealt with, by passing them or by starting over.
-func (w *worker) review(position int64) {
-	if position < w.position {
-		w.inquiry = inquiry{}
-	}
-	w.passed(position)
-}
-
 // blame decides what follows a transaction that ended with err, or with a failed run.
 func (w *worker) blame(done outcome, err error) (wait, error) {
 	failure, failed := done.failure, done.failed

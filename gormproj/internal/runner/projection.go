@@ -64,6 +64,8 @@ type Projection struct {
 	stores map[book.Lane][]store.Store
 	// gate keeps this process's transactions apart from its control operations.
 	gate *semaphore.Weighted
+	// crew is held by whoever runs workers for it: the engine, or else a caller of Rebuild.
+	crew *semaphore.Weighted
 
 	revision atomic.Int64 // the highest heard of
 	revised  pulse.Pulse
@@ -76,7 +78,7 @@ type Projection struct {
 	sheet     *book.Sheet
 	positions map[int]int64    // of the live partitions, as seen under sheet
 	causes    map[string]error // of the halts that happened here, by their stored reason
-	trouble   error
+	troubles  map[*worker]error
 }
 
 const wholeGate = 1 << 30
@@ -85,7 +87,8 @@ const wholeGate = 1 << 30
 func Known(env *Env, name string) *Projection {
 	return &Projection{
 		Name: name, env: env, logger: env.Logger.With("projection", name), book: book.Stored(env.DB, name),
-		gate: semaphore.NewWeighted(wholeGate), positions: map[int]int64{}, causes: map[string]error{},
+		gate: semaphore.NewWeighted(wholeGate), crew: semaphore.NewWeighted(1),
+		troubles: map[*worker]error{}, positions: map[int]int64{}, causes: map[string]error{},
 	}
 }
 
@@ -171,7 +174,9 @@ func (p *Projection) read(ctx context.Context) (*book.Sheet, error) {
 	}
 	p.mu.Lock()
 	if p.sheet == nil || sheet.Revision > p.sheet.Revision {
-		p.env.Feed.Forget() // a redaction is one cause of a revision
+		if p.Plan != nil {
+			p.env.Feed.Forget() // a redaction is one cause of a revision
+		}
 		p.sheet = sheet
 		clear(p.positions)
 	}

@@ -9,8 +9,12 @@ import (
 	"github.com/projections/projections/gormproj/internal/database"
 )
 
-// nearEnd is how many positions a side lane may leave for when the live one is held still.
-const nearEnd = 256
+// Under steady traffic a side lane never draws level. It may leave the last nearEnd positions
+// for when the live lane is held still, once its transactions take less than nearTime.
+const (
+	nearEnd  = 1024
+	nearTime = 250 * time.Millisecond
+)
 
 // chase does a side lane's next transaction, unless it is near enough to the live lane.
 func (w *worker) chase() (next wait, near bool, err error) {
@@ -22,10 +26,13 @@ func (w *worker) chase() (next wait, near bool, err error) {
 	if w.halted = side.Stopped == book.Halted; w.halted {
 		return again, false, nil
 	}
-	if live-side.Position <= nearEnd && (w.halt == nil || w.halt.Event.Position > live) && w.suspect <= side.Position || side.Position >= live {
+	near, w.closing = side.Position >= live || w.closing && live-side.Position <= nearEnd, false
+	if near {
 		return again, true, nil
 	}
+	began := time.Now()
 	next, err = w.transact(live)
+	w.closing = w.position >= live && time.Since(began) < nearTime
 	return next, false, err
 }
 

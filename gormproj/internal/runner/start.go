@@ -146,16 +146,24 @@ func resumeLane(sheet *book.Sheet, lane book.Lane) {
 	}
 }
 
-// Run works on the projection until stopping ends, and then finishes the work in hand,
-// for which it has until ctx ends. With replayOnly it does only what a rebuild needs.
-func (p *Projection) Run(ctx, stopping context.Context, replayOnly bool) {
+// Launch sets the projection running in the group until stopping ends.
+// It then finishes the work in hand, for which it has until ctx ends.
+func (p *Projection) Launch(ctx, stopping context.Context, group *sync.WaitGroup) {
+	// Only a stored projection can have a helper by now, and its checkpoints keep the two apart.
+	alone := p.crew.TryAcquire(1)
+	p.running.Store(true)
+	group.Go(func() {
+		p.supervise(ctx, stopping, false)
+		if p.running.Store(false); alone {
+			p.crew.Release(1)
+		}
+	})
+}
+
+// supervise runs the workers. With replayOnly they do only what a rebuild needs.
+func (p *Projection) supervise(ctx, stopping context.Context, replayOnly bool) {
 	var workers sync.WaitGroup
 	defer workers.Wait()
-	if !replayOnly {
-		p.running.Store(true)
-		defer p.progress.Fire()
-		defer p.running.Store(false)
-	}
 	// A worker sleeps while its lane is not for this process, so none need ever be replaced.
 	type post struct {
 		lane book.Lane
@@ -189,16 +197,8 @@ func (p *Projection) Run(ctx, stopping context.Context, replayOnly bool) {
 
 // Help does a rebuild's work until ctx ends, whenever the engine is not there to do it.
 func (p *Projection) Help(ctx context.Context) {
-	for {
-		progress := p.progress.Next()
-		if !p.running.Load() {
-			p.Run(ctx, ctx, true)
-			return
-		}
-		select {
-		case <-progress:
-		case <-ctx.Done():
-			return
-		}
+	if p.crew.Acquire(ctx, 1) == nil {
+		defer p.crew.Release(1)
+		p.supervise(ctx, ctx, true)
 	}
 }

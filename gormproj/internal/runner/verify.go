@@ -54,7 +54,7 @@ func (p *Projection) Verify(ctx context.Context) (v Verification, err error) {
 }
 
 func (w *worker) verify(id int64) (v Verification, err error) {
-	defer w.rest()
+	defer w.retire()
 	for finished := false; !finished && err == nil; {
 		revised := w.revised.Next()
 		next := w.try(func() (wait, error) {

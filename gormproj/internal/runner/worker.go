@@ -31,6 +31,8 @@ type worker struct {
 	// position and stamp are the checkpoint's, as last seen. The cache is good while the stamp is.
 	position, stamp int64
 	halted          bool
+	// closing is set when a side lane's last transaction came level with the live lane, and quickly.
+	closing bool
 
 	pace
 	inquiry
@@ -66,7 +68,7 @@ func (p *Projection) newFolder(lane book.Lane) *fold.Folder {
 }
 
 func (w *worker) work() {
-	defer w.rest()
+	defer w.retire()
 	for w.stopping.Err() == nil {
 		revised := w.revised.Next()
 		w.sleep(revised, w.try(w.step))
@@ -85,8 +87,10 @@ func (w *worker) try(step func() (wait, error)) wait {
 		return next
 	}
 	w.mu.Lock()
-	fresh := err != nil && (w.trouble == nil || w.trouble.Error() != err.Error())
-	w.trouble = err
+	fresh := err != nil && (w.troubles[w] == nil || w.troubles[w].Error() != err.Error())
+	if w.troubles[w] = err; err == nil {
+		delete(w.troubles, w)
+	}
 	w.mu.Unlock()
 	if fresh {
 		w.logger.Warn("database trouble; retrying", "lane", w.lane, "error", err)
@@ -125,12 +129,22 @@ func (w *worker) rest() {
 	}
 }
 
+func (w *worker) retire() {
+	w.rest()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.troubles, w)
+}
+
 // adopt makes the worker follow a sheet, and reports whether it has work under it.
 func (w *worker) adopt(sheet *book.Sheet) bool {
 	checkpoints := sheet.Lane(w.lane)
 	active := w.runs(sheet, w.lane) && w.part < len(checkpoints) && (w.lane != book.Live || !sheet.Paused)
 	if w.sheet == nil || sheet.Revision != w.sheet.Revision {
 		w.rest()
+		if !active || w.folder.Track == nil || w.folder.Track.Began != sheet.Tracks[w.lane].Began {
+			w.inquiry = inquiry{} // the lane has started over
+		}
 		w.sheet, w.position, w.halted = sheet, -1, false
 		w.folder.Scope = fold.Scope{State: &sheet.State, Track: sheet.Tracks[w.lane], Part: w.part, Parts: len(checkpoints)}
 	}
