@@ -8,6 +8,8 @@ import (
 
 var measures = []measure{
 	{"catch-up", catchUp},
+	{"stores", stores},
+	{"memory-reads", memoryReads},
 }
 
 var standard = workload{events: 200_000, keys: 10_000}
