@@ -47,6 +47,19 @@ func Repository[M any]() fx.Option {
 	return fx.Provide(gormproj.NewRepository[M])
 }
 
+// Finders provides a *F, a struct of func fields that [gormproj.Repository.Bind]
+// has filled with queries on the read model M. It does not need [Repository].
+// A mistake in F keeps the app from starting, even if nothing depends on F.
+func Finders[M, F any]() fx.Option {
+	return fx.Options(
+		fx.Provide(func(engine *gormproj.Engine) (*F, error) {
+			finders := new(F)
+			return finders, gormproj.NewRepository[M](engine).Bind(finders)
+		}),
+		fx.Invoke(func(*F) {}),
+	)
+}
+
 type eventsOut struct {
 	fx.Out
 	Events []gormproj.EventType `group:"gormproj.events,flatten"`
