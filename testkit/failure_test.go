@@ -27,7 +27,10 @@ func deposit(t *testing.T, amount int) *testkit.Scenario[Balance] {
 	return testkit.For[Balance](t, balances).When(Deposited{"a", amount})
 }
 
-var readsTheClock = gormproj.Entity[Visit]("visits", gormproj.On(func(_ Deposited, v *Visit) { v.Time = time.Now() }))
+var (
+	stamp         = gormproj.On(func(_ Deposited, v *Visit) { v.Time = time.Now() })
+	readsTheClock = gormproj.Entity[Visit]("visits", stamp)
+)
 
 // failures are scenarios that must fail, with a pattern for the message.
 var failures = map[string]struct {
@@ -85,6 +88,22 @@ var failures = map[string]struct {
 	}},
 	"clock_in_a_later_step": {`replay of projection "visits"`, func(t *testing.T) {
 		s := testkit.For[Visit](t, readsTheClock).ThenAbsent("b").When(Deposited{"a", 1})
+		nextLine()
+		s.ThenAbsent("b")
+	}},
+	"clock_in_a_json_projection": {`replay of projection "visits" changes 1 of 1`, func(t *testing.T) {
+		s := testkit.For[Visit](t, gormproj.JSON[Visit]("visits", stamp)).When(Deposited{"a", 1})
+		nextLine()
+		s.ThenAbsent("b")
+	}},
+	"clock_in_memory": {`replay of projection "visits" changes 1 of 1`, func(t *testing.T) {
+		s := testkit.For[Visit](t, gormproj.InMemory[Visit]("visits", stamp)).When(Deposited{"a", 1})
+		nextLine()
+		s.ThenAbsent("b")
+	}},
+	"clock_down_a_chain": {`replay of projection "visits" changes 1 of 1`, func(t *testing.T) {
+		visits := gormproj.Entity[Visit]("visits", gormproj.On(func(_ Balance, v *Visit) { v.Time = time.Now() }))
+		s := testkit.For[Visit](t, gormproj.InMemory[Balance]("balances", summing...), visits).When(Deposited{"a", 1})
 		nextLine()
 		s.ThenAbsent("b")
 	}},
