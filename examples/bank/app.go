@@ -18,7 +18,11 @@ var module = fx.Options(
 	fxmodule.Module,
 	fxmodule.Events(events...),
 	fxmodule.Projections(NewSummaries, NewRisks, NewStatements, NewTotals, NewTurnovers, NewNotifications),
+	fxmodule.Projections(NewPayees, NewDirectory, NewPeaks, NewRecords),
 	fxmodule.Repository[BankTotals](),
+	fxmodule.Repository[Payer](),
+	fxmodule.Repository[BankRecord](),
+	fxmodule.Finders[Listing, Listings](),
 	fx.Provide(NewAccounts, NewMailer, newConfig),
 )
 
@@ -37,6 +41,9 @@ type bank struct {
 	Engine   *gormproj.Engine
 	Accounts *Accounts
 	Totals   *gormproj.Repository[BankTotals]
+	Payers   *gormproj.Repository[Payer]
+	Records  *gormproj.Repository[BankRecord]
+	Listings *Listings
 	Mailer   *Mailer
 }
 

@@ -7,6 +7,9 @@
 //	statement.go      a listener on an interface
 //	totals.go         a global projection
 //	turnover.go       a key expression
+//	payees.go         a model stored as JSON
+//	directory.go      a model kept in memory, and finders derived from names
+//	peaks.go          a chain: projections fed by other projections
 //	notifications.go  live-only side effects
 //	app.go            the fx wiring
 //	story.go          commands in, read models out

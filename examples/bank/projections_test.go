@@ -94,6 +94,57 @@ func TestTurnover(t *testing.T) {
 		Then(2024, Turnover{Year: 2024, Postings: 2, Credits: 7_00, Debits: 40_00})
 }
 
+func TestPayees(t *testing.T) {
+	t.Parallel()
+	testkit.For[Payer](t, Payees{}).
+		Given(MoneyTransferred{Source: ada, Target: ben, Amount: 30_00}).
+		When(MoneyTransferred{Source: ada, Target: ben, Amount: 5_00}, MoneyTransferred{Source: ada, Target: "C-3", Amount: 1_00}).
+		Then(ada, Payer{Account: ada, Sent: 36_00, Payees: map[AccountID]Money{ben: 35_00, "C-3": 1_00}}).
+		ThenAbsent(ben)
+}
+
+func TestDirectory(t *testing.T) {
+	t.Parallel()
+	testkit.For[Listing](t, Directory{}).
+		Given(AccountOpened{Account: ada, Owner: "Ada"}).
+		When(AccountClosed{Account: ada}).
+		Then(ada, Listing{Account: ada, Owner: "Ada", Closed: true})
+}
+
+func TestListings(t *testing.T) {
+	t.Parallel()
+	var listings Listings
+	testkit.For[Listing](t).
+		Inject(func(engine *gormproj.Engine) gormproj.Projection {
+			must(t, gormproj.NewRepository[Listing](engine).Bind(&listings))
+			return Directory{}
+		}).
+		Given(AccountOpened{Account: "1", Owner: "Cyd"}, AccountOpened{Account: "2", Owner: "Ben"}).
+		When(AccountOpened{Account: "3", Owner: "Ada"}, AccountClosed{Account: "2"})
+
+	open, err := listings.FindByClosedFalseOrderByOwner(t.Context())
+	if want := []Listing{{Account: "3", Owner: "Ada"}, {Account: "1", Owner: "Cyd"}}; err != nil || !slices.Equal(open, want) {
+		t.Errorf("open accounts = %v, %v; want %v", open, err, want)
+	}
+}
+
+func TestPeak(t *testing.T) {
+	t.Parallel()
+	testkit.For[Peak](t, Statements{}, Peaks{}).
+		Given(MoneyDeposited{Account: ada, Amount: 100_00}).
+		When(MoneyWithdrawn{Account: ada, Amount: 100_00}).
+		Then(ada, Peak{Account: ada, Balance: 100_00})
+}
+
+func TestRecord(t *testing.T) {
+	t.Parallel()
+	testkit.For[BankRecord](t, Statements{}, Peaks{}, Records{}).
+		Given(MoneyDeposited{Account: ada, Amount: 100_00}, MoneyDeposited{Account: ben, Amount: 90_00}).
+		Then(recordName, BankRecord{ID: recordName, Account: ada, Balance: 100_00}).
+		When(MoneyTransferred{Source: ada, Target: ben, Amount: 30_00}, MoneyWithdrawn{Account: ben, Amount: 120_00}).
+		Then(recordName, BankRecord{ID: recordName, Account: ben, Balance: 120_00})
+}
+
 func TestNotifications(t *testing.T) {
 	t.Parallel()
 	mailer := NewMailer()

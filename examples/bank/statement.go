@@ -32,6 +32,7 @@ func (Statements) Define() gormproj.Definition {
 	return gormproj.Entity[Statement]("statement",
 		gormproj.Key[MoneyTransferred]("[Source, Target]"),
 		gormproj.Listen(addLine),
+		gormproj.PublishState(), // others may listen for a Statement, as in peaks.go
 	)
 }
 

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/projections/projections/gormproj"
@@ -110,10 +112,57 @@ func printReadModels(ctx context.Context, b bank, out io.Writer) error {
 
 	printTurnover(out, years)
 
+	if err := errors.Join(printPayees(ctx, b, out), printDirectory(ctx, b, out), printRecord(ctx, b, out)); err != nil {
+		return err
+	}
+
 	t = newTable("Notifications", "To", "Message")
 	for _, m := range b.Mailer.Sent() {
 		t.add(m.To, m.Text)
 	}
+	t.print(out)
+	return nil
+}
+
+// printPayees uses a repository's query, which works alike on every store.
+func printPayees(ctx context.Context, b bank, out io.Writer) error {
+	payers, err := b.Payers.Find(ctx, gormproj.Query{
+		OrderBy: []gormproj.Sort{gormproj.Field("Sent").Desc()},
+		Limit:   shownAccounts,
+	})
+	if err != nil {
+		return err
+	}
+	t := newTable("Payees, biggest payer first", "From", "To", "Sent")
+	for _, p := range payers {
+		for _, payee := range slices.Sorted(maps.Keys(p.Payees)) {
+			t.add(p.Account, payee, p.Payees[payee])
+		}
+	}
+	t.print(out)
+	return nil
+}
+
+func printDirectory(ctx context.Context, b bank, out io.Writer) error {
+	listings, err := b.Listings.FindByClosedFalseOrderByOwner(ctx)
+	if err != nil {
+		return err
+	}
+	t := newTable("Directory of open accounts", "Owner", "Account")
+	for _, l := range listings {
+		t.add(l.Owner, l.Account)
+	}
+	t.print(out)
+	return nil
+}
+
+func printRecord(ctx context.Context, b bank, out io.Writer) error {
+	record, err := b.Records.Get(ctx, recordName)
+	if err != nil {
+		return err
+	}
+	t := newTable("Highest balance ever", "Account", "Balance")
+	t.add(record.Account, record.Balance)
 	t.print(out)
 	return nil
 }
