@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 
 // link works out the projection's chain, and checks it.
 func (p *Plan) link(plans []*Plan) {
+	depth := map[*Plan]int{} // the length of the longest path upstream
 	var visit func(stage *Plan, path []string)
 	visit = func(stage *Plan, path []string) {
 		if slices.Contains(path, stage.Name) {
@@ -18,19 +20,20 @@ func (p *Plan) link(plans []*Plan) {
 			return
 		}
 		for _, upstream := range plans {
-			if r := stage.States[upstream]; r != nil && (stage == p || r.Folds) && !slices.Contains(p.Chain, upstream) {
+			if r := stage.States[upstream]; r == nil || stage != p && !r.Folds {
+				continue
+			}
+			if !slices.Contains(p.Chain, upstream) {
 				visit(upstream, append(slices.Clip(path), stage.Name))
 			}
+			depth[stage] = max(depth[stage], depth[upstream]+1)
 		}
 		p.Chain = append(p.Chain, stage)
 	}
 	visit(p, nil)
 	// The order decides which state arrives first, so it must not depend on the order of registration.
 	slices.SortStableFunc(p.Chain, func(a, b *Plan) int {
-		if a, b := a.depth(len(plans)), b.depth(len(plans)); a != b {
-			return a - b
-		}
-		return strings.Compare(a.Name, b.Name)
+		return cmp.Or(depth[a]-depth[b], strings.Compare(a.Name, b.Name))
 	})
 
 	if p.Partitions > 1 && p.Rekeys() {
@@ -43,16 +46,6 @@ func (p *Plan) link(plans []*Plan) {
 			}
 		}
 	}
-}
-
-// depth is the length of the longest path upstream. The limit ends cycles.
-func (p *Plan) depth(limit int) (depth int) {
-	for upstream, r := range p.States {
-		if limit > 0 && r != nil {
-			depth = max(depth, 1+upstream.depth(limit-1))
-		}
-	}
-	return depth
 }
 
 // Upstreams returns the chain without the projection itself.

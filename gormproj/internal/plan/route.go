@@ -102,7 +102,10 @@ func (p *Plan) resolveKeys(r *Route, t reflect.Type, upstream *Plan, blamed *lis
 		target = p.Shape.Key
 	}
 	if upstream != nil {
-		inherited = upstream.Shape.Key
+		if inherited = upstream.Shape.Key; inherited == nil && len(covering) == 0 {
+			p.inheritName(r, upstream, target, blamed)
+			return
+		}
 	}
 	var err error
 	r.Keys, r.inherited, err = keys.Resolve(t, p.Keys, target, inherited)
@@ -112,6 +115,17 @@ func (p *Plan) resolveKeys(r *Route, t reflect.Type, upstream *Plan, blamed *lis
 		p.problem("listener at %s: %w", blamed.Site, err)
 	case r.Folds:
 		p.problem("listener at %[1]s needs a key for %[2]s: tag a field `proj:\"aggregateId\"`, or declare gormproj.Key[%[2]s](\"...\")", blamed.Site, t)
+	}
+}
+
+// inheritName keys a route by the name of a Global upstream, whose model has no field to read it from.
+func (p *Plan) inheritName(r *Route, upstream *Plan, target *keys.Space, blamed *listener.Listener) {
+	r.Keys, r.inherited = constant(upstream.Name), true
+	if target == nil {
+		return
+	}
+	if key, err := target.Encode(upstream.Name); err != nil || key != upstream.Name {
+		p.problem(`listener at %s takes %s, which is Global and so keyed by its name: give %s a string key, or declare gormproj.Key[%[2]s]("...")`, blamed.Site, upstream.Model, p.Model)
 	}
 }
 
