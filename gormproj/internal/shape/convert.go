@@ -24,7 +24,7 @@ func (f *Field) Convert(given any) (driver.Value, error) {
 		return nil, fmt.Errorf("the value is a %T, but the field is a %s", given, f.Type)
 	}
 	slot.Set(v.Convert(slot.Type()))
-	if to == Int && (!slot.Convert(v.Type()).Equal(v) || negative(slot) != negative(v)) {
+	if from == Int && (!slot.Convert(v.Type()).Equal(v) || negative(slot) != negative(v)) {
 		return nil, fmt.Errorf("%v does not fit in %s", v, slot.Type())
 	}
 	return f.Store(target)
