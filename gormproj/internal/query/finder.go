@@ -191,10 +191,13 @@ func (f *Finder) Where(arguments []reflect.Value) Predicate {
 	for _, t := range f.tests {
 		var values []any
 		for _, argument := range arguments[:t.arguments] {
-			values = append(values, argument.Interface())
-		}
-		if t.list {
-			values = Spread(values)
+			if !t.list {
+				values = append(values, argument.Interface())
+				continue
+			}
+			for _, element := range argument.Seq2() { // not Spread, which takes a []uint8 for one value
+				values = append(values, element.Interface())
+			}
 		}
 		if arguments = arguments[t.arguments:]; t.or {
 			alternatives = append(alternatives, Predicate{})
