@@ -23,9 +23,10 @@ func (p *Projection) Await(ctx context.Context, target int64) error {
 	})
 }
 
-// FirstCatchUp reports whether an in-memory projection has yet to replay the log, and up to where.
+// FirstCatchUp reports whether the store has yet to be filled, as it is in memory or the
+// projection has just moved there, and how far the log must be applied for that.
 func (p *Projection) FirstCatchUp() (position int64, waiting bool) {
-	return p.history.Load(), p.Volatile() && !p.warm.Load()
+	return p.history.Load(), (p.Volatile() || p.moved.Load()) && !p.warm.Load()
 }
 
 // await asks known whenever this process makes progress, and look at intervals.

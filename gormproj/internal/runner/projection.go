@@ -73,6 +73,7 @@ type Projection struct {
 	running  atomic.Bool
 	history  atomic.Int64 // the head when this process joined
 	warm     atomic.Bool  // it has applied that much
+	moved    atomic.Bool  // the live models were in another table then
 
 	mu        sync.Mutex
 	sheet     *book.Sheet

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/book"
@@ -87,7 +88,7 @@ func (p *Projection) request(ctx context.Context, tx *database.Tx, sheet *book.S
 
 func (p *Projection) newTrack(sheet *book.Sheet, r Request) *book.Track {
 	track := &book.Track{ID: sheet.Revision, Version: p.version(), Names: p.Plan.Names(), Quiet: r.Quiet, Key: r.Key, Began: time.Now().UnixMicro()}
-	if live := sheet.Tracks[book.Live]; live.Version.Own == track.Version.Own {
+	if live := sheet.Tracks[book.Live]; live.Version.Own == track.Version.Own && maps.Equal(live.Version.Upstreams, track.Version.Upstreams) {
 		track.Names = union(track.Names, live.Names)
 	}
 	return track

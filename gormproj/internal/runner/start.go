@@ -97,12 +97,9 @@ func (p *Projection) arrive(ctx context.Context, tx *database.Tx, sheet *book.Sh
 // takeUp brings the sheet into line with this process's code. Only where it must does it
 // wait for the checkpoints, as a peer may hold one for long.
 func (p *Projection) takeUp(ctx context.Context, tx *database.Tx, sheet *book.Sheet) error {
-	for lane, track := range sheet.Tracks {
-		if p.runs(sheet, lane) {
-			track.Names = union(track.Names, p.Plan.Names())
-		}
-	}
-	live := p.runs(sheet, book.Live)
+	p.listenTo(sheet, p.Plan.Names())
+	live, was, is := p.runs(sheet, book.Live), sheet.Tracks[book.Live].Version, p.version()
+	p.moved.Store(!p.outdated(sheet) && (was.Store != is.Store || was.Table != is.Table))
 	_, halted := sheet.Stopped(book.Live, book.Halted)
 	_, failed := sheet.Stopped(book.Rebuild, book.Halted)
 	resume := live && halted // the new process may bring the fix
@@ -132,6 +129,33 @@ func (p *Projection) takeUp(ctx context.Context, tx *database.Tx, sheet *book.Sh
 		return err
 	}
 	return nil
+}
+
+// learnNames takes over the names that an upstream listens to in another process, and that
+// this one has no type for. The copy of that upstream must not pass them either.
+func (p *Projection) learnNames(ctx context.Context, sheet *book.Sheet, upstream *Projection) (bool, error) {
+	theirs, err := upstream.current(ctx)
+	if err != nil || !upstream.runs(theirs, book.Live) {
+		return false, err
+	}
+	lacking := slices.DeleteFunc(slices.Clone(theirs.Tracks[book.Live].Names), func(name string) bool {
+		return p.env.Registry.Named(name) != nil || slices.Contains(sheet.Tracks[book.Live].Names, name)
+	})
+	if len(lacking) == 0 {
+		return false, nil
+	}
+	return true, p.amend(ctx, func(_ *database.Tx, sheet *book.Sheet) error {
+		p.listenTo(sheet, lacking)
+		return nil
+	})
+}
+
+func (p *Projection) listenTo(sheet *book.Sheet, names []string) {
+	for lane, track := range sheet.Tracks {
+		if p.runs(sheet, lane) {
+			track.Names = union(track.Names, names)
+		}
+	}
 }
 
 func union(a, b []string) []string {

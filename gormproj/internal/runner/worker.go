@@ -187,6 +187,9 @@ func (w *worker) step() (wait, error) {
 		if w.position >= limit {
 			return wait{progress, w.patience.NextBackOff()}, nil
 		}
+		if learned, err := w.learnNames(w.ctx, sheet, upstream); learned || err != nil {
+			return again, err
+		}
 	}
 	return w.transact(limit)
 }
