@@ -20,21 +20,21 @@ import (
 type EventType struct{ declared event.Type }
 
 // EventOption configures an [EventType].
-type EventOption func(*EventType)
+type EventOption struct{ formers []event.Former }
 
 // Event declares the struct E as an event. Its payload is stored as JSON. The name
 // is stored too, so it must stay when the Go type is renamed or moved.
 func Event[E any](name string, opts ...EventOption) EventType {
 	t := EventType{event.Type{Name: name, Go: eventType(reflect.TypeFor[E]()), Site: site()}}
 	for _, opt := range opts {
-		opt(&t)
+		t.declared.Formers = append(t.declared.Formers, opt.formers...)
 	}
 	return t
 }
 
 // FormerName reads the events that were stored under an earlier name as this type.
 func FormerName(name string) EventOption {
-	return func(t *EventType) { t.declared.Formers = append(t.declared.Formers, event.Former{Name: name}) }
+	return EventOption{[]event.Former{{Name: name}}}
 }
 
 // Upcast reads the events stored under formerName as an Old, and converts them. When a
@@ -42,7 +42,7 @@ func FormerName(name string) EventOption {
 func Upcast[Old, E any](formerName string, convert func(Old) E) EventOption {
 	former := event.Former{Name: formerName, From: reflect.TypeFor[Old](), To: reflect.TypeFor[E]()}
 	former.Upcast = func(old any) any { return new(convert(*old.(*Old))) }
-	return func(t *EventType) { t.declared.Formers = append(t.declared.Formers, former) }
+	return EventOption{[]event.Former{former}}
 }
 
 // InferEvents returns known, plus a type for each sample and for each type that the

@@ -31,7 +31,7 @@ func withListener(l *listener.Listener, opts []ListenerOption) Option {
 			opt.apply(l)
 		}
 	}
-	return func(d *Definition) { d.declared.Listeners = append(d.declared.Listeners, l) }
+	return Option{func(d *Definition) { d.declared.Listeners = append(d.declared.Listeners, l) }}
 }
 
 // ListenerOption configures a listener.

@@ -24,8 +24,8 @@ type Definition struct{ declared plan.Definition }
 // Define makes a Definition a [Projection].
 func (d Definition) Define() Definition { return d }
 
-// Option configures a [Definition].
-type Option func(*Definition)
+// Option configures a [Definition]. Its zero value does nothing.
+type Option struct{ apply func(*Definition) }
 
 // Entity defines a projection whose models are rows of the GORM entity M. The name
 // identifies its checkpoint, so it must be unique and must not change.
@@ -54,11 +54,9 @@ func Effects(name string, opts ...Option) Definition {
 func newDefinition(name, site string, kind plan.Kind, model reflect.Type, opts []Option) Definition {
 	d := Definition{plan.Definition{Name: name, Site: site, Kind: kind, Model: model, Partitions: 1, Version: 1}}
 	for _, opt := range opts {
-		if opt == nil {
-			d.mistake("one of the options at %s is nil", site)
-			continue
+		if opt.apply != nil {
+			opt.apply(&d)
 		}
-		opt(&d)
 	}
 	return d
 }
@@ -84,12 +82,12 @@ func define(projections []Projection) []plan.Definition {
 // func() M, or a func(Key) M for the type of M's key. The engine then sets the key field.
 func Init(factory any) Option {
 	at := site()
-	return func(d *Definition) {
+	return Option{func(d *Definition) {
 		if d.declared.InitSite != "" {
 			d.mistake("Init is given at %s and at %s: remove one", d.declared.InitSite, at)
 		}
 		d.declared.Init, d.declared.InitSite = factory, at
-	}
+	}}
 }
 
 // Key finds the models for events of type E with an expr-lang expression on the event, such
@@ -108,19 +106,19 @@ func KeyFunc[E, K any](fn func(E) K) Option {
 }
 
 func withKey(key keys.Declaration) Option {
-	return func(d *Definition) { d.declared.Keys = append(d.declared.Keys, key) }
+	return Option{func(d *Definition) { d.declared.Keys = append(d.declared.Keys, key) }}
 }
 
 // Global gives the projection one model, whose key is the projection's name.
-func Global() Option { return func(d *Definition) { d.declared.Global = true } }
+func Global() Option { return Option{func(d *Definition) { d.declared.Global = true }} }
 
 // PublishState delivers each state of a model, and a deleted one's final state,
 // as an event to the projections that listen for the model's type.
-func PublishState() Option { return func(d *Definition) { d.declared.Publish = true } }
+func PublishState() Option { return Option{func(d *Definition) { d.declared.Publish = true }} }
 
 // Synchronous makes a commit with events wait until this projection has applied them, for
 // at most Config.SynchronousTimeout. The commit succeeds whatever becomes of the wait.
-func Synchronous() Option { return func(d *Definition) { d.declared.Synchronous = true } }
+func Synchronous() Option { return Option{func(d *Definition) { d.declared.Synchronous = true }} }
 
 // Policy says what happens to an event that still fails after Config.Attempts.
 type Policy int
@@ -138,11 +136,11 @@ const (
 // OnError sets the projection's [Policy].
 func OnError(p Policy) Option {
 	at := site()
-	return func(d *Definition) {
+	return Option{func(d *Definition) {
 		if d.declared.Policy = plan.Policy(p); p < Halt || p > Park {
 			d.mistake("OnError(%d) at %s: pass Halt, Skip or Park", p, at)
 		}
-	}
+	}}
 }
 
 // Partitions applies different keys in parallel, in n groups, across goroutines and
@@ -150,27 +148,27 @@ func OnError(p Policy) Option {
 func Partitions(n int) Option {
 	const most = 256
 	at := site()
-	return func(d *Definition) {
+	return Option{func(d *Definition) {
 		if d.declared.Partitions = n; n < 1 || n > most {
 			d.mistake("Partitions(%d) at %s: pass 1 to %d", n, at, most)
 		}
-	}
+	}}
 }
 
 // Version numbers the projection's code; the default is 1. Starting with a higher one
 // rebuilds on the side, and processes with the lower one stand down at the switch.
 func Version(n int) Option {
 	at := site()
-	return func(d *Definition) {
+	return Option{func(d *Definition) {
 		if d.declared.Version = n; n < 1 {
 			d.mistake("Version(%d) at %s: versions start at 1", n, at)
 		}
-	}
+	}}
 }
 
 // OnReset undoes what the listeners wrote through their *gorm.DB. A projection with such
 // listeners needs it to be rebuilt, which then happens in place: reset runs in the
 // transaction that empties the models, and the log is applied again from its start.
 func OnReset(reset func(ctx context.Context, tx *gorm.DB) error) Option {
-	return func(d *Definition) { d.declared.Reset = reset }
+	return Option{func(d *Definition) { d.declared.Reset = reset }}
 }
