@@ -15,6 +15,13 @@ import (
 
 // Letters returns the live lane's dead letters.
 func (p *Projection) Letters(ctx context.Context, f book.Filter) ([]book.Letter, error) {
+	if p.Plan == nil { // a mistyped name must not pass for a healthy projection
+		if sheet, err := p.read(ctx); err != nil {
+			return nil, err
+		} else if sheet.Revision == 0 {
+			return nil, p.neverStarted()
+		}
+	}
 	return p.book.Letters(ctx, p.env.DB, book.Live, f)
 }
 
