@@ -1,0 +1,112 @@
+package failure_test
+
+import (
+	"testing"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/internal/dbtest"
+	"github.com/projections/projections/gormproj/internal/rig"
+)
+
+// History lists every state of an account.
+type History struct {
+	ID     string `gorm:"primaryKey"`
+	States string
+}
+
+func histories(policy gormproj.Policy, bug *poison) gormproj.Definition {
+	return gormproj.Entity[History]("histories", gormproj.OnError(policy), gormproj.Listen(func(a Account, h *History) error {
+		h.States += a.Trail + ";"
+		return bug.check(a.Trail, a.ID)
+	}))
+}
+
+func TestADownstreamFollowsItsUpstreamsLetters(t *testing.T) {
+	eachStore(t, func(t *testing.T, d dbtest.Database, s store) {
+		bug := poisoned("1@a", "1@b")
+		app := start(t, d, s.accounts(gormproj.Park, bug, gormproj.PublishState()), histories(gormproj.Halt, poisoned()))
+		app.Deliver(post("1", "a", "b", "c"), post("2", "a", "b", "c"))
+		rig.Want(app, "c", History{"c", "1;12;"})
+		own := wantLetters(t, app, name, "1@a", "1@b", "2@a", "2@b")
+		copied := wantLetters(t, app, "histories", "1@a", "1@b", "2@a", "2@b")[0]
+		rig.Equal(t, []string{own[0].Upstream, copied.Upstream}, []string{"", name})
+
+		bug.heal()
+		rig.Mentions(t, app.Retry(rig.Context(t), "histories", copied.ID), "upstream")
+		retry(t, app, name, own[0])
+		rig.Must(t, app.Discard(rig.Context(t), name, own[1].ID))
+		app.Deliver(post("3", "a", "b"))
+		for range 2 {
+			rig.Want(app, "a", History{"a", "1;12;123;"})
+			rig.Want(app, "b", History{"b", "2;23;"})
+			wantLetters(t, app, "histories")
+			rebuild(t, app, "histories")
+		}
+	})
+}
+
+func TestAnotherProcessRetriesASkippedFanOutDownAChain(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+		chain := func(bug *poison) []gormproj.Projection {
+			return []gormproj.Projection{entity.accounts(gormproj.Skip, bug, gormproj.PublishState()), histories(gormproj.Halt, poisoned())}
+		}
+		app := start(t, d, chain(poisoned("1@b"))...)
+		app.Deliver(post("1", "a", "b"), post("2", "a"))
+		retry(t, operator(t, d, chain(poisoned())...), name, wantLetters(t, app, name, "1@b")[0])
+		app.Deliver(post("3", "a"))
+		rig.Want(app, "a", History{"a", "2;21;213;"})
+		rig.Want(app, "b", History{"b", "1;"})
+		wantLetters(t, app, "histories")
+	})
+}
+
+func TestADownstreamsOwnLetterKeepsTheUpstreamsState(t *testing.T) {
+	eachStore(t, func(t *testing.T, d dbtest.Database, s store) {
+		bug := poisoned("12@a")
+		app := start(t, d, s.accounts(gormproj.Halt, poisoned(), gormproj.PublishState()), histories(gormproj.Park, bug))
+		app.Deliver(post("1", "a"), post("2", "a", "b"), post("3", "a"))
+		wantTrails(t, app, trails{"a": "123", "b": "2"})
+		rig.Want(app, "a", History{"a", "1;"})
+		letter := wantLetters(t, app, "histories", "2@a", "3@a")[0]
+		rig.Equal(t, letter.Upstream, "")
+
+		bug.heal()
+		retry(t, app, "histories", letter)
+		app.Deliver(post("4", "a"))
+		rig.Want(app, "a", History{"a", "1;12;123;1234;"})
+		rig.Want(app, "b", History{"b", "2;"})
+	})
+}
+
+func TestAHaltTravelsDownAChainButNotUp(t *testing.T) {
+	eachStore(t, func(t *testing.T, d dbtest.Database, s store) {
+		above, below, ctx := poisoned("2@a"), poisoned("12@a"), rig.Context(t)
+		app := start(t, d, s.accounts(gormproj.Halt, above, gormproj.PublishState()), histories(gormproj.Halt, below))
+		app.Append(post("1", "a"), post("2", "a"), post("3", "a"))
+		wantError(t, app.Sync(ctx, "histories"), gormproj.ErrHalted)
+
+		above.heal()
+		rig.Must(t, app.Resume(ctx, name))
+		rig.Until(t, "the upstream has passed its halted downstream", func() bool {
+			return app.StatusOf(name).Position == 3 && app.StatusOf("histories").State == gormproj.StateHalted
+		})
+		below.heal()
+		rig.Must(t, app.Resume(ctx, "histories"))
+		app.MustSync()
+		rig.Want(app, "a", History{"a", "1;12;123;"})
+	})
+}
+
+func TestAParkedDownstreamEndsOnItsUpstreamsLatestState(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+		above, below := poisoned("1@a"), poisoned("2@a")
+		app := start(t, d, entity.accounts(gormproj.Skip, above, gormproj.PublishState()), histories(gormproj.Park, below))
+		app.Deliver(post("1", "a"), post("2", "a"))
+		above.heal()
+		retry(t, app, name, wantLetters(t, app, name, "1@a")[0]) // so the earlier event makes the later state
+		wantTrails(t, app, trails{"a": "21"})
+		below.heal()
+		retryAll(t, app, "histories")
+		rig.Want(app, "a", History{"a", "2;21;"})
+	})
+}
