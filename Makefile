@@ -1,12 +1,21 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT ?= .bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 TESTFLAGS ?= -timeout 20m
+SEED ?= 1
 
-.PHONY: test demo lint
+.PHONY: test chaos demo lint
 
 # Tests on SQLite and PostgreSQL: the one in GORMPROJ_TEST_DSN, or a throwaway.
 test:
 	.ci/with-postgres go test -race $(TESTFLAGS) ./...
+
+# The long run of the fault harness, on Linux. It needs PostgreSQL and PgBouncer installed.
+chaos:
+	go build -o .bin/chaos ./gormproj/internal/chaos
+	.bin/chaos -seed $(SEED) -mode direct -events 1000000 -faults 200 -over 120s -takeovers 5
+	.bin/chaos -seed $(SEED) -mode pgbouncer -events 50000 -faults 30 -over 15s -takeovers 1
+	.bin/chaos -seed $(SEED) -mode sqlite -events 30000 -faults 20 -over 10s
+	.bin/chaos -seed $(SEED) -mode direct -events 1000 -faults 0 -takeovers 1 -takeover-after 0
 
 # The bank example's short story, on SQLite.
 demo:

@@ -1,0 +1,152 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/projections/projections/gormproj"
+)
+
+// chains holds a table's models by account.
+type chains map[int]Chain
+
+func load[M Witness | Tally | Mirror](ctx context.Context, a *app) (chains, error) {
+	models, err := gormproj.NewRepository[M](a.Engine).Find(ctx, gormproj.Query{})
+	all := chains{}
+	for _, m := range models {
+		all[Source(m).ID] = Source(m).Chain
+	}
+	return all, err
+}
+
+var loaders = map[string]func(context.Context, *app) (chains, error){
+	"witness": load[Witness], "tally": load[Tally], "mirror": load[Mirror],
+}
+
+// watch is a reader that polls through the faults and rebuilds, until done is closed.
+// It returns the number of times that it has read every table.
+func (h *harness) watch(ctx context.Context, done <-chan struct{}) (polls int) {
+	seen := map[string]chains{}
+	for {
+		select {
+		case <-done:
+			return polls
+		case <-time.After(200 * time.Millisecond):
+		}
+		switch err := h.inspect(ctx, seen); {
+		case err == nil:
+			polls++
+		case errors.Is(err, errBroken):
+			h.fail(err)
+		default: // the reader meets faults too
+			fmt.Fprintln(h.log, "reader:", err)
+		}
+	}
+}
+
+// inspect checks what must hold at every moment, given the models that were seen before.
+func (h *harness) inspect(ctx context.Context, seen map[string]chains) error {
+	for name, load := range loaders {
+		now, err := load(ctx, h.observer)
+		if err != nil {
+			return err
+		}
+		for account, was := range seen[name] {
+			if is := now[account]; is.Seq < was.Seq || is.Seq == was.Seq && is != was {
+				return fmt.Errorf("%w: %s, account %d: a reader saw %+v, and later %+v", errBroken, name, account, was, is)
+			}
+		}
+		seen[name] = now
+	}
+	if err := h.none(ctx, "have more than one receipt", "SELECT bill FROM receipts GROUP BY bill HAVING count(*) > 1"); err != nil {
+		return err
+	}
+	statuses, err := h.observer.Status(ctx)
+	for _, s := range statuses {
+		if s.State == gormproj.StateHalted {
+			return fmt.Errorf("%w: %s has halted: %s", errBroken, s.Name, s.Error)
+		}
+		if s.Rebuild != nil && s.Rebuild.Error != "" {
+			return fmt.Errorf("%w: the rebuild of %s has halted: %s", errBroken, s.Name, s.Rebuild.Error)
+		}
+	}
+	return err
+}
+
+// none fails if the query finds any bills.
+func (h *harness) none(ctx context.Context, what, query string) error {
+	var bills []string
+	err := h.observer.db.WithContext(ctx).Raw(query).Scan(&bills).Error
+	if len(bills) > 0 {
+		return fmt.Errorf("%w: %d bills %s, such as %s", errBroken, len(bills), what, bills[0])
+	}
+	return err
+}
+
+// written is the number of events that the writers have committed, by their own rows.
+func (h *harness) written(ctx context.Context) (int, error) {
+	return persist(ctx, func() (n int, err error) {
+		err = h.observer.db.WithContext(ctx).Raw("SELECT (SELECT sum(seq) FROM sources) + (SELECT count(*) FROM bills)").Scan(&n).Error
+		return n, err
+	})
+}
+
+// settle waits for the rebuilds and the backlog, and then compares everything with the writers' rows.
+func (h *harness) settle(ctx context.Context) error {
+	if err := muster(ctx, h.workers); err != nil {
+		return err
+	}
+	return until(ctx, func() error {
+		statuses, err := h.observer.Status(ctx)
+		if err != nil {
+			return err
+		}
+		for _, s := range statuses {
+			if s.Rebuild != nil || s.Lag > 0 {
+				return fmt.Errorf("%s does not catch up: %+v, rebuild %+v", s.Name, s, s.Rebuild)
+			}
+		}
+		if err = h.observer.Sync(ctx); err == nil {
+			err = h.compare(ctx)
+		}
+		if errors.Is(err, errBroken) {
+			return backoff.Permanent(err)
+		}
+		return err
+	})
+}
+
+func (h *harness) compare(ctx context.Context) error {
+	db := h.observer.db.WithContext(ctx)
+	var sources []Source
+	if err := db.Find(&sources).Error; err != nil {
+		return err
+	}
+	for name, load := range loaders {
+		models, err := load(ctx, h.observer)
+		if err != nil {
+			return err
+		}
+		for _, s := range sources {
+			if models[s.ID] != s.Chain {
+				return fmt.Errorf("%w: %s, account %d: has %+v, but the writers committed %+v", errBroken, name, s.ID, models[s.ID], s.Chain)
+			}
+		}
+	}
+	var n struct{ Bills, Receipts, Folded int }
+	err := db.Raw(`SELECT (SELECT count(*) FROM bills) AS bills, (SELECT count(*) FROM receipts) AS receipts,
+		(SELECT coalesce(sum(bills), 0) FROM billings) AS folded`).Scan(&n).Error
+	if err != nil {
+		return err
+	}
+	if n.Receipts != n.Bills || n.Folded != n.Bills {
+		return fmt.Errorf("%w: of %d bills, %d were folded, and there are %d receipts", errBroken, n.Bills, n.Folded, n.Receipts)
+	}
+	return h.none(ctx, "have no receipt", "SELECT id FROM bills EXCEPT SELECT bill FROM receipts")
+}

@@ -1,0 +1,107 @@
+//go:build linux
+
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+)
+
+// fault is one kind of trouble.
+type fault struct {
+	name string
+	// weight is how often it comes, relative to the others.
+	weight       int
+	postgresOnly bool
+	inject       func(*harness, context.Context) error
+}
+
+var faults = []fault{
+	{"kill -9 of a worker", 4, false, (*harness).killWorker},
+	{"kill -9 of a writer", 1, false, (*harness).killWriter},
+	{"partition count changed", 2, false, (*harness).repartition},
+	{"rebuild", 2, false, (*harness).rebuild},
+	{"SIGSTOP of a worker", 3, true, (*harness).freezeWorker},
+	{"backends terminated", 3, true, (*harness).terminateBackends},
+	{"workers' COMMIT replies lost", 3, true, func(h *harness, ctx context.Context) error { return h.workerProxy.cut(ctx, 1+h.random.IntN(8)) }},
+	{"writer's COMMIT reply lost", 1, true, func(h *harness, ctx context.Context) error { return h.writerProxy.cut(ctx, 1) }},
+	{"PostgreSQL crash", 1, true, func(h *harness, ctx context.Context) error { return h.cluster.crash(ctx) }},
+}
+
+// deal returns a shuffled round of faults. The first has each kind once, so that a short run meets them all.
+func deal(random *rand.Rand, m mode, first bool) (round []fault) {
+	for _, f := range faults {
+		for i := range f.weight {
+			if (m != onAFile || !f.postgresOnly) && (i == 0 || !first) {
+				round = append(round, f)
+			}
+		}
+	}
+	random.Shuffle(len(round), func(i, j int) { round[i], round[j] = round[j], round[i] })
+	return round
+}
+
+func pick[T any](random *rand.Rand, among []T) *T { return &among[random.IntN(len(among))] }
+
+func (h *harness) killWorker(context.Context) error { return h.replace(pick(h.random, h.workers)) }
+func (h *harness) killWriter(context.Context) error { return h.replace(pick(h.random, h.writers)) }
+
+// freezeWorker lets other faults go on meanwhile. Some workers wake before their work is taken over, and some after.
+func (h *harness) freezeWorker(context.Context) error {
+	longest := 2 * cmp.Or(h.takeoverAfter, 30*time.Second)
+	(*pick(h.random, h.workers)).freeze(time.Duration(h.random.Int64N(int64(longest))))
+	return nil
+}
+
+// repartition replaces one worker, so that its peers run on with the old count in their code.
+func (h *harness) repartition(ctx context.Context) error {
+	const most = 5
+	h.partitions = 1 + (h.partitions+h.random.IntN(most-1))%most
+	place := pick(h.random, h.workers)
+	if err := h.replace(place); err != nil {
+		return err
+	}
+	return muster(ctx, []*member{*place})
+}
+
+// rebuild returns once the order is given, so that later faults hit the replay and the switch.
+func (h *harness) rebuild(ctx context.Context) error {
+	worker := *pick(h.random, h.workers)
+	if err := muster(ctx, []*member{worker}); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintln(worker.orders, *pick(h.random, rebuildable))
+	return err
+}
+
+// terminateBackends prefers those that are in a transaction.
+func (h *harness) terminateBackends(ctx context.Context) error {
+	n := 1 + h.random.IntN(8)
+	return until(ctx, func() error {
+		result := h.observer.db.WithContext(ctx).Exec(`SELECT pg_terminate_backend(pid) FROM (
+			SELECT pid FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()
+			ORDER BY xact_start NULLS LAST LIMIT ?) victims`, n)
+		if result.Error == nil && result.RowsAffected == 0 {
+			return errors.New("there is no backend to terminate")
+		}
+		return result.Error
+	})
+}
+
+// sabotages are what a checkpoint's position can be set to, to show that the harness notices.
+var sabotages = map[string]string{"rewind": "position / 2", "skip": "position + 1000"}
+
+func (h *harness) breakCheckpoint(ctx context.Context) error {
+	return until(ctx, func() error {
+		result := h.observer.db.WithContext(ctx).Exec("UPDATE gormproj_checkpoints SET stamp = stamp + 1, position = " +
+			sabotages[h.sabotage] + " WHERE projection = 'witness' AND position > 500")
+		if result.Error == nil && result.RowsAffected == 0 {
+			return errors.New("no checkpoint has come far enough to be broken")
+		}
+		return result.Error
+	})
+}

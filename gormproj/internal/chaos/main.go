@@ -1,0 +1,60 @@
+//go:build linux
+
+// Chaos runs the engine in real processes, injects seeded faults, and fails if an event
+// is lost, repeated or applied out of order. docs/chaos.md describes it.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+)
+
+// mode is how the processes reach which database.
+type mode string
+
+const (
+	direct  mode = "direct"
+	pooled  mode = "pgbouncer"
+	onAFile mode = "sqlite"
+)
+
+// options describe a run. It lasts until it has had both its events and its faults.
+type options struct {
+	mode           mode
+	seed           uint64
+	events, faults int
+	// over is the time across which the events and faults are spread, if the machine keeps up.
+	over          time.Duration
+	takeoverAfter time.Duration
+	// takeovers is how many of each kind are timed.
+	takeovers int
+	sabotage  string
+}
+
+func main() {
+	actIfChild()
+	var o options
+	flag.StringVar((*string)(&o.mode), "mode", string(direct), "direct, pgbouncer or sqlite")
+	flag.Uint64Var(&o.seed, "seed", 1, "seed of the faults and the events")
+	flag.IntVar(&o.events, "events", 100_000, "least number of events")
+	flag.IntVar(&o.faults, "faults", 30, "least number of faults")
+	flag.DurationVar(&o.over, "over", 20*time.Second, "time to spread them over")
+	flag.DurationVar(&o.takeoverAfter, "takeover-after", 2*time.Second, "Config.TakeoverAfter; 0 is the engine's default")
+	flag.IntVar(&o.takeovers, "takeovers", 0, "takeovers to time after kill -9, and as many after SIGSTOP")
+	flag.StringVar(&o.sabotage, "sabotage", "", "rewind or skip: break a checkpoint, so that the run must fail")
+	flag.Parse()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	result, err := run(ctx, o)
+	stop()
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "FAIL %s, seed %d: %v\n", o.mode, o.seed, err)
+		os.Exit(1)
+	}
+	fmt.Printf("ok %s, seed %d: %v\n", o.mode, o.seed, result)
+}

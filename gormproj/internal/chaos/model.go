@@ -1,0 +1,111 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/projections/projections/gormproj"
+)
+
+// Ticked is the Seq-th event of its account.
+type Ticked struct {
+	Account     int `proj:"aggregateId"`
+	Seq, Amount int64
+}
+
+// Billed comes once in each of the writers' transactions.
+type Billed struct {
+	Account int `proj:"aggregateId"`
+	Bill    string
+}
+
+// Probed makes the process that applies it say so, and keep its checkpoint for a moment.
+type Probed struct{ ID int }
+
+// Chain is a fold in which every event counts, and so does their order.
+type Chain struct {
+	Seq, Digest, Amount int64
+	// Flaw tells of the first event that came out of turn.
+	Flaw string
+}
+
+func (c *Chain) add(amount int64) {
+	c.Seq, c.Digest, c.Amount = c.Seq+1, (c.Digest*1_000_003+amount)%(1<<31-1), amount
+}
+
+// follow applies an event. One that is out of turn is reported at once, before a rebuild can heal the row.
+func (c *Chain) follow(projection string, e Ticked) {
+	if e.Seq != c.Seq+1 && c.Flaw == "" {
+		what := "lost or overtaken"
+		if e.Seq <= c.Seq {
+			what = "repeated or late"
+		}
+		c.Flaw = fmt.Sprintf("%s, account %d: event %d came after %d: an event is %s", projection, e.Account, e.Seq, c.Seq, what)
+		tell(report{Flaw: c.Flaw})
+	}
+	c.add(e.Amount)
+}
+
+// Source is the writers' own record of an account, committed with its events.
+type Source struct {
+	ID int `gorm:"primaryKey;autoIncrement:false"`
+	Chain
+}
+
+// The read models that must each end equal to the sources.
+type (
+	Witness Source // never rebuilt, so damage to it stays
+	Tally   Source // rebuilt
+	Mirror  Source // JSON, downstream of Tally
+)
+
+// Bill is the writers' own record of a Billed.
+type Bill struct {
+	ID string
+}
+
+// Receipt is written by a live-only listener. It has no key, so that a second one can be stored and seen.
+type Receipt struct {
+	Bill string `gorm:"index"`
+}
+
+// Billing gives the receipts' projection something to rebuild.
+type Billing struct {
+	ID    int `gorm:"primaryKey;autoIncrement:false"`
+	Bills int64
+}
+
+var (
+	events = []gormproj.EventType{
+		gormproj.Event[Ticked]("Ticked"), gormproj.Event[Billed]("Billed"), gormproj.Event[Probed]("Probed"),
+	}
+	rebuildable = []string{"tally", "mirror", "billing"}
+)
+
+// probeHold leaves the harness time to signal the holder of the probe's checkpoint.
+const probeHold = 250 * time.Millisecond
+
+func projections(partitions int) []gormproj.Projection {
+	split := gormproj.Partitions(partitions)
+	return []gormproj.Projection{
+		gormproj.Entity[Witness]("witness", split,
+			gormproj.On(func(e Ticked, m *Witness) { m.follow("witness", e) })),
+		gormproj.Entity[Tally]("tally", split, gormproj.PublishState(),
+			gormproj.On(func(e Ticked, m *Tally) { m.follow("tally", e) })),
+		gormproj.JSON[Mirror]("mirror",
+			gormproj.On(func(t Tally, m *Mirror) { m.follow("mirror", Ticked{t.ID, t.Seq, t.Amount}) })),
+		gormproj.Entity[Billing]("billing", split,
+			gormproj.On(func(_ Billed, m *Billing) { m.Bills++ }),
+			gormproj.Listen(func(e Billed, tx *gorm.DB) error { return tx.Create(&Receipt{e.Bill}).Error }, gormproj.IgnoreOnRebuild())),
+		gormproj.Effects("probe",
+			gormproj.Listen(func(ctx context.Context, e Probed) {
+				tell(report{Probe: e.ID})
+				_ = pause(ctx, probeHold)
+			})),
+	}
+}
