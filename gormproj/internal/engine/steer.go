@@ -135,6 +135,9 @@ func (e *Engine) Redact(ctx context.Context, aggregate string, edit func(*Record
 	if err != nil {
 		return 0, fmt.Errorf("gormproj: redact: %w", err)
 	}
+	if len(positions) == 0 {
+		return 0, nil // no reason to restart the replays under way
+	}
 	all, err := e.All(ctx)
 	for _, p := range all {
 		if failure := p.Redacted(ctx, positions); !errors.Is(failure, runner.ErrNotFound) {

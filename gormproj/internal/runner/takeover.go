@@ -15,15 +15,14 @@ func (w *worker) takeOver(tx *database.Tx, sheet *book.Sheet) error {
 		return err
 	}
 	for i, live := range w.stores[book.Live] {
-		var err error
-		switch side := w.stores[book.Rebuild][i]; {
-		case live == nil:
-		case track.Key != nil && live == w.Store():
-			err = w.replaceKey(tx, *track.Key, side)
-		default:
-			err = live.Replace(w.ctx, tx, side)
+		if live == nil {
+			continue
 		}
-		if err != nil {
+		key := track.Key
+		if live != w.Store() && w.Plan.Rekeys() {
+			key = nil // any of the upstream's models may have fed it
+		}
+		if err := w.replace(tx, live, w.stores[book.Rebuild][i], key); err != nil {
 			return err
 		}
 	}
@@ -37,17 +36,31 @@ func (w *worker) takeOver(tx *database.Tx, sheet *book.Sheet) error {
 	return w.restartSides(w.ctx, tx, sheet)
 }
 
-func (w *worker) replaceKey(tx *database.Tx, key string, side store.Store) error {
+// replace gives live the side's models, or only the one with the key.
+func (w *worker) replace(tx *database.Tx, live, side store.Store, key *string) error {
+	write := func() error {
+		if key != nil {
+			return w.replaceKey(tx, live, side, *key)
+		}
+		return live.Replace(w.ctx, tx, side)
+	}
+	if table, ok := live.(*store.Table); ok {
+		return table.KeepReferences(w.ctx, tx, write)
+	}
+	return write()
+}
+
+func (w *worker) replaceKey(tx *database.Tx, live, side store.Store, key string) error {
 	rows, err := side.Load(w.ctx, tx, []string{key})
 	if err != nil {
 		return err
 	}
-	if table, ok := w.Store().(*store.Table); ok && len(rows) == 0 {
+	if table, ok := live.(*store.Table); ok && len(rows) == 0 {
 		return table.Remove(w.ctx, tx, []string{key})
 	} else if len(rows) == 0 {
 		rows = []store.Row{{Key: key}}
 	}
-	return w.Store().Save(w.ctx, tx, rows)
+	return live.Save(w.ctx, tx, rows)
 }
 
 // replaceLetters drops the live letters whose work the replay tried again, and adds the replay's own.

@@ -2,7 +2,10 @@ package store
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
@@ -45,6 +48,50 @@ func (t *Table) Replace(ctx context.Context, tx *database.Tx, side Store) error 
 		return err
 	}
 	return side.Clear(ctx, tx)
+}
+
+// KeepReferences runs write, and fails if that changed a unique column to which
+// another table refers, as the change has then cascaded.
+func (t *Table) KeepReferences(ctx context.Context, tx *database.Tx, write func() error) error {
+	b, err := t.binding(ctx, tx)
+	if err != nil {
+		return err
+	}
+	references, err := t.db.Dialect.References(ctx, tx, b.Name, false)
+	if err != nil {
+		return err
+	}
+	references = slices.DeleteFunc(references, func(r dialect.Reference) bool {
+		return dialect.Names(r.To) == dialect.Names(b.Key) || strings.Trim(r.Table, `"`) == b.Name
+	})
+	before := make([]string, len(references))
+	for i, r := range references {
+		if before[i], err = referred(ctx, tx, b, r); err != nil {
+			return err
+		}
+	}
+	if err := write(); err != nil {
+		return err
+	}
+	for i, r := range references {
+		if after, err := referred(ctx, tx, b, r); err != nil {
+			return err
+		} else if after != before[i] {
+			return fmt.Errorf("the rebuild %w: it would change values of %s that %s refers to; remove those references first", dialect.ErrRefused, b.Name, r.Table)
+		}
+	}
+	return nil
+}
+
+// referred digests the rows that are referred to: their keys, and the values that refer to them.
+func referred(ctx context.Context, tx *database.Tx, b *binding, r dialect.Reference) (string, error) {
+	digest := sha256.New()
+	clauses := fmt.Sprintf("WHERE (%s) IN (SELECT %s FROM %s) ORDER BY %s", dialect.Names(r.To), dialect.Names(r.From), r.Table, dialect.Names(b.Key))
+	err := scan(ctx, tx, b.Name, slices.Concat(b.Key, r.To), clauses, nil, func(values []any) error {
+		_, err := digest.Write([]byte(identity(values)))
+		return err
+	})
+	return string(digest.Sum(nil)), err
 }
 
 // Remove deletes models that no event deleted, unless other tables refer to them.
