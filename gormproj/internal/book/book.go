@@ -39,7 +39,7 @@ type Book interface {
 	Advance(ctx context.Context, tx *database.Tx, c *Checkpoint) error
 
 	// Letters returns a lane's dead letters in the order in which they were recorded,
-	// or by position if the filter has a range or a Slot.
+	// or by position if the filter has a range.
 	Letters(ctx context.Context, q dialect.Querier, lane Lane, f Filter) ([]Letter, error)
 	// Tally counts a lane's letters with the verdict, by key.
 	Tally(ctx context.Context, q dialect.Querier, lane Lane, verdict Verdict) (map[Slot]int, error)
@@ -109,8 +109,6 @@ type Filter struct {
 	AfterSeq       int64
 	Limit          int
 }
-
-func (f Filter) byPosition() bool { return f.Through > 0 || f.Slot != nil }
 
 // Text makes any string fit to be stored.
 func Text(s string) string {

@@ -90,7 +90,7 @@ func (b *memory) Letters(_ context.Context, q dialect.Querier, lane Lane, f Filt
 		}
 	}
 	letters = slices.DeleteFunc(letters, func(l Letter) bool { return !f.matches(l) })
-	if f.byPosition() {
+	if f.Through > 0 {
 		slices.SortStableFunc(letters, func(a, b Letter) int { return cmp.Compare(a.Position, b.Position) })
 	}
 	return letters[:min(len(letters), cmp.Or(f.Limit, len(letters)))], nil

@@ -42,7 +42,7 @@ func (b stored) where(lane Lane, f Filter) (where string, args []any) {
 func (b stored) Letters(ctx context.Context, q dialect.Querier, lane Lane, f Filter) ([]Letter, error) {
 	where, args := b.where(lane, f)
 	order := " ORDER BY seq"
-	if f.byPosition() {
+	if f.Through > 0 {
 		order = " ORDER BY position, seq"
 	}
 	if f.Limit > 0 {

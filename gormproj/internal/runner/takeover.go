@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"slices"
+
 	"github.com/projections/projections/gormproj/internal/book"
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/eventlog"
@@ -11,7 +13,7 @@ import (
 // checkpoints stay where they are, so no live-only listener misses an event.
 func (w *worker) takeOver(tx *database.Tx, sheet *book.Sheet) error {
 	track, old := sheet.Tracks[book.Rebuild], sheet.Tracks[book.Live]
-	if err := w.replaceLetters(tx, track.Quiet); err != nil {
+	if err := w.replaceLetters(tx, track); err != nil {
 		return err
 	}
 	for i, live := range w.stores[book.Live] {
@@ -64,18 +66,41 @@ func (w *worker) replaceKey(tx *database.Tx, live, side store.Store, key string)
 }
 
 // replaceLetters drops the live letters whose work the replay tried again, and adds the replay's own.
-func (w *worker) replaceLetters(tx *database.Tx, quiet bool) error {
+func (w *worker) replaceLetters(tx *database.Tx, track *book.Track) error {
+	replaced := func(l book.Letter) bool {
+		return track.Key == nil || l.Key == *track.Key || l.Stage != w.Name && w.Plan.Rekeys()
+	}
+	// Parked letters are retried in the order recorded, so those that stay are recorded anew, among the others.
+	var parked []book.Letter
 	err := w.eachLetter(w.ctx, tx, book.Live, book.Filter{Pending: true}, func(l book.Letter) error {
 		e, err := eventlog.At(w.ctx, tx, l.Position)
-		if err != nil || l.Stage == w.Name && (quiet || e != nil && e.Kind == eventlog.Published) {
+		stays := !replaced(l) || l.Stage == w.Name && (track.Quiet || e != nil && e.Kind == eventlog.Published)
+		if err != nil || stays && l.Verdict != book.Parked {
 			return err
+		} else if stays {
+			parked = append(parked, l)
 		}
 		return w.book.Remove(w.ctx, tx, book.Live, book.Filter{ID: l.ID()})
 	})
 	if err != nil {
 		return err
 	}
-	return w.eachLetter(w.ctx, tx, book.Rebuild, book.Filter{}, func(l book.Letter) error {
-		return w.book.Record(w.ctx, tx, book.Live, l)
+	err = w.eachLetter(w.ctx, tx, book.Rebuild, book.Filter{}, func(l book.Letter) error {
+		if !replaced(l) {
+			return nil
+		}
+		var due []book.Letter
+		parked = slices.DeleteFunc(parked, func(earlier book.Letter) bool {
+			before := earlier.Slot == l.Slot && earlier.Position <= l.Position
+			if before {
+				due = append(due, earlier)
+			}
+			return before
+		})
+		return w.book.Record(w.ctx, tx, book.Live, append(due, l)...)
 	})
+	if err != nil {
+		return err
+	}
+	return w.book.Record(w.ctx, tx, book.Live, parked...)
 }
