@@ -102,14 +102,15 @@ func (h *harness) timeTakeovers(ctx context.Context, r *result) error {
 	return nil
 }
 
-// storm injects faults until there have been enough of them, and enough events.
+// storm injects faults until there have been enough of them, enough events, and a rebuild's switch among them.
 func (h *harness) storm(ctx context.Context, r *result) error {
 	gap := 100 * time.Millisecond
 	if h.faults > 0 {
 		gap = h.over / time.Duration(h.faults)
 	}
 	var round []fault
-	for injected, written, grew := 0, 0, time.Now(); injected < h.faults || written < h.events; {
+	injected, written, grew := 0, 0, time.Now()
+	for injected < h.faults || written < h.events || h.faults > 0 && h.switches.Load() == 0 {
 		next := time.Now().Add(time.Duration(h.random.Float64() * 2 * float64(gap)))
 		if h.faults > 0 {
 			if len(round) == 0 {
