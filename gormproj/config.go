@@ -66,7 +66,7 @@ func (c Config) internal() (engine.Config, error) {
 			Backoff:         cmp.Or(c.Backoff, 50*time.Millisecond),
 			MaxParked:       cmp.Or(c.MaxParked, 10_000),
 			ListenerTimeout: cmp.Or(c.ListenerTimeout, takeover*2/3),
-			TakeoverAfter:   takeover,
+			TakeoverAfter:   takeover - min(takeover/10, 500*time.Millisecond), // leaves the others time to notice
 			PollInterval:    cmp.Or(c.PollInterval, time.Second),
 		},
 		Now:                c.Now,
