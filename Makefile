@@ -3,7 +3,7 @@ GOLANGCI_LINT ?= .bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 TESTFLAGS ?= -timeout 20m
 SEED ?= 1
 
-.PHONY: test chaos demo lint
+.PHONY: bench test chaos demo lint
 
 # Tests on SQLite and PostgreSQL: the one in GORMPROJ_TEST_DSN, or a throwaway.
 test:
@@ -16,6 +16,10 @@ chaos:
 	.bin/chaos -seed $(SEED) -mode pgbouncer -events 50000 -faults 30 -over 15s -takeovers 1
 	.bin/chaos -seed $(SEED) -mode sqlite -events 30000 -faults 20 -over 10s
 	.bin/chaos -seed $(SEED) -mode direct -events 1000 -faults 0 -takeovers 1 -takeover-after 0
+
+# The library beside hand-written baselines. BENCHFLAGS="-run catch-up -rounds 3" picks a part.
+bench:
+	POSTGRES_FSYNC=on .ci/with-postgres go run ./gormproj/internal/bench $(BENCHFLAGS)
 
 # The bank example's short story, on SQLite.
 demo:

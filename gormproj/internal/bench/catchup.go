@@ -6,31 +6,34 @@ import (
 	"github.com/projections/projections/gormproj"
 )
 
-var measures = []measure{
-	{"catch-up", catchUp},
-	{"stores", stores},
-	{"memory-reads", memoryReads},
-}
-
 var standard = workload{events: 200_000, keys: 10_000}
 
-// fromNothing times projections that have never run, from Start until Sync returns.
+// catchUpTime leaves out Start, as the baselines leave out creating their tables.
+// Setting the workers going is the last thing that Start does.
+func catchUpTime(engine *gormproj.Engine) time.Duration {
+	check(engine.Start(ctx))
+	return timed(func() { check(engine.Sync(ctx)) })
+}
+
+// fromNothing times projections that have never run.
 // then sees the engine before it is stopped and the projections are forgotten.
 func (d *database) fromNothing(then func(*gormproj.Engine), projections ...gormproj.Projection) time.Duration {
 	engine := d.engine(projections...)
-	took := timed(func() {
-		check(engine.Start(ctx))
-		check(engine.Sync(ctx))
-	})
+	took := catchUpTime(engine)
 	then(engine)
 	check(engine.Stop(ctx))
+	d.forget(engine)
+	return took
+}
+
+// forget leaves the database as if no projection had ever run.
+func (d *database) forget(engine *gormproj.Engine) {
 	for _, status := range must(engine.Status(ctx)) {
 		if status.Store != "memory" {
 			check(engine.Retire(ctx, status.Name))
 			d.exec("DROP TABLE IF EXISTS " + status.Name)
 		}
 	}
-	return took
 }
 
 // catchesUp times entity projections, and checks each.
@@ -63,4 +66,13 @@ func catchUp(d *database) {
 	d.compareRates("catch-up, to the floor", standard.events, t[0], t[2])
 	d.compareRates("catch-up, to GORM batches of 500", standard.events, t[0], t[3])
 	d.compareRates("rebuild, to the floor", standard.events, t[1], t[2])
+}
+
+func toTheFloor(name string, w workload) func(*database) {
+	return func(d *database) {
+		want, _ := w.seed(d)
+		t := medians(d.catchesUp(want, entity[int]()), d.rebuilds(want), d.floor(w, want))
+		d.compareRates(name+": catch-up, to the floor", w.events, t[0], t[2])
+		d.compareRates(name+": rebuild, to the floor", w.events, t[1], t[2])
+	}
 }

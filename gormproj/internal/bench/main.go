@@ -28,9 +28,31 @@ type measure struct {
 	run  func(*database)
 }
 
+var measures = []measure{
+	{"catch-up", catchUp},
+	{"many-keys", toTheFloor("100,000 keys", workload{events: 200_000, keys: 100_000})},
+	{"fan-out", toTheFloor("fan-out", workload{events: 200_000, keys: 10_000, fanOut: true})},
+	{"stores", stores},
+	{"memory-reads", memoryReads},
+	{"together", together},
+	{"selective", selective},
+	{"latency", latency},
+	{"commands", commands},
+	{"partitions", partitions},
+	{"write-lock", writeLock},
+	{"idle", idle},
+	{"sustained", sustained},
+	{"scale-events", atScale(workload{events: 2_000_000, keys: 100_000})},
+	{"scale-keys", atScale(workload{events: 2_000_000, keys: 1_000_000})},
+	{"scale-payload", atScale(workload{events: 600, keys: 100, padding: 1 << 20})},
+}
+
 func main() {
 	log.SetFlags(0)
-	flag.Parse()
+	if flag.Parse(); *child != "" {
+		runChild()
+		return
+	}
 	if *profile != "" {
 		check(pprof.StartCPUProfile(must(os.Create(*profile))))
 		defer pprof.StopCPUProfile()
@@ -50,8 +72,12 @@ func main() {
 
 // medians times the contenders in turn, round after round, so that the machine's moods hit them alike.
 func medians(contenders ...func() time.Duration) []time.Duration {
+	return mediansOf(*rounds, contenders...)
+}
+
+func mediansOf(rounds int, contenders ...func() time.Duration) []time.Duration {
 	samples := make([][]time.Duration, len(contenders))
-	for range *rounds {
+	for range rounds {
 		for i, contender := range contenders {
 			runtime.GC()
 			samples[i] = append(samples[i], contender())
@@ -75,13 +101,28 @@ func timed(fn func()) time.Duration {
 }
 
 func (d *database) report(what, ours, theirs string, ratio float64) {
-	fmt.Printf("%-8s  %-46s %14s  against %14s  ratio %6.2f\n", d.kind, what, ours, theirs, ratio)
+	fmt.Printf("%-8s  %-52s %14s  against %14s  ratio %6.2f\n", d.kind, what, ours, theirs, ratio)
 }
 
 // compareRates reports our rate over theirs, for the same number of events.
 func (d *database) compareRates(what string, events int, ours, theirs time.Duration) {
 	rate := func(took time.Duration) string { return fmt.Sprintf("%.0f/s", float64(events)/took.Seconds()) }
 	d.report(what, rate(ours), rate(theirs), theirs.Seconds()/ours.Seconds())
+}
+
+// compareTimes reports our time over theirs.
+func (d *database) compareTimes(what string, ours, theirs time.Duration) {
+	spelled := func(took time.Duration) string {
+		if took < time.Millisecond {
+			return fmt.Sprintf("%.1f µs", float64(took)/float64(time.Microsecond))
+		}
+		return fmt.Sprintf("%.1f ms", float64(took)/float64(time.Millisecond))
+	}
+	d.report(what, spelled(ours), spelled(theirs), ours.Seconds()/theirs.Seconds())
+}
+
+func (d *database) note(what, format string, args ...any) {
+	fmt.Printf("%-8s  %-52s %s\n", d.kind, what, fmt.Sprintf(format, args...))
 }
 
 func check(err error) {

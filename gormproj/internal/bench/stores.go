@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"log"
 	"math/rand/v2"
 	"time"
@@ -74,15 +73,4 @@ func memoryReads(d *database) {
 	t := medians(gets[0], gets[1], finds[0], finds[1])
 	d.compareTimes("in-memory Get, 100,000 models to 10,000", t[0], t[1])
 	d.compareTimes("in-memory indexed query, likewise", t[2], t[3])
-}
-
-// compareTimes reports our time over theirs.
-func (d *database) compareTimes(what string, ours, theirs time.Duration) {
-	spelled := func(took time.Duration) string {
-		if took < time.Millisecond {
-			return fmt.Sprintf("%.1f µs", float64(took)/float64(time.Microsecond))
-		}
-		return fmt.Sprintf("%.1f ms", float64(took)/float64(time.Millisecond))
-	}
-	d.report(what, spelled(ours), spelled(theirs), ours.Seconds()/theirs.Seconds())
 }

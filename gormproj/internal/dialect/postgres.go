@@ -46,8 +46,13 @@ func (postgres) Name() string    { return "postgres" }
 func (postgres) Syntax() *Syntax { return &postgresSyntax }
 
 func (postgres) Tuning() []string {
-	// Truncation would lock the outbox against commands.
-	return []string{"ALTER TABLE gormproj_outbox SET (vacuum_truncate = false)"}
+	return []string{
+		// Truncation would lock the outbox against commands.
+		"ALTER TABLE gormproj_outbox SET (vacuum_truncate = false)",
+		// A projection that listens to little skips the rest within the index. With the name
+		// first, a planner without statistics would sort the whole log for each page.
+		"CREATE INDEX gormproj_events_name ON gormproj_events (position, name)",
+	}
 }
 
 func (postgres) Watchdog(silence time.Duration) string {

@@ -104,7 +104,8 @@ func (sqlite) Upsert(ctx context.Context, q Querier, t Table, values []any) erro
 			defer func() { _ = statement.Close() }()
 			prepared[len(chunk)] = statement
 		}
-		if _, err := prepared[len(chunk)].ExecContext(ctx, chunk...); err != nil {
+		// The driver starts a goroutine for each call that could be cancelled. The transaction still can be.
+		if _, err := prepared[len(chunk)].ExecContext(context.WithoutCancel(ctx), chunk...); err != nil {
 			return err
 		}
 	}

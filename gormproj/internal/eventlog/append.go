@@ -73,10 +73,7 @@ func (w *Writer) insert(ctx context.Context, tx gorm.ConnPool, note *hook.Append
 		for _, e := range chunk {
 			args = append(args, e.ID, e.Name, e.Aggregate, int64(e.Kind), e.Micros, e.Trace, e.Metadata, e.Payload)
 		}
-		statement := insertOne
-		if len(chunk) > 1 {
-			statement = insertStatement(len(chunk))
-		}
+		statement := w.statement(len(chunk))
 		var err error
 		if w.Dialect.Syntax().Redraw == "" {
 			_, err = tx.ExecContext(ctx, statement, args...)
@@ -95,14 +92,19 @@ func (w *Writer) insert(ctx context.Context, tx gorm.ConnPool, note *hook.Append
 	return nil
 }
 
-var insertOne = insertStatement(1)
-
-func insertStatement(rows int) string {
-	tuples := make([]string, rows)
-	for i := range tuples {
-		tuples[i] = "(" + dialect.Params(1+i*entryColumns, entryColumns) + ")"
+func (w *Writer) statement(rows int) string {
+	var sql strings.Builder
+	sql.WriteString("INSERT INTO gormproj_outbox (id, name, aggregate, kind, time_us, trace, metadata, payload) VALUES (")
+	for n := range rows * entryColumns {
+		if n > 0 && n%entryColumns == 0 {
+			sql.WriteString("), (")
+		} else if n > 0 {
+			sql.WriteString(", ")
+		}
+		sql.WriteString(w.Dialect.Syntax().Param(n + 1))
 	}
-	return "INSERT INTO gormproj_outbox (id, name, aggregate, kind, time_us, trace, metadata, payload) VALUES " + strings.Join(tuples, ", ")
+	sql.WriteString(")")
+	return sql.String()
 }
 
 func (w *Writer) redraw(ctx context.Context, tx gorm.ConnPool, rows []int64) error {

@@ -42,7 +42,7 @@ type page struct {
 	loaded    chan struct{}
 	events    []Event
 	err       error
-	decode    sync.Once
+	decoded   sync.Once
 }
 
 // Forget drops what has been read, as the log may have been redacted.
@@ -120,14 +120,18 @@ func (r *Reader) Read(ctx context.Context, tx *database.Tx, position, limit int6
 			continue // it turned out to end earlier
 		}
 		r.readAhead(p.Through, limit)
-		p.decode.Do(func() {
-			for i := range p.events {
-				p.events[i].Decode(f.registry)
-			}
-		})
+		f.decode(p)
 		events := after(p.events, position)
 		return events[:len(events)-len(after(events, limit))], min(p.Through, limit), nil
 	}
+}
+
+func (f *Feed) decode(p *page) {
+	p.decoded.Do(func() {
+		for i := range p.events {
+			p.events[i].Decode(f.registry)
+		}
+	})
 }
 
 func (r *Reader) find(position int64) *page {
@@ -204,7 +208,11 @@ func (r *Reader) readAhead(position, limit int64) {
 	}
 	r.fetching = true
 	r.ahead.Go(func() {
-		for r.wants(position, limit) {
+		for {
+			more, lead := r.wants(position, limit)
+			if !more {
+				return
+			}
 			p := r.find(position)
 			if p == nil {
 				p, _ = r.loadFromPool(r.ctx, position, limit) // Read meets the same error, and reports it
@@ -214,6 +222,9 @@ func (r *Reader) readAhead(position, limit int64) {
 				if <-p.loaded; p.Through > 0 {
 					next = max(position, p.Through)
 				}
+				if lead > 0 { // whichever side has time to spare decodes
+					f.decode(p)
+				}
 			}
 			position = next
 		}
@@ -221,7 +232,8 @@ func (r *Reader) readAhead(position, limit int64) {
 }
 
 // wants reports whether to read on from the position, and ends the reading ahead if not.
-func (r *Reader) wants(position, limit int64) bool {
+// It also tells how many bytes wait for the reader beyond the page that it is on.
+func (r *Reader) wants(position, limit int64) (more bool, lead int) {
 	r.feed.mu.Lock()
 	defer r.feed.mu.Unlock()
 	bytes := 0
@@ -231,7 +243,7 @@ func (r *Reader) wants(position, limit int64) bool {
 		}
 	}
 	r.fetching = position < limit && bytes < aheadBytes && position < r.position+feedPages/2*pageRows && r.ctx.Err() == nil
-	return r.fetching
+	return r.fetching, bytes
 }
 
 // evict drops the pages that every reader has passed, and then the oldest until the rest fit.

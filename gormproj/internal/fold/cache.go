@@ -3,6 +3,8 @@ package fold
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"sync/atomic"
 
 	"gorm.io/gorm"
@@ -212,6 +214,8 @@ func (f *Folder) Flush(ctx, listening context.Context, tx *database.Tx) error {
 }
 
 func (f *Folder) flush(ctx, listening context.Context, tx *database.Tx, s *stage) error {
+	// In key order, neighbouring rows share their index pages.
+	slices.SortFunc(s.dirty, func(a, b *entry) int { return strings.Compare(a.key, b.key) })
 	rows := make([]store.Row, 0, len(s.dirty))
 	var written []*entry
 	for _, e := range s.dirty {

@@ -54,7 +54,7 @@ func (f *Folder) fold(listening context.Context, tx *database.Tx, s *stage, m *m
 	if m.route.Folds && !s.own {
 		return f.publish(s, m)
 	}
-	if m.lead || len(m.units) > 0 {
+	if (f.Careful || f.lent) && (m.lead || len(m.units) > 0) {
 		s.last = blame{s, *m, 0}
 	}
 	return nil
@@ -97,7 +97,7 @@ func (v *visit) change(step plan.Step, u *unit) (err error) {
 		e.open, e.existed, e.doomed = true, e.model != nil, false
 		if !e.existed {
 			v.site = v.stage.InitLabel
-			e.model, err = v.stage.NewModel(u.key)
+			e.model, err = v.stage.NewModel(e.key)
 		} else if hooks := v.stage.Shape.Hooks; hooks != nil {
 			err = v.hook(func(tx *gorm.DB) error { return hooks.Found(tx, e.model) })
 		}
@@ -110,7 +110,7 @@ func (v *visit) change(step plan.Step, u *unit) (err error) {
 	if err := v.invoke(step); err != nil {
 		return err
 	}
-	return v.stage.CheckKey(e.model, u.key)
+	return v.stage.CheckKey(e.model, e.key)
 }
 
 func (v *visit) invoke(step plan.Step) (err error) {

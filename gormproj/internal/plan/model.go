@@ -30,7 +30,7 @@ func (p *Plan) NewModel(key string) (any, error) {
 
 // CheckKey fails if the model's key field no longer holds the key.
 func (p *Plan) CheckKey(model any, key string) error {
-	if p.Shape.Key == nil {
+	if p.Shape.Key == nil || p.Shape.HasStringKey(model, key) {
 		return nil
 	}
 	now, err := p.Shape.Key.Of(reflect.ValueOf(model).Elem())

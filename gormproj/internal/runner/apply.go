@@ -12,7 +12,7 @@ import (
 
 const (
 	// A transaction commits by time, as each commit writes every model that it touched.
-	commitAfter     = time.Second
+	commitAfter     = 2 * time.Second
 	commitAfterLock = 100 * time.Millisecond // when it holds the database's only write lock
 	// maxWritingRuns stays within the 64 subtransactions that PostgreSQL tracks cheaply.
 	maxWritingRuns = 32

@@ -171,6 +171,15 @@ func (s *Shape) ForgetComputed(model any) {
 	}
 }
 
+// HasStringKey is a quick test that the model's key is one string, equal to key.
+func (s *Shape) HasStringKey(model any, key string) bool {
+	if len(s.KeyFields) != 1 {
+		return false
+	}
+	v := s.KeyFields[0].in(reflect.ValueOf(model).Elem())
+	return v.Kind() == reflect.String && v.String() == key
+}
+
 // Values appends the stored form of the given fields of model.
 func Values(values []any, fields []*Field, model reflect.Value) ([]any, error) {
 	for _, f := range fields {
