@@ -213,18 +213,32 @@ func (f *Folder) Flush(ctx, listening context.Context, tx *database.Tx) error {
 	return nil
 }
 
-func (f *Folder) flush(ctx, listening context.Context, tx *database.Tx, s *stage) error {
+// changes returns the rows that differ from the store's, and those of their entries that carry blame.
+func (c *cache) changes() (rows []store.Row, blamed []*entry) {
 	// In key order, neighbouring rows share their index pages.
-	slices.SortFunc(s.dirty, func(a, b *entry) int { return strings.Compare(a.key, b.key) })
-	rows := make([]store.Row, 0, len(s.dirty))
-	var written []*entry
-	for _, e := range s.dirty {
+	slices.SortFunc(c.dirty, func(a, b *entry) int { return strings.Compare(a.key, b.key) })
+	rows = make([]store.Row, 0, len(c.dirty))
+	for _, e := range c.dirty {
 		if e.model != nil || e.stored {
 			if rows = append(rows, store.Row{Key: e.key, Model: e.model}); e.blame != nil {
-				written = append(written, e)
+				blamed = append(blamed, e)
 			}
 		}
 	}
+	return rows, blamed
+}
+
+// Plain reports whether a Flush would do nothing but save the rows of Unflushed.
+func (f *Folder) Plain() bool { return len(f.stages) == 1 && len(f.letters) == 0 && !f.Careful }
+
+// Unflushed returns the projection's own changed models, by key.
+func (f *Folder) Unflushed() []store.Row {
+	rows, _ := f.own.changes()
+	return rows
+}
+
+func (f *Folder) flush(ctx, listening context.Context, tx *database.Tx, s *stage) error {
+	rows, written := s.changes()
 	if err := f.save(ctx, tx, s, rows, written); err != nil {
 		return err
 	}

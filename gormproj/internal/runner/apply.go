@@ -80,17 +80,26 @@ func (w *worker) apply(tx *database.Tx, c book.Checkpoint, limit int64) (done ou
 // run applies neighbouring events in one nested transaction: many if they are pure, or else one.
 // It reports whether the transaction may go on to another run.
 func (w *worker) run(tx *database.Tx, done *outcome, limit int64, deadline time.Time) (more bool, err error) {
-	r := runState{through: done.through, more: true, afterWrites: tx.Writes() > 0, afterEffects: done.effects}
+	r := runState{
+		span: w.open.span, through: max(done.through, w.open.through),
+		more: true, afterWrites: tx.Writes() > 0, afterEffects: done.effects,
+	}
+	w.open = openRun{}
 	err = tx.Nested(func() error {
 		for r.through < limit && !r.ended {
 			if err := w.feed(tx, &r, limit); err != nil {
 				return err
 			}
-			r.ended = r.ended || w.folder.Full() || time.Now().After(deadline) || w.stopping.Err() != nil ||
-				w.env.DB.Syntax.OneWriter && !w.Volatile() && w.folder.Dirty() >= max(w.rows, minRows)
+			r.ended = r.ended || w.folder.Full() || time.Now().After(deadline) || w.stopping.Err() != nil || w.fillsLock()
+		}
+		if w.leaveOpen(r) {
+			return nil
 		}
 		return w.flush(tx)
 	})
+	if w.open.count > 0 {
+		return false, err
+	}
 	if err != nil {
 		var failure *fold.Failure
 		if !errors.As(err, &failure) && w.env.DB.Refused(err) && r.count == 1 { // a listener hid a SQL error
@@ -180,6 +189,12 @@ func (w *worker) choose(r *runState, events []eventlog.Event, through int64) ([]
 	return batch, through
 }
 
+// fillsLock reports whether writing the run will take the only write lock for long enough.
+// A rebuild is exempt: its switch writes all the rows at once in any case.
+func (w *worker) fillsLock() bool {
+	return w.env.DB.Syntax.OneWriter && !w.Volatile() && w.lane != book.Rebuild && w.folder.Dirty() >= max(w.rows, minRows)
+}
+
 // minRows is written within a few tens of milliseconds on any machine.
 const minRows = 4096
 
@@ -205,7 +220,7 @@ const maxLetters = 10_000
 func (w *worker) brief(tx *database.Tx, c book.Checkpoint, limit int64) (int64, error) {
 	if stale := c.Stamp != w.stamp; stale || w.folder.Holds() {
 		if stale {
-			w.folder.Reset()
+			w.distrust()
 			w.passed(c.Position)
 		}
 		held, err := w.book.Tally(w.ctx, tx, w.lane, book.Parked)
@@ -214,7 +229,7 @@ func (w *worker) brief(tx *database.Tx, c book.Checkpoint, limit int64) (int64, 
 		}
 		w.folder.Hold(held)
 	}
-	if c.Position == 0 && len(w.folder.Track.Floors) == 0 {
+	if c.Position == 0 && w.open.count == 0 && len(w.folder.Track.Floors) == 0 {
 		w.folder.Empty()
 	}
 	w.folder.Forget()

@@ -25,6 +25,8 @@ type inquiry struct {
 	// verdicts and halt are decided, but not yet stored.
 	verdicts []book.Letter
 	halt     *fold.Failure
+	// unhurried is set once a switch has failed on an open run, whose rows no one could be blamed for.
+	unhurried bool
 }
 
 func (q *inquiry) narrowed(position int64) bool {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/book"
 	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/fold"
+	"github.com/projections/projections/gormproj/internal/store"
 )
 
 // Under steady traffic a side lane never draws level. It may leave the last nearEnd positions
@@ -15,6 +17,22 @@ const (
 	nearEnd  = 1024
 	nearTime = 250 * time.Millisecond
 )
+
+// openRun is a rebuild's last run so far, which has not been flushed. The next transaction
+// carries it on, or the switch writes its models straight to the live table, instead of twice.
+type openRun struct {
+	span
+	through int64
+}
+
+// leaveOpen keeps a run from being flushed, if the switch may be next.
+func (w *worker) leaveOpen(r runState) bool {
+	_, table := w.Store().(*store.Table)
+	if table && w.lane == book.Rebuild && !w.unhurried && r.through >= w.goal && r.count > 0 && !r.ended && w.folder.Plain() {
+		w.open = openRun{r.span, r.through}
+	}
+	return w.open.count > 0
+}
 
 // chase does a side lane's next transaction, unless it is near enough to the live lane.
 func (w *worker) chase() (next wait, near bool, err error) {
@@ -26,13 +44,17 @@ func (w *worker) chase() (next wait, near bool, err error) {
 	if w.halted = side.Stopped == book.Halted; w.halted {
 		return again, false, nil
 	}
-	near, w.closing = side.Position >= live || w.closing && live-side.Position <= nearEnd, false
+	if side.Stamp != w.stamp {
+		w.distrust()
+	}
+	behind := live - max(side.Position, w.open.through)
+	near, w.closing, w.goal = behind <= 0 || w.closing && behind <= nearEnd, false, live
 	if near {
 		return again, true, nil
 	}
 	began := time.Now()
 	next, err = w.transact(live)
-	w.closing = w.position >= live && time.Since(began) < nearTime
+	w.closing = max(w.position, w.open.through) >= live && time.Since(began) < nearTime
 	return next, false, err
 }
 
@@ -69,14 +91,21 @@ func (w *worker) finale(then func(*database.Tx, *book.Sheet) error) (wait, error
 		if done.failure != nil || done.unknown != nil || w.halt != nil || w.stopping.Err() != nil {
 			return errFailed
 		}
+		if w.open.count > 0 { // the app's Valuers have yet to see these rows
+			return fold.Protect(func() error { return then(tx, sheet) })
+		}
 		return then(tx, sheet)
 	})
+	hurried := w.open.count > 0
 	w.distrust()
 	stop, reason := w.stopFor(done)
 	switch {
 	case stop != "":
 	case done.failure != nil:
 		return w.blame(done, nil)
+	case hurried && err != nil:
+		w.unhurried = true
+		return again, nil
 	case w.lane == book.Rebuild && w.env.DB.Refused(err):
 		stop, reason = book.Halted, "the rebuilt rows cannot replace the live ones: "+err.Error()
 	default:
@@ -88,11 +117,12 @@ func (w *worker) finale(then func(*database.Tx, *book.Sheet) error) (wait, error
 // level applies to the side lane whatever else the live lane has applied.
 func (w *worker) level(tx *database.Tx, sheet *book.Sheet) (done outcome, err error) {
 	w.folder.Ceiling = sheet.Applied(book.Live)
-	c, end := sheet.Lane(w.lane)[0], w.folder.Ceiling.End()
-	limit, err := w.brief(tx, c, end)
-	for done.through = c.Position; err == nil && done.through < end && done.failure == nil && done.unknown == nil && w.stopping.Err() == nil; {
+	c := sheet.Lane(w.lane)[0]
+	w.goal = w.folder.Ceiling.End()
+	limit, err := w.brief(tx, c, w.goal)
+	for done.through = c.Position; err == nil && max(done.through, w.open.through) < w.goal && done.failure == nil && done.unknown == nil && w.stopping.Err() == nil; {
 		if done.through == limit {
-			limit, err = w.consult(w.ctx, tx, w.folder, true, limit, end)
+			limit, err = w.consult(w.ctx, tx, w.folder, true, limit, w.goal)
 		} else {
 			_, err = w.run(tx, &done, limit, time.Now().Add(math.MaxInt64))
 		}

@@ -24,7 +24,11 @@ func (w *worker) takeOver(tx *database.Tx, sheet *book.Sheet) error {
 		if live != w.Store() && w.Plan.Rekeys() {
 			key = nil // any of the upstream's models may have fed it
 		}
-		if err := w.replace(tx, live, w.stores[book.Rebuild][i], key); err != nil {
+		side := w.stores[book.Rebuild][i]
+		if w.open.count > 0 {
+			side = store.Overlay(side, w.folder.Unflushed())
+		}
+		if err := w.replace(tx, live, side, key); err != nil {
 			return err
 		}
 	}

@@ -33,6 +33,9 @@ type worker struct {
 	halted          bool
 	// closing is set when a side lane's last transaction came level with the live lane, and quickly.
 	closing bool
+	// goal is where a side lane must come to, and open its run that ended there.
+	goal int64
+	open openRun
 
 	pace
 	inquiry
@@ -117,7 +120,7 @@ func (w *worker) sleep(revised <-chan struct{}, next wait) {
 // distrust drops what the worker remembers of the database.
 func (w *worker) distrust() {
 	w.folder.Reset()
-	w.stamp = 0
+	w.stamp, w.open = 0, openRun{}
 }
 
 // rest frees all that the worker holds.
