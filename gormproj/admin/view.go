@@ -1,0 +1,100 @@
+package admin
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/projections/projections/gormproj"
+)
+
+// The views are the JSON of both the HTTP API and the command line. Their field names are kept for good.
+
+type statusView struct {
+	Name       string         `json:"name"`
+	State      gormproj.State `json:"state"`
+	Store      string         `json:"store"`
+	Version    int            `json:"version"`
+	Partitions int            `json:"partitions"`
+	Upstreams  []string       `json:"upstreams"`
+	Position   int64          `json:"position"`
+	Lag        int64          `json:"lag"`
+	LagSeconds float64        `json:"lagSeconds"`
+	Error      string         `json:"error,omitempty"`
+	Skipped    int            `json:"skipped"`
+	Parked     int            `json:"parked"`
+	Rebuild    *progressView  `json:"rebuild,omitempty"`
+}
+
+type progressView struct {
+	Version  int       `json:"version"`
+	Position int64     `json:"position"`
+	Target   int64     `json:"target"`
+	Began    time.Time `json:"began"`
+	// SecondsLeft assumes the pace so far, and is absent until there is one.
+	SecondsLeft *float64 `json:"secondsLeft,omitempty"`
+	Error       string   `json:"error,omitempty"`
+}
+
+func viewOfStatus(s gormproj.Status) statusView {
+	v := statusView{
+		Name: s.Name, State: s.State, Store: s.Store, Version: s.Version, Partitions: s.Partitions, Upstreams: append([]string{}, s.Upstreams...),
+		Position: s.Position, Lag: s.Lag, LagSeconds: s.LagTime.Seconds(), Error: s.Error, Skipped: s.Skipped, Parked: s.Parked,
+	}
+	if p := s.Rebuild; p != nil {
+		v.Rebuild = &progressView{Version: p.Version, Position: p.Position, Target: p.Target, Began: p.Began, Error: p.Error}
+		if p.Position > 0 && p.Error == "" {
+			v.Rebuild.SecondsLeft = new(max(0, time.Since(p.Began).Seconds()*float64(p.Target-p.Position)/float64(p.Position)))
+		}
+	}
+	return v
+}
+
+type letterView struct {
+	ID       string          `json:"id"`
+	Seq      int64           `json:"seq"`
+	Key      string          `json:"key"`
+	Parked   bool            `json:"parked"`
+	Upstream string          `json:"upstream,omitempty"`
+	Event    string          `json:"event"`
+	EventID  string          `json:"eventId"`
+	Position int64           `json:"position"`
+	Time     time.Time       `json:"time"`
+	Payload  json.RawMessage `json:"payload"`
+	Metadata json.RawMessage `json:"metadata"`
+	Attempts int             `json:"attempts"`
+	Failed   time.Time       `json:"failed"`
+	Error    string          `json:"error,omitempty"`
+	Stack    string          `json:"stack,omitempty"`
+}
+
+func viewOfLetter(l gormproj.DeadLetter) letterView { return letterView(l) }
+
+type verificationView struct {
+	Checked     int              `json:"checked"`
+	Differing   int              `json:"differing"`
+	LiveOnly    bool             `json:"liveOnly"`
+	Differences []differenceView `json:"differences"`
+}
+
+type differenceView struct {
+	Key      string          `json:"key"`
+	Live     json.RawMessage `json:"live"`
+	Replayed json.RawMessage `json:"replayed"`
+}
+
+func viewOfVerification(v gormproj.Verification) verificationView {
+	view := verificationView{v.Checked, v.Differing, v.LiveOnly, []differenceView{}}
+	for _, d := range v.Differences {
+		view.Differences = append(view.Differences, differenceView{d.Key, modelJSON(d.Live), modelJSON(d.Replayed)})
+	}
+	return view
+}
+
+// modelJSON says why, if an entity has no JSON form.
+func modelJSON(model any) json.RawMessage {
+	encoded, err := json.Marshal(model)
+	if err != nil {
+		return modelJSON("cannot be shown: " + err.Error())
+	}
+	return encoded
+}
