@@ -1,0 +1,138 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"net/http"
+	"strconv"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/internal/engine"
+	"github.com/projections/projections/gormproj/internal/event"
+	"github.com/projections/projections/gormproj/internal/fold"
+)
+
+// routes are what may follow "api/". All work is done in the request's goroutine and ends
+// with its context: the engine's operations can be interrupted anywhere, and repeated.
+var routes = map[string]struct {
+	method string
+	serve  func(*handler, *http.Request) (any, error)
+}{
+	"status":       {http.MethodGet, (*handler).overview},
+	"dead-letters": {http.MethodGet, (*handler).deadLetters},
+	"pause":        {http.MethodPost, onProjection((*gormproj.Engine).Pause)},
+	"resume":       {http.MethodPost, onProjection((*gormproj.Engine).Resume)},
+	"rebuild":      {http.MethodPost, onProjection((*gormproj.Engine).Rebuild)},
+	"verify":       {http.MethodPost, (*handler).verify},
+	"retry":        {http.MethodPost, onLetter((*gormproj.Engine).Retry)},
+	"discard":      {http.MethodPost, onLetter((*gormproj.Engine).Discard)},
+}
+
+const (
+	defaultLetters, maxLetters = 20, 100
+	// listBytes ends a list early, after the item that passes it: one payload may have 16 MiB.
+	listBytes = 1 << 20
+)
+
+type lettersPage struct {
+	Letters []letterView `json:"letters"`
+	// Next is the "after" of the next page, if there may be one.
+	Next int64 `json:"next,omitempty"`
+}
+
+func (h *handler) deadLetters(r *http.Request) (any, error) {
+	name, badName := textParam(r, "projection")
+	after, badAfter := numberParam(r, "after", 0, 0, math.MaxInt64)
+	limit, badLimit := numberParam(r, "limit", defaultLetters, 1, maxLetters)
+	if err := errors.Join(badName, badAfter, badLimit); err != nil {
+		return nil, err
+	}
+	page := lettersPage{Letters: []letterView{}}
+	// They are read one at a time, as their size is not known before.
+	for size := 0; size < listBytes; {
+		found, err := h.engine.DeadLetters(r.Context(), name, after, 1)
+		if err != nil || len(found) == 0 {
+			return page, err
+		}
+		if len(page.Letters) == int(limit) {
+			break
+		}
+		l := found[0]
+		page.Letters, after = append(page.Letters, viewOfLetter(l)), l.Seq
+		size += len(l.Payload) + len(l.Metadata) + len(l.Error) + len(l.Stack)
+	}
+	page.Next = after
+	return page, nil
+}
+
+func (h *handler) verify(r *http.Request) (any, error) {
+	name, err := textParam(r, "projection")
+	if err != nil {
+		return nil, err
+	}
+	found, err := h.engine.Verify(r.Context(), name)
+	view, size := viewOfVerification(found), 0
+	for i, d := range view.Differences {
+		if size += len(d.Live) + len(d.Replayed); size >= listBytes {
+			view.Differences = view.Differences[:i+1]
+			break
+		}
+	}
+	return view, err
+}
+
+func onProjection(act func(*gormproj.Engine, context.Context, string) error) func(*handler, *http.Request) (any, error) {
+	return func(h *handler, r *http.Request) (any, error) {
+		name, err := textParam(r, "projection")
+		if err != nil {
+			return nil, err
+		}
+		return struct{}{}, act(h.engine, r.Context(), name)
+	}
+}
+
+func onLetter(act func(*gormproj.Engine, context.Context, string, string) error) func(*handler, *http.Request) (any, error) {
+	return func(h *handler, r *http.Request) (any, error) {
+		name, badName := textParam(r, "projection")
+		id, badID := textParam(r, "id")
+		if err := errors.Join(badName, badID); err != nil {
+			return nil, err
+		}
+		return struct{}{}, act(h.engine, r.Context(), name, id)
+	}
+}
+
+func textParam(r *http.Request, name string) (string, error) {
+	text := r.Form.Get(name)
+	if err := event.CheckName(text); err != nil {
+		return "", refuse(http.StatusBadRequest, "the query or form needs the parameter %q: %v", name, err)
+	}
+	return text, nil
+}
+
+func numberParam(r *http.Request, name string, fallback, least, most int64) (int64, error) {
+	text := cmp.Or(r.Form.Get(name), strconv.FormatInt(fallback, 10))
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || n < least || n > most {
+		return 0, refuse(http.StatusBadRequest, "the parameter %q must be a whole number from %d to %d, not %.100q", name, least, most, text)
+	}
+	return n, nil
+}
+
+func (h *handler) codeOf(r *http.Request, err error) int {
+	if refused, ok := errors.AsType[refusal](err); ok {
+		return refused.code
+	}
+	_, eventFailed := errors.AsType[*fold.Failure](err)
+	switch {
+	case eventFailed || errors.Is(err, gormproj.ErrHalted): // first, as a listener's error may wrap any other
+		return http.StatusConflict
+	case errors.Is(err, gormproj.ErrNotFound):
+		return http.StatusNotFound
+	case r.Method != http.MethodPost || r.Context().Err() != nil || (*engine.Engine)(h.engine).DB().Troubled(err):
+		return http.StatusServiceUnavailable
+	}
+	return http.StatusConflict
+}

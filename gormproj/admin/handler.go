@@ -1,0 +1,150 @@
+package admin
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/projections/projections/gormproj"
+)
+
+// Access is what a request asks to do.
+type Access string
+
+const (
+	// Read shows all there is: statuses, and dead letters with their keys, payloads, metadata, errors and stacks.
+	Read Access = "read"
+	// Act pauses, resumes, rebuilds, verifies, retries and discards. Verifying shows the models that differ.
+	Act Access = "act"
+)
+
+// maxBody leaves room for a projection's name and a letter's ID, however they are escaped.
+const maxBody = 8 << 10
+
+// Handler serves the dashboard and its JSON API. It goes by the end of a request's path, so it
+// can be mounted under any prefix, with or without [http.StripPrefix].
+//
+// Every request needs authorize to grant [Read], and one that changes something needs [Act] too.
+// Act is also asked about when statuses are read, to learn which buttons to offer. If authorize
+// is nil, all requests are refused. Browsers cannot act from another origin.
+func Handler(e *gormproj.Engine, authorize func(*http.Request, Access) bool) http.Handler {
+	return http.MaxBytesHandler(&handler{engine: e, authorize: authorize, page: newPage()}, maxBody)
+}
+
+type handler struct {
+	engine    *gormproj.Engine
+	authorize func(*http.Request, Access) bool
+	origins   http.CrossOriginProtection
+	page      page
+}
+
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	secure(w.Header())
+	if err := h.serve(w, r); err != nil {
+		reply(w, h.codeOf(r, err), errorView{err.Error()})
+	}
+}
+
+func (h *handler) serve(w http.ResponseWriter, r *http.Request) error {
+	if err := h.admit(r); err != nil {
+		return err
+	}
+	dir, last := path.Split("/" + r.URL.Path)
+	route, found := routes[last]
+	if !found || path.Base(dir) != "api" {
+		// The prefix is unknown, so only a browser's asking for HTML tells "/admin" from a mistyped route.
+		if last != "" && !strings.Contains(r.Header.Get("Accept"), "text/html") {
+			return refuse(http.StatusNotFound, "no such route: %.100q", r.URL.Path)
+		}
+		if err := allowOnly(w, r, http.MethodGet); err != nil {
+			return err
+		}
+		h.page.write(w)
+		return nil
+	}
+	if err := cmp.Or(allowOnly(w, r, route.method), parseForm(r)); err != nil {
+		return err
+	}
+	if route.method == http.MethodPost {
+		// A rebuild may outlast the server's WriteTimeout. If that cannot be lifted, only the answer is lost.
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Time{})
+	}
+	body, err := route.serve(h, r)
+	if err == nil {
+		reply(w, http.StatusOK, body)
+	}
+	return err
+}
+
+func (h *handler) admit(r *http.Request) error {
+	if h.authorize == nil {
+		return refuse(http.StatusForbidden, "all access is refused, as the app gave admin.Handler no authoriser")
+	}
+	if err := h.origins.Check(r); err != nil {
+		return refuse(http.StatusForbidden, "%v", err)
+	}
+	if !h.authorize(r, Read) {
+		return refuse(http.StatusForbidden, "the app's authoriser does not let you read")
+	}
+	if r.Method == http.MethodPost && !h.authorize(r, Act) {
+		return refuse(http.StatusForbidden, "the app's authoriser lets you read, but not act")
+	}
+	return nil
+}
+
+func allowOnly(w http.ResponseWriter, r *http.Request, method string) error {
+	if r.Method == method || r.Method == http.MethodHead && method == http.MethodGet {
+		return nil
+	}
+	w.Header().Set("Allow", method)
+	return refuse(http.StatusMethodNotAllowed, "this route takes %s", method)
+}
+
+func parseForm(r *http.Request) error {
+	err := r.ParseForm()
+	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong || r.ContentLength > maxBody {
+		return refuse(http.StatusRequestEntityTooLarge, "the body may have %d bytes", maxBody)
+	} else if err != nil {
+		return refuse(http.StatusBadRequest, "bad parameters: %v", err)
+	}
+	return nil
+}
+
+type errorView struct {
+	Error string `json:"error"`
+}
+
+// refusal is an error that knows its status code.
+type refusal struct {
+	error
+	code int
+}
+
+func refuse(code int, format string, args ...any) error {
+	return refusal{fmt.Errorf(format, args...), code}
+}
+
+func secure(header http.Header) {
+	header.Set("Cache-Control", "no-store")
+	header.Set("Content-Security-Policy", lockedDown)
+	header.Set("Cross-Origin-Resource-Policy", "same-origin")
+	header.Set("Referrer-Policy", "same-origin")
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("X-Frame-Options", "DENY")
+}
+
+func reply(w http.ResponseWriter, code int, body any) {
+	encoded, err := json.Marshal(body)
+	if err != nil {
+		reply(w, http.StatusInternalServerError, errorView{err.Error()})
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(code)
+	_, _ = w.Write(append(encoded, '\n')) // it fails only if the client has gone
+}

@@ -1,0 +1,70 @@
+package admin
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/internal/engine"
+)
+
+const (
+	healthTimeout = 5 * time.Second
+	// unavailable is the state of health when the database does not answer.
+	unavailable gormproj.State = "unavailable"
+)
+
+// bestToWorst orders the states. Those from stopped on fail the check.
+var bestToWorst = []gormproj.State{
+	gormproj.StateLive, gormproj.StateCatchingUp, gormproj.StatePaused,
+	gormproj.StateStopped, gormproj.StateHalted, unavailable,
+}
+
+func badness(s gormproj.State) int { return slices.Index(bestToWorst, s) }
+
+type healthView struct {
+	State gormproj.State `json:"state"`
+}
+
+// Health serves a check for probes, which needs no authoriser as it tells one word: the worst
+// state among the projections registered with e and the bridges that are running, as in
+// {"state":"catching-up"}. The code is 200 for "live", "catching-up" and "paused", and 503 for
+// "stopped", "halted" and "unavailable", which means that the database did not answer.
+func Health(e *gormproj.Engine) http.Handler {
+	var looks singleflight.Group // anyone may call, but no crowd can take the app's connections
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		worst, _, _ := looks.Do("", func() (any, error) {
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), healthTimeout)
+			defer cancel()
+			return worstState(ctx, e), nil
+		})
+		view, code := healthView{worst.(gormproj.State)}, http.StatusOK
+		if badness(view.State) >= badness(gormproj.StateStopped) {
+			code = http.StatusServiceUnavailable
+		}
+		secure(w.Header())
+		reply(w, code, view)
+	})
+}
+
+func worstState(ctx context.Context, e *gormproj.Engine) gormproj.State {
+	statuses, err := e.Status(ctx)
+	if err != nil {
+		return unavailable
+	}
+	worst := gormproj.StateLive
+	for _, s := range statuses {
+		if s.Rebuild != nil && s.Rebuild.Error != "" && s.Rebuild.Version > s.Version {
+			s.State = gormproj.StateHalted // the new version has no other way forward
+		}
+		ours := (*engine.Engine)(e).Find(s.Name).Plan != nil || isBridge(s) && s.State != gormproj.StateStopped
+		if ours && badness(s.State) > badness(worst) {
+			worst = s.State
+		}
+	}
+	return worst
+}
