@@ -38,10 +38,13 @@ func Write(tx *gorm.DB, kind eventlog.Kind, records []Record) error {
 	if err != nil {
 		return err
 	}
-	now := e.config.Now().UnixMicro()
+	now, origin := e.config.Now().UnixMicro(), ""
+	if tracer := e.env.Tracer(); tracer != nil {
+		origin = tracer.Origin(ctx)
+	}
 	entries := make([]eventlog.Entry, len(records))
 	for i, r := range records {
-		entry := eventlog.Entry{ID: r.ID, Kind: kind, Micros: now, Metadata: carried}
+		entry := eventlog.Entry{ID: r.ID, Kind: kind, Micros: now, Trace: origin, Metadata: carried}
 		if kind == eventlog.Imported {
 			entry.Micros, err = r.Time.UnixMicro(), checkImported(r)
 		} else {

@@ -78,10 +78,8 @@ func New(root *gorm.DB, config Config) (*Engine, error) {
 	db := database.Open(root, installed.pool, d, config.TakeoverAfter)
 	e := &Engine{config: config, plugin: installed, wake: make(chan struct{}, 1), look: make(chan struct{}, 1)}
 	e.writer = eventlog.Writer{Dialect: d, Committed: installed.committed}
-	e.env = &runner.Env{
-		Settings: config.Settings, Process: uuid.NewString(), DB: db, Registry: registry,
-		Log: eventlog.Open(db), Feed: eventlog.NewFeed(db, registry, func() bool { return false }),
-	}
+	e.env = &runner.Env{Settings: config.Settings, Process: uuid.NewString(), DB: db, Registry: registry, Log: eventlog.Open(db)}
+	e.env.Feed = eventlog.NewFeed(db, registry, func() bool { return e.env.Tracer() != nil })
 	e.projections.Store(new([]*runner.Projection))
 
 	ctx, cancel := context.WithTimeout(context.Background(), config.TakeoverAfter)
@@ -136,6 +134,11 @@ func (e *Engine) Projections() []*runner.Projection { return *e.projections.Load
 
 // DB returns the engine's database.
 func (e *Engine) DB() *database.DB { return e.env.DB }
+
+// Observe sets the observer, at any time, until stop is called. It fails if there is one already.
+func (e *Engine) Observe(o *runner.Observer) (stop func(), ok bool) {
+	return func() { e.env.Observer.CompareAndSwap(o, nil) }, e.env.Observer.CompareAndSwap(nil, o)
+}
 
 // CheckAtStart makes Start fail if check does.
 func (e *Engine) CheckAtStart(check func() error) {

@@ -138,6 +138,8 @@ func (e *Engine) Redact(ctx context.Context, aggregate string, edit func(*Record
 	if len(positions) == 0 {
 		return 0, nil // no reason to restart the replays under way
 	}
+	// The aggregate's ID may be among what had to be erased.
+	e.config.Logger.InfoContext(ctx, "redacted", "events", len(positions), "first", positions[0], "last", positions[len(positions)-1])
 	all, err := e.All(ctx)
 	for _, p := range all {
 		if failure := p.Redacted(ctx, positions); !errors.Is(failure, runner.ErrNotFound) {

@@ -83,7 +83,7 @@ func (c *cache) drop() {
 // Reset forgets every model, and all work that was not flushed.
 func (f *Folder) Reset() {
 	f.begin()
-	f.letters, f.units, f.keys = nil, nil, nil
+	f.letters, f.units, f.keys, f.applied = nil, nil, nil, 0
 	for _, s := range f.stages {
 		s.drop()
 		s.inbox, s.last = nil, blame{}

@@ -92,6 +92,7 @@ func (f *Folder) failure(b blame, err error) error {
 	if !b.stage.own {
 		failure.Err = fmt.Errorf("in upstream %q: %w", b.stage.Name, err)
 	}
+	f.traceFailure(&b.message, failure)
 	return failure
 }
 

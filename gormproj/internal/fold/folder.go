@@ -34,6 +34,8 @@ type Lane struct {
 	Timeout   time.Duration // for the listeners of one event
 	Overrun   time.Duration // after which the transaction is lost
 	MaxParked int
+	// Tracer is asked before each batch, and may return nil.
+	Tracer func() Tracer
 }
 
 // Folder applies events for one partition of a lane. It is not safe for concurrent
@@ -50,6 +52,9 @@ type Folder struct {
 	reach   map[*event.Type]*reach
 	letters []book.Letter // to be recorded
 	lent    bool          // a listener has had the transaction since the last Flush
+	applied int           // see TakeApplied
+	tracer  Tracer
+	inSpan  bool
 
 	// Scratch space, valid for one batch.
 	units []unit
@@ -124,8 +129,15 @@ func (f *Folder) Apply(ctx, listening context.Context, tx *database.Tx, events [
 	return taken, f.drain(ctx, listening, tx)
 }
 
+// TakeApplied returns how many events the projection has folded since the last call, or Reset.
+// One that fans out counts with its first key, and so in one partition only.
+func (f *Folder) TakeApplied() (events int) {
+	events, f.applied = f.applied, 0
+	return events
+}
+
 func (f *Folder) begin() {
-	f.units = f.units[:0]
+	f.units, f.tracer = f.units[:0], f.Tracer()
 	for _, s := range f.stages {
 		clear(s.inbox)
 		s.inbox = s.inbox[:0]
@@ -147,8 +159,11 @@ func (f *Folder) drain(ctx, listening context.Context, tx *database.Tx) error {
 			return err
 		}
 		for i := range s.inbox {
-			if err := f.fold(listening, tx, s, &s.inbox[i]); err != nil {
+			if err := f.foldTraced(listening, tx, s, &s.inbox[i]); err != nil {
 				return err
+			}
+			if s.own && s.inbox[i].lead {
+				f.applied++
 			}
 		}
 	}

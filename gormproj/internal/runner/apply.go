@@ -24,7 +24,8 @@ type outcome struct {
 	began   bool
 	effects bool  // it has acted outside the database
 	through int64 // the position reached
-	all     span  // the events applied
+	all     span  // the events gone through
+	applied int   // those of them that were this partition's, and not withheld
 	// At most one of these says why it ended early.
 	failed  span
 	failure *fold.Failure
@@ -118,6 +119,7 @@ func (w *worker) run(tx *database.Tx, done *outcome, limit int64, deadline time.
 	}
 	done.through, done.unknown, done.effects = r.through, r.unknown, done.effects || r.nature == fold.External
 	done.all = span{max(done.all.last, r.last), done.all.count + r.count}
+	done.applied += w.folder.TakeApplied()
 	// An event that acts outside the database shares its transaction with no other's writes:
 	// their failure would repeat it, and it would hold their locks.
 	return r.more && r.unknown == nil && (r.nature != fold.External || tx.Writes() == 0) && !w.narrowed(r.through), nil

@@ -93,6 +93,7 @@ func (w *worker) judge(failure *fold.Failure) wait {
 	}
 	w.attempts[letter.ID()]++
 	letter.Attempts = w.attempts[letter.ID()]
+	w.meterFailed(w.lane, failure)
 	attributes := []any{"lane", w.lane, "position", letter.Position, "attempt", letter.Attempts, "error", failure}
 	switch {
 	case letter.Attempts < w.env.Attempts && !failure.Final:
@@ -102,7 +103,7 @@ func (w *worker) judge(failure *fold.Failure) wait {
 		w.logger.Error("event failed; halting", append(attributes, "stack", letter.Stack)...)
 		w.halt = failure
 	default:
-		w.logger.Error("event failed; "+string(letter.Verdict), attributes...)
+		w.logger.Error("event failed; "+string(letter.Verdict), append(attributes, "letter", letter.ID())...)
 		w.verdicts = append(w.verdicts, letter)
 	}
 	return again

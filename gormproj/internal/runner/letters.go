@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,9 +66,14 @@ func (p *Projection) Discard(ctx context.Context, id string) error {
 			if err := p.book.Record(ctx, tx, book.Live, l); err != nil {
 				return err
 			}
+			p.announceLetter(ctx, tx, "dead letter discarded", l)
 		}
 		return p.restartSides(ctx, tx, sheet)
 	})
+}
+
+func (p *Projection) announceLetter(ctx context.Context, tx *database.Tx, message string, l book.Letter) {
+	p.announce(ctx, tx, message, "letter", l.ID(), "position", l.Position)
 }
 
 // errHeld means that the upstream has not yet dealt with a letter's work itself.
@@ -83,8 +89,10 @@ func (p *Projection) Retry(ctx context.Context, l book.Letter, follow bool) erro
 	folder := p.newFolder(book.Live)
 	for more := true; more; {
 		var tried book.Letter
+		applied, began := 0, time.Now()
 		err := p.control(ctx, func(tx *database.Tx, sheet *book.Sheet) error {
 			defer folder.Reset()
+			applied = 0
 			letters, err := p.book.Letters(ctx, tx, book.Live, filter)
 			if more = len(letters) > 0; err != nil {
 				return err
@@ -96,6 +104,7 @@ func (p *Projection) Retry(ctx context.Context, l book.Letter, follow bool) erro
 					return err
 				}
 			}
+			applied = folder.TakeApplied()
 			return p.restartSides(ctx, tx, sheet)
 		})
 		var failure *fold.Failure
@@ -103,10 +112,13 @@ func (p *Projection) Retry(ctx context.Context, l book.Letter, follow bool) erro
 		case follow && errors.Is(err, errHeld):
 			return nil
 		case ctx.Err() == nil && (errors.As(err, &failure) || p.env.DB.Refused(err)):
+			p.meterFailed(book.Live, cmp.Or(failure, &fold.Failure{Err: err}))
+			p.logger.WarnContext(ctx, "dead letter failed again", "letter", tried.ID(), "position", tried.Position, "error", err)
 			return errors.Join(err, p.noteFailure(ctx, tried, err))
 		case err != nil:
 			return err
 		}
+		p.meterApplied(book.Live, applied, began)
 	}
 	return nil
 }
@@ -136,6 +148,7 @@ func (p *Projection) redo(ctx context.Context, tx *database.Tx, sheet *book.Shee
 	switch folder.VerdictOn(l) {
 	case book.Discarded:
 		l.Verdict, l.Input = book.Discarded, nil
+		p.announceLetter(ctx, tx, "dead letter discarded", l)
 		return p.book.Record(ctx, tx, book.Live, l)
 	case book.Parked, book.Skipped:
 		return errHeld
@@ -146,6 +159,7 @@ func (p *Projection) redo(ctx context.Context, tx *database.Tx, sheet *book.Shee
 	if err := folder.Redo(ctx, ctx, tx, l, e); err != nil {
 		return err
 	}
+	p.announceLetter(ctx, tx, "dead letter retried", l)
 	return folder.Flush(ctx, ctx, tx)
 }
 

@@ -47,6 +47,7 @@ type Env struct {
 	Registry *event.Registry
 	Log      *eventlog.Log
 	Feed     *eventlog.Feed
+	Observer atomic.Pointer[Observer] // nil by default
 	budget   fold.Budget
 }
 

@@ -79,6 +79,7 @@ func (p *Projection) request(ctx context.Context, tx *database.Tx, sheet *book.S
 		return 0, err
 	}
 	track := p.newTrack(sheet, r)
+	p.announce(ctx, tx, "rebuild started", "version", p.Plan.Version, "in_place", p.inPlace(r), "one_key", r.Key != nil)
 	if p.inPlace(r) {
 		return track.ID, p.resetInPlace(ctx, tx, sheet, track)
 	}
@@ -191,6 +192,9 @@ func (p *Projection) Abandon(ctx context.Context, lane book.Lane, id int64) erro
 		// A new version has no other way forward, so its lane stays to show why it stopped.
 		if track := sheet.Tracks[lane]; track == nil || track.ID != id || lane == book.Rebuild && sheet.Tracks[book.Live].Version.Older(track.Version) {
 			return errUnchanged
+		}
+		if lane == book.Rebuild {
+			p.announce(ctx, tx, "rebuild abandoned")
 		}
 		sheet.Lay(lane, 0, 0)
 		return p.wipe(ctx, tx, lane)

@@ -78,6 +78,7 @@ func (w *worker) finale(then func(*database.Tx, *book.Sheet) error) (wait, error
 	var done outcome
 	errFailed := errors.New("the last events failed")
 	defer func() { w.folder.Ceiling = nil }()
+	began := time.Now()
 	err := w.controlOnce(w.ctx, func(tx *database.Tx, sheet *book.Sheet) (err error) {
 		if sheet.Revision != w.sheet.Revision {
 			w.Revise(sheet.Revision)
@@ -92,10 +93,14 @@ func (w *worker) finale(then func(*database.Tx, *book.Sheet) error) (wait, error
 			return errFailed
 		}
 		if w.open.count > 0 { // the app's Valuers have yet to see these rows
+			done.applied += w.folder.TakeApplied()
 			return fold.Protect(func() error { return then(tx, sheet) })
 		}
 		return then(tx, sheet)
 	})
+	if err == nil {
+		w.meterApplied(w.lane, done.applied, began)
+	}
 	hurried := w.open.count > 0
 	w.distrust()
 	stop, reason := w.stopFor(done)

@@ -115,6 +115,7 @@ func (p *Projection) takeUp(ctx context.Context, tx *database.Tx, sheet *book.Sh
 		}
 	}
 	if resume {
+		p.announce(ctx, tx, "resumed by a starting process")
 		resumeLane(sheet, book.Live)
 	}
 	if repartition {

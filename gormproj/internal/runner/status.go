@@ -43,16 +43,18 @@ func (p *Projection) Report(ctx context.Context) (r Report, err error) {
 
 // Pause stops live delivery in every process. When it returns, no event is being applied.
 func (p *Projection) Pause(ctx context.Context) error {
-	return p.control(ctx, func(_ *database.Tx, sheet *book.Sheet) error {
+	return p.control(ctx, func(tx *database.Tx, sheet *book.Sheet) error {
 		sheet.Paused = true
+		p.announce(ctx, tx, "paused")
 		return nil
 	})
 }
 
 // Resume ends a pause, and tries again the event that a halt stands before.
 func (p *Projection) Resume(ctx context.Context) error {
-	return p.control(ctx, func(_ *database.Tx, sheet *book.Sheet) error {
+	return p.control(ctx, func(tx *database.Tx, sheet *book.Sheet) error {
 		sheet.Paused = false
+		p.announce(ctx, tx, "resumed")
 		resumeLane(sheet, book.Live)
 		resumeLane(sheet, book.Rebuild)
 		return nil
@@ -76,6 +78,7 @@ func (p *Projection) Retire(ctx context.Context) error {
 			} else if peers.Running {
 				return errors.New("a process still runs it: remove it from the code and deploy that first")
 			}
+			p.announce(ctx, tx, "retired")
 			return errors.Join(book.Erase(ctx, tx, p.Name), store.DropCopies(ctx, tx, p.Name))
 		})
 	})

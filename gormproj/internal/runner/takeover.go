@@ -38,7 +38,7 @@ func (w *worker) takeOver(tx *database.Tx, sheet *book.Sheet) error {
 	if err := w.wipe(w.ctx, tx, book.Rebuild); err != nil {
 		return err
 	}
-	tx.Defer(database.Func(func() { w.logger.Info("rebuilt", "version", w.Plan.Version) }))
+	w.announce(w.ctx, tx, "rebuilt", "version", w.Plan.Version)
 	return w.restartSides(w.ctx, tx, sheet)
 }
 

@@ -62,7 +62,7 @@ func (p *Projection) newWorker(ctx, stopping context.Context, lane book.Lane, pa
 func (p *Projection) newFolder(lane book.Lane) *fold.Folder {
 	l := fold.Lane{
 		Name: lane, Plan: p.Plan, Book: p.book, Stores: p.stores[lane], Budget: &p.env.budget,
-		Timeout: p.env.ListenerTimeout, Overrun: p.env.TakeoverAfter, MaxParked: p.env.MaxParked,
+		Timeout: p.env.ListenerTimeout, Overrun: p.env.TakeoverAfter, MaxParked: p.env.MaxParked, Tracer: p.env.Tracer,
 	}
 	if lane == book.Rebuild && !p.Volatile() {
 		l.Probe = p.Store()
@@ -95,6 +95,9 @@ func (w *worker) try(step func() (wait, error)) wait {
 		delete(w.troubles, w)
 	}
 	w.mu.Unlock()
+	if err != nil {
+		w.meterFailed(w.lane, err)
+	}
 	if fresh {
 		w.logger.Warn("database trouble; retrying", "lane", w.lane, "error", err)
 	}
@@ -216,6 +219,7 @@ func (w *worker) transact(limit int64) (wait, error) {
 	var c book.Checkpoint
 	var claimed bool
 	var done outcome
+	began := time.Now()
 	err := w.env.DB.Atomically(w.ctx, func(tx *database.Tx) (err error) {
 		if c, claimed, err = w.book.Claim(w.ctx, tx, w.lane, w.part); !claimed || c.Revision > w.sheet.Revision || c.Stopped == book.Halted || c.Position >= limit {
 			return err
@@ -226,6 +230,9 @@ func (w *worker) transact(limit int64) (wait, error) {
 		stop, reason := w.stopFor(done)
 		if done.through == c.Position && (stop == "" || stop == c.Stopped) {
 			return nil
+		}
+		if stop == book.Blocked && c.Stopped != stop {
+			w.logger.Error("unknown event; halting", "lane", w.lane, "reason", reason)
 		}
 		c.Position, c.Stopped, c.Reason = done.through, stop, reason
 		return w.book.Advance(w.ctx, tx, &c)
@@ -239,6 +246,7 @@ func (w *worker) transact(limit int64) (wait, error) {
 		w.Revise(c.Revision)
 		return again, nil
 	}
+	w.meterApplied(w.lane, done.applied, began)
 	w.settle(c, done)
 	if done.unknown != nil {
 		return wait{delay: w.patience.NextBackOff()}, nil
