@@ -1,0 +1,161 @@
+package admin_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/admin"
+	"github.com/projections/projections/gormproj/internal/dbtest"
+	"github.com/projections/projections/gormproj/internal/rig"
+)
+
+// webTab is a tab of headless Chromium. Its methods fail the test on any error.
+type webTab struct {
+	t   *testing.T
+	ctx context.Context
+}
+
+func webOpen(t *testing.T, h http.Handler, path string) webTab {
+	t.Helper()
+	chromium, err := exec.LookPath("chromium")
+	if err != nil && os.Getenv("CI") == "true" {
+		t.Fatal("chromium is not on PATH, and CI=true forbids skipping browser tests")
+	} else if err != nil {
+		t.Skip("chromium is not on PATH, so the dashboard is not tested in a browser")
+	}
+	server := httptest.NewServer(h)
+	t.Cleanup(server.Close)
+	// The defaults turn off background networking, and the sandbox only for root.
+	browser, quit := chromedp.NewExecAllocator(rig.Context(t), append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(chromium), chromedp.DisableGPU, chromedp.WindowSize(1400, 1200),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true))...)
+	t.Cleanup(quit)
+	ctx, closeTab := chromedp.NewContext(browser)
+	t.Cleanup(closeTab)
+	tab := webTab{t, ctx}
+	tab.do(chromedp.Navigate(server.URL + path))
+	return tab
+}
+
+func (tab webTab) do(steps ...chromedp.Action[chromedp.Void]) {
+	tab.t.Helper()
+	rig.Must(tab.t, chromedp.Do(tab.ctx, steps...))
+}
+
+// until waits for a JavaScript expression to hold.
+func (tab webTab) until(format string, args ...any) {
+	tab.t.Helper()
+	condition := fmt.Sprintf(format, args...)
+	if _, err := chromedp.Run(tab.ctx, chromedp.Poll[bool]("!!("+condition+")")); err != nil {
+		text, _ := chromedp.Run(tab.ctx, chromedp.Evaluate[string]("document.body.innerText"))
+		tab.t.Fatalf("waiting until %s: %v\nThe page says:\n%.3000s", condition, err, text)
+	}
+}
+
+func (tab webTab) sees(selector, text string) {
+	tab.t.Helper()
+	tab.until("document.querySelector(%q)?.innerText.includes(%q)", selector, text)
+}
+
+// press uses the keyboard on the first control in the scope whose text has the label.
+func (tab webTab) press(scope, label string) {
+	tab.t.Helper()
+	tab.until(`[...document.querySelectorAll(%q)].some((e) => e.textContent.includes(%q) && (e.focus(), document.activeElement === e))`,
+		scope+" :is(a, summary, button[aria-disabled=false])", label)
+	tab.do(chromedp.KeyEvent(kb.Enter))
+}
+
+func TestBrowserRetriesAParkedKeyAndWatchesARebuild(t *testing.T) {
+	const markup = `<script>window.ran=1</script><img src=x onerror=window.ran=1>`
+	const unroundable = 1<<53 + 1
+	b := webStart(t, dbtest.SQLite(t).Open(t), gormproj.Park, gormproj.Effects("a/"+markup, gormproj.Listen(func(webPaid) {})))
+	b.Deliver(webPaid{"good", 1, ""}, webPaid{"key" + markup, unroundable, "memo" + markup}, webPaid{"key" + markup, 2, ""})
+	tab := webOpen(t, b.handler(), "/ops/projections")
+
+	tab.sees("#list", "2 parked")
+	tab.sees("#list", "a/"+markup)
+	tab.until(`document.querySelector("#flow").textContent.includes("bank.Paid")`)
+	tab.press(".letters", "key"+markup)
+	tab.sees("[data-key=Payload]", `"Memo": "memo`+markup)
+	tab.sees("[data-key=Payload]", fmt.Sprint(unroundable))
+	tab.sees(".letters .error", "bad memo memo"+markup)
+	tab.sees("[data-key=Stack]", "web_fixtures_test.go")
+
+	// An update leaves the letter open, and the focus on it.
+	b.Deliver(webPaid{"key" + markup, 4, ""})
+	tab.until(`document.querySelectorAll(".letters details").length === 3`)
+	tab.until(`document.activeElement.matches("details[open] > summary")`)
+
+	tab.press(".letters", "Retry")
+	tab.sees("#notices", "bad memo memo"+markup)
+	tab.until(`!window.ran && document.scripts.length === 1 && document.images.length === 0`)
+	b.fixed.Store(true)
+	tab.press(".letters", "Retry")
+	tab.sees(".letters", "none")
+	tab.sees("#notices", "succeeded")
+	rig.Want(b.App, "key"+markup, webBalance{"key" + markup, unroundable + 6})
+
+	rig.Must(t, b.DB.Save(&webBalance{"good", 99}).Error)
+	tab.press("#detail", "Verify")
+	tab.sees(".verification", "differs in 1 of 2 models")
+
+	b.holding.Store(true)
+	tab.press("#detail", "Rebuild")
+	tab.sees("dialog", "downstreams are rebuilt too: peaks")
+	tab.press("dialog", "Rebuild")
+	tab.sees(".rebuild", "of 4 events")
+	close(b.release)
+	tab.sees("#notices", "balances was rebuilt")
+	tab.until(`!document.querySelector("progress")`)
+	rig.Want(b.App, "good", webBalance{"good", 1})
+
+	tab.press("#list", "a/"+markup)
+	tab.sees("#detail h2", "a/"+markup)
+	tab.press("#detail", "Pause")
+	tab.until(`document.activeElement.textContent === "Resume"`)
+	rig.Equal(t, b.StatusOf("a/"+markup).State, gormproj.StatePaused)
+}
+
+func TestBrowserAsksBeforeDiscardingAndFollowsTheAuthoriser(t *testing.T) {
+	b := webStart(t, dbtest.SQLite(t).Open(t), gormproj.Park)
+	b.Deliver(webPaid{"large", 1, strings.Repeat("x", 1<<20)}, webPaid{"small", 1, "x"})
+	var mayAct, lockedOut atomic.Bool
+	h := admin.Handler(b.Engine, func(_ *http.Request, access admin.Access) bool {
+		return !lockedOut.Load() && (access == admin.Read || mayAct.Load())
+	})
+	tab := webOpen(t, http.StripPrefix("/admin", h), "/admin/")
+	tab.do(chromedp.EmulateViewport(360, 740))
+
+	tab.press(".letters", "large")
+	tab.sees("[data-key=Payload]", "Save all")
+	tab.until(`document.documentElement.scrollWidth <= 360 && document.body.innerText.length < 50000`)
+	tab.press(".pages", "Next")
+	tab.press(".letters", "small")
+	tab.sees("header", "Read only")
+	tab.until(`!document.querySelector(".actions button")`)
+
+	mayAct.Store(true)
+	tab.press(".letters", "Discard")
+	tab.sees("dialog", "cannot be undone")
+	tab.do(chromedp.KeyEvent(kb.Enter)) // the focus starts on Cancel
+	tab.until(`!document.querySelector("dialog").open && document.activeElement.textContent === "Discard…"`)
+	rig.Equal(t, b.StatusOf("balances").Parked, 2)
+	tab.press(".letters", "Discard")
+	tab.press("dialog", "Discard")
+	tab.sees(".letters", "1 parked")
+	tab.sees(".letters", "large")
+
+	lockedOut.Store(true)
+	tab.sees("#trouble", "does not let you read")
+}
