@@ -14,7 +14,7 @@ async function rebuild(p) {
   const consequences = [
     "The whole log is replayed, and the result replaces its rows. Side effects run again, unless they are marked IgnoreOnRebuild.",
     downstreams.length > 0 && `Its downstreams are rebuilt too: ${names(downstreams)}.`,
-    emptied.length > 0 ? `Emptied first, so that readers see partial rows until the end: ${names(emptied)}.` : "The old rows are served until then.",
+    emptied.length > 0 ? `Emptied first, so that readers see partial rows until the end: ${names(emptied)}.` : "The old rows are served until the new ones are ready.",
     p.store === "memory" && "It is in memory, so only the process that answers rebuilds it.",
   ];
   if (await confirmed(`Rebuild ${p.name}?`, consequences, "Rebuild")) {

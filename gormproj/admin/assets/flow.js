@@ -2,7 +2,7 @@
 // The picture has a column for the ingesters if there are any, one for the log's
 // events, and one for each step down the chains. Lines into the selection stand out.
 
-const box = { height: 26, pitch: 33, letter: 7.3, letters: 26, padding: 12, gap: 44, top: 26 };
+const box = { height: 26, pitch: 33, letter: 7.3, letters: 26, padding: 12, gap: 44, top: 26, smallest: 0.75 };
 
 function flowView({ projections, selected }) {
   if (projections.length === 0) return h("h2", {}, "Flow");
@@ -22,7 +22,7 @@ function flowView({ projections, selected }) {
   const width = x - box.gap + 8;
   return [
     h("h2", {}, "Flow ", h("span", { class: "muted" }, "from events, down the chains")),
-    h("div", { class: "scroll" }, svg("svg", { width, height, viewBox: `0 0 ${width} ${height}` },
+    h("div", { class: "scroll" }, svg("svg", { width: width * box.smallest, height, viewBox: `0 0 ${width} ${height}` },
       svg("rect", { class: "log", x: log.x, y: 1, width: log.width, height: height - 2, rx: 8 }),
       svg("text", { class: "caption", x: log.x + 12, y: 15 }, "Event log"),
       [false, true].map((shine) => svg("g", { class: "edges", "data-lit": shine },

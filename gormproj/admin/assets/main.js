@@ -34,7 +34,11 @@ async function refresh() {
     const status = JSON.parse(await call("GET", "status", {}, AbortSignal.timeout(patience)));
     if (asked < app.asked) return;
     Object.assign(app, status, { asked, trouble: "", updated: new Date().toLocaleTimeString() });
-    app.projections.forEach((p) => sample(p, asked));
+    for (const p of app.projections) {
+      // Under steady traffic a healthy projection is often a moment behind, and its state would flicker.
+      if (p.state === "catching-up" && p.lagSeconds > 0 && p.lagSeconds < 1) p.state = "live";
+      sample(p, asked);
+    }
     app.selected ??= neediest()?.name;
   } catch (error) {
     app.trouble = error.message;
