@@ -195,10 +195,15 @@ func (p *Projection) supervise(ctx, stopping context.Context, replayOnly bool) {
 		part int
 	}
 	staffed := map[post]bool{}
-	for pace := database.Backoff(); ; {
+	for pace, failing := database.Backoff(), false; ; {
 		revised := p.revised.Next()
 		sheet, err := p.current(stopping)
-		if err != nil {
+		if err != nil && stopping.Err() == nil && len(staffed) == 0 { // or else the workers tell of it
+			if p.meterFailed(book.Live, err); !failing {
+				p.logger.Warn("database trouble; retrying", "lane", book.Live, "error", err)
+			}
+		}
+		if failing = err != nil; failing {
 			if database.Pause(stopping, pace.NextBackOff()) != nil {
 				return
 			}
