@@ -32,6 +32,7 @@ var measures = []measure{
 	{"catch-up", catchUp},
 	{"many-keys", toTheFloor("100,000 keys", workload{events: 200_000, keys: 100_000})},
 	{"fan-out", toTheFloor("fan-out", workload{events: 200_000, keys: 10_000, fanOut: true})},
+	{"telemetry", telemetry},
 	{"stores", stores},
 	{"memory-reads", memoryReads},
 	{"together", together},

@@ -1,0 +1,69 @@
+package admin
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/internal/engine"
+	"github.com/projections/projections/gormproj/internal/fold"
+	"github.com/projections/projections/gormproj/internal/runner"
+)
+
+const (
+	telemetryScope = "github.com/projections/projections/gormproj"
+	projectionKey  = attribute.Key("gormproj.projection.name")
+)
+
+// Instrument reports e's metrics and spans to OpenTelemetry until stop is called. Either
+// provider may be nil. It may come before or after Register and Start, but an engine takes one
+// at a time. A process that only appends needs it too, for its commands to be linked to.
+//
+// Collecting metrics reads the database, so call stop before closing that.
+func Instrument(e *gormproj.Engine, meters metric.MeterProvider, tracers trace.TracerProvider) (stop func() error, err error) {
+	if e == nil {
+		return nil, errors.New("gormproj: Instrument needs an engine")
+	}
+	var observer runner.Observer
+	if tracers != nil {
+		observer.Tracer = eventTracer{tracers.Tracer(telemetryScope)}
+	}
+	unregister := func() error { return nil }
+	if meters != nil {
+		m, err := newMetrics(e, meters.Meter(telemetryScope))
+		if err != nil {
+			return nil, fmt.Errorf("gormproj: create the metrics: %w", err)
+		}
+		observer.Meter, unregister = m, m.registration.Unregister
+	}
+	detach, ok := (*engine.Engine)(e).Observe(&observer)
+	if !ok {
+		return nil, errors.Join(errors.New("gormproj: the engine is already instrumented: call the earlier Instrument's stop first"), unregister())
+	}
+	return sync.OnceValue(func() error {
+		detach()
+		return unregister()
+	}), nil
+}
+
+// errorType is all that telemetry tells of an error. Its text may quote
+// a key or a payload, which Redact could not erase from a collector.
+func errorType(err error) attribute.KeyValue {
+	kind := "error"
+	switch failure, blamed := errors.AsType[*fold.Failure](err); {
+	case !blamed:
+		kind = "database"
+	case failure.Letter.Stack != "":
+		kind = "panic"
+	case failure.Overran:
+		kind = "timeout"
+	case failure.Event != nil && failure.Event.Err != nil:
+		kind = "decode"
+	}
+	return attribute.String("error.type", kind)
+}

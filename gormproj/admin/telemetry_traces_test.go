@@ -1,0 +1,165 @@
+package admin_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/sdk/trace/tracetest"
+	"go.opentelemetry.io/otel/trace"
+	"gorm.io/gorm"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/internal/dbtest"
+	"github.com/projections/projections/gormproj/internal/rig"
+)
+
+// command appends an event under a span, and returns that as another process sees it.
+func (p *otelProbe) command(app *rig.App, event any) trace.SpanContext {
+	p.t.Helper()
+	ctx, span := p.tracers.Tracer("app").Start(p.t.Context(), "command")
+	defer span.End()
+	rig.Must(p.t, app.DB.WithContext(ctx).Transaction(func(tx *gorm.DB) error { return gormproj.Append(tx, event) }))
+	return span.SpanContext().WithRemote(true)
+}
+
+// spansOf returns a projection's spans, which must be so many, and each linked to the command.
+func (p *otelProbe) spansOf(projection string, count int, command trace.SpanContext) (spans tracetest.SpanStubs) {
+	p.t.Helper()
+	for _, span := range tracetest.SpanStubsFromReadOnlySpans(p.spans.Ended()) {
+		if span.Name == "process "+projection {
+			rig.Equal(p.t, len(span.Links), 1)
+			rig.Equal(p.t, span.Links[0].SpanContext, command)
+			spans = append(spans, span)
+		}
+	}
+	rig.Equal(p.t, len(spans), count)
+	return spans
+}
+
+func otelAttributes(span tracetest.SpanStub) map[attribute.Key]any {
+	all := map[attribute.Key]any{}
+	for _, a := range span.Attributes {
+		all[a.Key] = a.Value.AsInterface()
+	}
+	return all
+}
+
+func TestSpansLinkToACommandInAnotherProcessAndDownChains(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+		var id string
+		var inContext, inTx trace.SpanContext
+		cfg := gormproj.Config{Events: []gormproj.EventType{gormproj.Event[otelPaid]("paid")}}
+		app := rig.Start(t, d.Open(t), cfg,
+			otelBalances(new(atomic.Bool), gormproj.PublishState()),
+			gormproj.Effects("mail", gormproj.Listen(func(ctx context.Context, _ otelBalance, d gormproj.Delivery) {
+				id, inContext = d.EventID, trace.SpanContextFromContext(ctx)
+			})),
+			gormproj.Effects("audit", gormproj.Listen(func(tx *gorm.DB, _ otelPaid) { inTx = trace.SpanContextFromContext(tx.Statement.Context) })),
+		)
+		p := otelInstrument(t, app)
+		writer := rig.New(t, d.Open(t), cfg)
+		command := otelInstrument(t, writer).command(writer, otelPaid{"a", 1})
+		app.MustSync()
+		app.MustStop()
+
+		span := p.spansOf("balances", 1, command)[0]
+		rig.Equal(t, otelAttributes(span), map[attribute.Key]any{
+			"gormproj.projection.name": "balances", "gormproj.event.name": "paid", "gormproj.event.id": id, "gormproj.event.position": int64(1),
+		})
+		rig.Equal(t, span.SpanKind, trace.SpanKindConsumer)
+		rig.Equal(t, span.Status.Code, codes.Unset)
+		rig.Equal(t, inContext, p.spansOf("mail", 1, command)[0].SpanContext)
+		rig.Equal(t, inTx, p.spansOf("audit", 1, command)[0].SpanContext)
+	})
+}
+
+func TestOnlyLiveEventsHaveSpans(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+		app := rig.New(t, d.Open(t), gormproj.Config{}, otelBalances(new(atomic.Bool), gormproj.OnError(gormproj.Skip)))
+		p := otelInstrument(t, app)
+		app.Append(otelPaid{"history", 1}, otelPaid{"history", -1})
+		rig.Must(t, app.Start(t.Context()))
+		app.MustSync()
+		app.MustStop()
+		app.Append(otelPaid{"backlog", 1})
+		rig.Must(t, app.Start(t.Context()))
+		rig.Must(t, gormproj.Import(app.DB, gormproj.Record{ID: "old", Time: time.Now(), Event: otelPaid{"imported", 1}}))
+		app.Deliver(otelPaid{"live", 1})
+		rig.Must(t, app.Rebuild(t.Context(), "balances"))
+		_, err := app.Verify(t.Context(), "balances")
+		rig.Must(t, err)
+
+		spans := tracetest.SpanStubsFromReadOnlySpans(p.spans.Ended())
+		rig.Equal(t, len(spans), 1)
+		rig.Equal(t, otelAttributes(spans[0])["gormproj.event.position"], any(int64(5)))
+		rig.Equal(t, len(spans[0].Links), 0) // its command had no span
+	})
+}
+
+func TestEachFailedAttemptIsOnASpanWithoutItsText(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+		var mended atomic.Bool
+		app := rig.Start(t, d.Open(t), gormproj.Config{Attempts: 2}, otelBalances(&mended, gormproj.OnError(gormproj.Park)))
+		p := otelInstrument(t, app)
+		command := p.command(app, otelPaid{"secret", -1})
+		app.MustSync()
+		mended.Store(true)
+		ctx, request := p.tracers.Tracer("app").Start(t.Context(), "retry")
+		rig.Must(t, app.Retry(ctx, "balances", otelOnlyLetter(t, app, "balances")))
+
+		spans := p.spansOf("balances", 3, command)
+		for _, span := range spans[:2] {
+			rig.Equal(t, span.Status.Code, codes.Error)
+			rig.Equal(t, otelAttributes(span)["error.type"], "error")
+			if told := fmt.Sprint(otelAttributes(span), span.Status, span.Events); strings.Contains(told, "secret") {
+				t.Errorf("the span tells the key: %s", told)
+			}
+		}
+		rig.Equal(t, spans[2].Status.Code, codes.Unset)
+		rig.Equal(t, spans[2].Parent, request.SpanContext())
+	})
+}
+
+func TestARefusedRowIsOnASpanAndIsNotApplied(t *testing.T) {
+	type otelLimited struct {
+		ID    string
+		Total int64 `gorm:"check:total >= 0"`
+	}
+	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+		app := rig.Start(t, d.Open(t), gormproj.Config{Attempts: 1}, gormproj.Entity[otelLimited]("limited",
+			gormproj.OnError(gormproj.Skip), gormproj.On(func(e otelPaid, l *otelLimited) { l.Total += e.Amount })))
+		p := otelInstrument(t, app)
+		command := p.command(app, otelPaid{"a", -1})
+		app.MustSync()
+		rig.Equal(t, p.spansOf("limited", 3, command)[2].Status.Code, codes.Error) // after the listener's two, which went well
+		app.Deliver(otelPaid{"a", 1})
+		p.await(otelPoints{"events.applied live limited": 1, "failures error live limited": 1})
+	})
+}
+
+func TestStoppingIsNoFailure(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+		entered := make(chan struct{})
+		app := rig.Start(t, d.Open(t), gormproj.Config{}, gormproj.Effects("mail", gormproj.Listen(func(ctx context.Context, _ otelPaid) error {
+			close(entered)
+			<-ctx.Done()
+			return ctx.Err()
+		})))
+		p := otelInstrument(t, app)
+		command := p.command(app, otelPaid{"a", 1})
+		rig.Receive(t, entered)
+		app.MustStop()
+		rig.Equal(t, p.spansOf("mail", 1, command)[0].Status.Code, codes.Unset)
+		for name := range p.collect() {
+			if strings.HasPrefix(name, "failures") || strings.HasPrefix(name, "events.applied") {
+				t.Errorf("%s is counted", name)
+			}
+		}
+	})
+}
