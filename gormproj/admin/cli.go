@@ -1,0 +1,101 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"gorm.io/gorm"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/internal/fold"
+)
+
+// CLI is a command line for the app's own binary, as rebuilds and retries run the app's
+// listeners. It works through the database, whether or not other processes run the projections.
+type CLI struct {
+	// DB gives the sql command its dialect.
+	DB *gorm.DB
+	// Engine returns an engine that has the projections registered, and need not be started. It is
+	// called at most once, and not for help or sql, which work before the library's tables exist.
+	Engine func() (*gormproj.Engine, error)
+	// Stdout gets results, and Stderr errors and progress. They default to those of the process.
+	Stdout, Stderr io.Writer
+}
+
+// Run carries out the command in args, such as "status" or "help", and returns an exit code:
+//
+//	0  success
+//	1  the command failed
+//	2  the arguments are wrong
+//	3  there is no such projection or dead letter
+//	4  status found something that needs a person, or verify found differences
+func (c CLI) Run(ctx context.Context, args []string) int {
+	c.Stdout, c.Stderr = cmp.Or[io.Writer](c.Stdout, os.Stdout), cmp.Or[io.Writer](c.Stderr, os.Stderr)
+	call, err := cliParse(args)
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		fmt.Fprint(c.Stdout, cliHelp)
+		return cliSuccess
+	case err != nil:
+		fmt.Fprintf(c.Stderr, "%s\n\n%s", cliEscape(err.Error()), cliHelp)
+		return cliMisuse
+	}
+
+	call.CLI = c
+	result, err := call.run(ctx)
+	if err == nil {
+		err = result.write(c.Stdout, call.json)
+	}
+	switch {
+	case err != nil:
+		fmt.Fprintf(c.Stderr, "%s: %s\n", call.command.name, cliIndent(strings.TrimPrefix(err.Error(), "gormproj: "), 2))
+		if cliIsNotFound(err) {
+			return cliNotFound
+		}
+		return cliFailure
+	case result.alarming:
+		return cliAttention
+	}
+	return cliSuccess
+}
+
+// cliIsNotFound is not misled by a listener whose own error wraps ErrNotFound.
+func cliIsNotFound(err error) bool {
+	_, eventFailed := errors.AsType[*fold.Failure](err)
+	return errors.Is(err, gormproj.ErrNotFound) && !errors.Is(err, gormproj.ErrHalted) && !eventFailed
+}
+
+const (
+	cliSuccess = iota
+	cliFailure
+	cliMisuse
+	cliNotFound
+	cliAttention
+)
+
+const cliHelp = `Commands:
+  status [NAME]      show state, lag, errors and rebuilds
+  dead-letters NAME  list skipped and parked events, oldest first
+    -limit N           at most N of them, up to 1000 (default 20)
+    -after NEXT        the next page, as the one before gave it
+  retry NAME ID      apply a dead letter, and all that is parked under its key
+  discard NAME ID    give up a dead letter for good, and retry what is parked behind it
+  pause NAME         stop delivery in every process
+  resume NAME        end a pause, or have a halted projection try again
+  rebuild NAME       replay the log, and replace the models and those downstream
+    -key KEY           only the model with this key
+  verify NAME        replay the log, and report the models that differ
+  retire NAME        forget a projection that is no longer in the code
+  sql                print the SQL that creates the library's tables
+
+With -json, a command prints JSON. Flags may stand anywhere before "--".
+
+Exit codes: 0 success, 1 failure, 2 wrong arguments, 3 not found,
+4 status found something that needs a person, or verify found differences.
+`

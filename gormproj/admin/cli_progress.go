@@ -1,0 +1,73 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/internal/plan"
+)
+
+// showProgress draws a rebuild's progress until stop is called, if Stderr is a terminal.
+func (c *cliCall) showProgress(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var drawing sync.WaitGroup
+	if file, ok := c.Stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		drawing.Go(func() { c.drawProgress(ctx) })
+	}
+	return func() {
+		cancel()
+		drawing.Wait()
+	}
+}
+
+// drawProgress ignores errors: those that matter, the rebuild itself reports.
+func (c *cliCall) drawProgress(ctx context.Context) {
+	bar := progressbar.NewOptions(100,
+		progressbar.OptionSetWriter(c.Stderr),
+		progressbar.OptionSetWidth(20),
+		progressbar.OptionSetPredictTime(false), // it would misjudge a rebuild that was already under way
+		progressbar.OptionSetElapsedTime(false),
+		progressbar.OptionShowDescriptionAtLineEnd(),
+		progressbar.OptionClearOnFinish(),
+	)
+	defer func() { _ = bar.Finish() }()
+	for tick := time.Tick(200 * time.Millisecond); ; {
+		all, _ := c.engine.Status(ctx)
+		if percent, label := cliChainProgress(all, c.name); label != "" {
+			bar.Describe(cliEscape(label))
+			_ = bar.Set(percent)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+	}
+}
+
+// cliChainProgress averages over a projection and its stored downstreams, as the command waits for them
+// all. The label tells of the one that the rest wait for, and is empty if none is being rebuilt.
+func cliChainProgress(all []gormproj.Status, name string) (percent int, label string) {
+	chain := slices.DeleteFunc(all, func(s gormproj.Status) bool {
+		return s.Store == string(plan.Memory) || s.Name != name && !slices.Contains(s.Upstreams, name)
+	})
+	slices.SortStableFunc(chain, func(a, b gormproj.Status) int { return len(a.Upstreams) - len(b.Upstreams) })
+	for _, s := range chain {
+		p := viewOfStatus(s).Rebuild
+		if p == nil {
+			percent += 100
+			continue
+		}
+		percent += min(99, int(100*p.Position/max(1, p.Target))) // the switch is yet to come
+		label = cmp.Or(label, s.Name+" "+cliProgressText(p))
+	}
+	return percent / max(1, len(chain)), label
+}

@@ -1,0 +1,90 @@
+package admin_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/admin"
+	"github.com/projections/projections/gormproj/internal/dbtest"
+	"github.com/projections/projections/gormproj/internal/rig"
+)
+
+type cliPaid struct {
+	Account string `proj:"aggregateId"`
+	Amount  int
+	Fault   string
+}
+
+type cliBalance struct {
+	ID    string
+	Total int
+}
+
+// cliWorld is a running server, and a command line that shares only its database and its code.
+type cliWorld struct {
+	*rig.App
+	t     *testing.T
+	cli   admin.CLI
+	fixed atomic.Bool
+}
+
+// cliStart runs "balances", which fails on an event with a Fault until it is fixed, and the others.
+func cliStart(t *testing.T, d dbtest.Database, policy gormproj.Policy, others ...gormproj.Projection) *cliWorld {
+	w := &cliWorld{t: t}
+	all := append([]gormproj.Projection{gormproj.Entity[cliBalance]("balances",
+		gormproj.OnError(policy),
+		gormproj.Listen(func(e cliPaid, b *cliBalance) error {
+			if b.Total += e.Amount; e.Fault != "" && !w.fixed.Load() {
+				return fmt.Errorf("%s: %w", e.Fault, gormproj.ErrNotFound)
+			}
+			return nil
+		}))}, others...)
+	w.App = rig.Start(t, d.Open(t), gormproj.Config{}, all...)
+	operator := rig.New(t, d.Open(t), gormproj.Config{}, all...)
+	w.cli = admin.CLI{DB: operator.DB, Engine: func() (*gormproj.Engine, error) { return operator.Engine, nil }}
+	return w
+}
+
+func (w *cliWorld) want(code int, line string, parts ...string) string {
+	w.t.Helper()
+	return cliWant(w.t, w.cli, code, line, parts...)
+}
+
+// cliWant runs a command, checks its exit code and that it says each of the parts, and returns what it said.
+func cliWant(t *testing.T, cli admin.CLI, code int, line string, parts ...string) string {
+	t.Helper()
+	var stdout, stderr strings.Builder
+	cli.Stdout, cli.Stderr = &stdout, &stderr
+	got := cli.Run(rig.Context(t), strings.Fields(line))
+	said, silent := stdout.String(), stderr.String()
+	if code != 0 && code != 4 {
+		said, silent = silent, said
+	}
+	if got != code || silent != "" {
+		t.Fatalf("%s: exit code %d, want %d\nstdout: %s\nstderr: %s", line, got, code, &stdout, &stderr)
+	}
+	for _, part := range parts {
+		if !strings.Contains(strings.Join(strings.Fields(said), " "), part) {
+			t.Errorf("%s: want %q in\n%s", line, part, said)
+		}
+	}
+	return said
+}
+
+type cliLetters struct {
+	Letters []struct {
+		ID, Key, Error string
+		Payload        cliPaid
+	}
+	Next int64
+}
+
+func (w *cliWorld) letters(flags string) (page cliLetters) {
+	w.t.Helper()
+	rig.Must(w.t, json.Unmarshal([]byte(w.want(0, "dead-letters balances -json "+flags)), &page))
+	return page
+}

@@ -1,0 +1,259 @@
+package admin_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/admin"
+	"github.com/projections/projections/gormproj/internal/dbtest"
+	"github.com/projections/projections/gormproj/internal/rig"
+)
+
+func TestCLIPausesAndResumesAnotherProcess(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+		w := cliStart(t, d, gormproj.Halt)
+		w.Deliver(cliPaid{Account: "a", Amount: 1})
+		w.want(0, "status", "balances live entity 1 1 0 0s 0 0")
+
+		w.want(0, "pause balances", "Paused.")
+		w.Append(cliPaid{Account: "a", Amount: 2})
+		for _, line := range []string{"-json status", "status --json balances", "status -json -- balances"} {
+			w.want(4, line, `{ "projections": [ { "name": "balances", "state": "paused"`, `"position": 1,`)
+		}
+		rig.Want(w.App, "a", cliBalance{"a", 1})
+
+		w.want(0, "resume balances -json", `"name": "balances"`)
+		w.MustSync()
+		rig.Want(w.App, "a", cliBalance{"a", 3})
+		w.MustStop()
+		w.want(4, "status", "balances stopped")
+	})
+}
+
+func TestCLITellsWhyItHalted(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+		w := cliStart(t, d, gormproj.Halt)
+		w.Append(cliPaid{"a", 1, "no rate"})
+		rig.Mentions(t, w.Sync(rig.Context(t)), "no rate")
+		w.want(4, "status", "balances halted", "no rate")
+
+		w.fixed.Store(true)
+		w.want(0, "resume balances")
+		w.MustSync()
+		w.want(0, "status balances", "balances live")
+
+		w.fixed.Store(false)
+		w.want(1, "rebuild balances", "no rate")
+	})
+}
+
+func TestCLIPagesRetriesAndDiscardsLetters(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+		w := cliStart(t, d, gormproj.Park)
+		w.want(0, "dead-letters balances -json", `{ "letters": [] }`)
+		w.Deliver(cliPaid{"a", 1, "no rate"}, cliPaid{"a", 2, ""}, cliPaid{"b", 4, "no rate"}, cliPaid{"b", 8, ""})
+		w.want(4, "status", "balances live entity 1 4 0 0s 4 0")
+
+		first := w.letters("-limit 2")
+		second := w.letters(fmt.Sprint("--limit=2 -after ", first.Next))
+		rig.Equal(t, []any{len(first.Letters), len(second.Letters), second.Next}, []any{2, 2, int64(0)})
+		a, b := first.Letters[0].ID, second.Letters[0].ID
+		w.want(0, "dead-letters balances -limit 2", "id "+a, "key a", `"Amount":1`, "no rate", "behind an earlier", fmt.Sprint("-after ", first.Next))
+
+		w.want(1, "retry balances "+a, "no rate") // not 3, though the listener's error wraps ErrNotFound
+		w.want(0, "discard balances "+b, "Discarded.")
+		w.fixed.Store(true)
+		w.want(0, "retry balances "+a, "Retried.")
+		w.want(3, "retry balances "+a, a)
+		w.want(0, "dead-letters balances", "No dead letters.")
+
+		w.Deliver(cliPaid{Account: "a", Amount: 16})
+		rig.Want(w.App, "a", cliBalance{"a", 19})
+		rig.Want(w.App, "b", cliBalance{"b", 8})
+	})
+}
+
+type cliCount struct {
+	Amount int `gorm:"primaryKey;autoIncrement:false"`
+	N      int
+}
+
+func TestCLIVerifiesAndRebuilds(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+		w := cliStart(t, d, gormproj.Halt,
+			gormproj.Entity[cliCount]("counts", gormproj.Key[cliPaid]("Amount"), gormproj.On(func(_ cliPaid, c *cliCount) { c.N++ })),
+			gormproj.Effects("mail", gormproj.Listen(func(cliPaid) {})))
+		w.Deliver(cliPaid{Account: "a", Amount: 1}, cliPaid{Account: "a", Amount: 2})
+		rig.Must(t, w.DB.Exec("UPDATE cli_counts SET n = 9").Error)
+		w.want(4, "verify counts", `key 1 live {"Amount":1,"N":9} replayed {"Amount":1,"N":1}`, "checked: 2. Differing: 2.")
+
+		w.want(1, "rebuild counts -key one", "-key:", `"one"`)
+		w.want(0, "rebuild counts -key 1", "Rebuilt.")
+		w.want(4, "verify counts -json", `"differing": 1`, `"key": "2"`)
+		w.want(0, "rebuild counts", "Rebuilt.")
+		w.want(0, "verify counts", "Differing: 0.")
+		w.want(1, "verify mail", "unsupported")
+		w.want(1, "rebuild mail -key a", "no models")
+
+		w.Deliver(cliPaid{Account: "a", Amount: 2})
+		rig.Want(w.App, 2, cliCount{2, 2})
+	})
+}
+
+func TestCLILeavesMemoryToEachProcess(t *testing.T) {
+	w := cliStart(t, dbtest.SQLite(t), gormproj.Halt,
+		gormproj.InMemory[cliCount]("counts", gormproj.Key[cliPaid]("Amount"), gormproj.On(func(_ cliPaid, c *cliCount) { c.N++ })))
+	w.Deliver(cliPaid{Account: "a", Amount: 1})
+	w.want(0, "status", "counts per-process memory 1 - - - - -", "each process keeps its own")
+	w.want(0, "status counts -json", `"state": "per-process"`, `"lag": 0,`)
+	for _, line := range []string{"pause counts", "resume counts", "rebuild counts", "verify counts", "dead-letters counts", "retry counts 1", "discard counts 1", "retire counts"} {
+		w.want(1, line, "memory of each process")
+	}
+}
+
+func TestCLIRebuildsBetweenInMemoryProjections(t *testing.T) {
+	type tally struct {
+		ID string
+		N  int
+	}
+	type echo tally
+	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+		w := cliStart(t, d, gormproj.Halt,
+			gormproj.InMemory[tally]("above", gormproj.PublishState(), gormproj.On(func(_ cliPaid, m *tally) { m.N++ })),
+			gormproj.Entity[cliCount]("counts", gormproj.PublishState(), gormproj.Key[tally]("N"), gormproj.On(func(_ tally, c *cliCount) { c.N++ })),
+			gormproj.InMemory[echo]("below", gormproj.Global(), gormproj.On(func(_ cliCount, m *echo) { m.N++ })))
+		w.Deliver(cliPaid{Account: "a"}, cliPaid{Account: "b"})
+		rig.Must(t, w.DB.Exec("UPDATE cli_counts SET n = 9").Error)
+		w.want(4, "verify counts")
+		w.want(0, "rebuild counts", `downstream "below" has not followed`)
+		w.Deliver(cliPaid{Account: "c"})
+		rig.Want(w.App, 1, cliCount{1, 3})
+		rig.Want(w.App, "below", echo{"below", 3})
+	})
+}
+
+func TestCLIRetiresOnlyWhatHasLeftTheCode(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+		w := cliStart(t, d, gormproj.Halt)
+		without := admin.CLI{Engine: func() (*gormproj.Engine, error) { return gormproj.New(d.Open(t), gormproj.Config{}) }}
+		cliWant(t, without, 1, "retire balances", "a process still runs it")
+		w.MustStop()
+		w.want(1, "retire balances", "still in this binary")
+		cliWant(t, without, 0, "retire balances -json", `{ "projections": [] }`)
+		cliWant(t, without, 0, "status", "No projections.")
+		w.want(3, "pause balance", `"balance"`, `there are ["balances"]`)
+	})
+}
+
+func TestCLIPrintsTheSQLBeforeTheTablesExist(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+		db := d.Open(t)
+		cli := admin.CLI{DB: db, Engine: func() (*gormproj.Engine, error) { return gormproj.New(db, gormproj.Config{ExternalSchema: true}) }}
+		cliWant(t, cli, 1, "status", "SchemaSQL")
+		script := cliWant(t, cli, 0, "sql")
+		var quoted string
+		rig.Must(t, json.Unmarshal([]byte(cliWant(t, cli, 0, "sql -json")), &quoted))
+		rig.Equal(t, strings.TrimSpace(quoted), strings.TrimSpace(script))
+
+		rig.Must(t, db.Exec(script).Error)
+		cliWant(t, cli, 0, "status")
+	})
+}
+
+func TestCLIKeepsControlCharactersFromTheTerminal(t *testing.T) {
+	const controls = "\x1b\r\x7f\u009b\u202e\U000e0001"
+	const text = "é" + controls + "\nforged"
+	w := cliStart(t, dbtest.SQLite(t), gormproj.Park, gormproj.Effects("mail\u202e", gormproj.Listen(func(e cliPaid) {
+		if e.Fault != "" {
+			panic(e.Fault)
+		}
+	})))
+	w.Deliver(cliPaid{Account: text + "2"})
+	w.Append(cliPaid{text, 1, text})
+	w.MustSync("balances")
+	rig.Mentions(t, w.Sync(rig.Context(t)), "forged")
+	rig.Must(t, w.DB.Exec("UPDATE cli_balances SET total = 9").Error)
+
+	letter := w.letters("").Letters[0]
+	rig.Equal(t, []string{letter.Key, letter.Payload.Fault}, []string{text, text})
+	for line, code := range map[string]int{"status": 4, "dead-letters balances": 0, "verify balances": 4, "retry balances " + letter.ID: 1, "-\x1b": 2} {
+		for _, flag := range []string{"", " -json"} {
+			if said := w.want(code, line+flag, `\u001b`); strings.ContainsAny(said, controls) || strings.Contains(said, "\nforged") {
+				t.Errorf("%s printed %q", line+flag, said)
+			}
+		}
+	}
+}
+
+func TestCLIClipsALongPayloadOnlyInText(t *testing.T) {
+	w := cliStart(t, dbtest.SQLite(t), gormproj.Skip)
+	fault := strings.Repeat("x", 5000)
+	w.Deliver(cliPaid{"a", 1, fault})
+	w.want(0, "dead-letters balances", "state skipped, attempt 3 failed", "x… (5037 bytes: -json shows all)")
+	rig.Equal(t, w.letters("").Letters[0].Payload.Fault, fault)
+}
+
+func TestCLIChecksArgumentsBeforeItOpensTheEngine(t *testing.T) {
+	cli := admin.CLI{Engine: func() (*gormproj.Engine, error) { return nil, errors.New("opened") }}
+	for line, want := range map[string]string{
+		"":                           "give a command",
+		"stats":                      `unknown command "stats"`,
+		"status a b":                 "usage: status [NAME]",
+		"retry a":                    "usage: retry NAME ID",
+		"sql a":                      "usage: sql",
+		"pause a -- -json":           "usage: pause NAME",
+		"status -verbose":            "not defined: -verbose",
+		"verify a -key b":            "verify has no flag -key",
+		"dead-letters a -limit 0":    "from 1 to 1000",
+		"dead-letters a -limit 1001": "from 1 to 1000",
+		"dead-letters a -after -1":   "negative",
+	} {
+		cliWant(t, cli, 2, line, want, "Commands:")
+	}
+	for _, line := range []string{"help", "-h", "rebuild --help"} {
+		cliWant(t, cli, 0, line, "Exit codes")
+	}
+	cliWant(t, cli, 1, "status", "opened")
+	cliWant(t, admin.CLI{}, 1, "status", "CLI.Engine is nil")
+	cliWant(t, admin.CLI{}, 1, "sql", "CLI.DB is nil")
+	cli.Stderr = io.Discard
+	rig.Equal(t, cli.Run(t.Context(), []string{"status", ""}), 2)
+}
+
+func TestCLIInterruptedRebuildIsFinishedByTheServer(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+		ctx, interrupt := context.WithCancel(rig.Context(t))
+		defer interrupt()
+		returned := make(chan struct{})
+		w := cliStart(t, d, gormproj.Halt, gormproj.Entity[cliCount]("counts", gormproj.Key[cliPaid]("Amount"),
+			gormproj.Listen(func(ctx context.Context, _ cliPaid, c *cliCount, delivery gormproj.Delivery) error {
+				if c.N++; !delivery.Replay {
+					return nil
+				}
+				interrupt()
+				select {
+				case <-returned:
+					return nil
+				case <-ctx.Done():
+					return ctx.Err()
+				}
+			})))
+		w.Deliver(cliPaid{Account: "a", Amount: 1})
+		rig.Must(t, w.DB.Exec("UPDATE cli_counts SET n = 9").Error)
+
+		var stderr strings.Builder
+		w.cli.Stderr = &stderr
+		rig.Equal(t, w.cli.Run(ctx, []string{"rebuild", "counts"}), 1)
+		rig.Mentions(t, errors.New(stderr.String()), "carries on")
+		w.want(0, "status counts", "counts: rebuilding version 1, at 0 of 1")
+		close(returned)
+		rig.Until(t, "the rebuild ends", func() bool { return w.StatusOf("counts").Rebuild == nil })
+		rig.Want(w.App, 1, cliCount{1, 1})
+	})
+}
