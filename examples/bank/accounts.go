@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 
 var (
 	ErrNoAccount         = errors.New("no such account")
+	ErrAccountExists     = errors.New("the account already exists")
 	ErrBadAmount         = errors.New("the amount must be positive")
 	ErrSameAccount       = errors.New("a transfer needs two accounts")
 	ErrInsufficientFunds = errors.New("insufficient funds")
@@ -44,8 +46,9 @@ func NewAccounts(db *gorm.DB, now Clock) (*Accounts, error) {
 
 func (a *Accounts) Open(ctx context.Context, id AccountID, owner string) error {
 	return a.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		if err := tx.Create(&Account{ID: id}).Error; err != nil {
-			return fmt.Errorf("open %s: %w", id, err)
+		created := tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&Account{ID: id})
+		if created.RowsAffected == 0 {
+			return fmt.Errorf("open %s: %w", id, cmp.Or(created.Error, ErrAccountExists))
 		}
 		return gormproj.Append(tx, AccountOpened{Account: id, Owner: owner})
 	})

@@ -34,14 +34,12 @@ func TestRefusedCommandsLeaveNoTrace(t *testing.T) {
 				{a.Transfer(ctx, ada, ada, 1), ErrSameAccount},
 				{a.Transfer(ctx, ada, "nobody", 1), ErrNoAccount},
 				{a.Transfer(ctx, ben, ada, 1), ErrInsufficientFunds},
+				{a.Open(ctx, ada, "Eve"), ErrAccountExists},
 				{a.Close(ctx, ada), ErrNotEmpty},
 			} {
 				if !errors.Is(c.got, c.want) {
 					t.Errorf("command %d: got %v, want %v", i, c.got, c.want)
 				}
-			}
-			if a.Open(ctx, ada, "Eve") == nil {
-				t.Error("an account was opened twice")
 			}
 			wantSummaries(t, b, AccountSummary{ada, "Ada", 10}, AccountSummary{ben, "Ben", 0})
 			return nil

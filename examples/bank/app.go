@@ -18,12 +18,14 @@ var module = fx.Options(
 	fxmodule.Module,
 	fxmodule.Events(events...),
 	fxmodule.Projections(NewSummaries, NewRisks, NewStatements, NewTotals, NewTurnovers, NewNotifications),
-	fxmodule.Projections(NewPayees, NewDirectory, NewPeaks, NewRecords),
+	fxmodule.Projections(NewPayees, NewDirectory, NewPeaks, NewRecords, NewActivities),
+	fxmodule.Repository[AccountSummary](),
+	fxmodule.Repository[Activity](),
 	fxmodule.Repository[BankTotals](),
 	fxmodule.Repository[Payer](),
 	fxmodule.Repository[BankRecord](),
 	fxmodule.Finders[Listing, Listings](),
-	fx.Provide(NewAccounts, NewMailer, newConfig),
+	fx.Provide(NewAccounts, NewMailer, NewPoisons, newConfig),
 )
 
 // newConfig is optional: without it the engine runs on its defaults.
@@ -34,20 +36,23 @@ func newConfig(now Clock) gormproj.Config {
 	}
 }
 
-// bank is what the story and the importer take from the running app.
+// bank is what the story, the importer and the server take from the running app.
 type bank struct {
 	fx.In
-	DB       *gorm.DB
-	Engine   *gormproj.Engine
-	Accounts *Accounts
-	Totals   *gormproj.Repository[BankTotals]
-	Payers   *gormproj.Repository[Payer]
-	Records  *gormproj.Repository[BankRecord]
-	Listings *Listings
-	Mailer   *Mailer
+	DB         *gorm.DB
+	Engine     *gormproj.Engine
+	Accounts   *Accounts
+	Poisons    *Poisons
+	Summaries  *gormproj.Repository[AccountSummary]
+	Activities *gormproj.Repository[Activity]
+	Totals     *gormproj.Repository[BankTotals]
+	Payers     *gormproj.Repository[Payer]
+	Records    *gormproj.Repository[BankRecord]
+	Listings   *Listings
+	Mailer     *Mailer
 }
 
-// withBank runs the app for as long as work takes. A server would call app.Run.
+// withBank runs the app for as long as work takes.
 func withBank(ctx context.Context, db *gorm.DB, now Clock, work func(bank) error) error {
 	var b bank
 	app := fx.New(module, fx.Supply(db, now), fx.Populate(&b), fx.NopLogger)

@@ -44,6 +44,12 @@ type (
 		Account AccountID `proj:"aggregateId"`
 		Amount  Money
 	}
+
+	// AccountPoisoned makes a listener fail until the poison is cured, in poison.go.
+	AccountPoisoned struct {
+		Account AccountID `proj:"aggregateId"`
+		Poison  int64
+	}
 )
 
 // events gives each type the name that it is stored under, so that the Go type
@@ -55,6 +61,7 @@ var events = []gormproj.EventType{
 	gormproj.Event[MoneyTransferred]("bank.MoneyTransferred"),
 	gormproj.Event[AccountClosed]("bank.AccountClosed"),
 	gormproj.Event[WithdrawalDeclined]("bank.WithdrawalDeclined"),
+	gormproj.Event[AccountPoisoned]("bank.AccountPoisoned"),
 }
 
 // Movement is any event that moves money. One listener on it hears them all.

@@ -14,11 +14,16 @@
 //	app.go            the fx wiring
 //	story.go          commands in, read models out
 //	import.go         bringing in the past
+//	serve.go          a server, with the dashboard and a health check
+//	api.go            its HTTP API
+//	poison.go         a projection that fails on request, to practise on
+//	operate.go        the operators' command line
 //
 // projections_test.go tests each projection with the testkit.
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -27,6 +32,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"gorm.io/driver/postgres"
@@ -35,80 +41,47 @@ import (
 	"gorm.io/gorm/logger"
 )
 
-const usage = `Usage:
-  bank [flags]              run a short story and print the read models
-  bank [flags] import FILE  import a ledger's postings and print the turnover by year
-
-A ledger is a CSV file with the columns trans_id, account_id, date, type and amount.
-
-Flags:
-  -dsn DSN      use this PostgreSQL database
-  -sqlite FILE  use this SQLite file (default: a temporary one)
-`
-
 func main() {
-	opts, err := parseArgs(os.Args[1:])
-	if errors.Is(err, flag.ErrHelp) {
-		fmt.Print(usage)
-		return
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal does not wait
+	os.Exit(run(ctx, os.Args[1:], time.Now, os.Stdout, os.Stderr))
+}
+
+// run returns the exit code.
+func run(ctx context.Context, args []string, now Clock, stdout, stderr io.Writer) (code int) {
+	opts, err := parseArgs(args)
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		fmt.Fprint(stdout, usage)
+		return 0
+	case err != nil:
+		fmt.Fprintf(stderr, "bank: %v\n\n%s", err, usage)
+		return 2
+	case opts.command == "projections":
+		code, err = operate(ctx, opts, now, stdout, stderr)
+	default:
+		err = runBank(ctx, opts, now, stdout)
 	}
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "bank: %v\n\n%s", err, usage)
-		os.Exit(2)
+		fmt.Fprintln(stderr, "bank:", err)
+		return 1
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	defer stop()
-	if err := run(ctx, opts, time.Now, os.Stdout); err != nil {
-		fmt.Fprintln(os.Stderr, "bank:", err)
-		os.Exit(1)
-	}
+	return code
 }
 
-type options struct {
-	dsn, sqlite string
-	ledger      string // empty for the story
-}
-
-func parseArgs(args []string) (options, error) {
-	var opts options
-	flags := flag.NewFlagSet("bank", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	flags.StringVar(&opts.dsn, "dsn", "", "")
-	flags.StringVar(&opts.sqlite, "sqlite", "", "")
-
-	var words []string
-	for { // flags may stand before, between or after the words
-		if err := flags.Parse(args); err != nil {
-			return opts, err
-		}
-		if flags.NArg() == 0 {
-			break
-		}
-		words, args = append(words, flags.Arg(0)), flags.Args()[1:]
-	}
-	switch {
-	case opts.dsn != "" && opts.sqlite != "":
-		return opts, errors.New("give -dsn or -sqlite, not both")
-	case len(words) == 0:
-		return opts, nil
-	case words[0] != "import":
-		return opts, fmt.Errorf("unknown command %q", words[0])
-	case len(words) != 2 || words[1] == "":
-		return opts, errors.New("import takes one file")
-	}
-	opts.ledger = words[1]
-	return opts, nil
-}
-
-func run(ctx context.Context, opts options, now Clock, out io.Writer) error {
+func runBank(ctx context.Context, opts options, now Clock, out io.Writer) error {
 	work := func(b bank) error { return tellStory(ctx, b, out) }
-	if opts.ledger != "" {
+	switch opts.command {
+	case "import":
 		// The whole file is checked before the database is touched.
-		records, err := readLedger(opts.ledger)
+		records, err := readLedger(opts.args[0])
 		if err != nil {
 			return fmt.Errorf("%w; nothing was imported", err)
 		}
 		work = func(b bank) error { return importLedger(ctx, b, records, out) }
+	case "serve":
+		opts.sqlite = cmp.Or(opts.sqlite, defaultFile)
+		work = func(b bank) error { return serve(ctx, b, opts, out) }
 	}
 
 	if opts.dsn == "" && opts.sqlite == "" {
@@ -119,7 +92,17 @@ func run(ctx context.Context, opts options, now Clock, out io.Writer) error {
 		defer os.RemoveAll(dir)
 		opts.sqlite = filepath.Join(dir, "bank.db")
 	}
-	db, err := gorm.Open(opts.dialector(), &gorm.Config{Logger: logger.Discard})
+	return withDatabase(opts, func(db *gorm.DB) error { return withBank(ctx, db, now, work) })
+}
+
+func withDatabase(opts options, work func(*gorm.DB) error) error {
+	// With these settings a command waits its turn beside the engine, instead
+	// of failing with "database is locked".
+	dialector := sqlite.Open(opts.sqlite + "?_journal_mode=WAL&_txlock=immediate")
+	if opts.dsn != "" {
+		dialector = postgres.Open(opts.dsn)
+	}
+	db, err := gorm.Open(dialector, &gorm.Config{Logger: logger.Discard})
 	if err != nil {
 		return fmt.Errorf("open the database: %w", err)
 	}
@@ -128,14 +111,5 @@ func run(ctx context.Context, opts options, now Clock, out io.Writer) error {
 		return err
 	}
 	defer pool.Close()
-	return withBank(ctx, db, now, work)
-}
-
-func (o options) dialector() gorm.Dialector {
-	if o.dsn != "" {
-		return postgres.Open(o.dsn)
-	}
-	// With these settings a command waits its turn beside the engine, instead
-	// of failing with "database is locked".
-	return sqlite.Open(o.sqlite + "?_journal_mode=WAL&_txlock=immediate")
+	return work(db)
 }

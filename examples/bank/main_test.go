@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -36,13 +37,11 @@ func fixedClock() time.Time { return day(2024, 5, 1) }
 
 // execute runs the command line, and returns what it printed.
 func execute(t *testing.T, args ...string) (string, error) {
-	opts, err := parseArgs(args)
-	if err != nil {
-		return "", err
+	var stdout, stderr strings.Builder
+	if code := run(t.Context(), args, fixedClock, &stdout, &stderr); code != 0 {
+		return stdout.String(), fmt.Errorf("exit code %d: %s", code, &stderr)
 	}
-	var out strings.Builder
-	err = run(t.Context(), opts, fixedClock, &out)
-	return out.String(), err
+	return stdout.String(), nil
 }
 
 func wantOutput(t *testing.T, want string, args ...string) {
@@ -86,12 +85,18 @@ func TestStoryTwiceOnOneDatabase(t *testing.T) {
 
 func TestBadArguments(t *testing.T) {
 	for args, want := range map[string]string{
-		"export":             `unknown command "export"`,
-		"import":             "import takes one file",
-		"import a b":         "import takes one file",
-		"-dsn a -sqlite b":   "not both",
-		"import a -verbose":  "-verbose",
-		"import missing.csv": "missing.csv",
+		"export":              `unknown command "export"`,
+		"import":              "import takes one file",
+		"import a b":          "import takes one file",
+		"-dsn a -sqlite b":    "not both",
+		"import a -verbose":   "-verbose",
+		"import a -dsn":       "needs an argument",
+		"import a -traffic 1": "only serve takes -traffic",
+		"serve now":           "serve takes only flags",
+		"serve -traffic -1":   "from 0 to 1000",
+		"projections pause":   "exit code 2: usage: pause NAME",
+		"projections status":  "bank.db",
+		"import missing.csv":  "missing.csv",
 	} {
 		if _, err := execute(t, strings.Fields(args)...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("bank %s: got %v, want %q", args, err, want)

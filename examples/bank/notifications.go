@@ -37,7 +37,10 @@ type Message struct {
 	Text string
 }
 
-// Mailer keeps messages for the story to print, where a real one would send them.
+// keptMessages bounds the memory of a server that runs for long.
+const keptMessages = 100
+
+// Mailer keeps the latest messages for the story to print, where a real one would send them.
 type Mailer struct {
 	mu   sync.Mutex
 	sent []Message
@@ -49,6 +52,7 @@ func (m *Mailer) Send(to AccountID, text string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.sent = append(m.sent, Message{To: to, Text: text})
+	m.sent = m.sent[max(0, len(m.sent)-keptMessages):]
 }
 
 func (m *Mailer) Sent() []Message {

@@ -145,6 +145,15 @@ func TestRecord(t *testing.T) {
 		Then(recordName, BankRecord{ID: recordName, Account: ben, Balance: 120_00})
 }
 
+func TestActivity(t *testing.T) {
+	t.Parallel()
+	testkit.For[Activity](t, Activities{}).
+		Given(MoneyDeposited{Account: ada, Amount: 100_00}).
+		When(MoneyTransferred{Source: ada, Target: ben, Amount: 30_00}).
+		Then(ada, Activity{Account: ada, Movements: 2}).
+		Then(ben, Activity{Account: ben, Movements: 1})
+}
+
 func TestNotifications(t *testing.T) {
 	t.Parallel()
 	mailer := NewMailer()
