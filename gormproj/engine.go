@@ -53,4 +53,5 @@ func (e *Engine) Stop(ctx context.Context) error { return e.core().Stop(ctx) }
 // Sync returns once the named projections and their downstreams have applied everything that
 // was committed before the call, in whichever process. Without names it waits for all that are
 // registered. It fails at once, with [ErrHalted] or [ErrPaused], if one of them will not get there.
+// If there are ingesters among them, it first waits until those have taken what their streams hold.
 func (e *Engine) Sync(ctx context.Context, names ...string) error { return e.core().Sync(ctx, names) }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/listener"
+	"github.com/projections/projections/gormproj/internal/plan"
 )
 
 // On adds a listener that folds events of type E, a struct or an interface, into the
@@ -31,7 +32,7 @@ func withListener(l *listener.Listener, opts []ListenerOption) Option {
 			opt.apply(l)
 		}
 	}
-	return Option{func(d *Definition) { d.declared.Listeners = append(d.declared.Listeners, l) }}
+	return Option{func(d *plan.Definition) { d.Listeners = append(d.Listeners, l) }}
 }
 
 // ListenerOption configures a listener.

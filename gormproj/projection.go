@@ -19,13 +19,13 @@ type Projection interface {
 }
 
 // Definition describes a projection. Its mistakes are reported by [Engine.Register].
-type Definition struct{ declared plan.Definition }
+type Definition plan.Sealed
 
 // Define makes a Definition a [Projection].
 func (d Definition) Define() Definition { return d }
 
 // Option configures a [Definition]. Its zero value does nothing.
-type Option struct{ apply func(*Definition) }
+type Option struct{ apply func(*plan.Definition) }
 
 // Entity defines a projection whose models are rows of the GORM entity M. The name
 // identifies its checkpoint, so it must be unique and must not change.
@@ -52,24 +52,24 @@ func Effects(name string, opts ...Option) Definition {
 }
 
 func newDefinition(name, site string, kind plan.Kind, model reflect.Type, opts []Option) Definition {
-	d := Definition{plan.Definition{Name: name, Site: site, Kind: kind, Model: model, Partitions: 1, Version: 1}}
+	d := plan.Definition{Name: name, Site: site, Kind: kind, Model: model, Partitions: 1, Version: 1}
 	for _, opt := range opts {
 		if opt.apply != nil {
 			opt.apply(&d)
 		}
 	}
-	return d
+	return Definition(plan.Seal(d))
 }
 
-func (d *Definition) mistake(format string, args ...any) {
-	d.declared.Problems = append(d.declared.Problems, fmt.Errorf(format, args...))
+func mistake(d *plan.Definition, format string, args ...any) {
+	d.Problems = append(d.Problems, fmt.Errorf(format, args...))
 }
 
 func define(projections []Projection) []plan.Definition {
 	definitions := make([]plan.Definition, len(projections))
 	for i, p := range projections {
 		if p != nil {
-			definitions[i] = p.Define().declared
+			definitions[i] = plan.Sealed(p.Define()).Open()
 		}
 		if definitions[i].Kind == "" {
 			definitions[i] = plan.Definition{Name: fmt.Sprintf("%T", p), Problems: []error{errors.New("it defines nothing: return Entity, JSON, InMemory or Effects from Define")}}
@@ -82,11 +82,11 @@ func define(projections []Projection) []plan.Definition {
 // func() M, or a func(Key) M for the type of M's key. The engine then sets the key field.
 func Init(factory any) Option {
 	at := site()
-	return Option{func(d *Definition) {
-		if d.declared.InitSite != "" {
-			d.mistake("Init is given at %s and at %s: remove one", d.declared.InitSite, at)
+	return Option{func(d *plan.Definition) {
+		if d.InitSite != "" {
+			mistake(d, "Init is given at %s and at %s: remove one", d.InitSite, at)
 		}
-		d.declared.Init, d.declared.InitSite = factory, at
+		d.Init, d.InitSite = factory, at
 	}}
 }
 
@@ -106,19 +106,19 @@ func KeyFunc[E, K any](fn func(E) K) Option {
 }
 
 func withKey(key keys.Declaration) Option {
-	return Option{func(d *Definition) { d.declared.Keys = append(d.declared.Keys, key) }}
+	return Option{func(d *plan.Definition) { d.Keys = append(d.Keys, key) }}
 }
 
 // Global gives the projection one model, whose key is the projection's name.
-func Global() Option { return Option{func(d *Definition) { d.declared.Global = true }} }
+func Global() Option { return Option{func(d *plan.Definition) { d.Global = true }} }
 
 // PublishState delivers each state of a model, and a deleted one's final state,
 // as an event to the projections that listen for the model's type.
-func PublishState() Option { return Option{func(d *Definition) { d.declared.Publish = true }} }
+func PublishState() Option { return Option{func(d *plan.Definition) { d.Publish = true }} }
 
 // Synchronous makes a commit with events wait until this projection has applied them, for
 // at most Config.SynchronousTimeout. The commit succeeds whatever becomes of the wait.
-func Synchronous() Option { return Option{func(d *Definition) { d.declared.Synchronous = true }} }
+func Synchronous() Option { return Option{func(d *plan.Definition) { d.Synchronous = true }} }
 
 // Policy says what happens to an event that still fails after Config.Attempts.
 type Policy int
@@ -136,9 +136,9 @@ const (
 // OnError sets the projection's [Policy].
 func OnError(p Policy) Option {
 	at := site()
-	return Option{func(d *Definition) {
-		if d.declared.Policy = plan.Policy(p); p < Halt || p > Park {
-			d.mistake("OnError(%d) at %s: pass Halt, Skip or Park", p, at)
+	return Option{func(d *plan.Definition) {
+		if d.Policy = plan.Policy(p); p < Halt || p > Park {
+			mistake(d, "OnError(%d) at %s: pass Halt, Skip or Park", p, at)
 		}
 	}}
 }
@@ -148,9 +148,9 @@ func OnError(p Policy) Option {
 func Partitions(n int) Option {
 	const most = 256
 	at := site()
-	return Option{func(d *Definition) {
-		if d.declared.Partitions = n; n < 1 || n > most {
-			d.mistake("Partitions(%d) at %s: pass 1 to %d", n, at, most)
+	return Option{func(d *plan.Definition) {
+		if d.Partitions = n; n < 1 || n > most {
+			mistake(d, "Partitions(%d) at %s: pass 1 to %d", n, at, most)
 		}
 	}}
 }
@@ -159,9 +159,9 @@ func Partitions(n int) Option {
 // rebuilds on the side, and processes with the lower one stand down at the switch.
 func Version(n int) Option {
 	at := site()
-	return Option{func(d *Definition) {
-		if d.declared.Version = n; n < 1 {
-			d.mistake("Version(%d) at %s: versions start at 1", n, at)
+	return Option{func(d *plan.Definition) {
+		if d.Version = n; n < 1 {
+			mistake(d, "Version(%d) at %s: versions start at 1", n, at)
 		}
 	}}
 }
@@ -170,5 +170,5 @@ func Version(n int) Option {
 // listeners needs it to be rebuilt, which then happens in place: reset runs in the
 // transaction that empties the models, and the log is applied again from its start.
 func OnReset(reset func(ctx context.Context, tx *gorm.DB) error) Option {
-	return Option{func(d *Definition) { d.declared.Reset = reset }}
+	return Option{func(d *plan.Definition) { d.Reset = reset }}
 }

@@ -27,19 +27,19 @@ const (
 type Status struct {
 	Name  string
 	State State
-	// Store is "entity", "json", "memory" or "effects".
+	// Store is "entity", "json", "memory" or "effects", or else "relay" or "ingester".
 	Store string
 	// Version is that of the live models.
 	Version, Partitions int
 	// Upstreams are the projections that feed it, at any depth.
 	Upstreams []string
 
-	// Position is the last event that every partition has applied.
+	// Position is the last event that every partition has applied. An ingester counts its stream's messages instead.
 	Position int64
 	// Lag is the number of committed events after Position, and LagTime the age of the first of them.
 	Lag     int64
 	LagTime time.Duration
-	// Error is why it halted, or else the database trouble that this process last met.
+	// Error is why it halted, or else the trouble with database or broker that this process last met.
 	Error string
 	// Skipped and Parked count its dead letters.
 	Skipped, Parked int

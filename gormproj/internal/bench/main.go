@@ -40,6 +40,7 @@ var measures = []measure{
 	{"latency", latency},
 	{"commands", commands},
 	{"partitions", partitions},
+	{"bridge", bridge},
 	{"write-lock", writeLock},
 	{"idle", idle},
 	{"sustained", sustained},

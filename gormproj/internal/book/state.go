@@ -1,8 +1,10 @@
 package book
 
 import (
+	"database/sql"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Lane is one pass of a projection over the log. The values are stored.
@@ -58,11 +60,15 @@ type Version struct {
 	Store     string         `json:"store"`
 	Table     string         `json:"table,omitempty"`
 	Upstreams map[string]int `json:"upstreams,omitempty"`
+	// Route is set for a carrier.
+	Route string `json:"route,omitempty"`
 }
+
+func (v Version) String() string { return strings.TrimSpace(v.Store + " " + v.Route) }
 
 // Equal reports whether code at either version can continue the other's work.
 func (v Version) Equal(o Version) bool {
-	return v.Own == o.Own && v.Store == o.Store && v.Table == o.Table && maps.Equal(v.Upstreams, o.Upstreams)
+	return v.Own == o.Own && v.Store == o.Store && v.Table == o.Table && v.Route == o.Route && maps.Equal(v.Upstreams, o.Upstreams)
 }
 
 // Older reports whether v must give way to o.
@@ -116,7 +122,7 @@ type Stop string
 // The kinds of Stop.
 const (
 	Halted  Stop = "halted"  // an event keeps failing
-	Blocked Stop = "blocked" // some process lacks the next event's type; another may go on
+	Blocked Stop = "blocked" // it keeps trying, as a process lacks the next event's type or a carrier meets an obstacle
 )
 
 // Checkpoint is how far one partition of a lane has come.
@@ -129,6 +135,10 @@ type Checkpoint struct {
 	Revision int64
 	Stopped  Stop
 	Reason   string
+	// Mark is a carrier's place on its other side. End is set if Position
+	// counts in a stream instead of the log, and is that stream's last known end.
+	Mark int64
+	End  sql.Null[int64]
 }
 
 // Sheet is a projection's state with its checkpoints.
@@ -175,6 +185,14 @@ func (s *Sheet) Repartition(partitions int) {
 	applied := s.Applied(Live)
 	s.Tracks[Live].Floors = applied.Beyond(applied.Full())
 	s.Lay(Live, partitions, applied.Full())
+}
+
+// StreamEnd returns the last known end of the stream that the projection reads, if it reads one.
+func (s *Sheet) StreamEnd() (end int64, ok bool) {
+	if len(s.Checkpoints) == 0 {
+		return 0, false
+	}
+	return s.Checkpoints[0].End.V, s.Checkpoints[0].End.Valid
 }
 
 // Stopped returns the lane's first checkpoint with the given Stop.

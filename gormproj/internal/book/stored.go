@@ -25,9 +25,9 @@ func (b stored) Read(ctx context.Context, q dialect.Querier) (*Sheet, error) {
 	s := &Sheet{}
 	var c Checkpoint
 	var state string
-	err := dialect.Each(ctx, q, `SELECT p.revision, p.state, lane, part, position, stamp, stopped, reason
+	err := dialect.Each(ctx, q, `SELECT p.revision, p.state, lane, part, position, stamp, stopped, reason, mark, stream_end
 		FROM gormproj_projections p JOIN gormproj_checkpoints ON projection = name WHERE name = $1 ORDER BY lane, part`,
-		[]any{b.name}, []any{&s.Revision, &state, &c.Lane, &c.Part, &c.Position, &c.Stamp, &c.Stopped, &c.Reason},
+		[]any{b.name}, []any{&s.Revision, &state, &c.Lane, &c.Part, &c.Position, &c.Stamp, &c.Stopped, &c.Reason, &c.Mark, &c.End},
 		func() error { s.Checkpoints = append(s.Checkpoints, c); return nil })
 	if err == nil && s.Revision > 0 {
 		err = json.Unmarshal([]byte(state), &s.State)
@@ -66,6 +66,7 @@ var checkpoints = func() dialect.Table {
 	columns := []dialect.Column{
 		{Name: "projection", Type: "text"}, {Name: "lane", Type: "text"}, {Name: "part", Type: "integer"}, {Name: "position", Type: "bigint"},
 		{Name: "stamp", Type: "bigint"}, {Name: "revision", Type: "bigint"}, {Name: "stopped", Type: "text"}, {Name: "reason", Type: "text"},
+		{Name: "mark", Type: "bigint"}, {Name: "stream_end", Type: "bigint"},
 	}
 	return dialect.Table{Name: "gormproj_checkpoints", Columns: columns, Key: columns[:3]}
 }()
@@ -82,7 +83,8 @@ func (b stored) Write(ctx context.Context, tx *database.Tx, s *Sheet) error {
 	}
 	var values []any
 	for _, c := range s.Checkpoints {
-		values = append(values, b.name, string(c.Lane), int64(c.Part), c.Position, c.Stamp, c.Revision, string(c.Stopped), Text(c.Reason))
+		end, _ := c.End.Value() // an int64 always converts
+		values = append(values, b.name, string(c.Lane), int64(c.Part), c.Position, c.Stamp, c.Revision, string(c.Stopped), Text(c.Reason), c.Mark, end)
 	}
 	if err := b.db.Dialect.Upsert(ctx, tx, checkpoints, values); err != nil {
 		return err
@@ -97,10 +99,10 @@ func (b stored) Claim(ctx context.Context, tx *database.Tx, lane Lane, part int)
 	err := tx.Lock()
 	if err == nil {
 		// The locked row can be newer than the statement's snapshot, so both revisions count.
-		err = dialect.One(ctx, tx, `SELECT position, stamp, stopped, reason, revision,
+		err = dialect.One(ctx, tx, `SELECT position, stamp, stopped, reason, mark, stream_end, revision,
 			(SELECT revision FROM gormproj_projections WHERE name = $1), `+b.db.Watchdog+`
 			FROM gormproj_checkpoints WHERE projection = $1 AND lane = $2 AND part = $3`+b.db.Syntax.TryLock,
-			[]any{b.name, string(lane), part}, &c.Position, &c.Stamp, &c.Stopped, &c.Reason, &c.Revision, &revision, new(string))
+			[]any{b.name, string(lane), part}, &c.Position, &c.Stamp, &c.Stopped, &c.Reason, &c.Mark, &c.End, &c.Revision, &revision, new(string))
 	}
 	c.Revision = max(c.Revision, revision)
 	if errors.Is(err, sql.ErrNoRows) {
@@ -111,9 +113,9 @@ func (b stored) Claim(ctx context.Context, tx *database.Tx, lane Lane, part int)
 
 func (b stored) Advance(ctx context.Context, tx *database.Tx, c *Checkpoint) error {
 	stamp := newStamp()
-	result, err := tx.ExecContext(ctx, `UPDATE gormproj_checkpoints SET position = $1, stamp = $2, stopped = $3, reason = $4
-		WHERE projection = $5 AND lane = $6 AND part = $7 AND stamp = $8`,
-		c.Position, stamp, string(c.Stopped), Text(c.Reason), b.name, string(c.Lane), c.Part, c.Stamp)
+	result, err := tx.ExecContext(ctx, `UPDATE gormproj_checkpoints SET position = $1, stamp = $2, stopped = $3, reason = $4, mark = $5, stream_end = $6
+		WHERE projection = $7 AND lane = $8 AND part = $9 AND stamp = $10`,
+		c.Position, stamp, string(c.Stopped), Text(c.Reason), c.Mark, c.End, b.name, string(c.Lane), c.Part, c.Stamp)
 	if err != nil {
 		return fmt.Errorf("advance the checkpoint: %w", err)
 	}

@@ -47,6 +47,11 @@ func (e *Engine) Sync(ctx context.Context, names []string) error {
 			projections = append(append(projections, p), e.downstreams(p)...)
 		}
 	}
+	for _, p := range projections { // first, as they add to the log
+		if err := p.AwaitStream(ctx); err != nil {
+			return about(p.Name, err)
+		}
+	}
 	return e.sync(ctx, projections)
 }
 

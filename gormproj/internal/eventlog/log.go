@@ -105,7 +105,7 @@ func (l *Log) Prune(ctx context.Context, grace time.Duration) error {
 		return err
 	}
 	_, err = l.db.ExecContext(ctx, `UPDATE gormproj_head SET passed_us = `+l.db.Syntax.Now+`,
-		passed = coalesce((SELECT min(position) FROM gormproj_checkpoints WHERE lane = 'live'), position)`)
+		passed = coalesce((SELECT min(position) FROM gormproj_checkpoints WHERE lane = 'live' AND stream_end IS NULL), position)`)
 	return err
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/projections/projections/gormproj/internal/carrier"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/keys"
 )
@@ -21,6 +22,9 @@ const (
 	JSON    Kind = "json"
 	Memory  Kind = "memory"
 	Effects Kind = "effects"
+
+	Relay    Kind = "relay"
+	Ingester Kind = "ingester"
 )
 
 // Policy is what happens to an event that keeps failing.
@@ -44,6 +48,7 @@ type Definition struct {
 	Init      any
 	InitSite  string
 	Reset     func(context.Context, *gorm.DB) error
+	Carrier   carrier.Carrier // in place of all the above, for a Relay or an Ingester
 
 	Global, Publish, Synchronous bool
 
@@ -53,6 +58,15 @@ type Definition struct {
 	// Problems are the mistakes that the options could see for themselves.
 	Problems []error
 }
+
+// Sealed is a Definition that the library's public packages can pass through the app's hands.
+type Sealed struct{ definition Definition }
+
+// Seal hides a definition's fields.
+func Seal(d Definition) Sealed { return Sealed{d} }
+
+// Open undoes Seal.
+func (s Sealed) Open() Definition { return s.definition }
 
 // Mentions returns the event types that the listeners and keys name.
 func (d *Definition) Mentions() []reflect.Type {

@@ -82,7 +82,7 @@ func (p *Plan) checkOptions() {
 	if err := event.CheckName(p.Name); err != nil {
 		p.problem("the name at %s is required: %w", p.Site, err)
 	}
-	if len(p.Listeners) == 0 {
+	if len(p.Listeners) == 0 && p.Carrier == nil {
 		p.problem("defined at %s without listeners: add one with On or Listen", p.Site)
 	}
 	if p.Global && len(p.Keys) > 0 {

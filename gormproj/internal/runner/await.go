@@ -15,7 +15,13 @@ const maxLookWait = 50 * time.Millisecond
 
 // Await returns when the live lane has applied the log up to target, at this process's version or a later one.
 func (p *Projection) Await(ctx context.Context, target int64) error {
+	if p.inbound() != nil {
+		return nil // it does not read the log
+	}
 	return p.await(ctx, func() bool { return p.seenUpTo() >= target }, func(sheet *book.Sheet) (bool, error) {
+		if end, inbound := sheet.StreamEnd(); inbound { // another process's ingester
+			return p.reached(ctx, sheet, end)
+		}
 		if p.runs(sheet, book.Rebuild) && !p.runs(sheet, book.Live) {
 			return false, p.stuck(ctx, sheet, book.Rebuild)
 		}
@@ -120,7 +126,12 @@ func (p *Projection) reached(ctx context.Context, sheet *book.Sheet, target int6
 func (p *Projection) stuck(ctx context.Context, sheet *book.Sheet, lane book.Lane) error {
 	c, stopped := sheet.Stopped(lane, book.Halted)
 	if !stopped {
-		if c, stopped = sheet.Stopped(lane, book.Blocked); !stopped || !p.lacksNames(sheet, lane) {
+		c, stopped = sheet.Stopped(lane, book.Blocked)
+	}
+	if !stopped {
+		return nil
+	} else if c.Stopped == book.Blocked && sheet.Tracks[lane].Version.Route == "" {
+		if !p.lacksNames(sheet, lane) {
 			return nil
 		}
 		if peers, err := book.FindPeers(ctx, p.env.DB, p.env.DB, p.env.Process, p.Name); err != nil || peers.Running {

@@ -135,6 +135,8 @@ func (p *Projection) version() book.Version {
 	v := book.Version{Own: p.Plan.Version, Store: string(p.Plan.Kind), Upstreams: map[string]int{}}
 	if table, ok := p.Store().(*store.Table); ok {
 		v.Table = table.Name()
+	} else if p.Carries() {
+		v.Route = p.Plan.Carrier.Route()
 	}
 	for _, upstream := range p.Plan.Upstreams() {
 		v.Upstreams[upstream.Name] = upstream.Version

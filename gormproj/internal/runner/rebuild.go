@@ -33,6 +33,8 @@ func (p *Projection) inPlace(r Request) bool {
 // CanRebuild tells why the request would be refused.
 func (p *Projection) CanRebuild(r Request) error {
 	switch {
+	case p.Carries():
+		return fmt.Errorf("%w: it has no models, and only carries events", errors.ErrUnsupported)
 	case p.Volatile() && p.revision.Load() == 0:
 		return p.neverStarted()
 	case !p.inPlace(r):

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"slices"
 	"sync"
@@ -50,6 +51,9 @@ func (p *Projection) Join(ctx context.Context, head int64) error {
 					return err
 				}
 			}
+			if err := p.checkRoute(sheet); err != nil {
+				return err
+			}
 			if err := p.arrive(ctx, tx, sheet, head); err != nil {
 				return err
 			}
@@ -59,7 +63,7 @@ func (p *Projection) Join(ctx context.Context, head int64) error {
 }
 
 // found fills in the sheet of a projection that has never run.
-func (p *Projection) found(ctx context.Context, tx *database.Tx, sheet *book.Sheet, head int64) error {
+func (p *Projection) found(ctx context.Context, tx *database.Tx, sheet *book.Sheet, head int64) (err error) {
 	if table, ok := p.Store().(*store.Table); ok {
 		if empty, err := table.Empty(ctx, tx); err != nil {
 			return err
@@ -74,7 +78,11 @@ func (p *Projection) found(ctx context.Context, tx *database.Tx, sheet *book.She
 		start = head
 	}
 	sheet.Lay(book.Live, p.Plan.Partitions, start)
-	return nil
+	if in := p.inbound(); in != nil {
+		sheet.History, _, err = in.Backlog(ctx, 0)
+		sheet.Checkpoints[0].End = sql.Null[int64]{V: sheet.History, Valid: true}
+	}
+	return err
 }
 
 // arrive records the process's presence, and the backlog if it is the only one.
@@ -88,7 +96,7 @@ func (p *Projection) arrive(ctx context.Context, tx *database.Tx, sheet *book.Sh
 	}
 	applied := sheet.Applied(book.Live).Full()
 	sheet.Gaps = slices.DeleteFunc(sheet.Gaps, func(gap book.Gap) bool { return gap.Through <= applied })
-	if after := max(peers.Position, sheet.History, applied); !peers.Running && after < head {
+	if after := max(peers.Position, sheet.History, applied); !peers.Running && after < head && !p.Carries() {
 		sheet.Gaps = append(sheet.Gaps, book.Gap{After: after, Through: head})
 	}
 	return book.Arrive(ctx, tx, p.env.Process, p.Name, head)

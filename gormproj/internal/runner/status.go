@@ -37,6 +37,10 @@ func (p *Projection) Report(ctx context.Context) (r Report, err error) {
 			return r, err
 		}
 	}
+	if _, inbound := r.StreamEnd(); inbound || p.inbound() != nil {
+		p.reportStream(ctx, &r)
+		return r, nil
+	}
 	r.Head, r.Waiting, r.Oldest, err = p.env.Log.Backlog(ctx, r.Applied(book.Live).Full())
 	return r, err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/projections/projections/gormproj/internal/book"
+	"github.com/projections/projections/gormproj/internal/carrier"
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/fold"
@@ -28,6 +29,9 @@ type worker struct {
 	sheet  *book.Sheet // the revision that it works under
 	folder *fold.Folder
 	reader *eventlog.Reader
+	// session is a carrier's stand-in for both, and blocked is set while it meets an obstacle.
+	session carrier.Session
+	blocked bool
 	// position and stamp are the checkpoint's, as last seen. The cache is good while the stamp is.
 	position, stamp int64
 	halted          bool
@@ -99,7 +103,7 @@ func (w *worker) try(step func() (wait, error)) wait {
 		w.meterFailed(w.lane, err)
 	}
 	if fresh {
-		w.logger.Warn("database trouble; retrying", "lane", w.lane, "error", err)
+		w.logger.Warn("trouble; retrying", "lane", w.lane, "error", err)
 	}
 	return next
 }
@@ -133,6 +137,10 @@ func (w *worker) rest() {
 		w.reader.Close()
 		w.reader = nil
 	}
+	if w.session != nil {
+		w.session.Close()
+		w.session = nil
+	}
 }
 
 func (w *worker) retire() {
@@ -154,7 +162,11 @@ func (w *worker) adopt(sheet *book.Sheet) bool {
 		w.sheet, w.position, w.halted = sheet, -1, false
 		w.folder.Scope = fold.Scope{State: &sheet.State, Track: sheet.Tracks[w.lane], Part: w.part, Parts: len(checkpoints)}
 	}
-	if active && !w.halted && w.reader == nil {
+	switch {
+	case !active || w.halted || w.reader != nil || w.session != nil:
+	case w.Carries():
+		w.session = w.Plan.Carrier.Open(w.env.Log)
+	default:
 		w.reader = w.env.Feed.Follow(w.stopping, union(w.Plan.Names(), sheet.Tracks[w.lane].Names), checkpoints[w.part].Position)
 	}
 	return active && !w.halted
@@ -175,6 +187,8 @@ func (w *worker) step() (wait, error) {
 	}
 	if w.lane != book.Live {
 		return w.rebuildStep()
+	} else if w.Carries() {
+		return w.carry()
 	}
 	if w.replayOnly {
 		limit = sheet.Tracks[book.Live].Replayed.End()
@@ -212,19 +226,13 @@ func (p *Projection) upstreams() (upstreams []*Projection) {
 
 // transact is the core: claim the checkpoint, apply events, and advance it, in one transaction.
 func (w *worker) transact(limit int64) (wait, error) {
-	if err := w.gate.Acquire(w.stopping, 1); err != nil {
-		return again, err
-	}
-	defer w.gate.Release(1)
-	var c book.Checkpoint
-	var claimed bool
 	var done outcome
 	began := time.Now()
-	err := w.env.DB.Atomically(w.ctx, func(tx *database.Tx) (err error) {
-		if c, claimed, err = w.book.Claim(w.ctx, tx, w.lane, w.part); !claimed || c.Revision > w.sheet.Revision || c.Stopped == book.Halted || c.Position >= limit {
-			return err
+	c, next, err := w.claim(func(tx *database.Tx, c *book.Checkpoint) (err error) {
+		if c.Stopped == book.Halted || c.Position >= limit {
+			return nil
 		}
-		if done, err = w.apply(tx, c, limit); err != nil {
+		if done, err = w.apply(tx, *c, limit); err != nil {
 			return err
 		}
 		stop, reason := w.stopFor(done)
@@ -235,24 +243,47 @@ func (w *worker) transact(limit int64) (wait, error) {
 			w.logger.Error("unknown event; halting", "lane", w.lane, "reason", reason)
 		}
 		c.Position, c.Stopped, c.Reason = done.through, stop, reason
-		return w.book.Advance(w.ctx, tx, &c)
+		return w.book.Advance(w.ctx, tx, c)
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		return w.blame(done, err)
-	case !claimed:
-		return wait{delay: min(w.patience.NextBackOff(), maxClaimWait)}, nil
-	case c.Revision > w.sheet.Revision:
-		w.Revise(c.Revision)
-		return again, nil
+	} else if c == nil {
+		return next, nil
 	}
 	w.meterApplied(w.lane, done.applied, began)
-	w.settle(c, done)
+	w.settle(*c, done)
 	if done.unknown != nil {
 		return wait{delay: w.patience.NextBackOff()}, nil
 	}
 	w.patience.Reset()
 	return w.blame(done, nil)
+}
+
+// claim runs work in a transaction that holds the checkpoint, and returns that as it was committed.
+// If another process has it, or the sheet has been revised, it returns nil and what to wait for.
+func (w *worker) claim(work func(*database.Tx, *book.Checkpoint) error) (*book.Checkpoint, wait, error) {
+	if err := w.gate.Acquire(w.stopping, 1); err != nil {
+		return nil, again, err
+	}
+	defer w.gate.Release(1)
+	var c book.Checkpoint
+	var claimed bool
+	err := w.env.DB.Atomically(w.ctx, func(tx *database.Tx) (err error) {
+		if c, claimed, err = w.book.Claim(w.ctx, tx, w.lane, w.part); !claimed || c.Revision > w.sheet.Revision {
+			return err
+		}
+		return work(tx, &c)
+	})
+	switch {
+	case err != nil:
+		return nil, again, err
+	case !claimed:
+		return nil, wait{delay: min(w.patience.NextBackOff(), maxClaimWait)}, nil
+	case c.Revision > w.sheet.Revision:
+		w.Revise(c.Revision)
+		return nil, again, nil
+	}
+	return &c, again, nil
 }
 
 // maxClaimWait bounds how long a dead process's partition lies idle.

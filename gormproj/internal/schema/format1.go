@@ -42,6 +42,8 @@ func format1(d dialect.Dialect) []string {
   revision bigint NOT NULL,
   stopped text NOT NULL,
   reason text NOT NULL,
+  mark bigint NOT NULL,
+  stream_end bigint,
   PRIMARY KEY (projection, lane, part)
 ){clustered}`,
 		`CREATE TABLE gormproj_processes (
@@ -76,10 +78,5 @@ func format1(d dialect.Dialect) []string {
   model {bytes} NOT NULL,
   PRIMARY KEY (owner, key)
 ){clustered}`,
-		`CREATE TABLE gormproj_cursors (
-  name {text} PRIMARY KEY,
-  position bigint NOT NULL,
-  state text NOT NULL
-)`,
 	}, d.Tuning()...)
 }

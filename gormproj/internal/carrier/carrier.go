@@ -1,0 +1,45 @@
+// Package carrier is the seam for projections that have no listeners, and instead carry
+// events between the log and a stream outside the database. The runner gives them what it
+// gives any projection: a checkpoint that one process holds at a time, retries and a status.
+package carrier
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/book"
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/eventlog"
+)
+
+// Carrier is safe for concurrent use.
+type Carrier interface {
+	// Route says what it carries, and from or to where. It is stored, and may never change.
+	Route() string
+	// Open returns a session for one worker.
+	Open(log *eventlog.Log) Session
+}
+
+// Inbound is a Carrier into the log. Its positions are the stream's.
+type Inbound interface {
+	Carrier
+	// Backlog returns the stream's last position, and the time of the first message after the given one.
+	Backlog(ctx context.Context, position int64) (end int64, oldest time.Time, err error)
+}
+
+// Session is not safe for concurrent use.
+type Session interface {
+	// Await returns true once there is something to carry after the position, or false when ctx ends.
+	Await(ctx context.Context, position int64) (bool, error)
+	// Carry does one transaction's work, and moves the checkpoint. What lies at or before history
+	// is older than the carrier. The checkpoint is stored only if the error is nil or an Obstacle.
+	Carry(ctx context.Context, tx *database.Tx, c *book.Checkpoint, history int64) error
+	Close()
+}
+
+// Obstacle is an error that someone must remove. The carrier shows as halted, and keeps trying.
+type Obstacle struct{ error }
+
+// Obstructed returns an Obstacle.
+func Obstructed(format string, args ...any) error { return Obstacle{fmt.Errorf(format, args...)} }

@@ -1,0 +1,123 @@
+// Package natstest runs a three-node JetStream cluster on loopback, for the library's tests and benchmarks.
+package natstest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const patience = 2 * time.Minute
+
+// Cluster is not safe for concurrent changes.
+type Cluster struct {
+	dir     string
+	options []*server.Options
+	servers []*server.Server
+}
+
+// Start returns a cluster whose nodes are listening. They may have yet to elect a leader.
+func Start() (*Cluster, error) {
+	dir, err := os.MkdirTemp("", "gormproj-nats")
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{dir: dir, servers: make([]*server.Server, 3)}
+	var routes []*url.URL
+	for i := range c.servers {
+		// Each node must be told the others' ports before any starts.
+		free, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, errors.Join(err, c.Close())
+		}
+		routes = append(routes, &url.URL{Scheme: "nats", Host: free.Addr().String()})
+		name := fmt.Sprint("node", i)
+		c.options = append(c.options, &server.Options{
+			ServerName: name, Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, JetStream: true, StoreDir: filepath.Join(dir, name),
+			Cluster: server.ClusterOpts{Name: "test", Host: "127.0.0.1", Port: free.Addr().(*net.TCPAddr).Port},
+		})
+		_ = free.Close()
+	}
+	for i, options := range c.options {
+		options.Routes = routes
+		if err := c.start(i); err != nil {
+			return nil, errors.Join(err, c.Close())
+		}
+	}
+	return c, nil
+}
+
+func (c *Cluster) start(i int) (err error) {
+	if c.servers[i], err = server.NewServer(c.options[i].Clone()); err != nil {
+		return err
+	}
+	c.servers[i].Start()
+	if !c.servers[i].ReadyForConnections(patience) {
+		return fmt.Errorf("%s did not start", c.options[i].ServerName)
+	}
+	c.options[i].Port = c.servers[i].Addr().(*net.TCPAddr).Port // for a restart
+	return nil
+}
+
+// URL lists every node.
+func (c *Cluster) URL() string {
+	var urls []string
+	for _, options := range c.options {
+		urls = append(urls, fmt.Sprint("nats://127.0.0.1:", options.Port))
+	}
+	return strings.Join(urls, ",")
+}
+
+// Stop stops the named node, and returns the way to start it again.
+func (c *Cluster) Stop(name string) (restart func() error) {
+	i := slices.IndexFunc(c.options, func(o *server.Options) bool { return o.ServerName == name })
+	c.servers[i].Shutdown()
+	c.servers[i].WaitForShutdown()
+	return func() error { return c.start(i) }
+}
+
+// Close stops the nodes and removes their files.
+func (c *Cluster) Close() error {
+	for _, s := range c.servers {
+		if s != nil {
+			c.Stop(s.Name())
+		}
+	}
+	return os.RemoveAll(c.dir)
+}
+
+// Connect returns a client that never gives up reconnecting.
+func Connect(url string) (jetstream.JetStream, error) {
+	conn, err := nats.Connect(url, nats.MaxReconnects(-1), nats.ReconnectWait(50*time.Millisecond), nats.Timeout(patience),
+		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+	if err != nil {
+		return nil, err
+	}
+	return jetstream.New(conn)
+}
+
+// CreateStream creates a stream with three replicas, once the cluster is able to.
+func CreateStream(js jetstream.JetStream, config jetstream.StreamConfig) (stream jetstream.Stream, err error) {
+	config.Replicas = 3
+	tick := time.NewTicker(50 * time.Millisecond)
+	defer tick.Stop()
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); <-tick.C {
+		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+		stream, err = js.CreateStream(ctx, config)
+		if cancel(); err == nil {
+			break
+		}
+	}
+	return stream, err
+}

@@ -1,0 +1,110 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/book"
+	"github.com/projections/projections/gormproj/internal/carrier"
+	"github.com/projections/projections/gormproj/internal/database"
+)
+
+// carry is a carrier's step.
+func (w *worker) carry() (wait, error) {
+	seen := w.position
+	if seen >= 0 { // otherwise it has yet to read the checkpoint
+		if due, err := w.session.Await(w.stopping, seen); err != nil || !due && !w.blocked {
+			return again, err
+		}
+	}
+	var before book.Checkpoint
+	c, next, err := w.claim(func(tx *database.Tx, c *book.Checkpoint) error {
+		if before = *c; seen != c.Position && c.End.Valid {
+			return nil // its session must first catch up with the checkpoint
+		}
+		ctx, cancel := context.WithTimeout(w.ctx, w.env.ListenerTimeout)
+		defer cancel()
+		c.Stopped, c.Reason = "", ""
+		if err := w.session.Carry(ctx, tx, c, w.sheet.History); errors.As(err, new(carrier.Obstacle)) {
+			c.Stopped, c.Reason = book.Blocked, book.Text(err.Error())
+		} else if err != nil {
+			return err
+		}
+		if *c == before {
+			return nil
+		}
+		return w.book.Advance(w.ctx, tx, c)
+	})
+	if c == nil {
+		return next, err
+	}
+	w.settle(*c, outcome{})
+	if w.blocked = c.Stopped != ""; w.blocked && c.Reason != before.Reason {
+		w.logger.Error("obstructed; retrying", "error", c.Reason)
+	}
+	if c.Position == seen && c.Mark == before.Mark {
+		return wait{delay: w.patience.NextBackOff()}, nil
+	}
+	w.patience.Reset()
+	return again, nil
+}
+
+// Carries reports whether the projection is a relay or an ingester that is registered here.
+func (p *Projection) Carries() bool { return p.Plan != nil && p.Plan.Carrier != nil }
+
+// inbound is nil unless the projection is an ingester that is registered here.
+func (p *Projection) inbound() (in carrier.Inbound) {
+	if p.Carries() {
+		in, _ = p.Plan.Carrier.(carrier.Inbound)
+	}
+	return in
+}
+
+// AwaitStream returns when an ingester has taken all that its stream now holds. Others return at once.
+func (p *Projection) AwaitStream(ctx context.Context) error {
+	in := p.inbound()
+	if in == nil {
+		return nil
+	}
+	for pace := database.Backoff(); ; {
+		end, _, err := in.Backlog(ctx, math.MaxInt64)
+		if err == nil {
+			return p.await(ctx, func() bool { return p.seenUpTo() == end }, func(sheet *book.Sheet) (bool, error) {
+				if err := p.stuck(ctx, sheet, book.Live); err != nil { // even past the end, as the stream may have shrunk
+					return false, err
+				}
+				return p.reached(ctx, sheet, end)
+			})
+		} else if errors.As(err, new(carrier.Obstacle)) {
+			return fmt.Errorf("%w: %w", ErrHalted, err)
+		}
+		if stopped := database.Pause(ctx, pace.NextBackOff()); stopped != nil {
+			return errors.Join(stopped, err)
+		}
+	}
+}
+
+// reportStream gives an ingester's backlog: the broker's word if it can be had, or else the last that was stored.
+func (p *Projection) reportStream(ctx context.Context, r *Report) {
+	r.Head, _ = r.StreamEnd()
+	if in := p.inbound(); in != nil {
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		end, oldest, err := in.Backlog(ctx, r.Applied(book.Live).Full())
+		if r.Head, r.Oldest = max(r.Head, end), oldest; err != nil {
+			r.Trouble = err
+		}
+	}
+}
+
+// checkRoute refuses a start under the name of a carrier that did something else, as it would miss or repeat events.
+func (p *Projection) checkRoute(sheet *book.Sheet) error {
+	was, is := sheet.Tracks[book.Live].Version, p.version()
+	if was.Route == is.Route {
+		return nil
+	}
+	return fmt.Errorf("it has run as %s, and is now %s: give it a new name, and retire this one", was, is)
+}

@@ -1,0 +1,90 @@
+package natsbridge
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/book"
+	"github.com/projections/projections/gormproj/internal/carrier"
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/eventlog"
+)
+
+// ingester has the stream's sequence as its checkpoint's Position, and the source's position
+// as its Mark. It reads every message, even for a subset, as only so can it be sure of missing none.
+type ingester struct {
+	link
+	subset subset
+}
+
+func (i ingester) Route() string {
+	route := fmt.Sprintf("from %q", i.name)
+	if i.subset.shards > 1 {
+		route += fmt.Sprintf(", shard %d of %d", i.subset.shard, i.subset.shards)
+	}
+	if i.subset.names != nil {
+		route += fmt.Sprintf(", only %q", i.subset.names)
+	}
+	return route
+}
+
+func (i ingester) Backlog(ctx context.Context, position int64) (end int64, oldest time.Time, err error) {
+	stream, err := i.look(ctx)
+	if err != nil {
+		return 0, oldest, err
+	}
+	if end = lastSequence(stream); end > position {
+		if raw, _ := i.following(ctx, stream, position); raw != nil { // the lag in messages stands without it
+			oldest = raw.Time
+		}
+	}
+	return end, oldest, nil
+}
+
+func (i ingester) Open(log *eventlog.Log) carrier.Session {
+	return &receiver{inbox: inbox{link: i.link}, subset: i.subset, log: log}
+}
+
+type receiver struct {
+	inbox
+	subset subset
+	log    *eventlog.Log
+}
+
+func (r *receiver) Carry(ctx context.Context, tx *database.Tx, c *book.Checkpoint, history int64) error {
+	if !r.skipTo(c.Position) {
+		return nil // another process has been further
+	}
+	entries := make([]eventlog.Entry, 0, len(r.arrived))
+	obstacle := r.obstacle
+	for _, a := range r.arrived {
+		if err := r.vet(a, c.Mark); err != nil {
+			obstacle = err
+			r.Close() // to see afresh what the stream holds
+			break
+		}
+		// A repeat goes by its id, like an import. A live-only one may have been pruned since.
+		if entry, wanted := a.entry(a.sequence <= history || a.Position <= c.Mark); wanted && r.subset.has(a.message) {
+			entries = append(entries, entry)
+		}
+		c.Position, c.Mark = a.sequence, max(c.Mark, a.Position)
+	}
+	c.End.V = max(c.End.V, r.end)
+	if err := r.log.Extend(ctx, tx, entries); err != nil {
+		return err
+	}
+	return obstacle
+}
+
+// vet checks that a message may follow the source's position.
+func (r *receiver) vet(a arrival, position int64) error {
+	if a.err != nil {
+		return carrier.Obstructed("message %d in stream %q is malformed: %w: if no relay sent it, delete it", a.sequence, r.name, a.err)
+	}
+	if a.After > position {
+		return carrier.Obstructed("stream %q lacks the source's positions %d to %d before message %d, as they expired or were deleted unread: %s",
+			r.name, position+1, a.After, a.sequence, startOver)
+	}
+	return nil
+}

@@ -1,0 +1,70 @@
+package natsbridge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/projections/projections/gormproj/internal/carrier"
+)
+
+// patience is how long the broker may take to answer before a request counts as lost.
+const patience = 3 * time.Second
+
+// link is the way to a stream.
+type link struct {
+	js   jetstream.JetStream
+	name string
+}
+
+func (l link) check() (problems []error) {
+	if l.js == nil {
+		problems = append(problems, errors.New("its JetStream is nil: pass the result of jetstream.New"))
+	}
+	if l.name == "" {
+		problems = append(problems, errors.New("its stream has no name"))
+	}
+	return problems
+}
+
+// look returns the stream with its state as of now.
+func (l link) look(ctx context.Context) (jetstream.Stream, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	stream, err := l.js.Stream(ctx, l.name)
+	switch {
+	case errors.Is(err, jetstream.ErrStreamNotFound), errors.Is(err, jetstream.ErrInvalidStreamName):
+		return nil, carrier.Obstructed("stream %q: %w: create it", l.name, err)
+	case err != nil:
+		return nil, l.about(err)
+	case stream.CachedInfo().Config.Retention != jetstream.LimitsPolicy:
+		return nil, carrier.Obstructed("stream %q drops messages by who is listening: give it limits retention", l.name)
+	}
+	return stream, nil
+}
+
+func (l link) about(err error) error { return fmt.Errorf("stream %q: %w", l.name, err) }
+
+func (l link) shrunk(end, seen int64) error {
+	return carrier.Obstructed("stream %q ends at message %d, but had %d before, so it was replaced or has lost messages: %s", l.name, end, seen, startOver)
+}
+
+const startOver = "start over with a new stream, relay and ingesters, which add only the events that are missing"
+
+func lastSequence(stream jetstream.Stream) int64 { return int64(stream.CachedInfo().State.LastSeq) }
+
+// following returns the first message that the stream still has after the sequence, or nil.
+func (l link) following(ctx context.Context, stream jetstream.Stream, sequence int64) (*jetstream.RawStreamMsg, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	raw, err := stream.GetMsg(ctx, uint64(sequence+1), jetstream.WithGetMsgSubject(">"))
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, l.about(err)
+	}
+	return raw, nil
+}

@@ -1,0 +1,151 @@
+package natsbridge_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/internal/natstest"
+	"github.com/projections/projections/gormproj/internal/rig"
+	"github.com/projections/projections/gormproj/natsbridge"
+)
+
+func (w world) publish(body []byte) uint64 {
+	w.Helper()
+	ack, err := w.js.Publish(rig.Context(w), w.name, body)
+	rig.Must(w, err)
+	return ack.Sequence
+}
+
+func TestAMalformedMessageStopsTheReaderUntilItIsDeleted(t *testing.T) {
+	eachDatabase(t, func(w world) {
+		source, reader := w.source(), w.reader()
+		source.Deliver(deposits(0, 3)...)
+		stray := w.publish([]byte("hello"))
+		source.Deliver(deposits(3, 6)...)
+
+		w.halted(reader, "in", "message 4", "malformed", "delete it")
+		reader.MustSync("accounts")
+		rig.Equal(w, rows(w.T, reader), fold(deposits(0, 3)...))
+
+		rig.Must(w, w.stream.DeleteMsg(rig.Context(w), stray))
+		w.recovers(reader, "in")
+		w.arrives(source, reader, deposits(0, 6)...)
+	})
+}
+
+func TestAnEventTooLargeStopsTheRelayBeforeIt(t *testing.T) {
+	eachDatabase(t, func(w world) {
+		w = w.withStream(jetstream.StreamConfig{MaxMsgSize: 1000})
+		source, reader := w.source(), w.reader()
+		events := []any{Deposited{"a", 1, ""}, Deposited{"a", 2, strings.Repeat("x", 2000)}, Deposited{"a", 3, ""}}
+		source.Append(events...)
+		w.halted(source, "out", "bank.Deposited at position 2", "message size of 1000")
+		rig.Equal(w, w.state().Msgs, 1)
+
+		w.reconfigure(func(c *jetstream.StreamConfig) { c.MaxMsgSize = -1 })
+		w.recovers(source, "out")
+		events = append(events, Deposited{"b", 4, strings.Repeat("x", 2<<20)}, Deposited{"a", 5, ""})
+		source.Append(events[3:]...)
+		w.halted(source, "out", "position 4", "max_payload of 1048576")
+		rig.Equal(w, w.state().Msgs, 3)
+
+		_, err := source.Redact(rig.Context(w), "b", func(r *gormproj.Record) error {
+			r.Event = Deposited{"b", 4, ""}
+			return nil
+		})
+		rig.Must(w, err)
+		w.recovers(source, "out")
+		w.arrives(source, reader, events...)
+	})
+}
+
+func TestAFullStreamStopsTheRelay(t *testing.T) {
+	eachDatabase(t, func(w world) {
+		w = w.withStream(jetstream.StreamConfig{MaxMsgs: 2, Discard: jetstream.DiscardNew})
+		source, reader := w.source(), w.reader()
+		source.Append(deposits(0, 5)...)
+		w.halted(source, "out", "position 3", "maximum messages")
+		w.reconfigure(func(c *jetstream.StreamConfig) { c.MaxMsgs = -1 })
+		w.recovers(source, "out")
+		w.arrives(source, reader, deposits(0, 5)...)
+	})
+}
+
+func TestMessagesThatAreGoneUnreadStopTheReader(t *testing.T) {
+	for name, lose := range map[string]struct {
+		do   func(w world)
+		says string
+	}{
+		"expired": {func(w world) {
+			w.reconfigure(func(c *jetstream.StreamConfig) { c.MaxAge, c.Duplicates = 100*time.Millisecond, 100*time.Millisecond })
+			rig.Until(w, "they have expired", func() bool { return w.state().Msgs == 0 })
+		}, "messages 4 to 6"},
+		"deleted": {func(w world) { rig.Must(w, w.stream.DeleteMsg(rig.Context(w), 4)) }, "positions 4 to 4"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachDatabase(t, func(w world) {
+				from, to := w.database(), w.database()
+				source, reader := w.start(from, w.relay()), w.start(to, w.ingester(), accounts())
+				source.Append(deposits(0, 3)...)
+				w.arrives(source, reader, deposits(0, 3)...)
+				reader.MustStop()
+				source.Deliver(deposits(3, 6)...)
+				lose.do(w)
+
+				reader = w.start(to, w.ingester(), accounts())
+				w.halted(reader, "in", lose.says, "expired or were deleted unread", "start over")
+				reader.MustSync("accounts")
+				rig.Equal(w, rows(w.T, reader), fold(deposits(0, 3)...))
+
+				// Starting over, as the error says, adds what is missing.
+				reader.MustStop()
+				w = w.withStream(jetstream.StreamConfig{})
+				source = w.start(from, natsbridge.Relay("out-2", w.js, w.name))
+				w.arrives(source, w.start(to, natsbridge.Ingester("in-2", w.js, w.name), accounts()), deposits(0, 6)...)
+			})
+		})
+	}
+}
+
+func TestAReplacedStreamStopsBoth(t *testing.T) {
+	eachDatabase(t, func(w world) {
+		source, reader := w.source(), w.reader()
+		source.Append(deposits(0, 3)...)
+		w.arrives(source, reader, deposits(0, 3)...)
+		rig.Must(w, w.js.DeleteStream(rig.Context(w), w.name))
+		_, err := natstest.CreateStream(w.js, jetstream.StreamConfig{Name: w.name})
+		rig.Must(w, err)
+
+		source.Append(deposits(3, 6)...)
+		for name, app := range map[string]*rig.App{"out": source, "in": reader} {
+			rig.Until(w, name+" sees the new stream", func() bool { return strings.Contains(app.StatusOf(name).Error, "had 3 before") })
+			w.halted(app, name, "was replaced")
+		}
+		rig.Equal(w, w.state().Msgs, 0)
+	})
+}
+
+func TestASecondSourceCannotShareAStream(t *testing.T) {
+	eachDatabase(t, func(w world) {
+		first, second := w.source(), w.source()
+		first.Deliver(deposits(0, 3)...)
+		second.Append(deposits(3, 9)...)
+		w.halted(second, "out", "another log")
+		rig.Equal(w, w.state().Msgs, 3)
+	})
+}
+
+func TestARelayNamesWhatIsWrongWithItsStream(t *testing.T) {
+	eachDatabase(t, func(w world) {
+		wild := w.withStream(jetstream.StreamConfig{Subjects: []string{w.name + ".>"}})
+		for stream, says := range map[string]string{"absent": "create it", wild.name: "wildcards"} {
+			source := w.start(w.database(), natsbridge.Relay("out", w.js, stream))
+			source.Append(Audited{})
+			w.halted(source, "out", stream, says)
+		}
+	})
+}
