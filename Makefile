@@ -1,9 +1,12 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT ?= .bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
+APIDIFF ?= .bin/apidiff-$(APIDIFF_VERSION)/apidiff
 TESTFLAGS ?= -timeout 20m
 SEED ?= 1
+FUZZTIME ?= 30s
 
-.PHONY: bench test chaos demo lint
+.PHONY: apidiff bench test chaos demo fuzz lint
 
 # Tests on SQLite and PostgreSQL: the one in GORMPROJ_TEST_DSN, or a throwaway.
 test:
@@ -28,6 +31,19 @@ demo:
 # The linters in .golangci.yml, gofmt among them.
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run --allow-parallel-runners ./...
+
+# Fails if a program written against the commit BASE might no longer compile.
+apidiff: $(APIDIFF)
+	.ci/apidiff $(APIDIFF) $(BASE)
+
+# Each fuzz target in turn. Their seeds are part of make test.
+fuzz:
+	go test ./keys -run '^$$' -fuzz '^FuzzExpression$$' -fuzztime $(FUZZTIME)
+	go test ./keys -run '^$$' -fuzz '^FuzzEncoding$$' -fuzztime $(FUZZTIME)
+	go test ./gormproj/internal/query -run '^$$' -fuzz '^FuzzParseFinder$$' -fuzztime $(FUZZTIME)
+
+.bin/apidiff-%/apidiff:
+	GOBIN="$(CURDIR)/$(@D)" go install golang.org/x/exp/cmd/apidiff@$*
 
 .bin/golangci-lint-%/golangci-lint:
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*

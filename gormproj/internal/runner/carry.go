@@ -21,6 +21,7 @@ func (w *worker) carry() (wait, error) {
 		}
 	}
 	var before book.Checkpoint
+	began := time.Now()
 	c, next, err := w.claim(func(tx *database.Tx, c *book.Checkpoint) error {
 		if before = *c; seen != c.Position && c.End.Valid {
 			return nil // its session must first catch up with the checkpoint
@@ -41,6 +42,7 @@ func (w *worker) carry() (wait, error) {
 	if c == nil {
 		return next, err
 	}
+	w.meterApplied(w.lane, int(c.Position-before.Position), began)
 	w.settle(*c, outcome{})
 	if w.blocked = c.Stopped != ""; w.blocked && c.Reason != before.Reason {
 		w.logger.Error("obstructed; retrying", "error", c.Reason)

@@ -13,7 +13,7 @@ import (
 type Meter interface {
 	// Applied tells of a transaction that has committed.
 	Applied(projection string, lane book.Lane, events int, took time.Duration)
-	// Failed tells of an attempt at an event, with a *fold.Failure, or else of database trouble.
+	// Failed tells of an attempt at an event, with a *fold.Failure, or else of trouble.
 	Failed(projection string, lane book.Lane, err error)
 }
 
