@@ -97,16 +97,6 @@ func (c *cliCall) acted(ctx context.Context, done string, err error) (cliResult,
 	return cliResult{view: cliStatuses{views}, text: text}, err
 }
 
-// rewrote is acted for a change of the past, which in-memory downstreams elsewhere do not follow.
-func (c *cliCall) rewrote(ctx context.Context, done string, err error) (cliResult, error) {
-	for _, p := range (*engine.Engine)(c.engine).Projections() {
-		if p.Volatile() && slices.ContainsFunc(p.Upstreams, func(up *runner.Projection) bool { return up.Name == c.name }) {
-			done += fmt.Sprintf("\nThe in-memory downstream %q has not followed: rebuild it on each process's dashboard, or restart them.", p.Name)
-		}
-	}
-	return c.acted(ctx, done, err)
-}
-
 func (c *cliCall) deadLetters(ctx context.Context) (cliResult, error) {
 	letters, err := c.engine.DeadLetters(ctx, c.name, c.after, c.limit+1)
 	page := lettersPage{Letters: []letterView{}}
@@ -121,11 +111,11 @@ func (c *cliCall) deadLetters(ctx context.Context) (cliResult, error) {
 }
 
 func (c *cliCall) retry(ctx context.Context) (cliResult, error) {
-	return c.rewrote(ctx, "Retried.", cliPartly(c.engine.Retry(ctx, c.name, c.id)))
+	return c.acted(ctx, "Retried.", cliPartly(c.engine.Retry(ctx, c.name, c.id)))
 }
 
 func (c *cliCall) discard(ctx context.Context) (cliResult, error) {
-	return c.rewrote(ctx, "Discarded.", cliPartly(c.engine.Discard(ctx, c.name, c.id)))
+	return c.acted(ctx, "Discarded.", cliPartly(c.engine.Discard(ctx, c.name, c.id)))
 }
 
 // cliPartly warns that the error may be that of a later letter under the same key.
@@ -156,7 +146,13 @@ func (c *cliCall) rebuild(ctx context.Context) (cliResult, error) {
 	if err != nil && ctx.Err() != nil {
 		err = fmt.Errorf("%w\nA running process, or the next rebuild, carries on from here", err)
 	}
-	return c.rewrote(ctx, "Rebuilt.", err)
+	done := "Rebuilt."
+	for _, p := range (*engine.Engine)(c.engine).Projections() {
+		if p.Volatile() && slices.ContainsFunc(p.Upstreams, func(up *runner.Projection) bool { return up.Name == c.name }) {
+			done += fmt.Sprintf("\nThe in-memory downstream %q has not followed: rebuild it on each process's dashboard, or restart them.", p.Name)
+		}
+	}
+	return c.acted(ctx, done, err)
 }
 
 // rebuildKey reads the key as it is stored, which is how dead-letters and verify print it.

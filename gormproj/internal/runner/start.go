@@ -191,6 +191,11 @@ func (p *Projection) Launch(ctx, stopping context.Context, group *sync.WaitGroup
 			p.crew.Release(1)
 		}
 	})
+	for _, upstream := range p.Upstreams {
+		if p.Volatile() && !upstream.Volatile() {
+			group.Go(func() { p.follow(stopping, upstream) })
+		}
+	}
 }
 
 // supervise runs the workers. With replayOnly they do only what a rebuild needs.
@@ -208,7 +213,7 @@ func (p *Projection) supervise(ctx, stopping context.Context, replayOnly bool) {
 		sheet, err := p.current(stopping)
 		if err != nil && stopping.Err() == nil && len(staffed) == 0 { // or else the workers tell of it
 			if p.meterFailed(book.Live, err); !failing {
-				p.logger.Warn("database trouble; retrying", "lane", book.Live, "error", err)
+				p.logger.Warn("trouble; retrying", "lane", book.Live, "error", err)
 			}
 		}
 		if failing = err != nil; failing {

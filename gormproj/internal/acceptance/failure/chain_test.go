@@ -60,6 +60,31 @@ func TestAnotherProcessRetriesASkippedFanOutDownAChain(t *testing.T) {
 	})
 }
 
+func TestAnInMemoryDownstreamFollowsWhatAnotherProcessRetries(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+		chain := func(bug *poison) []gormproj.Projection {
+			return []gormproj.Projection{
+				entity.accounts(gormproj.Park, bug, gormproj.PublishState()),
+				gormproj.InMemory[History]("histories", gormproj.On(func(a Account, h *History) { h.States += a.Trail + ";" })),
+			}
+		}
+		bug := poisoned("1@a", "1@b", "1@c")
+		app := start(t, d, chain(bug)...)
+		app.Deliver(post("1", "a", "b", "c"), post("2", "a", "b"))
+		own := wantLetters(t, app, name, "1@a", "1@b", "1@c", "2@a", "2@b")
+
+		bug.heal()
+		other := operator(t, d, chain(bug)...)
+		retry(t, other, name, own[0])
+		rig.Must(t, other.Discard(rig.Context(t), name, own[1].ID))
+		app.Deliver(post("3", "a", "b"))
+		rig.Until(t, "the copies have followed", func() bool { return app.StatusOf("histories").Parked == 1 })
+		rig.Want(app, "a", History{"a", "1;12;123;"})
+		rig.Want(app, "b", History{"b", "2;23;"})
+		wantLetters(t, app, "histories", "1@c")
+	})
+}
+
 func TestADownstreamsOwnLetterKeepsTheUpstreamsState(t *testing.T) {
 	eachStore(t, func(t *testing.T, d dbtest.Database, s store) {
 		bug := poisoned("12@a")
