@@ -8,7 +8,8 @@
 //		fxmodule.Repository[AccountSummary](),
 //	)
 //
-// The options may come in any order, any number of times, from any fx.Module.
+// The options may come in any order, from any fx.Module. [Events] and
+// [Projections] may be repeated; the others provide a type, and so come once.
 package fxmodule
 
 import (
@@ -42,7 +43,7 @@ func Events(types ...gormproj.EventType) fx.Option {
 }
 
 // Repository provides a *[gormproj.Repository] of the read model M. Any
-// component may depend on it, a projection included.
+// component may depend on it, a projection included. Give it once for each M.
 func Repository[M any]() fx.Option {
 	return fx.Provide(gormproj.NewRepository[M])
 }

@@ -18,7 +18,8 @@ type DeadLetter struct {
 	// Seq orders a projection's letters, for paging.
 	Seq int64
 	// Key is the encoded key whose work failed, or empty if there is none.
-	Key    string
+	Key string
+	// Parked is set under [Park], and not under [Skip].
 	Parked bool
 	// Upstream is set if the work is that upstream's, whose own letter should be retried.
 	Upstream string
@@ -31,8 +32,9 @@ type DeadLetter struct {
 
 	// Attempts is 0, and Error empty, for a letter that only waits behind another.
 	Attempts int
-	Failed   time.Time
-	Error    string
+	// Failed is the time of the last attempt.
+	Failed time.Time
+	Error  string
 	// Stack is set if the error was a panic.
 	Stack string
 }

@@ -18,6 +18,7 @@ func (e *Engine) core() *engine.Engine { return (*engine.Engine)(e) }
 
 // New creates or upgrades the library's tables, and installs the commit hook on db. Call it
 // before db is in use elsewhere. From then on [Append] works, with or without [Engine.Start].
+// If db has several engines, Append goes by the Config of the one made last.
 func New(db *gorm.DB, cfg Config) (*Engine, error) {
 	config, err := cfg.internal()
 	if err != nil {
@@ -47,11 +48,13 @@ func (e *Engine) Register(projections ...Projection) error {
 func (e *Engine) Start(ctx context.Context) error { return e.core().Start(ctx) }
 
 // Stop cancels the listeners' contexts, commits or rolls back the work in hand,
-// and waits for the engine's goroutines. [Append] goes on working.
+// and waits for the engine's goroutines. [Append] goes on working, and the engine may be started again.
 func (e *Engine) Stop(ctx context.Context) error { return e.core().Stop(ctx) }
 
 // Sync returns once the named projections and their downstreams have applied everything that
 // was committed before the call, in whichever process. Without names it waits for all that are
 // registered. It fails at once, with [ErrHalted] or [ErrPaused], if one of them will not get there.
 // If there are ingesters among them, it first waits until those have taken what their streams hold.
+//
+// Dead letters do not fail it. While no process runs a projection that is behind, it waits until ctx ends.
 func (e *Engine) Sync(ctx context.Context, names ...string) error { return e.core().Sync(ctx, names) }

@@ -8,6 +8,7 @@ import (
 // Errors to test for with errors.Is.
 var (
 	// ErrNotFound means that there is no such model, projection or dead letter.
+	// It is not gorm.ErrRecordNotFound.
 	ErrNotFound = runner.ErrNotFound
 	// ErrHalted means that a projection has stopped before an event. In the process
 	// where that happened, the error also wraps the listener's own.

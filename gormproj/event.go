@@ -91,7 +91,8 @@ func site() string {
 func Append(tx *gorm.DB, events ...any) error { return write("append", tx, eventlog.Appended, events) }
 
 // Publish is [Append] for live-only events. They are delivered in order with the
-// others, but never replayed, and are pruned once every projection has passed them.
+// others, but never replayed, and are pruned Config.PublishGrace after every stored
+// projection has passed them.
 func Publish(tx *gorm.DB, events ...any) error {
 	return write("publish", tx, eventlog.Published, events)
 }

@@ -68,7 +68,8 @@ type Delivery struct {
 	Name     string // as stored
 	Position int64
 	Time     time.Time
-	// Key is the model's key. In an Effects projection it is the event's, as a string. Otherwise it is nil.
+	// Key is the model's key, for a listener that takes the model. In an [Effects]
+	// projection it is the event's key, as a string. Otherwise it is nil.
 	Key any
 	// Replay is set for the events that [IgnoreOnReplay] would skip.
 	Replay bool

@@ -40,13 +40,16 @@ func JSON[M any](name string, opts ...Option) Definition {
 }
 
 // InMemory defines a projection that stores nothing: each process replays the log at
-// every start. Fields tagged `proj:"index"` are indexed for equality.
+// every start. Fields tagged `proj:"index"` are indexed for equality. Its side-effect
+// listeners are replayed too, so keep those in an [Effects] projection.
 func InMemory[M any](name string, opts ...Option) Definition {
 	return newDefinition(name, site(), plan.Memory, reflect.TypeFor[M](), opts)
 }
 
 // Effects defines a projection with listeners but no model. When it is
 // first started it begins at the log's head, and so leaves history alone.
+// [Engine.Rebuild] or a higher [Version] gives it the whole log all the same,
+// so mark a listener that must not see the past with [IgnoreOnRebuild].
 func Effects(name string, opts ...Option) Definition {
 	return newDefinition(name, site(), plan.Effects, nil, opts)
 }
@@ -91,7 +94,8 @@ func Init(factory any) Option {
 }
 
 // Key finds the models for events of type E with an expr-lang expression on the event, such
-// as "AccountID" or "[Source, Target]". A collection fans out, and nil skips the event.
+// as "AccountID" or "[Source, Target]". Nil skips the event. A collection fans out: the
+// listeners run once for each distinct key, with the whole event.
 func Key[E any](expression string) Option {
 	return withKey(keys.Expression(reflect.TypeFor[E](), expression, site()))
 }
@@ -114,6 +118,7 @@ func Global() Option { return Option{func(d *plan.Definition) { d.Global = true 
 
 // PublishState delivers each state of a model, and a deleted one's final state,
 // as an event to the projections that listen for the model's type.
+// Unlike the events of [Publish], states are replayed in rebuilds.
 func PublishState() Option { return Option{func(d *plan.Definition) { d.Publish = true }} }
 
 // Synchronous makes a commit with events wait until this projection has applied them, for
@@ -157,6 +162,7 @@ func Partitions(n int) Option {
 
 // Version numbers the projection's code; the default is 1. Starting with a higher one
 // rebuilds on the side, and processes with the lower one stand down at the switch.
+// As in [Engine.Rebuild], side-effect listeners run again.
 func Version(n int) Option {
 	at := site()
 	return Option{func(d *plan.Definition) {
@@ -167,7 +173,7 @@ func Version(n int) Option {
 }
 
 // OnReset undoes what the listeners wrote through their *gorm.DB. A projection with such
-// listeners needs it to be rebuilt, which then happens in place: reset runs in the
+// listeners cannot be rebuilt without it, and with it is rebuilt in place: reset runs in the
 // transaction that empties the models, and the log is applied again from its start.
 func OnReset(reset func(ctx context.Context, tx *gorm.DB) error) Option {
 	return Option{func(d *plan.Definition) { d.Reset = reset }}

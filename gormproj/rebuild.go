@@ -14,6 +14,9 @@ import (
 // Rebuild replays the log on the side while the old rows are still served and updated, and
 // returns when the new ones have replaced them, in one transaction. Downstream projections
 // follow. If ctx ends first, running engines finish the rebuild. The engine need not be started.
+//
+// Side-effect listeners run again, for the whole log, unless they are marked [IgnoreOnRebuild].
+// A projection with [OnReset] is rebuilt in place, and an [InMemory] one in this process only.
 func (e *Engine) Rebuild(ctx context.Context, name string) error {
 	return e.core().SteerRegistered(ctx, "Rebuild", name, func(p *runner.Projection) error {
 		return e.core().Rebuild(ctx, p, runner.Request{})

@@ -16,7 +16,7 @@ type State string
 
 // The states.
 const (
-	StateLive       State = "live"        // it has applied every event
+	StateLive       State = "live"        // it has applied every event, but for its dead letters
 	StateCatchingUp State = "catching-up" // it is behind, and on its way
 	StateStopped    State = "stopped"     // no process runs it
 	StatePaused     State = "paused"
@@ -49,15 +49,16 @@ type Status struct {
 
 // Progress describes a rebuild.
 type Progress struct {
+	// Version is the one being built.
 	Version int
-	// It has replayed the log up to Position, and must reach Target, which may still rise.
+	// Position is how far the log has been replayed. It must reach Target, which may still rise.
 	Position, Target int64
 	Began            time.Time
 	// Error is why it halted, if it did.
 	Error string
 }
 
-// Status describes the registered projections, and all others in the database, by name.
+// Status describes the registered projections, and all others in the database, sorted by name.
 func (e *Engine) Status(ctx context.Context) ([]Status, error) {
 	all, err := e.core().All(ctx)
 	if err != nil {

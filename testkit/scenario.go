@@ -99,6 +99,7 @@ func (s *Scenario[M]) Given(events ...any) *Scenario[M] {
 
 // When appends events in one transaction, and waits until every projection has
 // applied them live. A failure fails the test, unless ThenError comes next.
+// An event that [gormproj.Skip] or [gormproj.Park] makes a dead letter is only logged.
 func (s *Scenario[M]) When(events ...any) *Scenario[M] {
 	s.t.Helper()
 	return s.step(func() error { return s.deliver(gormproj.Append, events) })

@@ -40,7 +40,7 @@ func (s *Scenario[M]) ThenAbsent(key any) *Scenario[M] {
 }
 
 // ThenError asserts that the last step failed with an error that matches target
-// by errors.Is: a listener's own error, say, or [gormproj.ErrHalted] for any.
+// by errors.Is: a listener's own error, say, or [gormproj.ErrHalted] for any halt.
 // Then and ThenAbsent may follow, to check what the failure left behind.
 func (s *Scenario[M]) ThenError(target error) *Scenario[M] {
 	s.t.Helper()
