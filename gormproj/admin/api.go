@@ -9,9 +9,7 @@ import (
 	"strconv"
 
 	"github.com/projections/projections/gormproj"
-	"github.com/projections/projections/gormproj/internal/engine"
 	"github.com/projections/projections/gormproj/internal/event"
-	"github.com/projections/projections/gormproj/internal/fold"
 )
 
 // routes are what may follow "api/". All work is done in the request's goroutine and ends
@@ -31,16 +29,10 @@ var routes = map[string]struct {
 }
 
 const (
-	defaultLetters, maxLetters = 20, 100
+	maxLetters = 100
 	// listBytes ends a list early, after the item that passes it: one payload may have 16 MiB.
 	listBytes = 1 << 20
 )
-
-type lettersPage struct {
-	Letters []letterView `json:"letters"`
-	// Next is the "after" of the next page, if there may be one.
-	Next int64 `json:"next,omitempty"`
-}
 
 func (h *handler) deadLetters(r *http.Request) (any, error) {
 	name, badName := textParam(r, "projection")
@@ -49,22 +41,7 @@ func (h *handler) deadLetters(r *http.Request) (any, error) {
 	if err := errors.Join(badName, badAfter, badLimit); err != nil {
 		return nil, err
 	}
-	page := lettersPage{Letters: []letterView{}}
-	// They are read one at a time, as their size is not known before.
-	for size := 0; size < listBytes; {
-		found, err := h.engine.DeadLetters(r.Context(), name, after, 1)
-		if err != nil || len(found) == 0 {
-			return page, err
-		}
-		if len(page.Letters) == int(limit) {
-			break
-		}
-		l := found[0]
-		page.Letters, after = append(page.Letters, viewOfLetter(l)), l.Seq
-		size += len(l.Payload) + len(l.Metadata) + len(l.Error) + len(l.Stack)
-	}
-	page.Next = after
-	return page, nil
+	return readLetters(r.Context(), h.engine, name, after, int(limit), listBytes)
 }
 
 func (h *handler) verify(r *http.Request) (any, error) {
@@ -125,13 +102,12 @@ func (h *handler) codeOf(r *http.Request, err error) int {
 	if refused, ok := errors.AsType[refusal](err); ok {
 		return refused.code
 	}
-	_, eventFailed := errors.AsType[*fold.Failure](err)
 	switch {
-	case eventFailed || errors.Is(err, gormproj.ErrHalted): // first, as a listener's error may wrap any other
+	case eventFailed(err):
 		return http.StatusConflict
-	case errors.Is(err, gormproj.ErrNotFound):
+	case isNotFound(err):
 		return http.StatusNotFound
-	case r.Method != http.MethodPost || r.Context().Err() != nil || (*engine.Engine)(h.engine).DB().Troubled(err):
+	case r.Method != http.MethodPost || r.Context().Err() != nil || core(h.engine).DB().Troubled(err):
 		return http.StatusServiceUnavailable
 	}
 	return http.StatusConflict

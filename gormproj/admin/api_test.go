@@ -27,20 +27,20 @@ func TestAPIStatusTellsTheFlowAndWhatTheViewerCanDo(t *testing.T) {
 		Projections []projection
 	}
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
-		b := webStart(t, d.Open(t), gormproj.Park, gormproj.Effects("mail", gormproj.Listen(func(webPaid) {})))
+		b := startBank(t, d.Open(t), gormproj.Park, gormproj.Effects("mail", gormproj.Listen(func(paid) {})))
 		none, paid := []string{}, []string{"bank.Paid"}
-		rig.Equal(t, webCall[status](t, b.handler(), http.MethodGet, "status", http.StatusOK), status{true, []projection{
-			{"balances", true, paid, none, webActions},
+		rig.Equal(t, callAPI[status](t, b.handler(), http.MethodGet, "status", http.StatusOK), status{true, []projection{
+			{"balances", true, paid, none, actionRoutes},
 			{"mail", true, paid, none, []string{"pause", "resume", "rebuild", "retry", "discard"}},
-			{"peaks", true, none, []string{"balances"}, webActions},
+			{"peaks", true, none, []string{"balances"}, actionRoutes},
 		}})
-		webFails(t, b.handler(), http.MethodPost, "verify?projection=mail", http.StatusConflict, "unsupported")
+		wantFailure(t, b.handler(), http.MethodPost, "verify?projection=mail", http.StatusConflict, "unsupported")
 
-		read := webCall[status](t, admin.Handler(b.Engine, webReader), http.MethodGet, "status", http.StatusOK)
+		read := callAPI[status](t, admin.Handler(b.Engine, readOnly), http.MethodGet, "status", http.StatusOK)
 		rig.Equal(t, status{read.MayAct, read.Projections[:1]}, status{false, []projection{{"balances", true, paid, none, none}}})
 
-		elsewhere := admin.Handler(rig.New(t, d.Open(t), gormproj.Config{}).Engine, webAnyone)
-		rig.Equal(t, webCall[status](t, elsewhere, http.MethodGet, "status", http.StatusOK).Projections[0],
+		elsewhere := admin.Handler(rig.New(t, d.Open(t), gormproj.Config{}).Engine, anyone)
+		rig.Equal(t, callAPI[status](t, elsewhere, http.MethodGet, "status", http.StatusOK).Projections[0],
 			projection{"balances", false, none, none, []string{"pause", "resume"}})
 	})
 }
@@ -48,41 +48,41 @@ func TestAPIStatusTellsTheFlowAndWhatTheViewerCanDo(t *testing.T) {
 func TestAPITakesAnyName(t *testing.T) {
 	t.Parallel()
 	const name = "../api/a b?c#d&é%2F/"
-	b := webStart(t, dbtest.SQLite(t).Open(t), gormproj.Park, gormproj.Effects(name, gormproj.Listen(func(webPaid) {})))
-	webPost(t, b.handler(), "pause?projection="+url.QueryEscape(name))
+	b := startBank(t, dbtest.SQLite(t).Open(t), gormproj.Park, gormproj.Effects(name, gormproj.Listen(func(paid) {})))
+	mustPost(t, b.handler(), "pause?projection="+url.QueryEscape(name))
 	rig.Equal(t, b.StatusOf(name).State, gormproj.StatePaused)
-	webPost(t, b.handler(), "resume?projection="+url.QueryEscape(name))
+	mustPost(t, b.handler(), "resume?projection="+url.QueryEscape(name))
 	rig.Equal(t, b.StatusOf(name).State, gormproj.StateLive)
 }
 
 func TestAPIRetriesAndDiscards(t *testing.T) {
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
-		b := webStart(t, d.Open(t), gormproj.Park)
+		b := startBank(t, d.Open(t), gormproj.Park)
 		h := b.handler()
-		b.Deliver(webPaid{"a", 1, "first"}, webPaid{"b", 2, "second"}, webPaid{"b", 4, ""})
-		letters := webCall[webLetters](t, h, http.MethodGet, "dead-letters?projection=balances", http.StatusOK).Letters
-		rig.Equal(t, letters[0].Payload, webPaid{"a", 1, "first"})
+		b.Deliver(paid{"a", 1, "first"}, paid{"b", 2, "second"}, paid{"b", 4, ""})
+		letters := callAPI[lettersPage](t, h, http.MethodGet, "dead-letters?projection=balances", http.StatusOK).Letters
+		rig.Equal(t, letters[0].Payload, paid{"a", 1, "first"})
 
 		// The listener's error wraps ErrNotFound, but the letter was found.
-		webFails(t, h, http.MethodPost, "retry?projection=balances&id="+letters[0].ID, http.StatusConflict, "bad memo first")
-		webPost(t, h, "discard?projection=balances&id="+letters[1].ID)
+		wantFailure(t, h, http.MethodPost, "retry?projection=balances&id="+letters[0].ID, http.StatusConflict, "bad memo first")
+		mustPost(t, h, "discard?projection=balances&id="+letters[1].ID)
 		b.fixed.Store(true)
-		webPost(t, h, "retry?projection=balances&id="+letters[0].ID)
-		rig.Want(b.App, "a", webBalance{"a", 1})
-		rig.Want(b.App, "b", webBalance{"b", 4})
+		mustPost(t, h, "retry?projection=balances&id="+letters[0].ID)
+		rig.Want(b.App, "a", balance{"a", 1})
+		rig.Want(b.App, "b", balance{"b", 4})
 	})
 }
 
 func TestAPIPagesLettersByNumberAndBySize(t *testing.T) {
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
-		b := webStart(t, d.Open(t), gormproj.Park)
-		small, large := webPaid{"a", 1, "x"}, webPaid{"a", 1, strings.Repeat("x", 1<<20)}
+		b := startBank(t, d.Open(t), gormproj.Park)
+		small, large := paid{"a", 1, "x"}, paid{"a", 1, strings.Repeat("x", 1<<20)}
 		b.Deliver(small, small, small, small, large, small, small, small)
 		var pages [][]int64
 		for after, more := int64(0), true; more; more = after != 0 {
-			page := webCall[webLetters](t, b.handler(), http.MethodGet, fmt.Sprint("dead-letters?projection=balances&limit=3&after=", after), http.StatusOK)
+			page := callAPI[lettersPage](t, b.handler(), http.MethodGet, fmt.Sprint("dead-letters?projection=balances&limit=3&after=", after), http.StatusOK)
 			var positions []int64
 			for _, l := range page.Letters {
 				positions = append(positions, l.Position)
@@ -95,34 +95,34 @@ func TestAPIPagesLettersByNumberAndBySize(t *testing.T) {
 
 func TestAPIVerifiesAndRebuilds(t *testing.T) {
 	t.Parallel()
-	type difference struct{ Live, Replayed webBalance }
+	type difference struct{ Live, Replayed balance }
 	type verification struct {
 		Checked, Differing int
 		Differences        []difference
 	}
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
-		b := webStart(t, d.Open(t), gormproj.Park)
-		b.Deliver(webPaid{"a", 1, ""}, webPaid{"b", 2, ""})
-		rig.Must(t, b.DB.Save(&webBalance{"a", 9}).Error)
-		rig.Equal(t, webCall[verification](t, b.handler(), http.MethodPost, "verify?projection=balances", http.StatusOK),
-			verification{2, 1, []difference{{webBalance{"a", 9}, webBalance{"a", 1}}}})
-		webPost(t, b.handler(), "rebuild?projection=balances")
-		rig.Want(b.App, "a", webBalance{"a", 1})
+		b := startBank(t, d.Open(t), gormproj.Park)
+		b.Deliver(paid{"a", 1, ""}, paid{"b", 2, ""})
+		rig.Must(t, b.DB.Save(&balance{"a", 9}).Error)
+		rig.Equal(t, callAPI[verification](t, b.handler(), http.MethodPost, "verify?projection=balances", http.StatusOK),
+			verification{2, 1, []difference{{balance{"a", 9}, balance{"a", 1}}}})
+		mustPost(t, b.handler(), "rebuild?projection=balances")
+		rig.Want(b.App, "a", balance{"a", 1})
 	})
 }
 
 func TestAPIRebuildOutlastsItsRequestAndVerifyDoesNot(t *testing.T) {
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
-		b := webStart(t, d.Open(t), gormproj.Park)
-		b.Deliver(webPaid{"a", 1, ""}, webPaid{"b", 2, ""})
-		rig.Must(t, b.DB.Save(&webBalance{"a", 9}).Error)
+		b := startBank(t, d.Open(t), gormproj.Park)
+		b.Deliver(paid{"a", 1, ""}, paid{"b", 2, ""})
+		rig.Must(t, b.DB.Save(&balance{"a", 9}).Error)
 		b.holding.Store(true)
 		for _, action := range []string{"verify", "rebuild"} {
 			ctx, leave := context.WithCancel(t.Context())
 			code := make(chan int, 1)
 			go func() {
-				code <- webServe(b.handler(), httptest.NewRequestWithContext(ctx, http.MethodPost, "/api/"+action+"?projection=balances", nil)).Code
+				code <- serve(b.handler(), httptest.NewRequestWithContext(ctx, http.MethodPost, "/api/"+action+"?projection=balances", nil)).Code
 			}()
 			rig.Receive(t, b.held)
 			leave()
@@ -130,6 +130,6 @@ func TestAPIRebuildOutlastsItsRequestAndVerifyDoesNot(t *testing.T) {
 		}
 		close(b.release)
 		rig.Until(t, "the engine has finished the rebuild", func() bool { return b.StatusOf("balances").Rebuild == nil })
-		rig.Want(b.App, "a", webBalance{"a", 1})
+		rig.Want(b.App, "a", balance{"a", 1})
 	})
 }

@@ -20,13 +20,13 @@ import (
 	"github.com/projections/projections/gormproj/internal/rig"
 )
 
-// webTab is a tab of headless Chromium. Its methods fail the test on any error.
-type webTab struct {
+// browserTab is a tab of headless Chromium. Its methods fail the test on any error.
+type browserTab struct {
 	t   *testing.T
 	ctx context.Context
 }
 
-func webOpen(t *testing.T, h http.Handler, path string) webTab {
+func openTab(t *testing.T, h http.Handler, path string) browserTab {
 	t.Helper()
 	chromium, err := exec.LookPath("chromium")
 	if err != nil && os.Getenv("CI") == "true" {
@@ -43,18 +43,18 @@ func webOpen(t *testing.T, h http.Handler, path string) webTab {
 	t.Cleanup(quit)
 	ctx, closeTab := chromedp.NewContext(browser)
 	t.Cleanup(closeTab)
-	tab := webTab{t, ctx}
+	tab := browserTab{t, ctx}
 	tab.do(chromedp.Navigate(server.URL + path))
 	return tab
 }
 
-func (tab webTab) do(steps ...chromedp.Action[chromedp.Void]) {
+func (tab browserTab) do(steps ...chromedp.Action[chromedp.Void]) {
 	tab.t.Helper()
 	rig.Must(tab.t, chromedp.Do(tab.ctx, steps...))
 }
 
 // until waits for a JavaScript expression to hold.
-func (tab webTab) until(format string, args ...any) {
+func (tab browserTab) until(format string, args ...any) {
 	tab.t.Helper()
 	condition := fmt.Sprintf(format, args...)
 	if _, err := chromedp.Run(tab.ctx, chromedp.Poll[bool]("!!("+condition+")")); err != nil {
@@ -63,13 +63,13 @@ func (tab webTab) until(format string, args ...any) {
 	}
 }
 
-func (tab webTab) sees(selector, text string) {
+func (tab browserTab) sees(selector, text string) {
 	tab.t.Helper()
 	tab.until("document.querySelector(%q)?.innerText.includes(%q)", selector, text)
 }
 
 // press uses the keyboard on the first control in the scope whose text has the label.
-func (tab webTab) press(scope, label string) {
+func (tab browserTab) press(scope, label string) {
 	tab.t.Helper()
 	tab.until(`[...document.querySelectorAll(%q)].some((e) => e.textContent.includes(%q) && (e.focus(), document.activeElement === e))`,
 		scope+" :is(a, summary, button[aria-disabled=false])", label)
@@ -79,9 +79,9 @@ func (tab webTab) press(scope, label string) {
 func TestBrowserRetriesAParkedKeyAndWatchesARebuild(t *testing.T) {
 	const markup = `<script>window.ran=1</script><img src=x onerror=window.ran=1>`
 	const unroundable = 1<<53 + 1
-	b := webStart(t, dbtest.SQLite(t).Open(t), gormproj.Park, gormproj.Effects("a/"+markup, gormproj.Listen(func(webPaid) {})))
-	b.Deliver(webPaid{"good", 1, ""}, webPaid{"key" + markup, unroundable, "memo" + markup}, webPaid{"key" + markup, 2, ""})
-	tab := webOpen(t, b.handler(), "/ops/projections")
+	b := startBank(t, dbtest.SQLite(t).Open(t), gormproj.Park, gormproj.Effects("a/"+markup, gormproj.Listen(func(paid) {})))
+	b.Deliver(paid{"good", 1, ""}, paid{"key" + markup, unroundable, "memo" + markup}, paid{"key" + markup, 2, ""})
+	tab := openTab(t, b.handler(), "/ops/projections")
 
 	tab.sees("#list", "2 parked")
 	tab.sees("#list", "a/"+markup)
@@ -93,7 +93,7 @@ func TestBrowserRetriesAParkedKeyAndWatchesARebuild(t *testing.T) {
 	tab.sees("[data-key=Stack]", "web_fixtures_test.go")
 
 	// An update leaves the letter open, and the focus on it.
-	b.Deliver(webPaid{"key" + markup, 4, ""})
+	b.Deliver(paid{"key" + markup, 4, ""})
 	tab.until(`document.querySelectorAll(".letters details").length === 3`)
 	tab.until(`document.activeElement.matches("details[open] > summary")`)
 
@@ -104,9 +104,9 @@ func TestBrowserRetriesAParkedKeyAndWatchesARebuild(t *testing.T) {
 	tab.press(".letters", "Retry")
 	tab.sees(".letters", "none")
 	tab.sees("#notices", "succeeded")
-	rig.Want(b.App, "key"+markup, webBalance{"key" + markup, unroundable + 6})
+	rig.Want(b.App, "key"+markup, balance{"key" + markup, unroundable + 6})
 
-	rig.Must(t, b.DB.Save(&webBalance{"good", 99}).Error)
+	rig.Must(t, b.DB.Save(&balance{"good", 99}).Error)
 	tab.press("#detail", "Verify")
 	tab.sees(".verification", "differs in 1 of 2 models")
 
@@ -118,7 +118,7 @@ func TestBrowserRetriesAParkedKeyAndWatchesARebuild(t *testing.T) {
 	close(b.release)
 	tab.sees("#notices", "balances was rebuilt")
 	tab.until(`!document.querySelector("progress")`)
-	rig.Want(b.App, "good", webBalance{"good", 1})
+	rig.Want(b.App, "good", balance{"good", 1})
 
 	tab.press("#list", "a/"+markup)
 	tab.sees("#detail h2", "a/"+markup)
@@ -128,13 +128,13 @@ func TestBrowserRetriesAParkedKeyAndWatchesARebuild(t *testing.T) {
 }
 
 func TestBrowserAsksBeforeDiscardingAndFollowsTheAuthoriser(t *testing.T) {
-	b := webStart(t, dbtest.SQLite(t).Open(t), gormproj.Park)
-	b.Deliver(webPaid{"large", 1, strings.Repeat("x", 1<<20)}, webPaid{"small", 1, "x"})
+	b := startBank(t, dbtest.SQLite(t).Open(t), gormproj.Park)
+	b.Deliver(paid{"large", 1, strings.Repeat("x", 1<<20)}, paid{"small", 1, "x"})
 	var mayAct, lockedOut atomic.Bool
 	h := admin.Handler(b.Engine, func(_ *http.Request, access admin.Access) bool {
 		return !lockedOut.Load() && (access == admin.Read || mayAct.Load())
 	})
-	tab := webOpen(t, http.StripPrefix("/admin", h), "/admin/")
+	tab := openTab(t, http.StripPrefix("/admin", h), "/admin/")
 	tab.do(chromedp.EmulateViewport(360, 740))
 
 	tab.press(".letters", "large")
@@ -158,4 +158,18 @@ func TestBrowserAsksBeforeDiscardingAndFollowsTheAuthoriser(t *testing.T) {
 
 	lockedOut.Store(true)
 	tab.sees("#trouble", "does not let you read")
+}
+
+func TestBrowserCanPauseWhileARebuildIsHalted(t *testing.T) {
+	d := dbtest.SQLite(t)
+	old := startBank(t, d.Open(t), gormproj.Halt)
+	old.Deliver(paid{"a", 1, ""})
+	next := rig.Start(t, d.Open(t), gormproj.Config{Events: []gormproj.EventType{gormproj.Event[paid]("bank.Paid")}},
+		gormproj.Entity[balance]("balances", gormproj.Version(2), gormproj.On(func(paid, *balance) { panic("a bug") })))
+	rig.Mentions(t, next.Sync(rig.Context(t)), "a bug")
+	tab := openTab(t, old.handler(), "/admin/")
+
+	tab.sees("#detail", "Resume the rebuild")
+	tab.press("#detail", "Pause")
+	tab.sees("#detail .title", "Paused")
 }

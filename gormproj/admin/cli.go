@@ -13,7 +13,6 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/projections/projections/gormproj"
-	"github.com/projections/projections/gormproj/internal/fold"
 )
 
 // CLI is a command line for the app's own binary, as rebuilds and retries run the app's
@@ -37,49 +36,43 @@ type CLI struct {
 //	4  status found something that needs a person, or verify found differences
 func (c CLI) Run(ctx context.Context, args []string) int {
 	c.Stdout, c.Stderr = cmp.Or[io.Writer](c.Stdout, os.Stdout), cmp.Or[io.Writer](c.Stderr, os.Stderr)
-	call, err := cliParse(args)
+	call, err := parseArgs(args)
 	switch {
 	case errors.Is(err, flag.ErrHelp):
-		fmt.Fprint(c.Stdout, cliHelp)
-		return cliSuccess
+		fmt.Fprint(c.Stdout, usage)
+		return exitSuccess
 	case err != nil:
-		fmt.Fprintf(c.Stderr, "%s\n\n%s", cliEscape(err.Error()), cliHelp)
-		return cliMisuse
+		fmt.Fprintf(c.Stderr, "%s\n\n%s", escape(err.Error()), usage)
+		return exitMisuse
 	}
 
 	call.CLI = c
-	result, err := call.run(ctx)
+	found, err := call.run(ctx)
 	if err == nil {
-		err = result.write(c.Stdout, call.json)
+		err = found.write(c.Stdout, call.json)
 	}
 	switch {
 	case err != nil:
-		fmt.Fprintf(c.Stderr, "%s: %s\n", call.command.name, cliIndent(strings.TrimPrefix(err.Error(), "gormproj: "), 2))
-		if cliIsNotFound(err) {
-			return cliNotFound
+		fmt.Fprintf(c.Stderr, "%s: %s\n", call.command.name, escapeLines(strings.TrimPrefix(err.Error(), "gormproj: "), 2))
+		if isNotFound(err) {
+			return exitNotFound
 		}
-		return cliFailure
-	case result.alarming:
-		return cliAttention
+		return exitFailure
+	case found.alarming:
+		return exitAttention
 	}
-	return cliSuccess
-}
-
-// cliIsNotFound is not misled by a listener whose own error wraps ErrNotFound.
-func cliIsNotFound(err error) bool {
-	_, eventFailed := errors.AsType[*fold.Failure](err)
-	return errors.Is(err, gormproj.ErrNotFound) && !errors.Is(err, gormproj.ErrHalted) && !eventFailed
+	return exitSuccess
 }
 
 const (
-	cliSuccess = iota
-	cliFailure
-	cliMisuse
-	cliNotFound
-	cliAttention
+	exitSuccess = iota
+	exitFailure
+	exitMisuse
+	exitNotFound
+	exitAttention
 )
 
-const cliHelp = `Commands:
+const usage = `Commands:
   status [NAME]      show state, lag, errors and rebuilds
   dead-letters NAME  list skipped and parked events, oldest first
     -limit N           at most N of them, up to 1000 (default 20)

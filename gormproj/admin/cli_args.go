@@ -12,30 +12,30 @@ import (
 	"github.com/projections/projections/gormproj"
 )
 
-type cliCommand struct {
+type command struct {
 	name     string
 	operands string   // as the help has them: one in brackets is optional
 	flags    []string // besides -json
-	run      func(*cliCall, context.Context) (cliResult, error)
+	run      func(*invocation, context.Context) (result, error)
 }
 
-var cliCommands = []cliCommand{
-	{"status", "[NAME]", nil, (*cliCall).status},
-	{"dead-letters", "NAME", []string{"limit", "after"}, (*cliCall).deadLetters},
-	{"retry", "NAME ID", nil, (*cliCall).retry},
-	{"discard", "NAME ID", nil, (*cliCall).discard},
-	{"pause", "NAME", nil, (*cliCall).pause},
-	{"resume", "NAME", nil, (*cliCall).resume},
-	{"rebuild", "NAME", []string{"key"}, (*cliCall).rebuild},
-	{"verify", "NAME", nil, (*cliCall).verify},
-	{"retire", "NAME", nil, (*cliCall).retire},
-	{"sql", "", nil, (*cliCall).sql},
+var commands = []command{
+	{"status", "[NAME]", nil, (*invocation).status},
+	{"dead-letters", "NAME", []string{"limit", "after"}, (*invocation).deadLetters},
+	{"retry", "NAME ID", nil, (*invocation).retry},
+	{"discard", "NAME ID", nil, (*invocation).discard},
+	{"pause", "NAME", nil, (*invocation).pause},
+	{"resume", "NAME", nil, (*invocation).resume},
+	{"rebuild", "NAME", []string{"key"}, (*invocation).rebuild},
+	{"verify", "NAME", nil, (*invocation).verify},
+	{"retire", "NAME", nil, (*invocation).retire},
+	{"sql", "", nil, (*invocation).sql},
 }
 
-// cliCall is one run of a command.
-type cliCall struct {
+// invocation is one run of a command.
+type invocation struct {
 	CLI
-	command cliCommand
+	command command
 	engine  *gormproj.Engine
 
 	name, id string
@@ -45,18 +45,18 @@ type cliCall struct {
 	key      *string // as "" is a key like any other
 }
 
-const cliMaxLimit = 1000
+const maxLimit = 1000
 
-func cliParse(args []string) (*cliCall, error) {
-	var c cliCall
+func parseArgs(args []string) (*invocation, error) {
+	var c invocation
 	flags := flag.NewFlagSet("", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.BoolVar(&c.json, "json", false, "")
-	flags.IntVar(&c.limit, "limit", 20, "")
+	flags.IntVar(&c.limit, "limit", defaultLetters, "")
 	flags.Int64Var(&c.after, "after", 0, "")
 	flags.Func("key", "", func(key string) error { c.key = &key; return nil })
 
-	words, err := cliWords(flags, args)
+	words, err := parseFlags(flags, args)
 	switch {
 	case err != nil:
 		return nil, err
@@ -64,16 +64,16 @@ func cliParse(args []string) (*cliCall, error) {
 		return nil, errors.New("give a command")
 	case words[0] == "help":
 		return nil, flag.ErrHelp
-	case c.limit < 1 || c.limit > cliMaxLimit:
-		return nil, fmt.Errorf("-limit must be from 1 to %d", cliMaxLimit)
+	case c.limit < 1 || c.limit > maxLimit:
+		return nil, fmt.Errorf("-limit must be from 1 to %d", maxLimit)
 	case c.after < 0:
 		return nil, errors.New("-after must not be negative")
 	}
-	i := slices.IndexFunc(cliCommands, func(command cliCommand) bool { return command.name == words[0] })
+	i := slices.IndexFunc(commands, func(known command) bool { return known.name == words[0] })
 	if i < 0 {
 		return nil, fmt.Errorf("unknown command %q", words[0])
 	}
-	c.command = cliCommands[i]
+	c.command = commands[i]
 	flags.Visit(func(f *flag.Flag) {
 		if f.Name != "json" && !slices.Contains(c.command.flags, f.Name) {
 			err = fmt.Errorf("%s has no flag -%s", c.command.name, f.Name)
@@ -85,8 +85,8 @@ func cliParse(args []string) (*cliCall, error) {
 	return &c, c.take(words[1:])
 }
 
-// cliWords parses the flags, wherever they stand, and returns the rest.
-func cliWords(flags *flag.FlagSet, args []string) ([]string, error) {
+// parseFlags parses the flags, wherever they stand, and returns the rest.
+func parseFlags(flags *flag.FlagSet, args []string) ([]string, error) {
 	var words, literal []string
 	if i := slices.Index(args, "--"); i >= 0 {
 		args, literal = args[:i], args[i+1:]
@@ -99,7 +99,7 @@ func cliWords(flags *flag.FlagSet, args []string) ([]string, error) {
 	}
 }
 
-func (c *cliCall) take(operands []string) error {
+func (c *invocation) take(operands []string) error {
 	most := len(strings.Fields(c.command.operands))
 	least := most - strings.Count(c.command.operands, "[")
 	// An empty one is most likely a shell variable that was never set.

@@ -4,37 +4,37 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/projections/projections/gormproj"
-	"github.com/projections/projections/gormproj/internal/engine"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/runner"
 )
 
-// cliPerProcess stands for the state of an in-memory projection. The command
+// perProcess stands for the state of an in-memory projection. The command
 // line could see only a copy of its own, which says nothing of the servers'.
-const cliPerProcess gormproj.State = "per-process"
+const perProcess gormproj.State = "per-process"
 
-func (c *cliCall) run(ctx context.Context) (_ cliResult, err error) {
+func (c *invocation) run(ctx context.Context) (_ result, err error) {
 	if c.command.name != "sql" {
 		if c.Engine == nil {
-			return cliResult{}, errors.New("CLI.Engine is nil")
+			return result{}, errors.New("CLI.Engine is nil")
 		}
 		if c.engine, err = c.Engine(); err != nil {
-			return cliResult{}, err
+			return result{}, err
 		}
 	}
 	if c.name != "" {
 		if err := c.checkName(ctx); err != nil {
-			return cliResult{}, err
+			return result{}, err
 		}
 	}
 	return c.command.run(c, ctx)
 }
 
-func (c *cliCall) checkName(ctx context.Context) error {
+func (c *invocation) checkName(ctx context.Context) error {
 	all, err := c.engine.Status(ctx)
 	if err != nil {
 		return err
@@ -46,25 +46,21 @@ func (c *cliCall) checkName(ctx context.Context) error {
 	switch i := slices.Index(names, c.name); {
 	case i < 0:
 		return fmt.Errorf("projection %q: %w; there are %q", c.name, gormproj.ErrNotFound, names)
-	case all[i].Store == string(plan.Memory) && c.command.name != "status":
+	case isInMemory(all[i]) && c.command.name != "status":
 		return fmt.Errorf("projection %q lives in the memory of each process, out of the command line's reach: use that process's dashboard, or restart it", c.name)
 	}
 	return nil
 }
 
 // plan is nil unless the projection is in this binary.
-func (c *cliCall) plan() *plan.Plan { return (*engine.Engine)(c.engine).Find(c.name).Plan }
+func (c *invocation) plan() *plan.Plan { return core(c.engine).Find(c.name).Plan }
 
-type cliStatuses struct {
-	Projections []statusView `json:"projections"`
-}
-
-func (c *cliCall) statuses(ctx context.Context) ([]statusView, error) {
+func (c *invocation) statuses(ctx context.Context) ([]statusView, error) {
 	all, err := c.engine.Status(ctx)
 	views := []statusView{}
 	for _, s := range all {
-		if s.Store == string(plan.Memory) {
-			s = gormproj.Status{Name: s.Name, State: cliPerProcess, Store: s.Store, Version: s.Version, Upstreams: s.Upstreams}
+		if isInMemory(s) {
+			s = gormproj.Status{Name: s.Name, State: perProcess, Store: s.Store, Version: s.Version, Upstreams: s.Upstreams}
 		}
 		if c.name == "" || c.name == s.Name {
 			views = append(views, viewOfStatus(s))
@@ -73,68 +69,60 @@ func (c *cliCall) statuses(ctx context.Context) ([]statusView, error) {
 	return views, err
 }
 
-func (c *cliCall) status(ctx context.Context) (cliResult, error) {
+func (c *invocation) status(ctx context.Context) (result, error) {
 	views, err := c.statuses(ctx)
-	return cliResult{cliStatuses{views}, cliStatusText(views), slices.ContainsFunc(views, cliNeedsPerson)}, err
+	return result{statusesView{views}, statusText(views), slices.ContainsFunc(views, needsPerson)}, err
 }
 
-// cliNeedsPerson reports what will not come right by itself, as lag does.
-func cliNeedsPerson(s statusView) bool {
-	moving := s.State == gormproj.StateLive || s.State == gormproj.StateCatchingUp || s.State == cliPerProcess
+// needsPerson reports what will not come right by itself, as lag does.
+func needsPerson(s statusView) bool {
+	moving := s.State == gormproj.StateLive || s.State == gormproj.StateCatchingUp || s.State == perProcess
 	return !moving || s.Skipped+s.Parked > 0 || s.Rebuild != nil && s.Rebuild.Error != ""
 }
 
 // acted is the result of every command that changes something: the projection's status afterwards.
-func (c *cliCall) acted(ctx context.Context, done string, err error) (cliResult, error) {
+func (c *invocation) acted(ctx context.Context, done string, err error) (result, error) {
 	if err != nil {
-		return cliResult{}, err
+		return result{}, err
 	}
 	views, err := c.statuses(ctx)
 	text := done + "\n"
 	if len(views) > 0 {
-		text += "\n" + cliStatusText(views)
+		text += "\n" + statusText(views)
 	}
-	return cliResult{view: cliStatuses{views}, text: text}, err
+	return result{view: statusesView{views}, text: text}, err
 }
 
-func (c *cliCall) deadLetters(ctx context.Context) (cliResult, error) {
-	letters, err := c.engine.DeadLetters(ctx, c.name, c.after, c.limit+1)
-	page := lettersPage{Letters: []letterView{}}
-	if len(letters) > c.limit {
-		letters = letters[:c.limit]
-		page.Next = letters[c.limit-1].Seq
-	}
-	for _, l := range letters {
-		page.Letters = append(page.Letters, viewOfLetter(l))
-	}
-	return cliResult{view: page, text: cliLettersText(page)}, err
+func (c *invocation) deadLetters(ctx context.Context) (result, error) {
+	page, err := readLetters(ctx, c.engine, c.name, c.after, c.limit, math.MaxInt)
+	return result{view: page, text: lettersText(page)}, err
 }
 
-func (c *cliCall) retry(ctx context.Context) (cliResult, error) {
-	return c.acted(ctx, "Retried.", cliPartly(c.engine.Retry(ctx, c.name, c.id)))
+func (c *invocation) retry(ctx context.Context) (result, error) {
+	return c.acted(ctx, "Retried.", warnOfPartial(c.engine.Retry(ctx, c.name, c.id)))
 }
 
-func (c *cliCall) discard(ctx context.Context) (cliResult, error) {
-	return c.acted(ctx, "Discarded.", cliPartly(c.engine.Discard(ctx, c.name, c.id)))
+func (c *invocation) discard(ctx context.Context) (result, error) {
+	return c.acted(ctx, "Discarded.", warnOfPartial(c.engine.Discard(ctx, c.name, c.id)))
 }
 
-// cliPartly warns that the error may be that of a later letter under the same key.
-func cliPartly(err error) error {
-	if err == nil || cliIsNotFound(err) {
+// warnOfPartial warns that the error may be that of a later letter under the same key.
+func warnOfPartial(err error) error {
+	if err == nil || isNotFound(err) {
 		return err
 	}
 	return fmt.Errorf("%w\nLetters before the one that failed stay dealt with: dead-letters lists what is left", err)
 }
 
-func (c *cliCall) pause(ctx context.Context) (cliResult, error) {
+func (c *invocation) pause(ctx context.Context) (result, error) {
 	return c.acted(ctx, "Paused.", c.engine.Pause(ctx, c.name))
 }
 
-func (c *cliCall) resume(ctx context.Context) (cliResult, error) {
+func (c *invocation) resume(ctx context.Context) (result, error) {
 	return c.acted(ctx, "Resumed.", c.engine.Resume(ctx, c.name))
 }
 
-func (c *cliCall) rebuild(ctx context.Context) (cliResult, error) {
+func (c *invocation) rebuild(ctx context.Context) (result, error) {
 	stop := c.showProgress(ctx)
 	var err error
 	if c.key == nil {
@@ -147,7 +135,7 @@ func (c *cliCall) rebuild(ctx context.Context) (cliResult, error) {
 		err = fmt.Errorf("%w\nA running process, or the next rebuild, carries on from here", err)
 	}
 	done := "Rebuilt."
-	for _, p := range (*engine.Engine)(c.engine).Projections() {
+	for _, p := range core(c.engine).Projections() {
 		if p.Volatile() && slices.ContainsFunc(p.Upstreams, func(up *runner.Projection) bool { return up.Name == c.name }) {
 			done += fmt.Sprintf("\nThe in-memory downstream %q has not followed: rebuild it on each process's dashboard, or restart them.", p.Name)
 		}
@@ -156,7 +144,7 @@ func (c *cliCall) rebuild(ctx context.Context) (cliResult, error) {
 }
 
 // rebuildKey reads the key as it is stored, which is how dead-letters and verify print it.
-func (c *cliCall) rebuildKey(ctx context.Context, key string) error {
+func (c *invocation) rebuildKey(ctx context.Context, key string) error {
 	p := c.plan()
 	if p == nil || p.Shape == nil || p.Shape.Key == nil {
 		return c.engine.RebuildKey(ctx, c.name, key)
@@ -168,24 +156,24 @@ func (c *cliCall) rebuildKey(ctx context.Context, key string) error {
 	return c.engine.RebuildKey(ctx, c.name, typed.Interface())
 }
 
-func (c *cliCall) verify(ctx context.Context) (cliResult, error) {
+func (c *invocation) verify(ctx context.Context) (result, error) {
 	found, err := c.engine.Verify(ctx, c.name)
 	view := viewOfVerification(found)
-	return cliResult{view, cliVerificationText(view), view.Differing > 0}, err
+	return result{view, verificationText(view), view.Differing > 0}, err
 }
 
-func (c *cliCall) retire(ctx context.Context) (cliResult, error) {
+func (c *invocation) retire(ctx context.Context) (result, error) {
 	// The engine would allow it while the servers are down, and they would then refuse to start.
 	if c.plan() != nil {
-		return cliResult{}, fmt.Errorf("projection %q is still in this binary: remove it from the code and deploy that first", c.name)
+		return result{}, fmt.Errorf("projection %q is still in this binary: remove it from the code and deploy that first", c.name)
 	}
 	return c.acted(ctx, "Retired. Its table stays.", c.engine.Retire(ctx, c.name))
 }
 
-func (c *cliCall) sql(context.Context) (cliResult, error) {
+func (c *invocation) sql(context.Context) (result, error) {
 	if c.DB == nil {
-		return cliResult{}, errors.New("CLI.DB is nil")
+		return result{}, errors.New("CLI.DB is nil")
 	}
 	script, err := gormproj.SchemaSQL(c.DB)
-	return cliResult{view: script, text: strings.TrimSpace(script) + "\n"}, err
+	return result{view: script, text: strings.TrimSpace(script) + "\n"}, err
 }

@@ -10,14 +10,14 @@ import (
 	"unicode/utf8"
 )
 
-// cliResult is what a command found, in both of its forms.
-type cliResult struct {
+// result is what a command found, in both of its forms.
+type result struct {
 	view     any
 	text     string // already escaped
 	alarming bool
 }
 
-func (r cliResult) write(w io.Writer, asJSON bool) error {
+func (r result) write(w io.Writer, asJSON bool) error {
 	text := r.text
 	if asJSON {
 		encoded, err := json.MarshalIndent(r.view, "", "  ")
@@ -25,14 +25,14 @@ func (r cliResult) write(w io.Writer, asJSON bool) error {
 			return err
 		}
 		// JSON lets through DEL, the C1 controls and the marks that reorder text.
-		text = cliIndent(string(encoded), 0) + "\n"
+		text = escapeLines(string(encoded), 0) + "\n"
 	}
 	_, err := io.WriteString(w, text)
 	return err
 }
 
-// cliEscape makes text safe for one line of a terminal. Its escapes are JSON's, so it serves inside JSON strings too.
-func cliEscape(text string) string {
+// escape makes text safe for one line of a terminal. Its escapes are JSON's, so it serves inside JSON strings too.
+func escape(text string) string {
 	var safe strings.Builder
 	for _, r := range text {
 		if unicode.IsGraphic(r) {
@@ -46,17 +46,17 @@ func cliEscape(text string) string {
 	return safe.String()
 }
 
-// cliIndent is cliEscape for many lines. It indents the later ones, so that none can pass for the command's own.
-func cliIndent(text string, indent int) string {
+// escapeLines is escape for many lines. It indents the later ones, so that none can pass for the command's own.
+func escapeLines(text string, indent int) string {
 	lines := strings.Split(strings.TrimRight(strings.ReplaceAll(text, "\t", "    "), "\n"), "\n")
 	for i, line := range lines {
-		lines[i] = cliEscape(line)
+		lines[i] = escape(line)
 	}
 	return strings.Join(lines, "\n"+strings.Repeat(" ", indent))
 }
 
-// cliClip keeps a payload or a model, which may have megabytes, from flooding the screen.
-func cliClip(value json.RawMessage) string {
+// clip keeps a payload or a model, which may have megabytes, from flooding the screen.
+func clip(value json.RawMessage) string {
 	const most = 1000
 	if utf8.RuneCount(value) <= most {
 		return string(value)

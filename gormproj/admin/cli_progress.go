@@ -12,11 +12,10 @@ import (
 	"golang.org/x/term"
 
 	"github.com/projections/projections/gormproj"
-	"github.com/projections/projections/gormproj/internal/plan"
 )
 
 // showProgress draws a rebuild's progress until stop is called, if Stderr is a terminal.
-func (c *cliCall) showProgress(ctx context.Context) (stop func()) {
+func (c *invocation) showProgress(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var drawing sync.WaitGroup
 	if file, ok := c.Stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
@@ -29,7 +28,7 @@ func (c *cliCall) showProgress(ctx context.Context) (stop func()) {
 }
 
 // drawProgress ignores errors: those that matter, the rebuild itself reports.
-func (c *cliCall) drawProgress(ctx context.Context) {
+func (c *invocation) drawProgress(ctx context.Context) {
 	bar := progressbar.NewOptions(100,
 		progressbar.OptionSetWriter(c.Stderr),
 		progressbar.OptionSetWidth(20),
@@ -41,8 +40,8 @@ func (c *cliCall) drawProgress(ctx context.Context) {
 	defer func() { _ = bar.Finish() }()
 	for tick := time.Tick(200 * time.Millisecond); ; {
 		all, _ := c.engine.Status(ctx)
-		if percent, label := cliChainProgress(all, c.name); label != "" {
-			bar.Describe(cliEscape(label))
+		if percent, label := chainProgress(all, c.name); label != "" {
+			bar.Describe(escape(label))
 			_ = bar.Set(percent)
 		}
 		select {
@@ -53,11 +52,11 @@ func (c *cliCall) drawProgress(ctx context.Context) {
 	}
 }
 
-// cliChainProgress averages over a projection and its stored downstreams, as the command waits for them
+// chainProgress averages over a projection and its stored downstreams, as the command waits for them
 // all. The label tells of the one that the rest wait for, and is empty if none is being rebuilt.
-func cliChainProgress(all []gormproj.Status, name string) (percent int, label string) {
+func chainProgress(all []gormproj.Status, name string) (percent int, label string) {
 	chain := slices.DeleteFunc(all, func(s gormproj.Status) bool {
-		return s.Store == string(plan.Memory) || s.Name != name && !slices.Contains(s.Upstreams, name)
+		return isInMemory(s) || s.Name != name && !slices.Contains(s.Upstreams, name)
 	})
 	slices.SortStableFunc(chain, func(a, b gormproj.Status) int { return len(a.Upstreams) - len(b.Upstreams) })
 	for _, s := range chain {
@@ -67,7 +66,7 @@ func cliChainProgress(all []gormproj.Status, name string) (percent int, label st
 			continue
 		}
 		percent += min(99, int(100*p.Position/max(1, p.Target))) // the switch is yet to come
-		label = cmp.Or(label, s.Name+" "+cliProgressText(p))
+		label = cmp.Or(label, s.Name+" "+progressText(p))
 	}
 	return percent / max(1, len(chain)), label
 }

@@ -18,7 +18,7 @@ func TestCLIProgressCoversTheChain(t *testing.T) {
 		{nil, at(0), 50, "down at 0 of 10"},
 		{nil, nil, 100, ""},
 	} {
-		percent, label := cliChainProgress([]gormproj.Status{
+		percent, label := chainProgress([]gormproj.Status{
 			{Name: "down", Upstreams: []string{"up"}, Rebuild: c.down},
 			{Name: "other", Rebuild: at(0)},
 			{Name: "up", Rebuild: c.up},

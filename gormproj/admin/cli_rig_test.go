@@ -13,33 +13,22 @@ import (
 	"github.com/projections/projections/gormproj/internal/rig"
 )
 
-type cliPaid struct {
-	Account string `proj:"aggregateId"`
-	Amount  int
-	Fault   string
-}
-
-type cliBalance struct {
-	ID    string
-	Total int
-}
-
-// cliWorld is a running server, and a command line that shares only its database and its code.
-type cliWorld struct {
+// console is a running server, and a command line that shares only its database and its code.
+type console struct {
 	*rig.App
 	t     *testing.T
 	cli   admin.CLI
 	fixed atomic.Bool
 }
 
-// cliStart runs "balances", which fails on an event with a Fault until it is fixed, and the others.
-func cliStart(t *testing.T, d dbtest.Database, policy gormproj.Policy, others ...gormproj.Projection) *cliWorld {
-	w := &cliWorld{t: t}
-	all := append([]gormproj.Projection{gormproj.Entity[cliBalance]("balances",
+// startConsole runs "balances", which fails on an event with a Memo until it is fixed, and the others.
+func startConsole(t *testing.T, d dbtest.Database, policy gormproj.Policy, others ...gormproj.Projection) *console {
+	w := &console{t: t}
+	all := append([]gormproj.Projection{gormproj.Entity[balance]("balances",
 		gormproj.OnError(policy),
-		gormproj.Listen(func(e cliPaid, b *cliBalance) error {
-			if b.Total += e.Amount; e.Fault != "" && !w.fixed.Load() {
-				return fmt.Errorf("%s: %w", e.Fault, gormproj.ErrNotFound)
+		gormproj.Listen(func(e paid, b *balance) error {
+			if b.Total += e.Amount; e.Memo != "" && !w.fixed.Load() {
+				return fmt.Errorf("%s: %w", e.Memo, gormproj.ErrNotFound)
 			}
 			return nil
 		}))}, others...)
@@ -49,13 +38,13 @@ func cliStart(t *testing.T, d dbtest.Database, policy gormproj.Policy, others ..
 	return w
 }
 
-func (w *cliWorld) want(code int, line string, parts ...string) string {
+func (w *console) want(code int, line string, parts ...string) string {
 	w.t.Helper()
-	return cliWant(w.t, w.cli, code, line, parts...)
+	return wantCommand(w.t, w.cli, code, line, parts...)
 }
 
-// cliWant runs a command, checks its exit code and that it says each of the parts, and returns what it said.
-func cliWant(t *testing.T, cli admin.CLI, code int, line string, parts ...string) string {
+// wantCommand runs a command, checks its exit code and that it says each of the parts, and returns what it said.
+func wantCommand(t *testing.T, cli admin.CLI, code int, line string, parts ...string) string {
 	t.Helper()
 	var stdout, stderr strings.Builder
 	cli.Stdout, cli.Stderr = &stdout, &stderr
@@ -75,15 +64,7 @@ func cliWant(t *testing.T, cli admin.CLI, code int, line string, parts ...string
 	return said
 }
 
-type cliLetters struct {
-	Letters []struct {
-		ID, Key, Error string
-		Payload        cliPaid
-	}
-	Next int64
-}
-
-func (w *cliWorld) letters(flags string) (page cliLetters) {
+func (w *console) letters(flags string) (page lettersPage) {
 	w.t.Helper()
 	rig.Must(w.t, json.Unmarshal([]byte(w.want(0, "dead-letters balances -json "+flags)), &page))
 	return page

@@ -17,20 +17,20 @@ import (
 
 func TestCLIPausesAndResumesAnotherProcess(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
-		w := cliStart(t, d, gormproj.Halt)
-		w.Deliver(cliPaid{Account: "a", Amount: 1})
+		w := startConsole(t, d, gormproj.Halt)
+		w.Deliver(paid{Account: "a", Amount: 1})
 		w.want(0, "status", "balances live entity 1 1 0 0s 0 0")
 
 		w.want(0, "pause balances", "Paused.")
-		w.Append(cliPaid{Account: "a", Amount: 2})
+		w.Append(paid{Account: "a", Amount: 2})
 		for _, line := range []string{"-json status", "status --json balances", "status -json -- balances"} {
 			w.want(4, line, `{ "projections": [ { "name": "balances", "state": "paused"`, `"position": 1,`)
 		}
-		rig.Want(w.App, "a", cliBalance{"a", 1})
+		rig.Want(w.App, "a", balance{"a", 1})
 
 		w.want(0, "resume balances -json", `"name": "balances"`)
 		w.MustSync()
-		rig.Want(w.App, "a", cliBalance{"a", 3})
+		rig.Want(w.App, "a", balance{"a", 3})
 		w.MustStop()
 		w.want(4, "status", "balances stopped")
 	})
@@ -38,8 +38,8 @@ func TestCLIPausesAndResumesAnotherProcess(t *testing.T) {
 
 func TestCLITellsWhyItHalted(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
-		w := cliStart(t, d, gormproj.Halt)
-		w.Append(cliPaid{"a", 1, "no rate"})
+		w := startConsole(t, d, gormproj.Halt)
+		w.Append(paid{"a", 1, "no rate"})
 		rig.Mentions(t, w.Sync(rig.Context(t)), "no rate")
 		w.want(4, "status", "balances halted", "no rate")
 
@@ -55,9 +55,9 @@ func TestCLITellsWhyItHalted(t *testing.T) {
 
 func TestCLIPagesRetriesAndDiscardsLetters(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
-		w := cliStart(t, d, gormproj.Park)
+		w := startConsole(t, d, gormproj.Park)
 		w.want(0, "dead-letters balances -json", `{ "letters": [] }`)
-		w.Deliver(cliPaid{"a", 1, "no rate"}, cliPaid{"a", 2, ""}, cliPaid{"b", 4, "no rate"}, cliPaid{"b", 8, ""})
+		w.Deliver(paid{"a", 1, "no rate"}, paid{"a", 2, ""}, paid{"b", 4, "no rate"}, paid{"b", 8, ""})
 		w.want(4, "status", "balances live entity 1 4 0 0s 4 0")
 
 		first := w.letters("-limit 2")
@@ -73,24 +73,24 @@ func TestCLIPagesRetriesAndDiscardsLetters(t *testing.T) {
 		w.want(3, "retry balances "+a, a)
 		w.want(0, "dead-letters balances", "No dead letters.")
 
-		w.Deliver(cliPaid{Account: "a", Amount: 16})
-		rig.Want(w.App, "a", cliBalance{"a", 19})
-		rig.Want(w.App, "b", cliBalance{"b", 8})
+		w.Deliver(paid{Account: "a", Amount: 16})
+		rig.Want(w.App, "a", balance{"a", 19})
+		rig.Want(w.App, "b", balance{"b", 8})
 	})
 }
 
-type cliCount struct {
+type count struct {
 	Amount int `gorm:"primaryKey;autoIncrement:false"`
 	N      int
 }
 
 func TestCLIVerifiesAndRebuilds(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
-		w := cliStart(t, d, gormproj.Halt,
-			gormproj.Entity[cliCount]("counts", gormproj.Key[cliPaid]("Amount"), gormproj.On(func(_ cliPaid, c *cliCount) { c.N++ })),
-			gormproj.Effects("mail", gormproj.Listen(func(cliPaid) {})))
-		w.Deliver(cliPaid{Account: "a", Amount: 1}, cliPaid{Account: "a", Amount: 2})
-		rig.Must(t, w.DB.Exec("UPDATE cli_counts SET n = 9").Error)
+		w := startConsole(t, d, gormproj.Halt,
+			gormproj.Entity[count]("counts", gormproj.Key[paid]("Amount"), gormproj.On(func(_ paid, c *count) { c.N++ })),
+			gormproj.Effects("mail", gormproj.Listen(func(paid) {})))
+		w.Deliver(paid{Account: "a", Amount: 1}, paid{Account: "a", Amount: 2})
+		rig.Must(t, w.DB.Exec("UPDATE counts SET n = 9").Error)
 		w.want(4, "verify counts", `key 1 live {"Amount":1,"N":9} replayed {"Amount":1,"N":1}`, "checked: 2. Differing: 2.")
 
 		w.want(1, "rebuild counts -key one", "-key:", `"one"`)
@@ -101,15 +101,15 @@ func TestCLIVerifiesAndRebuilds(t *testing.T) {
 		w.want(1, "verify mail", "unsupported")
 		w.want(1, "rebuild mail -key a", "no models")
 
-		w.Deliver(cliPaid{Account: "a", Amount: 2})
-		rig.Want(w.App, 2, cliCount{2, 2})
+		w.Deliver(paid{Account: "a", Amount: 2})
+		rig.Want(w.App, 2, count{2, 2})
 	})
 }
 
 func TestCLILeavesMemoryToEachProcess(t *testing.T) {
-	w := cliStart(t, dbtest.SQLite(t), gormproj.Halt,
-		gormproj.InMemory[cliCount]("counts", gormproj.Key[cliPaid]("Amount"), gormproj.On(func(_ cliPaid, c *cliCount) { c.N++ })))
-	w.Deliver(cliPaid{Account: "a", Amount: 1})
+	w := startConsole(t, dbtest.SQLite(t), gormproj.Halt,
+		gormproj.InMemory[count]("counts", gormproj.Key[paid]("Amount"), gormproj.On(func(_ paid, c *count) { c.N++ })))
+	w.Deliver(paid{Account: "a", Amount: 1})
 	w.want(0, "status", "counts per-process memory 1 - - - - -", "each process keeps its own")
 	w.want(0, "status counts -json", `"state": "per-process"`, `"lag": 0,`)
 	for _, line := range []string{"pause counts", "resume counts", "rebuild counts", "verify counts", "dead-letters counts", "retry counts 1", "discard counts 1", "retire counts"} {
@@ -124,29 +124,29 @@ func TestCLIRebuildsBetweenInMemoryProjections(t *testing.T) {
 	}
 	type echo tally
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
-		w := cliStart(t, d, gormproj.Halt,
-			gormproj.InMemory[tally]("above", gormproj.PublishState(), gormproj.On(func(_ cliPaid, m *tally) { m.N++ })),
-			gormproj.Entity[cliCount]("counts", gormproj.PublishState(), gormproj.Key[tally]("N"), gormproj.On(func(_ tally, c *cliCount) { c.N++ })),
-			gormproj.InMemory[echo]("below", gormproj.Global(), gormproj.On(func(_ cliCount, m *echo) { m.N++ })))
-		w.Deliver(cliPaid{Account: "a"}, cliPaid{Account: "b"})
-		rig.Must(t, w.DB.Exec("UPDATE cli_counts SET n = 9").Error)
+		w := startConsole(t, d, gormproj.Halt,
+			gormproj.InMemory[tally]("above", gormproj.PublishState(), gormproj.On(func(_ paid, m *tally) { m.N++ })),
+			gormproj.Entity[count]("counts", gormproj.PublishState(), gormproj.Key[tally]("N"), gormproj.On(func(_ tally, c *count) { c.N++ })),
+			gormproj.InMemory[echo]("below", gormproj.Global(), gormproj.On(func(_ count, m *echo) { m.N++ })))
+		w.Deliver(paid{Account: "a"}, paid{Account: "b"})
+		rig.Must(t, w.DB.Exec("UPDATE counts SET n = 9").Error)
 		w.want(4, "verify counts")
 		w.want(0, "rebuild counts", `downstream "below" has not followed`)
-		w.Deliver(cliPaid{Account: "c"})
-		rig.Want(w.App, 1, cliCount{1, 3})
+		w.Deliver(paid{Account: "c"})
+		rig.Want(w.App, 1, count{1, 3})
 		rig.Want(w.App, "below", echo{"below", 3})
 	})
 }
 
 func TestCLIRetiresOnlyWhatHasLeftTheCode(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
-		w := cliStart(t, d, gormproj.Halt)
+		w := startConsole(t, d, gormproj.Halt)
 		without := admin.CLI{Engine: func() (*gormproj.Engine, error) { return gormproj.New(d.Open(t), gormproj.Config{}) }}
-		cliWant(t, without, 1, "retire balances", "a process still runs it")
+		wantCommand(t, without, 1, "retire balances", "a process still runs it")
 		w.MustStop()
 		w.want(1, "retire balances", "still in this binary")
-		cliWant(t, without, 0, "retire balances -json", `{ "projections": [] }`)
-		cliWant(t, without, 0, "status", "No projections.")
+		wantCommand(t, without, 0, "retire balances -json", `{ "projections": [] }`)
+		wantCommand(t, without, 0, "status", "No projections.")
 		w.want(3, "pause balance", `"balance"`, `there are ["balances"]`)
 	})
 }
@@ -155,33 +155,33 @@ func TestCLIPrintsTheSQLBeforeTheTablesExist(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
 		db := d.Open(t)
 		cli := admin.CLI{DB: db, Engine: func() (*gormproj.Engine, error) { return gormproj.New(db, gormproj.Config{ExternalSchema: true}) }}
-		cliWant(t, cli, 1, "status", "SchemaSQL")
-		script := cliWant(t, cli, 0, "sql")
+		wantCommand(t, cli, 1, "status", "SchemaSQL")
+		script := wantCommand(t, cli, 0, "sql")
 		var quoted string
-		rig.Must(t, json.Unmarshal([]byte(cliWant(t, cli, 0, "sql -json")), &quoted))
+		rig.Must(t, json.Unmarshal([]byte(wantCommand(t, cli, 0, "sql -json")), &quoted))
 		rig.Equal(t, strings.TrimSpace(quoted), strings.TrimSpace(script))
 
 		rig.Must(t, db.Exec(script).Error)
-		cliWant(t, cli, 0, "status")
+		wantCommand(t, cli, 0, "status")
 	})
 }
 
 func TestCLIKeepsControlCharactersFromTheTerminal(t *testing.T) {
 	const controls = "\x1b\r\x7f\u009b\u202e\U000e0001"
 	const text = "é" + controls + "\nforged"
-	w := cliStart(t, dbtest.SQLite(t), gormproj.Park, gormproj.Effects("mail\u202e", gormproj.Listen(func(e cliPaid) {
-		if e.Fault != "" {
-			panic(e.Fault)
+	w := startConsole(t, dbtest.SQLite(t), gormproj.Park, gormproj.Effects("mail\u202e", gormproj.Listen(func(e paid) {
+		if e.Memo != "" {
+			panic(e.Memo)
 		}
 	})))
-	w.Deliver(cliPaid{Account: text + "2"})
-	w.Append(cliPaid{text, 1, text})
+	w.Deliver(paid{Account: text + "2"})
+	w.Append(paid{text, 1, text})
 	w.MustSync("balances")
 	rig.Mentions(t, w.Sync(rig.Context(t)), "forged")
-	rig.Must(t, w.DB.Exec("UPDATE cli_balances SET total = 9").Error)
+	rig.Must(t, w.DB.Exec("UPDATE balances SET total = 9").Error)
 
 	letter := w.letters("").Letters[0]
-	rig.Equal(t, []string{letter.Key, letter.Payload.Fault}, []string{text, text})
+	rig.Equal(t, []string{letter.Key, letter.Payload.Memo}, []string{text, text})
 	for line, code := range map[string]int{"status": 4, "dead-letters balances": 0, "verify balances": 4, "retry balances " + letter.ID: 1, "-\x1b": 2} {
 		for _, flag := range []string{"", " -json"} {
 			if said := w.want(code, line+flag, `\u001b`); strings.ContainsAny(said, controls) || strings.Contains(said, "\nforged") {
@@ -192,11 +192,11 @@ func TestCLIKeepsControlCharactersFromTheTerminal(t *testing.T) {
 }
 
 func TestCLIClipsALongPayloadOnlyInText(t *testing.T) {
-	w := cliStart(t, dbtest.SQLite(t), gormproj.Skip)
+	w := startConsole(t, dbtest.SQLite(t), gormproj.Skip)
 	fault := strings.Repeat("x", 5000)
-	w.Deliver(cliPaid{"a", 1, fault})
-	w.want(0, "dead-letters balances", "state skipped, attempt 3 failed", "x… (5037 bytes: -json shows all)")
-	rig.Equal(t, w.letters("").Letters[0].Payload.Fault, fault)
+	w.Deliver(paid{"a", 1, fault})
+	w.want(0, "dead-letters balances", "state skipped, attempt 3 failed", "x… (5036 bytes: -json shows all)")
+	rig.Equal(t, w.letters("").Letters[0].Payload.Memo, fault)
 }
 
 func TestCLIChecksArgumentsBeforeItOpensTheEngine(t *testing.T) {
@@ -214,14 +214,14 @@ func TestCLIChecksArgumentsBeforeItOpensTheEngine(t *testing.T) {
 		"dead-letters a -limit 1001": "from 1 to 1000",
 		"dead-letters a -after -1":   "negative",
 	} {
-		cliWant(t, cli, 2, line, want, "Commands:")
+		wantCommand(t, cli, 2, line, want, "Commands:")
 	}
 	for _, line := range []string{"help", "-h", "rebuild --help"} {
-		cliWant(t, cli, 0, line, "Exit codes")
+		wantCommand(t, cli, 0, line, "Exit codes")
 	}
-	cliWant(t, cli, 1, "status", "opened")
-	cliWant(t, admin.CLI{}, 1, "status", "CLI.Engine is nil")
-	cliWant(t, admin.CLI{}, 1, "sql", "CLI.DB is nil")
+	wantCommand(t, cli, 1, "status", "opened")
+	wantCommand(t, admin.CLI{}, 1, "status", "CLI.Engine is nil")
+	wantCommand(t, admin.CLI{}, 1, "sql", "CLI.DB is nil")
 	cli.Stderr = io.Discard
 	rig.Equal(t, cli.Run(t.Context(), []string{"status", ""}), 2)
 }
@@ -231,8 +231,8 @@ func TestCLIInterruptedRebuildIsFinishedByTheServer(t *testing.T) {
 		ctx, interrupt := context.WithCancel(rig.Context(t))
 		defer interrupt()
 		returned := make(chan struct{})
-		w := cliStart(t, d, gormproj.Halt, gormproj.Entity[cliCount]("counts", gormproj.Key[cliPaid]("Amount"),
-			gormproj.Listen(func(ctx context.Context, _ cliPaid, c *cliCount, delivery gormproj.Delivery) error {
+		w := startConsole(t, d, gormproj.Halt, gormproj.Entity[count]("counts", gormproj.Key[paid]("Amount"),
+			gormproj.Listen(func(ctx context.Context, _ paid, c *count, delivery gormproj.Delivery) error {
 				if c.N++; !delivery.Replay {
 					return nil
 				}
@@ -244,8 +244,8 @@ func TestCLIInterruptedRebuildIsFinishedByTheServer(t *testing.T) {
 					return ctx.Err()
 				}
 			})))
-		w.Deliver(cliPaid{Account: "a", Amount: 1})
-		rig.Must(t, w.DB.Exec("UPDATE cli_counts SET n = 9").Error)
+		w.Deliver(paid{Account: "a", Amount: 1})
+		rig.Must(t, w.DB.Exec("UPDATE counts SET n = 9").Error)
 
 		var stderr strings.Builder
 		w.cli.Stderr = &stderr
@@ -254,6 +254,6 @@ func TestCLIInterruptedRebuildIsFinishedByTheServer(t *testing.T) {
 		w.want(0, "status counts", "counts: rebuilding version 1, at 0 of 1")
 		close(returned)
 		rig.Until(t, "the rebuild ends", func() bool { return w.StatusOf("counts").Rebuild == nil })
-		rig.Want(w.App, 1, cliCount{1, 1})
+		rig.Want(w.App, 1, count{1, 1})
 	})
 }

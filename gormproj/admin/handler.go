@@ -33,14 +33,14 @@ const maxBody = 8 << 10
 // Act is also asked about when statuses are read, to learn which buttons to offer. If authorize
 // is nil, all requests are refused. Browsers cannot act from another origin.
 func Handler(e *gormproj.Engine, authorize func(*http.Request, Access) bool) http.Handler {
-	return http.MaxBytesHandler(&handler{engine: e, authorize: authorize, page: newPage()}, maxBody)
+	return http.MaxBytesHandler(&handler{engine: e, authorize: authorize, page: newDashboard()}, maxBody)
 }
 
 type handler struct {
 	engine    *gormproj.Engine
 	authorize func(*http.Request, Access) bool
 	origins   http.CrossOriginProtection
-	page      page
+	page      dashboard
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/projections/projections/gormproj"
-	"github.com/projections/projections/gormproj/internal/engine"
 )
 
 const (
@@ -18,13 +17,8 @@ const (
 	unavailable gormproj.State = "unavailable"
 )
 
-// bestToWorst orders the states. Those from stopped on fail the check.
-var bestToWorst = []gormproj.State{
-	gormproj.StateLive, gormproj.StateCatchingUp, gormproj.StatePaused,
-	gormproj.StateStopped, gormproj.StateHalted, unavailable,
-}
-
-func badness(s gormproj.State) int { return slices.Index(bestToWorst, s) }
+// badness ranks the states. Those from stopped on fail the check.
+func badness(s gormproj.State) int { return slices.Index(append(slices.Clip(states), unavailable), s) }
 
 type healthView struct {
 	State gormproj.State `json:"state"`
@@ -61,7 +55,7 @@ func worstState(ctx context.Context, e *gormproj.Engine) gormproj.State {
 		if s.Rebuild != nil && s.Rebuild.Error != "" && s.Rebuild.Version > s.Version {
 			s.State = gormproj.StateHalted // the new version has no other way forward
 		}
-		ours := (*engine.Engine)(e).Find(s.Name).Plan != nil || isBridge(s) && s.State != gormproj.StateStopped
+		ours := core(e).Find(s.Name).Plan != nil || isBridge(s) && s.State != gormproj.StateStopped
 		if ours && badness(s.State) > badness(worst) {
 			worst = s.State
 		}

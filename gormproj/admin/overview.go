@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/projections/projections/gormproj"
-	"github.com/projections/projections/gormproj/internal/engine"
 	"github.com/projections/projections/gormproj/internal/runner"
 )
 
@@ -34,7 +33,7 @@ func (h *handler) overview(r *http.Request) (any, error) {
 	}
 	all := overview{MayAct: h.authorize(r, Act), Projections: []projectionView{}}
 	for _, s := range statuses {
-		p := (*engine.Engine)(h.engine).Find(s.Name)
+		p := core(h.engine).Find(s.Name)
 		view := projectionView{statusView: viewOfStatus(s), Events: []string{}, Sources: []string{}, Actions: []string{}}
 		if p.Plan != nil {
 			view.Registered, view.InPlace = true, p.Plan.InPlace()
@@ -68,6 +67,3 @@ func actionsOn(p *runner.Projection, s gormproj.Status) []string {
 	}
 	return append(actions, "retry", "discard")
 }
-
-// isBridge reports whether s carries events to or from a message broker.
-func isBridge(s gormproj.Status) bool { return s.Store == "relay" || s.Store == "ingester" }

@@ -15,13 +15,13 @@ var assets embed.FS
 
 const lockedDown = "default-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
-// page is the dashboard as one document. It links to nothing, so it need not know where it
+// dashboard is the page, as one document. It links to nothing, so it need not know where it
 // is mounted, and its policy can name by hash the only script and style that may run.
-type page struct{ html, policy string }
+type dashboard struct{ html, policy string }
 
-func newPage() page {
+func newDashboard() dashboard {
 	style, script := bundle("*.css"), bundle("*.js")
-	return page{
+	return dashboard{
 		html: strings.NewReplacer(
 			"<style></style>", "<style>"+style+"</style>",
 			"<script></script>", `<script type="module">`+script+"</script>",
@@ -47,8 +47,8 @@ func hashSource(text string) string {
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
-func (p page) write(w http.ResponseWriter) {
-	w.Header().Set("Content-Security-Policy", p.policy)
+func (d dashboard) write(w http.ResponseWriter) {
+	w.Header().Set("Content-Security-Policy", d.policy)
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	_, _ = io.WriteString(w, p.html)
+	_, _ = io.WriteString(w, d.html)
 }

@@ -10,7 +10,6 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/projections/projections/gormproj"
-	"github.com/projections/projections/gormproj/internal/engine"
 	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/runner"
 )
@@ -41,7 +40,7 @@ func Instrument(e *gormproj.Engine, meters metric.MeterProvider, tracers trace.T
 		}
 		observer.Meter, unregister = m, m.registration.Unregister
 	}
-	detach, ok := (*engine.Engine)(e).Observe(&observer)
+	detach, ok := core(e).Observe(&observer)
 	if !ok {
 		return nil, errors.Join(errors.New("gormproj: the engine is already instrumented: call the earlier Instrument's stop first"), unregister())
 	}

@@ -98,7 +98,7 @@ func (m *metrics) observe(o metric.Observer, s gormproj.Status) {
 	with := func(more ...attribute.KeyValue) metric.ObserveOption {
 		return metric.WithAttributes(append(more, projectionKey.String(s.Name))...)
 	}
-	for _, state := range []gormproj.State{gormproj.StateLive, gormproj.StateCatchingUp, gormproj.StateStopped, gormproj.StatePaused, gormproj.StateHalted} {
+	for _, state := range states {
 		o.ObserveInt64(m.status, oneIf(s.State == state), with(stateKey.String(string(state))))
 	}
 	o.ObserveInt64(m.lag, s.Lag, with())

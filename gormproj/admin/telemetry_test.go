@@ -20,19 +20,9 @@ import (
 	"github.com/projections/projections/gormproj/internal/rig"
 )
 
-type otelPaid struct {
-	Account string `proj:"aggregateId"`
-	Amount  int64
-}
-
-type otelBalance struct {
-	ID    string
-	Total int64
-}
-
-// otelBalances fails on a negative amount, until it is mended.
-func otelBalances(mended *atomic.Bool, opts ...gormproj.Option) gormproj.Definition {
-	return gormproj.Entity[otelBalance]("balances", append(opts, gormproj.Listen(func(e otelPaid, b *otelBalance) error {
+// overdrawable fails on a negative amount, until it is mended.
+func overdrawable(mended *atomic.Bool, opts ...gormproj.Option) gormproj.Definition {
+	return gormproj.Entity[balance]("balances", append(opts, gormproj.Listen(func(e paid, b *balance) error {
 		if e.Amount < 0 && !mended.Load() {
 			return errors.New("overdrawn: " + e.Account)
 		}
@@ -41,8 +31,8 @@ func otelBalances(mended *atomic.Bool, opts ...gormproj.Option) gormproj.Definit
 	}))...)
 }
 
-// otelProbe is the SDK with its in-memory readers.
-type otelProbe struct {
+// probe is the SDK with its in-memory readers.
+type probe struct {
 	t       *testing.T
 	reader  *sdkmetric.ManualReader
 	spans   *tracetest.SpanRecorder
@@ -50,9 +40,9 @@ type otelProbe struct {
 	stop    func() error
 }
 
-func otelInstrument(t *testing.T, app *rig.App) *otelProbe {
+func instrument(t *testing.T, app *rig.App) *probe {
 	t.Helper()
-	p := &otelProbe{t: t, reader: sdkmetric.NewManualReader(), spans: tracetest.NewSpanRecorder()}
+	p := &probe{t: t, reader: sdkmetric.NewManualReader(), spans: tracetest.NewSpanRecorder()}
 	p.tracers = sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(p.spans))
 	var err error
 	p.stop, err = admin.Instrument(app.Engine, sdkmetric.NewMeterProvider(sdkmetric.WithReader(p.reader)), p.tracers)
@@ -60,7 +50,7 @@ func otelInstrument(t *testing.T, app *rig.App) *otelProbe {
 	return p
 }
 
-func otelOnlyLetter(t *testing.T, app *rig.App, name string) string {
+func onlyLetter(t *testing.T, app *rig.App, name string) string {
 	t.Helper()
 	letters, err := app.DeadLetters(t.Context(), name, 0, 1)
 	rig.Must(t, err)
@@ -73,56 +63,56 @@ func TestInstrumentTakesOneAtATimeUntilStopped(t *testing.T) {
 		_, err := admin.Instrument(nil, nil, nil)
 		rig.Mentions(t, err, "needs an engine")
 
-		app := rig.Start(t, d.Open(t), gormproj.Config{}, otelBalances(new(atomic.Bool)))
-		first := otelInstrument(t, app)
-		refused := &otelProbe{t: t, reader: sdkmetric.NewManualReader()}
+		app := rig.Start(t, d.Open(t), gormproj.Config{}, overdrawable(new(atomic.Bool)))
+		first := instrument(t, app)
+		refused := &probe{t: t, reader: sdkmetric.NewManualReader()}
 		_, err = admin.Instrument(app.Engine, sdkmetric.NewMeterProvider(sdkmetric.WithReader(refused.reader)), nil)
 		rig.Mentions(t, err, "already instrumented")
-		rig.Equal(t, refused.collect(), otelPoints{})
+		rig.Equal(t, refused.collect(), readings{})
 
 		rig.Must(t, first.stop())
-		second := otelInstrument(t, app)
+		second := instrument(t, app)
 		rig.Must(t, first.stop()) // which must leave the second alone
-		app.Deliver(otelPaid{"a", 1})
-		second.await(otelPoints{"events.applied live balances": 1})
-		rig.Equal(t, first.collect(), otelPoints{})
+		app.Deliver(paid{Account: "a", Amount: 1})
+		second.await(readings{"events.applied live balances": 1})
+		rig.Equal(t, first.collect(), readings{})
 		rig.Equal(t, len(first.spans.Ended()), 0)
 	})
 }
 
 func TestInstrumentTakesNilProviders(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
-		app := rig.Start(t, d.Open(t), gormproj.Config{}, otelBalances(new(atomic.Bool), gormproj.OnError(gormproj.Skip)))
-		p := otelInstrument(t, app)
+		app := rig.Start(t, d.Open(t), gormproj.Config{}, overdrawable(new(atomic.Bool), gormproj.OnError(gormproj.Skip)))
+		p := instrument(t, app)
 		rig.Must(t, p.stop())
 		p.reader = sdkmetric.NewManualReader()
 		deliver := func(stop func() error, err error) {
 			rig.Must(t, err)
-			app.Deliver(otelPaid{"a", 1})
-			app.Deliver(otelPaid{"a", -1})
+			app.Deliver(paid{Account: "a", Amount: 1})
+			app.Deliver(paid{Account: "a", Amount: -1})
 			rig.Must(t, stop())
 		}
 		deliver(admin.Instrument(app.Engine, nil, nil))
 		deliver(admin.Instrument(app.Engine, sdkmetric.NewMeterProvider(sdkmetric.WithReader(p.reader)), nil))
 		deliver(admin.Instrument(app.Engine, nil, p.tracers))
-		p.await(otelPoints{"events.applied live balances": 1, "failures error live balances": 3})
+		p.await(readings{"events.applied live balances": 1, "failures error live balances": 3})
 		rig.Equal(t, len(p.spans.Ended()), 1+3)
 	})
 }
 
-// otelTrail keeps each message from Info up, with its letter and the user on its context.
-type otelTrail struct {
+// trail keeps each message from Info up, with its letter and the user on its context.
+type trail struct {
 	mu    sync.Mutex
 	lines []string
 }
 
-type otelUser struct{}
+type userKey struct{}
 
-func (*otelTrail) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelInfo }
-func (h *otelTrail) WithAttrs([]slog.Attr) slog.Handler             { return h }
-func (h *otelTrail) WithGroup(string) slog.Handler                  { return h }
+func (*trail) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelInfo }
+func (h *trail) WithAttrs([]slog.Attr) slog.Handler             { return h }
+func (h *trail) WithGroup(string) slog.Handler                  { return h }
 
-func (h *otelTrail) Handle(ctx context.Context, r slog.Record) error {
+func (h *trail) Handle(ctx context.Context, r slog.Record) error {
 	words := []string{r.Message}
 	for a := range r.Attrs {
 		if a.Key == "letter" {
@@ -130,7 +120,7 @@ func (h *otelTrail) Handle(ctx context.Context, r slog.Record) error {
 		}
 	}
 	// The switch is made by whichever worker gets there, the caller's or the engine's.
-	if user, ok := ctx.Value(otelUser{}).(string); ok && r.Message != "rebuilt" {
+	if user, ok := ctx.Value(userKey{}).(string); ok && r.Message != "rebuilt" {
 		words = append(words, "by", user)
 	}
 	h.mu.Lock()
@@ -141,16 +131,16 @@ func (h *otelTrail) Handle(ctx context.Context, r slog.Record) error {
 
 func TestTheLogTellsWhatOperatorsDid(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
-		var trail otelTrail
+		var trail trail
 		var mended atomic.Bool
-		app := rig.Start(t, d.Open(t), gormproj.Config{Logger: slog.New(&trail), Attempts: 1}, otelBalances(&mended, gormproj.OnError(gormproj.Park)))
-		ctx := context.WithValue(rig.Context(t), otelUser{}, "ops")
+		app := rig.Start(t, d.Open(t), gormproj.Config{Logger: slog.New(&trail), Attempts: 1}, overdrawable(&mended, gormproj.OnError(gormproj.Park)))
+		ctx := context.WithValue(rig.Context(t), userKey{}, "ops")
 
-		app.Deliver(otelPaid{"a", -1})
-		discarded := otelOnlyLetter(t, app, "balances")
+		app.Deliver(paid{Account: "a", Amount: -1})
+		discarded := onlyLetter(t, app, "balances")
 		rig.Must(t, app.Discard(ctx, "balances", discarded))
-		app.Deliver(otelPaid{"b", -1})
-		retried := otelOnlyLetter(t, app, "balances")
+		app.Deliver(paid{Account: "b", Amount: -1})
+		retried := onlyLetter(t, app, "balances")
 		rig.Mentions(t, app.Retry(ctx, "balances", retried), "overdrawn")
 		mended.Store(true)
 		rig.Must(t, app.Retry(ctx, "balances", retried))

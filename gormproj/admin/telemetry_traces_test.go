@@ -20,7 +20,7 @@ import (
 )
 
 // command appends an event under a span, and returns that as another process sees it.
-func (p *otelProbe) command(app *rig.App, event any) trace.SpanContext {
+func (p *probe) command(app *rig.App, event any) trace.SpanContext {
 	p.t.Helper()
 	ctx, span := p.tracers.Tracer("app").Start(p.t.Context(), "command")
 	defer span.End()
@@ -29,7 +29,7 @@ func (p *otelProbe) command(app *rig.App, event any) trace.SpanContext {
 }
 
 // spansOf returns a projection's spans, which must be so many, and each linked to the command.
-func (p *otelProbe) spansOf(projection string, count int, command trace.SpanContext) (spans tracetest.SpanStubs) {
+func (p *probe) spansOf(projection string, count int, command trace.SpanContext) (spans tracetest.SpanStubs) {
 	p.t.Helper()
 	for _, span := range tracetest.SpanStubsFromReadOnlySpans(p.spans.Ended()) {
 		if span.Name == "process "+projection {
@@ -42,7 +42,7 @@ func (p *otelProbe) spansOf(projection string, count int, command trace.SpanCont
 	return spans
 }
 
-func otelAttributes(span tracetest.SpanStub) map[attribute.Key]any {
+func attributesOf(span tracetest.SpanStub) map[attribute.Key]any {
 	all := map[attribute.Key]any{}
 	for _, a := range span.Attributes {
 		all[a.Key] = a.Value.AsInterface()
@@ -54,22 +54,22 @@ func TestSpansLinkToACommandInAnotherProcessAndDownChains(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
 		var id string
 		var inContext, inTx trace.SpanContext
-		cfg := gormproj.Config{Events: []gormproj.EventType{gormproj.Event[otelPaid]("paid")}}
+		cfg := gormproj.Config{Events: []gormproj.EventType{gormproj.Event[paid]("paid")}}
 		app := rig.Start(t, d.Open(t), cfg,
-			otelBalances(new(atomic.Bool), gormproj.PublishState()),
-			gormproj.Effects("mail", gormproj.Listen(func(ctx context.Context, _ otelBalance, d gormproj.Delivery) {
+			overdrawable(new(atomic.Bool), gormproj.PublishState()),
+			gormproj.Effects("mail", gormproj.Listen(func(ctx context.Context, _ balance, d gormproj.Delivery) {
 				id, inContext = d.EventID, trace.SpanContextFromContext(ctx)
 			})),
-			gormproj.Effects("audit", gormproj.Listen(func(tx *gorm.DB, _ otelPaid) { inTx = trace.SpanContextFromContext(tx.Statement.Context) })),
+			gormproj.Effects("audit", gormproj.Listen(func(tx *gorm.DB, _ paid) { inTx = trace.SpanContextFromContext(tx.Statement.Context) })),
 		)
-		p := otelInstrument(t, app)
+		p := instrument(t, app)
 		writer := rig.New(t, d.Open(t), cfg)
-		command := otelInstrument(t, writer).command(writer, otelPaid{"a", 1})
+		command := instrument(t, writer).command(writer, paid{Account: "a", Amount: 1})
 		app.MustSync()
 		app.MustStop()
 
 		span := p.spansOf("balances", 1, command)[0]
-		rig.Equal(t, otelAttributes(span), map[attribute.Key]any{
+		rig.Equal(t, attributesOf(span), map[attribute.Key]any{
 			"gormproj.projection.name": "balances", "gormproj.event.name": "paid", "gormproj.event.id": id, "gormproj.event.position": int64(1),
 		})
 		rig.Equal(t, span.SpanKind, trace.SpanKindConsumer)
@@ -81,23 +81,23 @@ func TestSpansLinkToACommandInAnotherProcessAndDownChains(t *testing.T) {
 
 func TestOnlyLiveEventsHaveSpans(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
-		app := rig.New(t, d.Open(t), gormproj.Config{}, otelBalances(new(atomic.Bool), gormproj.OnError(gormproj.Skip)))
-		p := otelInstrument(t, app)
-		app.Append(otelPaid{"history", 1}, otelPaid{"history", -1})
+		app := rig.New(t, d.Open(t), gormproj.Config{}, overdrawable(new(atomic.Bool), gormproj.OnError(gormproj.Skip)))
+		p := instrument(t, app)
+		app.Append(paid{Account: "history", Amount: 1}, paid{Account: "history", Amount: -1})
 		rig.Must(t, app.Start(t.Context()))
 		app.MustSync()
 		app.MustStop()
-		app.Append(otelPaid{"backlog", 1})
+		app.Append(paid{Account: "backlog", Amount: 1})
 		rig.Must(t, app.Start(t.Context()))
-		rig.Must(t, gormproj.Import(app.DB, gormproj.Record{ID: "old", Time: time.Now(), Event: otelPaid{"imported", 1}}))
-		app.Deliver(otelPaid{"live", 1})
+		rig.Must(t, gormproj.Import(app.DB, gormproj.Record{ID: "old", Time: time.Now(), Event: paid{Account: "imported", Amount: 1}}))
+		app.Deliver(paid{Account: "live", Amount: 1})
 		rig.Must(t, app.Rebuild(t.Context(), "balances"))
 		_, err := app.Verify(t.Context(), "balances")
 		rig.Must(t, err)
 
 		spans := tracetest.SpanStubsFromReadOnlySpans(p.spans.Ended())
 		rig.Equal(t, len(spans), 1)
-		rig.Equal(t, otelAttributes(spans[0])["gormproj.event.position"], any(int64(5)))
+		rig.Equal(t, attributesOf(spans[0])["gormproj.event.position"], any(int64(5)))
 		rig.Equal(t, len(spans[0].Links), 0) // its command had no span
 	})
 }
@@ -105,19 +105,19 @@ func TestOnlyLiveEventsHaveSpans(t *testing.T) {
 func TestEachFailedAttemptIsOnASpanWithoutItsText(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
 		var mended atomic.Bool
-		app := rig.Start(t, d.Open(t), gormproj.Config{Attempts: 2}, otelBalances(&mended, gormproj.OnError(gormproj.Park)))
-		p := otelInstrument(t, app)
-		command := p.command(app, otelPaid{"secret", -1})
+		app := rig.Start(t, d.Open(t), gormproj.Config{Attempts: 2}, overdrawable(&mended, gormproj.OnError(gormproj.Park)))
+		p := instrument(t, app)
+		command := p.command(app, paid{Account: "secret", Amount: -1})
 		app.MustSync()
 		mended.Store(true)
 		ctx, request := p.tracers.Tracer("app").Start(t.Context(), "retry")
-		rig.Must(t, app.Retry(ctx, "balances", otelOnlyLetter(t, app, "balances")))
+		rig.Must(t, app.Retry(ctx, "balances", onlyLetter(t, app, "balances")))
 
 		spans := p.spansOf("balances", 3, command)
 		for _, span := range spans[:2] {
 			rig.Equal(t, span.Status.Code, codes.Error)
-			rig.Equal(t, otelAttributes(span)["error.type"], "error")
-			if told := fmt.Sprint(otelAttributes(span), span.Status, span.Events); strings.Contains(told, "secret") {
+			rig.Equal(t, attributesOf(span)["error.type"], "error")
+			if told := fmt.Sprint(attributesOf(span), span.Status, span.Events); strings.Contains(told, "secret") {
 				t.Errorf("the span tells the key: %s", told)
 			}
 		}
@@ -127,32 +127,32 @@ func TestEachFailedAttemptIsOnASpanWithoutItsText(t *testing.T) {
 }
 
 func TestARefusedRowIsOnASpanAndIsNotApplied(t *testing.T) {
-	type otelLimited struct {
+	type limited struct {
 		ID    string
 		Total int64 `gorm:"check:total >= 0"`
 	}
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
-		app := rig.Start(t, d.Open(t), gormproj.Config{Attempts: 1}, gormproj.Entity[otelLimited]("limited",
-			gormproj.OnError(gormproj.Skip), gormproj.On(func(e otelPaid, l *otelLimited) { l.Total += e.Amount })))
-		p := otelInstrument(t, app)
-		command := p.command(app, otelPaid{"a", -1})
+		app := rig.Start(t, d.Open(t), gormproj.Config{Attempts: 1}, gormproj.Entity[limited]("limited",
+			gormproj.OnError(gormproj.Skip), gormproj.On(func(e paid, l *limited) { l.Total += e.Amount })))
+		p := instrument(t, app)
+		command := p.command(app, paid{Account: "a", Amount: -1})
 		app.MustSync()
 		rig.Equal(t, p.spansOf("limited", 3, command)[2].Status.Code, codes.Error) // after the listener's two, which went well
-		app.Deliver(otelPaid{"a", 1})
-		p.await(otelPoints{"events.applied live limited": 1, "failures error live limited": 1})
+		app.Deliver(paid{Account: "a", Amount: 1})
+		p.await(readings{"events.applied live limited": 1, "failures error live limited": 1})
 	})
 }
 
 func TestStoppingIsNoFailure(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
 		entered := make(chan struct{})
-		app := rig.Start(t, d.Open(t), gormproj.Config{}, gormproj.Effects("mail", gormproj.Listen(func(ctx context.Context, _ otelPaid) error {
+		app := rig.Start(t, d.Open(t), gormproj.Config{}, gormproj.Effects("mail", gormproj.Listen(func(ctx context.Context, _ paid) error {
 			close(entered)
 			<-ctx.Done()
 			return ctx.Err()
 		})))
-		p := otelInstrument(t, app)
-		command := p.command(app, otelPaid{"a", 1})
+		p := instrument(t, app)
+		command := p.command(app, paid{Account: "a", Amount: 1})
 		rig.Receive(t, entered)
 		app.MustStop()
 		rig.Equal(t, p.spansOf("mail", 1, command)[0].Status.Code, codes.Unset)

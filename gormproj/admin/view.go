@@ -9,6 +9,10 @@ import (
 
 // The views are the JSON of both the HTTP API and the command line. Their field names are kept for good.
 
+type statusesView struct {
+	Projections []statusView `json:"projections"`
+}
+
 type statusView struct {
 	Name       string         `json:"name"`
 	State      gormproj.State `json:"state"`
@@ -67,7 +71,11 @@ type letterView struct {
 	Stack    string          `json:"stack,omitempty"`
 }
 
-func viewOfLetter(l gormproj.DeadLetter) letterView { return letterView(l) }
+type lettersPage struct {
+	Letters []letterView `json:"letters"`
+	// Next is the "after" of the next page, if there is one.
+	Next int64 `json:"next,omitempty"`
+}
 
 type verificationView struct {
 	Checked     int              `json:"checked"`

@@ -16,24 +16,13 @@ import (
 	"github.com/projections/projections/gormproj/internal/rig"
 )
 
-type webPaid struct {
-	Account string `proj:"aggregateId"`
-	Amount  int64
-	Memo    string // a payment with one fails until the bank is fixed
-}
-
-type webBalance struct {
-	ID    string
-	Total int64
-}
-
-type webPeak struct {
+type peak struct {
 	ID   string
 	Most int64
 }
 
-// webBank has the chain "balances" → "peaks".
-type webBank struct {
+// bank has the chain "balances" → "peaks".
+type bank struct {
 	*rig.App
 	fixed atomic.Bool
 	// While holding is set, a replay signals held at the second event, and waits for release.
@@ -41,16 +30,16 @@ type webBank struct {
 	held, release chan struct{}
 }
 
-func webStart(t *testing.T, db *gorm.DB, policy gormproj.Policy, others ...gormproj.Projection) *webBank {
+func startBank(t *testing.T, db *gorm.DB, policy gormproj.Policy, others ...gormproj.Projection) *bank {
 	t.Helper()
-	b := &webBank{held: make(chan struct{}, 1), release: make(chan struct{})}
-	balances := gormproj.Entity[webBalance]("balances", gormproj.OnError(policy), gormproj.PublishState(), gormproj.Listen(b.pay))
-	peaks := gormproj.JSON[webPeak]("peaks", gormproj.On(func(b webBalance, p *webPeak) { p.Most = max(p.Most, b.Total) }))
-	b.App = rig.Start(t, db, gormproj.Config{Events: []gormproj.EventType{gormproj.Event[webPaid]("bank.Paid")}}, append(others, balances, peaks)...)
+	b := &bank{held: make(chan struct{}, 1), release: make(chan struct{})}
+	balances := gormproj.Entity[balance]("balances", gormproj.OnError(policy), gormproj.PublishState(), gormproj.Listen(b.pay))
+	peaks := gormproj.JSON[peak]("peaks", gormproj.On(func(b balance, p *peak) { p.Most = max(p.Most, b.Total) }))
+	b.App = rig.Start(t, db, gormproj.Config{Events: []gormproj.EventType{gormproj.Event[paid]("bank.Paid")}}, append(others, balances, peaks)...)
 	return b
 }
 
-func (b *webBank) pay(ctx context.Context, e webPaid, d gormproj.Delivery, balance *webBalance) error {
+func (b *bank) pay(ctx context.Context, e paid, d gormproj.Delivery, model *balance) error {
 	if e.Memo != "" && !b.fixed.Load() {
 		panic(fmt.Errorf("bad memo %.100s: %w", e.Memo, gormproj.ErrNotFound))
 	}
@@ -65,26 +54,26 @@ func (b *webBank) pay(ctx context.Context, e webPaid, d gormproj.Delivery, balan
 			return ctx.Err()
 		}
 	}
-	balance.Total += e.Amount
+	model.Total += e.Amount
 	return nil
 }
 
-func (b *webBank) handler() http.Handler { return admin.Handler(b.Engine, webAnyone) }
+func (b *bank) handler() http.Handler { return admin.Handler(b.Engine, anyone) }
 
-func webAnyone(*http.Request, admin.Access) bool { return true }
+func anyone(*http.Request, admin.Access) bool { return true }
 
-func webReader(_ *http.Request, access admin.Access) bool { return access == admin.Read }
+func readOnly(_ *http.Request, access admin.Access) bool { return access == admin.Read }
 
-func webServe(h http.Handler, r *http.Request) *httptest.ResponseRecorder {
+func serve(h http.Handler, r *http.Request) *httptest.ResponseRecorder {
 	w := httptest.NewRecorder()
 	h.ServeHTTP(w, r)
 	return w
 }
 
-// webCall checks a route's status code, and decodes its answer.
-func webCall[T any](t *testing.T, h http.Handler, method, route string, code int) (answer T) {
+// callAPI checks a route's status code, and decodes its answer.
+func callAPI[T any](t *testing.T, h http.Handler, method, route string, code int) (answer T) {
 	t.Helper()
-	w := webServe(h, httptest.NewRequestWithContext(rig.Context(t), method, "/admin/api/"+route, nil))
+	w := serve(h, httptest.NewRequestWithContext(rig.Context(t), method, "/admin/api/"+route, nil))
 	if w.Code != code {
 		t.Fatalf("%s %s: got %d, want %d: %.500s", method, route, w.Code, code, w.Body)
 	}
@@ -92,21 +81,12 @@ func webCall[T any](t *testing.T, h http.Handler, method, route string, code int
 	return answer
 }
 
-func webPost(t *testing.T, h http.Handler, route string) {
+func mustPost(t *testing.T, h http.Handler, route string) {
 	t.Helper()
-	webCall[struct{}](t, h, http.MethodPost, route, http.StatusOK)
+	callAPI[struct{}](t, h, http.MethodPost, route, http.StatusOK)
 }
 
-func webFails(t *testing.T, h http.Handler, method, route string, code int, mentions ...string) {
+func wantFailure(t *testing.T, h http.Handler, method, route string, code int, mentions ...string) {
 	t.Helper()
-	rig.Mentions(t, fmt.Errorf("%s", webCall[struct{ Error string }](t, h, method, route, code).Error), mentions...)
-}
-
-type webLetters struct {
-	Letters []struct {
-		ID, Key, Error, Stack string
-		Position              int64
-		Payload               webPaid
-	}
-	Next int64
+	rig.Mentions(t, fmt.Errorf("%s", callAPI[struct{ Error string }](t, h, method, route, code).Error), mentions...)
 }

@@ -1,6 +1,7 @@
 
 const advice = {
   halted: "It stands before an event that it cannot apply. Fix the cause and resume, or deploy the fix.",
+  obstructed: "Something is in its way. It keeps trying, and goes on by itself once the cause is removed.",
   paused: "Nothing is delivered to it, in any process, until it is resumed.",
   stopped: "No process is running it.",
 };
@@ -9,9 +10,10 @@ function detailView(app) {
   const p = app.projections.find(({ name }) => name === app.selected);
   if (!p) return h("p", { class: "empty" }, app.selected ? `There is no projection named “${app.selected}”.` : "Nothing to show yet.");
   const { rates, lags } = app.history.get(p.name);
+  const advised = isBridge(p) && p.state === "halted" ? advice.obstructed : advice[p.state];
   return h("div", { "data-key": p.name },
     h("div", { class: "title" }, h("h2", {}, p.name), badge(p.state), actionsView(p, app.working.get(p.name))),
-    advice[p.state] && h("p", { class: "advice" }, advice[p.state]),
+    advised && h("p", { class: "advice" }, advised),
     !p.registered && !isBridge(p) && h("p", { class: "muted" }, "This process lacks its code. Rebuild, verify, retry and discard from one that has it."),
     p.error && h("pre", { class: "error", tabindex: 0 }, p.error),
     facts({
@@ -28,11 +30,12 @@ function detailView(app) {
 }
 
 function actionsView(p, work) {
-  const stuck = p.state === "paused" || p.state === "halted" || p.rebuild?.error;
+  const stuck = p.state === "paused" || p.state === "halted";
   const offer = (action, label, onclick, options) => p.actions.includes(action) && button(label, onclick, options);
   return h("div", { class: "actions" },
     stuck ? offer("resume", "Resume", () => steer(p, "resume"), { key: "toggle", tone: "primary" })
       : offer("pause", "Pause", () => steer(p, "pause"), { key: "toggle" }),
+    !stuck && p.rebuild?.error && offer("resume", "Resume the rebuild", () => steer(p, "resume"), { tone: "primary" }),
     work?.action === "verify" ? button("Stop verifying", work.cancel, { key: "Verify" })
       : offer("verify", "Verify", () => verify(p), { busy: !!work }),
     offer("rebuild", "Rebuild…", () => rebuild(p), { busy: !!work || (!!p.rebuild && !p.rebuild.error) }));

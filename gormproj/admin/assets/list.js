@@ -24,7 +24,7 @@ function rowView(p, selected, rates) {
     p.rebuild && (p.rebuild.error ? "rebuild halted" : `rebuilding ${percent(p.rebuild)}%`),
     p.parked > 0 && `${count(p.parked)} parked`,
     p.skipped > 0 && `${count(p.skipped)} skipped`,
-    p.error && p.state !== "halted" && "database trouble",
+    p.error && p.state !== "halted" && (isBridge(p) ? "broker or database trouble" : "database trouble"),
   ];
   return h("tr", { "data-key": p.name },
     h("th", { scope: "row" },

@@ -1,0 +1,56 @@
+package admin
+
+import (
+	"context"
+	"errors"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/internal/engine"
+	"github.com/projections/projections/gormproj/internal/fold"
+	"github.com/projections/projections/gormproj/internal/plan"
+)
+
+// What the dashboard, the command line and the telemetry ask of the engine alike.
+
+func core(e *gormproj.Engine) *engine.Engine { return (*engine.Engine)(e) }
+
+// states are all that a Status may have, from best to worst.
+var states = []gormproj.State{
+	gormproj.StateLive, gormproj.StateCatchingUp, gormproj.StatePaused, gormproj.StateStopped, gormproj.StateHalted,
+}
+
+func isInMemory(s gormproj.Status) bool { return plan.Kind(s.Store) == plan.Memory }
+
+// isBridge reports whether s carries events to or from a message broker.
+func isBridge(s gormproj.Status) bool {
+	return plan.Kind(s.Store) == plan.Relay || plan.Kind(s.Store) == plan.Ingester
+}
+
+// eventFailed reports whether an event is to blame. Ask it first, as a listener's error may wrap any other.
+func eventFailed(err error) bool {
+	_, failed := errors.AsType[*fold.Failure](err)
+	return failed || errors.Is(err, gormproj.ErrHalted)
+}
+
+func isNotFound(err error) bool { return !eventFailed(err) && errors.Is(err, gormproj.ErrNotFound) }
+
+const defaultLetters = 20
+
+// readLetters ends a page at limit letters, or after the one that brings it to maxBytes.
+// It reads them one at a time, as their size is not known before.
+func readLetters(ctx context.Context, e *gormproj.Engine, name string, after int64, limit, maxBytes int) (lettersPage, error) {
+	page := lettersPage{Letters: []letterView{}}
+	for size := 0; ; {
+		found, err := e.DeadLetters(ctx, name, after, 1)
+		if err != nil || len(found) == 0 {
+			return page, err
+		}
+		if len(page.Letters) == limit || size >= maxBytes {
+			page.Next = after
+			return page, nil
+		}
+		l := found[0]
+		page.Letters, after = append(page.Letters, letterView(l)), l.Seq
+		size += len(l.Payload) + len(l.Metadata) + len(l.Error) + len(l.Stack)
+	}
+}
