@@ -62,7 +62,7 @@ func parseArgs(args []string) (options, error) {
 	opts.args = rest
 	err := opts.check()
 	flags.Visit(func(f *flag.Flag) {
-		if (f.Name == "addr" || f.Name == "traffic") && opts.command != "serve" {
+		if err == nil && (f.Name == "addr" || f.Name == "traffic") && opts.command != "serve" {
 			err = fmt.Errorf("only serve takes -%s", f.Name)
 		}
 	})
@@ -72,7 +72,10 @@ func parseArgs(args []string) (options, error) {
 // pickFlags takes the bank's own flags and their values out of args, as "bank projections" has others.
 func pickFlags(flags *flag.FlagSet, args []string) (own, rest []string) {
 	wantsValue := false
-	for _, arg := range args {
+	for i, arg := range args {
+		if arg == "--" && !wantsValue {
+			return own, append(rest, args[i:]...)
+		}
 		name, _, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 		if wantsValue || isFlag(arg) && flags.Lookup(name) != nil {
 			own, wantsValue = append(own, arg), !wantsValue && !hasValue
