@@ -112,13 +112,13 @@ func taggedPrimary(all []field) []field {
 func fieldsCollector(event reflect.Type, fields []field, target *Space) (collector, error) {
 	if len(fields) > 1 {
 		encode, err := target.fieldsEncoder(fields)
-		return encode.collect, target.misfit(err, "change one of them, or "+declareKey(event))
+		return encode.collect, target.misfit(err, changeEither(event))
 	}
 	index := fields[0].Index
 	collect, err := target.collector(fields[0].Type, 0)
 	return func(v reflect.Value, into []string) ([]string, error) {
 		return collect(fieldAt(v, index), into)
-	}, target.misfit(err, "change one of them, or "+declareKey(event))
+	}, target.misfit(err, changeEither(event))
 }
 
 func methodCollector(event reflect.Type, method reflect.Method, target *Space) (collector, error) {
@@ -133,12 +133,14 @@ func methodCollector(event reflect.Type, method reflect.Method, target *Space) (
 			return into, err
 		}
 		return collect(id, into)
-	}, target.misfit(err, "change one of them, or "+declareKey(event))
+	}, target.misfit(err, changeEither(event))
 }
 
 func declareKey(event reflect.Type) string {
 	return fmt.Sprintf("declare gormproj.Key[%v](\"...\")", event)
 }
+
+func changeEither(event reflect.Type) string { return "change one of them, or " + declareKey(event) }
 
 // misfit adds the wanted type and the fix to a type error, if there is one.
 func (s *Space) misfit(err error, fix string) error {

@@ -171,39 +171,6 @@ func (t *translator) member(owner term, property ast.Node, optional bool) term {
 	return term{t.call(selector(name, optional), owner.node, at.node), result}
 }
 
-// member is the shape of what selector reads from v.
-func (v variant) member(name string, property reflect.Type) (shape, error) {
-	owner := v.typ
-	for owner.Kind() == reflect.Pointer {
-		owner = owner.Elem()
-	}
-	switch {
-	case owner.Kind() == reflect.Interface:
-		method, ok := owner.MethodByName(name)
-		if !ok {
-			return shapeOf(anyType), nil
-		}
-		if method.Type.NumIn() > 0 || method.Type.NumOut() == 0 {
-			return nil, fmt.Errorf("%v.%s is not a getter: it must take nothing and return a value", owner, name)
-		}
-		return shapeOf(method.Type.Out(0)), nil
-	case owner == recordType && slices.Contains(v.names, name):
-		return v.fields[slices.Index(v.names, name)], nil
-	case owner == recordType && name == "" && (property == stringType || property == anyType):
-		return slices.Concat(v.fields...), nil
-	case name != "" && (owner == recordType || owner == listType):
-		return nil, fmt.Errorf("%v has no field %s", v, name)
-	case name != "" && !isIndexed(owner, name):
-		m, err := memberOf(owner, name)
-		return shapeOf(m.typ), err
-	case owner.Kind() == reflect.Map && (property == anyType || indexes(property, owner)):
-		return shapeOf(owner.Elem()), nil
-	case isCollection(owner) && (property == intType || property == anyType):
-		return shape{v}.elements()
-	}
-	return nil, fmt.Errorf("cannot index %v with %v", v, property)
-}
-
 func (t *translator) slice(n *ast.SliceNode) term {
 	whole := t.translate(n.Node)
 	if elem, err := whole.shape.elements(); err == nil && !slices.ContainsFunc(whole.shape, variant.unknown) {

@@ -42,7 +42,6 @@ var postgresSyntax = Syntax{
 		"{float}", "double precision", "{clustered}", ""),
 }
 
-func (postgres) Name() string    { return "postgres" }
 func (postgres) Syntax() *Syntax { return &postgresSyntax }
 
 func (postgres) Tuning() []string {

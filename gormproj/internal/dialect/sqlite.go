@@ -29,7 +29,6 @@ var sqliteSyntax = Syntax{
 	OneWriter: true,
 }
 
-func (sqlite) Name() string                  { return "sqlite" }
 func (sqlite) Syntax() *Syntax               { return &sqliteSyntax }
 func (sqlite) Tuning() []string              { return nil }
 func (sqlite) Watchdog(time.Duration) string { return "''" }

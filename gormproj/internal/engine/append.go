@@ -3,7 +3,6 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"time"
 
 	"github.com/google/uuid"
@@ -73,26 +72,4 @@ func checkImported(r Record) error {
 		return fmt.Errorf("record %q has no Time: give it the time at which it happened", r.ID)
 	}
 	return nil
-}
-
-// rewrite lets edit change a stored event's payload and metadata.
-func (e *Engine) rewrite(stored *eventlog.Event, edit func(*Record) error) (err error) {
-	stored.Decode(e.env.Registry)
-	if stored.Type == nil {
-		return fmt.Errorf("event %s at position %d is not registered in this process, so it cannot be rewritten", stored.Name, stored.Position)
-	} else if stored.Err != nil {
-		return fmt.Errorf("position %d: %w", stored.Position, stored.Err)
-	}
-	r := Record{ID: stored.ID, Time: time.UnixMicro(stored.Micros).UTC(), Event: reflect.ValueOf(stored.Value).Elem().Interface()}
-	if r.Metadata, err = event.DecodeMetadata(stored.Metadata); err != nil {
-		return err
-	}
-	if err := edit(&r); err != nil {
-		return err
-	}
-	if stored.Encoded, err = e.env.Registry.Encode(r.Event); err != nil {
-		return err
-	}
-	stored.Metadata, err = event.EncodeMetadata(r.Metadata)
-	return err
 }

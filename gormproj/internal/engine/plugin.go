@@ -67,7 +67,7 @@ func (p *plugin) committed(ctx context.Context) {
 		p.appender.Load().notify()
 	}
 	for _, e := range running {
-		e.Wake()
+		signal(e.wake)
 		e.awaitSynchronous(ctx)
 	}
 }

@@ -53,7 +53,7 @@ func (e *Engine) Read(ctx context.Context, t reflect.Type, fn func(Reading) erro
 	}
 	db, inside := e.env.DB, fold.Within(ctx)
 	if position, waiting := p.FirstCatchUp(); waiting && (inside == nil || inside.Plan != p.Plan) {
-		if err := Await(ctx, position, p); err != nil {
+		if err := await(ctx, position, p); err != nil {
 			return err
 		}
 	}

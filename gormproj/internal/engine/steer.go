@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/projections/projections/gormproj/internal/book"
-	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/runner"
 )
@@ -124,27 +123,4 @@ func (e *Engine) Resolve(ctx context.Context, p *runner.Projection, id string, d
 		}
 	}
 	return errors.Join(problems...)
-}
-
-// Redact rewrites an aggregate's events, and returns how many there are.
-func (e *Engine) Redact(ctx context.Context, aggregate string, edit func(*Record) error) (int, error) {
-	if err := notInListener(ctx, "Redact"); err != nil {
-		return 0, err
-	}
-	positions, err := e.env.Log.Redact(ctx, aggregate, func(stored *eventlog.Event) error { return e.rewrite(stored, edit) })
-	if err != nil {
-		return 0, fmt.Errorf("gormproj: redact: %w", err)
-	}
-	if len(positions) == 0 {
-		return 0, nil // no reason to restart the replays under way
-	}
-	// The aggregate's ID may be among what had to be erased.
-	e.config.Logger.InfoContext(ctx, "redacted", "events", len(positions), "first", positions[0], "last", positions[len(positions)-1])
-	all, err := e.All(ctx)
-	for _, p := range all {
-		if failure := p.Redacted(ctx, positions); !errors.Is(failure, runner.ErrNotFound) {
-			err = errors.Join(err, about(p.Name, failure))
-		}
-	}
-	return len(positions), err
 }

@@ -2,37 +2,13 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/hook"
 	"github.com/projections/projections/gormproj/internal/runner"
 )
-
-func notInListener(ctx context.Context, operation string) error {
-	if inListener, _ := fold.Caller(ctx); inListener {
-		return fmt.Errorf("gormproj: %s inside a listener would wait for that listener: call it from elsewhere", operation)
-	}
-	return nil
-}
-
-// Find returns the named projection, which need not be registered here.
-func (e *Engine) Find(name string) *runner.Projection {
-	for _, p := range e.Projections() {
-		if p.Name == name {
-			return p
-		}
-	}
-	return runner.Known(e.env, name)
-}
-
-// downstreams returns the projections that p feeds, at any depth, nearest first.
-func (e *Engine) downstreams(p *runner.Projection) []*runner.Projection {
-	return slices.DeleteFunc(slices.Clone(e.Projections()), func(other *runner.Projection) bool { return !slices.Contains(other.Upstreams, p) })
-}
 
 // Sync waits for the named projections and their chains, or for all that are registered.
 func (e *Engine) Sync(ctx context.Context, names []string) error {
@@ -56,16 +32,16 @@ func (e *Engine) Sync(ctx context.Context, names []string) error {
 }
 
 func (e *Engine) sync(ctx context.Context, projections []*runner.Projection) error {
-	var head int64
-	if err := e.env.DB.Persist(ctx, func() (err error) { head, err = e.env.Log.Drain(ctx); return err }); err != nil {
-		return fmt.Errorf("gormproj: %w", err)
+	head, err := e.drain(ctx)
+	if err != nil {
+		return err
 	}
-	return Await(ctx, head, projections...)
+	return await(ctx, head, projections...)
 }
 
-// Await waits for the projections to reach the position. It watches their upstreams too,
+// await waits for the projections to reach the position. It watches their upstreams too,
 // since one that has halted holds them back.
-func Await(ctx context.Context, position int64, projections ...*runner.Projection) error {
+func await(ctx context.Context, position int64, projections ...*runner.Projection) error {
 	group, ctx := errgroup.WithContext(ctx)
 	watched := map[*runner.Projection]bool{}
 	for _, p := range projections {

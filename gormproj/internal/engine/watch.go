@@ -9,9 +9,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-// Wake says that events have committed. It is only a hint: without it they arrive at the next poll.
-func (e *Engine) Wake() { signal(e.wake) }
-
+// signal never blocks. It is only a hint: without it the news arrives at the next poll.
 func signal(c chan struct{}) {
 	select {
 	case c <- struct{}{}:

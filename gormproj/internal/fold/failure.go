@@ -7,10 +7,8 @@ import (
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/book"
-	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/plan"
-	"github.com/projections/projections/gormproj/internal/store"
 )
 
 // Failure is an error that an event is to blame for.
@@ -124,30 +122,3 @@ func (f *Folder) BlameLatest(err error) error {
 // exact reports whether to go to the store a key at a time. Under Halt any key will do
 // for the blame, but a dead letter needs the right one.
 func (f *Folder) exact(s *stage) bool { return f.Careful && s.Policy != plan.Halt }
-
-// save writes rows. blamed has an entry for each of them if the Folder is careful.
-func (f *Folder) save(ctx context.Context, tx *database.Tx, s *stage, rows []store.Row, blamed []*entry) error {
-	step := len(rows)
-	if f.exact(s) {
-		step = 1
-	}
-	for i := 0; i < len(rows); i += step {
-		var refusal error
-		crash := protect(func() error { // a Valuer or a marshaler is the app's code too
-			if refusal = s.store.Save(ctx, tx, rows[i:i+step]); refusal == nil && s.own && f.Probe != nil && f.Careful && f.Doubts(blamed[i].blame.message.event.Position) {
-				refusal = tx.Try(func() error { return f.Probe.Save(ctx, tx, rows[i:i+step]) })
-			}
-			return nil
-		})
-		switch err := errors.Join(refusal, crash); {
-		case err == nil:
-		case crash == nil && !tx.DB.Refused(err):
-			return err
-		case f.Careful:
-			return f.failure(*blamed[i].blame, err)
-		default:
-			return &Failure{Err: err}
-		}
-	}
-	return nil
-}

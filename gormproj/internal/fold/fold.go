@@ -196,10 +196,6 @@ func (v *visit) hook(call func(*gorm.DB) error) error {
 
 // publish hands the models that a message has changed to the stages downstream.
 func (f *Folder) publish(s *stage, m *message) error {
-	parent := ""
-	if m.from != nil {
-		parent = m.from.path
-	}
 	for _, u := range m.units {
 		if u.entry == nil {
 			continue
@@ -208,7 +204,7 @@ func (f *Folder) publish(s *stage, m *message) error {
 		if !u.entry.doomed {
 			state = deep.Copy(u.entry.model)
 		}
-		from := &origin{s.Plan, parent + "/" + strconv.Quote(s.Name) + ":" + strconv.Quote(u.key), u.entry.doomed}
+		from := &origin{s.Plan, m.path() + "/" + strconv.Quote(s.Name) + ":" + strconv.Quote(u.key), u.entry.doomed}
 		for _, next := range f.stages {
 			if route := next.States[s.Plan]; route != nil && (next.own || route.Folds) {
 				if err := f.deliver(next, message{event: m.event, route: route, value: state, mode: u.mode, from: from}); err != nil {

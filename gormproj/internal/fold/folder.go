@@ -84,6 +84,14 @@ type message struct {
 	from *origin // nil for the log's own event
 }
 
+// path is empty for the log's own event.
+func (m *message) path() string {
+	if m.from == nil {
+		return ""
+	}
+	return m.from.path
+}
+
 // unit is the work of one message on one key.
 type unit struct {
 	key   string

@@ -82,10 +82,6 @@ func (v *Verdicts) VerdictOn(l book.Letter) book.Verdict {
 
 // withhold takes out of a message the work that has a verdict, and that for parked keys.
 func (f *Folder) withhold(s *stage, m *message) error {
-	path := ""
-	if m.from != nil {
-		path = m.from.path
-	}
 	// take removes the matching units, and with the first of them the lead.
 	take := func(matches func(unit) bool) (taken []unit, lead bool) {
 		if len(m.units) > 0 && matches(m.units[0]) {
@@ -100,7 +96,7 @@ func (f *Folder) withhold(s *stage, m *message) error {
 		return taken, lead
 	}
 	for _, known := range f.known[m.event.Position] {
-		if known.Stage != s.Name || known.Path != path || known.doubted {
+		if known.Stage != s.Name || known.Path != m.path() || known.doubted {
 			continue
 		}
 		covered := make(map[string]bool, len(known.Keys))

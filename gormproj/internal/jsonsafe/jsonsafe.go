@@ -19,17 +19,20 @@ func Marshal(v any) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A real U+FFFD is written as it is, so the escape marks a replaced byte.
-	if !utf8.Valid(data) || HasEscape(data, `\ufffd`) {
-		return nil, errors.New("a string is not valid UTF-8: use []byte for binary data")
+	if !utf8.Valid(data) || Replaced(data) {
+		return nil, ErrNotUTF8
 	}
 	return data, nil
 }
 
-// HasEscape reports whether a string in the document holds the escape sequence.
-func HasEscape(document []byte, escape string) bool {
-	return bytes.Contains(document, []byte(escape)) &&
-		bytes.Contains(bytes.ReplaceAll(document, []byte(`\\`), []byte("_")), []byte(escape))
+// ErrNotUTF8 refuses a string that JSON would change.
+var ErrNotUTF8 = errors.New("a string is not valid UTF-8: use []byte for binary data")
+
+// Replaced reports whether encoding/json replaced an invalid byte in the document.
+// A real U+FFFD is written as it is, so its escape marks one.
+func Replaced(document []byte) bool {
+	escape := []byte(`\ufffd`)
+	return bytes.Contains(document, escape) && bytes.Contains(bytes.ReplaceAll(document, []byte(`\\`), []byte("_")), escape)
 }
 
 // Report is what Inspect learned of a type.

@@ -42,7 +42,7 @@ type Definition struct {
 	Name      string
 	Site      string
 	Kind      Kind
-	Model     reflect.Type // nil for Effects
+	Model     reflect.Type // nil for Effects and carriers
 	Listeners []*listener.Listener
 	Keys      []keys.Declaration
 	Init      any

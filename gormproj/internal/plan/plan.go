@@ -17,7 +17,7 @@ import (
 // Plan is a checked projection. It does not change once Compile has returned.
 type Plan struct {
 	Definition
-	Shape *shape.Shape // nil for Effects
+	Shape *shape.Shape // nil if there is no Model
 	// Bound are the listeners, in calling order.
 	Bound []*listener.Listener
 	// Events and States route the log's events and the upstreams' models.

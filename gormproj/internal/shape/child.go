@@ -1,9 +1,6 @@
 package shape
 
 import (
-	"bytes"
-	"cmp"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"iter"
@@ -141,37 +138,6 @@ func (c *Child) settle(parent reflect.Value, now time.Time) error {
 		}
 	}
 	return c.Put(parent, children)
-}
-
-// Compare orders two stored values of one class, with nil first.
-func Compare(a, b driver.Value) int {
-	if a == nil || b == nil {
-		return compareBools(a != nil, b != nil)
-	}
-	switch a := a.(type) {
-	case string:
-		return strings.Compare(a, b.(string))
-	case int64:
-		return cmp.Compare(a, b.(int64))
-	case float64:
-		return cmp.Compare(a, b.(float64))
-	case bool:
-		return compareBools(a, b.(bool))
-	case time.Time:
-		return a.Compare(b.(time.Time))
-	default:
-		return bytes.Compare(a.([]byte), b.([]byte))
-	}
-}
-
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case b:
-		return -1
-	}
-	return 1
 }
 
 // Family yields the shape and then those of its children, at any depth.

@@ -1,9 +1,13 @@
 package shape
 
 import (
+	"bytes"
+	"cmp"
 	"database/sql/driver"
 	"fmt"
 	"reflect"
+	"strings"
+	"time"
 )
 
 // Convert returns the stored form of a value that the field is to be compared with. The
@@ -31,3 +35,34 @@ func (f *Field) Convert(given any) (driver.Value, error) {
 }
 
 func negative(v reflect.Value) bool { return v.CanInt() && v.Int() < 0 }
+
+// Compare orders two stored values of one class, with nil first.
+func Compare(a, b driver.Value) int {
+	if a == nil || b == nil {
+		return compareBools(a != nil, b != nil)
+	}
+	switch a := a.(type) {
+	case string:
+		return strings.Compare(a, b.(string))
+	case int64:
+		return cmp.Compare(a, b.(int64))
+	case float64:
+		return cmp.Compare(a, b.(float64))
+	case bool:
+		return compareBools(a, b.(bool))
+	case time.Time:
+		return a.Compare(b.(time.Time))
+	default:
+		return bytes.Compare(a.([]byte), b.([]byte))
+	}
+}
+
+func compareBools(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -145,9 +144,8 @@ func (f *Field) serialize(model reflect.Value) (driver.Value, error) {
 	valuer, _ := f.serialized.ValueOf(context.Background(), model)
 	value, err := driver.DefaultParameterConverter.ConvertValue(valuer)
 	if _, isJSON := f.serialized.Serializer.(schema.JSONSerializer); isJSON {
-		// A real U+FFFD is written as it is, so the escape marks a replaced byte.
-		if document, _ := value.(string); jsonsafe.HasEscape([]byte(document), `\ufffd`) {
-			return nil, errors.New("a string is not valid UTF-8: use []byte for binary data")
+		if document, _ := value.(string); jsonsafe.Replaced([]byte(document)) {
+			return nil, jsonsafe.ErrNotUTF8
 		}
 	}
 	return value, err

@@ -1,0 +1,125 @@
+package dialect
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// Quote makes an identifier of name, which may be qualified by a schema.
+func Quote(name string) string {
+	return `"` + strings.NewReplacer(`"`, `""`, `.`, `"."`).Replace(name) + `"`
+}
+
+// Names lists columns for use in a statement.
+func Names(columns []Column) string {
+	return list(len(columns), func(i int) string { return Quote(columns[i].Name) })
+}
+
+// Params lists n parameters, of which the first is numbered first.
+func Params(first, n int) string {
+	return list(n, func(i int) string { return fmt.Sprint("$", first+i) })
+}
+
+func list(n int, item func(int) string) string {
+	items := make([]string, n)
+	for i := range items {
+		items[i] = item(i)
+	}
+	return strings.Join(items, ", ")
+}
+
+// insert builds an upsert around source, which yields its rows.
+func (t Table) insert(source string) string {
+	statement := fmt.Sprintf("INSERT INTO %s (%s) %s", Quote(t.Name), Names(t.Columns), source)
+	if len(t.Key) == 0 {
+		return statement
+	}
+	var updates []string
+	for _, column := range t.Columns[len(t.Key):] {
+		updates = append(updates, fmt.Sprintf("%[1]s = excluded.%[1]s", Quote(column.Name)))
+	}
+	action := "NOTHING"
+	if len(updates) > 0 {
+		action = "UPDATE SET " + strings.Join(updates, ", ")
+	}
+	return fmt.Sprintf("%s ON CONFLICT (%s) DO %s", statement, Names(t.Key), action)
+}
+
+// Check fails if an Upsert could not work. It writes nothing.
+func (t Table) Check(ctx context.Context, q Querier) error {
+	plan, err := q.QueryContext(ctx, "EXPLAIN "+t.insert(fmt.Sprintf("SELECT %s FROM %s WHERE false", Names(t.Columns), Quote(t.Name))))
+	if err != nil {
+		return err
+	}
+	return errors.Join(plan.Close(), plan.Err())
+}
+
+// Exec runs statements in order, passing over the empty ones.
+func Exec(ctx context.Context, q Querier, statements ...string) error {
+	for _, statement := range statements {
+		if statement == "" {
+			continue
+		}
+		if _, err := q.ExecContext(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Each runs a query and calls row for each result, after scanning it into targets.
+func Each(ctx context.Context, q Querier, query string, args, targets []any, row func() error) error {
+	rows, err := q.QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = rows.Close() }() // rows.Err tells the same
+	for rows.Next() {
+		if err := rows.Scan(targets...); err != nil {
+			return err
+		}
+		if err := row(); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// One scans a query's only row into targets, or returns sql.ErrNoRows.
+func One(ctx context.Context, q Querier, query string, args []any, targets ...any) error {
+	missing := sql.ErrNoRows
+	if err := Each(ctx, q, query, args, targets, func() error { missing = nil; return nil }); err != nil {
+		return err
+	}
+	return missing
+}
+
+// references groups rows of (constraint, table, from, to).
+func references(ctx context.Context, q Querier, query, target string) ([]Reference, error) {
+	var found []Reference
+	var last, constraint, table string
+	var from, to Column
+	err := Each(ctx, q, query, []any{target}, []any{&constraint, &table, &from.Name, &to.Name}, func() error {
+		if constraint != last {
+			found, last = append(found, Reference{Table: table}), constraint
+		}
+		r := &found[len(found)-1]
+		r.From, r.To = append(r.From, from), append(r.To, to)
+		return nil
+	})
+	return found, err
+}
+
+// columns collects rows of (name, type, collate).
+func columns(ctx context.Context, q Querier, query, table string) (map[string]Column, error) {
+	found := map[string]Column{}
+	var c Column
+	err := Each(ctx, q, query, []any{table}, []any{&c.Name, &c.Type, &c.Collate}, func() error {
+		found[c.Name] = c
+		return nil
+	})
+	return found, err
+}

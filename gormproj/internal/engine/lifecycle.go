@@ -1,0 +1,116 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/book"
+)
+
+// CheckAtStart makes Start fail if check does.
+func (e *Engine) CheckAtStart(check func() error) {
+	e.checksMu.Lock()
+	defer e.checksMu.Unlock()
+	if e.phase.Load() == created {
+		e.checks = append(e.checks, check)
+	}
+}
+
+// Start readies the projections and sets them running. It does not wait for them to catch up.
+func (e *Engine) Start(ctx context.Context) error {
+	e.lifecycle.Lock()
+	defer e.lifecycle.Unlock()
+	if e.phase.Load() == started {
+		return errors.New("gormproj: the engine has already been started")
+	}
+	if e.phase.Load() == stopped { // what is in memory must be replayed like at any other start
+		if err := e.compile(e.definitions); err != nil {
+			return err
+		}
+	}
+	if err := e.prepare(ctx); err != nil {
+		return err
+	}
+	head, err := e.drain(ctx)
+	if err != nil {
+		return err
+	}
+	var problems []error
+	for _, p := range e.Projections() {
+		problems = append(problems, about(p.Name, p.Join(ctx, head)))
+	}
+	if err := errors.Join(problems...); err != nil {
+		_ = book.Leave(ctx, e.env.DB, e.env.Process, head) // or else its presence runs out
+		return err
+	}
+	e.launch()
+	return nil
+}
+
+func (e *Engine) prepare(ctx context.Context) error {
+	e.checksMu.Lock()
+	checks := slices.Clone(e.checks)
+	e.checksMu.Unlock()
+	var problems []error
+	for _, check := range checks {
+		problems = append(problems, check())
+	}
+	for _, p := range e.Projections() {
+		problems = append(problems, about(p.Name, p.Prepare(ctx)))
+	}
+	return errors.Join(problems...)
+}
+
+// stopGrace is how long work in hand has to commit before it is rolled back.
+const stopGrace = 5 * time.Second
+
+func (e *Engine) launch() {
+	working, abort := context.WithCancel(context.Background())
+	stopping, stop := context.WithCancel(working)
+	var running sync.WaitGroup
+	running.Go(func() { e.watch(stopping) })
+	running.Go(func() { e.listen(stopping) })
+	running.Go(func() { e.keepHouse(stopping) })
+	for _, p := range e.Projections() {
+		p.Launch(working, stopping, &running)
+	}
+	e.phase.Store(started)
+	e.plugin.subscribe(e, true)
+	signal(e.wake)
+
+	e.stop = func(ctx context.Context) error {
+		e.plugin.subscribe(e, false)
+		stop()
+		defer abort()
+		defer time.AfterFunc(stopGrace, abort).Stop()
+		ended := make(chan struct{})
+		go func() { running.Wait(); close(ended) }()
+		select {
+		case <-ended:
+		case <-ctx.Done():
+			return fmt.Errorf("gormproj: stop: work in hand is being rolled back, or a listener ignores its context: %w", context.Cause(ctx))
+		}
+		// Events committed until now were live. If this fails, the last heartbeat tells nearly as much.
+		if head, err := e.env.Log.Drain(working); err == nil {
+			_ = book.Leave(working, e.env.DB, e.env.Process, head)
+		}
+		return nil
+	}
+}
+
+// Stop ends the engine's work. It does nothing if the engine is not running.
+func (e *Engine) Stop(ctx context.Context) error {
+	if err := notInListener(ctx, "Stop"); err != nil {
+		return err
+	}
+	e.lifecycle.Lock()
+	defer e.lifecycle.Unlock()
+	if !e.phase.CompareAndSwap(started, stopped) {
+		return nil
+	}
+	return e.stop(ctx)
+}
