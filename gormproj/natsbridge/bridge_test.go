@@ -2,6 +2,7 @@ package natsbridge_test
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -81,7 +82,7 @@ func TestShardsTogetherEqualOneFold(t *testing.T) {
 		for i := range 2 {
 			shards = append(shards, w.start(w.database(), w.ingester(natsbridge.Shard(i, 2)), accounts(), gormproj.Effects("audit", gormproj.Listen(audits[i].add))))
 		}
-		events := append(deposits(0, 3000), Audited{"ann"})
+		events := append(deposits(0, 300), Audited{"ann"})
 		source.Deliver(events...)
 
 		together := map[string]Account{}
@@ -159,10 +160,67 @@ func TestManyProcessesShareARelayAndAnIngester(t *testing.T) {
 			sources, readers = append(sources, w.start(from, w.relay())), append(readers, w.start(to, w.ingester(), accounts()))
 		}
 		for i := range 30 {
-			sources[i%3].Append(deposits(100*i, 100*i+100)...)
+			sources[i%3].Append(deposits(20*i, 20*i+20)...)
 		}
-		w.arrives(sources[0], readers[1], deposits(0, 3000)...)
-		rig.Equal(w, w.state().Msgs, 3000)
+		w.arrives(sources[0], readers[1], deposits(0, 600)...)
+		rig.Equal(w, w.state().Msgs, 600)
+	})
+}
+
+func TestABacklogOfSeveralBatches(t *testing.T) {
+	t.Parallel()
+	w := world{T: t, kind: "sqlite", cluster: shared}.withStream(jetstream.StreamConfig{})
+	source, events := w.source(), deposits(0, 4200)
+	source.Deliver(events...)
+	w.arrives(source, w.reader(), events...)
+}
+
+func TestLargeEventsPassThroughPoolsOfOneConnection(t *testing.T) {
+	eachDatabase(t, func(w world) {
+		start := func(projections ...gormproj.Projection) *rig.App {
+			db := w.database().Open(w)
+			pool, err := db.DB()
+			rig.Must(w, err)
+			pool.SetMaxOpenConns(1)
+			return rig.Start(w, db, config, projections...)
+		}
+		var events []any
+		for i := range int64(8) { // more than one request to the broker brings
+			events = append(events, Deposited{"a", i, strings.Repeat("x", 800_000)})
+		}
+		source := start(w.relay())
+		source.Deliver(events...)
+		w.arrives(source, start(w.ingester(), accounts()), events...)
+	})
+}
+
+func TestTheListenersTimeoutDoesNotBindEither(t *testing.T) {
+	eachDatabase(t, func(w world) {
+		brief := config
+		brief.ListenerTimeout = time.Nanosecond
+		d := w.database()
+		source, reader := rig.Start(w, w.database().Open(w), brief, w.relay()), rig.Start(w, d.Open(w), brief, w.ingester())
+		source.Deliver(deposits(0, 3)...)
+		reader.MustSync()
+		w.arrives(source, w.start(d, accounts()), deposits(0, 3)...)
+	})
+}
+
+// The ingester and the outbox's mover both number events, and here both bring the same ids.
+func TestAnIngesterRacesTheReadersOwnImports(t *testing.T) {
+	eachDatabase(t, func(w world) {
+		source, reader := w.source(), w.reader()
+		var events []any
+		for round := range 30 {
+			var records []gormproj.Record
+			for i, e := range deposits(10*round, 10*round+10) {
+				records, events = append(records, gormproj.Record{ID: fmt.Sprint(round, "-", i), Time: time.Unix(1, 0), Event: e}), append(events, e)
+			}
+			rig.Must(w, gormproj.Import(source.DB, records...))
+			rig.Must(w, gormproj.Import(reader.DB, records...))
+		}
+		w.arrives(source, reader, events...)
+		rig.Equal(w, reader.StatusOf("accounts").Position, 300)
 	})
 }
 

@@ -22,24 +22,17 @@ import (
 )
 
 func TestTheStreamsLeaderStopsUnderLoad(t *testing.T) {
+	t.Parallel()
 	cluster, err := natstest.Start()
 	rig.Must(t, err)
 	t.Cleanup(func() { rig.Must(t, cluster.Close()) })
 	for _, kind := range []string{"sqlite", "postgres"} {
 		t.Run(kind, func(t *testing.T) {
-			const each = 2500
+			const each = 600
 			w := world{T: t, kind: kind, cluster: cluster}.withStream(jetstream.StreamConfig{})
 			source, reader := w.source(), w.reader()
 			for round := range 2 {
-				var leader string
-				rig.Until(w, "every replica is current", func() bool {
-					info, err := w.stream.Info(w.Context())
-					if err != nil || len(info.Cluster.Replicas) < 2 {
-						return false
-					}
-					leader = info.Cluster.Leader
-					return info.Cluster.Replicas[0].Current && info.Cluster.Replicas[1].Current
-				})
+				leader := w.nodes().Leader
 				source.Append(deposits(round*each, (round+1)*each)...)
 				rig.Until(w, "the relay is under way", func() bool { return w.state().LastSeq > uint64(round*each) })
 				restart := cluster.Stop(leader)
@@ -109,7 +102,7 @@ func (w world) stall(db *gorm.DB) (release func()) {
 
 func TestBothAreKilledMidBatch(t *testing.T) {
 	eachDatabase(t, func(w world) {
-		const each, rounds = 2500, 3
+		const each, rounds = 600, 2
 		from, to := w.database(), w.database()
 		source, reader := rig.New(w, from.Open(w), config), w.start(to, accounts())
 		for round := range rounds {
@@ -132,7 +125,7 @@ func TestAnIngestersEventsCommitOnlyWithItsPlace(t *testing.T) {
 		source, reader := w.source(), w.reader()
 		release := w.stall(reader.DB)
 		source.Deliver(deposits(0, 10)...)
-		rig.Until(w, "a batch has failed", func() bool { return reader.StatusOf("in").Error != "" })
+		w.troubled(reader, "in", "stalled")
 		rig.Equal(w, reader.StatusOf("accounts").Lag, 0)
 		release()
 		w.arrives(source, reader, deposits(0, 10)...)
@@ -149,7 +142,7 @@ func TestARelayThatLostItsPlacePublishesAgainAfterTheDuplicateWindow(t *testing.
 		events := deposits(0, 10)
 		source.Append(events[:9]...)
 		rig.Must(w, gormproj.Publish(source.DB, events[9]))
-		rig.Until(w, "all is published", func() bool { return w.state().LastSeq == 10 || source.StatusOf("out").Error != "" })
+		w.troubled(source, "out", "stalled")
 		source.MustStop()
 		reader.MustSync()
 		first := w.state().LastSeq

@@ -3,6 +3,7 @@ package natsbridge_test
 import (
 	"crypto/rand"
 	"errors"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -25,6 +26,10 @@ var shared *natstest.Cluster
 func TestMain(m *testing.M) {
 	if role := os.Getenv(roleVariable); role != "" {
 		log.Fatal(runChild(role))
+	}
+	// The tests mostly wait for the broker's timers, so more of them can run than there are cores.
+	if err := flag.Set("test.parallel", "8"); err != nil {
+		log.Fatal(err)
 	}
 	var err error
 	if shared, err = natstest.Start(); err != nil {
@@ -166,6 +171,20 @@ func (w world) state() jetstream.StreamState {
 		return err == nil
 	})
 	return info.State
+}
+
+// nodes waits until the stream has a leader and every replica is current.
+func (w world) nodes() (nodes *jetstream.ClusterInfo) {
+	w.Helper()
+	rig.Until(w, "every replica is current", func() bool {
+		info, err := w.stream.Info(w.Context())
+		if err != nil {
+			return false
+		}
+		nodes = info.Cluster
+		return nodes.Leader != "" && len(nodes.Replicas) == 2 && nodes.Replicas[0].Current && nodes.Replicas[1].Current
+	})
+	return nodes
 }
 
 func (w world) reconfigure(change func(*jetstream.StreamConfig)) {

@@ -1,8 +1,11 @@
 package natsbridge
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -26,6 +29,7 @@ type inbox struct {
 	link
 	consumer  jetstream.MessagesContext
 	delivered uint64 // by the consumer
+	owed      bool   // the last one was dropped for its silence, so another silence is an error
 
 	// arrived has the messages in the range (after, through], and obstacle says why no more come.
 	after, through int64
@@ -56,7 +60,7 @@ func (b *inbox) Close() {
 	if b.consumer != nil {
 		b.consumer.Stop()
 	}
-	*b = inbox{link: b.link, after: b.after, through: b.after, end: b.end}
+	*b = inbox{link: b.link, owed: b.owed, after: b.after, through: b.after, end: b.end}
 }
 
 func (b *inbox) Await(ctx context.Context, position int64) (bool, error) {
@@ -101,10 +105,11 @@ func (b *inbox) inspect(ctx context.Context) (stream jetstream.Stream, unread bo
 }
 
 func (b *inbox) subscribe(ctx context.Context) error {
-	stream, _, err := b.inspect(ctx)
+	stream, unread, err := b.inspect(ctx)
 	if err != nil {
 		return err
 	}
+	b.owed = b.owed && unread
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	consumer, err := stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
@@ -112,7 +117,9 @@ func (b *inbox) subscribe(ctx context.Context) error {
 		Replicas: 1, MemoryStorage: true,
 	})
 	if err == nil {
-		b.consumer, err = consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(2*batchMessages, batchBytes+int(b.js.Conn().MaxPayload())))
+		// The broker may limit a request, and sends nothing for one that asks for more.
+		most := min(2*batchMessages, cmp.Or(consumer.CachedInfo().Config.MaxRequestBatch, math.MaxInt))
+		b.consumer, err = consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(most, batchBytes+int(b.js.Conn().MaxPayload())))
 	}
 	if err != nil {
 		return b.about(err)
@@ -122,7 +129,10 @@ func (b *inbox) subscribe(ctx context.Context) error {
 
 // gather waits for a message, and takes with it those that are pending. After a silence it checks the stream.
 func (b *inbox) gather(ctx context.Context) error {
-	const silence = time.Second
+	silence := time.Second
+	if b.owed {
+		silence = patience
+	}
 	waiting, cancel := context.WithTimeout(ctx, silence)
 	defer cancel()
 	bytes := 0
@@ -130,9 +140,12 @@ func (b *inbox) gather(ctx context.Context) error {
 		msg, err := b.consumer.Next(next)
 		if err != nil && len(b.arrived) > 0 || ctx.Err() != nil && err != nil {
 			return nil
+		} else if err != nil && b.owed {
+			return b.about(fmt.Errorf("the broker does not deliver message %d: %w", b.after+1, err))
 		} else if err != nil {
 			return b.doubt(ctx, waiting.Err() == nil)
 		}
+		b.owed = false
 		about, err := msg.Metadata()
 		if b.delivered++; err != nil || about.Sequence.Consumer != b.delivered { // one was lost on the way
 			b.Close()
@@ -151,7 +164,7 @@ func (b *inbox) gather(ctx context.Context) error {
 // doubt drops a consumer that has failed, or that is silent though there are messages for it.
 func (b *inbox) doubt(ctx context.Context, failed bool) error {
 	_, unread, err := b.inspect(ctx)
-	if failed || unread {
+	if b.owed = unread; failed || unread {
 		b.Close()
 	}
 	return err

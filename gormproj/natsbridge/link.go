@@ -30,8 +30,12 @@ func (l link) check() (problems []error) {
 	return problems
 }
 
-// look returns the stream with its state as of now.
+// look returns the stream with its state as of now. Only its leader is believed,
+// as a replica that lags would make it seem to have lost messages.
 func (l link) look(ctx context.Context) (jetstream.Stream, error) {
+	if conn := l.js.Conn(); !conn.IsConnected() { // or each call of Status would wait
+		return nil, l.about(fmt.Errorf("no connection to the broker: the client is %s", conn.Status()))
+	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	stream, err := l.js.Stream(ctx, l.name)
@@ -40,9 +44,15 @@ func (l link) look(ctx context.Context) (jetstream.Stream, error) {
 		return nil, carrier.Obstructed("stream %q: %w: create it", l.name, err)
 	case err != nil:
 		return nil, l.about(err)
-	case stream.CachedInfo().Config.Retention != jetstream.LimitsPolicy:
+	}
+	info := stream.CachedInfo()
+	switch {
+	case info.Cluster != nil && info.Cluster.Leader == "":
+		return nil, l.about(errors.New("it has no leader"))
+	case info.Config.Retention != jetstream.LimitsPolicy:
 		return nil, carrier.Obstructed("stream %q drops messages by who is listening: give it limits retention", l.name)
 	}
+	info.Config.AllowDirect = false // in the client's copy, which decides whom GetMsg asks
 	return stream, nil
 }
 

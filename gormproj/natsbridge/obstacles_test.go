@@ -139,6 +139,18 @@ func TestASecondSourceCannotShareAStream(t *testing.T) {
 	})
 }
 
+// A live-only event that the log lacks may have been pruned, but not if the log has never come that far.
+func TestASecondSourceCannotShareAStreamThatEndsInAPublishedEvent(t *testing.T) {
+	eachDatabase(t, func(w world) {
+		first, second := w.source(), w.source()
+		rig.Must(w, gormproj.Publish(first.DB, deposits(0, 3)...))
+		first.MustSync()
+		second.Append(Audited{})
+		w.halted(second, "out", "another log")
+		rig.Equal(w, w.state().Msgs, 3)
+	})
+}
+
 func TestARelayNamesWhatIsWrongWithItsStream(t *testing.T) {
 	eachDatabase(t, func(w world) {
 		wild := w.withStream(jetstream.StreamConfig{Subjects: []string{w.name + ".>"}})

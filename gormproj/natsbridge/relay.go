@@ -38,7 +38,7 @@ func (s *sender) Await(ctx context.Context, position int64) (bool, error) {
 	for {
 		grew := s.log.Grew.Next()
 		if s.log.Head() > position {
-			return true, nil
+			return true, s.reach(ctx)
 		}
 		select {
 		case <-grew:
@@ -46,6 +46,17 @@ func (s *sender) Await(ctx context.Context, position int64) (bool, error) {
 			return false, nil
 		}
 	}
+}
+
+// reach waits for a broker that is in doubt, so that Carry, which holds one of the app's connections, seldom must.
+func (s *sender) reach(ctx context.Context) error {
+	if s.publisher != nil && s.js.Conn().IsConnected() {
+		return nil
+	}
+	if _, err := s.look(ctx); !errors.As(err, new(carrier.Obstacle)) { // Carry reports those
+		return err
+	}
+	return nil
 }
 
 func (s *sender) Carry(ctx context.Context, tx *database.Tx, c *book.Checkpoint, history int64) error {
@@ -176,7 +187,7 @@ func (s *sender) reconcile(ctx context.Context, tx *database.Tx, stream jetstrea
 			return err
 		case e != nil && e.ID == m.ID:
 			c.Position = max(c.Position, m.Position)
-		case e != nil || m.Kind != kinds[eventlog.Published]:
+		case e != nil || m.Kind != kinds[eventlog.Published] || m.Position > s.log.Head(): // or else it was pruned
 			return carrier.Obstructed("stream %q ends in an event from another log, or from this one before it was restored: %s", s.name, startOver)
 		}
 	}

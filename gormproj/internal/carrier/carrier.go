@@ -34,6 +34,7 @@ type Session interface {
 	Await(ctx context.Context, position int64) (bool, error)
 	// Carry does one transaction's work, and moves the checkpoint. What lies at or before history
 	// is older than the carrier. The checkpoint is stored only if the error is nil or an Obstacle.
+	// It must bound its own waits for the broker.
 	Carry(ctx context.Context, tx *database.Tx, c *book.Checkpoint, history int64) error
 	Close()
 }

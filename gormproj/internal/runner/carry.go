@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"math"
@@ -15,7 +16,7 @@ import (
 // carry is a carrier's step.
 func (w *worker) carry() (wait, error) {
 	seen := w.position
-	if seen >= 0 { // otherwise it has yet to read the checkpoint
+	if seen >= 0 {
 		if due, err := w.session.Await(w.stopping, seen); err != nil || !due && !w.blocked {
 			return again, err
 		}
@@ -23,13 +24,11 @@ func (w *worker) carry() (wait, error) {
 	var before book.Checkpoint
 	began := time.Now()
 	c, next, err := w.claim(func(tx *database.Tx, c *book.Checkpoint) error {
-		if before = *c; seen != c.Position && c.End.Valid {
-			return nil // its session must first catch up with the checkpoint
+		if before = *c; seen < 0 || seen != c.Position && c.End.Valid {
+			return nil // its session must first await what follows the checkpoint
 		}
-		ctx, cancel := context.WithTimeout(w.ctx, w.env.ListenerTimeout)
-		defer cancel()
 		c.Stopped, c.Reason = "", ""
-		if err := w.session.Carry(ctx, tx, c, w.sheet.History); errors.As(err, new(carrier.Obstacle)) {
+		if err := w.session.Carry(w.ctx, tx, c, w.sheet.History); errors.As(err, new(carrier.Obstacle)) {
 			c.Stopped, c.Reason = book.Blocked, book.Text(err.Error())
 		} else if err != nil {
 			return err
@@ -67,26 +66,49 @@ func (p *Projection) inbound() (in carrier.Inbound) {
 
 // AwaitStream returns when an ingester has taken all that its stream now holds. Others return at once.
 func (p *Projection) AwaitStream(ctx context.Context) error {
-	in := p.inbound()
-	if in == nil {
+	if p.inbound() == nil {
 		return nil
 	}
+	end, err := p.streamEnd(ctx)
+	if errors.As(err, new(carrier.Obstacle)) {
+		return fmt.Errorf("%w: %w", ErrHalted, err)
+	} else if err != nil {
+		return err
+	}
+	return p.await(ctx, func() bool { return p.seenUpTo() == end }, func(sheet *book.Sheet) (bool, error) {
+		if err := p.stuck(ctx, sheet, book.Live); err != nil { // even past the end, as the stream may have shrunk
+			return false, err
+		}
+		return p.reached(ctx, sheet, end)
+	})
+}
+
+// streamEnd asks for the end of an ingester's stream until it has that or an obstacle, or ctx ends.
+func (p *Projection) streamEnd(ctx context.Context) (int64, error) {
 	for pace := database.Backoff(); ; {
-		end, _, err := in.Backlog(ctx, math.MaxInt64)
-		if err == nil {
-			return p.await(ctx, func() bool { return p.seenUpTo() == end }, func(sheet *book.Sheet) (bool, error) {
-				if err := p.stuck(ctx, sheet, book.Live); err != nil { // even past the end, as the stream may have shrunk
-					return false, err
-				}
-				return p.reached(ctx, sheet, end)
-			})
-		} else if errors.As(err, new(carrier.Obstacle)) {
-			return fmt.Errorf("%w: %w", ErrHalted, err)
+		end, _, err := p.inbound().Backlog(ctx, math.MaxInt64)
+		if err == nil || errors.As(err, new(carrier.Obstacle)) {
+			return end, err
 		}
 		if stopped := database.Pause(ctx, pace.NextBackOff()); stopped != nil {
-			return errors.Join(stopped, err)
+			return 0, errors.Join(stopped, err)
 		}
 	}
+}
+
+// firstEnd is the end of the stream of an ingester that has never run, and otherwise null.
+// It is asked for outside any transaction, as the broker may be slow.
+func (p *Projection) firstEnd(ctx context.Context) (end sql.Null[int64], err error) {
+	if p.inbound() == nil || p.revision.Load() > 0 { // as Prepare found it
+		return end, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, p.env.TakeoverAfter)
+	defer cancel()
+	if end.V, err = p.streamEnd(ctx); err != nil {
+		return end, fmt.Errorf("its first start needs the stream: %w", err)
+	}
+	end.Valid = true
+	return end, nil
 }
 
 // reportStream gives an ingester's backlog: the broker's word if it can be had, or else the last that was stored.

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -44,10 +45,14 @@ func (p *Projection) outdated(sheet *book.Sheet) bool {
 // Join makes this process one of those that run the projection. The log stands at head.
 func (p *Projection) Join(ctx context.Context, head int64) error {
 	p.history.Store(head)
+	end, err := p.firstEnd(ctx)
+	if err != nil {
+		return err
+	}
 	return p.env.DB.Persist(ctx, func() error {
 		return p.amend(ctx, func(tx *database.Tx, sheet *book.Sheet) error {
 			if sheet.Revision == 0 {
-				if err := p.found(ctx, tx, sheet, head); err != nil {
+				if err := p.found(ctx, tx, sheet, head, end); err != nil {
 					return err
 				}
 			}
@@ -63,7 +68,7 @@ func (p *Projection) Join(ctx context.Context, head int64) error {
 }
 
 // found fills in the sheet of a projection that has never run.
-func (p *Projection) found(ctx context.Context, tx *database.Tx, sheet *book.Sheet, head int64) (err error) {
+func (p *Projection) found(ctx context.Context, tx *database.Tx, sheet *book.Sheet, head int64, end sql.Null[int64]) error {
 	if table, ok := p.Store().(*store.Table); ok {
 		if empty, err := table.Empty(ctx, tx); err != nil {
 			return err
@@ -78,11 +83,13 @@ func (p *Projection) found(ctx context.Context, tx *database.Tx, sheet *book.She
 		start = head
 	}
 	sheet.Lay(book.Live, p.Plan.Partitions, start)
-	if in := p.inbound(); in != nil {
-		sheet.History, _, err = in.Backlog(ctx, 0)
-		sheet.Checkpoints[0].End = sql.Null[int64]{V: sheet.History, Valid: true}
+	if p.inbound() != nil {
+		if !end.Valid {
+			return errors.New("it was retired while this process was starting")
+		}
+		sheet.History, sheet.Checkpoints[0].End = end.V, end
 	}
-	return err
+	return nil
 }
 
 // arrive records the process's presence, and the backlog if it is the only one.
