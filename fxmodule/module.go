@@ -14,6 +14,7 @@ package fxmodule
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -68,13 +69,17 @@ type eventsOut struct {
 
 type engineIn struct {
 	fx.In
-	DB     *gorm.DB
-	Config gormproj.Config      `optional:"true"`
-	Logger *slog.Logger         `optional:"true"`
-	Events []gormproj.EventType `group:"gormproj.events"`
+	DB      *gorm.DB
+	Config  gormproj.Config      `optional:"true"`
+	Pointer *gormproj.Config     `optional:"true"`
+	Logger  *slog.Logger         `optional:"true"`
+	Events  []gormproj.EventType `group:"gormproj.events"`
 }
 
 func newEngine(in engineIn) (*gormproj.Engine, error) {
+	if in.Pointer != nil {
+		return nil, errors.New("fxmodule: the app provides a *gormproj.Config, which would be ignored: provide the Config as a value")
+	}
 	cfg := in.Config
 	cfg.Events = slices.Concat(cfg.Events, in.Events)
 	cfg.Logger = cmp.Or(cfg.Logger, in.Logger)

@@ -260,6 +260,11 @@ func TestARepositoryWithoutAProjectionFailsStart(t *testing.T) {
 	wantError(t, app.Start(t.Context()), "Balance")
 }
 
+func TestAPointerToTheConfigIsRefused(t *testing.T) {
+	t.Parallel()
+	wantError(t, fx.New(base(testkit.SQLite(t)), fx.Supply(&gormproj.Config{})).Err(), "*gormproj.Config", "as a value")
+}
+
 func wantError(t *testing.T, err error, parts ...string) {
 	t.Helper()
 	for _, part := range parts {

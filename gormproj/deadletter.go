@@ -24,26 +24,33 @@ type DeadLetter struct {
 	// Upstream is set if the work is that upstream's, whose own letter should be retried.
 	Upstream string
 
-	// Event is the event's name. Time, Payload and Metadata are those in the log.
-	Event, EventID    string
-	Position          int64
-	Time              time.Time
-	Payload, Metadata json.RawMessage
+	// These describe the event, as the log has it.
+	EventName, EventID string
+	Position           int64
+	Time               time.Time
+	Payload, Metadata  json.RawMessage
 
 	// Attempts is 0, and Error empty, for a letter that only waits behind another.
 	Attempts int
 	// Failed is the time of the last attempt.
-	Failed time.Time
-	Error  string
+	FailedAt time.Time
+	Error    string
 	// Stack is set if the error was a panic.
 	Stack string
 }
 
-// DeadLetters returns up to limit of a projection's dead letters, oldest first, from
-// those whose Seq is above after. A limit of 0 means 100.
-func (e *Engine) DeadLetters(ctx context.Context, name string, after int64, limit int) (letters []DeadLetter, err error) {
+// DeadLetterQuery selects a page of dead letters. Its zero value selects the first 100.
+type DeadLetterQuery struct {
+	// After is the Seq of the previous page's last letter.
+	After int64
+	// Limit is the most letters wanted. It defaults to 100.
+	Limit int
+}
+
+// DeadLetters returns a projection's dead letters, oldest first.
+func (e *Engine) DeadLetters(ctx context.Context, name string, q DeadLetterQuery) (letters []DeadLetter, err error) {
 	err = e.core().Steer(ctx, "DeadLetters", name, func(p *runner.Projection) error {
-		found, err := p.Letters(ctx, book.Filter{Pending: true, AfterSeq: after, Limit: cmp.Or(max(0, limit), 100)})
+		found, err := p.Letters(ctx, book.Filter{Pending: true, AfterSeq: q.After, Limit: cmp.Or(max(0, q.Limit), 100)})
 		for _, l := range found {
 			stored, err := eventlog.At(ctx, e.core().DB(), l.Position)
 			if err != nil {
@@ -59,9 +66,9 @@ func (e *Engine) DeadLetters(ctx context.Context, name string, after int64, limi
 func deadLetterOf(projection string, l book.Letter, e *eventlog.Event) DeadLetter {
 	d := DeadLetter{
 		ID: l.ID(), Seq: l.Seq, Key: l.Key, Parked: l.Verdict == book.Parked,
-		Event: e.Name, EventID: e.ID, Position: l.Position, Time: time.UnixMicro(e.Micros).UTC(),
+		EventName: e.Name, EventID: e.ID, Position: l.Position, Time: time.UnixMicro(e.Micros).UTC(),
 		Payload: rawJSON(e.Payload), Metadata: rawJSON(cmp.Or(e.Metadata, "{}")),
-		Attempts: l.Attempts, Failed: l.Failed, Error: l.Error, Stack: l.Stack,
+		Attempts: l.Attempts, FailedAt: l.Failed, Error: l.Error, Stack: l.Stack,
 	}
 	if l.Stage != projection {
 		d.Upstream = l.Stage

@@ -27,7 +27,7 @@ func ExampleEngine_Retry() {
 	ctx := context.Background()
 	check(gormproj.Append(db, Deposited{"a-1", 500}, Deposited{"a-1", 20}, Deposited{"b-1", 900}))
 	check(engine.Sync(ctx)) // dead letters do not fail it
-	letters, err := engine.DeadLetters(ctx, "receipts", 0, 10)
+	letters, err := engine.DeadLetters(ctx, "receipts", gormproj.DeadLetterQuery{})
 	check(err)
 	fmt.Println(len(letters), "parked under", letters[0].Key)
 

@@ -36,7 +36,8 @@ type Status struct {
 
 	// Position is the last event that every partition has applied. An ingester counts its stream's messages instead.
 	Position int64
-	// Lag is the number of committed events after Position, and LagTime the age of the first of them.
+	// Lag is the number of committed events after Position, and LagTime the age of the first of them,
+	// unless that was imported.
 	Lag     int64
 	LagTime time.Duration
 	// Error is why it halted, or else the trouble with database or broker that this process last met.
@@ -44,11 +45,11 @@ type Status struct {
 	// Skipped and Parked count its dead letters.
 	Skipped, Parked int
 	// Rebuild is nil unless one is under way.
-	Rebuild *Progress
+	Rebuild *RebuildProgress
 }
 
-// Progress describes a rebuild.
-type Progress struct {
+// RebuildProgress describes a rebuild.
+type RebuildProgress struct {
 	// Version is the one being built.
 	Version int
 	// Position is how far the log has been replayed. It must reach Target, which may still rise.
@@ -95,7 +96,7 @@ func statusOf(p *runner.Projection, r runner.Report) Status {
 		s.State = StatePaused
 	case !r.Running:
 		s.State = StateStopped
-	case s.Lag > 0:
+	case s.Lag > 0 || r.Trouble != nil:
 		s.State = StateCatchingUp
 	}
 	if s.Error == "" && r.Trouble != nil {
@@ -112,13 +113,13 @@ func reason(r runner.Report, lane book.Lane) string {
 	return c.Reason
 }
 
-func progressOf(r runner.Report) *Progress {
+func progressOf(r runner.Report) *RebuildProgress {
 	applied := r.Applied(book.Live).Full()
 	if track := r.Tracks[book.Rebuild]; track != nil {
-		return &Progress{track.Version.Own, r.Applied(book.Rebuild).Full(), applied, time.UnixMicro(track.Began).UTC(), reason(r, book.Rebuild)}
+		return &RebuildProgress{track.Version.Own, r.Applied(book.Rebuild).Full(), applied, time.UnixMicro(track.Began).UTC(), reason(r, book.Rebuild)}
 	}
 	if track := r.Tracks[book.Live]; track != nil && applied < track.Replayed.End() {
-		return &Progress{track.Version.Own, applied, track.Replayed.End(), time.UnixMicro(track.Began).UTC(), reason(r, book.Live)}
+		return &RebuildProgress{track.Version.Own, applied, track.Replayed.End(), time.UnixMicro(track.Began).UTC(), reason(r, book.Live)}
 	}
 	return nil
 }

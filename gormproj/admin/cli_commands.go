@@ -77,7 +77,7 @@ func (c *invocation) status(ctx context.Context) (result, error) {
 // needsPerson reports what will not come right by itself, as lag does.
 func needsPerson(s statusView) bool {
 	moving := s.State == gormproj.StateLive || s.State == gormproj.StateCatchingUp || s.State == perProcess
-	return !moving || s.Skipped+s.Parked > 0 || s.Rebuild != nil && s.Rebuild.Error != ""
+	return !moving || s.Error != "" || s.Skipped+s.Parked > 0 || s.Rebuild != nil && s.Rebuild.Error != ""
 }
 
 // acted is the result of every command that changes something: the projection's status afterwards.

@@ -7,9 +7,11 @@ import (
 )
 
 func TestCLIProgressCoversTheChain(t *testing.T) {
-	at := func(position int64) *gormproj.Progress { return &gormproj.Progress{Position: position, Target: 10} }
+	at := func(position int64) *gormproj.RebuildProgress {
+		return &gormproj.RebuildProgress{Position: position, Target: 10}
+	}
 	for _, c := range []struct {
-		up, down *gormproj.Progress
+		up, down *gormproj.RebuildProgress
 		percent  int
 		label    string
 	}{

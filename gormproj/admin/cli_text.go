@@ -77,13 +77,13 @@ func letterText(l letterView) string {
 	case l.Attempts == 0:
 		state += " behind an earlier letter"
 	default:
-		state += fmt.Sprintf(", attempt %d failed at %s", l.Attempts, l.Failed.UTC().Format(time.RFC3339))
+		state += fmt.Sprintf(", attempt %d failed at %s", l.Attempts, l.FailedAt.UTC().Format(time.RFC3339))
 	}
 	return fieldsText(
 		field{"id", l.ID},
 		field{"state", state},
 		field{"key", escape(l.Key)},
-		field{"event", fmt.Sprintf("%s at position %d, %s", l.Event, l.Position, l.Time.Format(time.RFC3339))},
+		field{"event", fmt.Sprintf("%s at position %d, %s", l.EventName, l.Position, l.Time.Format(time.RFC3339))},
 		field{"payload", clip(l.Payload)},
 		field{"metadata", strings.TrimPrefix(clip(l.Metadata), "{}")},
 		field{"error", l.Error},

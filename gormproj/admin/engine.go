@@ -41,7 +41,7 @@ const defaultLetters = 20
 func readLetters(ctx context.Context, e *gormproj.Engine, name string, after int64, limit, maxBytes int) (lettersPage, error) {
 	page := lettersPage{Letters: []letterView{}}
 	for size := 0; ; {
-		found, err := e.DeadLetters(ctx, name, after, 1)
+		found, err := e.DeadLetters(ctx, name, gormproj.DeadLetterQuery{After: after, Limit: 1})
 		if err != nil || len(found) == 0 {
 			return page, err
 		}

@@ -111,6 +111,8 @@ func parseForm(r *http.Request) error {
 		return refuse(http.StatusRequestEntityTooLarge, "the body may have %d bytes", maxBody)
 	} else if err != nil {
 		return refuse(http.StatusBadRequest, "bad parameters: %v", err)
+	} else if r.ContentLength > 0 && len(r.Form) == 0 {
+		return refuse(http.StatusBadRequest, "the body is no form: send the parameters in the query, or as application/x-www-form-urlencoded")
 	}
 	return nil
 }

@@ -59,6 +59,10 @@ func TestHandlerRefuses(t *testing.T) {
 			wantFailure(t, b.handler(), http.MethodGet, "dead-letters?"+query, http.StatusBadRequest, cause)
 		}
 		wantFailure(t, b.handler(), http.MethodPost, "retry?projection=balances", http.StatusBadRequest, `"id"`)
+
+		answer := httptest.NewRecorder()
+		b.handler().ServeHTTP(answer, httptest.NewRequest(http.MethodPost, "/api/pause", strings.NewReader(`{"projection": "balances"}`)))
+		rig.Equal(t, []any{answer.Code, strings.Contains(answer.Body.String(), "no form")}, []any{http.StatusBadRequest, true})
 	})
 	t.Run("what does not exist", func(t *testing.T) {
 		wantFailure(t, b.handler(), http.MethodGet, "statuses", http.StatusNotFound, "no such route")

@@ -105,7 +105,7 @@ func (m *metrics) observe(o metric.Observer, s gormproj.Status) {
 	o.ObserveFloat64(m.lagTime, s.LagTime.Seconds(), with())
 	o.ObserveInt64(m.letters, int64(s.Skipped), with(verdictKey.String(string(book.Skipped))))
 	o.ObserveInt64(m.letters, int64(s.Parked), with(verdictKey.String(string(book.Parked))))
-	rebuild := cmp.Or(s.Rebuild, &gormproj.Progress{})
+	rebuild := cmp.Or(s.Rebuild, &gormproj.RebuildProgress{})
 	o.ObserveInt64(m.remaining, max(0, rebuild.Target-rebuild.Position), with())
 	o.ObserveInt64(m.rebuildHalted, oneIf(rebuild.Error != ""), with())
 }

@@ -52,7 +52,7 @@ func instrument(t *testing.T, app *rig.App) *probe {
 
 func onlyLetter(t *testing.T, app *rig.App, name string) string {
 	t.Helper()
-	letters, err := app.DeadLetters(t.Context(), name, 0, 1)
+	letters, err := app.DeadLetters(t.Context(), name, gormproj.DeadLetterQuery{Limit: 1})
 	rig.Must(t, err)
 	rig.Equal(t, len(letters), 1)
 	return letters[0].ID

@@ -54,21 +54,21 @@ func viewOfStatus(s gormproj.Status) statusView {
 }
 
 type letterView struct {
-	ID       string          `json:"id"`
-	Seq      int64           `json:"seq"`
-	Key      string          `json:"key"`
-	Parked   bool            `json:"parked"`
-	Upstream string          `json:"upstream,omitempty"`
-	Event    string          `json:"event"`
-	EventID  string          `json:"eventId"`
-	Position int64           `json:"position"`
-	Time     time.Time       `json:"time"`
-	Payload  json.RawMessage `json:"payload"`
-	Metadata json.RawMessage `json:"metadata"`
-	Attempts int             `json:"attempts"`
-	Failed   time.Time       `json:"failed"`
-	Error    string          `json:"error,omitempty"`
-	Stack    string          `json:"stack,omitempty"`
+	ID        string          `json:"id"`
+	Seq       int64           `json:"seq"`
+	Key       string          `json:"key"`
+	Parked    bool            `json:"parked"`
+	Upstream  string          `json:"upstream,omitempty"`
+	EventName string          `json:"event"`
+	EventID   string          `json:"eventId"`
+	Position  int64           `json:"position"`
+	Time      time.Time       `json:"time"`
+	Payload   json.RawMessage `json:"payload"`
+	Metadata  json.RawMessage `json:"metadata"`
+	Attempts  int             `json:"attempts"`
+	FailedAt  time.Time       `json:"failed"`
+	Error     string          `json:"error,omitempty"`
+	Stack     string          `json:"stack,omitempty"`
 }
 
 type lettersPage struct {

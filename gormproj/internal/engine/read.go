@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"reflect"
 
@@ -53,7 +54,9 @@ func (e *Engine) Read(ctx context.Context, t reflect.Type, fn func(Reading) erro
 	}
 	db, inside := e.env.DB, fold.Within(ctx)
 	if position, waiting := p.FirstCatchUp(); waiting && (inside == nil || inside.Plan != p.Plan) {
-		if err := await(ctx, position, p); err != nil {
+		if err := await(ctx, position, p); errors.Is(err, runner.ErrNotFound) {
+			return errors.New(err.Error()) // to a reader, that would mean that there is no such model
+		} else if err != nil {
 			return err
 		}
 	}

@@ -132,7 +132,9 @@ func (r *Registry) Encode(event any) (Encoded, error) {
 		return Encoded{}, errors.New("the event is nil")
 	}
 	t := r.byGo[value.Type()]
-	if t == nil {
+	if value.Kind() == reflect.Slice {
+		return Encoded{}, fmt.Errorf("%s is a slice, not an event: pass the events one by one, or a []any followed by three dots", value.Type())
+	} else if t == nil {
 		return Encoded{}, fmt.Errorf(`%[1]s is not a registered event: add gormproj.Event[%[1]s]("name") to Config.Events or fxmodule.Events`, value.Type())
 	}
 	pointer := reflect.New(t.Go) // so that marshalers on *E are used

@@ -238,5 +238,8 @@ func (p *Projection) amend(ctx context.Context, fn func(*database.Tx, *book.Shee
 }
 
 func (p *Projection) neverStarted() error {
+	if p.Plan == nil {
+		return fmt.Errorf("%w: no projection has that name, here or in the database", ErrNotFound)
+	}
 	return fmt.Errorf("%w: no process has started it: call Start", ErrNotFound)
 }

@@ -30,7 +30,9 @@ const maxDifferences = 1000
 
 // Verify replays the log on the side, in the caller's goroutine, and compares.
 func (p *Projection) Verify(ctx context.Context) (v Verification, err error) {
-	if p.Plan.Shape == nil || p.inPlace(Request{Quiet: true}) {
+	if p.Plan.Shape == nil {
+		return v, fmt.Errorf("%w: it has no models", errors.ErrUnsupported)
+	} else if p.inPlace(Request{Quiet: true}) {
 		return v, fmt.Errorf("%w: only models whose listeners do not take *gorm.DB can be replayed on the side", errors.ErrUnsupported)
 	}
 	var id int64

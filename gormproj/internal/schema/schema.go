@@ -51,8 +51,10 @@ func Ensure(ctx context.Context, db *database.DB, external bool) error {
 		for {
 			format, err := stored(ctx, db)
 			switch {
-			case err != nil || format >= len(migrations):
+			case err != nil:
 				return err
+			case format >= len(migrations):
+				return shared(ctx, db)
 			case external:
 				return fmt.Errorf("the library's tables are at format %d and this release needs %d: with ExternalSchema, apply the SQL from gormproj.SchemaSQL in your own migrations", format, len(migrations))
 			}
@@ -63,6 +65,26 @@ func Ensure(ctx context.Context, db *database.DB, external bool) error {
 			}
 		}
 	})
+}
+
+// shared fails if the pool's connections do not all see the same tables.
+func shared(ctx context.Context, db *database.DB) error {
+	if !db.Syntax.OneWriter || db.Stats().MaxOpenConnections == 1 {
+		return nil
+	}
+	first, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = first.Close() }()
+	for _, q := range []dialect.Querier{first, db} {
+		if columns, err := db.Dialect.Columns(ctx, q, "gormproj_migrations"); err != nil {
+			return err
+		} else if len(columns) == 0 {
+			return errors.New("each connection has a database of its own, as with SQLite's :memory:, so events would be lost: use a file, or SetMaxOpenConns(1)")
+		}
+	}
+	return nil
 }
 
 // stored returns the database's format, if this release can use it.

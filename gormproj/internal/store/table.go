@@ -182,19 +182,14 @@ func (t *Table) Save(ctx context.Context, tx *database.Tx, rows []Row) error {
 
 // Pages implements Store.
 func (t *Table) Pages(ctx context.Context, q dialect.Querier, fn func([]Row) error) error {
-	return t.pages(ctx, q, "true", nil, fn)
-}
-
-// pages walks the rows that meet the condition, in the order of the table's own key.
-func (t *Table) pages(ctx context.Context, q dialect.Querier, condition string, args []any, fn func([]Row) error) error {
 	b, err := t.binding(ctx, q)
 	if err != nil {
 		return err
 	}
 	return paginate(func(after *Row, limit int) (rows []Row, err error) {
-		where, args := condition, args[:len(args):len(args)]
+		where, args := "true", []any(nil)
 		if after != nil {
-			where = fmt.Sprintf("(%s) AND (%s) > (%s)", where, dialect.Names(b.Key), dialect.Params(len(args)+1, len(b.Key)))
+			where = fmt.Sprintf("(%s) > (%s)", dialect.Names(b.Key), dialect.Params(1, len(b.Key)))
 			if args, err = t.format.keyValues(args, after.Key); err != nil {
 				return nil, err
 			}

@@ -197,7 +197,7 @@ func TestAnEventThatTheUpstreamSkippedPublishesNothingUntilRetried(t *testing.T)
 
 func retryFirst(t *testing.T, app *rig.App, name string, of int) {
 	t.Helper()
-	letters, err := app.DeadLetters(rig.Context(t), name, 0, 0)
+	letters, err := app.DeadLetters(rig.Context(t), name, gormproj.DeadLetterQuery{})
 	rig.Must(t, err)
 	rig.Equal(t, len(letters), of)
 	rig.Must(t, app.Retry(rig.Context(t), name, letters[0].ID))

@@ -200,7 +200,7 @@ func TestAwkwardValuesAreStoredExactlyOrRefused(t *testing.T) {
 			app.Append(step{fmt.Sprint(n), n})
 		}
 		app.MustSync()
-		letters, err := app.DeadLetters(rig.Context(t), name, 0, 0)
+		letters, err := app.DeadLetters(rig.Context(t), name, gormproj.DeadLetterQuery{})
 		rig.Must(t, err)
 		refused := map[string]bool{}
 		for _, letter := range letters {

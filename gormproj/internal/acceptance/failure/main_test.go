@@ -115,7 +115,7 @@ func wantTrails(t *testing.T, app *rig.App, want trails) {
 
 func letters(t *testing.T, app *rig.App, projection string) []gormproj.DeadLetter {
 	t.Helper()
-	all, err := app.DeadLetters(rig.Context(t), projection, 0, 0)
+	all, err := app.DeadLetters(rig.Context(t), projection, gormproj.DeadLetterQuery{})
 	rig.Must(t, err)
 	return all
 }

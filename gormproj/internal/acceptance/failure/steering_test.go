@@ -23,13 +23,13 @@ func TestALetterDescribesItsEventAndFailure(t *testing.T) {
 
 		got := wantLetters(t, operator(t, d), name, "1@a")[0]
 		mentions(t, got.Error, "poisoned")
-		if got.Failed.Before(began) {
-			t.Errorf("failed at %s, before the test began", got.Failed)
+		if got.FailedAt.Before(began) {
+			t.Errorf("failed at %s, before the test began", got.FailedAt)
 		}
 		rig.Equal(t, got, gormproj.DeadLetter{
-			ID: got.ID, Seq: got.Seq, Key: "a", Parked: true, Event: "posted", EventID: "e-1", Position: 1, Time: when,
+			ID: got.ID, Seq: got.Seq, Key: "a", Parked: true, EventName: "posted", EventID: "e-1", Position: 1, Time: when,
 			Payload: json.RawMessage(`{"Note":"1","Accounts":["a"]}`), Metadata: json.RawMessage(`{"by":"ann"}`),
-			Attempts: 3, Failed: got.Failed, Error: got.Error,
+			Attempts: 3, FailedAt: got.FailedAt, Error: got.Error,
 		})
 	})
 }
@@ -42,7 +42,7 @@ func TestLettersArePagedOldestFirst(t *testing.T) {
 		wantError(t, app.Retry(rig.Context(t), name, letters(t, app, name)[0].ID), errPoison)
 		var after int64
 		for _, want := range [][]int64{{1, 2}, {3, 4}, {5}, nil} {
-			page, err := app.DeadLetters(rig.Context(t), name, after, 2)
+			page, err := app.DeadLetters(rig.Context(t), name, gormproj.DeadLetterQuery{After: after, Limit: 2})
 			rig.Must(t, err)
 			var got []int64
 			for _, l := range page {
@@ -57,7 +57,7 @@ func TestUnknownNamesAndLettersAreNotFound(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
 		app, ctx := start(t, d, entity.accounts(gormproj.Skip, poisoned("1@a"))), rig.Context(t)
 		app.Deliver(post("1", "a"))
-		_, err := app.DeadLetters(ctx, "other", 0, 0)
+		_, err := app.DeadLetters(ctx, "other", gormproj.DeadLetterQuery{})
 		for _, err := range []error{err, app.Pause(ctx, "other"), app.Resume(ctx, "other"), app.Retry(ctx, name, "x"), app.Discard(ctx, name, "")} {
 			wantError(t, err, gormproj.ErrNotFound)
 		}

@@ -58,7 +58,7 @@ func TestEveryReleasedFormatCarriesOn(t *testing.T) {
 		rig.Equal(t, slices.Min(folded), rebuilt+1) // the rebuild did not start over
 		mu.Unlock()
 
-		letters, err := app.DeadLetters(ctx, "trails", 0, 0)
+		letters, err := app.DeadLetters(ctx, "trails", gormproj.DeadLetterQuery{})
 		rig.Must(t, err)
 		var parked []int64
 		for _, l := range letters {

@@ -190,9 +190,9 @@ func traffic(t *testing.T, app *rig.App, n int) (stop func() int) {
 	return func() int { return n + 2*count() }
 }
 
-func awaitProgress(t *testing.T, app *rig.App, position int64) gormproj.Progress {
+func awaitProgress(t *testing.T, app *rig.App, position int64) gormproj.RebuildProgress {
 	t.Helper()
-	var p *gormproj.Progress
+	var p *gormproj.RebuildProgress
 	rig.Until(t, "the replay is at the barrier", func() bool {
 		p = app.StatusOf(accounts).Rebuild
 		return p != nil && p.Position >= position

@@ -56,7 +56,7 @@ func TestOldRowsAreServedAndUpdatedWhileStatusShowsProgress(t *testing.T) {
 		c.factor.Store(2)
 		done := background(func() error { return app.Rebuild(rig.Context(t), accounts) })
 		p := awaitProgress(t, app, 9)
-		rig.Equal(t, p, gormproj.Progress{Version: 1, Position: 9, Target: 16, Began: p.Began})
+		rig.Equal(t, p, gormproj.RebuildProgress{Version: 1, Position: 9, Target: 16, Began: p.Began})
 		rig.Equal(t, rows(t, app), cleanFold(16, 1))
 		app.Deliver(nth(16))
 		rig.Want(app, "k0", account("k0", 1, 9, 34))

@@ -110,7 +110,7 @@ func TestRedactionReachesDeadLettersAndHalts(t *testing.T) {
 					return app.StatusOf(accounts).Position == 2 && (s.Position == 2 || s.State == gormproj.StateHalted)
 				})
 				redact(t, app, 2)
-				letters, err := app.DeadLetters(rig.Context(t), "mirror", 0, 0)
+				letters, err := app.DeadLetters(rig.Context(t), "mirror", gormproj.DeadLetterQuery{})
 				rig.Must(t, err)
 				if shown := fmt.Sprint(app.StatusOf("mirror")); strings.Contains(shown, secret) {
 					t.Errorf("the status shows the secret: %s", shown)
