@@ -41,9 +41,10 @@ func Arrive(ctx context.Context, tx *database.Tx, process, projection string, he
 	return err
 }
 
-// Beat renews the process's presence for all its projections.
+// Beat renews the process's presence for all its projections. One that was
+// cancelled may still reach the server after Leave, and then does nothing.
 func Beat(ctx context.Context, db *database.DB, process string, head int64) error {
-	_, err := db.ExecContext(ctx, "UPDATE gormproj_processes SET position = $1, expires_us = $2 + "+db.Syntax.Now+" WHERE process = $3",
+	_, err := db.ExecContext(ctx, "UPDATE gormproj_processes SET position = $1, expires_us = $2 + "+db.Syntax.Now+" WHERE process = $3 AND expires_us > 0",
 		head, lease.Microseconds(), process)
 	return err
 }

@@ -95,9 +95,8 @@ func (e *Engine) launch() {
 			return fmt.Errorf("gormproj: stop: work in hand is being rolled back, or a listener ignores its context: %w", context.Cause(ctx))
 		}
 		// Events committed until now were live. If this fails, the last heartbeat tells nearly as much.
-		if head, err := e.env.Log.Drain(working); err == nil {
-			_ = book.Leave(working, e.env.DB, e.env.Process, head)
-		}
+		_, _ = e.env.Log.Drain(working)
+		_ = book.Leave(working, e.env.DB, e.env.Process, e.env.Log.Head())
 		return nil
 	}
 }
