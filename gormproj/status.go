@@ -34,7 +34,7 @@ type Status struct {
 	// Upstreams are the projections that feed it, at any depth.
 	Upstreams []string
 
-	// Position is the last event that every partition has applied. An ingester counts its stream's messages instead.
+	// Position is the last event that every partition has applied. An ingester's is in its source's log.
 	Position int64
 	// Lag is the number of committed events after Position, and LagTime the age of the first of them,
 	// unless that was imported.
@@ -78,7 +78,7 @@ func (e *Engine) Status(ctx context.Context) ([]Status, error) {
 
 func statusOf(p *runner.Projection, r runner.Report) Status {
 	s := Status{
-		Name: p.Name, State: StateLive, Partitions: len(r.Lane(book.Live)), Position: r.Applied(book.Live).Full(),
+		Name: p.Name, State: StateLive, Partitions: len(r.Lane(book.Live)), Position: r.Position, Lag: r.Lag,
 		Skipped: r.Letters[book.Skipped], Parked: r.Letters[book.Parked], Error: reason(r, book.Live), Rebuild: progressOf(r),
 	}
 	if live := r.Tracks[book.Live]; live != nil {
@@ -86,7 +86,7 @@ func statusOf(p *runner.Projection, r runner.Report) Status {
 	} else if p.Plan != nil {
 		s.Store, s.Version = string(p.Plan.Kind), p.Plan.Version
 	}
-	if s.Lag = max(0, r.Head-s.Position) + r.Waiting; s.Lag > 0 && !r.Oldest.IsZero() {
+	if s.Lag > 0 && !r.Oldest.IsZero() {
 		s.LagTime = max(0, time.Since(r.Oldest))
 	}
 	switch {

@@ -148,7 +148,7 @@ func TestTwoDatabasesCanFeedEachOther(t *testing.T) {
 			w.arrives(right, left, events...)
 		}
 		rig.Equal(w, rows(w.T, right), fold(events...))
-		rig.Equal(w, w.state().Msgs, 2)
+		rig.Equal(w, w.relayed(), 2)
 	})
 }
 
@@ -163,7 +163,7 @@ func TestManyProcessesShareARelayAndAnIngester(t *testing.T) {
 			sources[i%3].Append(deposits(20*i, 20*i+20)...)
 		}
 		w.arrives(sources[0], readers[1], deposits(0, 600)...)
-		rig.Equal(w, w.state().Msgs, 600)
+		rig.Equal(w, w.relayed(), 600)
 	})
 }
 

@@ -155,6 +155,7 @@ func TestAnIngesterThatIsSentNothingSaysSo(t *testing.T) {
 func TestABrokerThatLimitsRequests(t *testing.T) {
 	eachDatabase(t, func(w world) {
 		w, _ = w.withBroker(server.Options{JetStreamLimits: server.JSLimitOpts{MaxRequestBatch: 10}})
+		w.reconfigure(func(c *jetstream.StreamConfig) { c.MaxMsgSize = 600 })
 		source, reader := w.source(), w.reader()
 		source.Append(deposits(0, 30)...)
 		w.arrives(source, reader, deposits(0, 30)...)

@@ -29,17 +29,17 @@ func TestTheStreamsLeaderStopsUnderLoad(t *testing.T) {
 	for _, kind := range []string{"sqlite", "postgres"} {
 		t.Run(kind, func(t *testing.T) {
 			const each = 600
-			w := world{T: t, kind: kind, cluster: cluster}.withStream(jetstream.StreamConfig{})
+			w := world{T: t, kind: kind, cluster: cluster}.withStream(small)
 			source, reader := w.source(), w.reader()
 			for round := range 2 {
-				leader := w.nodes().Leader
+				leader, before := w.nodes().Leader, w.state().LastSeq
 				source.Append(deposits(round*each, (round+1)*each)...)
-				rig.Until(w, "the relay is under way", func() bool { return w.state().LastSeq > uint64(round*each) })
+				rig.Until(w, "the relay is under way", func() bool { return w.state().LastSeq > before })
 				restart := cluster.Stop(leader)
 				w.arrives(source, reader, deposits(0, (round+1)*each)...)
 				rig.Must(w, restart())
 			}
-			rig.Equal(w, w.state().Msgs, 2*each)
+			rig.Equal(w, w.relayed(), 2*each)
 		})
 	}
 }
@@ -103,6 +103,7 @@ func (w world) stall(db *gorm.DB) (release func()) {
 func TestBothAreKilledMidBatch(t *testing.T) {
 	eachDatabase(t, func(w world) {
 		const each, rounds = 600, 2
+		w = w.withStream(small)
 		from, to := w.database(), w.database()
 		source, reader := rig.New(w, from.Open(w), config), w.start(to, accounts())
 		for round := range rounds {
@@ -116,7 +117,7 @@ func TestBothAreKilledMidBatch(t *testing.T) {
 			kill()
 		}
 		w.arrives(w.start(from, w.relay()), w.start(to, w.ingester(), accounts()), deposits(0, rounds*each)...)
-		rig.Equal(w, w.state().Msgs, rounds*each)
+		rig.Equal(w, w.relayed(), rounds*each)
 	})
 }
 
@@ -145,16 +146,14 @@ func TestARelayThatLostItsPlacePublishesAgainAfterTheDuplicateWindow(t *testing.
 		w.troubled(source, "out", "stalled")
 		source.MustStop()
 		reader.MustSync()
-		first := w.state().LastSeq
+		rig.Equal(w, rows(w.T, reader)["a-0"].Count, 1)
 
 		w.reconfigure(func(c *jetstream.StreamConfig) { c.MaxAge = 200 * time.Millisecond })
 		rig.Until(w, "they have expired", func() bool { return w.state().Msgs == 0 })
 		w.reconfigure(func(*jetstream.StreamConfig) {})
 		release()
 		w.arrives(w.start(from, w.relay()), reader, events...)
-		if last := w.state().LastSeq; first == 0 || last != first+10 {
-			w.Errorf("the stream went from %d messages to %d; want all ten again", first, last)
-		}
+		rig.Equal(w, w.relayed(), 10)
 	})
 }
 
@@ -162,11 +161,9 @@ func TestAMessageThatComesTwiceIsAppliedOnce(t *testing.T) {
 	eachDatabase(t, func(w world) {
 		source, reader := w.source(), w.reader()
 		source.Deliver(deposits(0, 3)...)
-		for sequence := range uint64(3) {
-			raw, err := w.stream.GetMsg(rig.Context(w), sequence+1)
-			rig.Must(w, err)
-			w.publish(raw.Data)
-		}
+		raw, err := w.stream.GetMsg(rig.Context(w), 1)
+		rig.Must(w, err)
+		w.publish(raw.Data)
 		source.Append(deposits(3, 6)...)
 		w.arrives(source, reader, deposits(0, 6)...)
 	})

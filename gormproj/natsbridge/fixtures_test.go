@@ -2,6 +2,7 @@ package natsbridge_test
 
 import (
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -186,6 +187,26 @@ func (w world) nodes() (nodes *jetstream.ClusterInfo) {
 	})
 	return nodes
 }
+
+// relayed counts the events in the stream, repeats too.
+func (w world) relayed() (events int) {
+	w.Helper()
+	state := w.state()
+	for sequence := max(1, state.FirstSeq); sequence <= state.LastSeq; sequence++ {
+		var raw *jetstream.RawStreamMsg
+		rig.Until(w, "the stream answers", func() bool {
+			raw, _ = w.stream.GetMsg(w.Context(), sequence)
+			return raw != nil
+		})
+		var m struct{ Events []json.RawMessage }
+		rig.Must(w, json.Unmarshal(raw.Data, &m))
+		events += len(m.Events)
+	}
+	return events
+}
+
+// small makes a stream whose messages hold only a few events each.
+var small = jetstream.StreamConfig{MaxMsgSize: 1000}
 
 func (w world) reconfigure(change func(*jetstream.StreamConfig)) {
 	w.Helper()

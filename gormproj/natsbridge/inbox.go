@@ -17,8 +17,11 @@ import (
 // One transaction takes at most this much, which keeps SQLite's write lock short.
 const (
 	batchMessages = 4096
-	batchBytes    = 4 << 20
+	batchBytes    = 1 << 20
 )
+
+// readOn is how many messages a consumer may read in vain, before a new one is the quicker way to skip them.
+const readOn = 64
 
 // straggle is how long a batch waits for a message that the broker has announced.
 const straggle = 20 * time.Millisecond
@@ -46,7 +49,7 @@ type arrival struct {
 
 // skipTo drops what is at or before the position, and reports whether the inbox had come that far.
 func (b *inbox) skipTo(position int64) bool {
-	if position < b.after || position > b.through+batchMessages {
+	if position < b.after || position > b.through+readOn {
 		b.Close()
 		b.through = position
 	}
@@ -119,7 +122,7 @@ func (b *inbox) subscribe(ctx context.Context) error {
 	if err == nil {
 		// The broker may limit a request, and sends nothing for one that asks for more.
 		most := min(2*batchMessages, cmp.Or(consumer.CachedInfo().Config.MaxRequestBatch, math.MaxInt))
-		b.consumer, err = consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(most, batchBytes+int(b.js.Conn().MaxPayload())))
+		b.consumer, err = consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(most, 2*batchBytes+int(b.js.Conn().MaxPayload())))
 	}
 	if err != nil {
 		return b.about(err)
@@ -154,7 +157,7 @@ func (b *inbox) gather(ctx context.Context) error {
 		b.through = int64(about.Sequence.Stream)
 		b.end, pending = max(b.end, b.through+int64(about.NumPending)), about.NumPending > 0
 		if b.through > b.after {
-			m, err := decode(msg.Data())
+			m, err := unpack(msg.Data())
 			b.arrived, bytes = append(b.arrived, arrival{b.through, m, err}), bytes+len(msg.Data())
 		}
 	}

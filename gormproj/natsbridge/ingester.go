@@ -29,17 +29,29 @@ func (i ingester) Route() string {
 	return route
 }
 
-func (i ingester) Backlog(ctx context.Context, position int64) (end int64, oldest time.Time, err error) {
+func (i ingester) End(ctx context.Context) (int64, error) {
 	stream, err := i.look(ctx)
 	if err != nil {
+		return 0, err
+	}
+	return lastSequence(stream), nil
+}
+
+func (i ingester) Backlog(ctx context.Context, c book.Checkpoint) (events int64, oldest time.Time, err error) {
+	stream, err := i.look(ctx)
+	if err != nil || lastSequence(stream) <= c.Position {
 		return 0, oldest, err
 	}
-	if end = lastSequence(stream); end > position {
-		if raw, _ := i.following(ctx, stream, position); raw != nil { // the lag in messages stands without it
-			oldest = raw.Time
+	events = lastSequence(stream) - c.Position // at least; the messages themselves may be gone
+	if first, _ := i.following(ctx, stream, c.Position); first != nil {
+		oldest = first.Time
+	}
+	if last, _ := i.following(ctx, stream, lastSequence(stream)-1); last != nil {
+		if m, err := unpack(last.Data); err == nil {
+			events = max(events, m.last().Position-c.Mark)
 		}
 	}
-	return end, oldest, nil
+	return events, oldest, nil
 }
 
 func (i ingester) Open(log *eventlog.Log) carrier.Session {
@@ -56,7 +68,7 @@ func (r *receiver) Carry(ctx context.Context, tx *database.Tx, c *book.Checkpoin
 	if !r.skipTo(c.Position) {
 		return nil // another process has been further
 	}
-	entries := make([]eventlog.Entry, 0, len(r.arrived))
+	var entries []eventlog.Entry
 	obstacle := r.obstacle
 	for _, a := range r.arrived {
 		if err := r.vet(a, c.Mark); err != nil {
@@ -64,11 +76,15 @@ func (r *receiver) Carry(ctx context.Context, tx *database.Tx, c *book.Checkpoin
 			r.Close() // to see afresh what the stream holds
 			break
 		}
-		// A repeat goes by its id, like an import. A live-only one may have been pruned since.
-		if entry, wanted := a.entry(a.sequence <= history || a.Position <= c.Mark); wanted && r.subset.has(a.message) {
-			entries = append(entries, entry)
+		for i := range a.Events {
+			// A repeat goes by its id, like an import. A live-only one may have been pruned since.
+			if e := &a.Events[i]; r.subset.has(e) {
+				if entry, wanted := e.entry(a.sequence <= history || e.Position <= c.Mark); wanted {
+					entries = append(entries, entry)
+				}
+			}
 		}
-		c.Position, c.Mark = a.sequence, max(c.Mark, a.Position)
+		c.Position, c.Mark = a.sequence, max(c.Mark, a.last().Position)
 	}
 	c.End.V = max(c.End.V, r.end)
 	if err := r.log.Extend(ctx, tx, entries); err != nil {

@@ -15,13 +15,20 @@ import (
 
 const format = 1
 
-// message is an event in a stream. It is all in the body, as headers could not hold every name or all metadata.
+// message is one or more consecutive events. It is all in the body, as headers could not hold every name or all metadata.
 type message struct {
 	Format int `json:"format"`
-	// Position is the event's in the source's log, and After that of the event before it.
-	// By these a reader tells a gap or a repeat, whatever the broker remembers.
+	// After is the source's position before the first event. By positions
+	// a reader tells a gap or a repeat, whatever the broker remembers.
+	After  int64    `json:"after"`
+	Events []record `json:"events"`
+}
+
+func (m *message) last() *record { return &m.Events[len(m.Events)-1] }
+
+// record is an event in a message.
+type record struct {
 	Position int64 `json:"position"`
-	After    int64 `json:"after"`
 	// History is set for an event that is older than the relay.
 	History bool `json:"history,omitempty"`
 
@@ -37,54 +44,82 @@ type message struct {
 
 var kinds = []string{eventlog.Appended: "appended", eventlog.Published: "published", eventlog.Imported: "imported"}
 
-func encode(e *eventlog.Event, after, history int64) ([]byte, error) {
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
+// pack makes a message of as many events as fit in size, but at least of the first, and tells how many.
+func pack(events []eventlog.Event, after, history int64, size int) (body []byte, count int, err error) {
+	const end = "]}"
+	buffer := bytes.NewBuffer(fmt.Appendf(nil, `{"format":%d,"after":%d,"events":[`, format, after))
+	encoder := json.NewEncoder(buffer)
 	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(message{
-		format, e.Position, after, e.Position <= history,
-		e.ID, e.Name, e.Aggregate, kinds[e.Kind], e.Micros, e.Trace, json.RawMessage(e.Metadata), json.RawMessage(e.Payload),
-	})
-	return body.Bytes(), err
+	for _, e := range events {
+		length := buffer.Len()
+		if count > 0 {
+			buffer.WriteByte(',')
+		}
+		err := encoder.Encode(record{
+			e.Position, e.Position <= history, e.ID, e.Name, e.Aggregate, kinds[e.Kind], e.Micros, e.Trace, json.RawMessage(e.Metadata), json.RawMessage(e.Payload),
+		})
+		if count > 0 && (err != nil || buffer.Len()+len(end) > size) {
+			buffer.Truncate(length)
+			break
+		} else if err != nil {
+			return nil, 0, err
+		}
+		count++
+	}
+	return append(buffer.Bytes(), end...), count, nil
 }
 
-// decode refuses whatever the log could not hold.
-func decode(body []byte) (*message, error) {
+// unpack refuses whatever the log could not hold.
+func unpack(body []byte) (*message, error) {
 	m := new(message)
-	if err := json.Unmarshal(body, m); err != nil {
+	switch err := json.Unmarshal(body, m); {
+	case err != nil:
 		return nil, err
-	}
-	if m.Format != format {
+	case m.Format != format:
 		return nil, fmt.Errorf("its format is %d, and this release reads %d", m.Format, format)
-	}
-	switch {
-	case m.After < 0 || m.Position <= m.After:
-		return nil, fmt.Errorf("position %d cannot follow %d", m.Position, m.After)
-	case !slices.Contains(kinds, m.Kind):
-		return nil, fmt.Errorf("its kind %.40q is unknown", m.Kind)
-	case m.Payload == nil:
-		return nil, errors.New("it has no payload")
-	case m.Metadata != nil && m.Metadata[0] != '{':
-		return nil, errors.New("its metadata is no object")
-	case !utf8.Valid(body) || strings.ContainsRune(m.Trace, 0) || m.Aggregate != nil && strings.ContainsRune(*m.Aggregate, 0):
+	case len(m.Events) == 0:
+		return nil, errors.New("it has no events")
+	case !utf8.Valid(body):
 		return nil, errors.New("it is not text")
 	}
-	if err := event.CheckName(m.ID); err != nil {
-		return nil, fmt.Errorf("its id %w", err)
-	}
-	if err := event.CheckName(m.Name); err != nil {
-		return nil, fmt.Errorf("its name %w", err)
+	for i, after := 0, m.After; i < len(m.Events); i++ {
+		if err := m.Events[i].check(after); err != nil {
+			return nil, fmt.Errorf("event %d of %d: %w", i+1, len(m.Events), err)
+		}
+		after = m.Events[i].Position
 	}
 	return m, nil
 }
 
-// entry returns the event as the reader's log takes it. One from the past is never live, so a live-only one is left out.
-func (m *message) entry(past bool) (e eventlog.Entry, wanted bool) {
-	e = eventlog.Entry{
-		Encoded: event.Encoded{Name: m.Name, Aggregate: m.Aggregate, Payload: string(m.Payload)},
-		ID:      m.ID, Kind: eventlog.Kind(slices.Index(kinds, m.Kind)), Micros: m.Micros, Trace: m.Trace, Metadata: string(m.Metadata),
+func (r *record) check(after int64) error {
+	switch {
+	case after < 0 || r.Position <= after:
+		return fmt.Errorf("position %d cannot follow %d", r.Position, after)
+	case !slices.Contains(kinds, r.Kind):
+		return fmt.Errorf("its kind %.40q is unknown", r.Kind)
+	case r.Payload == nil:
+		return errors.New("it has no payload")
+	case r.Metadata != nil && r.Metadata[0] != '{':
+		return errors.New("its metadata is no object")
+	case strings.ContainsRune(r.Trace, 0) || r.Aggregate != nil && strings.ContainsRune(*r.Aggregate, 0):
+		return errors.New("it is not text")
 	}
-	if !past && !m.History {
+	if err := event.CheckName(r.ID); err != nil {
+		return fmt.Errorf("its id %w", err)
+	}
+	if err := event.CheckName(r.Name); err != nil {
+		return fmt.Errorf("its name %w", err)
+	}
+	return nil
+}
+
+// entry returns the event as the reader's log takes it. One from the past is never live, so a live-only one is left out.
+func (r *record) entry(past bool) (e eventlog.Entry, wanted bool) {
+	e = eventlog.Entry{
+		Encoded: event.Encoded{Name: r.Name, Aggregate: r.Aggregate, Payload: string(r.Payload)},
+		ID:      r.ID, Kind: eventlog.Kind(slices.Index(kinds, r.Kind)), Micros: r.Micros, Trace: r.Trace, Metadata: string(r.Metadata),
+	}
+	if !past && !r.History {
 		return e, true
 	}
 	wanted, e.Kind = e.Kind != eventlog.Published, eventlog.Imported

@@ -9,16 +9,40 @@ import (
 )
 
 // Streams hold messages of this form.
-const sample = `{"format":1,"position":7,"after":5,"id":"e-1","name":"bank.Deposited","aggregate":"a-1","kind":"appended",` +
-	`"timeMicros":1700000000000001,"trace":"t","metadata":{"tenant":"<acme>"},"payload":{"Amount":500}}` + "\n"
+const sample = `{"format":1,"after":5,"events":[{"position":7,"history":true,"id":"e-1","name":"bank.Deposited","aggregate":"a-1","kind":"appended",` +
+	`"timeMicros":1700000000000001,"trace":"t","metadata":{"tenant":"<acme>"},"payload":{"Amount":500}}
+,{"position":8,"id":"e-2","name":"n","kind":"published","timeMicros":2,"payload":{}}
+]}`
+
+func sampleEvents(t *testing.T) (events []eventlog.Event) {
+	m, err := unpack([]byte(sample))
+	rig.Must(t, err)
+	for _, r := range m.Events {
+		r.History = false
+		entry, _ := r.entry(false)
+		events = append(events, eventlog.Event{Entry: entry, Position: r.Position})
+	}
+	return events
+}
 
 func TestTheFormatNeverChanges(t *testing.T) {
-	m, err := decode([]byte(sample))
-	rig.Must(t, err)
-	entry, _ := m.entry(false)
-	body, err := encode(&eventlog.Event{Entry: entry, Position: 7}, 5, 0)
+	body, _, err := pack(sampleEvents(t), 5, 7, len(sample))
 	rig.Must(t, err)
 	rig.Equal(t, string(body), sample)
+}
+
+func TestAMessageEndsBeforeAnEventThatDoesNotFitOrIsBroken(t *testing.T) {
+	events, broken := sampleEvents(t), sampleEvents(t)
+	broken[1].Payload = "{"
+	for size, events := range map[int][]eventlog.Event{0: events, len(sample) - 1: events, 1 << 20: broken} {
+		body, count, err := pack(events, 5, 7, size)
+		rig.Must(t, err)
+		m, err := unpack(body)
+		rig.Must(t, err)
+		rig.Equal(t, []int{count, len(m.Events)}, []int{1, 1})
+	}
+	_, _, err := pack(broken[1:], 7, 7, 1<<20)
+	rig.Mentions(t, err, "unexpected end")
 }
 
 func TestWhatTheLogCouldNotHoldIsMalformed(t *testing.T) {
@@ -32,9 +56,11 @@ func TestWhatTheLogCouldNotHoldIsMalformed(t *testing.T) {
 		{`appended`, `other`, "kind"},
 		{`"payload"`, `"body"`, "no payload"},
 		{`{"tenant":"<acme>"}`, `[]`, "no object"},
-		{`}}`, `}`, "unexpected end"},
+		{`"position":8`, `"position":7`, "event 2 of 2"},
+		{`"events"`, `"others"`, "no events"},
+		{`]}`, `]`, "unexpected end"},
 	} {
-		_, err := decode([]byte(strings.Replace(sample, c.good, c.bad, 1)))
+		_, err := unpack([]byte(strings.Replace(sample, c.good, c.bad, 1)))
 		rig.Mentions(t, err, c.says)
 	}
 }

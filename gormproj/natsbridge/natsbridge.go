@@ -104,7 +104,7 @@ type subset struct {
 	shard, shards int
 }
 
-func (s subset) has(m *message) bool {
-	_, named := slices.BinarySearch(s.names, m.Name)
-	return (named || s.names == nil) && (m.Aggregate == nil || shardOf(*m.Aggregate, s.shards) == s.shard)
+func (s subset) has(r *record) bool {
+	_, named := slices.BinarySearch(s.names, r.Name)
+	return (named || s.names == nil) && (r.Aggregate == nil || shardOf(*r.Aggregate, s.shards) == s.shard)
 }

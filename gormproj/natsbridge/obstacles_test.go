@@ -27,7 +27,7 @@ func TestAMalformedMessageStopsTheReaderUntilItIsDeleted(t *testing.T) {
 		stray := w.publish([]byte("hello"))
 		source.Deliver(deposits(3, 6)...)
 
-		w.halted(reader, "in", "message 4", "malformed", "delete it")
+		w.halted(reader, "in", "message 2", "malformed", "delete it")
 		reader.MustSync("accounts")
 		rig.Equal(w, rows(w.T, reader), fold(deposits(0, 3)...))
 
@@ -44,14 +44,14 @@ func TestAnEventTooLargeStopsTheRelayBeforeIt(t *testing.T) {
 		events := []any{Deposited{"a", 1, ""}, Deposited{"a", 2, strings.Repeat("x", 2000)}, Deposited{"a", 3, ""}}
 		source.Append(events...)
 		w.halted(source, "out", "bank.Deposited at position 2", "message size of 1000")
-		rig.Equal(w, w.state().Msgs, 1)
+		rig.Equal(w, w.relayed(), 1)
 
 		w.reconfigure(func(c *jetstream.StreamConfig) { c.MaxMsgSize = -1 })
 		w.recovers(source, "out")
 		events = append(events, Deposited{"b", 4, strings.Repeat("x", 2<<20)}, Deposited{"a", 5, ""})
 		source.Append(events[3:]...)
 		w.halted(source, "out", "position 4", "max_payload of 1048576")
-		rig.Equal(w, w.state().Msgs, 3)
+		rig.Equal(w, w.relayed(), 3)
 
 		_, err := source.Redact(rig.Context(w), "b", func(r *gormproj.Record) error {
 			r.Event = Deposited{"b", 4, ""}
@@ -67,7 +67,9 @@ func TestAFullStreamStopsTheRelay(t *testing.T) {
 	eachDatabase(t, func(w world) {
 		w = w.withStream(jetstream.StreamConfig{MaxMsgs: 2, Discard: jetstream.DiscardNew})
 		source, reader := w.source(), w.reader()
-		source.Append(deposits(0, 5)...)
+		source.Deliver(deposits(0, 1)...)
+		source.Deliver(deposits(1, 2)...)
+		source.Append(deposits(2, 5)...)
 		w.halted(source, "out", "position 3", "maximum messages")
 		w.reconfigure(func(c *jetstream.StreamConfig) { c.MaxMsgs = -1 })
 		w.recovers(source, "out")
@@ -83,8 +85,8 @@ func TestMessagesThatAreGoneUnreadStopTheReader(t *testing.T) {
 		"expired": {func(w world) {
 			w.reconfigure(func(c *jetstream.StreamConfig) { c.MaxAge, c.Duplicates = 100*time.Millisecond, 100*time.Millisecond })
 			rig.Until(w, "they have expired", func() bool { return w.state().Msgs == 0 })
-		}, "messages 4 to 6"},
-		"deleted": {func(w world) { rig.Must(w, w.stream.DeleteMsg(rig.Context(w), 4)) }, "positions 4 to 4"},
+		}, "messages 2 to 3"},
+		"deleted": {func(w world) { rig.Must(w, w.stream.DeleteMsg(rig.Context(w), 2)) }, "positions 4 to 5"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			eachDatabase(t, func(w world) {
@@ -93,7 +95,8 @@ func TestMessagesThatAreGoneUnreadStopTheReader(t *testing.T) {
 				source.Append(deposits(0, 3)...)
 				w.arrives(source, reader, deposits(0, 3)...)
 				reader.MustStop()
-				source.Deliver(deposits(3, 6)...)
+				source.Deliver(deposits(3, 5)...)
+				source.Deliver(deposits(5, 6)...)
 				lose.do(w)
 
 				reader = w.start(to, w.ingester(), accounts())
@@ -122,10 +125,10 @@ func TestAReplacedStreamStopsBoth(t *testing.T) {
 
 		source.Append(deposits(3, 6)...)
 		for name, app := range map[string]*rig.App{"out": source, "in": reader} {
-			rig.Until(w, name+" sees the new stream", func() bool { return strings.Contains(app.StatusOf(name).Error, "had 3 before") })
+			rig.Until(w, name+" sees the new stream", func() bool { return strings.Contains(app.StatusOf(name).Error, "had 1 before") })
 			w.halted(app, name, "was replaced")
 		}
-		rig.Equal(w, w.state().Msgs, 0)
+		rig.Equal(w, w.relayed(), 0)
 	})
 }
 
@@ -135,7 +138,7 @@ func TestASecondSourceCannotShareAStream(t *testing.T) {
 		first.Deliver(deposits(0, 3)...)
 		second.Append(deposits(3, 9)...)
 		w.halted(second, "out", "another log")
-		rig.Equal(w, w.state().Msgs, 3)
+		rig.Equal(w, w.relayed(), 3)
 	})
 }
 
@@ -147,7 +150,7 @@ func TestASecondSourceCannotShareAStreamThatEndsInAPublishedEvent(t *testing.T) 
 		first.MustSync()
 		second.Append(Audited{})
 		w.halted(second, "out", "another log")
-		rig.Equal(w, w.state().Msgs, 3)
+		rig.Equal(w, w.relayed(), 3)
 	})
 }
 

@@ -23,7 +23,7 @@ function detailView(app) {
       [p.store === "ingester" ? "Stream position" : "Position"]: count(p.position),
       Upstreams: p.upstreams.length > 0 && p.upstreams.map((name) => h("a", { href: linkTo(name) }, name)),
     }),
-    h("div", { class: "charts" }, chartView("Throughput", rates, `${unitOf(p)}s/s`), chartView("Lag", lags, `${unitOf(p)}s`)),
+    h("div", { class: "charts" }, chartView("Throughput", rates, "events/s"), chartView("Lag", lags, "events")),
     p.rebuild && rebuildView(p.rebuild),
     app.verifications.has(p.name) && verificationView(p, app.verifications.get(p.name)),
     p.store !== "ingester" && lettersView(p, app.letters, app.working.has(p.name)));

@@ -31,7 +31,7 @@ function rowView(p, selected, rates) {
       h("a", { href: linkTo(p.name), "aria-current": selected, onclick: revealDetail }, p.name),
       h("small", {}, [p.store, p.version > 0 && `v${p.version}`, !p.registered && !isBridge(p) && "not registered here"].filter(Boolean).join(" · "))),
     h("td", {}, badge(p.state), notes.map((note) => note && h("small", { class: "note" }, note))),
-    h("td", { class: "lag" }, plural(p.lag, unitOf(p)), h("small", {}, duration(p.lagSeconds))),
+    h("td", { class: "lag" }, plural(p.lag, "event"), h("small", {}, duration(p.lagSeconds))),
     h("td", {}, h("div", { class: "rate" }, plot(rates, `Throughput of ${p.name}`), rates.length > 0 ? count(rates.at(-1)) : "–")));
 }
 
@@ -42,8 +42,4 @@ function revealDetail() {
 
 function isBridge(p) {
   return p.store === "relay" || p.store === "ingester";
-}
-
-function unitOf(p) {
-  return p.store === "ingester" ? "message" : "event";
 }

@@ -141,6 +141,14 @@ type Checkpoint struct {
 	End  sql.Null[int64]
 }
 
+// Passed is the position in a log: the source's, for a checkpoint that reads a stream.
+func (c Checkpoint) Passed() int64 {
+	if c.End.Valid {
+		return c.Mark
+	}
+	return c.Position
+}
+
 // Sheet is a projection's state with its checkpoints.
 type Sheet struct {
 	// Revision rises with every change of State. It is 0 if the projection was never started.

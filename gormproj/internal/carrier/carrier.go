@@ -21,11 +21,14 @@ type Carrier interface {
 	Open(log *eventlog.Log) Session
 }
 
-// Inbound is a Carrier into the log. Its positions are the stream's.
+// Inbound is a Carrier into the log. Its checkpoint's Position counts
+// the stream's messages, and its Mark the events in them.
 type Inbound interface {
 	Carrier
-	// Backlog returns the stream's last position, and the time of the first message after the given one.
-	Backlog(ctx context.Context, position int64) (end int64, oldest time.Time, err error)
+	// End returns the stream's last position.
+	End(ctx context.Context) (int64, error)
+	// Backlog returns the number of events after the checkpoint, and when the first of them reached the stream.
+	Backlog(ctx context.Context, c book.Checkpoint) (events int64, oldest time.Time, err error)
 }
 
 // Session is not safe for concurrent use.

@@ -109,11 +109,11 @@ func (l *Log) Prune(ctx context.Context, grace time.Duration) error {
 	return err
 }
 
-// Backlog returns the head, the number of events not yet numbered, and the time of the
-// first event after the position, which is zero if there is none. An imported one's time
+// Backlog counts the committed events after the position, numbered or not, and
+// returns the time of the first of them, which is zero if there is none. An imported one's time
 // says nothing of how long it has waited, so that gives zero too.
-func (l *Log) Backlog(ctx context.Context, position int64) (head, waiting int64, oldest time.Time, err error) {
-	var micros int64
+func (l *Log) Backlog(ctx context.Context, position int64) (events int64, oldest time.Time, err error) {
+	var head, waiting, micros int64
 	err = dialect.One(ctx, l.db, `SELECT position, (SELECT count(*) FROM gormproj_outbox), coalesce(
 			(SELECT CASE kind WHEN 2 THEN 0 ELSE time_us END FROM gormproj_events WHERE position > $1 ORDER BY position LIMIT 1),
 			(SELECT CASE kind WHEN 2 THEN 0 ELSE time_us END FROM gormproj_outbox ORDER BY seq LIMIT 1), 0)
@@ -121,5 +121,5 @@ func (l *Log) Backlog(ctx context.Context, position int64) (head, waiting int64,
 	if micros != 0 {
 		oldest = time.UnixMicro(micros)
 	}
-	return head, waiting, oldest, err
+	return max(0, head-position) + waiting, oldest, err
 }

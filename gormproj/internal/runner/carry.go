@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/book"
@@ -41,7 +40,7 @@ func (w *worker) carry() (wait, error) {
 	if c == nil {
 		return next, err
 	}
-	w.meterApplied(w.lane, int(c.Position-before.Position), began)
+	w.meterApplied(w.lane, int(c.Passed()-before.Passed()), began)
 	w.settle(*c, outcome{})
 	if w.blocked = c.Stopped != ""; w.blocked && c.Reason != before.Reason {
 		w.logger.Error("obstructed; retrying", "error", c.Reason)
@@ -86,7 +85,7 @@ func (p *Projection) AwaitStream(ctx context.Context) error {
 // streamEnd asks for the end of an ingester's stream until it has that or an obstacle, or ctx ends.
 func (p *Projection) streamEnd(ctx context.Context) (int64, error) {
 	for pace := database.Backoff(); ; {
-		end, _, err := p.inbound().Backlog(ctx, math.MaxInt64)
+		end, err := p.inbound().End(ctx)
 		if err == nil || errors.As(err, new(carrier.Obstacle)) {
 			return end, err
 		}
@@ -113,12 +112,16 @@ func (p *Projection) firstEnd(ctx context.Context) (end sql.Null[int64], err err
 
 // reportStream gives an ingester's backlog: the broker's word if it can be had, or else the last that was stored.
 func (p *Projection) reportStream(ctx context.Context, r *Report) {
-	r.Head, _ = r.StreamEnd()
+	var c book.Checkpoint
+	if len(r.Checkpoints) > 0 {
+		c = r.Checkpoints[0]
+	}
+	r.Position, r.Lag = c.Passed(), max(0, c.End.V-c.Position)
 	if in := p.inbound(); in != nil {
 		ctx, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
-		end, oldest, err := in.Backlog(ctx, r.Applied(book.Live).Full())
-		if r.Head, r.Oldest = max(r.Head, end), oldest; err != nil {
+		lag, oldest, err := in.Backlog(ctx, c)
+		if r.Lag, r.Oldest = max(r.Lag, lag), oldest; err != nil {
 			r.Trouble = err
 		}
 	}

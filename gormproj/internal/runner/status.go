@@ -13,8 +13,8 @@ type Report struct {
 	// Running is set if any process runs the projection.
 	Running bool
 	Letters map[book.Verdict]int
-	// Head and Waiting are the log's; Oldest is the time of the first event not applied.
-	Head, Waiting int64
+	// Lag is the number of events after Position, and Oldest the time of the first of them.
+	Position, Lag int64
 	Oldest        time.Time
 	// Trouble is what keeps this process from the database, if anything does.
 	Trouble error
@@ -38,6 +38,7 @@ func (p *Projection) Report(ctx context.Context) (r Report, err error) {
 		p.reportStream(ctx, &r)
 		return r, nil
 	}
-	r.Head, r.Waiting, r.Oldest, err = p.env.Log.Backlog(ctx, r.Applied(book.Live).Full())
+	r.Position = r.Applied(book.Live).Full()
+	r.Lag, r.Oldest, err = p.env.Log.Backlog(ctx, r.Position)
 	return r, err
 }
