@@ -17,7 +17,7 @@ import (
 // One transaction takes at most this much, which keeps SQLite's write lock short.
 const (
 	batchMessages = 4096
-	batchBytes    = 1 << 20
+	batchBytes    = 2 << 20
 )
 
 // readOn is how many messages a consumer may read in vain, before a new one is the quicker way to skip them.
@@ -43,6 +43,7 @@ type inbox struct {
 
 type arrival struct {
 	sequence int64
+	size     int
 	*message
 	err error // instead of a message
 }
@@ -133,7 +134,9 @@ func (b *inbox) subscribe(ctx context.Context) error {
 // gather waits for a message, and takes with it those that are pending. After a silence it checks the stream.
 func (b *inbox) gather(ctx context.Context) error {
 	silence := time.Second
-	if b.owed {
+	if len(b.arrived) > 0 {
+		silence = straggle
+	} else if b.owed {
 		silence = patience
 	}
 	waiting, cancel := context.WithTimeout(ctx, silence)
@@ -158,10 +161,21 @@ func (b *inbox) gather(ctx context.Context) error {
 		b.end, pending = max(b.end, b.through+int64(about.NumPending)), about.NumPending > 0
 		if b.through > b.after {
 			m, err := unpack(msg.Data())
-			b.arrived, bytes = append(b.arrived, arrival{b.through, m, err}), bytes+len(msg.Data())
+			b.arrived, bytes = append(b.arrived, arrival{b.through, len(msg.Data()), m, err}), bytes+len(msg.Data())
 		}
 	}
 	return nil
+}
+
+// readAhead gathers the next batch, unless there is none or the last transaction failed with it in hand.
+func (b *inbox) readAhead(ctx context.Context) {
+	bytes := 0
+	for _, a := range b.arrived[:max(0, len(b.arrived)-1)] {
+		bytes += a.size
+	}
+	if len(b.arrived) > 0 && b.through < b.end && bytes < batchBytes {
+		_ = b.gather(ctx) // which has no error while there are arrivals
+	}
 }
 
 // doubt drops a consumer that has failed, or that is silent though there are messages for it.

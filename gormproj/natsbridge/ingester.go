@@ -3,6 +3,7 @@ package natsbridge
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/book"
@@ -87,6 +88,9 @@ func (r *receiver) Carry(ctx context.Context, tx *database.Tx, c *book.Checkpoin
 		c.Position, c.Mark = a.sequence, max(c.Mark, a.last().Position)
 	}
 	c.End.V = max(c.End.V, r.end)
+	var reading sync.WaitGroup
+	defer reading.Wait()
+	reading.Go(func() { r.readAhead(ctx) })
 	if err := r.log.Extend(ctx, tx, entries); err != nil {
 		return err
 	}

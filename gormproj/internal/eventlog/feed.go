@@ -60,13 +60,14 @@ type Reader struct {
 	stop  context.CancelFunc
 	ctx   context.Context
 
-	position int64 // these two are guarded by Feed.mu
+	position int64 // these three are guarded by Feed.mu
+	span     int64 // of its next page, by how dense the last one was
 	fetching bool
 }
 
 // Follow returns a reader of the events with the given names, which starts near the position.
 func (f *Feed) Follow(ctx context.Context, names []string, position int64) *Reader {
-	r := &Reader{feed: f, names: slices.Sorted(slices.Values(names)), position: position}
+	r := &Reader{feed: f, names: slices.Sorted(slices.Values(names)), position: position, span: denseSpan}
 	r.ctx, r.stop = context.WithCancel(ctx)
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -178,7 +179,7 @@ func (r *Reader) load(ctx context.Context, q dialect.Querier, position, limit in
 		}
 	}
 	slices.Sort(names)
-	p := &page{Selection: Selection{position, limit, slices.Compact(names), f.traced()}, loaded: make(chan struct{})}
+	p := &page{Selection: Selection{position, min(limit, position+r.span), slices.Compact(names), f.traced()}, loaded: make(chan struct{})}
 	f.pages = append(f.pages, p)
 	f.mu.Unlock()
 
@@ -187,6 +188,9 @@ func (r *Reader) load(ctx context.Context, q dialect.Querier, position, limit in
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	p.events, p.Through = events, through
+	if err == nil {
+		r.span = min(max((through-position)*denseSpan/max(int64(len(events)), denseSpan/64), denseSpan), sparseSpan)
+	}
 	if ctx.Err() == nil { // one reader's end is no error to the others
 		p.err = err
 	}

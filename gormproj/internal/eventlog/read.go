@@ -32,7 +32,9 @@ func (e *Event) Decode(registry *event.Registry) {
 const (
 	pageRows  = 2048
 	pageBytes = 2 << 20
-	pageSpan  = 1 << 19 // positions searched by one query
+	// One query searches at most so many positions. Until PostgreSQL has statistics of the log,
+	// it sorts all that match before it takes a page, so a span should not hold many pages.
+	denseSpan, sparseSpan = 2 * pageRows, 1 << 19
 	// Larger entries wait for a second query, once it is known how many fit in the page.
 	inlineBytes = 2048
 )
@@ -40,7 +42,7 @@ const (
 // Selection is a range of the log.
 type Selection struct {
 	After, Through int64
-	// Names, unless nil, are the only events wanted.
+	// Names, unless nil, are the only events wanted. The caller must then keep the range short.
 	Names []string
 	// Full asks for the columns that projections seldom need: Aggregate and Trace.
 	Full bool
@@ -51,7 +53,9 @@ func Read(ctx context.Context, q dialect.Querier, s Selection) (events []Event, 
 	if s.Names != nil && len(s.Names) == 0 {
 		return nil, s.Through, nil
 	}
-	through = min(s.Through, s.After+pageSpan)
+	if through = s.Through; s.Names == nil {
+		through = min(through, s.After+denseSpan)
+	}
 	where, args := "position > $1 AND position <= $2", []any{s.After, through}
 	if s.Names != nil {
 		where += " AND name IN (" + dialect.Params(3, len(s.Names)) + ")"
