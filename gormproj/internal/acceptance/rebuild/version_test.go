@@ -51,6 +51,9 @@ func TestUpstreamVersionRebuildsDownstreams(t *testing.T) {
 		old := rig.Start(t, d.Open(t), gormproj.Config{}, times(1).define(s, gormproj.PublishState()), mirror(listen[Account](effects)))
 		old.Deliver(deposits(0, 16)...)
 		next := rig.Start(t, d.Open(t), gormproj.Config{}, times(2).define(s, gormproj.PublishState(), gormproj.Version(2)), mirror(listen[Account](effects)))
+		if d.Name == "sqlite" {
+			next.MustSync() // there, an effect holds no lock, and a switch in another process would repeat it
+		}
 		next.Deliver(nth(16))
 		rig.Want(next, "k0", Mirror{ID: "k0", Balance: 54, States: 3})
 		effects.want(t, 17, 1)
