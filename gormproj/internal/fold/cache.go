@@ -13,7 +13,6 @@ import (
 
 const (
 	budgetBytes = 40 << 20 // for the caches of all of an engine's Folders
-	dirtyBytes  = 24 << 20 // for what one Flush writes
 	batchBytes  = 4 << 20  // for the models that one batch loads
 	batchUnits  = 8192
 	entryBytes  = 144 // what an entry costs beyond its key and model
@@ -32,9 +31,7 @@ type cache struct {
 	complete bool
 
 	bytes, charged int
-	// growth is a bound on what the dirty models have gained: the size of their events.
-	growth  int
-	average int // bytes of a model
+	average        int // bytes of a model
 }
 
 type entry struct {
@@ -42,16 +39,21 @@ type entry struct {
 	model any // nil if absent
 	final any // the model as it was deleted
 	blame *blame
-	size  int
+	// size is as it was last weighed, and fed the size of the events that it has taken since.
+	size, fed int
 
 	stored, dirty bool
 	// These describe the latest event's work on it.
 	open, existed, doomed bool
 }
 
+// touch notes a change. Weighing walks the whole model, so it waits until that may have grown by half.
 func (c *cache) touch(e *entry, eventSize int) {
-	if c.growth += eventSize; !e.dirty {
+	if !e.dirty {
 		e.dirty, c.dirty = true, append(c.dirty, e)
+	}
+	if e.fed += eventSize; e.fed > e.size/2 || !e.existed {
+		c.weigh(e)
 	}
 }
 
@@ -60,19 +62,19 @@ func (c *cache) weigh(e *entry) {
 	if e.model != nil {
 		size += deep.Size(e.model)
 	}
-	c.bytes, e.size = c.bytes+size-e.size, size
+	c.bytes, e.size, e.fed = c.bytes+size-e.size, size, 0
 	c.average += (size - c.average) / 8
 }
 
 // charge tells the budget what the cache now holds, and returns the total.
 func (c *cache) charge() int64 {
-	change := c.bytes + c.growth - c.charged
+	change := c.bytes - c.charged
 	c.charged += change
 	return c.budget.used.Add(int64(change))
 }
 
 func (c *cache) drop() {
-	c.entries, c.dirty, c.complete, c.bytes, c.growth = nil, nil, false, 0, 0
+	c.entries, c.dirty, c.complete, c.bytes = nil, nil, false, 0
 	c.charge()
 }
 
@@ -113,11 +115,7 @@ func (f *Folder) Dirty() (rows int) {
 
 // Full reports whether the Folder must be flushed before it takes more.
 func (f *Folder) Full() bool {
-	growth := 0
-	for _, s := range f.stages {
-		growth += s.growth
-	}
-	return growth > dirtyBytes || len(f.letters) > batchUnits || f.overBudget()
+	return len(f.letters) > batchUnits || f.overBudget()
 }
 
 // overBudget spares a small cache, as another is to blame.

@@ -87,7 +87,7 @@ func (f *Folder) flush(ctx, listening context.Context, tx *database.Tx, s *stage
 		e.stored, e.dirty, e.final, e.blame = e.model != nil, false, nil, nil
 		s.weigh(e)
 	}
-	s.dirty, s.growth = s.dirty[:0], 0
+	s.dirty = s.dirty[:0]
 	return nil
 }
 

@@ -13,6 +13,7 @@ import (
 const (
 	// A transaction commits by time, as each commit writes every model that it touched.
 	commitAfter     = 2 * time.Second
+	commitAfterRow  = 50 * time.Microsecond  // more for each row to write, which is several times its cost
 	commitAfterLock = 100 * time.Millisecond // when it holds the database's only write lock
 	// maxWritingRuns stays within the 64 subtransactions that PostgreSQL tracks cheaply.
 	maxWritingRuns = 32
@@ -63,24 +64,27 @@ func (w *worker) apply(tx *database.Tx, c book.Checkpoint, limit int64) (done ou
 	}
 	for done.through < limit && w.stopping.Err() == nil {
 		writes := tx.Writes()
-		more, err := w.run(tx, &done, limit, began.Add(commitAfter))
+		more, err := w.run(tx, &done, limit, func() bool { return w.due(began) })
 		if tx.Writes() > writes {
 			writing++
 		}
-		budget := commitAfter
-		if tx.Opened() && w.env.DB.Syntax.OneWriter {
-			budget = commitAfterLock
-		}
-		if err != nil || !more || writing == maxWritingRuns || time.Since(began) > budget {
+		hogging := tx.Opened() && w.env.DB.Syntax.OneWriter && time.Since(began) > commitAfterLock
+		if err != nil || !more || writing == maxWritingRuns || hogging || w.due(began) {
 			return done, err
 		}
 	}
 	return done, nil
 }
 
+// due reports whether it is time to commit a transaction. While it folds it may send
+// nothing, so it must end well before the database would take the process for frozen.
+func (w *worker) due(began time.Time) bool {
+	return time.Since(began) > min(commitAfter+time.Duration(w.folder.Dirty())*commitAfterRow, w.env.TakeoverAfter/4)
+}
+
 // run applies neighbouring events in one nested transaction: many if they are pure, or else one.
 // It reports whether the transaction may go on to another run.
-func (w *worker) run(tx *database.Tx, done *outcome, limit int64, deadline time.Time) (more bool, err error) {
+func (w *worker) run(tx *database.Tx, done *outcome, limit int64, due func() bool) (more bool, err error) {
 	r := runState{
 		span: w.open.span, through: max(done.through, w.open.through),
 		more: true, afterWrites: tx.Writes() > 0, afterEffects: done.effects,
@@ -91,7 +95,7 @@ func (w *worker) run(tx *database.Tx, done *outcome, limit int64, deadline time.
 			if err := w.feed(tx, &r, limit); err != nil {
 				return err
 			}
-			r.ended = r.ended || w.folder.Full() || time.Now().After(deadline) || w.stopping.Err() != nil || w.fillsLock()
+			r.ended = r.ended || w.folder.Full() || due() || w.stopping.Err() != nil || w.fillsLock()
 		}
 		if w.leaveOpen(r) {
 			return nil

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"errors"
-	"math"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/book"
@@ -129,7 +128,7 @@ func (w *worker) level(tx *database.Tx, sheet *book.Sheet) (done outcome, err er
 		if done.through == limit {
 			limit, err = w.consult(w.ctx, tx, w.folder, true, limit, w.goal)
 		} else {
-			_, err = w.run(tx, &done, limit, time.Now().Add(math.MaxInt64))
+			_, err = w.run(tx, &done, limit, func() bool { return false })
 		}
 	}
 	return done, err

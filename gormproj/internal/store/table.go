@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -154,15 +155,12 @@ func (t *Table) Save(ctx context.Context, tx *database.Tx, rows []Row) error {
 	if err != nil {
 		return err
 	}
-	values := make([]any, 0, len(rows)*len(b.Columns))
 	var deleted []any
 	for _, row := range rows {
-		if row.Model == nil {
-			deleted, err = t.format.keyValues(deleted, row.Key)
-		} else {
-			values, err = t.format.rowValues(values, b, row)
+		if row.Model != nil {
+			continue
 		}
-		if err != nil {
+		if deleted, err = t.format.keyValues(deleted, row.Key); err != nil {
 			return err
 		}
 	}
@@ -174,10 +172,31 @@ func (t *Table) Save(ctx context.Context, tx *database.Tx, rows []Row) error {
 			return fmt.Errorf("delete from table %s: %w", b.Name, err)
 		}
 	}
+	for chunk := range slices.Chunk(rows, encodedRows) {
+		if err := t.upsert(ctx, tx, b, chunk); err != nil {
+			return err
+		}
+	}
+	return t.insertChildren(ctx, tx, b, rows)
+}
+
+// encodedRows bounds the memory that rows take on their way to the database.
+const encodedRows = 10_000
+
+func (t *Table) upsert(ctx context.Context, tx *database.Tx, b *binding, rows []Row) (err error) {
+	values := make([]any, 0, len(rows)*len(b.Columns))
+	for _, row := range rows {
+		if row.Model == nil {
+			continue
+		}
+		if values, err = t.format.rowValues(values, b, row); err != nil {
+			return err
+		}
+	}
 	if err := t.db.Dialect.Upsert(ctx, tx, b.Table, values); err != nil {
 		return fmt.Errorf("write to table %s: %w", b.Name, err)
 	}
-	return t.insertChildren(ctx, tx, b, rows)
+	return nil
 }
 
 // Pages implements Store.

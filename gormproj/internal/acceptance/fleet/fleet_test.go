@@ -180,6 +180,18 @@ func TestAFrozenProcessLosesItsWork(t *testing.T) {
 	wantTrails(first, 5)
 }
 
+func TestALongBacklogIsNotTakenForAFreeze(t *testing.T) {
+	t.Parallel()
+	const backlog = 12 // its folding takes longer than TakeoverAfter
+	slow := gormproj.On(func(Stepped, *Trail) { time.Sleep(5 * time.Millisecond) })
+	a := rig.Start(t, dbtest.Postgres(t).Open(t), gormproj.Config{TakeoverAfter: time.Second}, trails(slow))
+	rig.Must(t, a.Pause(rig.Context(t), "trails"))
+	steps(a, 0, backlog)
+	rig.Must(t, a.Resume(rig.Context(t), "trails"))
+	a.MustSync()
+	wantTrails(a, backlog)
+}
+
 func TestSlowListenersLeaveTheAppItsConnections(t *testing.T) {
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
