@@ -45,7 +45,7 @@ func bridge(d *database) {
 		other.fromNothing(func(*gormproj.Engine) { other.expect(nameOf[int](), want) }, entity[int]())
 		return took
 	}
-	payload := must(json.Marshal(Moved{account(1), 10_000, "ref-000000001"}))
+	payload := must(json.Marshal(Moved{Account: account(1), Amount: 10_000, Reference: "ref-000000001"}))
 	plain := func(stream string) time.Duration {
 		messages := must(must(consumer.OrderedConsumer(ctx, stream, jetstream.OrderedConsumerConfig{})).Messages(jetstream.PullMaxMessages(8192)))
 		defer messages.Stop()

@@ -32,7 +32,7 @@ type HandCheckpoint struct {
 
 type handModels map[string]*HandSummary
 
-func (m handModels) add(account string, amount int64) {
+func (m handModels) add(account string, amount int64) *HandSummary {
 	s := m[account]
 	if s == nil {
 		s = &HandSummary{ID: account}
@@ -40,6 +40,7 @@ func (m handModels) add(account string, amount int64) {
 	}
 	s.Balance += amount
 	s.Movements++
+	return s
 }
 
 func (m handModels) save(tx *gorm.DB) error {
@@ -79,7 +80,7 @@ func (d *database) floor(w workload, want totals) func() time.Duration {
 				models.add(e.Target, e.Amount)
 			} else {
 				e := decode[Moved](payload)
-				models.add(e.Account, e.Amount)
+				models.add(e.Account, e.Amount).Owner = e.Owner
 			}
 		}
 		check(errors.Join(rows.Err(), models.save(d.DB)))
@@ -108,7 +109,7 @@ func (d *database) batches(size int, want totals) func() time.Duration {
 					models[s.ID] = s
 				}
 				for _, e := range moves {
-					models.add(e.Account, e.Amount)
+					models.add(e.Account, e.Amount).Owner = e.Owner
 				}
 				return errors.Join(models.save(tx), tx.Save(&done).Error)
 			}))

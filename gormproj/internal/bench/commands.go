@@ -46,7 +46,7 @@ func (d *database) openLedgers() {
 
 // command changes a row, and records an event in the same transaction.
 func (d *database) command(record func(*gorm.DB, Moved) error) {
-	e := Moved{account(rand.IntN(ledgers)), 1, "ref-000000001"}
+	e := Moved{Account: account(rand.IntN(ledgers)), Amount: 1, Reference: "ref-000000001"}
 	check(d.Transaction(func(tx *gorm.DB) error {
 		check(tx.Model(&Ledger{ID: e.Account}).Update("balance", gorm.Expr("balance + ?", e.Amount)).Error)
 		return record(tx, e)

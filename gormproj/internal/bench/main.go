@@ -46,7 +46,7 @@ var measures = []measure{
 	{"sustained", sustained},
 	{"scale-events", atScale(workload{events: 2_000_000, keys: 100_000})},
 	{"scale-keys", atScale(workload{events: 2_000_000, keys: 1_000_000})},
-	{"scale-payload", atScale(workload{events: 600, keys: 100, padding: 1 << 20})},
+	{"scale-payload", atScale(workload{events: 600, keys: 400, padding: 1 << 20})},
 }
 
 func main() {

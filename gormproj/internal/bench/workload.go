@@ -15,6 +15,7 @@ type Moved struct {
 	Account   string `json:"account" proj:"aggregateId"`
 	Amount    int64  `json:"amount"`
 	Reference string `json:"reference"`
+	Owner     string `json:"owner,omitempty"` // which the model keeps
 }
 
 // Transferred fans out to two accounts.
@@ -45,16 +46,17 @@ func (Summary[T]) TableName() string { return nameOf[T]() }
 
 func nameOf[T any]() string { return fmt.Sprintf("summaries_%T", *new(T)) }
 
-func (s *Summary[T]) add(amount int64) {
+func (s *Summary[T]) add(amount int64) *Summary[T] {
 	s.Balance += amount
 	s.Movements++
+	return s
 }
 
 type constructor func(name string, opts ...gormproj.Option) gormproj.Definition
 
 func summaries[T any](store constructor, opts ...gormproj.Option) gormproj.Definition {
 	return store(nameOf[T](), append(opts,
-		gormproj.On(func(e Moved, s *Summary[T]) { s.add(e.Amount) }),
+		gormproj.On(func(e Moved, s *Summary[T]) { s.add(e.Amount).Owner = e.Owner }),
 		gormproj.On(func(e Audited, s *Summary[T]) { s.add(e.Amount) }),
 		gormproj.Key[Transferred]("[Source, Target]"),
 		gormproj.On(func(e Transferred, s *Summary[T]) { s.add(e.Amount) }),
@@ -68,7 +70,7 @@ type workload struct {
 	events, keys int
 	fanOut       bool
 	rare         bool // one event in a hundred is Audited
-	padding      int  // bytes added to each
+	padding      int  // bytes added to each, and kept by its model
 }
 
 // totals is what the models must add up to.
@@ -87,7 +89,7 @@ func (w workload) seed(d *database) (all, rare totals) {
 	var rows []HandEvent
 	for i := range w.events {
 		key := random.IntN(w.keys)
-		m := Moved{account(key), random.Int64N(100_000) - 40_000, fmt.Sprintf("ref-%09d", i) + padding}
+		m := Moved{account(key), random.Int64N(100_000) - 40_000, fmt.Sprintf("ref-%09d", i), padding}
 		var event any = m
 		if w.fanOut {
 			event = Transferred{m.Account, account((key + 1 + random.IntN(w.keys-1)) % w.keys), m.Amount, m.Reference}

@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"iter"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,7 +17,7 @@ const arrayRows = 10_000
 
 func (postgres) Upsert(ctx context.Context, q Querier, t Table, values []any) error {
 	statement := t.insert(unnest(t.Columns))
-	for chunk := range slices.Chunk(values, arrayRows*len(t.Columns)) {
+	for chunk := range chunks(values, len(t.Columns), arrayRows) {
 		if _, err := q.ExecContext(ctx, statement, arrays(t.Columns, chunk)...); err != nil {
 			return err
 		}
@@ -34,7 +33,7 @@ func (postgres) Match(columns []Column, values []any) iter.Seq2[string, []any] {
 				return fmt.Sprintf("($%d::text[])[1]::%s", i+1, columns[i].Type)
 			}))
 		}
-		for chunk := range slices.Chunk(values, arrayRows*len(columns)) {
+		for chunk := range chunks(values, len(columns), arrayRows) {
 			if !yield(condition, arrays(columns, chunk)) {
 				return
 			}

@@ -7,7 +7,6 @@ import (
 	"iter"
 	"math"
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 
@@ -77,10 +76,7 @@ func (sqlite) Sequence(ctx context.Context, q Querier, atomically func(func(Quer
 // statementValues is about where compiling a longer statement costs more than it saves.
 const statementValues = 500
 
-// chunks splits values into whole rows of the given width.
-func chunks(values []any, width int) iter.Seq[[]any] {
-	return slices.Chunk(values, max(1, statementValues/width)*width)
-}
+func statementRows(width int) int { return max(1, statementValues/width) }
 
 func tuples(width, values int) string {
 	tuple := "(?" + strings.Repeat(",?", width-1) + ")"
@@ -94,7 +90,7 @@ func (sqlite) Upsert(ctx context.Context, q Querier, t Table, values []any) erro
 		}
 	}
 	prepared := map[int]*sql.Stmt{}
-	for chunk := range chunks(values, len(t.Columns)) {
+	for chunk := range chunks(values, len(t.Columns), statementRows(len(t.Columns))) {
 		if prepared[len(chunk)] == nil {
 			statement, err := q.PrepareContext(ctx, t.insert(tuples(len(t.Columns), len(chunk))))
 			if err != nil {
@@ -113,7 +109,7 @@ func (sqlite) Upsert(ctx context.Context, q Querier, t Table, values []any) erro
 
 func (sqlite) Match(columns []Column, values []any) iter.Seq2[string, []any] {
 	return func(yield func(string, []any) bool) {
-		for chunk := range chunks(values, len(columns)) {
+		for chunk := range chunks(values, len(columns), statementRows(len(columns))) {
 			// A bare VALUES list of tuples would not use the index.
 			set := "SELECT * FROM (" + tuples(len(columns), len(chunk)) + ")"
 			if len(columns) == 1 {

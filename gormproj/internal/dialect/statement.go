@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"iter"
 	"strings"
 )
 
@@ -29,6 +30,31 @@ func list(n int, item func(int) string) string {
 		items[i] = item(i)
 	}
 	return strings.Join(items, ", ")
+}
+
+// statementBytes bounds a statement's values, of which the driver makes several copies.
+const statementBytes = 2 << 20
+
+// chunks splits values into runs of whole rows of the given width, each for one statement.
+func chunks(values []any, width, maxRows int) iter.Seq[[]any] {
+	return func(yield func([]any) bool) {
+		first, bytes := 0, 0
+		for i, value := range values {
+			switch v := value.(type) {
+			case string:
+				bytes += len(v)
+			case []byte:
+				bytes += len(v)
+			}
+			end := i + 1
+			if end == len(values) || end-first == maxRows*width || bytes > statementBytes && end%width == 0 {
+				if !yield(values[first:end:end]) {
+					return
+				}
+				first, bytes = end, 0
+			}
+		}
+	}
 }
 
 // insert builds an upsert around source, which yields its rows.
