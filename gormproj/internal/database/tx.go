@@ -20,7 +20,7 @@ type Tx struct {
 
 	ctx       context.Context
 	tx        *hook.Tx
-	unlock    func()
+	end       func()
 	nested    bool // inside Nested
 	savepoint bool // and its savepoint is set
 	writes    int
@@ -33,29 +33,28 @@ func (t *Tx) Open() error {
 		return nil
 	}
 	db := t.DB
+	var unlock func()
 	if db.writer != nil {
 		if err := db.writer.acquire(t.ctx); err != nil {
 			return err
 		}
-		t.unlock = db.writer.release
+		unlock = db.writer.release
 	} else {
 		if err := db.share.Acquire(t.ctx, 1); err != nil {
 			return err
 		}
-		t.unlock = func() { db.share.Release(1) }
+		unlock = func() { db.share.Release(1) }
 	}
-	tx, err := db.BeginTx(t.ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
-	if err == nil {
-		t.tx = hook.Wrap(t.ctx, db.DB, tx)
-		if db.writer != nil {
-			_, err = tx.ExecContext(t.ctx, db.Syntax.BeginWrite)
-			db.writer.granted()
-		}
+	tx, end, err := db.Dialect.Begin(t.ctx, db.DB)
+	if db.writer != nil {
+		db.writer.granted()
 	}
 	if err != nil {
-		t.release()
+		unlock()
+		return err
 	}
-	return err
+	t.tx, t.end = hook.Wrap(t.ctx, db.DB, tx), func() { end(); unlock() }
+	return nil
 }
 
 // Opened reports whether the transaction holds a connection.
@@ -206,10 +205,7 @@ func (t *Tx) commit() error {
 
 func (t *Tx) release() {
 	if t.tx != nil {
-		_ = t.tx.Rollback() // done already, or its connection is gone
+		t.end()
 	}
-	if t.unlock != nil {
-		t.unlock()
-	}
-	t.tx, t.unlock = nil, nil
+	t.tx, t.end = nil, nil
 }

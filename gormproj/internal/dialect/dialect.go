@@ -33,8 +33,6 @@ type Syntax struct {
 	Bytewise string
 	// Param spells the nth parameter, where each is used once and there may be very many.
 	Param func(n int) string
-	// BeginWrite, if any, is the first statement of each of the engine's transactions.
-	BeginWrite string
 	// BeginRead opens a transaction that sees one snapshot and blocks no writer.
 	BeginRead string
 	// LockSchema, if any, keeps other processes' DDL out until the transaction ends.
@@ -60,6 +58,8 @@ type Dialect interface {
 	// free its locks, once the client has been silent for the given time.
 	Watchdog(silence time.Duration) string
 
+	// Begin opens a transaction for writing. end rolls it back, unless it has committed, and frees its connection.
+	Begin(ctx context.Context, db *sql.DB) (tx *sql.Tx, end func(), err error)
 	// Sequence moves the oldest committed outbox rows to the end of the log.
 	// atomically runs its argument in a transaction.
 	Sequence(ctx context.Context, q Querier, atomically func(func(Querier) error) error) (Sequenced, error)

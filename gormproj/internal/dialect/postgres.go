@@ -59,6 +59,11 @@ func (postgres) Watchdog(silence time.Duration) string {
 		silence.Milliseconds())
 }
 
+func (postgres) Begin(ctx context.Context, db *sql.DB) (*sql.Tx, func(), error) {
+	tx, err := db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+	return tx, func() { _ = tx.Rollback() }, err
+}
+
 // One statement does it all, so a frozen client cannot hold the head's lock. A
 // competing mover may take rows that this snapshot still sees: the DELETE then
 // passes over them.

@@ -16,11 +16,9 @@ import (
 type sqlite struct{}
 
 var sqliteSyntax = Syntax{
-	Now: "CAST((julianday('now') - 2440587.5) * 86400000000 AS integer)",
-	// A transaction that reads first cannot wait for the write lock later.
-	BeginWrite: "UPDATE gormproj_head SET position = 0 WHERE false",
-	Param:      func(int) string { return "?" }, // it looks up numbered ones by a linear search
-	BeginRead:  "BEGIN DEFERRED",
+	Now:       "CAST((julianday('now') - 2440587.5) * 86400000000 AS integer)",
+	Param:     func(int) string { return "?" }, // it looks up numbered ones by a linear search
+	BeginRead: "BEGIN DEFERRED",
 	Types: strings.NewReplacer(
 		"{serial}", "integer PRIMARY KEY", "{position}", "integer PRIMARY KEY",
 		"{text}", "text", "{bytes}", "blob", "{json}", "text", "{time}", "datetime",

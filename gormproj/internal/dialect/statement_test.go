@@ -1,11 +1,10 @@
 package dialect
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 )
 
 func TestChunksHoldWholeRowsWithinBothBounds(t *testing.T) {
@@ -27,7 +26,7 @@ func TestChunksHoldWholeRowsWithinBothBounds(t *testing.T) {
 		if !slices.Equal(sizes, c.want) {
 			t.Errorf("%s: chunks of %v values, want %v", name, sizes, c.want)
 		}
-		if len(all) > 0 && !cmp.Equal(slices.Concat(all...), c.values) {
+		if len(all) > 0 && !reflect.DeepEqual(slices.Concat(all...), c.values) {
 			t.Errorf("%s: the values have changed", name)
 		}
 	}
