@@ -95,7 +95,10 @@ func (w *worker) run(tx *database.Tx, done *outcome, limit int64, due func() boo
 			if err := w.feed(tx, &r, limit); err != nil {
 				return err
 			}
-			r.ended = r.ended || w.folder.Full() || due() || w.stopping.Err() != nil || w.fillsLock()
+			if w.fillsLock() { // another run would be folded while the lock is held
+				r.ended, r.more = true, false
+			}
+			r.ended = r.ended || w.folder.Full() || due() || w.stopping.Err() != nil
 		}
 		if w.leaveOpen(r) {
 			return nil
