@@ -239,7 +239,9 @@ func TestStatusShowsTheLagOfBoth(t *testing.T) {
 		rig.Must(w, source.Resume(ctx, "out"))
 		source.MustSync()
 		lags(source.StatusOf("out"), "relay", gormproj.StateLive, 0)
-		lags(reader.StatusOf("in"), "ingester", gormproj.StatePaused, 5)
+		var paused gormproj.Status
+		rig.Until(w, "the broker answers in time", func() bool { paused = reader.StatusOf("in"); return paused.Error == "" })
+		lags(paused, "ingester", gormproj.StatePaused, 5)
 
 		// The reader's own log is no measure of the ingester, even to a process that does not have it.
 		reader.Append(slices.Repeat([]any{Audited{}}, 20)...)

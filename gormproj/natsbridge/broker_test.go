@@ -143,6 +143,17 @@ func TestAFirstStartGivesUpOnABrokerThatIsDown(t *testing.T) {
 	})
 }
 
+func TestALagThatCouldNotBeCountedSaysSo(t *testing.T) {
+	eachDatabase(t, func(w world) {
+		barred := &server.Permissions{Publish: &server.SubjectPermission{Deny: []string{"$JS.API.STREAM.MSG.GET.>"}}}
+		w, _ = w.withBroker(server.Options{NoAuthUser: "app", Users: []*server.User{{Username: "app", Permissions: barred}}})
+		d := w.database()
+		w.start(d, w.ingester()).MustStop()
+		w.source().Deliver(deposits(0, 5)...)
+		rig.Mentions(w, errors.New(rig.New(w, d.Open(w), config, w.ingester()).StatusOf("in").Error), w.name)
+	})
+}
+
 func TestAnIngesterThatIsSentNothingSaysSo(t *testing.T) {
 	eachDatabase(t, func(w world) {
 		barred := &server.Permissions{Publish: &server.SubjectPermission{Deny: []string{"$JS.API.CONSUMER.MSG.NEXT.>"}}}

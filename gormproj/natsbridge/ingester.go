@@ -44,15 +44,17 @@ func (i ingester) Backlog(ctx context.Context, c book.Checkpoint) (events int64,
 		return 0, oldest, err
 	}
 	events = lastSequence(stream) - c.Position // at least; the messages themselves may be gone
-	if first, _ := i.following(ctx, stream, c.Position); first != nil {
-		oldest = first.Time
+	first, err := i.following(ctx, stream, c.Position)
+	if first == nil {
+		return events, oldest, err
 	}
-	if last, _ := i.following(ctx, stream, lastSequence(stream)-1); last != nil {
-		if m, err := unpack(last.Data); err == nil {
+	last, err := i.following(ctx, stream, lastSequence(stream)-1)
+	if last != nil {
+		if m, malformed := unpack(last.Data); malformed == nil {
 			events = max(events, m.last().Position-c.Mark)
 		}
 	}
-	return events, oldest, nil
+	return events, first.Time, err
 }
 
 func (i ingester) Open(log *eventlog.Log) carrier.Session {
