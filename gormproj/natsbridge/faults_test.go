@@ -21,27 +21,30 @@ import (
 	"github.com/projections/projections/gormproj/natsbridge"
 )
 
+// alone is for tests of hundreds of round trips, each of which takes a second in a process full of parallel tests.
+func alone(t *testing.T, cluster *natstest.Cluster, test func(w world)) {
+	for _, kind := range []string{"sqlite", "postgres"} {
+		t.Run(kind, func(t *testing.T) { test(world{T: t, kind: kind, cluster: cluster}.withStream(small)) })
+	}
+}
+
 func TestTheStreamsLeaderStopsUnderLoad(t *testing.T) {
-	t.Parallel()
 	cluster, err := natstest.Start()
 	rig.Must(t, err)
 	t.Cleanup(func() { rig.Must(t, cluster.Close()) })
-	for _, kind := range []string{"sqlite", "postgres"} {
-		t.Run(kind, func(t *testing.T) {
-			const each = 600
-			w := world{T: t, kind: kind, cluster: cluster}.withStream(small)
-			source, reader := w.source(), w.reader()
-			for round := range 2 {
-				leader, before := w.nodes().Leader, w.state().LastSeq
-				source.Append(deposits(round*each, (round+1)*each)...)
-				rig.Until(w, "the relay is under way", func() bool { return w.state().LastSeq > before })
-				restart := cluster.Stop(leader)
-				w.arrives(source, reader, deposits(0, (round+1)*each)...)
-				rig.Must(w, restart())
-			}
-			rig.Equal(w, w.relayed(), 2*each)
-		})
-	}
+	alone(t, cluster, func(w world) {
+		const each = 600
+		source, reader := w.source(), w.reader()
+		for round := range 2 {
+			leader, before := w.nodes().Leader, w.state().LastSeq
+			source.Append(deposits(round*each, (round+1)*each)...)
+			rig.Until(w, "the relay is under way", func() bool { return w.state().LastSeq > before })
+			restart := cluster.Stop(leader)
+			w.arrives(source, reader, deposits(0, (round+1)*each)...)
+			rig.Must(w, restart())
+		}
+		rig.Equal(w, w.relayed(), 2*each)
+	})
 }
 
 const roleVariable = "NATSBRIDGE_TEST_ROLE"
@@ -101,9 +104,8 @@ func (w world) stall(db *gorm.DB) (release func()) {
 }
 
 func TestBothAreKilledMidBatch(t *testing.T) {
-	eachDatabase(t, func(w world) {
+	alone(t, shared, func(w world) {
 		const each, rounds = 600, 2
-		w = w.withStream(small)
 		from, to := w.database(), w.database()
 		source, reader := rig.New(w, from.Open(w), config), w.start(to, accounts())
 		for round := range rounds {

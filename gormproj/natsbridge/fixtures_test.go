@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 		log.Fatal(runChild(role))
 	}
 	// The tests mostly wait for the broker's timers, so more of them can run than there are cores.
-	if err := flag.Set("test.parallel", "8"); err != nil {
+	if err := flag.Set("test.parallel", "4"); err != nil {
 		log.Fatal(err)
 	}
 	var err error

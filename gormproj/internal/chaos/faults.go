@@ -20,11 +20,13 @@ type fault struct {
 	inject       func(*harness, context.Context) error
 }
 
+var aRebuild = fault{"rebuild", 2, false, (*harness).rebuild}
+
 var faults = []fault{
 	{"kill -9 of a worker", 4, false, (*harness).killWorker},
 	{"kill -9 of a writer", 1, false, (*harness).killWriter},
 	{"partition count changed", 2, false, (*harness).repartition},
-	{"rebuild", 2, false, (*harness).rebuild},
+	aRebuild,
 	{"SIGSTOP of a worker", 3, true, (*harness).freezeWorker},
 	{"backends terminated", 3, true, (*harness).terminateBackends},
 	{"workers' COMMIT replies lost", 3, true, func(h *harness, ctx context.Context) error { return h.workerProxy.cut(ctx, 1+h.random.IntN(8)) }},

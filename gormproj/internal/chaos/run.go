@@ -117,6 +117,9 @@ func (h *harness) storm(ctx context.Context, r *result) error {
 				round = deal(h.random, h.mode, injected == 0)
 			}
 			f := round[0]
+			if injected >= h.faults && written >= h.events {
+				f = aRebuild // all that is missing; on a slow machine the others would undo each one
+			}
 			fmt.Fprintf(h.log, "%s FAULT %s, after %d events\n", time.Now().Format(time.RFC3339Nano), f.name, written)
 			if err := f.inject(h, ctx); err != nil {
 				return fmt.Errorf("%s: %w", f.name, err)

@@ -130,12 +130,12 @@ func Receive[T any](tb testing.TB, signal <-chan T) (value T) {
 // Until waits for a condition that gives no signal, such as one in another process.
 func Until(tb testing.TB, what string, holds func() bool) {
 	tb.Helper()
-	tick := time.NewTicker(5 * time.Millisecond)
-	defer tick.Stop()
-	for deadline := time.Now().Add(patience); !holds(); <-tick.C {
-		if time.Now().After(deadline) {
+	for began := time.Now(); !holds(); {
+		waited := time.Since(began)
+		if waited > patience {
 			tb.Fatalf("still waiting until %s", what)
 		}
+		<-time.After(5*time.Millisecond + min(waited/50, 100*time.Millisecond)) // or asking would starve what it waits for
 	}
 }
 
