@@ -191,6 +191,9 @@ func (lent) Rollback() error { return errLent }
 
 func (t *Tx) commit() error {
 	if t.tx != nil {
+		if err := t.ctx.Err(); err != nil { // SQLite's transaction hears of it a moment later
+			return fmt.Errorf("%w: %w", errBroken, err)
+		}
 		if err := t.tx.Commit(); t.DB.Refused(err) {
 			return err
 		} else if err != nil {
