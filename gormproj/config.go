@@ -34,7 +34,7 @@ type Config struct {
 	// MaxParked is how many events a projection may have parked; one more halts it. It defaults to 10,000.
 	MaxParked int
 	// ListenerTimeout is the deadline on the context of one event's listeners.
-	// It defaults to two thirds of TakeoverAfter, and must be less than that.
+	// It defaults to two thirds of TakeoverAfter, and must leave a tenth of that, or 500 ms, to spare.
 	ListenerTimeout time.Duration
 	// TakeoverAfter is how long a frozen process keeps its work from the others. It defaults to 30 s.
 	TakeoverAfter time.Duration
@@ -73,8 +73,8 @@ func (c Config) internal() (engine.Config, error) {
 		SynchronousTimeout: cmp.Or(c.SynchronousTimeout, 5*time.Second),
 		PublishGrace:       cmp.Or(c.PublishGrace, 10*time.Minute),
 	}
-	if config.ListenerTimeout >= takeover {
-		problems = append(problems, fmt.Errorf("gormproj: Config.ListenerTimeout (%s) must be less than TakeoverAfter (%s), or a slow listener would lose its transaction: raise TakeoverAfter", config.ListenerTimeout, takeover))
+	if config.ListenerTimeout >= config.TakeoverAfter {
+		problems = append(problems, fmt.Errorf("gormproj: Config.ListenerTimeout (%s) must be less than %s, just short of TakeoverAfter, or a slow listener would lose its transaction: raise TakeoverAfter", config.ListenerTimeout, config.TakeoverAfter))
 	}
 	if c.Now == nil {
 		config.Now = time.Now
