@@ -152,6 +152,11 @@ func TestBrowserAsksBeforeDiscardingAndFollowsTheAuthoriser(t *testing.T) {
 	tab.until(`!document.querySelector("dialog").open && document.activeElement.textContent === "Discard…"`)
 	rig.Equal(t, b.StatusOf("balances").Parked, 2)
 	tab.press(".letters", "Discard")
+	// The browser tells of a close late, here when the dialog is open again.
+	tab.until(`document.querySelector("dialog").open`)
+	tab.until(`(document.querySelector("dialog").addEventListener("close", () => { window.told = true; }),
+		document.querySelector("dialog").close(), document.activeElement.click(), true)`)
+	tab.until(`window.told && document.querySelector("dialog").open`)
 	tab.press("dialog", "Discard")
 	tab.sees(".letters", "1 parked")
 	tab.sees(".letters", "large")

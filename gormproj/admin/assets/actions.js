@@ -85,11 +85,13 @@ function notify(text, failed) {
 
 function confirmed(question, consequences, verb) {
   const dialog = document.getElementById("confirm");
-  dialog.replaceChildren(
-    h("h2", { id: "question" }, question),
-    h("div", { id: "consequence" }, consequences.map((text) => text && h("p", {}, text))),
-    h("div", { class: "actions" }, button("Cancel", () => dialog.close()), button(verb, () => dialog.close(verb), { tone: "danger" })));
-  dialog.returnValue = "";
-  dialog.showModal();
-  return new Promise((resolve) => { dialog.onclose = () => resolve(dialog.returnValue === verb); });
+  return new Promise((resolve) => {
+    const answer = (yes) => () => { resolve(yes); dialog.close(); };
+    dialog.replaceChildren(
+      h("h2", { id: "question" }, question),
+      h("div", { id: "consequence" }, consequences.map((text) => text && h("p", {}, text))),
+      h("div", { class: "actions" }, button("Cancel", answer(false)), button(verb, answer(true), { tone: "danger" })));
+    dialog.onclose = () => dialog.open || resolve(false); // the event comes late, and may be an earlier question's
+    dialog.showModal();
+  });
 }
