@@ -47,6 +47,14 @@ func (w world) withBroker(options server.Options) (_ world, stop func() (restart
 	}
 }
 
+// barredFrom returns the world with a broker that ignores the app's requests on a subject.
+func (w world) barredFrom(subject string) world {
+	w.Helper()
+	barred := &server.Permissions{Publish: &server.SubjectPermission{Deny: []string{subject}}}
+	w, _ = w.withBroker(server.Options{NoAuthUser: "app", Users: []*server.User{{Username: "app", Permissions: barred}}})
+	return w
+}
+
 // troubled waits until a carrier tells of trouble, and checks that it has not halted.
 func (w world) troubled(app *rig.App, name, says string) {
 	w.Helper()
@@ -145,8 +153,7 @@ func TestAFirstStartGivesUpOnABrokerThatIsDown(t *testing.T) {
 
 func TestALagThatCouldNotBeCountedSaysSo(t *testing.T) {
 	eachDatabase(t, func(w world) {
-		barred := &server.Permissions{Publish: &server.SubjectPermission{Deny: []string{"$JS.API.STREAM.MSG.GET.>"}}}
-		w, _ = w.withBroker(server.Options{NoAuthUser: "app", Users: []*server.User{{Username: "app", Permissions: barred}}})
+		w = w.barredFrom("$JS.API.STREAM.MSG.GET.>")
 		d := w.database()
 		w.start(d, w.ingester()).MustStop()
 		w.source().Deliver(deposits(0, 5)...)
@@ -156,8 +163,7 @@ func TestALagThatCouldNotBeCountedSaysSo(t *testing.T) {
 
 func TestAnIngesterThatIsSentNothingSaysSo(t *testing.T) {
 	eachDatabase(t, func(w world) {
-		barred := &server.Permissions{Publish: &server.SubjectPermission{Deny: []string{"$JS.API.CONSUMER.MSG.NEXT.>"}}}
-		w, _ = w.withBroker(server.Options{NoAuthUser: "app", Users: []*server.User{{Username: "app", Permissions: barred}}})
+		w = w.barredFrom("$JS.API.CONSUMER.MSG.NEXT.>")
 		w.source().Deliver(Audited{})
 		w.troubled(w.reader(), "in", "does not deliver message 1")
 	})
