@@ -34,7 +34,8 @@ type Config struct {
 	// MaxParked is how many events a projection may have parked; one more halts it. It defaults to 10,000.
 	MaxParked int
 	// ListenerTimeout is the deadline on the context of one event's listeners.
-	// It defaults to two thirds of TakeoverAfter, and must leave a tenth of that, or 500 ms, to spare.
+	// It defaults to two thirds of TakeoverAfter, and must fall short of TakeoverAfter
+	// by more than a tenth or 500 ms, whichever is smaller.
 	ListenerTimeout time.Duration
 	// TakeoverAfter is how long a frozen process keeps its work from the others. It defaults to 30 s.
 	TakeoverAfter time.Duration
