@@ -5,16 +5,19 @@ APIDIFF ?= .bin/apidiff-$(APIDIFF_VERSION)/apidiff
 TESTFLAGS ?= -timeout 20m
 SEED ?= 1
 FUZZTIME ?= 30s
+# The tests that need a database or a broker are a module of their own, so that apps don't inherit their dependencies.
+TESTING := gormproj/testing
+MODULE := github.com/projections/projections
 
 .PHONY: apidiff bench test chaos demo fuzz lint
 
 # Tests on SQLite and PostgreSQL: the one in GORMPROJ_TEST_DSN, or a throwaway.
 test:
-	.ci/with-postgres go test -race $(TESTFLAGS) ./...
+	.ci/with-postgres go -C $(TESTING) test -race $(TESTFLAGS) $(MODULE)/...
 
 # The long run of the fault harness, on Linux. It needs PostgreSQL and PgBouncer installed.
 chaos:
-	go build -o .bin/chaos ./gormproj/internal/chaos
+	go -C $(TESTING) build -o "$(CURDIR)/.bin/chaos" ./chaos
 	.bin/chaos -seed $(SEED) -mode direct -events 1000000 -faults 200 -over 120s -takeovers 5
 	.bin/chaos -seed $(SEED) -mode pgbouncer -events 50000 -faults 30 -over 15s -takeovers 1
 	.bin/chaos -seed $(SEED) -mode sqlite -events 30000 -faults 20 -over 10s
@@ -22,7 +25,7 @@ chaos:
 
 # The library beside hand-written baselines. BENCHFLAGS="-run catch-up -rounds 3" picks a part.
 bench:
-	POSTGRES_FSYNC=on .ci/with-postgres go run ./gormproj/internal/bench $(BENCHFLAGS)
+	POSTGRES_FSYNC=on .ci/with-postgres go -C $(TESTING) run ./bench $(BENCHFLAGS)
 
 # The bank example's short story, on SQLite.
 demo:
@@ -31,6 +34,7 @@ demo:
 # The linters in .golangci.yml, gofmt among them.
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run --allow-parallel-runners ./...
+	cd $(TESTING) && $(abspath $(GOLANGCI_LINT)) run --allow-parallel-runners ./...
 
 # Fails if a program written against the commit BASE might no longer compile.
 apidiff: $(APIDIFF)

@@ -58,3 +58,13 @@ func runningServer() (db *gorm.DB, app fx.Option, stop func()) {
 	check(engine.Sync(ctx))
 	return db, app, func() { check(server.Stop(ctx)); check(pool.Close()); check(os.RemoveAll(dir)) }
 }
+
+type paid struct {
+	Account string `proj:"aggregateId"`
+	Amount  int64
+}
+
+type balance struct {
+	ID    string
+	Total int64
+}

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/projections/projections/gormproj/internal/eventlog"
-	"github.com/projections/projections/gormproj/internal/rig"
 )
 
 // Streams hold messages of this form.
@@ -16,7 +15,7 @@ const sample = `{"format":1,"after":5,"events":[{"position":7,"history":true,"id
 
 func sampleEvents(t *testing.T) (events []eventlog.Event) {
 	m, err := unpack([]byte(sample))
-	rig.Must(t, err)
+	must(t, err)
 	for _, r := range m.Events {
 		r.History = false
 		entry, _ := r.entry(false)
@@ -27,8 +26,10 @@ func sampleEvents(t *testing.T) (events []eventlog.Event) {
 
 func TestTheFormatNeverChanges(t *testing.T) {
 	body, _, err := pack(sampleEvents(t), 5, 7, len(sample))
-	rig.Must(t, err)
-	rig.Equal(t, string(body), sample)
+	must(t, err)
+	if string(body) != sample {
+		t.Errorf("got %s\nwant %s", body, sample)
+	}
 }
 
 func TestAMessageEndsBeforeAnEventThatDoesNotFitOrIsBroken(t *testing.T) {
@@ -36,13 +37,15 @@ func TestAMessageEndsBeforeAnEventThatDoesNotFitOrIsBroken(t *testing.T) {
 	broken[1].Payload = "{"
 	for size, events := range map[int][]eventlog.Event{0: events, len(sample) - 1: events, 1 << 20: broken} {
 		body, count, err := pack(events, 5, 7, size)
-		rig.Must(t, err)
+		must(t, err)
 		m, err := unpack(body)
-		rig.Must(t, err)
-		rig.Equal(t, []int{count, len(m.Events)}, []int{1, 1})
+		must(t, err)
+		if count != 1 || len(m.Events) != 1 {
+			t.Errorf("size %d: packed %d events and unpacked %d; want 1", size, count, len(m.Events))
+		}
 	}
 	_, _, err := pack(broken[1:], 7, 7, 1<<20)
-	rig.Mentions(t, err, "unexpected end")
+	wantError(t, err, "unexpected end")
 }
 
 func TestWhatTheLogCouldNotHoldIsMalformed(t *testing.T) {
@@ -61,6 +64,20 @@ func TestWhatTheLogCouldNotHoldIsMalformed(t *testing.T) {
 		{`]}`, `]`, "unexpected end"},
 	} {
 		_, err := unpack([]byte(strings.Replace(sample, c.good, c.bad, 1)))
-		rig.Mentions(t, err, c.says)
+		wantError(t, err, c.says)
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantError(t *testing.T, err error, text string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) {
+		t.Errorf("got %v; want an error that mentions %q", err, text)
 	}
 }

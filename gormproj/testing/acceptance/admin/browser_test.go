@@ -1,0 +1,180 @@
+package admin_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/admin"
+	"github.com/projections/projections/gormproj/testing/dbtest"
+	"github.com/projections/projections/gormproj/testing/testapp"
+)
+
+// browserTab is a tab of headless Chromium. Its methods fail the test on any error.
+type browserTab struct {
+	t   *testing.T
+	ctx context.Context
+}
+
+func openTab(t *testing.T, h http.Handler, path string) browserTab {
+	t.Helper()
+	chromium, err := exec.LookPath("chromium")
+	if err != nil && os.Getenv("CI") == "true" {
+		t.Fatal("chromium is not on PATH, and CI=true forbids skipping browser tests")
+	} else if err != nil {
+		t.Skip("chromium is not on PATH, so the dashboard is not tested in a browser")
+	}
+	server := httptest.NewServer(h)
+	t.Cleanup(server.Close)
+	// The defaults turn off background networking, and the sandbox only for root.
+	browser, quit := chromedp.NewExecAllocator(testapp.Context(t), append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(chromium), chromedp.DisableGPU, chromedp.WindowSize(1400, 1200),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true))...)
+	t.Cleanup(quit)
+	ctx, closeTab := chromedp.NewContext(browser)
+	t.Cleanup(closeTab)
+	tab := browserTab{t, ctx}
+	tab.do(chromedp.Navigate(server.URL + path))
+	return tab
+}
+
+func (tab browserTab) do(steps ...chromedp.Action[chromedp.Void]) {
+	tab.t.Helper()
+	testapp.Must(tab.t, chromedp.Do(tab.ctx, steps...))
+}
+
+// until waits for a JavaScript expression to hold.
+func (tab browserTab) until(format string, args ...any) {
+	tab.t.Helper()
+	condition := fmt.Sprintf(format, args...)
+	if _, err := chromedp.Run(tab.ctx, chromedp.Poll[bool]("!!("+condition+")")); err != nil {
+		text, _ := chromedp.Run(tab.ctx, chromedp.Evaluate[string]("document.body.innerText"))
+		tab.t.Fatalf("waiting until %s: %v\nThe page says:\n%.3000s", condition, err, text)
+	}
+}
+
+func (tab browserTab) sees(selector, text string) {
+	tab.t.Helper()
+	tab.until("document.querySelector(%q)?.innerText.includes(%q)", selector, text)
+}
+
+// press uses the keyboard on the first control in the scope whose text has the label.
+func (tab browserTab) press(scope, label string) {
+	tab.t.Helper()
+	tab.until(`[...document.querySelectorAll(%q)].some((e) => e.textContent.includes(%q) && (e.focus(), document.activeElement === e))`,
+		scope+" :is(a, summary, button[aria-disabled=false])", label)
+	tab.do(chromedp.KeyEvent(kb.Enter))
+}
+
+func TestBrowserRetriesAParkedKeyAndWatchesARebuild(t *testing.T) {
+	const markup = `<script>window.ran=1</script><img src=x onerror=window.ran=1>`
+	const unroundable = 1<<53 + 1
+	b := startBank(t, dbtest.SQLite(t).Open(t), gormproj.Park, gormproj.Effects("a/"+markup, gormproj.Listen(func(paid) {})))
+	b.Deliver(paid{"good", 1, ""}, paid{"key" + markup, unroundable, "memo" + markup}, paid{"key" + markup, 2, ""})
+	tab := openTab(t, b.handler(), "/ops/projections")
+
+	tab.sees("#list", "2 parked")
+	tab.sees("#list", "a/"+markup)
+	tab.until(`document.querySelector("#flow").textContent.includes("bank.Paid")`)
+	tab.press(".letters", "key"+markup)
+	tab.sees("[data-key=Payload]", `"Memo": "memo`+markup)
+	tab.sees("[data-key=Payload]", fmt.Sprint(unroundable))
+	tab.sees(".letters .error", "bad memo memo"+markup)
+	tab.sees("[data-key=Stack]", "web_fixtures_test.go")
+
+	// An update leaves the letter open, and the focus on it.
+	b.Deliver(paid{"key" + markup, 4, ""})
+	tab.until(`document.querySelectorAll(".letters details").length === 3`)
+	tab.until(`document.activeElement.matches("details[open] > summary")`)
+
+	tab.press(".letters", "Retry")
+	tab.sees("#notices", "bad memo memo"+markup)
+	tab.until(`!window.ran && document.scripts.length === 1 && document.images.length === 0`)
+	b.fixed.Store(true)
+	tab.press(".letters", "Retry")
+	tab.sees(".letters", "none")
+	tab.sees("#notices", "succeeded")
+	testapp.Want(b.App, "key"+markup, balance{"key" + markup, unroundable + 6})
+
+	testapp.Must(t, b.DB.Save(&balance{"good", 99}).Error)
+	tab.press("#detail", "Verify")
+	tab.sees(".verification", "differs in 1 of 2 models")
+
+	b.holding.Store(true)
+	tab.press("#detail", "Rebuild")
+	tab.sees("dialog", "downstreams are rebuilt too: peaks")
+	tab.press("dialog", "Rebuild")
+	tab.sees(".rebuild", "of 4 events")
+	close(b.release)
+	tab.sees("#notices", "balances was rebuilt")
+	tab.until(`!document.querySelector("progress")`)
+	testapp.Want(b.App, "good", balance{"good", 1})
+
+	tab.press("#list", "a/"+markup)
+	tab.sees("#detail h2", "a/"+markup)
+	tab.press("#detail", "Pause")
+	tab.until(`document.activeElement.textContent === "Resume"`)
+	testapp.Equal(t, b.StatusOf("a/"+markup).State, gormproj.StatePaused)
+}
+
+func TestBrowserAsksBeforeDiscardingAndFollowsTheAuthoriser(t *testing.T) {
+	b := startBank(t, dbtest.SQLite(t).Open(t), gormproj.Park)
+	b.Deliver(paid{"large", 1, strings.Repeat("x", 1<<20)}, paid{"small", 1, "x"})
+	var mayAct, lockedOut atomic.Bool
+	h := admin.Handler(b.Engine, func(_ *http.Request, access admin.Access) bool {
+		return !lockedOut.Load() && (access == admin.Read || mayAct.Load())
+	})
+	tab := openTab(t, http.StripPrefix("/admin", h), "/admin/")
+	tab.do(chromedp.EmulateViewport(360, 740))
+
+	tab.press(".letters", "large")
+	tab.sees("[data-key=Payload]", "Save all")
+	tab.until(`document.documentElement.scrollWidth <= 360 && document.body.innerText.length < 50000`)
+	tab.press(".pages", "Next")
+	tab.press(".letters", "small")
+	tab.sees("header", "Read only")
+	tab.until(`!document.querySelector(".actions button")`)
+
+	mayAct.Store(true)
+	tab.press(".letters", "Discard")
+	tab.sees("dialog", "cannot be undone")
+	tab.do(chromedp.KeyEvent(kb.Enter)) // the focus starts on Cancel
+	tab.until(`!document.querySelector("dialog").open && document.activeElement.textContent === "Discard…"`)
+	testapp.Equal(t, b.StatusOf("balances").Parked, 2)
+	tab.press(".letters", "Discard")
+	// The browser tells of a close late, here when the dialog is open again.
+	tab.until(`document.querySelector("dialog").open`)
+	tab.until(`(document.querySelector("dialog").addEventListener("close", () => { window.told = true; }),
+		document.querySelector("dialog").close(), document.activeElement.click(), true)`)
+	tab.until(`window.told && document.querySelector("dialog").open`)
+	tab.press("dialog", "Discard")
+	tab.sees(".letters", "1 parked")
+	tab.sees(".letters", "large")
+
+	lockedOut.Store(true)
+	tab.sees("#trouble", "does not let you read")
+}
+
+func TestBrowserCanPauseWhileARebuildIsHalted(t *testing.T) {
+	d := dbtest.SQLite(t)
+	old := startBank(t, d.Open(t), gormproj.Halt)
+	old.Deliver(paid{"a", 1, ""})
+	next := testapp.Start(t, d.Open(t), gormproj.Config{Events: []gormproj.EventType{gormproj.Event[paid]("bank.Paid")}},
+		gormproj.Entity[balance]("balances", gormproj.Version(2), gormproj.On(func(paid, *balance) { panic("a bug") })))
+	testapp.Mentions(t, next.Sync(testapp.Context(t)), "a bug")
+	tab := openTab(t, old.handler(), "/admin/")
+
+	tab.sees("#detail", "Resume the rebuild")
+	tab.press("#detail", "Pause")
+	tab.sees("#detail .title", "Paused")
+}

@@ -1,0 +1,102 @@
+package entity_test
+
+import (
+	"errors"
+	"testing"
+
+	"gorm.io/gorm"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/testing/testapp"
+)
+
+type hookCall struct {
+	ID   int
+	Hook string
+}
+
+// audited writes each of its hooks' names through the hook's transaction.
+type audited struct {
+	ID            string
+	Count, Double int
+	Found         bool `gorm:"-"`
+}
+
+func record(tx *gorm.DB, hook string) error { return tx.Create(&hookCall{Hook: hook}).Error }
+
+func (a *audited) BeforeSave(tx *gorm.DB) error {
+	a.Double = 2 * a.Count
+	return record(tx, "BeforeSave")
+}
+
+func (a *audited) AfterSave(tx *gorm.DB) error {
+	if a.Count < 0 {
+		return errors.New("negative count")
+	}
+	return record(tx, "AfterSave")
+}
+
+func (a *audited) AfterFind(*gorm.DB) error {
+	a.Found = true
+	return nil
+}
+
+func (*audited) BeforeCreate(tx *gorm.DB) error { return record(tx, "BeforeCreate") }
+func (*audited) AfterCreate(tx *gorm.DB) error  { return record(tx, "AfterCreate") }
+func (*audited) BeforeUpdate(tx *gorm.DB) error { return record(tx, "BeforeUpdate") }
+func (*audited) AfterUpdate(tx *gorm.DB) error  { return record(tx, "AfterUpdate") }
+func (*audited) BeforeDelete(tx *gorm.DB) error { return record(tx, "BeforeDelete") }
+func (*audited) AfterDelete(tx *gorm.DB) error  { return record(tx, "AfterDelete") }
+
+func startAudited(t *testing.T, db *gorm.DB) *testapp.App {
+	t.Helper()
+	testapp.Must(t, db.AutoMigrate(&hookCall{}))
+	return testapp.Start(t, db, gormproj.Config{}, script(func(a *audited) { a.Count++ }, func(a *audited) { a.Count = -1 }))
+}
+
+func hookCalls(t *testing.T, db *gorm.DB) (hooks []string) {
+	t.Helper()
+	testapp.Must(t, db.Model(&hookCall{}).Order("id").Pluck("hook", &hooks).Error)
+	return hooks
+}
+
+func TestHooksRunForEachEventAndKnowCreateFromUpdate(t *testing.T) {
+	each(t, func(t *testing.T, db *gorm.DB) {
+		app := startAudited(t, db)
+		app.Deliver(step{"a", 0}, step{"a", 0}, removed{"a"}, removed{"never"}, step{"a", 0})
+		testapp.Equal(t, hookCalls(t, db), []string{
+			"BeforeSave", "BeforeCreate", "AfterCreate", "AfterSave",
+			"BeforeSave", "BeforeUpdate", "AfterUpdate", "AfterSave",
+			"BeforeDelete", "AfterDelete",
+			"BeforeSave", "BeforeCreate", "AfterCreate", "AfterSave",
+		})
+		wantRow(t, app, "a", audited{"a", 1, 2, true})
+		rebuild(t, app)
+		wantRow(t, app, "a", audited{"a", 1, 2, true})
+	})
+}
+
+func TestAFailingHookUndoesItsEvent(t *testing.T) {
+	each(t, func(t *testing.T, db *gorm.DB) {
+		app := startAudited(t, db)
+		app.Append(step{"a", 0}, step{"a", 1})
+		testapp.Mentions(t, app.Sync(testapp.Context(t)), "negative count")
+		wantRow(t, app, "a", audited{"a", 1, 2, true})
+		testapp.Equal(t, hookCalls(t, db), []string{"BeforeSave", "BeforeCreate", "AfterCreate", "AfterSave"})
+	})
+}
+
+type slugged struct{ ID, Slug string }
+
+func (s *slugged) BeforeSave(tx *gorm.DB) error {
+	tx.Statement.SetColumn("Slug", "slug-"+s.ID)
+	return nil
+}
+
+func TestAHookMaySetAColumnThroughTheStatement(t *testing.T) {
+	each(t, func(t *testing.T, db *gorm.DB) {
+		app := testapp.Start(t, db, gormproj.Config{}, script(func(*slugged) {}))
+		app.Deliver(step{"a", 0})
+		wantRow(t, app, "a", slugged{"a", "slug-a"})
+	})
+}

@@ -1,0 +1,77 @@
+package format_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/testing/dbtest"
+	"github.com/projections/projections/gormproj/testing/testapp"
+)
+
+var dump = flag.Bool("dump", false, "add dumps of a new format to testdata; needs sqlite3 and pg_dump")
+
+// The dumps have events up to applied in the models, up to logged in the
+// log, and up to committed in the outbox. Their rebuild stands at rebuilt.
+const rebuilt, applied, logged, committed = 4, 9, 12, 15
+
+func TestTodaysFormatHasADump(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+		var format int
+		testapp.Must(t, testapp.New(t, d.Open(t), config).DB.Raw("SELECT max(format) FROM gormproj_migrations").Scan(&format).Error)
+		path := fmt.Sprintf("testdata/%s-%d.sql", d.Name, format)
+		if _, err := os.Stat(path); err != nil && *dump {
+			fill(t, d)
+			testapp.Must(t, os.WriteFile(path, []byte(dumpOf(t, d)), 0o644))
+		} else if err != nil {
+			t.Fatalf("%v: run this test with -dump", err)
+		}
+	})
+}
+
+func fill(t *testing.T, d dbtest.Database) {
+	config := config
+	config.Now = func() time.Time { return epoch }
+	app := testapp.Start(t, d.Open(t), config, code{old: true, broken: true}.projections()...)
+	tx := app.DB.WithContext(gormproj.WithMetadata(t.Context(), gormproj.Metadata{"tenant": "acme"}))
+	write := func(from, to int) {
+		for position := from; position <= to; position++ {
+			testapp.Must(t, gormproj.Append(tx, nth(position)))
+		}
+	}
+	testapp.Must(t, gormproj.Import(tx, gormproj.Record{ID: "imported-1", Time: epoch, Event: nth(1)}))
+	write(2, applied)
+	app.MustSync()
+	app.MustStop()
+
+	config.Attempts = 1000
+	upgrade := testapp.Start(t, d.Open(t), config, code{broken: true, barrier: rebuilt + 1}.projections()...)
+	testapp.Until(t, "the rebuild is half done", func() bool { return upgrade.StatusOf("accounts").Rebuild.Position == rebuilt })
+	upgrade.MustStop()
+
+	write(applied+1, logged)
+	testapp.New(t, d.Open(t), config) // numbers them
+	write(logged+1, committed)
+}
+
+// dumpOf returns plain SQL that loads into any schema.
+func dumpOf(t *testing.T, d dbtest.Database) string {
+	if d.Name == "sqlite" {
+		path, _, _ := strings.Cut(d.DSN, "?")
+		sql, err := exec.Command("sqlite3", path, ".dump").Output()
+		testapp.Must(t, err)
+		return string(sql)
+	}
+	var schema string
+	testapp.Must(t, d.Open(t).Raw("SELECT current_schema()").Scan(&schema).Error)
+	sql, err := exec.Command("pg_dump", "--inserts", "--no-owner", "--schema", schema, os.Getenv("GORMPROJ_TEST_DSN")).Output()
+	testapp.Must(t, err)
+	noise := regexp.MustCompile(`(?m)^(--|\\|SET |CREATE SCHEMA|SELECT pg_catalog.set_config|$).*\n`)
+	return strings.ReplaceAll(noise.ReplaceAllString(string(sql), ""), schema+".", "")
+}

@@ -1,0 +1,103 @@
+package format_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"gorm.io/gorm"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/testing/dbtest"
+	"github.com/projections/projections/gormproj/testing/testapp"
+)
+
+func eachDump(t *testing.T, test func(*testing.T, *gorm.DB)) {
+	paths, err := filepath.Glob("testdata/*.sql")
+	if err != nil || len(paths) == 0 {
+		t.Fatal("no dumps", err)
+	}
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
+			create := dbtest.SQLite
+			if strings.Contains(path, "postgres") {
+				create = dbtest.Postgres
+			}
+			d := create(t)
+			sql, err := os.ReadFile(path)
+			testapp.Must(t, err)
+			pool, err := d.Open(t).DB()
+			testapp.Must(t, err)
+			_, err = pool.ExecContext(t.Context(), string(sql))
+			testapp.Must(t, err)
+			test(t, d.Open(t))
+		})
+	}
+}
+
+func TestEveryReleasedFormatCarriesOn(t *testing.T) {
+	eachDump(t, func(t *testing.T, db *gorm.DB) {
+		ctx := testapp.Context(t)
+		status := testapp.New(t, db, config).StatusOf("accounts")
+		testapp.Equal(t, []int64{status.Position, status.Lag, status.Rebuild.Position}, []int64{applied, committed - applied, rebuilt})
+
+		var mu sync.Mutex
+		var folded []int64
+		app := testapp.Start(t, db, config, code{folded: func(position int64) {
+			mu.Lock()
+			defer mu.Unlock()
+			folded = append(folded, position)
+		}}.projections()...)
+		app.MustSync()
+		mu.Lock()
+		testapp.Equal(t, slices.Min(folded), rebuilt+1) // the rebuild did not start over
+		mu.Unlock()
+
+		letters, err := app.DeadLetters(ctx, "trails", gormproj.DeadLetterQuery{})
+		testapp.Must(t, err)
+		var parked []int64
+		for _, l := range letters {
+			parked = append(parked, l.Position)
+		}
+		testapp.Equal(t, parked, []int64{poisoned, poisoned + 3, poisoned + 6, poisoned + 9})
+		testapp.Mentions(t, errors.New(letters[0].Error), "poisoned")
+		testapp.Must(t, app.Retry(ctx, "trails", letters[0].ID))
+
+		testapp.Must(t, gormproj.Import(db, gormproj.Record{ID: "imported-1", Time: epoch, Event: nth(1)}))
+		testapp.Must(t, gormproj.Append(db.WithContext(gormproj.WithMetadata(ctx, gormproj.Metadata{"tenant": "acme"})), nth(committed+1)))
+		app.MustSync()
+
+		const last = committed + 1
+		for i, owner := range owners {
+			account, trail := Account{ID: owner, Opened: epoch}, Trail{ID: owner, Tenant: "acme"}
+			for amount := int64(i + 1); amount <= last; amount += 3 {
+				account.Balance, account.Lines = account.Balance+amount, append(account.Lines, Line{owner, len(account.Lines) + 1, amount})
+				trail.Amounts = append(trail.Amounts, amount)
+			}
+			testapp.Want(app, owner, account)
+			testapp.Want(app, owner, trail)
+		}
+		testapp.Want(app, "totals", Total{"totals", last, last * (last + 1) / 2})
+		count, err := gormproj.NewRepository[Trail](app.Engine).Count(ctx, gormproj.Field("Tenant").Eq("acme"))
+		testapp.Must(t, err)
+		testapp.Equal(t, count, 3)
+		testapp.Equal(t, app.StatusOf("accounts").Version, 2)
+	})
+}
+
+func TestAFormatThatTheCodeCannotUseIsRefusedUntouched(t *testing.T) {
+	eachDump(t, func(t *testing.T, db *gorm.DB) {
+		testapp.Must(t, db.Exec("INSERT INTO gormproj_migrations (format, oldest) VALUES (999, 999)").Error)
+		_, err := gormproj.New(db, config)
+		testapp.Mentions(t, err, "format 999", "upgrade gormproj")
+		testapp.Mentions(t, gormproj.Append(db, nth(1)), "no engine")
+		var waiting int64
+		testapp.Must(t, db.Table("gormproj_outbox").Count(&waiting).Error)
+		testapp.Equal(t, waiting, committed-logged)
+	})
+}
