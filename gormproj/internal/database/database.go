@@ -48,13 +48,6 @@ func Open(root *gorm.DB, pool *hook.Pool, d dialect.Dialect, takeover time.Durat
 	return db
 }
 
-// Gorm returns a fresh session on the app's handle.
-func (db *DB) Gorm(ctx context.Context) *gorm.DB {
-	session := db.root.Session(&gorm.Session{NewDB: true, Context: ctx})
-	session.DisableNestedTransaction = false
-	return session
-}
-
 // Atomically runs fn in a transaction, which begins when fn first needs it.
 func (db *DB) Atomically(ctx context.Context, fn func(*Tx) error) error {
 	tx := &Tx{DB: db, ctx: ctx}

@@ -171,24 +171,6 @@ func (t *Tx) Lock() error {
 	return t.Open()
 }
 
-// Gorm lends the transaction to the app's code.
-func (t *Tx) Gorm(ctx context.Context) (*gorm.DB, error) {
-	if _, err := t.pool(true); err != nil {
-		return nil, err
-	}
-	session := t.DB.Gorm(ctx)
-	session.ConnPool, session.Statement.ConnPool = lent{t.tx}, lent{t.tx}
-	return session, nil
-}
-
-// lent is a transaction that its borrower cannot end.
-type lent struct{ *hook.Tx }
-
-var errLent = errors.New("gormproj: the engine ends a listener's transaction: return an error to roll back, or nest with Transaction")
-
-func (lent) Commit() error   { return errLent }
-func (lent) Rollback() error { return errLent }
-
 func (t *Tx) commit() error {
 	if t.tx != nil {
 		if err := t.ctx.Err(); err != nil { // SQLite's transaction hears of it a moment later

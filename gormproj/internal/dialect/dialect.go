@@ -7,7 +7,6 @@ package dialect
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"iter"
 	"strings"
@@ -94,19 +93,6 @@ type Sequenced struct {
 
 // sequenceRows is the most rows that one Sequence call moves.
 const sequenceRows = 5000
-
-// Fault tells trouble that passes from data that will never be accepted.
-type Fault int
-
-// The kinds of Fault.
-const (
-	Unknown Fault = iota
-	Trouble       // the database's: the same work can succeed later
-	Refusal       // the data's: a constraint or a type rejects it
-)
-
-// ErrRefused marks a value that the library itself knows the database cannot hold.
-var ErrRefused = errors.New("cannot be stored")
 
 // Column is a column as the database knows it.
 type Column struct {

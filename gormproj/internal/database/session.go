@@ -1,0 +1,36 @@
+package database
+
+import (
+	"context"
+	"errors"
+
+	"gorm.io/gorm"
+
+	"github.com/projections/projections/gormproj/internal/hook"
+)
+
+// Gorm returns a fresh session on the app's handle.
+func (db *DB) Gorm(ctx context.Context) *gorm.DB {
+	session := db.root.Session(&gorm.Session{NewDB: true, Context: ctx})
+	session.DisableNestedTransaction = false
+	return session
+}
+
+// Gorm lends the transaction to the app's code.
+func (t *Tx) Gorm(ctx context.Context) (*gorm.DB, error) {
+	if _, err := t.pool(true); err != nil {
+		return nil, err
+	}
+	session := t.DB.Gorm(ctx)
+	session.ConnPool, session.Statement.ConnPool = lent{t.tx}, lent{t.tx}
+	return session, nil
+}
+
+// lent is a transaction that its borrower cannot end.
+type lent struct{ *hook.Tx }
+
+var errLent = errors.New("gormproj: the engine ends a listener's transaction: return an error to roll back, or nest with Transaction")
+
+func (lent) Commit() error { return errLent }
+
+func (lent) Rollback() error { return errLent }
