@@ -19,7 +19,8 @@ test:
 chaos:
 	go -C $(TESTING) build -o "$(CURDIR)/.bin/chaos" ./chaos
 	.bin/chaos -seed $(SEED) -mode direct -events 1000000 -faults 200 -over 120s -takeovers 5
-	.bin/chaos -seed $(SEED) -mode pgbouncer -events 50000 -faults 30 -over 15s -takeovers 1
+	.bin/chaos -seed $(SEED) -mode direct -events 20000 -faults 10 -over 10s -failovers 6
+	.bin/chaos -seed $(SEED) -mode pgbouncer -events 50000 -faults 30 -over 15s -takeovers 1 -failovers 3
 	.bin/chaos -seed $(SEED) -mode sqlite -events 30000 -faults 20 -over 10s
 	.bin/chaos -seed $(SEED) -mode direct -events 1000 -faults 0 -takeovers 1 -takeover-after 0
 

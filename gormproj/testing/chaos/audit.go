@@ -29,10 +29,16 @@ var loaders = map[string]func(context.Context, *app) (chains, error){
 	"witness": load[Witness], "tally": load[Tally], "mirror": load[Mirror],
 }
 
+// sighting is what a reader saw of a table, and the timeline on which it began to read.
+type sighting struct {
+	models   chains
+	timeline int64
+}
+
 // watch is a reader that polls through the faults and rebuilds, until done is closed.
 // It returns the number of times that it has read every table.
 func (h *harness) watch(ctx context.Context, done <-chan struct{}) (polls int) {
-	seen := map[string]chains{}
+	seen := map[string]sighting{}
 	for {
 		select {
 		case <-done:
@@ -51,18 +57,22 @@ func (h *harness) watch(ctx context.Context, done <-chan struct{}) (polls int) {
 }
 
 // inspect checks what must hold at every moment, given the models that were seen before.
-func (h *harness) inspect(ctx context.Context, seen map[string]chains) error {
+func (h *harness) inspect(ctx context.Context, seen map[string]sighting) error {
 	for name, load := range loaders {
+		timeline := h.timeline.Load()
 		now, err := load(ctx, h.observer)
 		if err != nil {
 			return err
 		}
-		for account, was := range seen[name] {
+		if seen[name].timeline != h.timeline.Load() {
+			delete(seen, name) // a failover takes the models back
+		}
+		for account, was := range seen[name].models {
 			if is := now[account]; is.Seq < was.Seq || is.Seq == was.Seq && is != was {
 				return fmt.Errorf("%w: %s, account %d: a reader saw %+v, and later %+v", errBroken, name, account, was, is)
 			}
 		}
-		seen[name] = now
+		seen[name] = sighting{now, timeline}
 	}
 	if err := h.none(ctx, "have more than one receipt", "SELECT bill FROM receipts GROUP BY bill HAVING count(*) > 1"); err != nil {
 		return err
@@ -127,6 +137,11 @@ func (h *harness) compare(ctx context.Context) error {
 	var sources []Source
 	if err := db.Find(&sources).Error; err != nil {
 		return err
+	}
+	if h.failovers > 0 {
+		if err := h.compareLog(ctx, sources); err != nil {
+			return err
+		}
 	}
 	for name, load := range loaders {
 		models, err := load(ctx, h.observer)

@@ -33,6 +33,8 @@ type harness struct {
 	partitions, probes   int
 	holds                chan hold
 	switches             atomic.Int64
+	// timeline rises in each failover, while no server is running.
+	timeline atomic.Int64
 }
 
 // withHarness calls use with a database that has no processes yet. It keeps the log if that fails.

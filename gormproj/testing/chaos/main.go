@@ -33,6 +33,8 @@ type options struct {
 	takeoverAfter time.Duration
 	// takeovers is how many of each kind are timed.
 	takeovers int
+	// failovers is how many standbys are promoted, after the other faults.
+	failovers int
 	sabotage  string
 }
 
@@ -46,6 +48,7 @@ func main() {
 	flag.DurationVar(&o.over, "over", 20*time.Second, "time to spread them over")
 	flag.DurationVar(&o.takeoverAfter, "takeover-after", 2*time.Second, "Config.TakeoverAfter; 0 is the engine's default")
 	flag.IntVar(&o.takeovers, "takeovers", 0, "takeovers to time after kill -9, and as many after SIGSTOP")
+	flag.IntVar(&o.failovers, "failovers", 0, "standbys that lack the last commits to promote, after the other faults")
 	flag.StringVar(&o.sabotage, "sabotage", "", "rewind or skip: break a checkpoint, so that the run must fail")
 	flag.Parse()
 

@@ -43,6 +43,9 @@ type cluster struct {
 	// port is PostgreSQL's own, and front the one for applications.
 	port, front     int
 	server, bouncer *process
+	// data is the primary's directory within dir, and standbys counts those made so far.
+	data     string
+	standbys int
 }
 
 // start creates the cluster. Whether or not it succeeds, close must follow.
@@ -51,23 +54,33 @@ func (c *cluster) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.bin, c.password = filepath.Dir(initdb), rand.Text()
+	c.bin, c.password, c.data = filepath.Dir(initdb), rand.Text(), "data"
 	if err := c.makeHome(); err != nil {
 		return err
 	}
 	if err := c.writeFile("password", c.password); err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, initdb, "-D", "data", "-U", "postgres", "--auth=scram-sha-256", "--pwfile=password", "-E", "UTF8", "--locale=C", "--no-sync")
-	cmd.Dir, cmd.SysProcAttr = c.dir, &syscall.SysProcAttr{Credential: c.owner}
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("initdb: %w\n%s", err, output)
+	err = c.runTool(ctx, "initdb", "-D", c.data, "-U", "postgres", "--auth=scram-sha-256", "--pwfile=password", "-E", "UTF8", "--locale=C", "--no-sync")
+	if err != nil {
+		return err
 	}
 	if c.port, err = freePort(); err != nil {
 		return err
 	}
 	c.front = c.port
 	return c.boot(ctx)
+}
+
+// runTool runs one of PostgreSQL's programs to its end, as the servers' user.
+func (c *cluster) runTool(ctx context.Context, program string, args ...string) error {
+	cmd := exec.CommandContext(ctx, filepath.Join(c.bin, program), args...)
+	cmd.Dir, cmd.SysProcAttr = c.dir, &syscall.SysProcAttr{Credential: c.owner}
+	cmd.Env = []string{"LC_ALL=C", "PGPASSWORD=" + c.password}
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", program, err, output)
+	}
+	return nil
 }
 
 // makeHome picks the servers' user and directory. They refuse to run as root, and its stand-in may not reach root's TMPDIR.
@@ -105,16 +118,26 @@ func (c *cluster) writeFile(name, text string) error {
 }
 
 func (c *cluster) boot(ctx context.Context) (err error) {
-	// Only processes die here, never the kernel, so fsync adds nothing. A small WAL keeps recovery short.
-	c.server, err = c.serve(ctx, c.port, filepath.Join(c.bin, "postgres"), "-D", "data", "-p", strconv.Itoa(c.port),
-		"--listen_addresses=127.0.0.1", "--unix_socket_directories=", "--max_connections=200",
-		"--fsync=off", "--synchronous_commit=on", "--max_wal_size=128MB")
+	// A standby that takes the primary's address must not replicate from itself.
+	c.server, err = c.servePostgres(ctx, c.data, c.port, "--primary_conninfo=")
 	return err
 }
 
-// crash ends PostgreSQL without a checkpoint, and returns when it has recovered from its WAL.
+func (c *cluster) servePostgres(ctx context.Context, data string, port int, settings ...string) (*process, error) {
+	// Only processes die here, never the kernel, so fsync adds nothing. A small WAL keeps recovery short.
+	args := []string{
+		"-D", data, "-p", strconv.Itoa(port), "--listen_addresses=127.0.0.1", "--unix_socket_directories=", "--max_connections=200",
+		"--fsync=off", "--synchronous_commit=on", "--max_wal_size=128MB",
+	}
+	return c.serve(ctx, port, filepath.Join(c.bin, "postgres"), append(args, settings...)...)
+}
+
+// stopPrimary ends PostgreSQL at once, without a checkpoint.
+func (c *cluster) stopPrimary() { c.server.end(syscall.SIGQUIT) }
+
+// crash stops PostgreSQL, and returns when it has recovered from its WAL.
 func (c *cluster) crash(ctx context.Context) error {
-	c.server.end(syscall.SIGQUIT)
+	c.stopPrimary()
 	return c.boot(ctx)
 }
 
@@ -163,7 +186,11 @@ func (c *cluster) serve(ctx context.Context, port int, program string, args ...s
 }
 
 func (c *cluster) dsn(port int) string {
-	return fmt.Sprintf("host=127.0.0.1 port=%d user=postgres password=%s dbname=postgres sslmode=disable", port, c.password)
+	return c.dsnWithoutPassword(port) + " password=" + c.password
+}
+
+func (*cluster) dsnWithoutPassword(port int) string {
+	return fmt.Sprintf("host=127.0.0.1 port=%d user=postgres dbname=postgres sslmode=disable", port)
 }
 
 func (c *cluster) close() error {

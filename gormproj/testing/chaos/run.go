@@ -19,6 +19,7 @@ type result struct {
 	events, switches, polls int
 	faults                  map[string]int
 	afterKill, afterFreeze  []time.Duration
+	lostPositions           []int64 // in each failover
 	elapsed                 time.Duration
 }
 
@@ -30,6 +31,8 @@ func (o options) check() error {
 		return fmt.Errorf("no sabotage %q: use rewind or skip", o.sabotage)
 	case o.takeovers > 0 && o.mode == onAFile:
 		return errors.New("SQLite has one worker, so there is no takeover to time: drop -takeovers")
+	case o.failovers > 0 && o.mode == onAFile:
+		return errors.New("SQLite has no standby to promote: drop -failovers")
 	}
 	return nil
 }
@@ -71,6 +74,9 @@ func (h *harness) run(ctx context.Context, r *result) (err error) {
 		}
 	}
 	if err := h.storm(ctx, r); err != nil {
+		return err
+	}
+	if err := h.runFailovers(ctx, r); err != nil {
 		return err
 	}
 	if err := dismiss(ctx, h.writers); err != nil {
@@ -150,6 +156,9 @@ func (r result) String() string {
 		fmt.Fprintf(&lines, "\n  %5d  %s", r.faults[name], name)
 	}
 	fmt.Fprintf(&lines, "\n  %d rebuilds switched over; the reader polled %d times", r.switches, r.polls)
+	if len(r.lostPositions) > 0 {
+		fmt.Fprintf(&lines, "\n  %d failovers, in which the log went back by at least %v positions", len(r.lostPositions), r.lostPositions)
+	}
 	if len(r.afterKill) > 0 {
 		fmt.Fprintf(&lines, "\n  takeover after kill -9: %s\n  takeover after SIGSTOP: %s", spread(r.afterKill), spread(r.afterFreeze))
 	}
