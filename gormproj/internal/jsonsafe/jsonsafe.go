@@ -13,7 +13,8 @@ import (
 	"unicode/utf8"
 )
 
-// Marshal is json.Marshal, but fails on invalid UTF-8 instead of replacing it.
+// Marshal is json.Marshal, but fails on invalid UTF-8 instead of replacing it,
+// and on nesting so deep that the document could not be decoded.
 func Marshal(v any) ([]byte, error) {
 	data, err := json.Marshal(v)
 	if err != nil {
@@ -22,7 +23,38 @@ func Marshal(v any) ([]byte, error) {
 	if !utf8.Valid(data) || Replaced(data) {
 		return nil, ErrNotUTF8
 	}
+	if tooDeep(data) {
+		return nil, errTooDeep
+	}
 	return data, nil
+}
+
+// maxDepth is short of the 10,000 levels that encoding/json decodes, as
+// dead letters and the bridge's messages put documents inside their own.
+const maxDepth = 9000
+
+var errTooDeep = errors.New("objects and arrays are nested deeper than the limit of 9,000 levels")
+
+// tooDeep takes a valid JSON document.
+func tooDeep(document []byte) bool {
+	if len(document) <= 2*maxDepth { // each level takes two brackets
+		return false
+	}
+	depth, inString := 0, false
+	for i := 0; i < len(document) && depth <= maxDepth; i++ {
+		switch c := document[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			inString = !inString
+		case inString:
+		case c == '{' || c == '[':
+			depth++
+		case c == '}' || c == ']':
+			depth--
+		}
+	}
+	return depth > maxDepth
 }
 
 // ErrNotUTF8 refuses a string that JSON would change.
