@@ -88,6 +88,8 @@ func site() string {
 // Append stores events in tx's transaction, or in one of their own if tx has none.
 // They are delivered once it has committed, kept for good, and replayed in rebuilds.
 // Each takes the metadata on tx's context. If one is refused, none is stored.
+//
+// In a listener, they also inherit the metadata of the event being handled, and record its id under [CauseKey].
 func Append(tx *gorm.DB, events ...any) error { return write("append", tx, eventlog.Appended, events) }
 
 // Publish is [Append] for live-only events. They are delivered in order with the
@@ -138,6 +140,9 @@ func failed(verb string, err error) error {
 // strings, bools, nil, []any, map[string]any, int64 for whole numbers (uint64 beyond
 // that) and float64 for others. A struct that embeds [Meta] reads it into other types.
 type Metadata map[string]any
+
+// CauseKey is the [Metadata] key that holds the id of the event whose listener appended this one.
+const CauseKey = event.CauseKey
 
 // Meta, when embedded, marks a struct as a listener parameter whose fields, each tagged
 // `meta:"key"`, are read from the event's metadata. A pointer field is optional.

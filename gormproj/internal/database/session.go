@@ -22,12 +22,30 @@ func (t *Tx) Gorm(ctx context.Context) (*gorm.DB, error) {
 		return nil, err
 	}
 	session := t.DB.Gorm(ctx)
-	session.ConnPool, session.Statement.ConnPool = lent{t.tx}, lent{t.tx}
+	pool := &lent{t.tx, ctx}
+	session.ConnPool, session.Statement.ConnPool = pool, pool
 	return session, nil
 }
 
 // lent is a transaction that its borrower cannot end.
-type lent struct{ *hook.Tx }
+type lent struct {
+	*hook.Tx
+	borrower context.Context
+}
+
+// Borrower returns the context that session's transaction was lent with,
+// whatever context the session has now. It reports false if it is not a lent one.
+func Borrower(session *gorm.DB) (context.Context, bool) {
+	inner := session.ConnPool
+	if prepared, ok := inner.(*gorm.PreparedStmtTX); ok {
+		inner = prepared.Tx
+	}
+	pool, ok := inner.(*lent)
+	if !ok {
+		return nil, false
+	}
+	return pool.borrower, true
+}
 
 var errLent = errors.New("gormproj: the engine ends a listener's transaction: return an error to roll back, or nest with Transaction")
 

@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
+	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/fold"
@@ -23,45 +24,75 @@ type Record struct {
 
 // Write stores the records in tx's transaction: all of them or, if one is refused, none.
 func Write(tx *gorm.DB, kind eventlog.Kind, records []Record) error {
-	if tx == nil || tx.Config == nil || pluginOf(tx) == nil || pluginOf(tx).appender.Load() == nil {
+	e := appenderOf(tx)
+	if e == nil {
 		return errors.New("this *gorm.DB has no engine: call gormproj.New on it, or add fxmodule.Module")
 	}
 	if tx.Error != nil {
 		return tx.Error
 	}
-	e, ctx := pluginOf(tx).appender.Load(), tx.Statement.Context
+	ctx := tx.Statement.Context
 	if inListener, liveOnly := fold.Caller(ctx); inListener && !liveOnly {
 		return errors.New("a rebuild would run this listener, and add the event again: mark the listener IgnoreOnRebuild")
 	}
-	carried, err := event.EncodeMetadata(event.MergedMetadata(ctx, nil))
+	carried := carriedBy(tx)
+	metadata, err := carried.Encode(nil)
 	if err != nil {
 		return err
 	}
-	now, origin := e.config.Now().UnixMicro(), ""
+	shared := eventlog.Entry{Kind: kind, Micros: e.config.Now().UnixMicro(), Metadata: metadata}
 	if tracer := e.env.Tracer(); tracer != nil {
-		origin = tracer.Origin(ctx)
+		shared.Trace = tracer.Origin(ctx)
 	}
 	entries := make([]eventlog.Entry, len(records))
 	for i, r := range records {
-		entry := eventlog.Entry{ID: r.ID, Kind: kind, Micros: now, Trace: origin, Metadata: carried}
-		if kind == eventlog.Imported {
-			entry.Micros, err = r.Time.UnixMicro(), checkImported(r)
-		} else {
-			entry.ID = uuid.Must(uuid.NewV7()).String()
-		}
-		if err == nil && len(r.Metadata) > 0 {
-			entry.Metadata, err = event.EncodeMetadata(event.MergedMetadata(ctx, r.Metadata))
-		}
-		if err == nil {
-			entry.Encoded, err = e.env.Registry.Encode(r.Event)
-		}
-		if entries[i] = entry; err != nil && len(records) > 1 {
+		entries[i], err = e.encode(r, shared, carried)
+		if err != nil && len(records) > 1 {
 			return fmt.Errorf("number %d of %d: %w", i+1, len(records), err)
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return e.writer.Write(tx, entries)
+}
+
+// appenderOf returns the engine that appends for db, or nil.
+func appenderOf(db *gorm.DB) *Engine {
+	if db == nil || db.Config == nil || pluginOf(db) == nil {
+		return nil
+	}
+	return pluginOf(db).appender.Load()
+}
+
+// carriedBy returns the metadata for tx's events. A listener's
+// transaction knows their cause even if it was given an unrelated context.
+func carriedBy(tx *gorm.DB) event.Carried {
+	carried := event.CarriedBy(tx.Statement.Context)
+	if listener, lent := database.Borrower(tx); lent {
+		carried.Cause = event.CarriedBy(listener).Cause
+	}
+	return carried
+}
+
+// encode completes entry, which holds what the records of one call share.
+func (e *Engine) encode(r Record, entry eventlog.Entry, carried event.Carried) (_ eventlog.Entry, err error) {
+	if entry.Kind == eventlog.Imported {
+		if err := checkImported(r); err != nil {
+			return entry, err
+		}
+		entry.ID, entry.Micros = r.ID, r.Time.UnixMicro()
+	} else {
+		entry.ID = uuid.Must(uuid.NewV7()).String()
+	}
+	if len(r.Metadata) > 0 {
+		entry.Metadata, err = carried.Encode(r.Metadata)
+		if err != nil {
+			return entry, err
+		}
+	}
+	entry.Encoded, err = e.env.Registry.Encode(r.Event)
+	return entry, err
 }
 
 func checkImported(r Record) error {

@@ -1,6 +1,7 @@
 package event
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -12,22 +13,72 @@ import (
 	"github.com/projections/projections/gormproj/internal/jsonsafe"
 )
 
-type metadataKey struct{}
+// CauseKey is the metadata key for the id of the event whose listener appended this one. It is stored.
+const CauseKey = "gormproj.causeId"
+
+// ContextKey is the context key for a [Carried].
+type ContextKey struct{}
+
+// Carried is the metadata that a context gives to the events appended under it.
+type Carried struct {
+	// Cause is set in a listener's context.
+	Cause *Cause
+	added map[string]any
+}
+
+// Cause is the event that a listener is handling.
+type Cause struct {
+	ID       string
+	Metadata string // as stored
+}
+
+// CarriedBy returns what ctx carries.
+func CarriedBy(ctx context.Context) Carried {
+	carried, _ := ctx.Value(ContextKey{}).(Carried)
+	return carried
+}
 
 // WithMetadata adds md to the metadata that ctx carries.
 func WithMetadata(ctx context.Context, md map[string]any) context.Context {
-	return context.WithValue(ctx, metadataKey{}, MergedMetadata(ctx, md))
+	carried := CarriedBy(ctx)
+	carried.added = overlay(carried.added, md)
+	return context.WithValue(ctx, ContextKey{}, carried)
 }
 
-// MergedMetadata returns what ctx carries, overlaid with md.
-func MergedMetadata(ctx context.Context, md map[string]any) map[string]any {
-	carried, _ := ctx.Value(metadataKey{}).(map[string]any)
-	if len(md) == 0 {
-		return carried
+// Encode returns a new event's metadata: its cause's, overlaid with the context's, and then with own.
+func (c Carried) Encode(own map[string]any) (string, error) {
+	inherited, err := c.Cause.inheritance()
+	if err != nil {
+		return "", err
 	}
-	merged := make(map[string]any, len(carried)+len(md))
-	maps.Copy(merged, carried)
-	maps.Copy(merged, md)
+	return EncodeMetadata(overlay(overlay(inherited, c.added), own))
+}
+
+// inheritance leaves the cause's values encoded, so that they are copied exactly.
+func (c *Cause) inheritance() (map[string]any, error) {
+	if c == nil {
+		return nil, nil
+	}
+	var values map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(cmp.Or(c.Metadata, "{}")), &values); err != nil {
+		return nil, fmt.Errorf("decode the metadata of event %s: %w", c.ID, err)
+	}
+	inherited := make(map[string]any, len(values)+1)
+	for key, value := range values {
+		inherited[key] = value
+	}
+	inherited[CauseKey] = c.ID
+	return inherited, nil
+}
+
+// overlay changes neither map, and may return base itself.
+func overlay(base, top map[string]any) map[string]any {
+	if len(top) == 0 {
+		return base
+	}
+	merged := make(map[string]any, len(base)+len(top))
+	maps.Copy(merged, base)
+	maps.Copy(merged, top)
 	return merged
 }
 
@@ -47,10 +98,20 @@ func EncodeMetadata(md map[string]any) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("metadata: %w", err)
 	}
-	if len(data) > maxMetadata {
+	if len(data)-causeSize(md) > maxMetadata {
 		return "", fmt.Errorf("metadata of %d bytes is over the limit of 64 KiB", len(data))
 	}
 	return string(data), nil
+}
+
+// causeSize is the room that the cause's id takes. It does not count towards
+// the limit, or metadata that was just within it could not be inherited.
+func causeSize(md map[string]any) int {
+	id, ok := md[CauseKey].(string)
+	if !ok {
+		return 0
+	}
+	return len(`,"`+CauseKey+`":""`) + min(len(id), maxName)
 }
 
 // DecodeMetadata never returns a nil map. Whole numbers come back as int64, or uint64 above that.

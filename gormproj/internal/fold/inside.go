@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/event"
+	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/plan"
 )
@@ -20,6 +22,7 @@ type Inside struct {
 	Tx   *database.Tx
 	Plan *plan.Plan
 
+	event    *eventlog.Event
 	liveOnly bool
 	left     atomic.Bool
 }
@@ -28,8 +31,11 @@ type insideKey struct{}
 
 // Value implements context.Context.
 func (i *Inside) Value(key any) any {
-	if key == (insideKey{}) {
+	switch key.(type) {
+	case insideKey:
 		return i
+	case event.ContextKey:
+		return event.Carried{Cause: &event.Cause{ID: i.event.ID, Metadata: i.event.Metadata}}
 	}
 	return i.Context.Value(key)
 }
@@ -39,7 +45,7 @@ func (v *visit) enter(liveOnly bool) *Inside {
 		v.began = time.Now()
 		v.listening, v.cancel = context.WithTimeout(v.listening, v.Timeout)
 	}
-	return &Inside{Context: v.listening, Tx: v.tx, Plan: v.Plan, liveOnly: liveOnly}
+	return &Inside{Context: v.listening, Tx: v.tx, Plan: v.Plan, event: v.message.event, liveOnly: liveOnly}
 }
 
 func (i *Inside) leave() { i.left.Store(true) }
