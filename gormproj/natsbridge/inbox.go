@@ -1,11 +1,8 @@
 package natsbridge
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -20,169 +17,203 @@ const (
 	batchBytes    = 2 << 20
 )
 
-// readOn is how many messages a consumer may read in vain, before a new one is the quicker way to skip them.
-const readOn = 64
+// maxSkipped is how many messages a consumer may read and drop, before a new one is the quicker way to skip them.
+const maxSkipped = 64
 
-// straggle is how long a batch waits for a message that the broker has announced.
-const straggle = 20 * time.Millisecond
+// pendingWait is how long a batch waits for a message that the broker has announced.
+const pendingWait = 20 * time.Millisecond
 
 // inbox reads a stream ahead of the checkpoint. The broker keeps no place for it and gets no
-// acknowledgement: its consumer is thrown away at any doubt, and made anew from the checkpoint.
+// acknowledgement: after any failure the consumer is replaced by one that starts at the checkpoint.
 type inbox struct {
 	link
-	consumer  jetstream.MessagesContext
-	delivered uint64 // by the consumer
-	owed      bool   // the last one was dropped for its silence, so another silence is an error
+	consumer consumer
+	// overdue is set when the last consumer was dropped for its silence, so another silence is an error.
+	overdue bool
+	// verified is set once the consumer's stream is known to be the one that the checkpoint counts in.
+	verified bool
 
 	// arrived has the messages in the range (after, through], and obstacle says why no more come.
 	after, through int64
 	arrived        []arrival
 	obstacle       error
-	end            int64 // the stream's, as last heard
+
+	// The stream's last sequence and time of creation, as last heard.
+	end     int64
+	created time.Time
 }
 
+// arrival is a relay's message, a malformed one with its error, or a delete marker, which has neither.
 type arrival struct {
 	sequence int64
 	size     int
 	*message
-	err error // instead of a message
+	err error
 }
 
-// skipTo drops what is at or before the position, and reports whether the inbox had come that far.
-func (b *inbox) skipTo(position int64) bool {
-	if position < b.after || position > b.through+readOn {
-		b.Close()
+func (a arrival) isMarker() bool { return a.message == nil && a.err == nil }
+
+// markerHeader is on the empty message that the broker adds when a subject's last message expires.
+const markerHeader = "Nats-Marker-Reason"
+
+func newArrival(sequence int64, msg jetstream.Msg) arrival {
+	a := arrival{sequence: sequence, size: len(msg.Data())}
+	if a.size > 0 || msg.Headers().Get(markerHeader) == "" {
+		a.message, a.err = unpack(msg.Data())
+	}
+	return a
+}
+
+// skipTo drops what is at or before the position.
+func (b *inbox) skipTo(position int64) {
+	if position < b.after || position > b.through+maxSkipped {
+		b.reset()
 		b.through = position
 	}
 	b.after = position
 	b.arrived = slices.DeleteFunc(b.arrived, func(a arrival) bool { return a.sequence <= position })
-	return len(b.arrived) > 0 || b.obstacle != nil && b.through == position
 }
 
-// Close leaves the consumer to expire.
-func (b *inbox) Close() {
-	if b.consumer != nil {
-		b.consumer.Stop()
-	}
-	*b = inbox{link: b.link, owed: b.owed, after: b.after, through: b.after, end: b.end}
+// reset drops all that was read ahead, so the next Await starts a new consumer.
+func (b *inbox) reset() {
+	b.consumer.stop()
+	b.verified, b.through, b.arrived, b.obstacle = false, b.after, nil, nil
 }
+
+func (b *inbox) Close() { b.consumer.remove(context.Background()) }
 
 func (b *inbox) Await(ctx context.Context, position int64) (bool, error) {
-	if b.obstacle = nil; b.skipTo(position) {
+	b.obstacle = nil
+	b.skipTo(position)
+	if len(b.arrived) > 0 {
 		return true, nil
 	}
-	var err error
-	if b.consumer == nil {
-		err = b.subscribe(ctx)
-	}
-	if err == nil {
-		err = b.gather(ctx)
-	}
+	err := b.receive(ctx)
 	if err != nil {
-		b.Close()
+		b.reset()
 	}
-	if errors.As(err, new(carrier.Obstacle)) {
+	switch {
+	case carrier.IsObstacle(err):
 		b.obstacle = err
 		return true, nil
-	} else if ctx.Err() != nil {
+	case ctx.Err() != nil:
 		return false, nil
 	}
-	return len(b.arrived) > 0, err
+	return len(b.arrived) > 0 || b.needsVerifying(), err
 }
 
-// inspect returns the stream, and whether it holds unread messages.
-func (b *inbox) inspect(ctx context.Context) (stream jetstream.Stream, unread bool, err error) {
-	if stream, err = b.look(ctx); err != nil {
-		return nil, false, err
-	}
-	if b.end = lastSequence(stream); b.end < b.after {
-		return nil, false, b.shrunk(b.end, b.after)
-	} else if b.end == b.after {
-		return stream, false, nil
-	}
-	raw, err := b.following(ctx, stream, b.after)
-	if err == nil && raw == nil {
-		err = carrier.Obstructed("messages %d to %d in stream %q expired or were deleted unread. Unless the next message shows that no event was among them, %s",
-			b.after+1, b.end, b.name, startOver)
-	}
-	return stream, true, err
-}
+func (b *inbox) needsVerifying() bool { return b.consumer.running() && !b.verified && b.after > 0 }
 
-func (b *inbox) subscribe(ctx context.Context) error {
+func (b *inbox) receive(ctx context.Context) error {
+	if b.consumer.running() {
+		return b.gather(ctx)
+	}
 	stream, unread, err := b.inspect(ctx)
 	if err != nil {
 		return err
 	}
-	b.owed = b.owed && unread
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	consumer, err := stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
-		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: uint64(b.after + 1), AckPolicy: jetstream.AckNonePolicy,
-		Replicas: 1, MemoryStorage: true,
-	})
-	if err == nil {
-		// The broker may limit a request, and sends nothing for one that asks for more.
-		most := min(2*batchMessages, cmp.Or(consumer.CachedInfo().Config.MaxRequestBatch, math.MaxInt))
-		b.consumer, err = consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(most, 2*batchBytes+int(b.js.Conn().MaxPayload())))
+	b.overdue = b.overdue && unread
+	if err := b.consumer.start(ctx, stream, b.after); err != nil {
+		return err
 	}
+	if !unread && b.needsVerifying() {
+		return nil
+	}
+	return b.gather(ctx)
+}
+
+// inspect returns the stream, and whether it holds unread messages.
+func (b *inbox) inspect(ctx context.Context) (stream jetstream.Stream, unread bool, err error) {
+	stream, err = b.lookUp(ctx)
 	if err != nil {
-		return b.about(err)
+		return nil, false, err
 	}
-	return nil
+	info := stream.CachedInfo()
+	if !info.Created.Equal(b.created) {
+		b.reset() // the consumer, if any, went with the stream that had this name before
+	}
+	b.end, b.created = lastSequence(stream), info.Created
+	switch {
+	case b.end < b.after:
+		return nil, false, b.shrunk(b.end, b.after)
+	case b.end == b.after:
+		return stream, false, nil
+	}
+	raw, err := b.following(ctx, stream, b.after)
+	if err != nil || raw != nil {
+		return stream, true, err
+	}
+	if info.Config.SubjectDeleteMarkerTTL > 0 && info.State.Msgs == 0 && b.end == b.after+1 {
+		// The last message to expire from such a stream is always a marker.
+		b.arrived, b.through = []arrival{{sequence: b.end}}, b.end
+		return stream, false, nil
+	}
+	return nil, false, b.expired(b.after+1, b.end)
 }
 
 // gather waits for a message, and takes with it those that are pending. After a silence it checks the stream.
 func (b *inbox) gather(ctx context.Context) error {
 	silence := time.Second
 	if len(b.arrived) > 0 {
-		silence = straggle
-	} else if b.owed {
-		silence = patience
+		silence = pendingWait
+	} else if b.overdue {
+		silence = requestTimeout
 	}
 	waiting, cancel := context.WithTimeout(ctx, silence)
 	defer cancel()
-	bytes := 0
-	for next, pending := jetstream.NextContext(waiting), true; pending && len(b.arrived) < batchMessages && bytes < batchBytes; next = jetstream.NextMaxWait(straggle) {
-		msg, err := b.consumer.Next(next)
-		if err != nil && len(b.arrived) > 0 || ctx.Err() != nil && err != nil {
+	wait := jetstream.NextContext(waiting)
+	for bytes := 0; len(b.arrived) < batchMessages && bytes < batchBytes; {
+		msg, err := b.consumer.messages.Next(wait)
+		switch {
+		case err == nil:
+		case len(b.arrived) > 0 || ctx.Err() != nil:
 			return nil
-		} else if err != nil && b.owed {
-			return b.about(fmt.Errorf("the broker does not deliver message %d: %w", b.after+1, err))
-		} else if err != nil {
-			return b.doubt(ctx, waiting.Err() == nil)
+		case b.overdue:
+			return b.wrap(fmt.Errorf("the broker does not deliver message %d: %w", b.after+1, err))
+		default:
+			return b.checkSilence(ctx, waiting.Err() == nil)
 		}
-		b.owed = false
-		about, err := msg.Metadata()
-		if b.delivered++; err != nil || about.Sequence.Consumer != b.delivered { // one was lost on the way
-			b.Close()
-			return nil
+		metadata, err := b.consumer.count(msg)
+		if err != nil {
+			return err
 		}
-		b.through = int64(about.Sequence.Stream)
-		b.end, pending = max(b.end, b.through+int64(about.NumPending)), about.NumPending > 0
+		b.overdue, b.through = false, int64(metadata.Sequence.Stream)
+		b.end = max(b.end, b.through+int64(metadata.NumPending))
 		if b.through > b.after {
-			m, err := unpack(msg.Data())
-			b.arrived, bytes = append(b.arrived, arrival{b.through, len(msg.Data()), m, err}), bytes+len(msg.Data())
+			b.arrived = append(b.arrived, newArrival(b.through, msg))
+			bytes += len(msg.Data())
 		}
+		if metadata.NumPending == 0 {
+			break
+		}
+		wait = jetstream.NextMaxWait(pendingWait)
 	}
 	return nil
 }
 
 // readAhead gathers the next batch, unless there is none or the last transaction failed with it in hand.
 func (b *inbox) readAhead(ctx context.Context) {
+	if len(b.arrived) == 0 || b.through >= b.end {
+		return
+	}
 	bytes := 0
-	for _, a := range b.arrived[:max(0, len(b.arrived)-1)] {
+	for _, a := range b.arrived[:len(b.arrived)-1] {
 		bytes += a.size
 	}
-	if len(b.arrived) > 0 && b.through < b.end && bytes < batchBytes {
-		_ = b.gather(ctx) // which has no error while there are arrivals
+	if bytes >= batchBytes {
+		return
+	}
+	if err := b.gather(ctx); err != nil {
+		b.reset() // Await reports the error if it recurs
 	}
 }
 
-// doubt drops a consumer that has failed, or that is silent though there are messages for it.
-func (b *inbox) doubt(ctx context.Context, failed bool) error {
+// checkSilence drops a consumer that has failed, or that is silent though there are messages for it.
+func (b *inbox) checkSilence(ctx context.Context, failed bool) error {
 	_, unread, err := b.inspect(ctx)
-	if b.owed = unread; failed || unread {
-		b.Close()
+	b.overdue = unread
+	if failed || unread {
+		b.reset()
 	}
 	return err
 }

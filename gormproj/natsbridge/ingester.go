@@ -3,13 +3,12 @@ package natsbridge
 import (
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/book"
 	"github.com/projections/projections/gormproj/internal/carrier"
-	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/store"
 )
 
 // ingester has the stream's sequence as its checkpoint's Position, and the source's position
@@ -17,6 +16,7 @@ import (
 type ingester struct {
 	link
 	subset subset
+	anchor store.Note[anchor]
 }
 
 func (i ingester) Route() string {
@@ -31,7 +31,7 @@ func (i ingester) Route() string {
 }
 
 func (i ingester) End(ctx context.Context) (int64, error) {
-	stream, err := i.look(ctx)
+	stream, err := i.lookUp(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -39,7 +39,7 @@ func (i ingester) End(ctx context.Context) (int64, error) {
 }
 
 func (i ingester) Backlog(ctx context.Context, c book.Checkpoint) (events int64, oldest time.Time, err error) {
-	stream, err := i.look(ctx)
+	stream, err := i.lookUp(ctx)
 	if err != nil || lastSequence(stream) <= c.Position {
 		return 0, oldest, err
 	}
@@ -58,55 +58,5 @@ func (i ingester) Backlog(ctx context.Context, c book.Checkpoint) (events int64,
 }
 
 func (i ingester) Open(log *eventlog.Log) carrier.Session {
-	return &receiver{inbox: inbox{link: i.link}, subset: i.subset, log: log}
-}
-
-type receiver struct {
-	inbox
-	subset subset
-	log    *eventlog.Log
-}
-
-func (r *receiver) Carry(ctx context.Context, tx *database.Tx, c *book.Checkpoint, history int64) error {
-	if !r.skipTo(c.Position) {
-		return nil // another process has been further
-	}
-	var entries []eventlog.Entry
-	obstacle := r.obstacle
-	for _, a := range r.arrived {
-		if err := r.vet(a, c.Mark); err != nil {
-			obstacle = err
-			r.Close() // to see afresh what the stream holds
-			break
-		}
-		for i := range a.Events {
-			// A repeat goes by its id, like an import. A live-only one may have been pruned since.
-			if e := &a.Events[i]; r.subset.has(e) {
-				if entry, wanted := e.entry(a.sequence <= history || e.Position <= c.Mark); wanted {
-					entries = append(entries, entry)
-				}
-			}
-		}
-		c.Position, c.Mark = a.sequence, max(c.Mark, a.last().Position)
-	}
-	c.End.V = max(c.End.V, r.end)
-	var reading sync.WaitGroup
-	defer reading.Wait()
-	reading.Go(func() { r.readAhead(ctx) })
-	if err := r.log.Extend(ctx, tx, entries); err != nil {
-		return err
-	}
-	return obstacle
-}
-
-// vet checks that a message may follow the source's position.
-func (r *receiver) vet(a arrival, position int64) error {
-	if a.err != nil {
-		return carrier.Obstructed("message %d in stream %q is malformed: %w: if no relay sent it, delete it", a.sequence, r.name, a.err)
-	}
-	if a.After > position {
-		return carrier.Obstructed("stream %q lacks the source's positions %d to %d before message %d, as they expired or were deleted unread: %s",
-			r.name, position+1, a.After, a.sequence, startOver)
-	}
-	return nil
+	return &receiver{inbox: inbox{link: i.link, consumer: consumer{link: i.link}}, subset: i.subset, anchor: i.anchor, log: log}
 }

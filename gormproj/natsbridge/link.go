@@ -11,10 +11,10 @@ import (
 	"github.com/projections/projections/gormproj/internal/carrier"
 )
 
-// patience is how long the broker may take to answer before a request counts as lost.
-const patience = 3 * time.Second
+// requestTimeout is how long the broker may take to answer before a request counts as lost.
+const requestTimeout = 3 * time.Second
 
-// link is the way to a stream.
+// link names a stream, and has the client that reaches it.
 type link struct {
 	js   jetstream.JetStream
 	name string
@@ -30,25 +30,25 @@ func (l link) check() (problems []error) {
 	return problems
 }
 
-// look returns the stream with its state as of now. Only its leader is believed,
+// lookUp returns the stream with its state as of now. Only its leader is believed,
 // as a replica that lags would make it seem to have lost messages.
-func (l link) look(ctx context.Context) (jetstream.Stream, error) {
+func (l link) lookUp(ctx context.Context) (jetstream.Stream, error) {
 	if conn := l.js.Conn(); !conn.IsConnected() { // or each call of Status would wait
-		return nil, l.about(fmt.Errorf("no connection to the broker: the client is %s", conn.Status()))
+		return nil, l.wrap(fmt.Errorf("no connection to the broker: the client is %s", conn.Status()))
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	stream, err := l.js.Stream(ctx, l.name)
 	switch {
 	case errors.Is(err, jetstream.ErrStreamNotFound), errors.Is(err, jetstream.ErrInvalidStreamName):
 		return nil, carrier.Obstructed("stream %q: %w: create it", l.name, err)
 	case err != nil:
-		return nil, l.about(err)
+		return nil, l.wrap(err)
 	}
 	info := stream.CachedInfo()
 	switch {
 	case info.Cluster != nil && info.Cluster.Leader == "":
-		return nil, l.about(errors.New("it has no leader"))
+		return nil, l.wrap(errors.New("it has no leader"))
 	case info.Config.Retention != jetstream.LimitsPolicy:
 		return nil, carrier.Obstructed("stream %q drops messages by who is listening: give it limits retention", l.name)
 	}
@@ -56,25 +56,38 @@ func (l link) look(ctx context.Context) (jetstream.Stream, error) {
 	return stream, nil
 }
 
-func (l link) about(err error) error { return fmt.Errorf("stream %q: %w", l.name, err) }
+func (l link) wrap(err error) error { return fmt.Errorf("stream %q: %w", l.name, err) }
 
 func (l link) shrunk(end, seen int64) error {
 	return carrier.Obstructed("stream %q ends at message %d, but had %d before, so it was replaced or has lost messages: %s", l.name, end, seen, startOver)
 }
 
-const startOver = "start over with a new stream, relay and ingesters, which add only the events that are missing"
+func (l link) replaced(sequence int64) error {
+	return carrier.Obstructed("stream %q is not the one from which message %d was read, so it was replaced or has lost messages: %s", l.name, sequence, startOver)
+}
+
+func (l link) expired(first, last int64) error {
+	return carrier.Obstructed("messages %d to %d in stream %q expired or were deleted unread. Unless the next message shows that no event was among them, %s",
+		first, last, l.name, startOver)
+}
+
+// The cures for obstacles that do not go away.
+const (
+	startOver          = "start over with a new stream, relay and ingesters, which add only the events that are missing"
+	startOverAfterLoss = startOver + ". A reader keeps the lost events that it has taken, unless it starts with an empty database"
+)
 
 func lastSequence(stream jetstream.Stream) int64 { return int64(stream.CachedInfo().State.LastSeq) }
 
 // following returns the first message that the stream still has after the sequence, or nil.
 func (l link) following(ctx context.Context, stream jetstream.Stream, sequence int64) (*jetstream.RawStreamMsg, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	raw, err := stream.GetMsg(ctx, uint64(sequence+1), jetstream.WithGetMsgSubject(">"))
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return nil, nil
 	} else if err != nil {
-		return nil, l.about(err)
+		return nil, l.wrap(err)
 	}
 	return raw, nil
 }

@@ -44,6 +44,9 @@ type record struct {
 
 var kinds = []string{eventlog.Appended: "appended", eventlog.Published: "published", eventlog.Imported: "imported"}
 
+// published reports whether the event is live-only, and so is pruned from a log in time.
+func (r *record) published() bool { return r.Kind == kinds[eventlog.Published] }
+
 // pack makes a message of as many events as fit in size, but at least of the first, and tells how many.
 func pack(events []eventlog.Event, after, history int64, size int) (body []byte, count int, err error) {
 	const end = "]}"

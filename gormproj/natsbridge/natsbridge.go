@@ -20,6 +20,7 @@ import (
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/internal/carrier"
 	"github.com/projections/projections/gormproj/internal/plan"
+	"github.com/projections/projections/gormproj/internal/store"
 	"github.com/projections/projections/keys"
 )
 
@@ -36,7 +37,7 @@ func Relay(name string, js jetstream.JetStream, stream string) gormproj.Definiti
 //
 // To take other events later, or another stream, give it a new name.
 func Ingester(name string, js jetstream.JetStream, stream string, opts ...Option) gormproj.Definition {
-	i := ingester{link{js, stream}, subset{shards: 1}}
+	i := ingester{link{js, stream}, subset{shards: 1}, store.Note[anchor]{Projection: name}}
 	problems := i.check()
 	for _, opt := range opts {
 		if opt.apply != nil {

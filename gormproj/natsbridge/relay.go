@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -31,59 +32,54 @@ type sender struct {
 	config *jetstream.StreamConfig
 }
 
+// idleWait is how long Await waits for an event.
+const idleWait = time.Second
+
 func (s *sender) Await(ctx context.Context, position int64) (bool, error) {
-	for {
-		grew := s.log.Grew.Next()
+	grew := s.log.Grew.Next()
+	// After a failover the stream may hold events that the log lost, even if no new one comes.
+	unverified := s.config == nil && position > 0
+	if s.log.Head() > position || unverified {
+		return true, s.reach(ctx)
+	}
+	select {
+	case <-grew:
 		if s.log.Head() > position {
 			return true, s.reach(ctx)
 		}
-		select {
-		case <-grew:
-		case <-ctx.Done():
-			return false, nil
-		}
+	case <-time.After(idleWait):
+	case <-ctx.Done():
 	}
+	return false, nil
 }
 
-// reach waits for a broker that is in doubt, so that Carry, which holds one of the app's connections, seldom must.
+// reach waits for a broker that may be down, so that Carry, which holds one of the app's connections, seldom must.
 func (s *sender) reach(ctx context.Context) error {
 	if s.config != nil && s.js.Conn().IsConnected() {
 		return nil
 	}
-	if _, err := s.look(ctx); !errors.As(err, new(carrier.Obstacle)) { // Carry reports those
-		return err
+	_, err := s.lookUp(ctx)
+	if carrier.IsObstacle(err) {
+		return nil // Carry reports it
 	}
-	return nil
+	return err
 }
 
 func (s *sender) Carry(ctx context.Context, tx *database.Tx, c *book.Checkpoint, history int64) error {
-	var events []eventlog.Event
-	for through, head := c.Position, s.log.Head(); len(events) == 0 && through < head; {
-		var err error
-		if events, through, err = eventlog.Read(ctx, tx, eventlog.Selection{After: through, Through: head, Full: true}); err != nil {
-			return err
-		}
-	}
-	if len(events) == 0 {
-		return nil
-	}
 	if s.config == nil {
-		stream, err := s.look(ctx)
-		if err != nil {
+		err := s.verifyStream(ctx, tx, c)
+		if err != nil || s.config == nil {
 			return err
-		} else if lastSequence(stream) != c.Mark {
-			return s.reconcile(ctx, tx, stream, c)
 		}
-		config := &stream.CachedInfo().Config
-		if len(config.Subjects) == 0 || strings.ContainsAny(config.Subjects[0], "*>") {
-			return carrier.Obstructed("stream %q has the subjects %q: its first must be free of wildcards, for the relay to publish to", s.name, config.Subjects)
-		}
-		s.config = config
+	}
+	events, err := s.nextEvents(ctx, tx, c.Position)
+	if err != nil {
+		return err
 	}
 	for len(events) > 0 {
 		sent, err := s.publish(ctx, c, events, history)
 		if err != nil {
-			s.Close()
+			s.config = nil
 			return err
 		}
 		events = events[sent:]
@@ -91,7 +87,37 @@ func (s *sender) Carry(ctx context.Context, tx *database.Tx, c *book.Checkpoint,
 	return nil
 }
 
-func (s *sender) Close() { s.config = nil }
+// verifyStream sets config once the checkpoint is at the stream's end, which may take several calls.
+func (s *sender) verifyStream(ctx context.Context, tx *database.Tx, c *book.Checkpoint) error {
+	stream, err := s.lookUp(ctx)
+	if err != nil {
+		return err
+	}
+	done, err := s.reconcile(ctx, tx, stream, c)
+	if !done {
+		return err
+	}
+	config := &stream.CachedInfo().Config
+	if len(config.Subjects) == 0 || strings.ContainsAny(config.Subjects[0], "*>") {
+		return carrier.Obstructed("stream %q has the subjects %q: its first must be free of wildcards, for the relay to publish to", s.name, config.Subjects)
+	}
+	s.config = config
+	return nil
+}
+
+// nextEvents returns the first page of events after the position, passing over those that were pruned.
+func (s *sender) nextEvents(ctx context.Context, tx *database.Tx, position int64) ([]eventlog.Event, error) {
+	for head := s.log.Head(); position < head; {
+		events, through, err := eventlog.Read(ctx, tx, eventlog.Selection{After: position, Through: head, Full: true})
+		if err != nil || len(events) > 0 {
+			return events, err
+		}
+		position = through
+	}
+	return nil, nil
+}
+
+func (*sender) Close() {}
 
 const (
 	messageBytes = 128 << 10 // beyond this, sharing a message gains little
@@ -108,7 +134,7 @@ func (s *sender) publish(ctx context.Context, c *book.Checkpoint, events []event
 	if err != nil {
 		return 0, carrier.Obstructed("event %s at position %d is not JSON: %w", events[0].Name, events[0].Position, err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	_, err = s.js.Publish(ctx, s.config.Subjects[0], body, jetstream.WithExpectStream(s.name), jetstream.WithExpectLastSequence(uint64(c.Mark)))
 	if err != nil {
@@ -120,6 +146,8 @@ func (s *sender) publish(ctx context.Context, c *book.Checkpoint, events []event
 
 // The broker's error codes for messages that it will not take until someone acts.
 const (
+	codeAccountFull = 10002
+	codeServerFull  = 10023
 	codeTooLarge    = 10054
 	codeStoreFailed = 10077 // as when the stream is full, and keeps its old messages
 )
@@ -132,38 +160,10 @@ func (s *sender) refused(e *eventlog.Event, err error) error {
 		return carrier.Obstructed("event %s at position %d has %d bytes, too many for the broker's max_payload of %d: raise that, or redact the event", e.Name, e.Position, e.Size, s.js.Conn().MaxPayload())
 	case refusal != nil && refusal.ErrorCode == codeTooLarge:
 		return carrier.Obstructed("event %s at position %d has %d bytes, too many for stream %q's message size of %d: raise that, or redact the event", e.Name, e.Position, e.Size, s.name, s.config.MaxMsgSize)
+	case refusal != nil && (refusal.ErrorCode == codeAccountFull || refusal.ErrorCode == codeServerFull):
+		return carrier.Obstructed("the broker has no storage left for stream %q's event at position %d: %w: free some, or raise the account's or the server's limit", s.name, e.Position, err)
 	case refusal != nil && refusal.ErrorCode == codeStoreFailed:
 		return carrier.Obstructed("stream %q cannot store the event at position %d: %w", s.name, e.Position, err)
 	}
-	return s.about(fmt.Errorf("publish position %d: %w", e.Position, err))
-}
-
-// reconcile moves the checkpoint to the stream's last message, as after a crash between publishing
-// and committing. If that has expired, the events are published again, and readers drop the repeats.
-func (s *sender) reconcile(ctx context.Context, tx *database.Tx, stream jetstream.Stream, c *book.Checkpoint) error {
-	end := lastSequence(stream)
-	if end < c.Mark {
-		return s.shrunk(end, c.Mark)
-	}
-	raw, err := s.following(ctx, stream, end-1)
-	if err != nil {
-		return err
-	} else if raw == nil {
-		c.Mark = end
-		return nil
-	}
-	if m, malformed := unpack(raw.Data); malformed == nil { // a stray is the readers' to report
-		last := m.last()
-		e, err := eventlog.At(ctx, tx, last.Position)
-		switch {
-		case err != nil:
-			return err
-		case e != nil && e.ID == last.ID:
-			c.Position = max(c.Position, last.Position)
-		case e != nil || last.Kind != kinds[eventlog.Published] || last.Position > s.log.Head(): // or else it was pruned
-			return carrier.Obstructed("stream %q ends in an event from another log, or from this one before it was restored: %s", s.name, startOver)
-		}
-	}
-	c.Mark = int64(raw.Sequence)
-	return nil
+	return s.wrap(fmt.Errorf("publish position %d: %w", e.Position, err))
 }

@@ -5,6 +5,7 @@ package carrier
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -33,17 +34,22 @@ type Inbound interface {
 
 // Session is not safe for concurrent use.
 type Session interface {
-	// Await returns true once there is something to carry after the position, or false when ctx ends.
+	// Await returns true once there is something to carry or to check after the position.
+	// It returns false when ctx ends, or after about a second without either.
 	Await(ctx context.Context, position int64) (bool, error)
 	// Carry does one transaction's work, and moves the checkpoint. What lies at or before history
 	// is older than the carrier. The checkpoint is stored only if the error is nil or an Obstacle.
 	// It must bound its own waits for the broker.
 	Carry(ctx context.Context, tx *database.Tx, c *book.Checkpoint, history int64) error
+	// Close frees what the session holds, on the broker too. It must not be called in a transaction.
 	Close()
 }
 
 // Obstacle is an error that someone must remove. The carrier shows as halted, and keeps trying.
 type Obstacle struct{ error }
+
+// IsObstacle reports whether err is or wraps an Obstacle.
+func IsObstacle(err error) bool { return errors.As(err, new(Obstacle)) }
 
 // Obstructed returns an Obstacle.
 func Obstructed(format string, args ...any) error { return Obstacle{fmt.Errorf(format, args...)} }

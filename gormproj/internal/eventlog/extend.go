@@ -27,17 +27,22 @@ func (l *Log) Extend(ctx context.Context, tx *database.Tx, entries []Entry) erro
 	if err != nil {
 		return fmt.Errorf("lock the log: %w", err)
 	}
-	known, err := l.known(ctx, tx, entries)
+	ids := make([]string, len(entries))
+	for i, e := range entries {
+		ids[i] = e.ID
+	}
+	known, err := l.Known(ctx, tx, ids)
 	if err != nil {
-		return fmt.Errorf("read the log: %w", err)
+		return err
 	}
 	values := make([]any, 0, len(entries)*len(logTable.Columns))
 	for _, e := range entries {
 		if known[e.ID] {
 			continue
 		}
+		known[e.ID] = true
 		var aggregate any
-		if known[e.ID] = true; e.Aggregate != nil {
+		if e.Aggregate != nil {
 			aggregate = *e.Aggregate
 		}
 		head++
@@ -53,18 +58,40 @@ func (l *Log) Extend(ctx context.Context, tx *database.Tx, entries []Entry) erro
 	return dialect.Exec(ctx, tx, l.db.Syntax.Notify)
 }
 
-func (l *Log) known(ctx context.Context, q dialect.Querier, entries []Entry) (map[string]bool, error) {
-	ids := make([]any, len(entries))
-	for i, e := range entries {
-		ids[i] = e.ID
+// Known returns those of the event ids that the log has.
+func (l *Log) Known(ctx context.Context, q dialect.Querier, ids []string) (map[string]bool, error) {
+	values := make([]any, len(ids))
+	for i, id := range ids {
+		values[i] = id
 	}
-	known := make(map[string]bool, len(entries))
+	known := make(map[string]bool, len(ids))
 	var id string
-	for condition, args := range l.db.Dialect.Match(logTable.Columns[1:2], ids) {
+	for condition, args := range l.db.Dialect.Match(logTable.Columns[1:2], values) {
 		err := dialect.Each(ctx, q, "SELECT id FROM gormproj_events WHERE "+condition, args, []any{&id}, func() error { known[id] = true; return nil })
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("read the log: %w", err)
 		}
 	}
 	return known, nil
+}
+
+// IDs returns the ids of the events in the range (after, through], by position.
+func IDs(ctx context.Context, q dialect.Querier, after, through int64) (map[int64]string, error) {
+	ids := map[int64]string{}
+	var position int64
+	var id string
+	err := dialect.Each(ctx, q, "SELECT position, id FROM gormproj_events WHERE position > $1 AND position <= $2",
+		[]any{after, through}, []any{&position, &id}, func() error { ids[position] = id; return nil })
+	if err != nil {
+		return nil, fmt.Errorf("read the log: %w", err)
+	}
+	return ids, nil
+}
+
+// StoredHead returns the log's last position, as the database has it.
+func StoredHead(ctx context.Context, q dialect.Querier) (head int64, err error) {
+	if err := dialect.One(ctx, q, "SELECT position FROM gormproj_head", nil, &head); err != nil {
+		return 0, fmt.Errorf("read the log's head: %w", err)
+	}
+	return head, nil
 }

@@ -16,8 +16,12 @@ import (
 func (w *worker) carry() (wait, error) {
 	seen := w.position
 	if seen >= 0 {
-		if due, err := w.session.Await(w.stopping, seen); err != nil || !due && !w.blocked {
+		due, err := w.session.Await(w.stopping, seen)
+		if err != nil {
 			return again, err
+		}
+		if !due && !w.blocked {
+			return again, w.restartIfRewound()
 		}
 	}
 	var before book.Checkpoint
@@ -27,7 +31,7 @@ func (w *worker) carry() (wait, error) {
 			return nil // its session must first await what follows the checkpoint
 		}
 		c.Stopped, c.Reason = "", ""
-		if err := w.session.Carry(w.ctx, tx, c, w.sheet.History); errors.As(err, new(carrier.Obstacle)) {
+		if err := w.session.Carry(w.ctx, tx, c, w.sheet.History); carrier.IsObstacle(err) {
 			c.Stopped, c.Reason = book.Blocked, book.Text(err.Error())
 		} else if err != nil {
 			return err
@@ -52,6 +56,20 @@ func (w *worker) carry() (wait, error) {
 	return again, nil
 }
 
+// restartIfRewound drops an idle carrier's session if its checkpoint has gone back, as in a failover.
+// An ingester would otherwise wait for a new message, and lack those that it had read since.
+func (w *worker) restartIfRewound() error {
+	sheet, err := w.read(w.stopping)
+	if err != nil {
+		return err
+	}
+	if sheet.Applied(book.Live).Full() < w.position {
+		w.rest()
+		w.position = -1
+	}
+	return nil
+}
+
 // Carries reports whether the projection is a relay or an ingester that is registered here.
 func (p *Projection) Carries() bool { return p.Plan != nil && p.Plan.Carrier != nil }
 
@@ -69,7 +87,7 @@ func (p *Projection) AwaitStream(ctx context.Context) error {
 		return nil
 	}
 	end, err := p.streamEnd(ctx)
-	if errors.As(err, new(carrier.Obstacle)) {
+	if carrier.IsObstacle(err) {
 		return fmt.Errorf("%w: %w", ErrHalted, err)
 	} else if err != nil {
 		return err
@@ -86,7 +104,7 @@ func (p *Projection) AwaitStream(ctx context.Context) error {
 func (p *Projection) streamEnd(ctx context.Context) (int64, error) {
 	for pace := database.Backoff(); ; {
 		end, err := p.inbound().End(ctx)
-		if err == nil || errors.As(err, new(carrier.Obstacle)) {
+		if err == nil || carrier.IsObstacle(err) {
 			return end, err
 		}
 		if stopped := database.Pause(ctx, pace.NextBackOff()); stopped != nil {

@@ -37,7 +37,7 @@ func (w world) withBroker(options server.Options) (_ world, stop func() (restart
 	js, err := natstest.Connect(node.ClientURL())
 	testapp.Must(w, err)
 	w.Cleanup(js.Conn().Close)
-	w.js = js
+	w.js, w.broker = js, node
 	w.stream, err = js.CreateStream(testapp.Context(w), jetstream.StreamConfig{Name: w.name})
 	testapp.Must(w, err)
 	return w, func() func() {

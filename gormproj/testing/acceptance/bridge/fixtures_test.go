@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 	"go.uber.org/goleak"
 
@@ -101,6 +102,7 @@ type world struct {
 	*testing.T
 	kind    string
 	cluster *natstest.Cluster
+	broker  *server.Server // set by withBroker, until that is restarted
 	js      jetstream.JetStream
 	stream  jetstream.Stream
 	name    string

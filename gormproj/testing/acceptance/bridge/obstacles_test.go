@@ -9,7 +9,6 @@ import (
 
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/natsbridge"
-	"github.com/projections/projections/gormproj/testing/natstest"
 	"github.com/projections/projections/gormproj/testing/testapp"
 )
 
@@ -119,9 +118,7 @@ func TestAReplacedStreamStopsBoth(t *testing.T) {
 		source, reader := w.source(), w.reader()
 		source.Append(deposits(0, 3)...)
 		w.arrives(source, reader, deposits(0, 3)...)
-		testapp.Must(w, w.js.DeleteStream(testapp.Context(w), w.name))
-		_, err := natstest.CreateStream(w.js, jetstream.StreamConfig{Name: w.name})
-		testapp.Must(w, err)
+		w.replaceStream()
 
 		source.Append(deposits(3, 6)...)
 		for name, app := range map[string]*testapp.App{"out": source, "in": reader} {

@@ -1,0 +1,115 @@
+package natsbridge
+
+import (
+	"context"
+	"sync"
+
+	"github.com/projections/projections/gormproj/internal/book"
+	"github.com/projections/projections/gormproj/internal/carrier"
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/store"
+)
+
+// receiver is an ingester's session. It moves what is in its inbox into the log.
+type receiver struct {
+	inbox
+	subset subset
+	anchor store.Note[anchor]
+	log    *eventlog.Log
+}
+
+// batch is what one transaction adds to the log.
+type batch struct {
+	entries []eventlog.Entry
+	anchor  *anchor // nil unless the source's position rose
+}
+
+func (r *receiver) Carry(ctx context.Context, tx *database.Tx, c *book.Checkpoint, history int64) error {
+	r.skipTo(c.Position)
+	if r.obstacle != nil && r.through == c.Position {
+		c.End.V = max(c.End.V, r.end)
+		return r.obstacle
+	}
+	b, obstacle := r.collect(ctx, tx, c, history)
+	if obstacle != nil {
+		r.reset() // to see afresh what the stream holds
+		if !carrier.IsObstacle(obstacle) {
+			return obstacle
+		}
+	}
+	c.End.V = max(c.End.V, r.end)
+	var reading sync.WaitGroup
+	defer reading.Wait()
+	reading.Go(func() { r.readAhead(ctx) })
+	if b.anchor != nil {
+		if err := r.anchor.Save(ctx, tx, *b.anchor); err != nil {
+			return err
+		}
+	}
+	if err := r.log.Extend(ctx, tx, b.entries); err != nil {
+		return err
+	}
+	return obstacle
+}
+
+// collect moves the checkpoint over the messages that have arrived, and returns their events.
+// With an obstacle it returns those before it.
+func (r *receiver) collect(ctx context.Context, tx *database.Tx, c *book.Checkpoint, history int64) (b batch, err error) {
+	if r.consumer.running() && !r.verified {
+		if err := r.verifyStream(ctx, tx, c); err != nil {
+			return b, err
+		}
+		r.verified = true
+	}
+	var gap error
+	for _, a := range r.arrived {
+		switch {
+		case a.isMarker() && a.sequence > c.Position+1:
+			gap = r.expired(c.Position+1, a.sequence-1)
+		case a.isMarker():
+			c.Position = a.sequence
+		case b.anchor != nil && a.err == nil && a.After < c.Mark:
+			return b, nil // a repeat is compared with the log, so what it repeats must be stored first
+		default:
+			if err := r.vet(ctx, tx, a, c.Mark); err != nil {
+				return b, err
+			}
+			r.add(&b, a, c, history)
+			gap = nil
+		}
+	}
+	return b, gap
+}
+
+// vet checks that a message may follow the source's position.
+func (r *receiver) vet(ctx context.Context, tx *database.Tx, a arrival, position int64) error {
+	switch {
+	case a.err != nil:
+		return carrier.Obstructed("message %d in stream %q is malformed: %w: if no relay sent it, delete it", a.sequence, r.name, a.err)
+	case a.After > position:
+		return carrier.Obstructed("stream %q lacks the source's positions %d to %d before message %d, as they expired or were deleted unread: %s",
+			r.name, position+1, a.After, a.sequence, startOver)
+	case a.After < position:
+		return r.verifyRepeat(ctx, tx, a, position)
+	}
+	return nil
+}
+
+// add puts a message's events in the batch, and moves the checkpoint past it.
+func (r *receiver) add(b *batch, a arrival, c *book.Checkpoint, history int64) {
+	for i := range a.Events {
+		e := &a.Events[i]
+		if e.Position <= c.Mark || !r.subset.has(e) {
+			continue
+		}
+		if entry, wanted := e.entry(a.sequence <= history); wanted {
+			b.entries = append(b.entries, entry)
+		}
+	}
+	c.Position = a.sequence
+	if a.last().Position > c.Mark {
+		newest := newAnchor(a.sequence, a.message, r.created)
+		c.Mark, b.anchor = newest.Position, &newest
+	}
+}

@@ -1,0 +1,81 @@
+package natsbridge
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/projections/projections/gormproj/internal/book"
+	"github.com/projections/projections/gormproj/internal/carrier"
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/eventlog"
+)
+
+// reconcileTime bounds one transaction's share of a long comparison.
+const reconcileTime = 250 * time.Millisecond
+
+// reconcile moves the checkpoint over the messages that were published without its commit, as before
+// a crash or a failover, and reports whether it has come to the stream's end. Each must agree with the log,
+// and so must the checkpoint's own. If they have expired, their events are published again, and readers drop the repeats.
+func (s *sender) reconcile(ctx context.Context, tx *database.Tx, stream jetstream.Stream, c *book.Checkpoint) (done bool, err error) {
+	end := lastSequence(stream)
+	if end < c.Mark {
+		return false, s.shrunk(end, c.Mark)
+	}
+	began, mark := time.Now(), c.Mark
+	for compared := max(0, c.Mark-1); compared < end; compared = c.Mark {
+		if c.Mark > mark && time.Since(began) > reconcileTime {
+			return false, nil
+		}
+		raw, err := s.following(ctx, stream, compared)
+		if err != nil {
+			return false, err
+		}
+		if raw == nil {
+			c.Mark = end
+			break
+		}
+		m, malformed := unpack(raw.Data)
+		if malformed == nil { // or else it is a delete marker, or a stray that the readers report
+			if err := s.compare(ctx, tx, int64(raw.Sequence), m, c.Position); err != nil {
+				return false, err
+			}
+			c.Position = max(c.Position, m.last().Position)
+		}
+		c.Mark = int64(raw.Sequence)
+	}
+	return true, nil
+}
+
+// compare checks that a message has exactly the log's events in its range of positions,
+// but for those that may have been deleted since: published ones, and any up to the checkpoint.
+func (s *sender) compare(ctx context.Context, tx *database.Tx, sequence int64, m *message, checkpoint int64) error {
+	head, err := eventlog.StoredHead(ctx, tx)
+	if err != nil {
+		return err
+	}
+	logged, err := eventlog.IDs(ctx, tx, m.After, m.last().Position)
+	if err != nil {
+		return err
+	}
+	for _, e := range m.Events {
+		id, found := logged[e.Position]
+		deleted := !found && e.Position <= head && (e.published() || e.Position <= checkpoint)
+		if id != e.ID && !deleted {
+			return s.diverged(sequence, e.Position)
+		}
+		delete(logged, e.Position)
+	}
+	if len(logged) > 0 {
+		return s.diverged(sequence, slices.Min(slices.Collect(maps.Keys(logged))))
+	}
+	return nil
+}
+
+func (s *sender) diverged(sequence, position int64) error {
+	return carrier.Obstructed("message %d in stream %q differs from the log at position %d, so it is from another log, "+
+		"or this one lost commits in a failover or a restore: %s", sequence, s.name, position, startOverAfterLoss)
+}
