@@ -8,7 +8,6 @@ import (
 	"github.com/projections/projections/gormproj/internal/engine"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/runner"
-	"github.com/projections/projections/keys"
 )
 
 // Rebuild replays the log on the side while the old rows are still served and updated, and
@@ -86,12 +85,12 @@ func pointee(pointer any) any {
 // Redact passes each stored event of an aggregate to edit, and writes back its Event and
 // Metadata, all in one transaction. It blanks the errors in those events' dead letters, and
 // returns the number of events. Models keep what they had until they are rebuilt.
+//
+// A composite id is matched by its field names. An id of a type that registered events use, such as
+// CustomerID, leaves out the events whose id has another of the app's types. If no event is found
+// and none could have such an id, that is an error.
 func (e *Engine) Redact(ctx context.Context, aggregateID any, edit func(*Record) error) (int, error) {
-	aggregate, err := keys.Encode(aggregateID)
-	if err != nil {
-		return 0, failed("redact", err)
-	}
-	return e.core().Redact(ctx, aggregate, func(stored *engine.Record) error {
+	return e.core().Redact(ctx, aggregateID, func(stored *engine.Record) error {
 		r := Record{stored.ID, stored.Time, stored.Event, stored.Metadata}
 		err := edit(&r)
 		*stored = r.internal()

@@ -13,11 +13,11 @@ import (
 )
 
 // Redact rewrites an aggregate's events, and returns how many there are.
-func (e *Engine) Redact(ctx context.Context, aggregate string, edit func(*Record) error) (int, error) {
+func (e *Engine) Redact(ctx context.Context, aggregateID any, edit func(*Record) error) (int, error) {
 	if err := notInListener(ctx, "Redact"); err != nil {
 		return 0, err
 	}
-	positions, err := e.env.Log.Redact(ctx, aggregate, func(stored *eventlog.Event) error { return e.rewrite(stored, edit) })
+	positions, err := e.redactLog(ctx, aggregateID, edit)
 	if err != nil {
 		return 0, fmt.Errorf("gormproj: redact: %w", err)
 	}
@@ -35,14 +35,43 @@ func (e *Engine) Redact(ctx context.Context, aggregate string, edit func(*Record
 	return len(positions), err
 }
 
-// rewrite lets edit change a stored event's payload and metadata.
-func (e *Engine) rewrite(stored *eventlog.Event, edit func(*Record) error) (err error) {
+// redactLog rewrites an aggregate's events in the log, and returns their positions.
+func (e *Engine) redactLog(ctx context.Context, aggregateID any, edit func(*Record) error) ([]int64, error) {
+	aggregate, err := e.env.Registry.Aggregate(aggregateID)
+	if err != nil {
+		return nil, err
+	}
+	positions, err := e.env.Log.Redact(ctx, aggregate.StoredIDs, aggregate.Names, func(stored *eventlog.Event) (bool, error) {
+		owned, err := e.belongsTo(aggregate, stored)
+		if err != nil || !owned {
+			return false, err
+		}
+		return true, e.rewrite(stored, edit)
+	})
+	if err == nil && len(positions) == 0 {
+		return nil, aggregate.CheckShape()
+	}
+	return positions, err
+}
+
+// belongsTo decodes a stored event, and reports whether it is the aggregate's.
+func (e *Engine) belongsTo(aggregate *event.Aggregate, stored *eventlog.Event) (bool, error) {
 	stored.Decode(e.env.Registry)
 	if stored.Type == nil {
-		return fmt.Errorf("event %s at position %d is not registered in this process, so it cannot be rewritten", stored.Name, stored.Position)
-	} else if stored.Err != nil {
-		return fmt.Errorf("position %d: %w", stored.Position, stored.Err)
+		return false, fmt.Errorf("event %s at position %d is not registered in this process, so it cannot be rewritten", stored.Name, stored.Position)
 	}
+	if stored.Err != nil {
+		return false, fmt.Errorf("position %d: %w", stored.Position, stored.Err)
+	}
+	var storedID string
+	if stored.Aggregate != nil {
+		storedID = *stored.Aggregate
+	}
+	return aggregate.Owns(stored.Type, stored.Value, storedID)
+}
+
+// rewrite lets edit change a decoded event's payload and metadata.
+func (e *Engine) rewrite(stored *eventlog.Event, edit func(*Record) error) (err error) {
 	r := Record{ID: stored.ID, Time: time.UnixMicro(stored.Micros).UTC(), Event: reflect.ValueOf(stored.Value).Elem().Interface()}
 	if r.Metadata, err = event.DecodeMetadata(stored.Metadata); err != nil {
 		return err

@@ -29,7 +29,9 @@ type Type struct {
 	// Assumed marks an interface that stands for events which a test leaves out.
 	Assumed bool
 
-	aggregate keys.Extractor
+	aggregate  keys.Extractor // nil if it has no aggregate id
+	id         idType
+	severalIDs bool
 }
 
 // Former is a name under which older payloads of a Type are stored.
@@ -99,12 +101,21 @@ func (r *Registry) add(t *Type) (problems []error) {
 			problems = append(problems, fmt.Errorf("the upcaster for %q returns %s: it must return %s", former.Name, former.To, t.Go))
 		}
 	}
-	var err error
-	if t.aggregate, err = keys.AggregateID(t.Go); err != nil && !errors.Is(err, keys.ErrNoKey) {
+	if err := t.findAggregateID(); err != nil && !errors.Is(err, keys.ErrNoKey) {
 		problems = append(problems, err)
 	}
 	r.Types, r.byGo[t.Go] = append(r.Types, t), t
 	return append(problems, jsonsafe.Inspect(t.Go).Damage...)
+}
+
+func (t *Type) findAggregateID() error {
+	extract, err := keys.AggregateID(t.Go)
+	if err != nil {
+		return err
+	}
+	id, several := keys.AggregateIDType(t.Go)
+	t.aggregate, t.id, t.severalIDs = extract, describeID(id), several
+	return nil
 }
 
 // CheckName checks a name or an id that will be stored.

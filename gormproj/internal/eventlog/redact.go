@@ -2,41 +2,63 @@ package eventlog
 
 import (
 	"context"
+	"slices"
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-// Redact lets edit rewrite the name, payload and metadata of each of an aggregate's
-// events, all in one transaction, and returns their positions.
-func (l *Log) Redact(ctx context.Context, aggregate string, edit func(*Event) error) (positions []int64, err error) {
+// Redact offers edit each event that has one of the aggregate ids or one of the names, all in one transaction.
+// It stores the name, id, payload and metadata of those that edit accepts, and returns their positions.
+func (l *Log) Redact(ctx context.Context, aggregates, names []string, edit func(*Event) (accepted bool, err error)) (positions []int64, err error) {
 	if _, err := l.Drain(ctx); err != nil {
 		return nil, err
 	}
 	err = l.db.Atomically(ctx, func(tx *database.Tx) error {
-		if err := tx.Open(); err != nil {
-			return err
-		}
-		var position int64
-		err := dialect.Each(ctx, tx, "SELECT position FROM gormproj_events WHERE aggregate = $1 ORDER BY position"+l.db.Syntax.Lock,
-			[]any{aggregate}, []any{&position}, func() error { positions = append(positions, position); return nil })
+		candidates, err := l.lockCandidates(ctx, tx, aggregates, names)
 		if err != nil {
 			return err
 		}
-		for _, position := range positions {
+		for _, position := range candidates {
 			e, err := At(ctx, tx, position)
 			if err != nil {
 				return err
 			}
-			if err := edit(e); err != nil {
+			accepted, err := edit(e)
+			if err != nil {
 				return err
+			}
+			if !accepted {
+				continue
 			}
 			if _, err := tx.ExecContext(ctx, "UPDATE gormproj_events SET name = $1, aggregate = $2, metadata = $3, payload = $4 WHERE position = $5",
 				e.Name, e.Aggregate, e.Metadata, e.Payload, position); err != nil {
 				return err
 			}
+			positions = append(positions, position)
 		}
 		return nil
 	})
+	return positions, err
+}
+
+func (l *Log) lockCandidates(ctx context.Context, tx *database.Tx, aggregates, names []string) (positions []int64, err error) {
+	if err := tx.Open(); err != nil {
+		return nil, err
+	}
+	where := "aggregate IN (" + dialect.Params(1, len(aggregates)) + ")"
+	if len(names) > 0 {
+		where += " OR name IN (" + dialect.Params(len(aggregates)+1, len(names)) + ")"
+	}
+	var args []any
+	for _, text := range slices.Concat(aggregates, names) {
+		args = append(args, text)
+	}
+	var position int64
+	err = dialect.Each(ctx, tx, "SELECT position FROM gormproj_events WHERE "+where+" ORDER BY position"+l.db.Syntax.Lock,
+		args, []any{&position}, func() error {
+			positions = append(positions, position)
+			return nil
+		})
 	return positions, err
 }

@@ -1,0 +1,162 @@
+package event
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/projections/projections/keys"
+)
+
+// idType describes the aggregate ids of one Go type.
+type idType struct {
+	Go     reflect.Type
+	fields []string // of a composite id, in the order of its encoded parts
+}
+
+func describeID(t reflect.Type) idType {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return idType{t, keys.PartNames(t)}
+}
+
+// specific reports whether the type can stand for one kind of aggregate, as a plain string or UUID cannot.
+func (t idType) specific() bool {
+	return t.Go.PkgPath() != "" && t.Go.Kind() != reflect.Interface &&
+		t.Go != reflect.TypeFor[uuid.UUID]() && t.Go != reflect.TypeFor[time.Time]()
+}
+
+// sameFields reports whether both have the same field names in any order, or neither has any.
+func (t idType) sameFields(other idType) bool { return sameElements(t.fields, other.fields) }
+
+func sameElements(a, b []string) bool {
+	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+}
+
+// byField splits a composite id.
+func (t idType) byField(encoded string) map[string]string {
+	named := map[string]string{}
+	for i, part := range parts(encoded) {
+		named[t.fields[i]] = part
+	}
+	return named
+}
+
+// parts splits a composite id into its JSON strings, which stay spelled as they were.
+func parts(encoded string) []string {
+	var raw []json.RawMessage
+	if json.Unmarshal([]byte(encoded), &raw) != nil {
+		return nil
+	}
+	split := make([]string, len(raw))
+	for i, part := range raw {
+		split[i] = string(part)
+	}
+	return split
+}
+
+// Aggregate picks out the events of one aggregate. The log stores only an event's first
+// id, with neither its type nor its field names. So the log gives candidates, by
+// StoredIDs and Names, and Owns decides on each once it is decoded.
+type Aggregate struct {
+	// StoredIDs are the spellings under which the log may hold the id.
+	StoredIDs []string
+	// Names are the events that may be the aggregate's whatever their stored id.
+	Names []string
+
+	id      idType
+	encoded string
+	types   []*Type // those that have an id
+	// knownType and knownFields say that some event's id has the same Go type, or the same field names.
+	knownType, knownFields bool
+}
+
+// maxReordered is the most fields whose every order is looked up: 720 spellings.
+const maxReordered = 6
+
+// Aggregate returns the aggregate with an id that the app gave.
+func (r *Registry) Aggregate(id any) (*Aggregate, error) {
+	encoded, err := keys.Encode(id)
+	if err != nil {
+		return nil, err
+	}
+	a := &Aggregate{StoredIDs: []string{encoded}, id: describeID(reflect.TypeOf(id)), encoded: encoded}
+	if a.id.fields != nil && len(a.id.fields) <= maxReordered {
+		a.StoredIDs = spellings(nil, parts(encoded))
+	}
+	for _, t := range r.Types {
+		if t.aggregate == nil {
+			continue
+		}
+		a.types = append(a.types, t)
+		a.knownType = a.knownType || t.id.Go == a.id.Go
+		a.knownFields = a.knownFields || t.id.sameFields(a.id)
+		if t.id.sameFields(a.id) && (t.severalIDs || len(a.id.fields) > maxReordered) {
+			a.Names = append(a.Names, t.Names()...)
+		}
+	}
+	return a, nil
+}
+
+// spellings returns the composite ids that begin with first, and go on with rest in any order.
+func spellings(first, rest []string) (all []string) {
+	if len(rest) == 0 {
+		return []string{"[" + strings.Join(first, ",") + "]"}
+	}
+	for i := range rest {
+		all = append(all, spellings(slices.Concat(first, rest[i:i+1]), slices.Concat(rest[:i], rest[i+1:]))...)
+	}
+	return all
+}
+
+// Owns reports whether a decoded event is the aggregate's. stored is the id that the log has for it.
+func (a *Aggregate) Owns(t *Type, event any, stored string) (bool, error) {
+	if t.aggregate == nil { // it had an id when it was stored
+		return stored == a.encoded, nil
+	}
+	if a.knownType && a.id.specific() && t.id.specific() && t.id.Go != a.id.Go {
+		return false, nil
+	}
+	ids, err := t.aggregate(event, nil)
+	if err != nil {
+		return false, err
+	}
+	if a.id.fields == nil || t.id.fields == nil || !a.knownFields { // there are no names to go by
+		return stored == a.encoded || slices.Contains(ids, a.encoded), nil
+	}
+	if !t.id.sameFields(a.id) {
+		return false, nil
+	}
+	wanted := a.id.byField(a.encoded)
+	if slices.ContainsFunc(ids, func(id string) bool { return maps.Equal(t.id.byField(id), wanted) }) {
+		return true, nil
+	}
+	// An upcaster may have given the event another id than it was stored under.
+	return stored == a.encoded && (len(ids) == 0 || !sameElements(parts(ids[0]), parts(stored))), nil
+}
+
+// CheckShape fails if no registered event could have the id. It explains why no event was found.
+func (a *Aggregate) CheckShape() error {
+	if a.knownFields {
+		return nil
+	}
+	var known []string
+	for _, t := range a.types {
+		if t.id.Go.Kind() == reflect.Interface && a.id.fields == nil {
+			return nil
+		}
+		known = append(known, t.id.Go.String())
+	}
+	if known == nil {
+		return fmt.Errorf("no registered event has an aggregate id: tag a field `proj:%q`", "aggregateId")
+	}
+	slices.Sort(known)
+	return fmt.Errorf("no registered event has an aggregate id like %s: pass one of %s", a.id.Go, strings.Join(slices.Compact(known), ", "))
+}
