@@ -14,7 +14,6 @@ package fxmodule
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -28,13 +27,15 @@ import (
 // Module provides a *[gormproj.Engine] that starts and stops with the app.
 //
 // It consumes a *gorm.DB and, if the app provides them, a [gormproj.Config]
-// and a *slog.Logger, which serves when the Config names no logger.
+// and a *slog.Logger, which serves when the Config names no logger. A Config that
+// is provided but cannot be built, or is private to another module, fails startup.
 //
 // Starting does not wait for projections to catch up, so a backlog cannot use
 // up fx's start timeout; call [gormproj.Engine.Sync] to wait. The engine starts
 // after the projections' dependencies, and stops before them.
 var Module fx.Option = fx.Module("gormproj",
 	fx.Provide(newEngine),
+	fx.Provide(reachConfig, fx.Private),
 	fx.Invoke(register),
 )
 
@@ -70,15 +71,17 @@ type eventsOut struct {
 type engineIn struct {
 	fx.In
 	DB      *gorm.DB
-	Config  gormproj.Config      `optional:"true"`
-	Pointer *gormproj.Config     `optional:"true"`
+	Config  gormproj.Config  `optional:"true"`
+	Reached configReached    `optional:"true"`
+	Pointer *gormproj.Config `optional:"true"`
+	Graph   fx.DotGraph
 	Logger  *slog.Logger         `optional:"true"`
 	Events  []gormproj.EventType `group:"gormproj.events"`
 }
 
 func newEngine(in engineIn) (*gormproj.Engine, error) {
-	if in.Pointer != nil {
-		return nil, errors.New("fxmodule: the app provides a *gormproj.Config, which would be ignored: provide the Config as a value")
+	if err := in.checkConfig(); err != nil {
+		return nil, err
 	}
 	cfg := in.Config
 	cfg.Events = slices.Concat(cfg.Events, in.Events)
