@@ -57,6 +57,7 @@ require (
 	golang.org/x/crypto v0.58.0 // indirect
 	golang.org/x/sys v0.50.0 // indirect
 	golang.org/x/time v0.16.0 // indirect
+	gorm.io/plugin/dbresolver v1.6.2 // indirect
 )
 
 require github.com/projections/projections v0.0.0

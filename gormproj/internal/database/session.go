@@ -2,6 +2,7 @@ package database
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 
 	"gorm.io/gorm"
@@ -9,9 +10,12 @@ import (
 	"github.com/projections/projections/gormproj/internal/hook"
 )
 
-// Gorm returns a fresh session on the app's handle.
-func (db *DB) Gorm(ctx context.Context) *gorm.DB {
+// Gorm returns a fresh session on the app's handle, whose statements never go to a replica.
+func (db *DB) Gorm(ctx context.Context) *gorm.DB { return db.session(hook.OnPrimary(ctx)) }
+
+func (db *DB) session(ctx context.Context) *gorm.DB {
 	session := db.root.Session(&gorm.Session{NewDB: true, Context: ctx})
+	session.Statement.ConnPool = session.ConnPool // the app's handle may have picked a replica
 	session.DisableNestedTransaction = false
 	return session
 }
@@ -21,7 +25,7 @@ func (t *Tx) Gorm(ctx context.Context) (*gorm.DB, error) {
 	if _, err := t.pool(true); err != nil {
 		return nil, err
 	}
-	session := t.DB.Gorm(ctx)
+	session := t.DB.session(ctx)
 	pool := &lent{t.tx, ctx}
 	session.ConnPool, session.Statement.ConnPool = pool, pool
 	return session, nil
@@ -49,6 +53,11 @@ func Borrower(session *gorm.DB) (context.Context, bool) {
 
 var errLent = errors.New("gormproj: the engine ends a listener's transaction: return an error to roll back, or nest with Transaction")
 
-func (lent) Commit() error { return errLent }
+// BeginTx returns l, as the embedded method would return a transaction that can be ended.
+func (l *lent) BeginTx(context.Context, *sql.TxOptions) (gorm.ConnPool, error) {
+	return l, gorm.ErrInvalidTransaction
+}
 
-func (lent) Rollback() error { return errLent }
+func (*lent) Commit() error { return errLent }
+
+func (*lent) Rollback() error { return errLent }

@@ -14,8 +14,10 @@ import (
 
 // plugin is how a *gorm.DB leads to its engines. There is more than one after a restart in the same process.
 type plugin struct {
-	pool     *hook.Pool
-	appender atomic.Pointer[Engine] // the newest
+	handle          *gorm.DB // that it was installed on
+	pool            *hook.Pool
+	resolverAdapted bool
+	appender        atomic.Pointer[Engine] // the newest
 
 	mu      sync.Mutex
 	running []*Engine
@@ -23,8 +25,16 @@ type plugin struct {
 
 func (*plugin) Name() string { return "gormproj" }
 
+// Initialize installs the hook. GORM calls it again, with another handle, for each
+// source and replica that dbresolver opens. That is how a resolver added after New is noticed.
 func (p *plugin) Initialize(db *gorm.DB) (err error) {
-	p.pool, err = hook.Install(db)
+	if p.pool == nil {
+		p.handle = db
+		p.pool, err = hook.Install(db)
+	}
+	if err == nil && !p.resolverAdapted {
+		p.resolverAdapted, err = p.pool.AdaptResolver(p.handle)
+	}
 	return err
 }
 

@@ -13,58 +13,6 @@ import (
 	"gorm.io/gorm"
 )
 
-// Pool stands between GORM and the app's connection pool.
-type Pool struct {
-	gorm.ConnPool
-	db   *sql.DB
-	open atomic.Int32
-}
-
-// Install puts a Pool under db.
-func Install(db *gorm.DB) (*Pool, error) {
-	sqlDB, err := db.DB()
-	if err != nil {
-		return nil, err
-	}
-	p := &Pool{ConnPool: db.ConnPool, db: sqlDB}
-	if prepared, ok := db.ConnPool.(*gorm.PreparedStmtDB); ok {
-		p.ConnPool, prepared.ConnPool = prepared.ConnPool, p
-	} else {
-		db.ConnPool, db.Statement.ConnPool = p, p
-	}
-	return p, nil
-}
-
-// GetDBConn keeps gorm.DB.DB working.
-func (p *Pool) GetDBConn() (*sql.DB, error) { return p.db, nil }
-
-// Active reports whether one of the app's transactions is open or waiting to be.
-func (p *Pool) Active() bool { return p.open.Load() > 0 }
-
-// BeginTx implements gorm.ConnPoolBeginner.
-func (p *Pool) BeginTx(ctx context.Context, opts *sql.TxOptions) (gorm.ConnPool, error) {
-	p.open.Add(1)
-	inner, err := p.begin(ctx, opts)
-	if err != nil {
-		p.open.Add(-1)
-		return nil, err
-	}
-	return &Tx{Tx: inner, ctx: ctx, db: p.db, open: &p.open}, nil
-}
-
-func (p *Pool) begin(ctx context.Context, opts *sql.TxOptions) (gorm.Tx, error) {
-	switch beginner := p.ConnPool.(type) {
-	case gorm.TxBeginner:
-		return beginner.BeginTx(ctx, opts)
-	case gorm.ConnPoolBeginner:
-		pool, err := beginner.BeginTx(ctx, opts)
-		if tx, ok := pool.(gorm.Tx); ok || err != nil {
-			return tx, err
-		}
-	}
-	return nil, gorm.ErrInvalidTransaction
-}
-
 // Wrap gives a transaction of the engine's own the same hook.
 func Wrap(ctx context.Context, db *sql.DB, tx *sql.Tx) *Tx {
 	return &Tx{Tx: tx, ctx: context.WithValue(ctx, ownKey{}, true), db: db}
@@ -118,6 +66,12 @@ func (t *Tx) observe(ctx context.Context) {
 	case !a.Hooked:
 		a.Hooked, t.appends = true, append(t.appends, a)
 	}
+}
+
+// BeginTx fails, as GORM expects of a transaction. Without it, a plugin that wraps the
+// connection pool, as gorm.io/sharding does, would take t for a transaction of its own and commit it.
+func (t *Tx) BeginTx(context.Context, *sql.TxOptions) (gorm.ConnPool, error) {
+	return t, gorm.ErrInvalidTransaction
 }
 
 // Commit commits, and then fires the hook.

@@ -1,0 +1,121 @@
+package hook
+
+import (
+	"context"
+	"database/sql"
+	"sync/atomic"
+	"time"
+
+	"gorm.io/gorm"
+)
+
+// Pool stands between GORM and the app's connection pool.
+type Pool struct {
+	gorm.ConnPool
+	db   *sql.DB
+	open *atomic.Int32 // transactions, in all the Pools of one installation
+}
+
+// Install puts a Pool under db, and under the handle from gorm.Open if db was derived from that.
+func Install(db *gorm.DB) (*Pool, error) {
+	sqlDB, err := sqlDBOf(db.ConnPool)
+	if err != nil {
+		return nil, err
+	}
+	root, err := rootOf(db)
+	if err != nil {
+		return nil, err
+	}
+	p := &Pool{ConnPool: sqlDB, db: sqlDB, open: new(atomic.Int32)}
+	for _, handle := range []*gorm.DB{db, root} {
+		handle.ConnPool = p.cover(handle.ConnPool)
+		handle.Statement.ConnPool = p.cover(handle.Statement.ConnPool)
+	}
+	return p, keepSharding(db)
+}
+
+// rootOf returns the handle that gorm.Open made. A session keeps no
+// reference to it, but GORM passes it to the condition of a callback.
+func rootOf(db *gorm.DB) (root *gorm.DB, err error) {
+	never := func(opened *gorm.DB) bool {
+		root = opened
+		return false
+	}
+	err = db.Callback().Raw().Match(never).Register("gormproj:root", func(*gorm.DB) {})
+	return root, err
+}
+
+func sqlDBOf(pool gorm.ConnPool) (*sql.DB, error) {
+	return (&gorm.DB{Config: &gorm.Config{ConnPool: pool}}).DB()
+}
+
+// cover returns pool with the hook. It leaves alone one that has it, and one that is no pool of connections.
+func (p *Pool) cover(pool gorm.ConnPool) gorm.ConnPool {
+	switch pool := pool.(type) {
+	case *Pool, gorm.TxCommitter:
+		return pool
+	case *gorm.PreparedStmtDB:
+		// GORM looks for this type, so it stays outermost. One that has the hook may be in use, so it is not written to.
+		if !hooked(pool) {
+			pool.ConnPool = p.cover(pool.ConnPool)
+		}
+		return pool
+	}
+	sqlDB, err := sqlDBOf(pool)
+	if err != nil {
+		return pool
+	}
+	return &Pool{ConnPool: pool, db: sqlDB, open: p.open}
+}
+
+func hooked(pool gorm.ConnPool) bool {
+	if prepared, ok := pool.(*gorm.PreparedStmtDB); ok {
+		return hooked(prepared.ConnPool)
+	}
+	_, ok := pool.(*Pool)
+	return ok
+}
+
+// GetDBConn keeps gorm.DB.DB working.
+func (p *Pool) GetDBConn() (*sql.DB, error) { return p.db, nil }
+
+// Active reports whether one of the app's transactions is open or waiting to be.
+func (p *Pool) Active() bool { return p.open.Load() > 0 }
+
+// BeginTx implements gorm.ConnPoolBeginner.
+func (p *Pool) BeginTx(ctx context.Context, opts *sql.TxOptions) (gorm.ConnPool, error) {
+	p.open.Add(1)
+	inner, err := p.begin(ctx, opts)
+	if err != nil {
+		p.open.Add(-1)
+		return nil, err
+	}
+	return &Tx{Tx: inner, ctx: ctx, db: p.db, open: p.open}, nil
+}
+
+func (p *Pool) begin(ctx context.Context, opts *sql.TxOptions) (gorm.Tx, error) {
+	switch beginner := p.ConnPool.(type) {
+	case gorm.TxBeginner:
+		return beginner.BeginTx(ctx, opts)
+	case gorm.ConnPoolBeginner:
+		pool, err := beginner.BeginTx(ctx, opts)
+		if tx, ok := pool.(gorm.Tx); ok || err != nil {
+			return tx, err
+		}
+	}
+	return nil, gorm.ErrInvalidTransaction
+}
+
+// The methods below are those that dbresolver looks for on a pool that it configures.
+
+// SetMaxOpenConns passes on to the app's pool.
+func (p *Pool) SetMaxOpenConns(n int) { p.db.SetMaxOpenConns(n) }
+
+// SetMaxIdleConns passes on to the app's pool.
+func (p *Pool) SetMaxIdleConns(n int) { p.db.SetMaxIdleConns(n) }
+
+// SetConnMaxLifetime passes on to the app's pool.
+func (p *Pool) SetConnMaxLifetime(d time.Duration) { p.db.SetConnMaxLifetime(d) }
+
+// SetConnMaxIdleTime passes on to the app's pool.
+func (p *Pool) SetConnMaxIdleTime(d time.Duration) { p.db.SetConnMaxIdleTime(d) }
