@@ -87,7 +87,8 @@ func (f Field) Desc() Sort { return Sort{query.Sort{Field: string(f), Descending
 // And holds if all the terms do.
 func And(terms ...Predicate) Predicate { return combine(query.And, terms) }
 
-// Or holds if any of the terms does.
+// Or holds if any of the terms does. Its [Field.Eq] terms on one field
+// cost what one [Field.In] does, also if they were added one at a time.
 func Or(terms ...Predicate) Predicate { return combine(query.Or, terms) }
 
 // Not holds if the term does not.

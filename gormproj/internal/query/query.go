@@ -33,6 +33,8 @@ const (
 	Null   Op = "IS NULL"
 )
 
+func (op Op) combines() bool { return op == And || op == Or || op == Not }
+
 // Predicate is a condition as the app wrote it. Its zero value is true.
 type Predicate struct {
 	Op     Op
@@ -68,19 +70,18 @@ type Query struct {
 	Limit int // 0 for all
 }
 
-// maxValues is within both databases' limits on parameters.
-const maxValues = 30_000
-
 // Bind checks a query against a model.
 func Bind(s *shape.Shape, where Predicate, sorts []Sort, limit int) (q Query, err error) {
 	if limit < 0 {
 		return q, fmt.Errorf("the limit %d is negative", limit)
 	}
-	values := 0
-	if q.Where, err = bind(s, where, &values); err != nil {
+	where, err = simplify(where)
+	if err != nil {
 		return q, err
-	} else if values > maxValues {
-		return q, fmt.Errorf("the query has %d values, over the limit of %d", values, maxValues)
+	}
+	q.Where, err = bind(s, where)
+	if err != nil {
+		return q, err
 	}
 	add := func(o Order) {
 		if !slices.ContainsFunc(q.Order, func(other Order) bool { return other.Field == o.Field }) {
@@ -118,12 +119,12 @@ func field(s *shape.Shape, name string, ordered bool) (*shape.Field, error) {
 	}
 }
 
-func bind(s *shape.Shape, p Predicate, count *int) (c Condition, err error) {
+func bind(s *shape.Shape, p Predicate) (c Condition, err error) {
 	c.Op = p.Op
-	if p.Op == And || p.Op == Or || p.Op == Not {
+	if p.Op.combines() {
 		c.Terms = make([]Condition, len(p.Terms))
 		for i, term := range p.Terms {
-			if c.Terms[i], err = bind(s, term, count); err != nil {
+			if c.Terms[i], err = bind(s, term); err != nil {
 				return c, err
 			}
 		}
@@ -141,15 +142,17 @@ func bind(s *shape.Shape, p Predicate, count *int) (c Condition, err error) {
 		if p.Op != Prefix || reflect.TypeOf(given) != reflect.TypeFor[string]() {
 			value, err = c.Field.Convert(given)
 		}
-		if err = errors.Join(err, portable(value)); err != nil {
+		switch err := errors.Join(err, portable(value)); {
+		case err != nil:
 			return c, fmt.Errorf("field %s: %w", p.Field, err)
-		} else if value == nil && p.Op != In {
-			return c, fmt.Errorf("field %s: nil has no order: use IsNull", p.Field)
-		} else if null = null || value == nil; value != nil {
+		case value != nil:
 			c.Values = append(c.Values, value)
+		case p.Op == In:
+			null = true
+		default:
+			return c, fmt.Errorf("field %s: nil has no order: use IsNull", p.Field)
 		}
 	}
-	*count += len(c.Values)
 	slices.SortFunc(c.Values, compare)
 	if null {
 		return Condition{Op: Or, Terms: []Condition{c, {Op: Null, Field: c.Field}}}, nil
