@@ -31,7 +31,7 @@ const maxBody = 8 << 10
 //
 // Every request needs authorize to grant [Read], and one that changes something needs [Act] too.
 // Act is also asked about when statuses are read, to learn which buttons to offer. If authorize
-// is nil, all requests are refused. Browsers cannot act from another origin.
+// is nil, all requests are refused. Browsers cannot act from another origin, unless [TrustOrigins] names it.
 func Handler(e *gormproj.Engine, authorize func(*http.Request, Access) bool) http.Handler {
 	return http.MaxBytesHandler(&handler{engine: e, authorize: authorize, page: newDashboard()}, maxBody)
 }
@@ -39,7 +39,6 @@ func Handler(e *gormproj.Engine, authorize func(*http.Request, Access) bool) htt
 type handler struct {
 	engine    *gormproj.Engine
 	authorize func(*http.Request, Access) bool
-	origins   http.CrossOriginProtection
 	page      dashboard
 }
 
@@ -85,8 +84,8 @@ func (h *handler) admit(r *http.Request) error {
 	if h.authorize == nil {
 		return refuse(http.StatusForbidden, "all access is refused, as the app gave admin.Handler no authoriser")
 	}
-	if err := h.origins.Check(r); err != nil {
-		return refuse(http.StatusForbidden, "%v", err)
+	if err := checkOrigin(r); err != nil {
+		return err
 	}
 	if !h.authorize(r, Read) {
 		return refuse(http.StatusForbidden, "the app's authoriser does not let you read")

@@ -25,3 +25,20 @@ func ExampleHandler() {
 	fmt.Println(w.Code, w.Body)
 	// Output: 403 {"error":"the app's authoriser lets you read, but not act"}
 }
+
+func ExampleTrustOrigins() {
+	var engine *gormproj.Engine
+	viewer := func(_ *http.Request, access admin.Access) bool { return access == admin.Read }
+
+	dashboard, err := admin.TrustOrigins(admin.Handler(engine, viewer), "http://ops.example:8080")
+	if err != nil {
+		panic(err)
+	}
+
+	// The origin is accepted, so the authoriser decides.
+	r, w := httptest.NewRequest(http.MethodPost, "http://backend/api/pause?projection=balances", nil), httptest.NewRecorder()
+	r.Header.Set("Origin", "http://ops.example:8080")
+	dashboard.ServeHTTP(w, r)
+	fmt.Println(w.Code, w.Body)
+	// Output: 403 {"error":"the app's authoriser lets you read, but not act"}
+}
