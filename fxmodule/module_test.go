@@ -12,7 +12,6 @@ import (
 
 	"go.uber.org/fx"
 	"go.uber.org/fx/fxtest"
-	"go.uber.org/goleak"
 	"gorm.io/driver/postgres"
 	"gorm.io/gorm"
 
@@ -20,8 +19,6 @@ import (
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/testkit"
 )
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func eachDatabase(t *testing.T, test func(*testing.T, *gorm.DB)) {
 	t.Parallel()

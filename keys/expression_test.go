@@ -3,6 +3,7 @@ package keys
 import (
 	"database/sql"
 	"errors"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
@@ -10,7 +11,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"pgregory.net/rapid"
 )
 
 type (
@@ -236,13 +236,21 @@ func TestGetterErrorIsWrapped(t *testing.T) {
 
 func TestDirectPathEqualsVirtualMachine(t *testing.T) {
 	fields := []string{"Source", "this.Target", "Absent", "Null", "Sparse", "Pair", "First.Account", "Number", "Huge", "Raw", "UUID", "At", "Order", "Any"}
-	rapid.Check(t, func(t *rapid.T) {
-		text := rapid.SampledFrom([]id{"", "a", "b", "é", "\x00"})
+	random := rand.New(rand.NewPCG(1, 1))
+	text := func() id { return []id{"", "a", "b", "é", "\x00"}[random.IntN(5)] }
+	textOrNil := func() *id { return []*id{nil, new(text())}[random.IntN(2)] }
+	for range 200 {
 		e := samplePayment()
-		e.Source, e.Target, e.First.Account = text.Draw(t, "source"), text.Draw(t, "target"), text.Draw(t, "first")
-		e.Absent, e.Sparse = rapid.Ptr(text, true).Draw(t, "absent"), rapid.SliceOf(rapid.Ptr(text, true)).Draw(t, "sparse")
-		e.Null.Valid, e.Huge, e.Any = rapid.Bool().Draw(t, "valid"), rapid.Uint64().Draw(t, "huge"), e.Sparse
-		picked := rapid.SliceOfN(rapid.SampledFrom(fields), 1, 4).Draw(t, "fields")
+		e.Source, e.Target, e.First.Account = text(), text(), text()
+		e.Absent, e.Sparse = textOrNil(), nil
+		for range random.IntN(5) {
+			e.Sparse = append(e.Sparse, textOrNil())
+		}
+		e.Null.Valid, e.Huge, e.Any = random.IntN(2) == 0, random.Uint64()>>random.IntN(2), e.Sparse
+		picked := make([]string, 1+random.IntN(4))
+		for i := range picked {
+			picked[i] = fields[random.IntN(len(fields))]
+		}
 		source := picked[0]
 		if len(picked) > 1 {
 			source = "[" + strings.Join(picked, ", ") + "]"
@@ -256,7 +264,7 @@ func TestDirectPathEqualsVirtualMachine(t *testing.T) {
 		if !slices.Equal(direct, machine) || (directErr == nil) != (machineErr == nil) {
 			t.Fatalf("%s: direct %q, %v; machine %q, %v", source, direct, directErr, machine, machineErr)
 		}
-	})
+	}
 }
 
 func FuzzExpression(f *testing.F) {

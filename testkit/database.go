@@ -8,17 +8,23 @@ import (
 	"strings"
 	"testing"
 
-	"gorm.io/driver/sqlite"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
 )
 
 // SQLite returns an empty database in a temporary file, which is closed and
-// removed when the test ends. It needs cgo.
+// removed when the test ends.
+//
+// The driver is gorm.io/driver/sqlite with cgo, and github.com/glebarez/sqlite without.
+// If the app's own driver registers the same name, build with the tag testkit_nodriver
+// and pass a database of your own to [Scenario.On].
 func SQLite(t testing.TB) *gorm.DB {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "test.db")
-	return connect(t, sqlite.Open(path+"?_journal_mode=WAL&_txlock=immediate&_foreign_keys=on"))
+	dialector, err := sqliteDialector(filepath.Join(t.TempDir(), "test.db"))
+	if err != nil {
+		t.Fatalf("testkit: %v", err)
+	}
+	return connect(t, dialector)
 }
 
 // Postgres returns an empty schema of its own on the server that dsn names,

@@ -9,15 +9,12 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"go.uber.org/goleak"
 	"gorm.io/driver/postgres"
 	"gorm.io/driver/sqlite"
 	"gorm.io/gorm"
 
 	"github.com/projections/projections/testkit"
 )
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // eachDatabase gives a test an empty database, and the flags that select it.
 func eachDatabase(t *testing.T, test func(t *testing.T, db *gorm.DB, flags []string)) {

@@ -6,13 +6,11 @@ import (
 	"crypto/rand"
 	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"go.uber.org/goleak"
 	"gorm.io/driver/postgres"
-	"gorm.io/driver/sqlite"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
 )
@@ -40,13 +38,6 @@ func Each(t *testing.T, test func(t *testing.T, d Database)) {
 		t.Parallel()
 		test(t, Postgres(t))
 	})
-}
-
-// SQLite returns a temporary file, with the settings that the docs recommend.
-func SQLite(tb testing.TB) Database {
-	tb.Helper()
-	path := filepath.Join(tb.TempDir(), "test.db")
-	return Database{Name: "sqlite", DSN: path + "?_journal_mode=WAL&_txlock=immediate&_foreign_keys=on"}
 }
 
 // Postgres returns a new schema on the server that GORMPROJ_TEST_DSN names.
@@ -91,9 +82,9 @@ func withSearchPath(dsn, schema string) string {
 // closed when the test ends, and logs nothing unless opts set a logger.
 func (d Database) Open(tb testing.TB, opts ...gorm.Option) *gorm.DB {
 	tb.Helper()
-	dialector := sqlite.Open(d.DSN)
-	if d.Name == "postgres" {
-		dialector = postgres.Open(d.DSN)
+	dialector := postgres.Open(d.DSN)
+	if d.Name == "sqlite" {
+		dialector = SQLiteDialector(d.SQLitePool(tb))
 	}
 	db, err := gorm.Open(dialector, opts...)
 	if err != nil {

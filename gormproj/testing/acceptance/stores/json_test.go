@@ -11,9 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
-	"github.com/mattn/go-sqlite3"
 	"gorm.io/driver/postgres"
-	"gorm.io/driver/sqlite"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
 
@@ -179,7 +177,10 @@ type statement struct {
 }
 
 // tap notes the last SELECT that a real driver is given, in the place that the context has under this key.
-type tap struct{ dsn string }
+type tap struct {
+	driver driver.Driver
+	dsn    string
+}
 
 func note(ctx context.Context, s statement) {
 	if last, ok := ctx.Value(tap{}).(*atomic.Pointer[statement]); ok && strings.HasPrefix(s.sql, "SELECT") {
@@ -194,25 +195,38 @@ func (tap) TraceQueryStart(ctx context.Context, _ *pgx.Conn, data pgx.TraceQuery
 
 func (tap) TraceQueryEnd(context.Context, *pgx.Conn, pgx.TraceQueryEndData) {}
 
-func (tap) Driver() driver.Driver { return &sqlite3.SQLiteDriver{} }
+func (t tap) Driver() driver.Driver { return t.driver }
 
 func (t tap) Connect(context.Context) (driver.Conn, error) {
-	conn, err := t.Driver().Open(t.dsn)
-	if err != nil {
-		return nil, err
-	}
-	return tappedConn{conn.(*sqlite3.SQLiteConn)}, nil
+	conn, err := t.driver.Open(t.dsn)
+	return tappedConn{conn}, err
 }
 
-type tappedConn struct{ *sqlite3.SQLiteConn }
+// tappedConn hides the driver's shortcuts, so that every query is prepared.
+type tappedConn struct{ driver.Conn }
 
-func (c tappedConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
-	s := statement{sql: query}
+func (c tappedConn) Prepare(query string) (driver.Stmt, error) {
+	prepared, err := c.Conn.Prepare(query)
+	return tappedStmt{prepared, query}, err
+}
+
+// ExecContext stays, as only it takes several statements at once.
+func (c tappedConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	return c.Conn.(driver.ExecerContext).ExecContext(ctx, query, args)
+}
+
+type tappedStmt struct {
+	driver.Stmt
+	query string
+}
+
+func (t tappedStmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
+	s := statement{sql: t.query}
 	for _, arg := range args {
 		s.args = append(s.args, arg.Value)
 	}
 	note(ctx, s)
-	return c.SQLiteConn.QueryContext(ctx, query, args)
+	return t.Stmt.(driver.StmtQueryContext).QueryContext(ctx, args)
 }
 
 func openTapped(t *testing.T, d dbtest.Database) *gorm.DB {
@@ -226,8 +240,10 @@ func openTapped(t *testing.T, d dbtest.Database) *gorm.DB {
 		pool = stdlib.OpenDB(*config)
 		dialector = postgres.New(postgres.Config{Conn: pool})
 	} else {
-		pool = sql.OpenDB(tap{d.DSN})
-		dialector = sqlite.New(sqlite.Config{Conn: pool})
+		plain := d.SQLitePool(t)
+		testapp.Must(t, plain.Close())
+		pool = sql.OpenDB(tap{plain.Driver(), d.DriverDSN()})
+		dialector = dbtest.SQLiteDialector(pool)
 	}
 	t.Cleanup(func() { testapp.Must(t, pool.Close()) })
 	db, err := gorm.Open(dialector, &gorm.Config{Logger: logger.Discard})

@@ -1,0 +1,18 @@
+//go:build cgo && !modernc && !ncruces
+
+package dbtest
+
+import (
+	"database/sql"
+
+	"gorm.io/driver/sqlite"
+	"gorm.io/gorm"
+)
+
+const (
+	sqliteDriver = "sqlite3"
+	pureGo       = false
+)
+
+// SQLiteDialector returns the GORM dialector that goes with the SQLite driver under test.
+func SQLiteDialector(pool *sql.DB) gorm.Dialector { return sqlite.New(sqlite.Config{Conn: pool}) }

@@ -1,0 +1,18 @@
+//go:build ncruces
+
+package dbtest
+
+import (
+	"database/sql"
+
+	"github.com/ncruces/go-sqlite3/gormlite"
+	"gorm.io/gorm"
+)
+
+const (
+	sqliteDriver = "sqlite3"
+	pureGo       = true
+)
+
+// SQLiteDialector returns the GORM dialector that goes with the SQLite driver under test.
+func SQLiteDialector(pool *sql.DB) gorm.Dialector { return gormlite.OpenDB(pool) }
