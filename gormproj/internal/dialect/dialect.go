@@ -30,6 +30,8 @@ type Syntax struct {
 	Lock, TryLock string
 	// Bytewise follows a text expression to order it as Go orders strings.
 	Bytewise string
+	// OrderedTime, if any, wraps a time expression so that it orders as the instant does.
+	OrderedTime func(expression string) string
 	// Param spells the nth parameter, where each is used once and there may be very many.
 	Param func(n int) string
 	// BeginRead opens a transaction that sees one snapshot and blocks no writer.
@@ -51,6 +53,8 @@ type Syntax struct {
 // Dialect is a database's way of doing things. It is safe for concurrent use.
 type Dialect interface {
 	Syntax() *Syntax
+	// Inspect refuses a database that is too old, and returns Syntax as fitted to its driver.
+	Inspect(ctx context.Context, q Querier) (*Syntax, error)
 	// Tuning is DDL that follows the creation of the library's tables.
 	Tuning() []string
 	// Watchdog is a SQL expression that makes the server end the transaction, and so

@@ -5,14 +5,13 @@ import (
 	"strings"
 )
 
-// resultCode reads the driver's error by reflection, as importing it would need cgo.
+// resultCode returns SQLite's primary result code from the first driver error in err's tree, or 0.
+// It uses reflection, as importing a driver would link it into every app.
 func resultCode(err error) int64 {
-	if v := reflect.Indirect(reflect.ValueOf(err)); v.Kind() == reflect.Struct && strings.Contains(v.Type().PkgPath(), "sqlite") {
-		if code := v.FieldByNameFunc(func(name string) bool { return strings.EqualFold(name, "code") }); code.CanInt() {
-			return code.Int() & 0xff
-		}
+	if code, found := driverCode(err); found {
+		return code & 0xff // the higher bits are the extended code
 	}
-	switch e := err.(type) { //nolint:errorlint // this walks the chain
+	switch e := err.(type) { //nolint:errorlint // this walks the tree
 	case interface{ Unwrap() error }:
 		return resultCode(e.Unwrap())
 	case interface{ Unwrap() []error }:
@@ -23,4 +22,22 @@ func resultCode(err error) int64 {
 		}
 	}
 	return 0
+}
+
+// driverCode reads an error of a SQLite driver, which is a number or a struct with a field named code.
+func driverCode(err error) (code int64, found bool) {
+	v := reflect.Indirect(reflect.ValueOf(err))
+	if !v.IsValid() || !strings.Contains(v.Type().PkgPath(), "sqlite") {
+		return 0, false
+	}
+	if v.Kind() == reflect.Struct {
+		v = v.FieldByNameFunc(func(name string) bool { return strings.EqualFold(name, "code") })
+	}
+	switch {
+	case v.CanInt():
+		return v.Int(), true
+	case v.CanUint():
+		return int64(v.Uint()), true
+	}
+	return 0, false
 }

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 )
 
@@ -14,39 +15,51 @@ const (
 )
 
 // Begin waits for the write lock itself. SQLite's own wait slows to ten tries a second,
-// which among writers that never rest would leave the projections seconds behind.
+// which beside busy writers would leave the projections seconds behind.
 func (sqlite) Begin(ctx context.Context, db *sql.DB) (*sql.Tx, func(), error) {
 	conn, err := db.Conn(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	// Cancelling a transaction closes its connection, which must wait until whileBusy is done with that.
-	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	// If database/sql saw ctx end, it would close the connection, which whileBusy and end still need.
+	lasting := context.WithoutCancel(ctx)
 	var tx *sql.Tx
 	err = whileBusy(ctx, conn, func() (err error) {
-		if tx, err = conn.BeginTx(life, nil); err != nil {
-			return err
-		}
-		// A transaction that reads first cannot wait for the write lock later.
-		if _, err = tx.ExecContext(life, "UPDATE gormproj_head SET position = 0 WHERE false"); err != nil {
-			_ = tx.Rollback()
-		}
+		tx, err = beginWriting(lasting, conn)
 		return err
 	})
-	detach := context.AfterFunc(ctx, cancel)
-	end := func() {
-		if tx != nil {
-			_ = tx.Rollback() // done already, or its connection is gone
-		}
+	if tx == nil {
 		_ = conn.Close()
+		return nil, nil, err
+	}
+	rollBack := sync.OnceFunc(func() { _ = tx.Rollback() })
+	detach := context.AfterFunc(ctx, rollBack)
+	end := func() {
 		detach()
-		cancel()
+		rollBack()
+		// SQLite keeps a transaction open when COMMIT fails, and not every driver ends it. The
+		// connection's next user would see its writes. With no transaction this does nothing.
+		_, _ = conn.ExecContext(lasting, "ROLLBACK")
+		_ = conn.Close()
 	}
 	if err != nil {
 		end()
 		return nil, nil, err
 	}
 	return tx, end, nil
+}
+
+// beginWriting takes the write lock at once, as a transaction that has read cannot wait for it later.
+func beginWriting(ctx context.Context, conn *sql.Conn) (*sql.Tx, error) {
+	tx, err := conn.BeginTx(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := tx.ExecContext(ctx, "UPDATE gormproj_head SET position = 0 WHERE false"); err != nil {
+		_ = tx.Rollback()
+		return nil, err
+	}
+	return tx, nil
 }
 
 // whileBusy repeats try for as long as the connection's busy timeout, which is off meanwhile.
@@ -56,16 +69,21 @@ func whileBusy(ctx context.Context, conn *sql.Conn, try func() error) (err error
 	if err := One(lasting, conn, "PRAGMA busy_timeout", nil, &millis); err != nil {
 		return err
 	}
-	if _, err := conn.ExecContext(lasting, "PRAGMA busy_timeout = 0"); err != nil {
-		return err
+	if millis == 0 {
+		// A busy handler of the driver's or the app's also reads as 0, and setting the timeout would remove it.
+		return try()
 	}
 	defer func() {
 		_, lost := conn.ExecContext(lasting, fmt.Sprint("PRAGMA busy_timeout = ", millis))
 		err = errors.Join(err, lost)
 	}()
+	if _, err := conn.ExecContext(lasting, "PRAGMA busy_timeout = 0"); err != nil {
+		return err
+	}
 	deadline := time.Now().Add(time.Duration(millis) * time.Millisecond)
 	for pause := time.Millisecond; ctx.Err() == nil; pause = min(2*pause, lockRetry) {
-		if err := try(); resultCode(err) != sqliteBusy || time.Now().After(deadline) {
+		err := try()
+		if resultCode(err) != sqliteBusy || time.Now().After(deadline) {
 			return err
 		}
 		time.Sleep(pause)

@@ -84,6 +84,9 @@ func New(root *gorm.DB, config Config) (*Engine, error) {
 
 	ctx, cancel := context.WithTimeout(context.Background(), config.TakeoverAfter)
 	defer cancel()
+	if err := db.Inspect(ctx); err != nil {
+		return nil, fmt.Errorf("gormproj: %w", err)
+	}
 	if err := schema.Ensure(ctx, db, config.ExternalSchema); err != nil {
 		return nil, fmt.Errorf("gormproj: %w", err)
 	}

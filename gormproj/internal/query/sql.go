@@ -26,6 +26,8 @@ func (s *SQL) ordered(f *shape.Field, prefix bool) string {
 	column := s.Columns[f]
 	name, kind := dialect.Quote(column.Name), strings.ToLower(column.Type)
 	switch {
+	case f.Class == shape.Time:
+		return s.orderedTime(f, name)
 	case f.Class != shape.String || !f.Ordered || kind == "uuid" && !prefix:
 		return name
 	case !strings.Contains(kind, "text") && !strings.Contains(kind, "char"): // an enum, say
@@ -64,7 +66,15 @@ func (s *SQL) Where(c Condition) string {
 		}
 		return from
 	}
-	return fmt.Sprintf("%s %s %s", s.ordered(c.Field, false), c.Op, s.param(c.Values[0]))
+	return fmt.Sprintf("%s %s %s", s.ordered(c.Field, false), c.Op, s.orderedTime(c.Field, s.param(c.Values[0])))
+}
+
+// orderedTime makes an expression compare as an instant, if the field is a time.
+func (s *SQL) orderedTime(f *shape.Field, expression string) string {
+	if f.Class != shape.Time || s.Syntax.OrderedTime == nil {
+		return expression
+	}
+	return s.Syntax.OrderedTime(expression)
 }
 
 // join makes a balanced tree, as SQLite limits an expression's depth.
