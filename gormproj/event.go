@@ -19,6 +19,9 @@ import (
 // EventType ties a Go type to the name under which its events are stored.
 type EventType struct{ declared event.Type }
 
+// GoType returns the type whose values are the events.
+func (t EventType) GoType() reflect.Type { return t.declared.Go }
+
 // EventOption configures an [EventType].
 type EventOption struct{ formers []event.Former }
 

@@ -19,12 +19,16 @@ type app struct {
 	db          *gorm.DB
 	projections []gormproj.Projection
 	builders    []func(*gormproj.Engine) gormproj.Projection
-	events      []gormproj.EventType
+	declared    []gormproj.EventType      // by the test
+	events      []gormproj.EventType      // those, and the inferred ones
 	now         atomic.Pointer[time.Time] // a listener that appends reads it too
 
 	engine  *gormproj.Engine
 	all     []gormproj.Projection // projections, and those built for engine
 	running bool
+
+	sent    []any       // the events so far
+	letters deadLetters // those that a step has reported
 }
 
 // learn leaves an engine that knows the types of samples. An engine's events
@@ -41,6 +45,7 @@ func (a *app) learn(samples []any) error {
 				a.t.Errorf("testkit: stop the engine: %v", err)
 			}
 		})
+		a.events = a.declared
 		// Injected projections need an engine before they can name their events.
 		if err := a.replaceEngine(); err != nil {
 			return err
@@ -89,6 +94,14 @@ func (a *app) settle(samples []any) error {
 		a.running = true
 	}
 	return a.engine.Sync(a.t.Context())
+}
+
+// sync waits for the projections, and fails if they have made new dead letters.
+func (a *app) sync() error {
+	if err := a.engine.Sync(a.t.Context()); err != nil {
+		return err
+	}
+	return a.checkDeadLetters()
 }
 
 func (a *app) stop() error {

@@ -32,6 +32,22 @@ var (
 	readsTheClock = gormproj.Entity[Visit]("visits", stamp)
 )
 
+func refuseUnlessPositive(e Deposited, b *Balance) error {
+	if e.Amount == 0 {
+		panic("zero deposit")
+	}
+	if e.Amount < 0 {
+		return ErrNegative
+	}
+	b.Total += e.Amount
+	return nil
+}
+
+var (
+	skipping = gormproj.Entity[Balance]("skipping", gormproj.Listen(refuseUnlessPositive), gormproj.OnError(gormproj.Skip))
+	parking  = gormproj.Entity[Balance]("parking", gormproj.Listen(refuseUnlessPositive), gormproj.OnError(gormproj.Park), gormproj.PublishState())
+)
+
 // failures are scenarios that must fail, with a pattern for the message.
 var failures = map[string]struct {
 	want string
@@ -106,6 +122,41 @@ var failures = map[string]struct {
 		s := testkit.For[Visit](t, gormproj.InMemory[Balance]("balances", summing...), visits).When(Deposited{"a", 1})
 		nextLine()
 		s.ThenAbsent("b")
+	}},
+	"skipped_event": {`projection "skipping" made a dead letter .* key "a": .*negative deposit`, func(t *testing.T) {
+		nextLine()
+		testkit.For[Balance](t, skipping).When(Deposited{"a", -1}).ThenAbsent("a")
+	}},
+	"parked_event_at_the_end": {`dead letter .*negative deposit`, func(t *testing.T) {
+		nextLine()
+		testkit.For[Balance](t, parking).When(Deposited{"a", -1}, Deposited{"a", 1})
+	}},
+	"skipped_history": {`dead letter .*negative deposit`, func(t *testing.T) {
+		nextLine()
+		testkit.For[Balance](t, skipping).Given(Deposited{"a", -1}).ThenAbsent("a")
+	}},
+	"another_dead_letter": {`got: .*negative deposit.*want: EOF`, func(t *testing.T) {
+		nextLine()
+		testkit.For[Balance](t, skipping).When(Deposited{"a", -1}).ThenError(io.EOF)
+	}},
+	"one_of_two_dead_letters": {`key "b": .*zero deposit`, func(t *testing.T) {
+		nextLine()
+		testkit.For[Balance](t, skipping).When(Deposited{"a", -1}, Deposited{"b", 0}).ThenError(ErrNegative)
+	}},
+	"dead_letter_in_a_later_step": {`position 2, key "a"`, func(t *testing.T) {
+		s := testkit.For[Balance](t, skipping).When(Deposited{"a", -1}).ThenError(ErrNegative)
+		nextLine()
+		s.When(Deposited{"a", -1})
+	}},
+	"missing_upstream": {`listener takes testkit_test.Balance, which no projection`, func(t *testing.T) {
+		visits := gormproj.Entity[Visit]("visits", gormproj.On(func(Balance, *Visit) {}), gormproj.On(func(Closed, *Visit) {}))
+		nextLine()
+		testkit.For[Visit](t, visits).When(Deposited{"a", 1}).ThenAbsent("a")
+	}},
+	"missing_upstream_without_tags": {`listener takes testkit_test.plain, which no projection`, func(t *testing.T) {
+		type plain struct{ ID string }
+		nextLine()
+		testkit.For[struct{}](t, gormproj.Effects("mail", gormproj.Listen(func(plain) {}))).When(Deposited{"a", 1})
 	}},
 	"late_given": {`Given comes after`, func(t *testing.T) {
 		nextLine()

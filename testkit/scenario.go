@@ -36,7 +36,15 @@ type Scenario[M any] struct {
 // For begins a scenario that runs the projections and asserts on M. When none
 // has a read model, use For[struct{}] and check the side effects after When.
 func For[M any](t testing.TB, projections ...gormproj.Projection) *Scenario[M] {
+	t.Helper()
 	s := &Scenario[M]{t: t, app: &app{t: t, projections: projections}}
+	t.Cleanup(func() {
+		t.Helper()
+		for _, model := range s.app.missingUpstreams() {
+			t.Errorf("testkit: a listener takes %s, which no projection of the scenario yields: "+
+				"add its projection to For or, if it is an event, list it in Events", model)
+		}
+	})
 	return s.At(time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC))
 }
 
@@ -64,7 +72,7 @@ func (s *Scenario[M]) Inject(build func(*gormproj.Engine) gormproj.Projection) *
 func (s *Scenario[M]) Events(types ...gormproj.EventType) *Scenario[M] {
 	s.t.Helper()
 	s.mustBeSettingUp("Events")
-	s.app.events = append(s.app.events, types...)
+	s.app.declared = append(s.app.declared, types...)
 	return s
 }
 
@@ -98,8 +106,8 @@ func (s *Scenario[M]) Given(events ...any) *Scenario[M] {
 }
 
 // When appends events in one transaction, and waits until every projection has
-// applied them live. A failure fails the test, unless ThenError comes next.
-// An event that [gormproj.Skip] or [gormproj.Park] makes a dead letter is only logged.
+// applied them live. A failure fails the test unless ThenError comes next, and
+// so does an event that [gormproj.Skip] or [gormproj.Park] makes a dead letter.
 func (s *Scenario[M]) When(events ...any) *Scenario[M] {
 	s.t.Helper()
 	return s.step(func() error { return s.deliver(gormproj.Append, events) })
@@ -124,11 +132,12 @@ func (s *Scenario[M]) deliver(write writer, events []any) error {
 	if err := s.commit(write, events); err != nil {
 		return err
 	}
-	return s.app.engine.Sync(s.t.Context())
+	return s.app.sync()
 }
 
 func (s *Scenario[M]) commit(write writer, events []any) error {
 	s.replayed = false
+	s.app.sent = append(s.app.sent, events...)
 	return write(s.app.db.WithContext(gormproj.WithMetadata(s.t.Context(), s.metadata)), events...)
 }
 
@@ -140,10 +149,12 @@ func (s *Scenario[M]) step(do func() error) *Scenario[M] {
 	if s.err != nil {
 		s.t.Fatal("testkit: no event can follow ThenError: begin another scenario")
 	}
-	if s.err = do(); s.err != nil {
+	s.err = do()
+	if s.err != nil {
 		s.t.Cleanup(func() {
 			s.t.Helper()
-			if !s.reported {
+			if s.err != nil && !s.reported {
+				s.reported = true
 				s.t.Errorf("testkit: %v", s.err)
 			}
 		})

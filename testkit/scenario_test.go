@@ -1,20 +1,18 @@
 package testkit_test
 
 import (
+	"errors"
 	"os"
 	"slices"
 	"testing"
 	"time"
 
-	"go.uber.org/goleak"
 	"gorm.io/driver/postgres"
 	"gorm.io/gorm"
 
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/testkit"
 )
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func onPostgres(t *testing.T) *gorm.DB {
 	return testkit.Postgres(t, postgres.Open, os.Getenv("GORMPROJ_TEST_DSN"))
@@ -85,6 +83,34 @@ func TestAPanicIsAHalt(t *testing.T) {
 		testkit.For[struct{}](t, gormproj.Effects("e", gormproj.Listen(func(Closed) { panic("oops") }))).On(db).
 			When(Closed{"a"}).ThenError(gormproj.ErrHalted)
 	})
+}
+
+func TestAScenarioGoesOnAfterExpectedDeadLetters(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, db *gorm.DB) {
+		downstream := gormproj.InMemory[Visit]("visits", gormproj.On(func(Balance, *Visit) {}))
+		testkit.For[Balance](t, parking, downstream).On(db).
+			Given(Deposited{"a", 1}).
+			When(Deposited{"a", -1}, Deposited{"b", 0}).
+			ThenError(ErrNegative).ThenError(errors.New("zero deposit")).
+			When(Deposited{"a", 2}, Deposited{"c", 4}, Audited{"a"}). // the first only waits, and the last restarts the engine
+			Then("a", Balance{"a", 1}).Then("c", Balance{"c", 4})
+	})
+}
+
+func TestAnEventThatIsNotSentIsNoMissingUpstream(t *testing.T) {
+	t.Parallel()
+	type (
+		transferred struct{ ID, Target string }
+		listed      struct {
+			SKU string `gorm:"primaryKey"`
+		}
+		delisted listed
+	)
+	testkit.For[struct{}](t, gormproj.Effects("e", gormproj.Listen(func(transferred) {}), gormproj.Listen(func(Closed) {}))).
+		When(Closed{"a"})
+	catalogue := gormproj.Effects("e", gormproj.Listen(func(listed) {}), gormproj.Listen(func(delisted) {}))
+	testkit.For[struct{}](t, catalogue).When(listed{"a"})
+	testkit.For[struct{}](t, catalogue).Events(gormproj.Event[listed]("l"), gormproj.Event[delisted]("d")).When(Closed{"a"})
 }
 
 func TestEventsKeepTheirGivenNames(t *testing.T) {

@@ -42,12 +42,25 @@ func (s *Scenario[M]) ThenAbsent(key any) *Scenario[M] {
 // ThenError asserts that the last step failed with an error that matches target
 // by errors.Is: a listener's own error, say, or [gormproj.ErrHalted] for any halt.
 // Then and ThenAbsent may follow, to check what the failure left behind.
+//
+// It also expects the dead letters of the last step whose error's text contains
+// target's. Call it once for each cause; after that the scenario may go on.
 func (s *Scenario[M]) ThenError(target error) *Scenario[M] {
 	s.t.Helper()
 	s.settle()
 	if s.err == nil {
 		s.t.Errorf("testkit: got no error, want %v", target)
 		return s
+	}
+	if letters, ok := errors.AsType[deadLetters](s.err); ok {
+		switch others := letters.without(target); {
+		case len(others) == 0:
+			s.err = nil
+			return s
+		case len(others) < len(letters):
+			s.err = others
+			return s
+		}
 	}
 	s.reported = true
 	if !errors.Is(s.err, target) {
@@ -60,7 +73,12 @@ func (s *Scenario[M]) ThenError(target error) *Scenario[M] {
 func (s *Scenario[M]) settle() {
 	s.t.Helper()
 	if s.err == nil {
-		s.step(func() error { return s.app.settle(nil) })
+		s.step(func() error {
+			if err := s.app.settle(nil); err != nil {
+				return err
+			}
+			return s.app.checkDeadLetters()
+		})
 	}
 }
 
