@@ -9,11 +9,20 @@ FUZZTIME ?= 30s
 TESTING := gormproj/testing
 MODULE := github.com/projections/projections
 
-.PHONY: apidiff bench test chaos demo fuzz lint
+.PHONY: apidiff bench test test-setups chaos demo fuzz lint
 
 # Tests on SQLite and PostgreSQL: the one in GORMPROJ_TEST_DSN, or a throwaway.
 test:
 	.ci/with-postgres go -C $(TESTING) test -race $(TESTFLAGS) $(MODULE)/...
+
+# Other set-ups than that of make test, all without cgo. The first has glebarez/sqlite, the oldest
+# dependencies that go.mod allows, and PostgreSQL. The others leave PostgreSQL out.
+SETUP_TESTS := ./acceptance/delivery ./acceptance/stores
+test-setups: export CGO_ENABLED = 0
+test-setups:
+	.ci/with-postgres .ci/oldest $(TESTFLAGS) $(SETUP_TESTS) $(MODULE)/testkit
+	CI= GORMPROJ_TEST_DSN= go -C $(TESTING) test -tags modernc $(TESTFLAGS) $(SETUP_TESTS)
+	CI= GORMPROJ_TEST_DSN= go -C $(TESTING) test -tags ncruces $(TESTFLAGS) $(SETUP_TESTS)
 
 # The long run of the fault harness, on Linux. It needs PostgreSQL and PgBouncer installed.
 chaos:
