@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"gorm.io/driver/postgres"
-	"gorm.io/driver/sqlite"
 	"gorm.io/gorm"
 	"gorm.io/plugin/dbresolver"
 
@@ -85,7 +84,7 @@ func connect(t *testing.T, d dbtest.Database) gorm.Dialector {
 	if d.Name == "postgres" {
 		return postgres.New(postgres.Config{Conn: pool})
 	}
-	return sqlite.New(sqlite.Config{Conn: pool})
+	return dbtest.SQLiteDialector(pool)
 }
 
 // laggingReplica is a database that has received nothing from its primary.
