@@ -17,6 +17,7 @@ const usage = `Usage:
   bank projections COMMAND  see and steer the projections; "help" lists the commands
 
 A ledger is a CSV file with the columns trans_id, account_id, date, type and amount.
+It may be as a spreadsheet saves it, with one currency and a closing total row.
 
 Flags, which may stand anywhere:
   -dsn DSN         use this PostgreSQL database

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -9,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -44,23 +44,9 @@ func parseLedger(data []byte) ([]gormproj.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	var records []gormproj.Record
-	for {
-		l.row, err = l.csv.Read()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return nil, err // a *csv.ParseError, with line and column
-		}
-		if strings.TrimSpace(strings.Join(l.row, "")) == "" {
-			continue
-		}
-		record, err := l.posting()
-		if err != nil {
-			return nil, err
-		}
-		records = append(records, record)
+	records, err := l.postings()
+	if err != nil {
+		return nil, err
 	}
 	if len(records) == 0 {
 		return nil, errors.New("there are no postings under the header")
@@ -75,6 +61,62 @@ type ledger struct {
 	header []string
 	row    []string
 	lines  map[uint64]int // the line of each trans_id so far
+
+	currency        string // the first that an amount named
+	credits, debits Money
+}
+
+// next moves to the next row that is not blank, or returns io.EOF.
+func (l *ledger) next() (err error) {
+	for {
+		l.row, err = l.csv.Read() // a *csv.ParseError has the line and column
+		if err != nil || strings.TrimSpace(strings.Join(l.row, "")) != "" {
+			return err
+		}
+	}
+}
+
+// postings reads the remaining rows, of which the last may be a total.
+func (l *ledger) postings() (records []gormproj.Record, err error) {
+	for {
+		err := l.next()
+		if errors.Is(err, io.EOF) {
+			return records, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		record, err := l.posting()
+		if err != nil && l.looksLikeTotal() {
+			return records, l.endWithTotal(err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, record)
+	}
+}
+
+// endWithTotal checks the current row as the total. If other rows follow, it was a posting with a mistake.
+func (l *ledger) endWithTotal(mistake error) error {
+	mismatch := l.checkTotal()
+	if err := l.next(); !errors.Is(err, io.EOF) {
+		return mistake
+	}
+	return mismatch
+}
+
+var withoutPunctuation = strings.NewReplacer("_", "", "-", "", ".", "")
+
+// columnName returns the ledger column that a header cell such as "Trans ID" names, or "".
+func columnName(cell string) string {
+	letters := withoutPunctuation.Replace(strings.Join(strings.Fields(cell), ""))
+	for _, name := range ledgerColumns {
+		if strings.EqualFold(letters, strings.ReplaceAll(name, "_", "")) {
+			return name
+		}
+	}
+	return ""
 }
 
 // findHeader finds the row that names trans_id, below any title, and with it
@@ -90,7 +132,7 @@ func findHeader(text string) (*ledger, error) {
 				break
 			}
 			for i, name := range header {
-				header[i] = strings.ToLower(strings.TrimSpace(name))
+				header[i] = columnName(name)
 			}
 			if err == nil && slices.Contains(header, ledgerColumns[0]) {
 				l := &ledger{csv: r, header: header, lines: map[uint64]int{}}
@@ -127,15 +169,20 @@ func (l *ledger) posting() (gormproj.Record, error) {
 	account := AccountID(strconv.FormatUint(field(l, "account_id", parseNumber, &err), 10))
 	date := field(l, "date", parseDate, &err)
 	credit := field(l, "type", parseIsCredit, &err)
-	amount := field(l, "amount", parseMoney, &err)
+	amount := field(l, "amount", l.parseAmount, &err)
+	if err != nil {
+		return gormproj.Record{}, err
+	}
 
 	record := gormproj.Record{ID: fmt.Sprintf("ledger-%d", id), Time: date}
 	if credit {
+		l.credits += amount
 		record.Event = MoneyDeposited{Account: account, Amount: amount, Date: date}
 	} else {
+		l.debits += amount
 		record.Event = MoneyWithdrawn{Account: account, Amount: amount, Date: date}
 	}
-	return record, err
+	return record, nil
 }
 
 // field parses one column of the current row, and keeps the row's first mistake.
@@ -167,30 +214,46 @@ func (l *ledger) parseNewID(text string) (uint64, error) {
 	return id, nil
 }
 
-func parseNumber(text string) (uint64, error) {
-	n, err := strconv.ParseUint(text, 10, 64)
+// parseAmount refuses a second currency, as amounts are not converted.
+func (l *ledger) parseAmount(text string) (Money, error) {
+	amount, currency, err := parseAmount(text)
+	l.currency = cmp.Or(l.currency, currency)
+	if currency != "" && currency != l.currency {
+		return 0, fmt.Errorf("an earlier amount is in %s; give them all in one currency", l.currency)
+	}
+	return amount, err
+}
+
+// cell returns one column of the current row, or "" if the row is too short.
+func (l *ledger) cell(name string) string {
+	i := slices.Index(l.header, name)
+	if i >= len(l.row) {
+		return ""
+	}
+	return strings.TrimSpace(l.row[i])
+}
+
+// looksLikeTotal reports whether the current row has nothing of a posting but, at most, an amount.
+func (l *ledger) looksLikeTotal() bool {
+	_, noID := parseNumber(l.cell("trans_id"))
+	_, noDate := parseDate(l.cell("date"))
+	_, noType := parseIsCredit(l.cell("type"))
+	return noID != nil && noDate != nil && noType != nil
+}
+
+// checkTotal compares the current row's amount with the postings', added up with or without their signs.
+func (l *ledger) checkTotal() error {
+	text := l.cell("amount")
+	if text == "" {
+		return nil
+	}
+	total, _, err := parseAmount(strings.Replace(text, "-", "", 1))
 	if err != nil {
-		return 0, errors.New("write a whole number, in digits only")
+		return fmt.Errorf("line %d: the total %.40q: %w", l.line(), text, err)
 	}
-	return n, nil
-}
-
-// parseDate takes no layout in which day and month could be confused.
-func parseDate(text string) (time.Time, error) {
-	for _, layout := range []string{"060102", "20060102", time.DateOnly} {
-		if date, err := time.Parse(layout, text); err == nil {
-			return date, nil
-		}
+	if total != l.credits+l.debits && total != max(l.credits-l.debits, l.debits-l.credits) {
+		return fmt.Errorf("line %d: the total is %v, but the amounts above it add up to %v: look for missing rows, or delete this one",
+			l.line(), total, l.credits+l.debits)
 	}
-	return time.Time{}, errors.New("write a real date as YYMMDD or YYYY-MM-DD")
-}
-
-func parseIsCredit(text string) (bool, error) {
-	switch strings.ToUpper(text) {
-	case "PRIJEM":
-		return true, nil
-	case "VYDAJ", "VYBER":
-		return false, nil
-	}
-	return false, errors.New("write PRIJEM for a credit, or VYDAJ or VYBER for a debit")
+	return nil
 }
