@@ -1,10 +1,12 @@
 package gormproj
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/book"
@@ -18,6 +20,7 @@ type State string
 const (
 	StateLive       State = "live"        // it has applied every event, but for its dead letters
 	StateCatchingUp State = "catching-up" // it is behind, and on its way
+	StateStalled    State = "stalled"     // it keeps trying, but makes no progress; Status.Error says why
 	StateStopped    State = "stopped"     // no process runs it
 	StatePaused     State = "paused"
 	StateHalted     State = "halted" // it stands before an event; Status.Error says why
@@ -40,7 +43,7 @@ type Status struct {
 	// unless that was imported.
 	Lag     int64
 	LagTime time.Duration
-	// Error is why it halted, or else the trouble with database or broker that this process last met.
+	// Error is why it has halted or stalled, or else the trouble with database or broker that this process last met.
 	Error string
 	// Skipped and Parked count its dead letters.
 	Skipped, Parked int
@@ -79,7 +82,7 @@ func (e *Engine) Status(ctx context.Context) ([]Status, error) {
 func statusOf(p *runner.Projection, r runner.Report) Status {
 	s := Status{
 		Name: p.Name, State: StateLive, Partitions: len(r.Lane(book.Live)), Position: r.Position, Lag: r.Lag,
-		Skipped: r.Letters[book.Skipped], Parked: r.Letters[book.Parked], Error: reason(r, book.Live), Rebuild: progressOf(r),
+		Skipped: r.Letters[book.Skipped], Parked: r.Letters[book.Parked], Error: cmp.Or(r.Diverged, reason(r, book.Live)), Rebuild: progressOf(r),
 	}
 	if live := r.Tracks[book.Live]; live != nil {
 		s.Store, s.Version, s.Upstreams = live.Version.Store, live.Version.Own, slices.Sorted(maps.Keys(live.Version.Upstreams))
@@ -96,6 +99,8 @@ func statusOf(p *runner.Projection, r runner.Report) Status {
 		s.State = StatePaused
 	case !r.Running:
 		s.State = StateStopped
+	case len(r.Stalls) > 0:
+		s.State, s.Error = StateStalled, strings.Join(r.Stalls, "; ")
 	case s.Lag > 0 || r.Trouble != nil:
 		s.State = StateCatchingUp
 	}

@@ -27,7 +27,8 @@ type healthView struct {
 // Health serves a check for probes, which needs no authoriser as it tells one word: the worst
 // state among the projections registered with e and the bridges that are running, as in
 // {"state":"catching-up"}. The code is 200 for "live", "catching-up" and "paused", and 503 for
-// "stopped", "halted" and "unavailable", which means that the database did not answer.
+// "stopped", "stalled", "halted" and "unavailable", which means that the database did not answer.
+// A projection that waits for a paused upstream counts as paused.
 func Health(e *gormproj.Engine) http.Handler {
 	var looks singleflight.Group // anyone may call, but no crowd can take the app's connections
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -51,7 +52,14 @@ func worstState(ctx context.Context, e *gormproj.Engine) gormproj.State {
 		return unavailable
 	}
 	worst := gormproj.StateLive
+	paused := map[string]bool{}
 	for _, s := range statuses {
+		paused[s.Name] = s.State == gormproj.StatePaused
+	}
+	for _, s := range statuses {
+		if s.State == gormproj.StateStalled && slices.ContainsFunc(s.Upstreams, func(name string) bool { return paused[name] }) {
+			s.State = gormproj.StatePaused
+		}
 		if s.Rebuild != nil && s.Rebuild.Error != "" && s.Rebuild.Version > s.Version {
 			s.State = gormproj.StateHalted // the new version has no other way forward
 		}

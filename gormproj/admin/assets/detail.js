@@ -2,6 +2,7 @@
 const advice = {
   halted: "It stands before an event that it cannot apply. Fix the cause and resume, or deploy the fix.",
   obstructed: "Something is in its way. It keeps trying, and goes on by itself once the cause is removed.",
+  stalled: "It keeps trying, but makes no progress. It goes on by itself once the cause is removed.",
   paused: "Nothing is delivered to it, in any process, until it is resumed.",
   stopped: "No process is running it.",
 };

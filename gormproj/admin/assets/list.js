@@ -5,7 +5,7 @@ function headerView({ projections, mayAct, trouble }) {
   return [
     h("h1", {}, "Projections"),
     h("p", { class: "tally" },
-      ["halted", "stopped", "paused"].map((state) => having(state) > 0 && badge(state, `${having(state)} ${state}`)),
+      ["halted", "stalled", "stopped", "paused"].map((state) => having(state) > 0 && badge(state, `${having(state)} ${state}`)),
       letters > 0 && badge("parked", plural(letters, "dead letter")),
       having("live") + having("catching-up") > 0 && badge("live", `${having("live") + having("catching-up")} running`)),
     h("p", { class: "muted" }, mayAct === false && "Read only · ", trouble ? "Not updating" : "Updates every second"),
@@ -24,7 +24,7 @@ function rowView(p, selected, rates) {
     p.rebuild && (p.rebuild.error ? "rebuild halted" : `rebuilding ${percent(p.rebuild)}%`),
     p.parked > 0 && `${count(p.parked)} parked`,
     p.skipped > 0 && `${count(p.skipped)} skipped`,
-    p.error && p.state !== "halted" && (isBridge(p) ? "broker or database trouble" : "database trouble"),
+    p.error && p.state !== "halted" && p.state !== "stalled" && (isBridge(p) ? "broker or database trouble" : "database trouble"),
   ];
   return h("tr", { "data-key": p.name },
     h("th", { scope: "row" },

@@ -23,8 +23,8 @@ function render() {
   show("list", listView(app));
   show("detail", detailView(app));
   show("flow", flowView(app));
-  const halted = app.projections.filter((p) => p.state === "halted").length;
-  document.title = halted > 0 ? `${halted} halted · Projections` : "Projections";
+  const counts = ["halted", "stalled"].map((state) => [app.projections.filter((p) => p.state === state).length, state]);
+  document.title = [...counts.filter(([count]) => count > 0).map((count) => count.join(" ")), "Projections"].join(" · ");
   if (hadFocus && document.activeElement === document.body) detail.focus({ preventScroll: true }); // what had it is gone
 }
 
@@ -56,7 +56,7 @@ function sample(p, now) {
 }
 
 function neediest() {
-  const tests = [(p) => p.state === "halted", (p) => p.parked + p.skipped > 0, (p) => p.rebuild, () => true];
+  const tests = [(p) => p.state === "halted", (p) => p.state === "stalled", (p) => p.parked + p.skipped > 0, (p) => p.rebuild, () => true];
   return tests.map((test) => app.projections.find(test)).find(Boolean);
 }
 

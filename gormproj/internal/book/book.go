@@ -3,6 +3,7 @@
 package book
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -33,8 +34,9 @@ type Book interface {
 	Write(ctx context.Context, tx *database.Tx, s *Sheet) error
 
 	// Claim takes a checkpoint for the transaction, unless another has it or it is gone.
-	// Its Revision is that of the sheet that it belongs to.
-	Claim(ctx context.Context, tx *database.Tx, lane Lane, part int) (c Checkpoint, ok bool, err error)
+	// Its Revision is that of the sheet that it belongs to. Claim and Advance of a stored
+	// projection fail unless the log, as the transaction sees it, still leads to the tip.
+	Claim(ctx context.Context, tx *database.Tx, lane Lane, part int, tip dialect.Tip) (c Checkpoint, ok bool, err error)
 	// Advance stores a claimed checkpoint under a new stamp, or fails with ErrOvertaken.
 	Advance(ctx context.Context, tx *database.Tx, c *Checkpoint) error
 
@@ -89,12 +91,21 @@ type Work struct {
 	Mode    listener.Mode `json:"mode,omitempty"`
 	Source  string        `json:"source,omitempty"` // the upstream that Input is a model of
 	Deleted bool          `json:"deleted,omitempty"`
+	// Skipped is set in the lane Retried. It is the position of the event, while
+	// the letter's own is where the projection stood when it applied the work.
+	Skipped int64 `json:"skipped,omitempty"`
 }
 
 // ID is the same for the same work in every lane, and in every projection downstream.
 func (l *Letter) ID() string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", l.Stage, l.Key, l.Path))
-	return fmt.Sprintf("%d-%s", l.Position, hex.EncodeToString(sum[:8]))
+	return fmt.Sprintf("%d-%s", cmp.Or(l.Skipped, l.Position), hex.EncodeToString(sum[:8]))
+}
+
+// AsSkipped returns the letter that a record in the lane Retried was made from.
+func (l Letter) AsSkipped() Letter {
+	l.Position, l.Skipped = l.Skipped, 0
+	return l
 }
 
 // Filter selects letters. Its zero value selects all.
@@ -118,10 +129,8 @@ func Text(s string) string {
 
 // revise prepares a sheet for writing.
 func revise(s *Sheet) {
-	if s.Revision == 0 {
-		s.Revision = time.Now().UnixMicro() // above that of a retired namesake
-	}
-	s.Revision++
+	// By the clock, it repeats neither a retired namesake's revision nor one that a failover lost.
+	s.Revision = max(s.Revision+1, time.Now().UnixMicro())
 	for i := range s.Checkpoints {
 		s.Checkpoints[i].Stamp, s.Checkpoints[i].Revision = newStamp(), s.Revision
 	}

@@ -56,7 +56,7 @@ func (b *memory) find(lane Lane, part int) int {
 	return slices.IndexFunc(b.sheet.Checkpoints, func(c Checkpoint) bool { return c.Lane == lane && c.Part == part })
 }
 
-func (b *memory) Claim(_ context.Context, _ *database.Tx, lane Lane, part int) (Checkpoint, bool, error) {
+func (b *memory) Claim(_ context.Context, _ *database.Tx, lane Lane, part int, _ dialect.Tip) (Checkpoint, bool, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if i := b.find(lane, part); i >= 0 {
@@ -133,7 +133,9 @@ func (r recorded) Commit() {
 
 func (r recorded) addTo(letters []Letter, seq *int64) []Letter {
 	for _, l := range r.letters {
-		same := func(old Letter) bool { return old.Position == l.Position && old.Slot == l.Slot && old.Path == l.Path }
+		same := func(old Letter) bool {
+			return old.Position == l.Position && old.Slot == l.Slot && old.Path == l.Path && old.Skipped == l.Skipped
+		}
 		if i := slices.IndexFunc(letters, same); i >= 0 {
 			l.Seq = letters[i].Seq
 			letters[i] = l

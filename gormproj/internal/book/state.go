@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
 // Lane is one pass of a projection over the log. The values are stored.
@@ -15,11 +17,15 @@ const (
 	Live    Lane = "live"
 	Rebuild Lane = "rebuild"
 	Verify  Lane = "verify"
+	// Retried has no checkpoint. Its letters tell downstream projections when skipped work was applied.
+	Retried Lane = "retried"
 )
 
 // State is what all processes must agree on about a projection. It is stored as JSON.
 type State struct {
 	Paused bool `json:"paused,omitempty"`
+	// Diverged, if set, is why the models cannot be trusted to match the log. It halts delivery.
+	Diverged string `json:"diverged,omitempty"`
 	// History is where the log stood when the projection was first started.
 	History int64 `json:"history"`
 	// Gaps are the stretches of the log that were committed while no process ran it.
@@ -95,6 +101,14 @@ func (c Cuts) Covers(position int64, hash uint32) bool {
 	return slices.ContainsFunc(c, func(cut Cut) bool { return position <= cut[int(hash)%len(cut)] })
 }
 
+// At is the last position that the set holds for a key with the given hash.
+func (c Cuts) At(hash uint32) (position int64) {
+	for _, cut := range c {
+		position = max(position, cut[int(hash)%len(cut)])
+	}
+	return position
+}
+
 // Full is a position up to which the set holds every key.
 func (c Cuts) Full() (position int64) {
 	for _, cut := range c {
@@ -139,6 +153,8 @@ type Checkpoint struct {
 	// counts in a stream instead of the log, and is that stream's last known end.
 	Mark int64
 	End  sql.Null[int64]
+
+	tip dialect.Tip // that it was claimed under
 }
 
 // Passed is the position in a log: the source's, for a checkpoint that reads a stream.
@@ -153,6 +169,8 @@ func (c Checkpoint) Passed() int64 {
 type Sheet struct {
 	// Revision rises with every change of State. It is 0 if the projection was never started.
 	Revision int64
+	// Epoch is the log's epoch in this process when the sheet was read. It is not stored.
+	Epoch int64
 	State
 	Checkpoints []Checkpoint // by lane and partition
 	// Frozen is set while the checkpoints are locked, and may be changed.
@@ -193,6 +211,20 @@ func (s *Sheet) Repartition(partitions int) {
 	applied := s.Applied(Live)
 	s.Tracks[Live].Floors = applied.Beyond(applied.Full())
 	s.Lay(Live, partitions, applied.Full())
+}
+
+// ClampTo lowers every position of the live lane to at most head.
+func (s *Sheet) ClampTo(head int64) {
+	s.History = min(s.History, head)
+	s.Gaps = slices.DeleteFunc(s.Gaps, func(gap Gap) bool { return gap.Through > head })
+	for _, cut := range slices.Concat(s.Tracks[Live].Floors, s.Tracks[Live].Replayed) {
+		for i := range cut {
+			cut[i] = min(cut[i], head)
+		}
+	}
+	for i := range s.Checkpoints {
+		s.Checkpoints[i].Position = min(s.Checkpoints[i].Position, head)
+	}
 }
 
 // StreamEnd returns the last known end of the stream that the projection reads, if it reads one.

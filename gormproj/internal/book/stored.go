@@ -9,6 +9,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/eventlog"
 )
 
 // stored is a Book in the library's tables. Its locks last only as long as a transaction.
@@ -93,29 +94,38 @@ func (b stored) Write(ctx context.Context, tx *database.Tx, s *Sheet) error {
 	return err
 }
 
-func (b stored) Claim(ctx context.Context, tx *database.Tx, lane Lane, part int) (Checkpoint, bool, error) {
-	c := Checkpoint{Lane: lane, Part: part}
+func (b stored) Claim(ctx context.Context, tx *database.Tx, lane Lane, part int, tip dialect.Tip) (Checkpoint, bool, error) {
+	c := Checkpoint{Lane: lane, Part: part, tip: tip}
+	if err := tx.Lock(); err != nil {
+		return c, false, err
+	}
 	var revision int64
-	err := tx.Lock()
-	if err == nil {
-		// The locked row can be newer than the statement's snapshot, so both revisions count.
-		err = dialect.One(ctx, tx, `SELECT position, stamp, stopped, reason, mark, stream_end, revision,
-			(SELECT revision FROM gormproj_projections WHERE name = $1), `+b.db.Watchdog+`
-			FROM gormproj_checkpoints WHERE projection = $1 AND lane = $2 AND part = $3`+b.db.Syntax.TryLock,
-			[]any{b.name, string(lane), part}, &c.Position, &c.Stamp, &c.Stopped, &c.Reason, &c.Mark, &c.End, &c.Revision, &revision, new(string))
-	}
-	c.Revision = max(c.Revision, revision)
-	if errors.Is(err, sql.ErrNoRows) {
+	var keepsTip bool
+	err := dialect.One(ctx, tx, `SELECT `+b.db.Syntax.KeepsTip(1)+`, position, stamp, stopped, reason, mark, stream_end, revision,
+		(SELECT revision FROM gormproj_projections WHERE name = $4), `+b.db.Watchdog+`
+		FROM gormproj_checkpoints WHERE projection = $4 AND lane = $5 AND part = $6`+b.db.Syntax.TryLock,
+		append(tip.Args(), b.name, string(lane), part),
+		&keepsTip, &c.Position, &c.Stamp, &c.Stopped, &c.Reason, &c.Mark, &c.End, &c.Revision, &revision, new(string))
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
 		return c, false, nil
+	case err != nil:
+		return c, false, err
+	case !keepsTip:
+		return c, false, eventlog.ErrRewound
 	}
-	return c, err == nil, err
+	// The locked row can be newer than the statement's snapshot, so both revisions count.
+	c.Revision = max(c.Revision, revision)
+	return c, true, nil
 }
 
 func (b stored) Advance(ctx context.Context, tx *database.Tx, c *Checkpoint) error {
 	stamp := newStamp()
+	// Where Claim takes no lock, the database may have gone back since.
 	result, err := tx.ExecContext(ctx, `UPDATE gormproj_checkpoints SET position = $1, stamp = $2, stopped = $3, reason = $4, mark = $5, stream_end = $6
-		WHERE projection = $7 AND lane = $8 AND part = $9 AND stamp = $10`,
-		c.Position, stamp, string(c.Stopped), Text(c.Reason), c.Mark, c.End, b.name, string(c.Lane), c.Part, c.Stamp)
+		WHERE projection = $7 AND lane = $8 AND part = $9 AND stamp = $10 AND `+b.db.Syntax.HasTip(11)+`
+		AND (stream_end IS NOT NULL OR $1 <= (SELECT h.position FROM gormproj_head h))`,
+		c.Position, stamp, string(c.Stopped), Text(c.Reason), c.Mark, c.End, b.name, string(c.Lane), c.Part, c.Stamp, c.tip.Position, c.tip.ID)
 	if err != nil {
 		return fmt.Errorf("advance the checkpoint: %w", err)
 	}
@@ -137,26 +147,4 @@ func Erase(ctx context.Context, tx *database.Tx, name string) error {
 		}
 	}
 	return nil
-}
-
-// Survey is what one query tells of everything that could need a process's attention.
-type Survey struct {
-	Head      int64
-	Waiting   bool // the outbox holds events
-	Revisions map[string]int64
-}
-
-// Look takes a survey.
-func Look(ctx context.Context, q dialect.Querier) (Survey, error) {
-	s := Survey{Revisions: map[string]int64{}}
-	var name string
-	var revision int64
-	err := dialect.Each(ctx, q, `SELECT position, EXISTS (SELECT 1 FROM gormproj_outbox), coalesce(name, ''), coalesce(revision, 0)
-		FROM gormproj_head LEFT JOIN gormproj_projections ON true`, nil, []any{&s.Head, &s.Waiting, &name, &revision}, func() error {
-		if revision > 0 {
-			s.Revisions[name] = revision
-		}
-		return nil
-	})
-	return s, err
 }

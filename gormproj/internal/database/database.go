@@ -26,22 +26,18 @@ type DB struct {
 	// Watchdog is the dialect's expression for giving up the locks of a frozen process.
 	Watchdog string
 
-	root   *gorm.DB
-	share  *semaphore.Weighted // connections that workers may hold at once
-	writer *writeLock          // nil unless the database has one writer
-}
+	// Format is that of the library's tables, or this release's own if theirs is newer.
+	Format int
 
-// maxShare bounds the workers' connections when the app's pool is large or unbounded.
-const maxShare = 16
+	root   *gorm.DB
+	share  share
+	writer *writeLock // nil unless the database has one writer
+}
 
 // Open wraps the app's handle.
 func Open(root *gorm.DB, pool *hook.Pool, d dialect.Dialect, takeover time.Duration) *DB {
 	sqlDB, _ := pool.GetDBConn()
-	share := maxShare
-	if limit := sqlDB.Stats().MaxOpenConnections; limit > 0 {
-		share = min(share, max(1, limit/2))
-	}
-	db := &DB{DB: sqlDB, Dialect: d, Syntax: d.Syntax(), Watchdog: d.Watchdog(takeover), root: root, share: semaphore.NewWeighted(int64(share))}
+	db := &DB{DB: sqlDB, Dialect: d, Syntax: d.Syntax(), Watchdog: d.Watchdog(takeover), root: root, share: shareOf(sqlDB.Stats().MaxOpenConnections)}
 	if db.Syntax.OneWriter {
 		db.writer = &writeLock{turn: semaphore.NewWeighted(1), appWaits: pool.Active}
 	}
@@ -51,11 +47,9 @@ func Open(root *gorm.DB, pool *hook.Pool, d dialect.Dialect, takeover time.Durat
 // Atomically runs fn in a transaction, which begins when fn first needs it.
 func (db *DB) Atomically(ctx context.Context, fn func(*Tx) error) error {
 	tx := &Tx{DB: db, ctx: ctx}
-	defer tx.release()
-	if err := fn(tx); err != nil {
-		return err
-	}
-	return tx.commit()
+	err := tx.run(fn)
+	db.dropReadOnly(ctx, err)
+	return err
 }
 
 // Snapshot runs fn on one consistent view of the database.
@@ -83,7 +77,7 @@ type Foreign interface {
 
 // Troubled reports whether err is the database's doing, and will pass.
 func (db *DB) Troubled(err error) bool {
-	if db.Dialect.Blame(err) == dialect.Trouble || errors.Is(err, errBroken) {
+	if fault := db.Dialect.Blame(err); fault == dialect.Trouble || fault == dialect.ReadOnly || errors.Is(err, errBroken) {
 		return true
 	}
 	var foreign Foreign

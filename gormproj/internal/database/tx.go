@@ -8,6 +8,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/hook"
 )
 
@@ -33,17 +34,9 @@ func (t *Tx) Open() error {
 		return nil
 	}
 	db := t.DB
-	var unlock func()
-	if db.writer != nil {
-		if err := db.writer.acquire(t.ctx); err != nil {
-			return err
-		}
-		unlock = db.writer.release
-	} else {
-		if err := db.share.Acquire(t.ctx, 1); err != nil {
-			return err
-		}
-		unlock = func() { db.share.Release(1) }
+	unlock, err := db.admit(t.ctx)
+	if err != nil {
+		return err
 	}
 	tx, end, err := db.Dialect.Begin(t.ctx, db.DB)
 	if db.writer != nil {
@@ -55,6 +48,36 @@ func (t *Tx) Open() error {
 	}
 	t.tx, t.end = hook.Wrap(t.ctx, db.DB, tx), func() { end(); unlock() }
 	return nil
+}
+
+// admit waits until a transaction may begin. done must be called once it has ended.
+func (db *DB) admit(ctx context.Context) (done func(), err error) {
+	if db.writer != nil {
+		return db.writer.release, db.writer.acquire(ctx)
+	}
+	if err := db.share.transactions.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	if err := db.share.connections.Acquire(ctx, 1); err != nil {
+		db.share.transactions.Release(1)
+		return nil, err
+	}
+	return func() {
+		db.share.connections.Release(1)
+		db.share.transactions.Release(1)
+	}, nil
+}
+
+// Borrow implements dialect.Pool.
+func (t *Tx) Borrow(ctx context.Context, use func(dialect.Querier) error) error {
+	if t.tx == nil {
+		return t.DB.Borrow(ctx, use)
+	}
+	pool, err := t.pool(false)
+	if err != nil {
+		return err
+	}
+	return use(pool)
 }
 
 // Opened reports whether the transaction holds a connection.
@@ -169,6 +192,14 @@ func (t *Tx) Lock() error {
 		return nil
 	}
 	return t.Open()
+}
+
+func (t *Tx) run(fn func(*Tx) error) error {
+	defer t.release()
+	if err := fn(t); err != nil {
+		return err
+	}
+	return t.commit()
 }
 
 func (t *Tx) commit() error {

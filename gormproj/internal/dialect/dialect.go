@@ -7,6 +7,7 @@ package dialect
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"iter"
 	"strings"
@@ -22,10 +23,21 @@ type Querier interface {
 	PrepareContext(ctx context.Context, query string) (*sql.Stmt, error)
 }
 
+// Pool is a Querier that limits its use of connections. Each runs its query within Borrow.
+type Pool interface {
+	Querier
+	// Borrow waits for the right to use one connection, which lasts until use returns.
+	Borrow(ctx context.Context, use func(Querier) error) error
+}
+
 // Syntax holds the fragments of SQL that differ.
 type Syntax struct {
 	// Now is the database's clock, in microseconds since 1970.
 	Now string
+	// Server is text that changes when the database restarts, or another server takes its place.
+	Server string
+	// ReadOnly, if any, is a query that tells whether its connection refuses writes.
+	ReadOnly string
 	// Lock and TryLock follow a SELECT to lock its rows; TryLock leaves out rows that are taken.
 	Lock, TryLock string
 	// Bytewise follows a text expression to order it as Go orders strings.
@@ -63,11 +75,11 @@ type Dialect interface {
 
 	// Begin opens a transaction for writing. end rolls it back, unless it has committed, and frees its connection.
 	Begin(ctx context.Context, db *sql.DB) (tx *sql.Tx, end func(), err error)
-	// Sequence moves the oldest committed outbox rows to the end of the log.
-	// atomically runs its argument in a transaction.
-	Sequence(ctx context.Context, q Querier, atomically func(func(Querier) error) error) (Sequenced, error)
-	// Listen calls wake with the log's head, or 0 if it is unknown, whenever another
-	// process has news. It returns nil at once if the database cannot tell.
+	// Sequence moves the oldest committed outbox rows to the end of the log, and observes the
+	// log afterwards. atomically runs its argument in a transaction. It may fail with ErrRaced.
+	Sequence(ctx context.Context, q Querier, known Tip, atomically func(func(Querier) error) error) (Sequenced, error)
+	// Listen calls wake with a hint of the log's head, or with 0 for other news, whenever
+	// a process has some. It returns nil at once if the database cannot tell.
 	Listen(ctx context.Context, db *sql.DB, wake func(head int64)) error
 
 	// Upsert writes rows, given as one value after another. No key may come twice.
@@ -90,10 +102,12 @@ type Dialect interface {
 
 // Sequenced is the outcome of one Sequence call.
 type Sequenced struct {
-	Head  int64 // the log's last position
-	Moved int   // rows taken from the outbox
-	More  bool  // rows that had been committed before the call may remain
+	Observation
+	Moved int // rows taken from the outbox
 }
+
+// ErrRaced means that another process was numbering the same events. Try again at once.
+var ErrRaced = errors.New("another process numbered the events")
 
 // sequenceRows is the most rows that one Sequence call moves.
 const sequenceRows = 5000

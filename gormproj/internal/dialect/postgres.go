@@ -23,6 +23,8 @@ const channel = `'gormproj_' || 'gormproj_head'::regclass::oid`
 
 var postgresSyntax = Syntax{
 	Now:        "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint",
+	Server:     "extract(epoch FROM pg_postmaster_start_time())::text",
+	ReadOnly:   "SELECT current_setting('transaction_read_only')::boolean",
 	Lock:       " FOR UPDATE",
 	TryLock:    " FOR UPDATE SKIP LOCKED",
 	Bytewise:   ` COLLATE "C"`,
@@ -63,7 +65,7 @@ func (postgres) Begin(ctx context.Context, db *sql.DB) (*sql.Tx, func(), error) 
 
 // One statement does it all, so a frozen client cannot hold the head's lock. A
 // competing mover may take rows that this snapshot still sees: the DELETE then
-// passes over them.
+// passes over them, and the result says to look again, for the tip that the other left.
 var postgresSequence = fmt.Sprintf(`
 WITH seen AS MATERIALIZED (SELECT seq FROM gormproj_outbox ORDER BY seq LIMIT %[1]d),
 head AS MATERIALIZED (SELECT position FROM gormproj_head WHERE EXISTS (SELECT FROM seen) FOR UPDATE),
@@ -76,22 +78,23 @@ known AS (
 logged AS (
 	INSERT INTO gormproj_events (position, %[2]s)
 	SELECT (SELECT position FROM head) + row_number() OVER (ORDER BY seq), %[2]s
-	FROM moved WHERE seq NOT IN (SELECT seq FROM known) RETURNING position),
+	FROM moved WHERE seq NOT IN (SELECT seq FROM known) RETURNING position, id),
 advanced AS (
 	UPDATE gormproj_head SET position = (SELECT max(position) FROM logged)
-	WHERE EXISTS (SELECT FROM logged) RETURNING position, pg_notify(%[3]s, position::text))
-SELECT coalesce((SELECT position FROM advanced), (SELECT position FROM head), (SELECT position FROM gormproj_head)),
-	(SELECT count(*) FROM seen), (SELECT count(*) FROM moved)`, sequenceRows, eventColumns, channel)
+	WHERE EXISTS (SELECT FROM logged) RETURNING position, pg_notify(%[3]s, position::text)),
+tip AS (SELECT coalesce((SELECT position FROM advanced), position) AS position FROM gormproj_head)
+SELECT %[4]s, tip.position,
+	coalesce((SELECT id FROM logged WHERE position = tip.position), (SELECT id FROM gormproj_events WHERE position = tip.position), ''), %[5]s,
+	(SELECT count(*) FROM seen) = %[1]d OR coalesce((SELECT position FROM head) > tip.position, false),
+	(SELECT count(*) FROM moved)
+FROM tip`, sequenceRows, eventColumns, channel, postgresSyntax.HasTip(1), postgresSyntax.Server)
 
-func (postgres) Sequence(ctx context.Context, q Querier, _ func(func(Querier) error) error) (s Sequenced, err error) {
-	var seen int
-	err = One(ctx, q, postgresSequence, nil, &s.Head, &seen, &s.Moved)
+func (postgres) Sequence(ctx context.Context, q Querier, known Tip, _ func(func(Querier) error) error) (s Sequenced, err error) {
+	err = One(ctx, q, postgresSequence, known.Args()[:2], append(s.targets(), &s.Moved)...)
 	var failure *pgconn.PgError
 	if errors.As(err, &failure) && (failure.Code == "23505" || failure.Code == "40001") && failure.ConstraintName != "gormproj_events_pkey" {
-		// The snapshot was too old to show what a competing mover had just logged.
-		return Sequenced{More: true}, nil
+		return s, ErrRaced // the snapshot was too old to show what the other had just logged
 	}
-	s.More = seen == sequenceRows
 	return s, err
 }
 
@@ -101,14 +104,18 @@ func (postgres) Listen(ctx context.Context, db *sql.DB, wake func(head int64)) e
 	if config == nil {
 		return err
 	}
+	// The pool's connections may have a search_path that their configuration lacks.
+	var name string
+	if err := One(ctx, db, "SELECT "+channel, nil, &name); err != nil {
+		return err
+	}
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = conn.Close(ctx) }()
-	var name string
 	var backend uint32
-	if err := conn.QueryRow(ctx, "SELECT "+channel+", pg_backend_pid()", pgx.QueryExecModeSimpleProtocol).Scan(&name, &backend); err != nil {
+	if err := conn.QueryRow(ctx, "SELECT pg_backend_pid()", pgx.QueryExecModeSimpleProtocol).Scan(&backend); err != nil {
 		return err
 	}
 	if backend != conn.PgConn().PID() {

@@ -12,6 +12,7 @@ type sqlite struct{}
 
 var sqliteSyntax = Syntax{
 	Now:       "CAST((julianday('now') - 2440587.5) * 86400000000 AS integer)",
+	Server:    "'sqlite'",
 	Param:     func(int) string { return "?" }, // it looks up numbered ones by a linear search
 	BeginRead: "BEGIN DEFERRED",
 	Types: strings.NewReplacer(
@@ -30,15 +31,13 @@ func (sqlite) Listen(context.Context, *sql.DB, func(int64)) error { return nil }
 // sequenceBytes keeps the write lock short when events are large.
 const sequenceBytes = 16 << 20
 
-func (sqlite) Sequence(ctx context.Context, q Querier, atomically func(func(Querier) error) error) (s Sequenced, err error) {
-	const state = "SELECT position, EXISTS (SELECT 1 FROM gormproj_outbox) FROM gormproj_head"
-	if err := One(ctx, q, state, nil, &s.Head, &s.More); err != nil || !s.More {
+func (sqlite) Sequence(ctx context.Context, q Querier, known Tip, atomically func(func(Querier) error) error) (s Sequenced, err error) {
+	s.Observation, err = sqliteSyntax.Observe(ctx, q, known)
+	if err != nil || !s.Waiting {
 		return s, err
 	}
 	err = atomically(func(tx Querier) error {
-		var last, size, total int64
-		s.More = false
-		var seq int64
+		var seq, size, last, total int64
 		err := Each(ctx, tx, fmt.Sprint("SELECT seq, octet_length(payload) FROM gormproj_outbox ORDER BY seq LIMIT ", sequenceRows),
 			nil, []any{&seq, &size}, func() error {
 				if total < sequenceBytes {
@@ -50,18 +49,30 @@ func (sqlite) Sequence(ctx context.Context, q Querier, atomically func(func(Quer
 		if err != nil {
 			return err
 		}
-		s.More = s.Moved == sequenceRows || total >= sequenceBytes
-		// The position is the rowid, one more than the last. The last row is never pruned.
-		for _, statement := range []string{
-			"INSERT INTO gormproj_events (" + eventColumns + ") SELECT " + eventColumns +
-				" FROM gormproj_outbox WHERE seq <= $1 ORDER BY seq ON CONFLICT (id) DO NOTHING",
-			"DELETE FROM gormproj_outbox WHERE seq <= $1",
-		} {
-			if _, err := tx.ExecContext(ctx, statement, last); err != nil {
-				return err
-			}
+		if err := moveToLog(ctx, tx, last, s.Tip); err != nil {
+			return err
 		}
-		return One(ctx, tx, "UPDATE gormproj_head SET position = (SELECT max(position) FROM gormproj_events) RETURNING position", nil, &s.Head)
+		continued := s.Continues
+		s.Observation, err = sqliteSyntax.Observe(ctx, tx, known)
+		s.Continues, s.Waiting = s.Continues && continued, s.Moved == sequenceRows || total >= sequenceBytes
+		return err
 	})
 	return s, err
+}
+
+// moveToLog moves the outbox rows up to last. A position is a rowid, one more than the log's highest.
+func moveToLog(ctx context.Context, tx Querier, last int64, tip Tip) error {
+	// The last row is never pruned. If it was deleted by hand, a stand-in keeps its position from being reused.
+	var addStandIn, removeStandIn string
+	if tip.Position > 0 && tip.ID == "" {
+		addStandIn = "INSERT OR IGNORE INTO gormproj_events (position, " + eventColumns + ") SELECT position, '', '', NULL, 0, 0, '', '', '' FROM gormproj_head"
+		removeStandIn = "DELETE FROM gormproj_events WHERE id = ''"
+	}
+	rows := fmt.Sprint("FROM gormproj_outbox WHERE seq <= ", last)
+	return Exec(ctx, tx,
+		addStandIn,
+		"INSERT INTO gormproj_events ("+eventColumns+") SELECT "+eventColumns+" "+rows+" ORDER BY seq ON CONFLICT (id) DO NOTHING",
+		"DELETE "+rows,
+		"UPDATE gormproj_head SET position = coalesce((SELECT max(position) FROM gormproj_events), position)",
+		removeStandIn)
 }

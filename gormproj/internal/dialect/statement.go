@@ -98,6 +98,9 @@ func Exec(ctx context.Context, q Querier, statements ...string) error {
 
 // Each runs a query and calls row for each result, after scanning it into targets.
 func Each(ctx context.Context, q Querier, query string, args, targets []any, row func() error) error {
+	if pool, ok := q.(Pool); ok {
+		return pool.Borrow(ctx, func(q Querier) error { return Each(ctx, q, query, args, targets, row) })
+	}
 	rows, err := q.QueryContext(ctx, query, args...)
 	if err != nil {
 		return err

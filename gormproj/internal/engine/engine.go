@@ -87,7 +87,7 @@ func New(root *gorm.DB, config Config) (*Engine, error) {
 	if err := db.Inspect(ctx); err != nil {
 		return nil, fmt.Errorf("gormproj: %w", err)
 	}
-	if err := schema.Ensure(ctx, db, config.ExternalSchema); err != nil {
+	if err := schema.Ensure(ctx, db, config.ExternalSchema, config.Logger); err != nil {
 		return nil, fmt.Errorf("gormproj: %w", err)
 	}
 	installed.appender.Store(e)

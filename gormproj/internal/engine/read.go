@@ -60,7 +60,7 @@ func (e *Engine) Read(ctx context.Context, t reflect.Type, fn func(Reading) erro
 			return err
 		}
 	}
-	r := Reading{p.Plan, p.Store().(store.Searchable), db, func() (*gorm.DB, error) { return db.Gorm(ctx), nil }}
+	r := Reading{p.Plan, p.Store().(store.Searchable), db.DB, func() (*gorm.DB, error) { return db.Gorm(ctx), nil }}
 	switch {
 	case inside != nil && inside.Tx.DB.DB == db.DB:
 		r.Querier, r.gorm = inside.Tx, func() (*gorm.DB, error) { return inside.Tx.Gorm(ctx) }

@@ -33,15 +33,15 @@ func (e *Engine) SteerRegistered(ctx context.Context, operation, name string, fn
 
 // All returns the registered projections and those that only the database knows, by name.
 func (e *Engine) All(ctx context.Context) ([]*runner.Projection, error) {
-	s, err := book.Look(ctx, e.env.DB)
+	s, err := book.Look(ctx, e.env.DB, e.env.Log.Tip().Tip)
 	if err != nil {
 		return nil, fmt.Errorf("gormproj: %w", err)
 	}
 	for _, p := range e.Projections() {
-		s.Revisions[p.Name] = 0
+		s.Projections[p.Name] = book.Summary{}
 	}
 	var all []*runner.Projection
-	for _, name := range slices.Sorted(maps.Keys(s.Revisions)) {
+	for _, name := range slices.Sorted(maps.Keys(s.Projections)) {
 		all = append(all, e.Find(name))
 	}
 	return all, nil
@@ -92,6 +92,11 @@ func (e *Engine) Rebuild(ctx context.Context, p *runner.Projection, request runn
 			}
 		}
 		if err != nil {
+			return inChain(p, member, err)
+		}
+	}
+	for _, member := range chain {
+		if err := member.FollowUpstreams(ctx); err != nil {
 			return inChain(p, member, err)
 		}
 	}

@@ -22,45 +22,62 @@ func signal(c chan struct{}) {
 func (e *Engine) watch(ctx context.Context) {
 	poll := time.NewTicker(e.config.PollInterval)
 	defer poll.Stop()
-	for pace, failing := database.Backoff(), false; ; {
-		var err error
+	monitor := &e.env.Numbering
+	defer monitor.Clear()
+	for pace := database.Backoff(); ; {
+		var step func(context.Context) error
 		select {
 		case <-ctx.Done():
 			return
 		case <-e.wake:
-			_, err = e.env.Log.Drain(ctx)
+			step = e.number
+		case <-e.env.Log.Hints():
+			step = e.env.Log.FollowHint
 		case <-e.look:
-			err = e.survey(ctx)
+			step = e.survey
 		case <-poll.C:
-			err = e.survey(ctx)
+			step = e.survey
 		}
-		if err != nil && ctx.Err() == nil {
-			if !failing {
-				e.config.Logger.Warn("cannot read the log; retrying", "error", err)
-			}
-			_ = database.Pause(ctx, pace.NextBackOff())
-			signal(e.look)
-		} else {
+		monitor.Busy()
+		err := step(ctx)
+		if err == nil || ctx.Err() != nil {
+			monitor.Clear()
 			pace.Reset()
+			continue
 		}
-		failing = err != nil
+		if monitor.Failed(err) {
+			e.config.Logger.Warn("cannot read the log; retrying", "error", err)
+		}
+		_ = database.Pause(ctx, pace.NextBackOff())
+		signal(e.look)
 	}
 }
 
+func (e *Engine) number(ctx context.Context) error {
+	_, err := e.env.Log.Drain(ctx)
+	return err
+}
+
 func (e *Engine) survey(ctx context.Context) error {
-	s, err := book.Look(ctx, e.env.DB)
+	tip := e.env.Log.Tip()
+	s, err := book.Look(ctx, e.env.DB, tip.Tip)
 	if err != nil {
 		return err
 	}
-	for _, p := range e.Projections() {
-		if !p.Volatile() {
-			p.Revise(s.Revisions[p.Name])
+	if !s.KeepsTip { // first, as numbering may fail
+		if err := e.env.Log.Refresh(ctx); err != nil {
+			return err
 		}
 	}
-	if e.env.Log.Saw(s.Head); s.Waiting {
-		_, err = e.env.Log.Drain(ctx)
+	for _, p := range e.Projections() {
+		if err := p.Surveyed(ctx, tip.Epoch, s); err != nil {
+			return err
+		}
 	}
-	return err
+	if err := e.env.Log.Reach(ctx, s.Head); err != nil || !s.Waiting {
+		return err
+	}
+	return e.number(ctx)
 }
 
 // listen hears of other processes' commits sooner than a poll would.
@@ -69,10 +86,12 @@ func (e *Engine) listen(ctx context.Context) {
 	pace.MaxInterval = 10 * time.Second
 	for {
 		err := e.env.DB.Dialect.Listen(ctx, e.env.DB.DB, func(head int64) {
-			if pace.Reset(); head == 0 {
+			pace.Reset()
+			if head == 0 {
 				signal(e.look)
+			} else {
+				e.env.Log.Hint(head)
 			}
-			e.env.Log.Saw(head)
 		})
 		if err == nil || database.Pause(ctx, pace.NextBackOff()) != nil {
 			return
@@ -95,28 +114,4 @@ func (e *Engine) notify() {
 		defer cancel()
 		_ = dialect.Exec(ctx, e.env.DB, e.env.DB.Syntax.Notify) // their poll is the net
 	})
-}
-
-// keepHouse does what can wait, and is simply done next time if it fails.
-func (e *Engine) keepHouse(ctx context.Context) {
-	beat := time.NewTicker(book.Heartbeat)
-	defer beat.Stop()
-	prune := time.NewTicker(min(max(e.config.PublishGrace/2, time.Millisecond), time.Minute))
-	defer prune.Stop()
-	for {
-		var err error
-		select {
-		case <-ctx.Done():
-			return
-		case <-beat.C:
-			if err = book.Beat(ctx, e.env.DB, e.env.Process, e.env.Log.Head()); err == nil {
-				err = e.env.Log.Vacuum(ctx)
-			}
-		case <-prune.C:
-			err = e.env.Log.Prune(ctx, e.config.PublishGrace)
-		}
-		if err != nil && ctx.Err() == nil {
-			e.config.Logger.Debug("housekeeping failed", "error", err)
-		}
-	}
 }

@@ -54,7 +54,7 @@ func (l *Log) Extend(ctx context.Context, tx *database.Tx, entries []Entry) erro
 	if _, err := tx.ExecContext(ctx, "UPDATE gormproj_head SET position = $1", head); err != nil {
 		return fmt.Errorf("write to the log: %w", err)
 	}
-	tx.Defer(database.Func(func() { l.Saw(head) }))
+	tx.Defer(database.Func(func() { l.Hint(head) }))
 	return dialect.Exec(ctx, tx, l.db.Syntax.Notify)
 }
 

@@ -2,6 +2,7 @@ package eventlog
 
 import (
 	"context"
+	"database/sql"
 	"slices"
 	"sync"
 
@@ -38,6 +39,7 @@ func NewFeed(db *database.DB, registry *event.Registry, traced func() bool) *Fee
 
 type page struct {
 	Selection // Through shrinks when loading ends, under Feed.mu
+	epoch     int64
 	bytes     int
 	loaded    chan struct{}
 	events    []Event
@@ -56,6 +58,7 @@ func (f *Feed) Forget() {
 type Reader struct {
 	feed  *Feed
 	names []string // sorted
+	epoch int64    // it shares pages only with readers of the same
 	ahead sync.WaitGroup
 	stop  context.CancelFunc
 	ctx   context.Context
@@ -66,8 +69,9 @@ type Reader struct {
 }
 
 // Follow returns a reader of the events with the given names, which starts near the position.
-func (f *Feed) Follow(ctx context.Context, names []string, position int64) *Reader {
-	r := &Reader{feed: f, names: slices.Sorted(slices.Values(names)), position: position, span: denseSpan}
+// It is good for one epoch of the log.
+func (f *Feed) Follow(ctx context.Context, epoch int64, names []string, position int64) *Reader {
+	r := &Reader{feed: f, epoch: epoch, names: slices.Sorted(slices.Values(names)), position: position, span: denseSpan}
 	r.ctx, r.stop = context.WithCancel(ctx)
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -143,7 +147,7 @@ func (r *Reader) find(position int64) *page {
 
 func (r *Reader) findLocked(position int64) *page {
 	for _, p := range r.feed.pages {
-		if p.After <= position && position < p.Through && !slices.ContainsFunc(r.names, func(name string) bool {
+		if p.epoch == r.epoch && p.After <= position && position < p.Through && !slices.ContainsFunc(r.names, func(name string) bool {
 			_, found := slices.BinarySearch(p.Names, name)
 			return !found
 		}) {
@@ -155,13 +159,9 @@ func (r *Reader) findLocked(position int64) *page {
 
 // loadFromPool takes its connection before it announces the page. Otherwise a
 // transaction could wait for the page while holding the only connection.
-func (r *Reader) loadFromPool(ctx context.Context, position, limit int64) (*page, error) {
-	conn, err := r.feed.db.Conn(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = conn.Close() }()
-	return r.load(ctx, conn, position, limit), nil
+func (r *Reader) loadFromPool(ctx context.Context, position, limit int64) (p *page, err error) {
+	err = r.feed.db.WithConn(ctx, func(conn *sql.Conn) { p = r.load(ctx, conn, position, limit) })
+	return p, err
 }
 
 // load returns the page that follows the position. Another goroutine may still be loading it.
@@ -179,7 +179,7 @@ func (r *Reader) load(ctx context.Context, q dialect.Querier, position, limit in
 		}
 	}
 	slices.Sort(names)
-	p := &page{Selection: Selection{position, min(limit, position+r.span), slices.Compact(names), f.traced()}, loaded: make(chan struct{})}
+	p := &page{Selection: Selection{position, min(limit, position+r.span), slices.Compact(names), f.traced()}, epoch: r.epoch, loaded: make(chan struct{})}
 	f.pages = append(f.pages, p)
 	f.mu.Unlock()
 
@@ -253,7 +253,7 @@ func (r *Reader) wants(position, limit int64) (more bool, lead int) {
 // evict drops the pages that every reader has passed, and then the oldest until the rest fit.
 func (f *Feed) evict() {
 	f.pages = slices.DeleteFunc(f.pages, func(p *page) bool {
-		return !slices.ContainsFunc(f.readers, func(r *Reader) bool { return r.position < p.Through })
+		return !slices.ContainsFunc(f.readers, func(r *Reader) bool { return r.epoch == p.epoch && r.position < p.Through })
 	})
 	bytes := 0
 	for i, p := range slices.Backward(f.pages) {

@@ -2,7 +2,6 @@ package eventlog
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -15,41 +14,149 @@ import (
 	"github.com/projections/projections/gormproj/internal/pulse"
 )
 
-// Log is the numbered sequence of committed events. It is safe for concurrent use.
-type Log struct {
-	// Grew fires when Head has risen.
-	Grew pulse.Pulse
+// ErrRewound means that the database no longer has the log that some work was based on.
+var ErrRewound = errors.New("the database has restarted or gone back")
 
-	db      *database.DB
-	head    atomic.Int64
-	mover   *semaphore.Weighted
-	started atomic.Int64 // drains begun
-	drained int64        // the last drain that succeeded; guarded by mover
-	dead    atomic.Int64 // outbox rows deleted since the last vacuum
+// Tip is the end of the log as this process last read it from the database.
+type Tip struct {
+	dialect.Tip
+	// Epoch rises when the database may have gone back, as after a failover or a restore.
+	// Nothing that was read in an earlier epoch can be trusted.
+	Epoch int64
+	// Losses counts the epochs that began with a loss of events which this process had seen.
+	Losses int64
 }
 
-// Open returns db's log.
-func Open(db *database.DB) *Log { return &Log{db: db, mover: semaphore.NewWeighted(1)} }
+// Log is the numbered sequence of committed events. It is safe for concurrent use.
+type Log struct {
+	// Grew fires when the Tip has changed, and Rewound when its Epoch has.
+	Grew, Rewound pulse.Pulse
 
-// Head is the highest position that this process knows of.
-func (l *Log) Head() int64 { return l.head.Load() }
+	db  *database.DB
+	tip atomic.Pointer[Tip]
+	// turn is held while the tip is read and stored, so that an older reading never replaces a newer.
+	turn    *semaphore.Weighted
+	started atomic.Int64 // drains begun
+	drained int64        // the last drain that succeeded; guarded by turn
+	dead    atomic.Int64 // outbox rows deleted since the last vacuum
 
-// Saw notes that the log has reached the position.
-func (l *Log) Saw(position int64) {
-	for head := l.Head(); position > head; head = l.Head() {
-		if l.head.CompareAndSwap(head, position) {
-			l.Grew.Fire()
-		}
+	hinted atomic.Int64
+	hints  chan struct{}
+}
+
+// Open returns db's log. Its Tip is empty until the first Drain or Refresh.
+func Open(db *database.DB) *Log {
+	l := &Log{db: db, turn: semaphore.NewWeighted(1), hints: make(chan struct{}, 1)}
+	l.tip.Store(&Tip{})
+	return l
+}
+
+// Tip returns the end of the log. A transaction that relies on it must check that it still holds.
+func (l *Log) Tip() Tip { return *l.tip.Load() }
+
+// Head is the position of the Tip.
+func (l *Log) Head() int64 { return l.tip.Load().Position }
+
+// Hint suggests that the log has reached the position. Only the database is believed.
+func (l *Log) Hint(position int64) {
+	l.hinted.Store(position)
+	select {
+	case l.hints <- struct{}{}:
+	default:
 	}
+}
+
+// Hints signals that FollowHint has work.
+func (l *Log) Hints() <-chan struct{} { return l.hints }
+
+// FollowHint looks at the log, unless the latest hint is no news.
+func (l *Log) FollowHint(ctx context.Context) error { return l.Reach(ctx, l.hinted.Load()) }
+
+// Reach refreshes the Tip if it is short of the position. It must not be called in a transaction.
+func (l *Log) Reach(ctx context.Context, position int64) error {
+	return l.refreshUnless(ctx, func() bool { return l.Head() >= position })
+}
+
+// Refresh reads the Tip from the database. It must not be called in a transaction.
+func (l *Log) Refresh(ctx context.Context) error {
+	return l.refreshUnless(ctx, func() bool { return false })
+}
+
+func (l *Log) refreshUnless(ctx context.Context, needless func() bool) error {
+	if needless() {
+		return nil
+	}
+	if err := l.turn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer l.turn.Release(1)
+	if needless() {
+		return nil
+	}
+	seen, err := l.db.Syntax.Observe(ctx, l.db, l.Tip().Tip)
+	if err != nil {
+		return fmt.Errorf("read the end of the log: %w", err)
+	}
+	l.accept(seen, false)
+	return nil
+}
+
+// Rewind begins a new epoch, for a caller who saw other records go back during the given one.
+// It must not be called in a transaction.
+func (l *Log) Rewind(ctx context.Context, epoch int64) error {
+	if err := l.turn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer l.turn.Release(1)
+	seen, err := l.db.Syntax.Observe(ctx, l.db, l.Tip().Tip)
+	if err != nil {
+		return fmt.Errorf("read the end of the log: %w", err)
+	}
+	l.accept(seen, l.Tip().Epoch == epoch)
+	return nil
+}
+
+// accept makes an observation the Tip. The caller holds turn.
+func (l *Log) accept(seen dialect.Observation, rewound bool) {
+	old := l.Tip()
+	tip := Tip{Tip: seen.Tip, Epoch: old.Epoch, Losses: old.Losses}
+	otherServer := old.Server != "" && old.Server != tip.Server
+	if rewound || otherServer || !seen.Continues {
+		tip.Epoch++
+	}
+	if !seen.Continues {
+		tip.Losses++
+	}
+	if tip == old {
+		return
+	}
+	l.tip.Store(&tip)
+	if tip.Epoch != old.Epoch {
+		l.Rewound.Fire()
+	}
+	l.Grew.Fire()
+}
+
+// Confirm returns the head that tx sees, or ErrRewound unless the given epoch still holds there.
+func (l *Log) Confirm(ctx context.Context, tx *database.Tx, epoch int64) (head int64, err error) {
+	tip := l.Tip()
+	seen, err := l.db.Syntax.Observe(ctx, tx, tip.Tip)
+	if err != nil {
+		return 0, fmt.Errorf("read the end of the log: %w", err)
+	}
+	if tip.Epoch != epoch || !seen.Continues || seen.Tip.Server != tip.Server {
+		return 0, ErrRewound
+	}
+	return seen.Tip.Position, nil
 }
 
 // Drain numbers every event that committed before the call, and returns the head.
 func (l *Log) Drain(ctx context.Context) (int64, error) {
 	called := l.started.Load()
-	if err := l.mover.Acquire(ctx, 1); err != nil {
+	if err := l.turn.Acquire(ctx, 1); err != nil {
 		return 0, err
 	}
-	defer l.mover.Release(1)
+	defer l.turn.Release(1)
 	if l.drained > called { // one that began after this call has done the work
 		return l.Head(), nil
 	}
@@ -62,17 +169,21 @@ func (l *Log) Drain(ctx context.Context) (int64, error) {
 			return fn(tx)
 		})
 	}
-	for more := true; more; {
-		moved, err := l.db.Dialect.Sequence(ctx, l.db, atomically)
+	for {
+		result, err := l.db.Dialect.Sequence(ctx, l.db, l.Tip().Tip, atomically)
+		if errors.Is(err, dialect.ErrRaced) {
+			continue
+		}
 		if err != nil {
 			return 0, fmt.Errorf("number the committed events: %w", err)
 		}
-		l.Saw(moved.Head)
-		l.dead.Add(int64(moved.Moved))
-		more = moved.More
+		l.accept(result.Observation, false)
+		l.dead.Add(int64(result.Moved))
+		if !result.Waiting {
+			l.drained = drain
+			return l.Head(), nil
+		}
 	}
-	l.drained = drain
-	return l.Head(), nil
 }
 
 // vacuumRows is how many dead rows the outbox may gather. Autovacuum looks only once a minute.
@@ -88,38 +199,27 @@ func (l *Log) Vacuum(ctx context.Context) error {
 	return err
 }
 
-// Prune deletes the live-only events that every durable projection passed at least grace ago.
-func (l *Log) Prune(ctx context.Context, grace time.Duration) error {
-	// No transaction: a process that froze inside one would keep the head locked.
-	var passed int64
-	err := dialect.One(ctx, l.db, "SELECT passed FROM gormproj_head WHERE passed_us + $1 <= "+l.db.Syntax.Now,
-		[]any{grace.Microseconds()}, &passed)
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if _, err := l.db.ExecContext(ctx, `DELETE FROM gormproj_events
-		WHERE kind = 1 AND position <= $1 AND position < (SELECT position FROM gormproj_head)
-		AND position NOT IN (SELECT position FROM gormproj_dead_letters WHERE verdict <> 'discarded')`, passed); err != nil {
-		return err
-	}
-	_, err = l.db.ExecContext(ctx, `UPDATE gormproj_head SET passed_us = `+l.db.Syntax.Now+`,
-		passed = coalesce((SELECT min(position) FROM gormproj_checkpoints WHERE lane = 'live' AND stream_end IS NULL), position)`)
-	return err
+// Backlog is what follows a position.
+type Backlog struct {
+	Head int64
+	// Events counts the committed events, numbered or not.
+	Events int64
+	// Oldest is the time of the first of them. It is zero if there is none, or if that one
+	// was imported, as its time then says nothing of how long it has waited.
+	Oldest time.Time
 }
 
-// Backlog counts the committed events after the position, numbered or not, and
-// returns the time of the first of them, which is zero if there is none. An imported one's time
-// says nothing of how long it has waited, so that gives zero too.
-func (l *Log) Backlog(ctx context.Context, position int64) (events int64, oldest time.Time, err error) {
-	var head, waiting, micros int64
-	err = dialect.One(ctx, l.db, `SELECT position, (SELECT count(*) FROM gormproj_outbox), coalesce(
+// Backlog describes what follows the position.
+func (l *Log) Backlog(ctx context.Context, position int64) (Backlog, error) {
+	var b Backlog
+	var waiting, micros int64
+	err := dialect.One(ctx, l.db, `SELECT position, (SELECT count(*) FROM gormproj_outbox), coalesce(
 			(SELECT CASE kind WHEN 2 THEN 0 ELSE time_us END FROM gormproj_events WHERE position > $1 ORDER BY position LIMIT 1),
 			(SELECT CASE kind WHEN 2 THEN 0 ELSE time_us END FROM gormproj_outbox ORDER BY seq LIMIT 1), 0)
-		FROM gormproj_head`, []any{position}, &head, &waiting, &micros)
+		FROM gormproj_head`, []any{position}, &b.Head, &waiting, &micros)
+	b.Events = max(0, b.Head-position) + waiting
 	if micros != 0 {
-		oldest = time.UnixMicro(micros)
+		b.Oldest = time.UnixMicro(micros)
 	}
-	return max(0, head-position) + waiting, oldest, err
+	return b, err
 }

@@ -181,5 +181,5 @@ func (s *stage) fetch(ctx context.Context, tx *database.Tx, keys []string) error
 		e.model, e.stored = row.Model, true
 		s.weigh(e)
 	}
-	return err
+	return doubt(ctx, tx.DB, err)
 }

@@ -15,6 +15,10 @@ import (
 
 // Flush writes the models that have changed and the dead letters that have arisen.
 func (f *Folder) Flush(ctx, listening context.Context, tx *database.Tx) error {
+	return f.guard(func() error { return f.flushAll(ctx, listening, tx) })
+}
+
+func (f *Folder) flushAll(ctx, listening context.Context, tx *database.Tx) error {
 	for _, s := range f.stages {
 		if err := f.flush(ctx, listening, tx, s); err != nil {
 			return err
@@ -67,7 +71,7 @@ func (f *Folder) flush(ctx, listening context.Context, tx *database.Tx, s *stage
 	}
 	for _, e := range written {
 		if hooks := s.Shape.Hooks; hooks != nil {
-			v := visit{Folder: f, stage: s, tx: tx, listening: listening}
+			v := visit{Folder: f, stage: s, message: &e.blame.message, tx: tx, listening: listening}
 			model := e.model
 			if model == nil {
 				model = e.final
@@ -105,7 +109,7 @@ func (f *Folder) save(ctx context.Context, tx *database.Tx, s *stage, rows []sto
 			}
 			return nil
 		})
-		switch err := errors.Join(refusal, crash); {
+		switch err := errors.Join(doubt(ctx, tx.DB, refusal), crash); {
 		case err == nil:
 		case crash == nil && !tx.DB.Refused(err):
 			return err

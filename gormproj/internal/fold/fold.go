@@ -34,22 +34,10 @@ type visit struct {
 
 // fold runs a message's listeners on each of its models.
 func (f *Folder) fold(listening context.Context, tx *database.Tx, s *stage, m *message) error {
-	v := visit{Folder: f, stage: s, message: m, tx: tx, listening: listening}
-	err := protect(v.run)
-	if v.cancel != nil {
-		v.cancel()
-		if took := time.Since(v.began); took > f.Overrun {
-			if err == nil {
-				v.at = 0
-			}
-			err = overrun{took.Round(time.Millisecond), err}
-		}
-	}
-	if err != nil {
-		if v.site != "" {
-			err = fmt.Errorf("%s: %w", v.site, err)
-		}
-		return f.failure(blame{s, *m, v.at}, err)
+	v := &f.visit
+	*v = visit{Folder: f, stage: s, message: m, tx: tx, listening: listening}
+	if err := v.conclude(v.run()); err != nil {
+		return err
 	}
 	if m.route.Folds && !s.own {
 		return f.publish(s, m)
@@ -58,6 +46,58 @@ func (f *Folder) fold(listening context.Context, tx *database.Tx, s *stage, m *m
 		s.last = blame{s, *m, 0}
 	}
 	return nil
+}
+
+// conclude ends the visit, and makes a Failure of its error.
+func (v *visit) conclude(err error) error {
+	m := v.message
+	v.message = nil
+	if v.cancel != nil {
+		v.cancel()
+		if took := time.Since(v.began); took > v.Overrun {
+			if err == nil {
+				v.at = 0
+			}
+			err = overrun{took.Round(time.Millisecond), err}
+		}
+	}
+	if err == nil {
+		return nil
+	}
+	if v.site != "" {
+		err = fmt.Errorf("%s: %w", v.site, err)
+	}
+	return v.failure(blame{v.stage, *m, v.at}, err)
+}
+
+// guard runs work that calls the app's code, and blames a panic on the message that it was at.
+func (f *Folder) guard(work func() error) error {
+	var err error
+	crash := isolate(func() error { err = work(); return nil })
+	f.running.Store(nil)
+	switch {
+	case crash == nil:
+		return err
+	case f.visit.message != nil:
+		err = f.visit.conclude(crash)
+	case f.routing.stage != nil:
+		err = f.failure(f.routing, crash)
+	case f.Careful && f.own.last.stage != nil:
+		err = f.BlameLatest(crash)
+	default:
+		err = &Failure{Err: crash}
+	}
+	f.routing = blame{}
+	f.endSpan(err)
+	return err
+}
+
+// RunningListener returns the place of the listener that is running, or "". Any goroutine may call it.
+func (f *Folder) RunningListener() string {
+	if l := f.running.Load(); l != nil {
+		return l.Site
+	}
+	return ""
 }
 
 func (v *visit) run() error {
@@ -115,6 +155,9 @@ func (v *visit) change(step plan.Step, u *unit) (err error) {
 
 func (v *visit) invoke(step plan.Step) (err error) {
 	v.site, v.call.Keys, v.call.Key = step.Label, v.stage.Plan, nil
+	if v.running.Load() != step.Listener {
+		v.running.Store(step.Listener)
+	}
 	if v.at < len(v.message.units) && (step.Model != nil || v.stage.Shape == nil) {
 		v.call.Key = &v.message.units[v.at].key
 	}

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/book"
@@ -54,7 +55,11 @@ type Folder struct {
 	lent    bool          // a listener has had the transaction since the last Flush
 	applied int           // see TakeApplied
 	tracer  Tracer
-	inSpan  bool
+	span    func(error) // ends the open span, if any
+	running atomic.Pointer[listener.Listener]
+	// visit is the message whose listeners are running, and routing the one whose keys are being found.
+	visit   visit
+	routing blame
 
 	// Scratch space, valid for one batch.
 	units []unit
@@ -123,18 +128,21 @@ func New(lane Lane) *Folder {
 func (f *Folder) Apply(ctx, listening context.Context, tx *database.Tx, events []*eventlog.Event) (taken int, err error) {
 	f.begin()
 	room := f.room()
-	for _, e := range events {
-		if taken > 0 && len(f.units) >= room {
-			break
-		}
-		taken++
-		for _, target := range f.reach[e.Type].routes {
-			if err := f.deliver(target.stage, message{event: e, route: target.route, value: e.Value}); err != nil {
-				return taken, err
+	err = f.guard(func() error {
+		for _, e := range events {
+			if taken > 0 && len(f.units) >= room {
+				break
+			}
+			taken++
+			for _, target := range f.reach[e.Type].routes {
+				if err := f.deliver(target.stage, message{event: e, route: target.route, value: e.Value}); err != nil {
+					return err
+				}
 			}
 		}
-	}
-	return taken, f.drain(ctx, listening, tx)
+		return f.drain(ctx, listening, tx)
+	})
+	return taken, err
 }
 
 // TakeApplied returns how many events the projection has folded since the last call, or Reset.
@@ -163,6 +171,7 @@ func (f *Folder) drain(ctx, listening context.Context, tx *database.Tx) error {
 				return err
 			}
 		}
+		f.running.Store(nil)
 		if err := f.load(ctx, tx, s); err != nil {
 			return err
 		}
@@ -186,7 +195,13 @@ func (f *Folder) deliver(s *stage, m message) error {
 	err := m.event.Err
 	f.keys = f.keys[:0]
 	if err == nil && m.route.Keys != nil {
-		if f.keys, err = m.route.Keys(m.value, f.keys); !m.route.Folds {
+		if f.Careful {
+			f.routing = blame{s, m, -1}
+			f.routing.message.lead = true
+		}
+		f.keys, err = m.route.Keys(m.value, f.keys)
+		f.routing.stage = nil
+		if !m.route.Folds {
 			// Without a model the first key only says where the event queues.
 			f.keys, err = f.keys[:min(len(f.keys), 1)], nil
 		}

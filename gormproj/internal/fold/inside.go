@@ -2,10 +2,8 @@ package fold
 
 import (
 	"context"
-	"fmt"
 	"reflect"
 	"runtime"
-	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -82,36 +80,3 @@ var protectEntry, liveOnlyEntry = reflect.ValueOf(protect).Pointer(), reflect.Va
 //
 //go:noinline
 func callLiveOnly(step plan.Step, call *listener.Call) error { return step.Call(call) }
-
-// panicked is a panic in the app's code.
-type panicked struct {
-	value any
-	stack string
-}
-
-func (p panicked) Error() string { return fmt.Sprint("panic: ", p.value) }
-
-func (p panicked) Unwrap() error {
-	err, _ := p.value.(error)
-	return err
-}
-
-// protect runs the app's code, and turns a panic into an error.
-//
-//go:noinline
-func protect(fn func() error) (err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			err = panicked{value, string(debug.Stack())}
-		}
-	}()
-	return fn()
-}
-
-// Protect runs app code that is no listener, such as a reset hook, under the same rules.
-func Protect(fn func() error) error {
-	if err := protect(fn); err != nil {
-		return &Failure{Err: err}
-	}
-	return nil
-}

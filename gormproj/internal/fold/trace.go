@@ -26,17 +26,22 @@ func (f *Folder) foldTraced(listening context.Context, tx *database.Tx, s *stage
 	if !f.traces(m) || !s.own {
 		return f.fold(listening, tx, s, m)
 	}
-	listening, end := f.tracer.Begin(listening, s.Name, m.event)
-	f.inSpan = true
+	listening, f.span = f.tracer.Begin(listening, s.Name, m.event)
 	err := f.fold(listening, tx, s, m)
-	f.inSpan = false
-	end(err)
+	f.endSpan(err)
 	return err
+}
+
+func (f *Folder) endSpan(err error) {
+	if f.span != nil {
+		f.span(err)
+		f.span = nil
+	}
 }
 
 // traceFailure gives a span to a failure that has none, as it came before the listeners or after them.
 func (f *Folder) traceFailure(m *message, failure *Failure) {
-	if f.traces(m) && !f.inSpan {
+	if f.traces(m) && f.span == nil {
 		_, end := f.tracer.Begin(context.Background(), f.Plan.Name, m.event)
 		end(failure)
 	}

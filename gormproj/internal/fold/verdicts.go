@@ -1,6 +1,7 @@
 package fold
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -51,11 +52,28 @@ func (v *Verdicts) Accept(l book.Letter) { v.add(verdict{Letter: l}) }
 // Review takes a letter of the live lane into a replay. The work is tried again,
 // unless that would lose the turn of a listener that replays skip.
 func (f *Folder) Review(l book.Letter) {
-	if l.Stage != f.Plan.Name && l.Verdict != book.Discarded {
+	stands := f.Stands(l)
+	if l.Stage != f.Plan.Name && l.Verdict != book.Discarded && !stands {
 		return // the upstream's own word counts
 	}
-	owed := l.Mode != listener.Rebuild && f.Plan.Any((*listener.Listener).LiveOnly)
-	f.add(verdict{l, l.Verdict != book.Discarded && !f.Track.Quiet && !owed, f.Track.Quiet})
+	// Applied in its place, skipped work would change states that effects downstream have already seen.
+	owed := f.owesListener(l) || l.Verdict == book.Skipped && f.Plan.FeedsEffects
+	f.add(verdict{l, l.Verdict != book.Discarded && !stands && !owed, stands})
+}
+
+// Stands reports whether a pending letter of the live lane outlasts the replay as it is.
+func (f *Folder) Stands(l book.Letter) bool {
+	if l.Stage == f.Plan.Name {
+		return f.Track.Quiet
+	}
+	return f.Name != book.Live && f.owesListener(l)
+}
+
+// owesListener reports whether retrying the letter would run a listener that this replay leaves out.
+func (f *Folder) owesListener(letter book.Letter) bool {
+	return f.Plan.Any(func(l *listener.Listener) bool {
+		return letter.Mode < l.SkipFrom && !f.runs(f.own, l, listener.Rebuild)
+	})
 }
 
 func (v *Verdicts) add(known verdict) {
@@ -110,7 +128,7 @@ func (f *Folder) withhold(s *stage, m *message) error {
 		if known.Verdict == book.Discarded || len(taken) == 0 && !lead {
 			continue
 		}
-		if known.standing {
+		if known.standing && m.from == nil {
 			f.hold(known.Letter)
 			continue
 		}
@@ -124,6 +142,13 @@ func (f *Folder) withhold(s *stage, m *message) error {
 		letter.Attempts, letter.Failed, letter.Error, letter.Stack = known.Attempts, known.Failed, known.Error, known.Stack
 		if s.own {
 			letter.Mode = known.Mode
+		}
+		if known.standing { // only the upstream's state in it is made anew
+			letter.Slot, letter.Work = known.Slot, known.Work
+		}
+		if known.Input != nil && known.Error != "" && !bytes.Equal(known.Input, letter.Input) {
+			// The error may quote the former state, which may have been redacted.
+			letter.Error, letter.Stack = "it failed on an upstream's state that has since been rebuilt", ""
 		}
 		if err := f.keep(m, letter, err); err != nil {
 			return err
@@ -169,6 +194,10 @@ func (v *Verdicts) hold(l book.Letter) {
 
 // Redo applies a letter's work, which must then be flushed. e is the event at its position.
 func (f *Folder) Redo(ctx, listening context.Context, tx *database.Tx, l book.Letter, e *eventlog.Event) error {
+	return f.guard(func() error { return f.redo(ctx, listening, tx, l, e) })
+}
+
+func (f *Folder) redo(ctx, listening context.Context, tx *database.Tx, l book.Letter, e *eventlog.Event) error {
 	f.begin()
 	s := f.stage(l.Stage)
 	m := message{event: e, value: e.Value, lead: l.Lead, mode: l.Mode}

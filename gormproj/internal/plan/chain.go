@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/projections/projections/gormproj/internal/jsonsafe"
+	"github.com/projections/projections/gormproj/internal/listener"
 )
 
 // link works out the projection's chain, and checks it.
@@ -40,6 +41,7 @@ func (p *Plan) link(plans []*Plan) {
 		p.problem("at %s it has Partitions, but its chain gives an upstream's model another key, so no partition could work alone: remove Partitions", p.Site)
 	}
 	for _, upstream := range p.Upstreams() {
+		upstream.FeedsEffects = upstream.FeedsEffects || p.Kind == Effects || p.Any((*listener.Listener).LiveOnly)
 		if upstream.Kind == Memory && (p.Kind != Memory || p.Tolerant()) {
 			for _, damage := range jsonsafe.Inspect(upstream.Model).Damage {
 				p.problem("at %s it keeps copies of the models of %q as JSON, but %w", p.Site, upstream.Name, damage)

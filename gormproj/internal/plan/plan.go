@@ -26,6 +26,9 @@ type Plan struct {
 	// Chain holds every projection upstream of this one, each after its own upstreams, and then this one.
 	Chain []*Plan
 
+	// FeedsEffects is set if a projection downstream has listeners that its rebuilds leave out.
+	FeedsEffects bool
+
 	// InitLabel names Init in errors.
 	InitLabel string
 
@@ -184,4 +187,12 @@ func (p *Plan) Any(test func(*listener.Listener) bool) bool {
 // InPlace reports whether a replay writes outside the models, and so cannot happen on the side.
 func (p *Plan) InPlace() bool {
 	return p.Reset != nil || p.Any(func(l *listener.Listener) bool { return l.Gorm && !l.LiveOnly() })
+}
+
+// WritesModelsDirectly reports whether the models may owe something to a listener's *gorm.DB. With
+// OnReset, even a listener that takes no model is assumed to write to their table.
+func (p *Plan) WritesModelsDirectly() bool {
+	return p.Shape != nil && p.Any(func(l *listener.Listener) bool {
+		return l.Gorm && !l.LiveOnly() && (l.Model != nil || p.Reset != nil)
+	})
 }

@@ -43,7 +43,18 @@ type span struct {
 type pace struct {
 	batch int // events folded between looks at the clock
 	rows  int // written at once, where that takes the only write lock
-	slice []*eventlog.Event
+	// budget is how long a transaction may fold, for the sake of a limit on its length.
+	budget time.Duration
+	slice  []*eventlog.Event
+}
+
+// adjustBudget makes transactions shorter after one was lost, which may have been for its length, and slowly longer again.
+func (p *pace) adjustBudget(took time.Duration, lost bool) {
+	if lost {
+		p.budget = max(min(p.budget, took)/4, time.Microsecond)
+	} else if p.budget < time.Minute {
+		p.budget += p.budget / 8
+	}
 }
 
 // scale returns the size that would take about target, when size took elapsed.
@@ -79,7 +90,7 @@ func (w *worker) apply(tx *database.Tx, c book.Checkpoint, limit int64) (done ou
 // due reports whether it is time to commit a transaction. While it folds it may send
 // nothing, so it must end well before the database would take the process for frozen.
 func (w *worker) due(began time.Time) bool {
-	return time.Since(began) > min(commitAfter+time.Duration(w.folder.Dirty())*commitAfterRow, w.env.TakeoverAfter/4)
+	return time.Since(began) > min(commitAfter+time.Duration(w.folder.Dirty())*commitAfterRow, w.env.TakeoverAfter/4, w.budget)
 }
 
 // run applies neighbouring events in one nested transaction: many if they are pure, or else one.
@@ -116,6 +127,10 @@ func (w *worker) run(tx *database.Tx, done *outcome, limit int64, due func() boo
 		w.folder.Reset()
 		done.failed, done.began = r.span, false
 		troubled := w.env.DB.Troubled(err)
+		var unproven fold.Unproven
+		if errors.As(err, &unproven) && !troubled && !w.folder.StoresWork(w.ctx, tx) {
+			return false, unproven.Err // it would be the same for any event
+		}
 		if errors.As(err, &failure) && (failure.Overran || !troubled) && w.stopping.Err() == nil {
 			done.failure = failure
 		}
@@ -158,8 +173,8 @@ func (w *worker) feed(tx *database.Tx, r *runState, limit int64) error {
 		}
 		r.span = span{batch[taken-1].Position, r.count + taken}
 	}
-	if elapsed := time.Since(began); taken >= w.batch || elapsed > batchTime {
-		w.batch = scale(max(1, taken), elapsed, batchTime)
+	if elapsed, target := time.Since(began), min(batchTime, w.budget); taken >= w.batch || elapsed > target {
+		w.batch = scale(max(1, taken), elapsed, target)
 	}
 	r.through = through
 	return err
@@ -244,8 +259,27 @@ func (w *worker) brief(tx *database.Tx, c book.Checkpoint, limit int64) (int64, 
 	w.folder.Forget()
 	replay := w.lane != book.Live || c.Position < w.folder.Track.Replayed.End()
 	limit, err := w.consult(w.ctx, tx, w.folder, replay, c.Position, limit)
+	if err == nil && w.lane == book.Live {
+		limit, err = w.planLateRetries(tx, c.Position, limit)
+	}
 	for _, l := range w.verdicts {
 		w.folder.Accept(l)
 	}
+	return limit, err
+}
+
+// planLateRetries has the folder skip what upstreams skipped, though they have retried it since.
+// It lowers the limit to the first position at which they did.
+func (w *worker) planLateRetries(tx *database.Tx, position, limit int64) (int64, error) {
+	records, err := w.lateRetries(w.ctx, tx, position)
+	for _, record := range records {
+		if record.Position > position {
+			limit = min(limit, record.Position)
+		} else if !w.followed[record.ID()] {
+			limit = position
+		}
+		w.folder.Accept(record.AsSkipped())
+	}
+	w.lateRetriesAhead = records
 	return limit, err
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,20 +19,28 @@ func (p *Projection) Await(ctx context.Context, target int64) error {
 	if p.inbound() != nil {
 		return nil // it does not read the log
 	}
-	return p.await(ctx, func() bool { return p.seenUpTo() >= target }, func(sheet *book.Sheet) (bool, error) {
+	goal := func() int64 { return min(target, p.env.Log.Head()) } // the log may lose events meanwhile
+	err := p.await(ctx, func() bool { return p.seenUpTo() >= goal() }, func(sheet *book.Sheet) (bool, error) {
 		if end, inbound := sheet.StreamEnd(); inbound { // another process's ingester
 			return p.reached(ctx, sheet, end)
 		}
 		if p.runs(sheet, book.Rebuild) && !p.runs(sheet, book.Live) {
 			return false, p.stuck(ctx, sheet, book.Rebuild)
 		}
-		return p.reached(ctx, sheet, target)
+		return p.reached(ctx, sheet, goal())
 	})
+	if err != nil || !p.running.Load() {
+		return err
+	}
+	return p.followLateRetries(ctx, goal()) // the worker may not have got to it yet
 }
 
 // FirstCatchUp reports whether the store has yet to be filled, as it is in memory or the
 // projection has just moved there, and how far the log must be applied for that.
 func (p *Projection) FirstCatchUp() (position int64, waiting bool) {
+	if p.holdsLostEvents() {
+		return p.env.Log.Head(), true
+	}
 	return p.history.Load(), (p.Volatile() || p.moved.Load()) && !p.warm.Load()
 }
 
@@ -41,12 +50,17 @@ func (p *Projection) await(ctx context.Context, known func() bool, look func(*bo
 	pace.MaxInterval = maxLookWait
 	timer := time.NewTimer(pace.NextBackOff())
 	defer timer.Stop()
+	refreshed := time.Now()
 	for due := !p.running.Load(); ; {
 		progress, revised := p.progress.Next(), p.revised.Next()
 		if known() {
 			return nil
 		}
-		if due {
+		if !p.running.Load() && time.Since(refreshed) > p.env.PollInterval {
+			_ = p.env.Log.Refresh(ctx) // nothing else would notice a failover; the read below reports errors
+			refreshed = time.Now()
+		}
+		if due && !p.holdsLostEvents() {
 			sheet, err := p.read(ctx)
 			done := false
 			if err == nil && sheet.Revision == 0 {
@@ -57,6 +71,8 @@ func (p *Projection) await(ctx context.Context, known func() bool, look func(*bo
 			if done || err != nil && (errors.Is(err, ErrHalted) || !p.env.DB.Troubled(err)) && ctx.Err() == nil {
 				return err
 			}
+		}
+		if due {
 			timer.Reset(pace.NextBackOff())
 		}
 		select {
@@ -67,25 +83,20 @@ func (p *Projection) await(ctx context.Context, known func() bool, look func(*bo
 		case <-timer.C:
 			due = true
 		case <-ctx.Done():
-			return errors.Join(context.Cause(ctx), p.lastTrouble())
+			trouble, stall := p.condition()
+			return errors.Join(context.Cause(ctx), cmp.Or(stall, trouble))
 		}
 	}
 }
 
-func (p *Projection) lastTrouble() error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, trouble := range p.troubles {
-		return trouble
-	}
-	return nil
-}
-
 // seenUpTo is the position that this process has seen every live partition reach, or -1.
 func (p *Projection) seenUpTo() int64 {
+	if p.holdsLostEvents() {
+		return -1
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.sheet == nil || p.sheet.Revision < p.revision.Load() || len(p.positions) == 0 {
+	if p.cached() == nil || len(p.positions) == 0 {
 		return -1
 	}
 	lowest := p.positions[0]
@@ -99,21 +110,24 @@ func (p *Projection) seenUpTo() int64 {
 	return lowest
 }
 
-// appliedUpTo lowers limit to what the live lane has applied.
-func (p *Projection) appliedUpTo(ctx context.Context, limit int64) (int64, error) {
+// appliedUpTo lowers limit to what the live lane has applied. If that is less, it returns the sheet too.
+func (p *Projection) appliedUpTo(ctx context.Context, limit int64) (applied int64, sheet *book.Sheet, err error) {
 	if p.seenUpTo() >= limit {
-		return limit, nil
+		return limit, nil, nil
 	}
-	sheet, err := p.read(ctx)
-	if err != nil {
-		return 0, err
+	lost := p.holdsLostEvents()
+	sheet, err = p.read(ctx)
+	if err != nil || lost {
+		return 0, sheet, err
 	}
-	return min(limit, sheet.Applied(book.Live).Full()), nil
+	return min(limit, sheet.Applied(book.Live).Full()), sheet, nil
 }
 
 // reached reports whether the live lane has come to target, or why it will not.
 func (p *Projection) reached(ctx context.Context, sheet *book.Sheet, target int64) (bool, error) {
 	switch {
+	case sheet.Diverged != "":
+		return false, fmt.Errorf("%w: %s", ErrHalted, sheet.Diverged)
 	case sheet.Applied(book.Live).Full() >= target:
 		return true, nil
 	case sheet.Paused:

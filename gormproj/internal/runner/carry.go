@@ -21,7 +21,8 @@ func (w *worker) carry() (wait, error) {
 			return again, err
 		}
 		if !due && !w.blocked {
-			return again, w.restartIfRewound()
+			_, err := w.read(w.stopping) // which notices if the checkpoint has gone back
+			return again, err
 		}
 	}
 	var before book.Checkpoint
@@ -54,20 +55,6 @@ func (w *worker) carry() (wait, error) {
 	}
 	w.patience.Reset()
 	return again, nil
-}
-
-// restartIfRewound drops an idle carrier's session if its checkpoint has gone back, as in a failover.
-// An ingester would otherwise wait for a new message, and lack those that it had read since.
-func (w *worker) restartIfRewound() error {
-	sheet, err := w.read(w.stopping)
-	if err != nil {
-		return err
-	}
-	if sheet.Applied(book.Live).Full() < w.position {
-		w.rest()
-		w.position = -1
-	}
-	return nil
 }
 
 // Carries reports whether the projection is a relay or an ingester that is registered here.
@@ -116,7 +103,7 @@ func (p *Projection) streamEnd(ctx context.Context) (int64, error) {
 // firstEnd is the end of the stream of an ingester that has never run, and otherwise null.
 // It is asked for outside any transaction, as the broker may be slow.
 func (p *Projection) firstEnd(ctx context.Context) (end sql.Null[int64], err error) {
-	if p.inbound() == nil || p.revision.Load() > 0 { // as Prepare found it
+	if p.inbound() == nil || p.started() { // as Prepare found it
 		return end, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, p.env.TakeoverAfter)

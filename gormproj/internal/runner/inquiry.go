@@ -98,6 +98,7 @@ func (w *worker) judge(failure *fold.Failure) wait {
 	switch {
 	case letter.Attempts < w.env.Attempts && !failure.Final:
 		w.logger.Warn("event failed; retrying", attributes...)
+		w.monitor.wait(failure)
 		return wait{delay: w.env.Backoff << min(letter.Attempts-1, 10)}
 	case letter.Verdict == "" || slices.ContainsFunc(w.verdicts, func(l book.Letter) bool { return l.ID() == letter.ID() }):
 		w.logger.Error("event failed; halting", append(attributes, "stack", letter.Stack)...)
@@ -139,6 +140,11 @@ func (p *Projection) consult(ctx context.Context, tx *database.Tx, folder *fold.
 		}
 		return err
 	}
+	if replay { // first, as a letter that stands comes before the upstream's
+		if err := read(p, folder.Review); err != nil {
+			return 0, err
+		}
+	}
 	for _, upstream := range p.upstreams() {
 		err := read(upstream, func(l book.Letter) {
 			if l.Stage == upstream.Name {
@@ -149,9 +155,5 @@ func (p *Projection) consult(ctx context.Context, tx *database.Tx, folder *fold.
 			return 0, err
 		}
 	}
-	if !replay {
-		return through, nil
-	}
-	err := read(p, folder.Review)
-	return through, err
+	return through, nil
 }

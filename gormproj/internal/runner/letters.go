@@ -12,6 +12,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/fold"
+	"github.com/projections/projections/keys"
 )
 
 // Letters returns the live lane's dead letters.
@@ -75,9 +76,6 @@ func (p *Projection) Discard(ctx context.Context, id string) error {
 func (p *Projection) announceLetter(ctx context.Context, tx *database.Tx, message string, l book.Letter) {
 	p.announce(ctx, tx, message, "letter", l.ID(), "position", l.Position)
 }
-
-// errHeld means that the upstream has not yet dealt with a letter's work itself.
-var errHeld = errors.New("it is a dead letter of the upstream too: retry or discard it there")
 
 // Retry applies a skipped letter, or the letters parked under the same key, in order, each in
 // a transaction of its own. With follow, it stops quietly at one that the upstream still holds.
@@ -145,6 +143,17 @@ func (p *Projection) redo(ctx context.Context, tx *database.Tx, sheet *book.Shee
 	if _, err := p.consult(ctx, tx, folder, false, l.Position-1, l.Position); err != nil {
 		return err
 	}
+	due := sheet.Applied(book.Live).End()
+	if l.Keys != nil {
+		due = sheet.Applied(book.Live).At(keys.Hash(l.Key))
+	}
+	early, err := p.lateRetries(ctx, tx, due+1)
+	if err != nil {
+		return err
+	}
+	for _, record := range early {
+		folder.Accept(record.AsSkipped())
+	}
 	switch folder.VerdictOn(l) {
 	case book.Discarded:
 		l.Verdict, l.Input = book.Discarded, nil
@@ -155,6 +164,13 @@ func (p *Projection) redo(ctx context.Context, tx *database.Tx, sheet *book.Shee
 	}
 	if err := p.book.Remove(ctx, tx, book.Live, book.Filter{ID: l.ID()}); err != nil {
 		return err
+	}
+	if l.Verdict == book.Skipped && l.Stage == p.Name && p.Plan.Publish {
+		record := book.Letter{Position: due, Slot: l.Slot, Work: l.Work, Verdict: book.Skipped, Failed: l.Failed}
+		record.Skipped = l.Position
+		if err := p.book.Record(ctx, tx, book.Retried, record); err != nil {
+			return err
+		}
 	}
 	if err := folder.Redo(ctx, ctx, tx, l, e); err != nil {
 		return err

@@ -48,7 +48,9 @@ type Env struct {
 	Log      *eventlog.Log
 	Feed     *eventlog.Feed
 	Observer atomic.Pointer[Observer] // nil by default
-	budget   fold.Budget
+	// Numbering follows the loop that numbers events, whose stall is every projection's.
+	Numbering Monitor
+	budget    fold.Budget
 }
 
 // Projection is one projection in one process. It is safe for concurrent use.
@@ -68,7 +70,21 @@ type Projection struct {
 	// crew is held by whoever runs workers for it: the engine, or else a caller of Rebuild.
 	crew *semaphore.Weighted
 
-	revision atomic.Int64 // the highest heard of
+	// connections bounds the transactions of its workers.
+	connections *semaphore.Weighted
+	// following guards failedCopies, the copies of upstreams' letters that followLateRetries has given up on.
+	following    *semaphore.Weighted
+	failedCopies map[string]bool
+	// afterWrite is set by a control operation, and runs once the new sheet has been stored.
+	afterWrite func()
+
+	joinedEpoch int64 // of the log, when the process last recorded its presence
+	fromScratch bool  // it had applied nothing when the process joined
+	shared      sharedStall
+	arrivals    atomic.Int64
+	losses      atomic.Int64 // the log's, when the models in memory were begun
+	pastHead    atomic.Bool  // a checkpoint seems to lie beyond the end of the log
+
 	revised  pulse.Pulse
 	progress pulse.Pulse
 	running  atomic.Bool
@@ -78,9 +94,10 @@ type Projection struct {
 
 	mu        sync.Mutex
 	sheet     *book.Sheet
-	positions map[int]int64    // of the live partitions, as seen under sheet
-	causes    map[string]error // of the halts that happened here, by their stored reason
-	troubles  map[*worker]error
+	positions map[int]int64                   // of the live partitions, as seen under sheet
+	causes    map[string]error                // of the halts that happened here, by their stored reason
+	heard     struct{ epoch, revision int64 } // the latest revision heard of
+	monitors  []*Monitor
 }
 
 const wholeGate = 1 << 30
@@ -90,7 +107,9 @@ func Known(env *Env, name string) *Projection {
 	return &Projection{
 		Name: name, env: env, logger: env.Logger.With("projection", name), book: book.Stored(env.DB, name),
 		gate: semaphore.NewWeighted(wholeGate), crew: semaphore.NewWeighted(1),
-		troubles: map[*worker]error{}, positions: map[int]int64{}, causes: map[string]error{},
+		connections: semaphore.NewWeighted(env.DB.ProjectionLimit()),
+		following:   semaphore.NewWeighted(1), failedCopies: map[string]bool{},
+		positions: map[int]int64{}, causes: map[string]error{},
 	}
 }
 
@@ -149,22 +168,51 @@ func (p *Projection) runs(sheet *book.Sheet, lane book.Lane) bool {
 	return p.Plan != nil && sheet.Tracks[lane] != nil && sheet.Tracks[lane].Version.Equal(p.version())
 }
 
-// Revise tells the projection of a revision of its sheet.
-func (p *Projection) Revise(revision int64) {
-	for known := p.revision.Load(); revision > known; known = p.revision.Load() {
-		if p.revision.CompareAndSwap(known, revision) {
-			p.revised.Fire()
-			p.progress.Fire()
-		}
+// revise tells the projection of a revision of its sheet, which was seen in the given epoch.
+func (p *Projection) revise(epoch, revision int64) {
+	p.mu.Lock()
+	news := epoch > p.heard.epoch || epoch == p.heard.epoch && revision > p.heard.revision
+	if news {
+		p.heard.epoch, p.heard.revision = epoch, revision
 	}
+	p.mu.Unlock()
+	if news {
+		p.revised.Fire()
+		p.progress.Fire()
+	}
+}
+
+// heardOf returns the latest revision that was heard of in the epoch, or 0.
+func (p *Projection) heardOf(epoch int64) int64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.heard.epoch != epoch {
+		return 0
+	}
+	return p.heard.revision
+}
+
+// started reports whether the projection had records when it was last heard of.
+func (p *Projection) started() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.heard.revision > 0
+}
+
+// cached returns the latest revision's sheet, or nil if that must be read. The caller holds mu.
+func (p *Projection) cached() *book.Sheet {
+	if p.sheet == nil || p.sheet.Epoch != p.env.Log.Tip().Epoch || p.heard.epoch == p.sheet.Epoch && p.sheet.Revision < p.heard.revision {
+		return nil
+	}
+	return p.sheet
 }
 
 // current returns the latest revision's sheet, whose positions may be old. It must not be changed.
 func (p *Projection) current(ctx context.Context) (*book.Sheet, error) {
 	p.mu.Lock()
-	sheet := p.sheet
+	sheet := p.cached()
 	p.mu.Unlock()
-	if sheet != nil && sheet.Revision >= p.revision.Load() {
+	if sheet != nil {
 		return sheet, nil
 	}
 	return p.read(ctx)
@@ -172,12 +220,21 @@ func (p *Projection) current(ctx context.Context) (*book.Sheet, error) {
 
 // read returns the sheet as it is now. It must not be changed.
 func (p *Projection) read(ctx context.Context) (*book.Sheet, error) {
+	epoch := p.env.Log.Tip().Epoch
+	revision, position := p.heardOf(epoch), p.seenUpTo()
 	sheet, err := p.book.Read(ctx, p.env.DB)
 	if err != nil {
 		return nil, err
 	}
+	if sheet.Revision < revision || sheet.Revision == revision && sheet.Applied(book.Live).Full() < position {
+		if err := p.env.Log.Rewind(ctx, epoch); err != nil {
+			return nil, err
+		}
+		return p.read(ctx)
+	}
+	sheet.Epoch = epoch
 	p.mu.Lock()
-	if p.sheet == nil || sheet.Revision > p.sheet.Revision {
+	if p.sheet == nil || epoch > p.sheet.Epoch || epoch == p.sheet.Epoch && sheet.Revision > p.sheet.Revision {
 		if p.Plan != nil {
 			p.env.Feed.Forget() // a redaction is one cause of a revision
 		}
@@ -185,7 +242,7 @@ func (p *Projection) read(ctx context.Context) (*book.Sheet, error) {
 		clear(p.positions)
 	}
 	p.mu.Unlock()
-	p.Revise(sheet.Revision)
+	p.revise(epoch, sheet.Revision)
 	return sheet, nil
 }
 
@@ -195,7 +252,20 @@ var errUnchanged = errors.New("unchanged")
 // control changes the sheet while no partition works on the projection, in any process.
 // fn may be called more than once.
 func (p *Projection) control(ctx context.Context, fn func(*database.Tx, *book.Sheet) error) error {
-	return p.env.DB.Persist(ctx, func() error { return p.controlOnce(ctx, fn) })
+	return p.persist(ctx, func() error { return p.controlOnce(ctx, fn) })
+}
+
+// persist runs fn until it ends in something other than passing trouble, or a database that has gone back.
+func (p *Projection) persist(ctx context.Context, fn func() error) error {
+	for {
+		err := p.env.DB.Persist(ctx, fn)
+		if !errors.Is(err, eventlog.ErrRewound) {
+			return err
+		}
+		if err := p.env.DB.Persist(ctx, func() error { return p.env.Log.Refresh(ctx) }); err != nil {
+			return err
+		}
+	}
 }
 
 func (p *Projection) controlOnce(ctx context.Context, fn func(*database.Tx, *book.Sheet) error) error {
@@ -217,10 +287,13 @@ func (p *Projection) amend(ctx context.Context, fn func(*database.Tx, *book.Shee
 	}
 	defer p.gate.Release(wholeGate)
 	var sheet *book.Sheet
+	epoch := p.env.Log.Tip().Epoch
+	defer func() { p.afterWrite = nil }()
 	err := p.env.DB.Atomically(ctx, func(tx *database.Tx) (err error) {
 		if sheet, err = p.book.Lock(ctx, tx); err != nil {
 			return err
 		}
+		sheet.Epoch = epoch
 		if err := fn(tx, sheet); err != nil {
 			return err
 		}
@@ -232,7 +305,11 @@ func (p *Projection) amend(ctx context.Context, fn func(*database.Tx, *book.Shee
 	if errors.Is(err, errUnchanged) {
 		return nil
 	} else if err == nil {
-		p.Revise(sheet.Revision)
+		p.revise(epoch, sheet.Revision)
+		if p.afterWrite != nil {
+			p.afterWrite()
+			p.revised.Fire()
+		}
 	}
 	return err
 }

@@ -25,7 +25,7 @@ type Request struct {
 // inPlace reports whether the request cannot be met on the side.
 func (p *Projection) inPlace(r Request) bool {
 	if r.Quiet {
-		return p.Plan.Any(func(l *listener.Listener) bool { return l.Gorm && l.Model != nil && !l.LiveOnly() })
+		return p.Plan.WritesModelsDirectly()
 	}
 	return p.Plan.InPlace()
 }
@@ -35,12 +35,12 @@ func (p *Projection) CanRebuild(r Request) error {
 	switch {
 	case p.Carries():
 		return fmt.Errorf("%w: it has no models, and only carries events", errors.ErrUnsupported)
-	case p.Volatile() && p.revision.Load() == 0:
+	case p.Volatile() && !p.started():
 		return p.neverStarted()
 	case !p.inPlace(r):
 		return nil
 	case r.Key != nil:
-		return fmt.Errorf("%w: its listeners write through *gorm.DB, so it can only be rebuilt whole", errors.ErrUnsupported)
+		return fmt.Errorf("%w: its listeners write through *gorm.DB, which may change its models, so it can only be rebuilt whole: call Rebuild", errors.ErrUnsupported)
 	case p.Plan.Reset == nil:
 		return errors.New("its listeners write through *gorm.DB, and a replay would repeat those writes: add gormproj.OnReset to undo them first, or mark the listeners IgnoreOnRebuild")
 	}
@@ -53,9 +53,13 @@ func (p *Projection) RequestRebuild(ctx context.Context, r Request) (id int64, e
 		return 0, err
 	}
 	err = p.control(ctx, func(tx *database.Tx, sheet *book.Sheet) error {
+		clamped, err := p.clampToHead(ctx, tx, sheet)
+		if err != nil {
+			return err
+		}
 		track := sheet.Tracks[book.Rebuild]
 		_, failed := sheet.Stopped(book.Rebuild, book.Halted)
-		if p.runs(sheet, book.Rebuild) && !failed && track.Key == nil && (r.Quiet || !track.Quiet) {
+		if p.runs(sheet, book.Rebuild) && !failed && !clamped && track.Key == nil && (r.Quiet || !track.Quiet) {
 			id = track.ID
 			return errUnchanged
 		}
@@ -140,6 +144,9 @@ func (p *Projection) clear(ctx context.Context, tx *database.Tx, lane book.Lane)
 
 // resetInPlace empties the projection, and sends its live lane back to the log's beginning.
 func (p *Projection) resetInPlace(ctx context.Context, tx *database.Tx, sheet *book.Sheet, track *book.Track) error {
+	if err := p.env.Log.CheckComplete(ctx, tx); err != nil {
+		return err
+	}
 	owed, err := p.book.Letters(ctx, tx, book.Live, book.Filter{Pending: true, Limit: 1})
 	if err != nil {
 		return err
@@ -156,13 +163,16 @@ func (p *Projection) resetInPlace(ctx context.Context, tx *database.Tx, sheet *b
 	}
 	track.Quiet = false
 	track.Replayed = append(sheet.Applied(book.Live), sheet.Tracks[book.Live].Replayed...)
-	sheet.Tracks[book.Live], sheet.Rebuilt = track, track.ID
+	sheet.Tracks[book.Live], sheet.Rebuilt, sheet.Diverged = track, track.ID, ""
 	sheet.Lay(book.Live, p.Plan.Partitions, 0)
 	sheet.Lay(book.Rebuild, 0, 0)
 	if err := p.clear(ctx, tx, book.Live); err != nil {
 		return err
 	}
 	if err := p.book.Remove(ctx, tx, book.Live, book.Filter{Pending: true}); err != nil {
+		return err
+	}
+	if err := p.book.Remove(ctx, tx, book.Retried, book.Filter{}); err != nil {
 		return err
 	}
 	if err := p.wipe(ctx, tx, book.Rebuild); err != nil {
@@ -178,6 +188,9 @@ func (p *Projection) AwaitRebuild(ctx context.Context, id int64) error {
 		switch {
 		case sheet.Rebuilt >= id:
 			replayed := sheet.Tracks[book.Live].Replayed.End()
+			if sheet.Applied(book.Live).Full() >= replayed {
+				return true, nil
+			}
 			return p.reached(ctx, sheet, replayed)
 		case track == nil:
 			return false, errors.New("the rebuild was abandoned")

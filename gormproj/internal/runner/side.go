@@ -6,6 +6,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/book"
 	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/store"
 )
@@ -16,6 +17,9 @@ const (
 	nearEnd  = 1024
 	nearTime = 250 * time.Millisecond
 )
+
+// recheckAfter is how long a replay may run before the log is checked for gaps again, at its end.
+const recheckAfter = 10 * time.Second
 
 // openRun is a rebuild's last run so far, which has not been flushed. The next transaction
 // carries it on, or the switch writes its models straight to the live table, instead of twice.
@@ -36,7 +40,7 @@ func (w *worker) leaveOpen(r runState) bool {
 // chase does a side lane's next transaction, unless it is near enough to the live lane.
 func (w *worker) chase() (next wait, near bool, err error) {
 	sheet, err := w.read(w.ctx)
-	if err != nil || sheet.Revision != w.sheet.Revision {
+	if err != nil || !w.follows(sheet) {
 		return again, false, err
 	}
 	live, side := sheet.Applied(book.Live).Full(), sheet.Lane(w.lane)[0]
@@ -46,8 +50,27 @@ func (w *worker) chase() (next wait, near bool, err error) {
 	if side.Stamp != w.stamp {
 		w.distrust()
 	}
+	if err := w.env.Log.Reach(w.ctx, live); err != nil {
+		return again, false, err
+	}
+	w.tip = w.env.Log.Tip()
+	if w.tip.Epoch != sheet.Epoch {
+		return again, false, nil
+	}
+	if w.tip.Position < live {
+		return again, false, w.haltIfPastHead(w.ctx)
+	}
 	behind := live - max(side.Position, w.open.through)
 	near, w.closing, w.goal = behind <= 0 || w.closing && behind <= nearEnd, false, live
+	if w.checked.IsZero() || near && time.Since(w.checked) > recheckAfter {
+		var gap eventlog.GapError
+		if err := w.env.Log.CheckComplete(w.ctx, w.env.DB); errors.As(err, &gap) {
+			return again, false, w.stop(book.Halted, gap.Error())
+		} else if err != nil {
+			return again, false, err
+		}
+		w.checked = time.Now()
+	}
 	if near {
 		return again, true, nil
 	}
@@ -62,6 +85,9 @@ func (w *worker) rebuildStep() (wait, error) {
 	for _, upstream := range w.upstreams() {
 		progress := upstream.progress.Next()
 		if sheet, err := upstream.read(w.ctx); err != nil || sheet.Tracks[book.Rebuild] != nil {
+			if err == nil {
+				w.monitor.Clear()
+			}
 			return wait{progress, w.patience.NextBackOff()}, err
 		}
 	}
@@ -79,9 +105,12 @@ func (w *worker) finale(then func(*database.Tx, *book.Sheet) error) (wait, error
 	defer func() { w.folder.Ceiling = nil }()
 	began := time.Now()
 	err := w.controlOnce(w.ctx, func(tx *database.Tx, sheet *book.Sheet) (err error) {
-		if sheet.Revision != w.sheet.Revision {
-			w.Revise(sheet.Revision)
+		if !w.follows(sheet) {
+			w.revise(sheet.Epoch, sheet.Revision)
 			return errUnchanged
+		}
+		if _, err := w.env.Log.Confirm(w.ctx, tx, sheet.Epoch); err != nil {
+			return err
 		}
 		if w.halt != nil {
 			done.through = w.halt.Event.Position - 1
@@ -98,6 +127,7 @@ func (w *worker) finale(then func(*database.Tx, *book.Sheet) error) (wait, error
 		return then(tx, sheet)
 	})
 	if err == nil {
+		w.monitor.Clear()
 		w.meterApplied(w.lane, done.applied, began)
 	}
 	hurried := w.open.count > 0
@@ -123,6 +153,8 @@ func (w *worker) level(tx *database.Tx, sheet *book.Sheet) (done outcome, err er
 	w.folder.Ceiling = sheet.Applied(book.Live)
 	c := sheet.Lane(w.lane)[0]
 	w.goal = w.folder.Ceiling.End()
+	w.monitor.Busy()
+	defer w.monitor.Clear() // the cutover may take long, and cannot be divided
 	limit, err := w.brief(tx, c, w.goal)
 	for done.through = c.Position; err == nil && max(done.through, w.open.through) < w.goal && done.failure == nil && done.unknown == nil && w.stopping.Err() == nil; {
 		if done.through == limit {
@@ -140,7 +172,7 @@ func (w *worker) stop(stop book.Stop, reason string) error {
 	w.inquiry = inquiry{}
 	return w.controlOnce(w.ctx, func(_ *database.Tx, sheet *book.Sheet) error {
 		for i := range sheet.Checkpoints {
-			if c := &sheet.Checkpoints[i]; c.Lane == w.lane && sheet.Revision == w.sheet.Revision && c.Stopped != stop {
+			if c := &sheet.Checkpoints[i]; c.Lane == w.lane && w.follows(sheet) && c.Stopped != stop {
 				c.Stopped, c.Reason = stop, reason
 				return nil
 			}

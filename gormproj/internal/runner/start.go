@@ -43,12 +43,16 @@ func (p *Projection) outdated(sheet *book.Sheet) bool {
 
 // Join makes this process one of those that run the projection. The log stands at head.
 func (p *Projection) Join(ctx context.Context, head int64) error {
-	p.history.Store(head)
 	end, err := p.firstEnd(ctx)
 	if err != nil {
 		return err
 	}
-	return p.env.DB.Persist(ctx, func() error {
+	return p.persist(ctx, func() error {
+		tip := p.env.Log.Tip()
+		head = min(head, tip.Position)
+		p.history.Store(head)
+		p.losses.Store(tip.Losses)
+		p.joinedEpoch = tip.Epoch
 		return p.amend(ctx, func(tx *database.Tx, sheet *book.Sheet) error {
 			if sheet.Revision == 0 {
 				if err := p.found(ctx, tx, sheet, head, end); err != nil {
@@ -58,9 +62,13 @@ func (p *Projection) Join(ctx context.Context, head int64) error {
 			if err := p.checkRoute(sheet); err != nil {
 				return err
 			}
+			if _, err := p.clampToHead(ctx, tx, sheet); err != nil {
+				return err
+			}
 			if err := p.arrive(ctx, tx, sheet, head); err != nil {
 				return err
 			}
+			p.fromScratch = p.Plan.Shape != nil && sheet.Applied(book.Live).End() == 0
 			return p.takeUp(ctx, tx, sheet)
 		})
 	})
@@ -105,7 +113,12 @@ func (p *Projection) arrive(ctx context.Context, tx *database.Tx, sheet *book.Sh
 	if after := max(peers.Position, sheet.History, applied); !peers.Running && after < head && !p.Carries() {
 		sheet.Gaps = append(sheet.Gaps, book.Gap{After: after, Through: head})
 	}
-	return book.Arrive(ctx, tx, p.env.Process, p.Name, head)
+	return p.recordPresence(ctx, tx, head)
+}
+
+func (p *Projection) recordPresence(ctx context.Context, tx *database.Tx, head int64) error {
+	tx.Defer(database.Func(func() { p.arrivals.Add(1) }))
+	return book.Arrive(ctx, tx, p.env.Process, p.Name, p.version(), head)
 }
 
 // takeUp brings the sheet into line with this process's code. Only where it must does it
@@ -139,11 +152,16 @@ func (p *Projection) takeUp(ctx context.Context, tx *database.Tx, sheet *book.Sh
 	case retry:
 		return p.restart(ctx, tx, sheet, book.Rebuild)
 	case upgrade:
-		// A new upstream or table is no reason to repeat the projection's own side effects.
-		_, err := p.request(ctx, tx, sheet, Request{Quiet: sheet.Tracks[book.Live].Version.Own == p.Plan.Version})
-		return err
+		return p.upgrade(ctx, tx, sheet)
 	}
 	return nil
+}
+
+// upgrade starts the rebuild that gives this process's version the live rows.
+func (p *Projection) upgrade(ctx context.Context, tx *database.Tx, sheet *book.Sheet) error {
+	// A new upstream or table is no reason to repeat the projection's own side effects.
+	_, err := p.request(ctx, tx, sheet, Request{Quiet: sheet.Tracks[book.Live].Version.Own == p.Plan.Version})
+	return err
 }
 
 // learnNames takes over the names that an upstream listens to in another process, and that

@@ -21,7 +21,10 @@ func (p *Projection) Pause(ctx context.Context) error {
 // Resume ends a pause, and tries again the event that a halt stands before.
 func (p *Projection) Resume(ctx context.Context) error {
 	return p.control(ctx, func(tx *database.Tx, sheet *book.Sheet) error {
-		sheet.Paused = false
+		if _, err := p.clampToHead(ctx, tx, sheet); err != nil {
+			return err
+		}
+		sheet.Paused, sheet.Diverged = false, ""
 		p.announce(ctx, tx, "resumed")
 		resumeLane(sheet, book.Live)
 		resumeLane(sheet, book.Rebuild)

@@ -2,10 +2,13 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"sync"
+	"time"
 
 	"github.com/projections/projections/gormproj/internal/book"
 	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/eventlog"
 )
 
 // Launch sets the projection running in the group until stopping ends.
@@ -20,8 +23,9 @@ func (p *Projection) Launch(ctx, stopping context.Context, group *sync.WaitGroup
 			p.crew.Release(1)
 		}
 	})
+	group.Go(func() { p.maintain(stopping) })
 	for _, upstream := range p.Upstreams {
-		if p.Volatile() && !upstream.Volatile() {
+		if upstream.Plan.Tolerant() {
 			group.Go(func() { p.follow(stopping, upstream) })
 		}
 	}
@@ -37,20 +41,21 @@ func (p *Projection) supervise(ctx, stopping context.Context, replayOnly bool) {
 		part int
 	}
 	staffed := map[post]bool{}
-	for pace, failing := database.Backoff(), false; ; {
+	var monitor Monitor
+	defer p.track(&monitor)()
+	for pace := database.Backoff(); ; {
 		revised := p.revised.Next()
 		sheet, err := p.current(stopping)
-		if err != nil && stopping.Err() == nil && len(staffed) == 0 { // or else the workers tell of it
-			if p.meterFailed(book.Live, err); !failing {
-				p.logger.Warn("trouble; retrying", "lane", book.Live, "error", err)
+		if err != nil {
+			if len(staffed) == 0 { // or else the workers tell of it
+				p.reportTrouble(stopping, &monitor, book.Live, err)
 			}
-		}
-		if failing = err != nil; failing {
 			if database.Pause(stopping, pace.NextBackOff()) != nil {
 				return
 			}
 			continue
 		}
+		monitor.Clear()
 		for _, c := range sheet.Checkpoints {
 			if at := (post{c.Lane, c.Part}); c.Lane != book.Verify && !staffed[at] {
 				staffed[at] = true
@@ -64,6 +69,84 @@ func (p *Projection) supervise(ctx, stopping context.Context, replayOnly bool) {
 		case <-stopping.Done():
 			return
 		}
+	}
+}
+
+// reportTrouble counts an error that will be retried, and logs it unless it is the same as the last.
+func (p *Projection) reportTrouble(stopping context.Context, monitor *Monitor, lane book.Lane, err error) {
+	if stopping.Err() != nil || errors.Is(err, book.ErrOvertaken) || errors.Is(err, eventlog.ErrRewound) {
+		return
+	}
+	p.meterFailed(lane, err)
+	if monitor.Failed(err) {
+		p.logger.Warn("trouble; retrying", "lane", lane, "error", err)
+	}
+}
+
+// maintain repairs the projection's records while it runs: after the database
+// has gone back, and when they are bound for code that no process has.
+func (p *Projection) maintain(ctx context.Context) {
+	var monitor Monitor
+	orphans := orphanWatch{Projection: p}
+	defer p.track(&monitor)()
+	defer p.track(&orphans.monitor)()
+	p.warnOfGaps(ctx)
+	for pace := database.Backoff(); ctx.Err() == nil; {
+		revised, rewound := p.revised.Next(), p.env.Log.Rewound.Next()
+		var again <-chan time.Time
+		foreign, err := p.repair(ctx, &orphans)
+		if err != nil {
+			p.reportTrouble(ctx, &monitor, book.Live, err)
+			_ = p.env.Log.Refresh(ctx) // in case it has gone back again
+			_ = database.Pause(ctx, pace.NextBackOff())
+			continue
+		}
+		monitor.Clear()
+		pace.Reset()
+		if foreign {
+			again = time.After(min(p.env.PollInterval, book.Heartbeat))
+		}
+		select {
+		case <-revised:
+		case <-rewound:
+		case <-again:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// repair is one round of maintain. It reports whether the projection is bound for another version.
+func (p *Projection) repair(ctx context.Context, orphans *orphanWatch) (foreign bool, err error) {
+	sheet, err := p.current(ctx)
+	if err != nil {
+		return false, err
+	}
+	if sheet.Epoch != p.joinedEpoch {
+		if err := p.rejoin(ctx); err != nil {
+			return false, err
+		}
+		p.joinedEpoch = sheet.Epoch
+	}
+	if p.pastHead.Swap(false) {
+		if err := p.haltIfPastHead(ctx); err != nil {
+			return false, err
+		}
+	}
+	if p.runs(sheet, destination(sheet)) {
+		orphans.monitor.Clear()
+		return false, nil
+	}
+	return true, orphans.check(ctx)
+}
+
+// warnOfGaps tells if the projection is being built from a log that lacks events.
+// Unlike a rebuild, that replaces no rows, so it is not refused.
+func (p *Projection) warnOfGaps(ctx context.Context) {
+	if !p.fromScratch || p.history.Load() == 0 {
+		return
+	}
+	if err := p.env.Log.CheckComplete(ctx, p.env.DB); errors.As(err, new(eventlog.GapError)) {
+		p.logger.Error("its models will be incomplete", "error", err)
 	}
 }
 

@@ -16,6 +16,9 @@ func (w *worker) takeOver(tx *database.Tx, sheet *book.Sheet) error {
 	if err := w.replaceLetters(tx, track); err != nil {
 		return err
 	}
+	if track.Key == nil {
+		sheet.Diverged = ""
+	}
 	for i, live := range w.stores[book.Live] {
 		if live == nil {
 			continue
@@ -74,11 +77,25 @@ func (w *worker) replaceLetters(tx *database.Tx, track *book.Track) error {
 	replaced := func(l book.Letter) bool {
 		return track.Key == nil || l.Key == *track.Key || l.Stage != w.Name && w.Plan.Rekeys()
 	}
+	// The rebuilt models had their events in order, whenever those were retried.
+	retried := book.Filter{}
+	if track.Key != nil {
+		retried.Slot = &book.Slot{Stage: w.Name, Key: *track.Key}
+	}
+	if err := w.book.Remove(w.ctx, tx, book.Retried, retried); err != nil {
+		return err
+	}
 	// Parked letters are retried in the order recorded, so those that stay are recorded anew, among the others.
 	var parked []book.Letter
 	err := w.eachLetter(w.ctx, tx, book.Live, book.Filter{Pending: true}, func(l book.Letter) error {
 		e, err := eventlog.At(w.ctx, tx, l.Position)
-		stays := !replaced(l) || l.Stage == w.Name && (track.Quiet || e != nil && e.Kind == eventlog.Published)
+		replayed := replaced(l) && (e == nil || e.Kind != eventlog.Published)
+		stays := !replayed || w.folder.Stands(l)
+		if err == nil && replayed && stays && l.Input != nil {
+			// The replay's own copy of the letter brings the upstream's state as it is now, if there is one.
+			l.Input = nil
+			err = w.book.Record(w.ctx, tx, book.Live, l)
+		}
 		if err != nil || stays && l.Verdict != book.Parked {
 			return err
 		} else if stays {

@@ -33,7 +33,7 @@ func (p *Projection) Verify(ctx context.Context) (v Verification, err error) {
 	if p.Plan.Shape == nil {
 		return v, fmt.Errorf("%w: it has no models", errors.ErrUnsupported)
 	} else if p.inPlace(Request{Quiet: true}) {
-		return v, fmt.Errorf("%w: only models whose listeners do not take *gorm.DB can be replayed on the side", errors.ErrUnsupported)
+		return v, fmt.Errorf("%w: its listeners write through *gorm.DB, which may change its models, so only Rebuild can replay it", errors.ErrUnsupported)
 	}
 	var id int64
 	err = p.control(ctx, func(tx *database.Tx, sheet *book.Sheet) error {

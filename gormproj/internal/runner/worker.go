@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"time"
 
@@ -41,6 +42,19 @@ type worker struct {
 	goal int64
 	open openRun
 
+	// tip is the end of the log that the next transaction relies on.
+	tip eventlog.Tip
+	// checked is when a side lane last found the log complete.
+	checked time.Time
+	// retriesDue is set when upstreams retried letters at the checkpoint's position, and
+	// followed holds the IDs of those that have been seen to.
+	retriesDue       []book.Letter
+	followed         map[string]bool
+	lateRetriesAhead []book.Letter
+
+	monitor Monitor
+	untrack func()
+
 	pace
 	inquiry
 	patience *backoff.ExponentialBackOff
@@ -60,6 +74,8 @@ var (
 func (p *Projection) newWorker(ctx, stopping context.Context, lane book.Lane, part int) *worker {
 	w := &worker{Projection: p, ctx: ctx, stopping: stopping, lane: lane, part: part, folder: p.newFolder(lane), patience: database.Backoff()}
 	w.patience.MaxInterval = min(w.patience.MaxInterval, p.env.PollInterval)
+	w.monitor.listener, w.budget = w.folder.RunningListener, math.MaxInt64/2
+	w.untrack = p.track(&w.monitor)
 	return w
 }
 
@@ -85,27 +101,18 @@ func (w *worker) work() {
 // try runs a step, and turns trouble into a wait.
 func (w *worker) try(step func() (wait, error)) wait {
 	next, err := step()
-	if err != nil {
-		w.distrust()
-		w.pace = pace{batch: 1}
-		next = wait{delay: w.patience.NextBackOff()}
-	}
-	if errors.Is(err, book.ErrOvertaken) || w.stopping.Err() != nil {
+	if err == nil {
 		return next
 	}
-	w.mu.Lock()
-	fresh := err != nil && (w.troubles[w] == nil || w.troubles[w].Error() != err.Error())
-	if w.troubles[w] = err; err == nil {
-		delete(w.troubles, w)
+	w.distrust()
+	w.batch, w.rows = 1, 0
+	if errors.Is(err, book.ErrOvertaken) || errors.Is(err, eventlog.ErrRewound) {
+		err = w.env.Log.Refresh(w.ctx)
 	}
-	w.mu.Unlock()
 	if err != nil {
-		w.meterFailed(w.lane, err)
+		w.reportTrouble(w.stopping, &w.monitor, w.lane, err)
 	}
-	if fresh {
-		w.logger.Warn("trouble; retrying", "lane", w.lane, "error", err)
-	}
-	return next
+	return wait{delay: w.patience.NextBackOff()}
 }
 
 func (w *worker) sleep(revised <-chan struct{}, next wait) {
@@ -145,19 +152,22 @@ func (w *worker) rest() {
 
 func (w *worker) retire() {
 	w.rest()
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	delete(w.troubles, w)
+	w.untrack()
+}
+
+// follows reports whether the sheet is the revision that the worker works under.
+func (w *worker) follows(sheet *book.Sheet) bool {
+	return w.sheet != nil && sheet.Revision == w.sheet.Revision && sheet.Epoch == w.sheet.Epoch
 }
 
 // adopt makes the worker follow a sheet, and reports whether it has work under it.
 func (w *worker) adopt(sheet *book.Sheet) bool {
 	checkpoints := sheet.Lane(w.lane)
-	active := w.runs(sheet, w.lane) && w.part < len(checkpoints) && (w.lane != book.Live || !sheet.Paused)
-	if w.sheet == nil || sheet.Revision != w.sheet.Revision {
+	active := w.runs(sheet, w.lane) && w.part < len(checkpoints) && (w.lane != book.Live || !sheet.Paused && sheet.Diverged == "")
+	if !w.follows(sheet) {
 		w.rest()
-		if !active || w.folder.Track == nil || w.folder.Track.Began != sheet.Tracks[w.lane].Began {
-			w.inquiry = inquiry{} // the lane has started over
+		if !active || w.folder.Track == nil || w.folder.Track.Began != sheet.Tracks[w.lane].Began || sheet.Epoch != w.sheet.Epoch || sheet.History != w.sheet.History {
+			w.inquiry, w.checked, w.followed = inquiry{}, time.Time{}, map[string]bool{} // the lane has started over
 		}
 		w.sheet, w.position, w.halted = sheet, -1, false
 		w.folder.Scope = fold.Scope{State: &sheet.State, Track: sheet.Tracks[w.lane], Part: w.part, Parts: len(checkpoints)}
@@ -167,7 +177,7 @@ func (w *worker) adopt(sheet *book.Sheet) bool {
 	case w.Carries():
 		w.session = w.Plan.Carrier.Open(w.env.Log)
 	default:
-		w.reader = w.env.Feed.Follow(w.stopping, union(w.Plan.Names(), sheet.Tracks[w.lane].Names), checkpoints[w.part].Position)
+		w.reader = w.env.Feed.Follow(w.stopping, sheet.Epoch, union(w.Plan.Names(), sheet.Tracks[w.lane].Names), checkpoints[w.part].Position)
 	}
 	return active && !w.halted
 }
@@ -176,19 +186,31 @@ func (w *worker) adopt(sheet *book.Sheet) bool {
 func (w *worker) step() (wait, error) {
 	// The head comes before the sheet: an event that needs a newer revision follows that revision.
 	grew := w.env.Log.Grew.Next()
-	limit := w.env.Log.Head()
+	w.tip = w.env.Log.Tip()
+	limit := w.tip.Position
 	sheet, err := w.current(w.ctx)
 	if err != nil {
 		return again, err
 	}
-	if !w.adopt(sheet) {
+	if sheet.Epoch != w.tip.Epoch {
+		return again, nil
+	}
+	if w.holdsLostEvents() || !w.adopt(sheet) {
 		w.rest()
+		w.monitor.Clear()
 		return forever, nil
 	}
 	if w.lane != book.Live {
 		return w.rebuildStep()
 	} else if w.Carries() {
-		return w.carry()
+		next, err := w.carry()
+		if err == nil {
+			w.monitor.Clear()
+		}
+		return next, err
+	}
+	if len(w.retriesDue) > 0 {
+		return again, w.followRetriesDue()
 	}
 	if w.replayOnly {
 		limit = sheet.Tracks[book.Live].Replayed.End()
@@ -196,15 +218,18 @@ func (w *worker) step() (wait, error) {
 	if w.position >= limit {
 		w.folder.Reset() // someone may edit the rows while it is idle
 		w.reader.Passed(w.position)
+		w.monitor.Clear()
 		return wait{signal: grew}, nil
 	}
 	// A downstream never runs ahead of an upstream, whose verdicts it must follow.
 	for _, upstream := range w.upstreams() {
 		progress := upstream.progress.Next()
-		if limit, err = upstream.appliedUpTo(w.ctx, limit); err != nil {
+		var theirs *book.Sheet
+		if limit, theirs, err = upstream.appliedUpTo(w.ctx, limit); err != nil {
 			return again, err
 		}
 		if w.position >= limit {
+			w.awaitUpstream(upstream.Name, theirs)
 			return wait{progress, w.patience.NextBackOff()}, nil
 		}
 		if learned, err := w.learnNames(w.ctx, sheet, upstream); learned || err != nil {
@@ -214,10 +239,39 @@ func (w *worker) step() (wait, error) {
 	return w.transact(limit)
 }
 
+// awaitUpstream notes why the worker has nothing to do.
+func (w *worker) awaitUpstream(name string, theirs *book.Sheet) {
+	_, halted := theirs.Stopped(book.Live, book.Halted)
+	_, blocked := theirs.Stopped(book.Live, book.Blocked)
+	switch {
+	case halted || blocked || theirs.Diverged != "":
+		w.monitor.block(fmt.Errorf("it waits for its upstream %q, which has halted", name))
+	case theirs.Paused:
+		w.monitor.block(fmt.Errorf("it waits for its upstream %q, which is paused", name))
+	case len(theirs.Tracks) > 1: // a cutover may be holding it
+		w.monitor.Clear()
+	default:
+		w.monitor.unblock()
+		w.monitor.wait(fmt.Errorf("it waits for its upstream %q", name))
+	}
+}
+
+// followRetriesDue applies the work that upstreams applied late, at the checkpoint's position.
+func (w *worker) followRetriesDue() error {
+	if err := w.followLateRetries(w.stopping, w.retriesDue[0].Position); err != nil {
+		return err
+	}
+	for _, record := range w.retriesDue {
+		w.followed[record.ID()] = true
+	}
+	w.retriesDue = nil
+	return nil
+}
+
 // upstreams leaves out those that cannot be asked, as they live in a process that has started.
 func (p *Projection) upstreams() (upstreams []*Projection) {
 	for _, upstream := range p.Upstreams {
-		if !upstream.Volatile() || upstream.revision.Load() > 0 {
+		if !upstream.Volatile() || upstream.started() {
 			upstreams = append(upstreams, upstream)
 		}
 	}

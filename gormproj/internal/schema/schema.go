@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 
 	"github.com/projections/projections/gormproj/internal/database"
@@ -18,7 +19,10 @@ type migration struct {
 	statements func(dialect.Dialect) []string
 }
 
-var migrations = []migration{{oldest: 1, statements: format1}}
+var migrations = []migration{{oldest: 1, statements: format1}, {oldest: 1, statements: format2}}
+
+// oldestUsable is the oldest format that this release can run on, without what later ones add.
+const oldestUsable = 1
 
 const ledger = `CREATE TABLE IF NOT EXISTS gormproj_migrations (
   format integer PRIMARY KEY,
@@ -37,34 +41,56 @@ func steps(d dialect.Dialect, from int) []string {
 }
 
 // Script is the SQL that creates the current format in an empty database.
-func Script(d dialect.Dialect) string {
-	statements := []string{ledger}
-	for from := range migrations {
+func Script(d dialect.Dialect) string { return ledger + ";\n\n" + upgrade(d, 0) }
+
+// upgrade is the SQL that leads from the given format to the current one.
+func upgrade(d dialect.Dialect, from int) string {
+	var statements []string
+	for ; from < len(migrations); from++ {
 		statements = append(statements, steps(d, from)...)
 	}
 	return strings.Join(statements, ";\n\n") + ";\n"
 }
 
-// Ensure brings the schema up to date or, if it is external, checks that it is.
-func Ensure(ctx context.Context, db *database.DB, external bool) error {
+// Ensure brings the schema up to date unless it is external, and sets db.Format. An app
+// that may not upgrade a usable format gets a warning, and goes on at that format.
+func Ensure(ctx context.Context, db *database.DB, external bool, logger *slog.Logger) error {
 	return db.Persist(ctx, func() error {
-		for {
-			format, err := stored(ctx, db)
-			switch {
-			case err != nil:
-				return err
-			case format >= len(migrations):
-				return shared(ctx, db)
-			case external:
-				return fmt.Errorf("the library's tables are at format %d and this release needs %d: with ExternalSchema, apply the SQL from gormproj.SchemaSQL in your own migrations", format, len(migrations))
-			}
-			if err := migrate(ctx, db, format); err != nil {
-				if now, _ := stored(ctx, db); now <= format {
-					return fmt.Errorf("migrate to format %d: %w", format+1, err)
-				}
-			}
+		format, err := stored(ctx, db)
+		if err != nil {
+			return err
 		}
+		if external && format < len(migrations) {
+			err = fmt.Errorf("the library's tables are at format %d and this release needs %d: with ExternalSchema, apply the SQL from gormproj.SchemaSQL in your own migrations", format, len(migrations))
+		} else {
+			format, err = migrateFrom(ctx, db, format)
+		}
+		if err != nil && (format < oldestUsable || db.Troubled(err)) {
+			return err
+		}
+		if err != nil {
+			logger.Warn("the library's tables need an upgrade; until then, stalls are not shared between processes and rebuilds are not checked for gaps in the log",
+				"error", err, "sql", upgrade(db.Dialect, format))
+		}
+		db.Format = min(format, len(migrations))
+		return shared(ctx, db)
 	})
+}
+
+// migrateFrom applies the migrations that follow the format, and returns the format reached.
+func migrateFrom(ctx context.Context, db *database.DB, format int) (int, error) {
+	for format < len(migrations) {
+		failure := migrate(ctx, db, format)
+		reached, err := stored(ctx, db) // another process may have won the race
+		if err != nil {
+			return 0, err
+		}
+		if reached <= format {
+			return format, fmt.Errorf("migrate to format %d: %w", format+1, failure)
+		}
+		format = reached
+	}
+	return format, nil
 }
 
 // shared fails if the pool's connections do not all see the same tables.

@@ -1,0 +1,49 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/book"
+)
+
+// keepHouse does what can wait, and is simply done next time if it fails.
+// Each chore has a goroutine, so that a slow one holds up no heartbeat.
+func (e *Engine) keepHouse(ctx context.Context) {
+	var chores sync.WaitGroup
+	defer chores.Wait()
+	every := func(interval time.Duration, chore func(context.Context) error) {
+		chores.Go(func() { e.repeat(ctx, interval, chore) })
+	}
+	every(book.Heartbeat, func(ctx context.Context) error { return book.Beat(ctx, e.env.DB, e.env.Process, e.env.Log.Head()) })
+	every(book.Heartbeat, e.env.Log.Vacuum)
+	every(max(e.config.StallAfter()/16, 10*time.Millisecond), e.shareStalls)
+	every(min(max(e.config.PublishGrace/2, time.Millisecond), time.Minute), func(ctx context.Context) error {
+		return e.env.Log.Prune(ctx, e.config.PublishGrace)
+	})
+}
+
+func (e *Engine) repeat(ctx context.Context, interval time.Duration, chore func(context.Context) error) {
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		if err := chore(ctx); err != nil && ctx.Err() == nil {
+			e.config.Logger.Debug("housekeeping failed", "error", err)
+		}
+	}
+}
+
+func (e *Engine) shareStalls(ctx context.Context) error {
+	var problems []error
+	for _, p := range e.Projections() {
+		problems = append(problems, p.ShareStall(ctx))
+	}
+	return errors.Join(problems...)
+}

@@ -1,0 +1,93 @@
+package eventlog
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
+)
+
+// Positions have no gaps, except where published events were pruned. To tell those from events
+// that were deleted by hand, gormproj_counts records for each range of the log, before anything
+// in it is pruned, how many of its events are kept for good.
+
+// GapError means that the log lacks events which a replay needs.
+type GapError struct{ Missing, First, Last int64 }
+
+func (g GapError) Error() string {
+	return fmt.Sprintf("the log lacks %d of the events at positions %d to %d, so a replay would lose what they did: restore them or, to do without them for good, run %q",
+		g.Missing, g.First, g.Last, acceptGaps)
+}
+
+// acceptGaps makes the log as it is now the measure for later checks.
+const acceptGaps = "DELETE FROM gormproj_counts; INSERT INTO gormproj_counts SELECT 0, position, NULL FROM gormproj_head"
+
+const (
+	// counted is the position up to which there are counts.
+	counted = "(SELECT coalesce(max(through_position), 0) FROM gormproj_counts)"
+	// These count the events in the range of a row named r. Both can be read from an index alone.
+	inRange   = "(SELECT count(*) FROM gormproj_events e WHERE e.position > r.after_position AND e.position <= r.through_position"
+	present   = inRange + ")"
+	published = inRange + " AND e.kind = 1)"
+)
+
+// count extends the counts to the head.
+func (l *Log) count(ctx context.Context) error {
+	if l.db.Format < 2 {
+		return nil
+	}
+	return dialect.Exec(ctx, l.db,
+		// A process at format 1 moves the mark for pruning without counting. That range is taken as it is.
+		"INSERT INTO gormproj_counts SELECT "+counted+", passed, NULL FROM gormproj_head WHERE passed > "+counted+" ON CONFLICT DO NOTHING",
+		"UPDATE gormproj_counts AS r SET events = "+present+" - "+published+" WHERE events IS NULL",
+		`INSERT INTO gormproj_counts SELECT after_position, through_position, through_position - after_position - `+published+`
+			FROM (SELECT `+counted+` AS after_position, position AS through_position FROM gormproj_head) r
+			WHERE through_position > after_position ON CONFLICT DO NOTHING`)
+}
+
+// CheckComplete returns a GapError if appended or imported events have been deleted from the log.
+func (l *Log) CheckComplete(ctx context.Context, q dialect.Querier) error {
+	if l.db.Format < 2 {
+		return nil
+	}
+	var gap GapError
+	var after, through, missing int64
+	err := dialect.Each(ctx, q, `
+		SELECT after_position, through_position, events - `+present+` + `+published+`
+		FROM gormproj_counts r WHERE events IS NOT NULL
+		UNION ALL
+		SELECT after_position, through_position, through_position - after_position - `+present+`
+		FROM (SELECT CASE WHEN passed > `+counted+` THEN passed ELSE `+counted+` END AS after_position,
+			position AS through_position FROM gormproj_head) r
+		ORDER BY 1`, nil, []any{&after, &through, &missing}, func() error {
+		if missing <= 0 {
+			return nil
+		}
+		if gap.Missing == 0 {
+			gap.First = after + 1
+		}
+		gap.Missing, gap.Last = gap.Missing+missing, through
+		return nil
+	})
+	if err == nil && gap.Missing > 0 {
+		err = narrow(ctx, q, &gap)
+	}
+	if err != nil {
+		return fmt.Errorf("check the log for gaps: %w", err)
+	}
+	if gap.Missing > 0 {
+		return gap
+	}
+	return nil
+}
+
+// narrow moves the ends of the gap's range to the first and last positions that are absent.
+func narrow(ctx context.Context, q dialect.Querier, gap *GapError) error {
+	const absent = "NOT EXISTS (SELECT 1 FROM gormproj_events other WHERE other.position = %s)"
+	return dialect.One(ctx, q, fmt.Sprintf(`SELECT
+		CASE WHEN `+absent+` THEN $1 ELSE
+			(SELECT min(e.position) + 1 FROM gormproj_events e WHERE e.position >= $1 AND `+absent+`) END,
+		CASE WHEN `+absent+` THEN $2 ELSE
+			(SELECT max(e.position) - 1 FROM gormproj_events e WHERE e.position <= $2 AND `+absent+`) END`,
+		"$1", "e.position + 1", "$2", "e.position - 1"), []any{gap.First, gap.Last}, &gap.First, &gap.Last)
+}
