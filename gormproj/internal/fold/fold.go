@@ -80,14 +80,11 @@ func (f *Folder) guard(work func() error) error {
 		return err
 	case f.visit.message != nil:
 		err = f.visit.conclude(crash)
-	case f.routing.stage != nil:
-		err = f.failure(f.routing, crash)
 	case f.Careful && f.own.last.stage != nil:
 		err = f.BlameLatest(crash)
 	default:
 		err = &Failure{Err: crash}
 	}
-	f.routing = blame{}
 	f.endSpan(err)
 	return err
 }

@@ -57,9 +57,8 @@ type Folder struct {
 	tracer  Tracer
 	span    func(error) // ends the open span, if any
 	running atomic.Pointer[listener.Listener]
-	// visit is the message whose listeners are running, and routing the one whose keys are being found.
-	visit   visit
-	routing blame
+	// visit is the message whose listeners are running.
+	visit visit
 
 	// Scratch space, valid for one batch.
 	units []unit
@@ -195,12 +194,7 @@ func (f *Folder) deliver(s *stage, m message) error {
 	err := m.event.Err
 	f.keys = f.keys[:0]
 	if err == nil && m.route.Keys != nil {
-		if f.Careful {
-			f.routing = blame{s, m, -1}
-			f.routing.message.lead = true
-		}
-		f.keys, err = m.route.Keys(m.value, f.keys)
-		f.routing.stage = nil
+		err = f.findKeys(&m)
 		if !m.route.Folds {
 			// Without a model the first key only says where the event queues.
 			f.keys, err = f.keys[:min(len(f.keys), 1)], nil
@@ -231,4 +225,17 @@ func (f *Folder) deliver(s *stage, m message) error {
 		s.inbox = append(s.inbox, m)
 	}
 	return nil
+}
+
+// findKeys puts the message's keys in f.keys.
+func (f *Folder) findKeys(m *message) (err error) {
+	if !f.Careful {
+		f.keys, err = m.route.Keys(m.value, f.keys)
+		return err
+	}
+	route, value := m.route, m.value
+	return isolate(func() (err error) {
+		f.keys, err = route.Keys(value, f.keys)
+		return err
+	})
 }

@@ -63,19 +63,21 @@ func Postgres(tb testing.TB) Database {
 			tb.Errorf("drop schema %s: %v", schema, err)
 		}
 	})
-	return Database{Name: server.Name, DSN: withSearchPath(server.DSN, schema)}
+	return server.With("search_path", schema)
 }
 
-// withSearchPath accepts both forms of DSN: a URL, or keyword=value pairs.
-func withSearchPath(dsn, schema string) string {
-	u, err := url.Parse(dsn)
+// With adds a setting to a PostgreSQL DSN of either form: a URL, or keyword=value pairs.
+func (d Database) With(setting, value string) Database {
+	u, err := url.Parse(d.DSN)
 	if err != nil || u.Scheme == "" {
-		return dsn + " search_path=" + schema
+		d.DSN += " " + setting + "=" + value
+		return d
 	}
 	query := u.Query()
-	query.Set("search_path", schema)
+	query.Set(setting, value)
 	u.RawQuery = query.Encode()
-	return u.String()
+	d.DSN = u.String()
+	return d
 }
 
 // Open returns a new connection pool, as another process would have. It is

@@ -54,8 +54,8 @@ func TestWithSearchPath(t *testing.T) {
 		"postgres://u@h/db":                 "postgres://u@h/db?search_path=s",
 		"postgres://u@h/db?sslmode=disable": "postgres://u@h/db?search_path=s&sslmode=disable",
 	} {
-		if got := withSearchPath(dsn, "s"); got != want {
-			t.Errorf("withSearchPath(%q) = %q, want %q", dsn, got, want)
+		if got := (Database{DSN: dsn}).With("search_path", "s").DSN; got != want {
+			t.Errorf("With on %q = %q, want %q", dsn, got, want)
 		}
 	}
 }
