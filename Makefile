@@ -17,10 +17,11 @@ test:
 
 # Other set-ups than that of make test, all without cgo. The first has glebarez/sqlite, the oldest
 # dependencies that go.mod allows, and PostgreSQL. The others leave PostgreSQL out.
+# glebarez/sqlite takes seconds to bind the 30,000 values of each large query.
 SETUP_TESTS := ./acceptance/delivery ./acceptance/stores
 test-setups: export CGO_ENABLED = 0
 test-setups:
-	.ci/with-postgres .ci/oldest $(TESTFLAGS) $(SETUP_TESTS) $(MODULE)/testkit
+	.ci/with-postgres .ci/oldest -skip TestLargeQueries $(TESTFLAGS) $(SETUP_TESTS) $(MODULE)/testkit
 	CI= GORMPROJ_TEST_DSN= go -C $(TESTING) test -tags modernc $(TESTFLAGS) $(SETUP_TESTS)
 	CI= GORMPROJ_TEST_DSN= go -C $(TESTING) test -tags ncruces $(TESTFLAGS) $(SETUP_TESTS)
 

@@ -21,7 +21,7 @@ func SQLite(tb testing.TB) Database {
 // SQLitePool returns a connection pool on the SQLite driver under test, which the caller must close.
 func (d Database) SQLitePool(tb testing.TB) *sql.DB {
 	tb.Helper()
-	pool, err := sql.Open(sqliteDriver, d.DriverDSN())
+	pool, err := sql.Open(registeredName, d.DriverDSN())
 	if err != nil {
 		tb.Fatalf("open sqlite: %v", err)
 	}
@@ -32,7 +32,7 @@ var pragmaSetting = regexp.MustCompile(`([?&])_(busy_timeout|foreign_keys|journa
 
 // DriverDSN returns the DSN as the SQLite driver under test spells it.
 func (d Database) DriverDSN() string {
-	if !pureGo {
+	if SQLiteDriver == "mattn" {
 		return d.DSN
 	}
 	dsn := d.DSN

@@ -9,10 +9,10 @@ import (
 	"gorm.io/gorm"
 )
 
-const (
-	sqliteDriver = "sqlite"
-	pureGo       = true
-)
+// SQLiteDriver names the SQLite driver under test.
+const SQLiteDriver = "glebarez"
+
+const registeredName = "sqlite"
 
 // SQLiteDialector returns the GORM dialector that goes with the SQLite driver under test.
 func SQLiteDialector(pool *sql.DB) gorm.Dialector { return &sqlite.Dialector{Conn: pool} }

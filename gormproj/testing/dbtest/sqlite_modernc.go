@@ -10,10 +10,10 @@ import (
 	_ "modernc.org/sqlite"
 )
 
-const (
-	sqliteDriver = "sqlite"
-	pureGo       = true
-)
+// SQLiteDriver names the SQLite driver under test.
+const SQLiteDriver = "modernc"
+
+const registeredName = "sqlite"
 
 // SQLiteDialector returns the GORM dialector that goes with the SQLite driver under test.
 func SQLiteDialector(pool *sql.DB) gorm.Dialector { return sqlite.New(sqlite.Config{Conn: pool}) }

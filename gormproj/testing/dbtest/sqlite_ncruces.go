@@ -9,10 +9,10 @@ import (
 	"gorm.io/gorm"
 )
 
-const (
-	sqliteDriver = "sqlite3"
-	pureGo       = true
-)
+// SQLiteDriver names the SQLite driver under test.
+const SQLiteDriver = "ncruces"
+
+const registeredName = "sqlite3"
 
 // SQLiteDialector returns the GORM dialector that goes with the SQLite driver under test.
 func SQLiteDialector(pool *sql.DB) gorm.Dialector { return gormlite.OpenDB(pool) }

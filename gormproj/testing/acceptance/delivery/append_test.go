@@ -228,6 +228,9 @@ func TestOneEventFansOutToSeventyThousandKeys(t *testing.T) {
 
 func TestACommitThatFailsDeliversNothing(t *testing.T) {
 	each(t, func(t *testing.T, d dbtest.Database) {
+		if d.Name == "sqlite" && dbtest.SQLiteDriver == "glebarez" {
+			t.Skip("this driver gives the app's connection back to the pool with the refused transaction still open")
+		}
 		a := testapp.Start(t, withRows(t, d.Open(t)), defaults, journal())
 		testapp.Must(t, a.DB.Exec("CREATE TABLE links (target bigint REFERENCES rows (id) DEFERRABLE INITIALLY DEFERRED)").Error)
 		tx := begin(t, a.DB)

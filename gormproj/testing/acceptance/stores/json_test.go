@@ -126,7 +126,9 @@ func TestQueriesOnPromotedColumnsUseTheirIndexes(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
 		app := testapp.Start(t, openTapped(t, d), gormproj.Config{}, peopleV2)
 		app.Deliver(crowd(2000)...)
-		testapp.Must(t, app.DB.Exec("ANALYZE people").Error)
+		if d.Name == "postgres" { // with statistics, some builds of SQLite prefer to sort so small a table
+			testapp.Must(t, app.DB.Exec("ANALYZE people").Error)
+		}
 		pool, err := app.DB.DB()
 		testapp.Must(t, err)
 		repo := gormproj.NewRepository[personV2](app.Engine)

@@ -46,3 +46,18 @@ func TestTimesWithinASecondKeepTheirOrder(t *testing.T) {
 		}
 	})
 }
+
+// Some SQLite drivers turn text that looks like a time into one, and read an empty blob as nil.
+func TestValuesComeBackFromEveryDriverAsTheyWere(t *testing.T) {
+	type receipt struct {
+		ID     string
+		Issued string `gorm:"type:varchar(40)"`
+		Seal   []byte
+	}
+	eachStore(t, func(t *testing.T, s store, d dbtest.Database) {
+		a := start(t, d, mirror[string, receipt](s, "receipts"))
+		want := receipt{"2024-05-01T12:00:00+02:00", "2024-05-01T12:00:00.123456789+02:00", []byte{}}
+		a.Deliver(put[string, receipt]{want.ID, want})
+		testapp.Want(a, want.ID, want)
+	})
+}
