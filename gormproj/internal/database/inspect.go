@@ -1,14 +1,26 @@
 package database
 
-import "context"
+import (
+	"context"
+	"log/slog"
 
-// Inspect refuses a database that is too old, and fits Syntax to its driver. Call it before any other use.
-func (db *DB) Inspect(ctx context.Context) error {
+	"github.com/projections/projections/gormproj/internal/hook"
+)
+
+// Inspect refuses a database that is too old, and fits db and pool to its driver. Call it before any other use.
+func (db *DB) Inspect(ctx context.Context, pool *hook.Pool, logger *slog.Logger) error {
 	return db.Persist(ctx, func() error {
-		syntax, err := db.Dialect.Inspect(ctx, db)
-		if err == nil {
-			db.Syntax = syntax
+		setup, err := db.Dialect.Inspect(ctx, db)
+		if err != nil {
+			return err
 		}
-		return err
+		db.Syntax = setup.Syntax
+		if setup.RetryBegin != nil {
+			pool.SetRetry(setup.RetryBegin)
+		}
+		if setup.Warning != "" {
+			logger.WarnContext(ctx, setup.Warning)
+		}
+		return nil
 	})
 }

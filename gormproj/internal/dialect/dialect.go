@@ -65,8 +65,8 @@ type Syntax struct {
 // Dialect is a database's way of doing things. It is safe for concurrent use.
 type Dialect interface {
 	Syntax() *Syntax
-	// Inspect refuses a database that is too old, and returns Syntax as fitted to its driver.
-	Inspect(ctx context.Context, q Querier) (*Syntax, error)
+	// Inspect refuses a database that is too old, and finds out what its driver needs.
+	Inspect(ctx context.Context, q Querier) (Setup, error)
 	// Tuning is DDL that follows the creation of the library's tables.
 	Tuning() []string
 	// Watchdog is a SQL expression that makes the server end the transaction, and so

@@ -12,6 +12,8 @@ import (
 const (
 	sqliteBusy = 5
 	lockRetry  = 10 * time.Millisecond
+	// defaultBusyTimeout stands in on connections that have none. It is mattn/go-sqlite3's.
+	defaultBusyTimeout = 5 * time.Second
 )
 
 // Begin waits for the write lock itself. SQLite's own wait slows to ten tries a second,
@@ -71,7 +73,7 @@ func whileBusy(ctx context.Context, conn *sql.Conn, try func() error) (err error
 	}
 	if millis == 0 {
 		// A busy handler of the driver's or the app's also reads as 0, and setting the timeout would remove it.
-		return try()
+		return retryBusy(ctx, defaultBusyTimeout, try)
 	}
 	defer func() {
 		_, lost := conn.ExecContext(lasting, fmt.Sprint("PRAGMA busy_timeout = ", millis))
@@ -80,7 +82,12 @@ func whileBusy(ctx context.Context, conn *sql.Conn, try func() error) (err error
 	if _, err := conn.ExecContext(lasting, "PRAGMA busy_timeout = 0"); err != nil {
 		return err
 	}
-	deadline := time.Now().Add(time.Duration(millis) * time.Millisecond)
+	return retryBusy(ctx, time.Duration(millis)*time.Millisecond, try)
+}
+
+// retryBusy repeats try while the database is locked, for at most the timeout.
+func retryBusy(ctx context.Context, timeout time.Duration, try func() error) error {
+	deadline := time.Now().Add(timeout)
 	for pause := time.Millisecond; ctx.Err() == nil; pause = min(2*pause, lockRetry) {
 		err := try()
 		if resultCode(err) != sqliteBusy || time.Now().After(deadline) {

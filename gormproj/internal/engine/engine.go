@@ -84,7 +84,7 @@ func New(root *gorm.DB, config Config) (*Engine, error) {
 
 	ctx, cancel := context.WithTimeout(context.Background(), config.TakeoverAfter)
 	defer cancel()
-	if err := db.Inspect(ctx); err != nil {
+	if err := db.Inspect(ctx, installed.pool, config.Logger); err != nil {
 		return nil, fmt.Errorf("gormproj: %w", err)
 	}
 	if err := schema.Ensure(ctx, db, config.ExternalSchema, config.Logger); err != nil {

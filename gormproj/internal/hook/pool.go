@@ -12,9 +12,16 @@ import (
 // Pool stands between GORM and the app's connection pool.
 type Pool struct {
 	gorm.ConnPool
-	db   *sql.DB
-	open *atomic.Int32 // transactions, in all the Pools of one installation
+	db    *sql.DB
+	open  *atomic.Int32          // transactions, in all the Pools of one installation
+	retry *atomic.Pointer[Retry] // shared likewise
 }
+
+// Retry calls begin, and again for as long as it fails for a reason that will pass.
+type Retry func(ctx context.Context, begin func() error) error
+
+// SetRetry makes the app's transactions begin through retry.
+func (p *Pool) SetRetry(retry Retry) { p.retry.Store(&retry) }
 
 // Install puts a Pool under db, and under the handle from gorm.Open if db was derived from that.
 func Install(db *gorm.DB) (*Pool, error) {
@@ -26,7 +33,7 @@ func Install(db *gorm.DB) (*Pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Pool{ConnPool: sqlDB, db: sqlDB, open: new(atomic.Int32)}
+	p := &Pool{ConnPool: sqlDB, db: sqlDB, open: new(atomic.Int32), retry: new(atomic.Pointer[Retry])}
 	for _, handle := range []*gorm.DB{db, root} {
 		handle.ConnPool = p.cover(handle.ConnPool)
 		handle.Statement.ConnPool = p.cover(handle.Statement.ConnPool)
@@ -65,7 +72,7 @@ func (p *Pool) cover(pool gorm.ConnPool) gorm.ConnPool {
 	if err != nil {
 		return pool
 	}
-	return &Pool{ConnPool: pool, db: sqlDB, open: p.open}
+	return &Pool{ConnPool: pool, db: sqlDB, open: p.open, retry: p.retry}
 }
 
 func hooked(pool gorm.ConnPool) bool {
@@ -85,12 +92,24 @@ func (p *Pool) Active() bool { return p.open.Load() > 0 }
 // BeginTx implements gorm.ConnPoolBeginner.
 func (p *Pool) BeginTx(ctx context.Context, opts *sql.TxOptions) (gorm.ConnPool, error) {
 	p.open.Add(1)
-	inner, err := p.begin(ctx, opts)
+	inner, err := p.beginWithRetry(ctx, opts)
 	if err != nil {
 		p.open.Add(-1)
 		return nil, err
 	}
 	return &Tx{Tx: inner, ctx: ctx, db: p.db, open: p.open}, nil
+}
+
+func (p *Pool) beginWithRetry(ctx context.Context, opts *sql.TxOptions) (tx gorm.Tx, err error) {
+	retry := p.retry.Load()
+	if retry == nil {
+		return p.begin(ctx, opts)
+	}
+	err = (*retry)(ctx, func() error {
+		tx, err = p.begin(ctx, opts)
+		return err
+	})
+	return tx, err
 }
 
 func (p *Pool) begin(ctx context.Context, opts *sql.TxOptions) (gorm.Tx, error) {

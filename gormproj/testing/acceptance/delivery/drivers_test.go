@@ -1,6 +1,7 @@
 package delivery_test
 
 import (
+	"log/slog"
 	"strings"
 	"testing"
 
@@ -71,4 +72,17 @@ func TestNewNamesTheOldestPostgres(t *testing.T) {
 	reportVersion("13beta1")
 	_, err = gormproj.New(db, defaults)
 	testapp.Must(t, err)
+}
+
+func TestCommandsWaitForTheEngineWithoutABusyTimeout(t *testing.T) {
+	t.Parallel()
+	d := dbtest.SQLite(t)
+	d.DSN += "&_busy_timeout=0" // the default of modernc.org/sqlite
+	var logged strings.Builder
+	_, err := gormproj.New(d.Open(t), gormproj.Config{Logger: slog.New(slog.NewTextHandler(&logged, nil))})
+	testapp.Must(t, err)
+	if !strings.Contains(logged.String(), "busy_timeout(5000)") {
+		t.Errorf("the log does not give the fix: %s", &logged)
+	}
+	eightWriters(t, d)
 }
