@@ -51,6 +51,9 @@ type Difference struct {
 	Key string // as it is encoded
 	// Live and Replayed are values of the model's type, or nil where there is no model.
 	Live, Replayed any
+	// Damage is set if the live row cannot be read, or if an indexed column disagrees with
+	// its JSON document. It names the column. Live then has the fields that could be read.
+	Damage string
 }
 
 // Verify replays the log on the side and reports the models that differ from the live ones:
@@ -68,7 +71,7 @@ func (e *Engine) Verify(ctx context.Context, name string) (v Verification, err e
 			v.LiveOnly = v.LiveOnly || stage.Any(func(l *listener.Listener) bool { return l.Model != nil && l.LiveOnly() })
 		}
 		for _, d := range found.Differences {
-			v.Differences = append(v.Differences, Difference{d.Key, pointee(d.Live), pointee(d.Replayed)})
+			v.Differences = append(v.Differences, Difference{d.Key, pointee(d.Live), pointee(d.Replayed), d.Damage})
 		}
 		return nil
 	})

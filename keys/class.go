@@ -146,3 +146,23 @@ func addressable(v reflect.Value) reflect.Value {
 	c.Set(v)
 	return c
 }
+
+// isDate recognises datatypes.Date and its kin: times whose Value drops the time of day.
+func isDate(t reflect.Type) bool {
+	if classOf(t) != timeClass || !reflect.PointerTo(t).Implements(valuerType) {
+		return false
+	}
+	defer func() { _ = recover() }() // the type need not expect the sample
+	sample := addressable(reflect.ValueOf(time.Date(2001, 2, 3, 4, 5, 6, 0, time.UTC)).Convert(t))
+	valuer, _ := reflect.TypeAssert[driver.Valuer](sample.Addr())
+	value, _ := valuer.Value()
+	day, isTime := value.(time.Time)
+	return isTime && day.Format(time.TimeOnly) == "00:00:00"
+}
+
+// midnightUTC returns the day that the time v has in its own zone.
+func midnightUTC(v reflect.Value) time.Time {
+	t, _ := reflect.TypeAssert[time.Time](v.Convert(timeType))
+	year, month, day := t.Date()
+	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
+}

@@ -104,6 +104,7 @@ func encodeParts(n int, part func(int) (string, error)) (string, error) {
 func partEncoder(t, want reflect.Type) (encoder, error) {
 	t = indirectType(t)
 	c := classOf(t)
+	date := want != nil && isDate(want)
 	switch {
 	case t.Kind() == reflect.Interface:
 		return dynamicEncoder(func(t reflect.Type) (encoder, error) { return partEncoder(t, want) }), nil
@@ -117,6 +118,9 @@ func partEncoder(t, want reflect.Type) (encoder, error) {
 	return func(v reflect.Value) (string, error) {
 		if v = indirect(v); !v.IsValid() {
 			return "", errNil
+		}
+		if date {
+			v = reflect.ValueOf(midnightUTC(v))
 		}
 		key, err := c.format(v)
 		switch {

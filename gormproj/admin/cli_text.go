@@ -94,7 +94,11 @@ func letterText(l letterView) string {
 func verificationText(v verificationView) string {
 	var text strings.Builder
 	for _, d := range v.Differences {
-		fmt.Fprintln(&text, fieldsText(field{"key", escape(d.Key)}, field{"live", clip(d.Live)}, field{"replayed", clip(d.Replayed)}))
+		fields := []field{{"key", escape(d.Key)}, {"live", clip(d.Live)}, {"replayed", clip(d.Replayed)}}
+		if d.Damage != "" {
+			fields = append(fields, field{"damage", escape(d.Damage)})
+		}
+		fmt.Fprintln(&text, fieldsText(fields...))
 	}
 	fmt.Fprintf(&text, "Models checked: %d. Differing: %d.\n", v.Checked, v.Differing)
 	if len(v.Differences) < v.Differing {

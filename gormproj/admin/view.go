@@ -88,12 +88,13 @@ type differenceView struct {
 	Key      string          `json:"key"`
 	Live     json.RawMessage `json:"live"`
 	Replayed json.RawMessage `json:"replayed"`
+	Damage   string          `json:"damage,omitempty"`
 }
 
 func viewOfVerification(v gormproj.Verification) verificationView {
 	view := verificationView{v.Checked, v.Differing, v.LiveOnly, []differenceView{}}
 	for _, d := range v.Differences {
-		view.Differences = append(view.Differences, differenceView{d.Key, modelJSON(d.Live), modelJSON(d.Replayed)})
+		view.Differences = append(view.Differences, differenceView{d.Key, modelJSON(d.Live), modelJSON(d.Replayed), d.Damage})
 	}
 	return view
 }

@@ -27,7 +27,7 @@ async function verify(p) {
   const answer = await work(p, "verify", {}, `${p.name} was compared with a replay.`);
   if (!answer) return;
   const found = parseExactly(answer), model = (value) => (value === null ? "absent" : pretty(value));
-  found.differences = found.differences.slice(0, 100).map((d) => ({ key: d.key, live: model(d.live), replayed: model(d.replayed) }));
+  found.differences = found.differences.slice(0, 100).map((d) => ({ key: d.key, damage: d.damage, live: model(d.live), replayed: model(d.replayed) }));
   app.verifications.set(p.name, found);
   render();
 }

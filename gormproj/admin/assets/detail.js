@@ -65,7 +65,7 @@ function verificationView(p, v) {
     v.differing > 0 && v.liveOnly && h("p", { class: "muted" }, "It has listeners that replays skip, so differences may be by design."),
     v.differences.map((d) => h("details", { "data-key": d.key },
       h("summary", {}, h("code", {}, d.key)),
-      h("div", { class: "body" }, h("div", { class: "pair" }, block("Live", d.live), block("Replayed", d.replayed))))),
+      h("div", { class: "body" }, Boolean(d.damage) && h("p", { class: "muted" }, d.damage), h("div", { class: "pair" }, block("Live", d.live), block("Replayed", d.replayed))))),
     v.differing > v.differences.length && h("p", { class: "muted" }, `These are the first ${count(v.differences.length)}.`));
 }
 

@@ -88,12 +88,14 @@ type Dialect interface {
 	// of the tuples, given as one value after another. No other parameter may precede them.
 	Match(columns []Column, values []any) iter.Seq2[string, []any]
 
+	Coercer
 	// Columns describes a table's columns by name. It is empty if there is no such table.
 	Columns(ctx context.Context, q Querier, table string) (map[string]Column, error)
 	// References lists the foreign keys into a table. With freeze, no row can start to
 	// refer to the table until the transaction ends.
 	References(ctx context.Context, q Querier, table string, freeze bool) ([]Reference, error)
-	// AutoMigrate runs GORM's migrator, safely beside other processes that do the same.
+	// AutoMigrate runs GORM's migrator, safely beside other processes that do the same. It runs no
+	// DDL for a table that is up to date, and keeps the app's indexes, triggers and views.
 	AutoMigrate(db *gorm.DB, models ...any) error
 
 	// Blame says whose fault an error from the driver is.
@@ -112,18 +114,13 @@ var ErrRaced = errors.New("another process numbered the events")
 // sequenceRows is the most rows that one Sequence call moves.
 const sequenceRows = 5000
 
-// Column is a column as the database knows it.
-type Column struct {
-	Name    string
-	Type    string // without length or precision, as a cast would cut a value to fit those
-	Collate bool   // it is text, ordered otherwise than by its bytes
-}
-
 // Table is the target of an Upsert.
 type Table struct {
 	Name    string
 	Columns []Column
 	Key     []Column // the first of Columns; empty for a plain insert
+	// RewriteKey makes an update write the key too, which matters where a column has LooseEquality.
+	RewriteKey bool
 }
 
 // Reference is a foreign key.

@@ -68,14 +68,6 @@ var elementEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 // appendElement writes a driver.Value as an element of an array literal.
 func appendElement(array []byte, value any, binary bool) []byte {
 	switch v := value.(type) {
-	case int64:
-		return strconv.AppendInt(array, v, 10)
-	case float64:
-		return strconv.AppendFloat(array, v, 'f', -1, 64)
-	case bool:
-		return strconv.AppendBool(array, v)
-	case time.Time:
-		return v.AppendFormat(array, time.RFC3339Nano)
 	case []byte:
 		if binary {
 			return hex.AppendEncode(append(array, `\\x`...), v)
@@ -90,6 +82,25 @@ func appendElement(array []byte, value any, binary bool) []byte {
 		}
 		return append(append(append(array, '"'), v...), '"')
 	default:
-		return append(array, "NULL"...)
+		return appendScalar(array, value)
+	}
+}
+
+// appendScalar writes a driver.Value that is neither text nor bytes.
+func appendScalar(text []byte, value any) []byte {
+	switch v := value.(type) {
+	case int64:
+		return strconv.AppendInt(text, v, 10)
+	case float64:
+		return strconv.AppendFloat(text, v, 'f', -1, 64)
+	case bool:
+		return strconv.AppendBool(text, v)
+	case time.Time:
+		if v.Year() < 1 { // PostgreSQL has no year 0
+			return fmt.Appendf(text, "%04d%s BC", 1-v.Year(), v.Format("-01-02T15:04:05.999999999Z07:00"))
+		}
+		return v.AppendFormat(text, time.RFC3339Nano)
+	default:
+		return append(text, "NULL"...)
 	}
 }

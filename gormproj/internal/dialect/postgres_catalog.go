@@ -2,19 +2,67 @@ package dialect
 
 import (
 	"context"
-	"database/sql"
-
-	"gorm.io/gorm"
+	"regexp"
+	"strconv"
+	"time"
 )
 
+// postgresColumns looks through a domain to its base type.
+const postgresColumns = `
+	SELECT attname, format_type(base.oid, -1),
+		format_type(base.oid, CASE t.typtype WHEN 'd' THEN t.typtypmod ELSE atttypmod END),
+		base.typtype = 'e' OR EXISTS (SELECT FROM pg_type e WHERE e.oid = base.typelem AND e.typtype = 'e'),
+		attcollation <> 0 AND NOT (attcollation = 'pg_catalog.default'::regcollation AND EXISTS (
+			SELECT FROM pg_database d WHERE datname = current_database() AND datcollate IN ('C', 'POSIX')
+			AND to_jsonb(d) ->> 'datlocprovider' IS DISTINCT FROM 'i')),
+		base.typname IN ('citext', 'interval') OR EXISTS (SELECT FROM pg_collation c WHERE c.oid = attcollation AND NOT collisdeterministic)
+	FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
+	JOIN pg_type base ON base.oid = CASE t.typtype WHEN 'd' THEN t.typbasetype ELSE t.oid END
+	WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped`
+
+var typeModifiers = regexp.MustCompile(`\((\d+)(?:,(-?\d+))?\)`)
+
 func (postgres) Columns(ctx context.Context, q Querier, table string) (map[string]Column, error) {
-	return columns(ctx, q, `
-		SELECT attname, format_type(CASE t.typtype WHEN 'd' THEN t.typbasetype ELSE t.oid END, -1),
-			attcollation <> 0 AND NOT (attcollation = 'pg_catalog.default'::regcollation AND EXISTS (
-				SELECT FROM pg_database d WHERE datname = current_database() AND datcollate IN ('C', 'POSIX')
-				AND to_jsonb(d) ->> 'datlocprovider' IS DISTINCT FROM 'i'))
-		FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
-		WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped`, Quote(table))
+	found := map[string]Column{}
+	var row Column
+	targets := []any{&row.Name, &row.Type, &row.declared, &row.enum, &row.Collate, &row.LooseEquality}
+	err := Each(ctx, q, postgresColumns, []any{Quote(table)}, targets, func() error {
+		c := row
+		if modifiers := typeModifiers.FindStringSubmatch(c.declared); modifiers != nil {
+			c.sized = true
+			c.size, _ = strconv.Atoi(modifiers[1])
+			c.scale, _ = strconv.Atoi(modifiers[2]) // 0 if there is none
+		}
+		if c.Type == "date" {
+			c.dates = allAreDates
+		}
+		found[c.Name] = c
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return found, findZones(ctx, q, found)
+}
+
+// findZones learns the zone in which the driver reads a timestamp. GORM takes it from the DSN's TimeZone.
+func findZones(ctx context.Context, q Querier, columns map[string]Column) error {
+	var sample time.Time
+	for name, c := range columns {
+		if c.Type != pgTimestamp {
+			continue
+		}
+		if sample.IsZero() {
+			if err := One(ctx, q, "SELECT timestamp '2000-01-01'", nil, &sample); err != nil {
+				return err
+			}
+		}
+		if sample.Location() != time.UTC {
+			c.Zone = sample.Location()
+			columns[name] = c
+		}
+	}
+	return nil
 }
 
 func (postgres) References(ctx context.Context, q Querier, table string, freeze bool) ([]Reference, error) {
@@ -28,13 +76,4 @@ func (postgres) References(ctx context.Context, q Querier, table string, freeze 
 		_, err = q.ExecContext(ctx, "LOCK TABLE "+Quote(table)+" IN EXCLUSIVE MODE") // readers go on
 	}
 	return found, err
-}
-
-func (p postgres) AutoMigrate(db *gorm.DB, models ...any) error {
-	return db.Transaction(func(tx *gorm.DB) error {
-		if err := tx.Exec(p.Syntax().LockSchema).Error; err != nil {
-			return err
-		}
-		return tx.AutoMigrate(models...)
-	}, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
 }

@@ -3,12 +3,28 @@ package dialect
 import (
 	"context"
 	"strings"
-
-	"gorm.io/gorm"
 )
 
+// sqliteColumns finds a column's collation in the unique indexes, as no pragma tells the column's own.
+const sqliteColumns = `
+	SELECT c.name, c.type, EXISTS (
+		SELECT 1 FROM pragma_index_list($1) i JOIN pragma_index_xinfo(i.name) k
+		WHERE i."unique" AND k.key AND k.name = c.name AND k.coll <> 'BINARY' COLLATE NOCASE)
+	FROM pragma_table_xinfo($1) c`
+
 func (sqlite) Columns(ctx context.Context, q Querier, table string) (map[string]Column, error) {
-	return columns(ctx, q, "SELECT name, type, false FROM pragma_table_xinfo($1)", table)
+	found := map[string]Column{}
+	var row Column
+	err := Each(ctx, q, sqliteColumns, []any{table}, []any{&row.Name, &row.Type, &row.LooseEquality}, func() error {
+		c := row
+		c.declared = strings.ToLower(c.Type)
+		if c.declared == "date" { // it can hold a time of day too, and GORM stores one
+			c.dates = midnightsAreDates
+		}
+		found[c.Name] = c
+		return nil
+	})
+	return found, err
 }
 
 func (sqlite) References(ctx context.Context, q Querier, table string, _ bool) ([]Reference, error) {
@@ -17,19 +33,4 @@ func (sqlite) References(ctx context.Context, q Querier, table string, _ bool) (
 			coalesce(k."to", (SELECT name FROM pragma_table_info(k."table") WHERE pk = k.seq + 1))
 		FROM sqlite_master m JOIN pragma_foreign_key_list(m.name) k
 		WHERE m.type = 'table' AND k."table" = $1 COLLATE NOCASE ORDER BY m.name, k.id`, table)
-}
-
-// AutoMigrate cannot lock. To alter a column GORM recreates the table with foreign keys
-// switched off, which works only outside a transaction and on one connection. A process
-// that loses a race to create something finds it there on its next try.
-func (sqlite) AutoMigrate(db *gorm.DB, models ...any) error {
-	return db.Connection(func(conn *gorm.DB) (err error) {
-		for range 10 {
-			err = conn.Session(&gorm.Session{NewDB: true}).AutoMigrate(models...)
-			if err == nil || !strings.Contains(err.Error(), "already exists") && !strings.Contains(err.Error(), "duplicate column") {
-				break
-			}
-		}
-		return err
-	})
 }

@@ -63,8 +63,12 @@ func (t Table) insert(source string) string {
 	if len(t.Key) == 0 {
 		return statement
 	}
+	updated := t.Columns[len(t.Key):]
+	if t.RewriteKey {
+		updated = t.Columns
+	}
 	var updates []string
-	for _, column := range t.Columns[len(t.Key):] {
+	for _, column := range updated {
 		updates = append(updates, fmt.Sprintf("%[1]s = excluded.%[1]s", Quote(column.Name)))
 	}
 	action := "NOTHING"
@@ -137,17 +141,6 @@ func references(ctx context.Context, q Querier, query, target string) ([]Referen
 		}
 		r := &found[len(found)-1]
 		r.From, r.To = append(r.From, from), append(r.To, to)
-		return nil
-	})
-	return found, err
-}
-
-// columns collects rows of (name, type, collate).
-func columns(ctx context.Context, q Querier, query, table string) (map[string]Column, error) {
-	found := map[string]Column{}
-	var c Column
-	err := Each(ctx, q, query, []any{table}, []any{&c.Name, &c.Type, &c.Collate}, func() error {
-		found[c.Name] = c
 		return nil
 	})
 	return found, err

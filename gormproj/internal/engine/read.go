@@ -60,6 +60,11 @@ func (e *Engine) Read(ctx context.Context, t reflect.Type, fn func(Reading) erro
 			return err
 		}
 	}
+	if inside == nil { // a query's values are converted for their columns
+		if err := store.Bind(ctx, db.DB, db.Dialect, p.Plan.Shape); err != nil {
+			return about(p.Name, err)
+		}
+	}
 	r := Reading{p.Plan, p.Store().(store.Searchable), db.DB, func() (*gorm.DB, error) { return db.Gorm(ctx), nil }}
 	switch {
 	case inside != nil && inside.Tx.DB.DB == db.DB:

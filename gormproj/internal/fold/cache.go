@@ -2,12 +2,14 @@ package fold
 
 import (
 	"context"
-	"fmt"
+	"database/sql/driver"
+	"errors"
 	"sync/atomic"
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/deep"
 	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/shape"
 	"github.com/projections/projections/gormproj/internal/store"
 )
 
@@ -29,6 +31,8 @@ type cache struct {
 	dirty   []*entry
 	// complete is set while the store holds no model that the cache lacks.
 	complete bool
+	// evaluate works in the transaction of the latest load.
+	evaluate shape.Evaluator
 
 	bytes, charged int
 	average        int // bytes of a model
@@ -134,6 +138,12 @@ func (f *Folder) load(ctx context.Context, tx *database.Tx, s *stage) error {
 	if s.entries == nil {
 		s.entries = map[string]*entry{}
 	}
+	if s.Shape != nil && len(s.inbox) > 0 {
+		if err := store.Bind(ctx, tx, tx.DB.Dialect, s.Shape); err != nil {
+			return err
+		}
+		s.evaluate = markInternal(tx.DB, store.Evaluator(ctx, tx))
+	}
 	var missing []string
 	for i := range s.inbox {
 		m := &s.inbox[i]
@@ -141,6 +151,9 @@ func (f *Folder) load(ctx context.Context, tx *database.Tx, s *stage) error {
 			u := &m.units[j]
 			if u.entry = s.entries[u.key]; u.entry != nil {
 				continue
+			}
+			if err := protect(func() error { return s.Shape.CheckKey(u.key, s.evaluate) }); err != nil {
+				return f.failure(blame{s, *m, j}, err)
 			}
 			u.entry = &entry{key: u.key}
 			s.entries[u.key] = u.entry
@@ -166,6 +179,17 @@ func (f *Folder) load(ctx context.Context, tx *database.Tx, s *stage) error {
 	return err
 }
 
+// markInternal keeps an event from being blamed for the evaluator's errors, if they are trouble that passes.
+func markInternal(db *database.DB, evaluate shape.Evaluator) shape.Evaluator {
+	return func(c dialect.Column, value any) (driver.Value, error) {
+		result, err := evaluate(c, value)
+		if db.Troubled(err) || errors.Is(err, context.Canceled) {
+			return nil, internal{err}
+		}
+		return result, err
+	}
+}
+
 // fetch fills the keys' entries from the store, which refuses a key that its column cannot hold.
 func (s *stage) fetch(ctx context.Context, tx *database.Tx, keys []string) error {
 	if len(keys) == 0 {
@@ -175,7 +199,7 @@ func (s *stage) fetch(ctx context.Context, tx *database.Tx, keys []string) error
 	for _, row := range rows {
 		e := s.entries[row.Key]
 		if e == nil || e.stored {
-			return fmt.Errorf("the database finds the row %q under a key that is spelled otherwise, so it %w: spell keys one way", row.Key, dialect.ErrRefused)
+			return store.Respelled(row.Key)
 		}
 		s.Shape.ForgetComputed(row.Model)
 		e.model, e.stored = row.Model, true

@@ -47,7 +47,8 @@ func (c *cache) changes() (rows []store.Row, blamed []*entry) {
 	rows = make([]store.Row, 0, len(c.dirty))
 	for _, e := range c.dirty {
 		if e.model != nil || e.stored {
-			if rows = append(rows, store.Row{Key: e.key, Model: e.model}); e.blame != nil {
+			rows = append(rows, store.Row{Key: e.key, Model: e.model, New: !e.stored})
+			if e.blame != nil {
 				blamed = append(blamed, e)
 			}
 		}
@@ -61,6 +62,9 @@ func (f *Folder) Plain() bool { return len(f.stages) == 1 && len(f.letters) == 0
 // Unflushed returns the projection's own changed models, by key.
 func (f *Folder) Unflushed() []store.Row {
 	rows, _ := f.own.changes()
+	for i := range rows {
+		rows[i].New = false // they go to another store than the one they were sought in
+	}
 	return rows
 }
 
@@ -105,7 +109,7 @@ func (f *Folder) save(ctx context.Context, tx *database.Tx, s *stage, rows []sto
 		var refusal error
 		crash := protect(func() error { // a Valuer or a marshaler is the app's code too
 			if refusal = s.store.Save(ctx, tx, rows[i:i+step]); refusal == nil && s.own && f.Probe != nil && f.Careful && f.Doubts(blamed[i].blame.message.event.Position) {
-				refusal = tx.Try(func() error { return f.Probe.Save(ctx, tx, rows[i:i+step]) })
+				refusal = store.Accepts(ctx, tx, f.Probe, rows[i:i+step])
 			}
 			return nil
 		})

@@ -195,7 +195,7 @@ func (v *visit) finish(u *unit) error {
 			return err
 		}
 	}
-	if err := s.Shape.Settle(e.model, micros); err != nil {
+	if err := s.Shape.Settle(e.model, micros, s.evaluate); err != nil {
 		return err
 	}
 	if e.doomed {

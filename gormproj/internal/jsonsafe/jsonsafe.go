@@ -11,6 +11,8 @@ import (
 	"runtime"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/projections/projections/gormproj/internal/deep"
 )
 
 // Marshal is json.Marshal, but fails on invalid UTF-8 instead of replacing it,
@@ -74,6 +76,9 @@ type Report struct {
 	// Omits is set when a value can come back changed at the type's own request:
 	// it has a field tagged "-", or a map or slice that is omitted when empty.
 	Omits bool
+	// Reformats is set when a part of it encodes itself and has more than one form
+	// for the same JSON, as decimals and json.RawMessage have.
+	Reformats bool
 
 	seen map[reflect.Type]bool
 }
@@ -96,6 +101,7 @@ func (r *Report) value(t reflect.Type, path string) {
 	r.seen[t] = true
 	defer delete(r.seen, t)
 	if r.custom(t, path) {
+		r.Reformats = r.Reformats || !deep.Flat(t)
 		return
 	}
 	switch t.Kind() {

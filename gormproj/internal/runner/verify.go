@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/book"
 	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/deep"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/store"
 )
@@ -24,6 +24,8 @@ type Verification struct {
 type Difference struct {
 	Key            string
 	Live, Replayed any
+	// Damage, if set, is what is wrong with the live row itself.
+	Damage string
 }
 
 const maxDifferences = 1000
@@ -94,9 +96,23 @@ func (w *worker) compare(v *Verification, finished *bool) (wait, error) {
 	live, side := w.Store(), w.own(book.Verify)
 	suspects := map[string]bool{}
 	*v = Verification{}
+	report := func(d Difference) {
+		v.Differing++
+		if v.Differing <= maxDifferences {
+			v.Differences = append(v.Differences, d)
+		}
+	}
 	err := live.Pages(w.ctx, w.env.DB, func(rows []store.Row) error {
 		v.Checked += len(rows)
-		return w.differ(w.env.DB, store.Keys(rows), func(d Difference) { suspects[d.Key] = true })
+		var keys []string
+		for _, row := range rows {
+			if row.Model == nil { // its key cannot be read, so there can be no second look
+				report(Difference{Key: row.Key, Damage: row.Damage.Error()})
+				continue
+			}
+			keys = append(keys, row.Key)
+		}
+		return w.differ(w.env.DB, keys, func(d Difference) { suspects[d.Key] = true })
 	})
 	if err == nil {
 		err = side.Pages(w.ctx, w.env.DB, func(rows []store.Row) error {
@@ -116,12 +132,7 @@ func (w *worker) compare(v *Verification, finished *bool) (wait, error) {
 	defer func() { w.folder.Touched = nil }()
 	return w.finale(func(tx *database.Tx, sheet *book.Sheet) error {
 		for keys := range slices.Chunk(slices.Sorted(maps.Keys(suspects)), maxDifferences) {
-			err := w.differ(tx, keys, func(d Difference) {
-				if v.Differing++; v.Differing <= maxDifferences {
-					v.Differences = append(v.Differences, d)
-				}
-			})
-			if err != nil {
+			if err := w.differ(tx, keys, report); err != nil {
 				return err
 			}
 		}
@@ -134,22 +145,35 @@ func (w *worker) compare(v *Verification, finished *bool) (wait, error) {
 
 // differ reports the keys whose live and replayed models are not the same.
 func (w *worker) differ(q dialect.Querier, keys []string, report func(Difference)) error {
-	var models [2]map[string]any
-	for i, s := range []store.Store{w.Store(), w.own(book.Verify)} {
-		rows, err := s.Load(w.ctx, q, keys)
-		if err != nil {
-			return err
-		}
-		models[i] = make(map[string]any, len(rows))
-		for _, row := range rows {
-			w.Plan.Shape.ForgetComputed(row.Model)
-			models[i][row.Key] = row.Model
-		}
+	live, err := w.inspect(q, w.Store(), keys)
+	if err != nil {
+		return err
+	}
+	replayed, err := w.inspect(q, w.own(book.Verify), keys)
+	if err != nil {
+		return err
 	}
 	for _, key := range keys {
-		if d := (Difference{key, models[0][key], models[1][key]}); !reflect.DeepEqual(d.Live, d.Replayed) {
+		d := Difference{Key: key, Live: live[key].Model, Replayed: replayed[key].Model}
+		if damage := live[key].Damage; damage != nil {
+			d.Damage = damage.Error()
+		}
+		if d.Damage != "" || !deep.Equal(d.Live, d.Replayed) {
 			report(d)
 		}
 	}
 	return nil
+}
+
+// inspect returns the keys' rows, without what the database computes.
+func (w *worker) inspect(q dialect.Querier, s store.Store, keys []string) (map[string]store.Row, error) {
+	rows, err := store.Inspect(w.ctx, q, s, keys)
+	byKey := make(map[string]store.Row, len(rows))
+	for _, row := range rows {
+		if row.Model != nil {
+			w.Plan.Shape.ForgetComputed(row.Model)
+			byKey[row.Key] = row
+		}
+	}
+	return byKey, err
 }

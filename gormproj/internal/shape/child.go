@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
 
 	"github.com/projections/projections/gormproj/internal/dialect"
@@ -25,7 +26,7 @@ type Child struct {
 	parent *Shape
 }
 
-func (s *Shape) childOf(relation *schema.Relationship, ancestors []reflect.Type) (*Child, []error) {
+func (s *Shape) childOf(db *gorm.DB, relation *schema.Relationship, ancestors []reflect.Type) (*Child, []error) {
 	refuse := func(format string, args ...any) (*Child, []error) { return nil, []error{fmt.Errorf(format, args...)} }
 	switch {
 	case relation.Type != schema.HasOne && relation.Type != schema.HasMany:
@@ -36,7 +37,7 @@ func (s *Shape) childOf(relation *schema.Relationship, ancestors []reflect.Type)
 	case slices.Contains(ancestors, relation.FieldSchema.ModelType):
 		return refuse("the association is recursive: make each node a model, with its parent's key as a field")
 	}
-	shape, problems := ofSchema(relation.FieldSchema, ancestors)
+	shape, problems := ofSchema(db, relation.FieldSchema, ancestors)
 	if shape == nil {
 		return nil, problems
 	}
@@ -120,7 +121,7 @@ func (c *Child) Put(parent reflect.Value, children []reflect.Value) error {
 	return nil
 }
 
-func (c *Child) settle(parent reflect.Value, now time.Time) error {
+func (c *Child) settle(parent reflect.Value, now time.Time, evaluate Evaluator) error {
 	link, err := Values(nil, c.parent.KeyFields, parent)
 	if err != nil {
 		return err
@@ -133,7 +134,7 @@ func (c *Child) settle(parent reflect.Value, now time.Time) error {
 				return err
 			}
 		}
-		if err := c.Shape.settle(child, now); err != nil {
+		if err := c.Shape.settle(child, now, evaluate); err != nil {
 			return err
 		}
 	}

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/projections/projections/gormproj/internal/deep"
 	"github.com/projections/projections/gormproj/internal/dialect"
-	"github.com/projections/projections/gormproj/internal/jsonsafe"
 )
 
 // An entity outside its table is a record of its columns, since JSON would not honour its
@@ -32,15 +32,15 @@ const (
 var errCorrupt = errors.New("the stored copy of a model is corrupt")
 
 // Encode returns the model as one value: a record for an entity, and otherwise JSON.
-func (s *Shape) Encode(model any) ([]byte, error) {
+func (s *Shape) Encode(model any) ([]byte, error) { return s.EncodeEvaluated(model, nil) }
+
+// EncodeEvaluated is Encode for a caller that can reach the database. Decode then gives exactly
+// what the model's table would, even for the values that only the database can coerce.
+func (s *Shape) EncodeEvaluated(model any, evaluate Evaluator) ([]byte, error) {
 	if s.entity {
-		return s.appendRecord(make([]byte, 0, 128), reflect.ValueOf(model).Elem())
+		return s.appendRecord(make([]byte, 0, 128), reflect.ValueOf(model).Elem(), evaluate)
 	}
-	document, err := jsonsafe.Marshal(model)
-	if err != nil {
-		return nil, fmt.Errorf("%s %w: %w", s.Type, dialect.ErrRefused, err)
-	}
-	return document, nil
+	return s.marshal(model)
 }
 
 // Decode reverses Encode.
@@ -63,10 +63,46 @@ func appendEntry[T string | []byte](record []byte, name string, tag byte, value 
 	return append(binary.AppendUvarint(record, uint64(len(value))), value...)
 }
 
-func (s *Shape) appendRecord(record []byte, model reflect.Value) ([]byte, error) {
+// recorded returns the field's value as its column would give it back.
+func (f *Field) recorded(model reflect.Value, evaluate Evaluator) (driver.Value, error) {
+	column := f.column.Load()
+	if !column.alters && f.gorm == nil {
+		return f.Get(model)
+	}
+	written, err := f.Write(model, evaluate)
+	if errors.Is(err, dialect.ErrUnpredictable) {
+		return f.withoutSQL(model)
+	}
+	if err != nil {
+		return nil, err
+	}
+	coerced, err := column.coerce(written, evaluate)
+	if errors.Is(err, dialect.ErrUnpredictable) {
+		return written, nil
+	}
+	return coerced, err
+}
+
+// withoutSQL stands in for the result of GormValue's SQL, provided that it reads back the same.
+func (f *Field) withoutSQL(model reflect.Value) (driver.Value, error) {
+	value, err := f.Get(model)
+	if err != nil {
+		return nil, err
+	}
+	reloaded := reflect.New(model.Type()).Elem()
+	if f.Set(reloaded, value) != nil || !deep.Equal(reach(reloaded, f.index).Interface(), f.in(model).Interface()) {
+		return nil, fmt.Errorf("field %s %w outside its table: give it a Value method that its Scan can read", f.Name, dialect.ErrRefused)
+	}
+	return value, nil
+}
+
+func (s *Shape) appendRecord(record []byte, model reflect.Value, evaluate Evaluator) ([]byte, error) {
 	var scratch [binary.MaxVarintLen64]byte
 	for _, f := range s.Fields {
-		value, err := f.Get(model)
+		if f.ReadOnly {
+			continue
+		}
+		value, err := f.recorded(model, evaluate)
 		if err != nil {
 			return nil, err
 		}
@@ -80,14 +116,14 @@ func (s *Shape) appendRecord(record []byte, model reflect.Value) ([]byte, error)
 		case float64:
 			record = appendEntry(record, f.Column, tagFloat, binary.BigEndian.AppendUint64(scratch[:0], math.Float64bits(v)))
 		case time.Time:
-			record = appendEntry(record, f.Column, tagTime, binary.AppendVarint(scratch[:0], v.UnixMicro()))
+			record = appendEntry(record, f.Column, tagTime, binary.AppendVarint(scratch[:0], f.readTime(v).UnixMicro()))
 		case bool:
 			record = appendEntry(record, f.Column, tagBool, "1"[:compareBools(v, false)])
 		}
 	}
 	for _, c := range s.Children {
 		for child := range c.Of(model) {
-			nested, err := c.appendRecord(nil, child)
+			nested, err := c.appendRecord(nil, child, evaluate)
 			if err != nil {
 				return nil, err
 			}
@@ -120,7 +156,7 @@ func (s *Shape) readRecord(record []byte, model reflect.Value) error {
 		var err error
 		if tag := rest[0]; tag != tagChild {
 			if i := slices.IndexFunc(s.Fields, func(f *Field) bool { return f.Column == string(name) }); i >= 0 {
-				err = s.Fields[i].Set(model, decodeValue(tag, data))
+				err = s.Fields[i].Set(model, s.Fields[i].inColumnZone(decodeValue(tag, data)))
 			}
 		} else if i := slices.IndexFunc(s.Children, func(c *Child) bool { return c.Name == string(name) }); i >= 0 {
 			child := reflect.New(s.Children[i].Type).Elem()
@@ -146,7 +182,7 @@ func decodeValue(tag byte, data []byte) driver.Value {
 	case tag == tagInt:
 		return n
 	case tag == tagTime:
-		return time.UnixMicro(n)
+		return time.UnixMicro(n).UTC()
 	case tag == tagBool:
 		return len(data) > 0
 	case tag == tagFloat && len(data) == 8:

@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -9,6 +10,7 @@ import (
 
 	"gorm.io/gorm/schema"
 
+	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/jsonsafe"
 	"github.com/projections/projections/keys"
 )
@@ -30,14 +32,29 @@ func OfDocument(namer schema.Namer, t reflect.Type, inMemory, global bool) (*Sha
 	if err := s.findKey(); err != nil && (!global || !errors.Is(err, keys.ErrNoKey)) {
 		return nil, append(problems, err)
 	}
+	s.chooseReloaded()
 	if inMemory {
 		return s, append(problems, uncopyable(t, t.Name(), map[reflect.Type]bool{})...)
 	}
 	report := jsonsafe.Inspect(t)
-	if report.Omits {
-		s.steps = append(s.steps, s.reloadDocument)
-	}
+	s.reformats = report.Reformats
+	s.unbound.Store(s.reformats)
+	s.steps = s.jsonSteps(report)
 	return s, append(problems, report.Damage...)
+}
+
+// jsonSteps pass through JSON the parts of the model that it can change.
+func (s *Shape) jsonSteps(report jsonsafe.Report) (steps []func(reflect.Value) error) {
+	_, encodesItself := s.New().(json.Marshaler)
+	if report.Omits || report.Reformats && encodesItself {
+		return append(steps, s.reloadJSON)
+	}
+	for _, f := range s.Fields {
+		if jsonsafe.Inspect(f.Type).Reformats {
+			steps = append(steps, func(model reflect.Value) error { return s.reloadJSON(f.in(model)) })
+		}
+	}
+	return steps
 }
 
 // addMembers adds t's exported fields, and those of the structs that GORM would embed.
@@ -79,16 +96,38 @@ func autoTime(settings map[string]string, setting string, byName bool) schema.Ti
 	return schema.UnixSecond
 }
 
-func (s *Shape) reloadDocument(model reflect.Value) error {
-	document, err := s.Encode(model.Addr().Interface())
+// reloadJSON passes the model, or a part of it, through the document's column.
+func (s *Shape) reloadJSON(v reflect.Value) error {
+	if !v.IsValid() {
+		return nil
+	}
+	document, err := s.marshal(v.Addr().Interface())
 	if err != nil {
 		return err
 	}
-	reloaded, err := s.Decode(document)
-	if err == nil {
-		model.Set(reflect.ValueOf(reloaded).Elem())
+	v.SetZero()
+	if err := json.Unmarshal(document, v.Addr().Interface()); err != nil {
+		return fmt.Errorf("%s %w, as it could not be read back: %w", s.Type, dialect.ErrRefused, err)
 	}
-	return err
+	return nil
+}
+
+// marshal returns JSON, formatted as the document's column would give it back if the model can tell.
+func (s *Shape) marshal(value any) ([]byte, error) {
+	document, err := jsonsafe.Marshal(value)
+	if err != nil {
+		return nil, fmt.Errorf("%s %w: %w", s.Type, dialect.ErrRefused, err)
+	}
+	column := s.document.Load()
+	if !s.reformats || column == nil {
+		return document, nil
+	}
+	// What cannot be coerced is left for the database to judge.
+	coerced, _ := column.coerce(string(document), nil)
+	if formatted, ok := coerced.([]byte); ok {
+		return formatted, nil
+	}
+	return document, nil
 }
 
 // uncopyable names the fields that a copy of the model would share with it.

@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
@@ -22,11 +23,11 @@ func OfEntity(db *gorm.DB, t reflect.Type) (*Shape, []error) {
 	if err := statement.Parse(reflect.New(t).Interface()); err != nil {
 		return nil, []error{fmt.Errorf("GORM cannot store %s: %w", t, err)}
 	}
-	return ofSchema(statement.Schema, nil)
+	return ofSchema(db, statement.Schema, nil)
 }
 
 // ofSchema describes an entity that is a child of each of the ancestors.
-func ofSchema(parsed *schema.Schema, ancestors []reflect.Type) (*Shape, []error) {
+func ofSchema(db *gorm.DB, parsed *schema.Schema, ancestors []reflect.Type) (*Shape, []error) {
 	s := &Shape{Type: parsed.ModelType, Table: parsed.Table, Hooks: hooksOf(parsed), entity: true}
 	var problems []error
 	var kept [][]int
@@ -35,7 +36,7 @@ func ofSchema(parsed *schema.Schema, ancestors []reflect.Type) (*Shape, []error)
 		if !column.Readable && !column.Creatable && !column.Updatable {
 			continue
 		}
-		f, err := s.addColumn(column)
+		f, err := s.addColumn(db, column)
 		if err != nil {
 			problems = append(problems, err)
 		} else if !f.ReadOnly {
@@ -50,7 +51,7 @@ func ofSchema(parsed *schema.Schema, ancestors []reflect.Type) (*Shape, []error)
 		if relation == nil || relation.Field != field || !field.Creatable && !field.Updatable {
 			continue
 		}
-		child, wrong := s.childOf(relation, append(slices.Clip(ancestors), s.Type))
+		child, wrong := s.childOf(db, relation, append(slices.Clip(ancestors), s.Type))
 		for _, err := range wrong {
 			problems = append(problems, fmt.Errorf("field %s.%s: %w", s.Type.Name(), field.Name, err))
 		}
@@ -59,6 +60,8 @@ func ofSchema(parsed *schema.Schema, ancestors []reflect.Type) (*Shape, []error)
 		}
 	}
 	s.forgetAllBut(kept, s.Type, nil)
+	s.chooseReloaded()
+	s.unbound.Store(true)
 	return s, problems
 }
 
@@ -73,28 +76,58 @@ func pathOf(field *schema.Field) []int {
 	return index
 }
 
-func (s *Shape) addColumn(column *schema.Field) (*Field, error) {
+func (s *Shape) addColumn(db *gorm.DB, column *schema.Field) (*Field, error) {
 	f := newField(column.Name, column.DBName, column.FieldType, pathOf(column))
 	f.Name = s.nameOf(f.index)
 	f.Nullable = f.Nullable || !slices.Equal(f.index, column.StructField.Index)
 	f.ReadOnly = !column.Creatable && !column.Updatable
-	// A stable field comes back as it was stored. A pointer to nil bytes comes back as a nil pointer.
-	stable := (!f.valuer || f.base.Kind() == reflect.Array) && (f.Class != Bytes || f.Type == f.base)
-	switch {
-	case column.Serializer != nil:
-		f.serialized, f.Class, stable = column, Opaque, false
-		if _, isJSON := column.Serializer.(schema.JSONSerializer); isJSON {
-			report := jsonsafe.Inspect(f.Type)
-			stable = len(report.Damage) == 0 && !report.Omits
-		}
-	case f.Class == Opaque && !f.valuer:
+	if column.Serializer != nil {
+		f.useSerializer(column)
+	} else if !f.useMethods(db) {
 		return nil, fmt.Errorf(`field %s.%s: a column cannot hold %s: implement driver.Valuer and sql.Scanner, or tag it gorm:"serializer:json"`, s.Type.Name(), f.Name, f.Type)
 	}
 	s.add(f, column.AutoCreateTime, column.AutoUpdateTime)
-	if !stable && !f.ReadOnly {
-		s.steps = append(s.steps, f.reload)
-	}
 	return f, nil
+}
+
+func (f *Field) useSerializer(column *schema.Field) {
+	f.serialized, f.Class, f.stable, f.calendar = column, Opaque, false, false
+	if _, isJSON := column.Serializer.(schema.JSONSerializer); !isJSON {
+		return
+	}
+	report := jsonsafe.Inspect(f.Type)
+	f.stable = len(report.Damage) == 0 && !report.Omits && !report.Reformats
+	f.sample = ""
+	if f.stable && f.kind != Int && f.kind != Float { // SQLite would take their JSON for a number
+		f.sample = json.RawMessage{}
+	}
+}
+
+// useMethods takes each of Value, GormValue and Scan wherever GORM would, even without
+// the others. It reports whether the field can then be written and read.
+func (f *Field) useMethods(db *gorm.DB) bool {
+	paired := f.valuer
+	f.valuer = paired || f.Type.Implements(valuerType)
+	f.scanner = reflect.PointerTo(f.base).Implements(scannerType)
+	if f.Type.Implements(gormValuerType) {
+		f.gorm = db
+	}
+	writesItself := f.valuer || f.gorm != nil
+	if f.kind == Opaque && (!writesItself || !f.scanner) {
+		return false
+	}
+	if writesItself && !paired {
+		f.classifyByValue()
+		f.calendar = f.Class == Time && f.dropsTimeOfDay()
+	}
+	if writesItself || f.scanner {
+		f.canonical = paired && f.gorm == nil && f.base.Kind() == reflect.Array && f.base.ConvertibleTo(uuidType)
+		f.stable = f.canonical
+		return true
+	}
+	// A pointer to nil bytes comes back as a nil pointer.
+	f.stable, f.sample = f.kind != Bytes || f.Type == f.base, samples[f.kind]
+	return true
 }
 
 // nameOf spells the path to a field as Go code would, leaving out anonymous structs.
@@ -133,7 +166,7 @@ func (s *Shape) forgetIfNull(index []int) func(reflect.Value) error {
 	return func(model reflect.Value) error {
 		for _, f := range s.Fields {
 			if !f.ReadOnly && under(f.index, index) {
-				if value, err := f.Get(model); value != nil || err != nil {
+				if value, err := f.convertField(model); value != nil || err != nil {
 					return err
 				}
 			}

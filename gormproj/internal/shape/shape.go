@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"gorm.io/gorm/schema"
 
-	"github.com/projections/projections/gormproj/internal/deep"
 	"github.com/projections/projections/keys"
 )
 
@@ -28,16 +28,14 @@ type Shape struct {
 	Hooks *Hooks
 
 	entity bool
-	// steps make a model equal to its saved and reloaded self.
-	steps  []func(model reflect.Value) error
 	stamps []stamp
-}
-
-// stamp is an automatic timestamp.
-type stamp struct {
-	field  *Field
-	always bool
-	unit   time.Duration // of an integer field
+	// Settle passes the reloaded fields through their columns, and then takes the steps.
+	reloaded atomic.Pointer[[]*Field]
+	steps    []func(model reflect.Value) error
+	// document is the column of a JSON model whose formatting matters.
+	document  atomic.Pointer[column]
+	reformats bool
+	unbound   atomic.Bool
 }
 
 // Field returns the field with the given Go name, or nil.
@@ -51,42 +49,6 @@ func (s *Shape) Field(name string) *Field {
 // New returns a zero model.
 func (s *Shape) New() any { return reflect.New(s.Type).Interface() }
 
-// Settle finishes an event's work on a model: it sets the automatic timestamps, and does
-// what saving and loading would. So the next event cannot tell whether it was kept in memory.
-func (s *Shape) Settle(model any, micros int64) error {
-	if len(s.steps)+len(s.stamps)+len(s.Children) == 0 {
-		return nil
-	}
-	return s.settle(reflect.ValueOf(model).Elem(), time.UnixMicro(micros))
-}
-
-func (s *Shape) settle(model reflect.Value, now time.Time) error {
-	for _, stamp := range s.stamps {
-		if current := stamp.field.in(model); !current.IsValid() || !stamp.always && !current.IsZero() {
-			continue
-		}
-		var value any = now
-		if stamp.field.Class == Int {
-			value = now.UnixNano() / int64(stamp.unit)
-		}
-		stamp.field.in(model).SetZero()
-		if err := stamp.field.Set(model, value); err != nil {
-			return err
-		}
-	}
-	for _, step := range s.steps {
-		if err := step(model); err != nil {
-			return err
-		}
-	}
-	for _, child := range s.Children {
-		if err := child.settle(model, now); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // add takes in a field, with the timestamps that GORM's conventions give it.
 func (s *Shape) add(f *Field, onCreate, onUpdate schema.TimeType) {
 	s.Fields = append(s.Fields, f)
@@ -99,37 +61,6 @@ func (s *Shape) add(f *Field, onCreate, onUpdate schema.TimeType) {
 			unit = time.Second
 		}
 		s.stamps = append(s.stamps, stamp{f, onUpdate > 0, unit})
-	}
-	if f.Class == Time && f.serialized == nil {
-		s.steps = append(s.steps, f.reload)
-	}
-}
-
-// reload passes the field through its stored form.
-func (f *Field) reload(model reflect.Value) error {
-	v := f.in(model)
-	if !v.IsValid() {
-		return nil
-	}
-	if t, plain := v.Addr().Interface().(*time.Time); plain && f.serialized == nil {
-		*t = storedTime(*t)
-		return nil
-	}
-	value, err := f.Get(model)
-	if err != nil {
-		return err
-	}
-	v.SetZero()
-	return f.Set(model, value)
-}
-
-// forget returns a step that zeroes the field at index.
-func forget(index []int) func(reflect.Value) error {
-	return func(model reflect.Value) error {
-		if v, err := model.FieldByIndexErr(index); err == nil {
-			deep.Writable(v).SetZero()
-		}
-		return nil
 	}
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -30,36 +31,54 @@ func models(rows []Row) []reflect.Value {
 	return values
 }
 
+// loadChildren marks a row as damaged if one of its children cannot be read.
 func (t *Table) loadChildren(ctx context.Context, q dialect.Querier, b *binding, rows []Row) error {
+	if len(b.children) == 0 {
+		return nil
+	}
+	var parents []member
+	for i, row := range rows {
+		if row.Model != nil {
+			parents = append(parents, member{reflect.ValueOf(row.Model).Elem(), &rows[i]})
+		}
+	}
 	for _, c := range b.children {
-		if err := c.load(ctx, q, t.shape, models(rows)); err != nil {
+		if err := c.load(ctx, q, t.shape, parents); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *child) load(ctx context.Context, q dialect.Querier, of *shape.Shape, parents []reflect.Value) (err error) {
+// member is a row's model, or one of its descendants.
+type member struct {
+	model reflect.Value
+	row   *Row
+}
+
+// siblings are the children of one parent, as they were read.
+type siblings struct {
+	models []reflect.Value
+	damage error
+}
+
+func (c *child) load(ctx context.Context, q dialect.Querier, of *shape.Shape, parents []member) (err error) {
 	var keys []any
 	for _, parent := range parents {
-		if keys, err = shape.Values(keys, of.KeyFields, parent); err != nil {
+		if keys, err = shape.Values(keys, of.KeyFields, parent.model); err != nil {
 			return err
 		}
 	}
-	var children []reflect.Value
-	byParent := map[string][]reflect.Value{}
-	for condition, args := range c.db.Dialect.Match(c.link, keys) {
-		err := scan(ctx, q, c.Name, c.read, "WHERE "+condition, args, func(values []any) error {
-			model, err := c.model(values)
-			if err != nil {
-				return err
-			}
-			link, err := shape.Values(nil, c.association.Link, model)
-			children, byParent[identity(link)] = append(children, model), append(byParent[identity(link)], model)
-			return err
-		})
-		if err != nil {
-			return err
+	byParent, err := c.selectByParent(ctx, q, keys)
+	if err != nil {
+		return err
+	}
+	found := make([]siblings, len(parents))
+	var children []member
+	for i, parent := range parents {
+		found[i] = byParent[identity(keys[i*len(c.link):][:len(c.link)])]
+		for _, model := range found[i].models {
+			children = append(children, member{model, parent.row})
 		}
 	}
 	for _, grandchild := range c.children {
@@ -68,11 +87,31 @@ func (c *child) load(ctx context.Context, q dialect.Querier, of *shape.Shape, pa
 		}
 	}
 	for i, parent := range parents {
-		if err := c.association.Put(parent, byParent[identity(keys[i*len(c.link):][:len(c.link)])]); err != nil {
-			return err
+		damage := cmp.Or(found[i].damage, c.association.Put(parent.model, found[i].models))
+		if damage != nil && parent.row.Damage == nil {
+			parent.row.Damage = fmt.Errorf("in table %s: %w", c.Name, damage)
 		}
 	}
 	return nil
+}
+
+func (c *child) selectByParent(ctx context.Context, q dialect.Querier, parentKeys []any) (map[string]siblings, error) {
+	byParent := map[string]siblings{}
+	for condition, args := range c.db.Dialect.Match(c.link, parentKeys) {
+		err := scan(ctx, q, c.Name, c.read, "WHERE "+condition, args, func(values []any) error {
+			model := reflect.New(c.shape.Type).Elem()
+			damage := setFields(model, c.shape.Fields, values)
+			link, err := shape.Values(nil, c.association.Link, model)
+			parent := identity(link)
+			known := byParent[parent]
+			byParent[parent] = siblings{append(known.models, model), cmp.Or(known.damage, damage)}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return byParent, nil
 }
 
 func identity(key []any) string { return fmt.Sprintf("%#v", key) }
@@ -124,8 +163,9 @@ func (c *child) insert(ctx context.Context, tx *database.Tx, parents []reflect.V
 		children = slices.AppendSeq(children, c.association.Of(parent))
 	}
 	var values []any
+	evaluate := Evaluator(ctx, tx)
 	for _, model := range children {
-		if values, err = shape.Values(values, c.fields, model); err != nil {
+		if values, err = c.appendValues(values, model, evaluate); err != nil {
 			return err
 		}
 	}

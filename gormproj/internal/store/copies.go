@@ -65,7 +65,7 @@ func (c *Copies) selectRows(ctx context.Context, q dialect.Querier, rows []Row, 
 	err := scan(ctx, q, copiesTable.Name, copiesTable.Columns[1:], clauses, args, func(values []any) error {
 		data, _ := values[1].([]byte)
 		model, err := c.shape.Decode(data)
-		rows = append(rows, Row{text(values[0]), model})
+		rows = append(rows, Row{Key: text(values[0]), Model: model})
 		return err
 	})
 	return rows, err
@@ -85,12 +85,13 @@ func (c *Copies) Save(ctx context.Context, tx *database.Tx, rows []Row) error {
 	values := make([]any, 0, 3*len(rows))
 	var deleted []string
 	var owner any = c.owner
+	evaluate := Evaluator(ctx, tx)
 	for _, row := range rows {
 		if row.Model == nil {
 			deleted = append(deleted, row.Key)
 			continue
 		}
-		data, err := c.shape.Encode(row.Model)
+		data, err := c.shape.EncodeEvaluated(row.Model, evaluate)
 		if err != nil {
 			return err
 		}
@@ -107,12 +108,13 @@ func (c *Copies) Save(ctx context.Context, tx *database.Tx, rows []Row) error {
 
 // Pages implements Store.
 func (c *Copies) Pages(ctx context.Context, q dialect.Querier, fn func([]Row) error) error {
-	return paginate(func(after *Row, limit int) ([]Row, error) {
-		where, args := "owner = $1", []any{c.owner}
-		if after != nil {
-			where, args = where+" AND key > $2", append(args, after.Key)
+	where, args := "owner = $1", []any{c.owner}
+	return paginate(func(limit int) ([]Row, error) {
+		rows, err := c.selectRows(ctx, q, nil, fmt.Sprintf("WHERE %s ORDER BY key LIMIT %d", where, limit), args)
+		if len(rows) > 0 {
+			where, args = "owner = $1 AND key > $2", []any{c.owner, rows[len(rows)-1].Key}
 		}
-		return c.selectRows(ctx, q, nil, fmt.Sprintf("WHERE %s ORDER BY key LIMIT %d", where, limit), args)
+		return rows, err
 	}, fn)
 }
 

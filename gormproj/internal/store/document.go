@@ -2,12 +2,15 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/deep"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/shape"
 )
@@ -47,16 +50,21 @@ var columnTypes = map[shape.Class]string{
 func (d *document) migrate(ctx context.Context) error {
 	table := dialect.Quote(d.shape.Table)
 	return d.db.Atomically(ctx, func(tx *database.Tx) error {
-		statements := []string{d.db.Syntax.LockSchema, "CREATE TABLE IF NOT EXISTS " + table +
-			d.db.Syntax.Types.Replace(" (_key {text} NOT NULL PRIMARY KEY, _document {json} NOT NULL, _layout bigint NOT NULL)")}
-		if err := dialect.Exec(ctx, tx, statements...); err != nil {
+		if err := tx.Open(); err != nil {
+			return err
+		}
+		if err := dialect.Exec(ctx, tx, d.db.Syntax.LockSchema); err != nil {
 			return err
 		}
 		actual, err := d.db.Dialect.Columns(ctx, tx, d.shape.Table)
 		if err != nil {
 			return err
 		}
-		statements = nil
+		var statements []string
+		if len(actual) == 0 {
+			statements = append(statements, "CREATE TABLE "+table+
+				d.db.Syntax.Types.Replace(" (_key {text} NOT NULL PRIMARY KEY, _document {json} NOT NULL, _layout bigint NOT NULL)"))
+		}
 		for _, f := range d.promoted {
 			if _, exists := actual[f.Column]; !exists {
 				column, index := dialect.Quote(f.Column), d.db.Gorm(ctx).NamingStrategy.IndexName(d.shape.Table, f.Column)
@@ -70,17 +78,17 @@ func (d *document) migrate(ctx context.Context) error {
 }
 
 func (d *document) bind(ctx context.Context, q dialect.Querier) (*binding, error) {
-	names := []string{"_key", "_document", "_layout"}
+	names := []string{"_key", shape.DocumentColumn, "_layout"}
 	for _, f := range d.promoted {
 		names = append(names, f.Column)
 	}
-	columns, err := describe(ctx, q, d.db.Dialect, d.shape.Table, names)
+	columns, err := describe(ctx, q, d.db.Dialect, d.shape, names)
 	if err != nil {
 		return nil, err
 	}
 	b := &binding{
 		Table: dialect.Table{Name: d.shape.Table, Columns: columns, Key: columns[:1]},
-		read:  columns[:2], fields: d.promoted, columns: map[*shape.Field]dialect.Column{},
+		read:  columns[:2], inspected: columns, fields: d.promoted, columns: map[*shape.Field]dialect.Column{},
 	}
 	for i, f := range d.promoted {
 		b.columns[f] = columns[3+i]
@@ -101,12 +109,13 @@ func (d *document) prepare(ctx context.Context, b *binding) error {
 				return err
 			}
 			clauses := fmt.Sprintf("WHERE _layout <> $1 AND _key >= $2 ORDER BY _key LIMIT %d%s", rows, d.db.Syntax.Lock)
-			err := scan(ctx, tx, b.Name, b.read, clauses, []any{d.layout, from}, func(read []any) error {
-				row, err := d.decode(b, read)
-				if err == nil {
-					from = row.Key
-					values, err = shape.Values(append(values, row.Key, text(read[1]), d.layout), d.promoted, reflect.ValueOf(row.Model).Elem())
+			err := scan(ctx, tx, b.Name, b.read, clauses, []any{d.layout, from}, func(read []any) (err error) {
+				row := d.decode(b, read)
+				if row.Damage != nil {
+					return fmt.Errorf("row %q: %w", row.Key, row.Damage)
 				}
+				from = row.Key
+				values, err = shape.Values(append(values, row.Key, text(read[1]), d.layout), d.promoted, reflect.ValueOf(row.Model).Elem())
 				return err
 			})
 			if err != nil {
@@ -128,7 +137,7 @@ func (d *document) hasColumn(f *shape.Field) bool {
 
 func (*document) keyValues(values []any, key string) ([]any, error) { return append(values, key), nil }
 
-func (d *document) rowValues(values []any, _ *binding, row Row) ([]any, error) {
+func (d *document) rowValues(values []any, _ *binding, row Row, _ shape.Evaluator) ([]any, error) {
 	encoded, err := d.shape.Encode(row.Model)
 	if err != nil {
 		return nil, err
@@ -136,9 +145,52 @@ func (d *document) rowValues(values []any, _ *binding, row Row) ([]any, error) {
 	return shape.Values(append(values, row.Key, string(encoded), d.layout), d.promoted, reflect.ValueOf(row.Model).Elem())
 }
 
-func (d *document) decode(_ *binding, values []any) (Row, error) {
+func (d *document) decode(b *binding, values []any) Row {
+	key := text(values[0])
 	model, err := d.shape.Decode([]byte(text(values[1])))
-	return Row{text(values[0]), model}, err
+	if err != nil {
+		return Row{Key: key, Model: d.shape.New(), Damage: err}
+	}
+	row := Row{Key: key, Model: model}
+	if len(values) > len(b.read) {
+		row.Damage = d.checkPromoted(b, reflect.ValueOf(model).Elem(), values[len(values)-len(d.promoted):])
+	}
+	return row
+}
+
+// checkPromoted finds a promoted column that does not hold what the document says.
+func (d *document) checkPromoted(b *binding, model reflect.Value, values []any) error {
+	for i, f := range d.promoted {
+		written, err := f.Get(model)
+		if err != nil {
+			return err
+		}
+		column := b.columns[f]
+		expected, err := d.db.Dialect.Coerce(column, written)
+		if errors.Is(err, dialect.ErrUnpredictable) {
+			continue
+		}
+		if err != nil || !deep.Equal(plainValue(column, expected), plainValue(column, values[i])) {
+			return fmt.Errorf("column %s holds %v, but the document has %v", f.Column, values[i], written)
+		}
+	}
+	return nil
+}
+
+// plainValue hides the ways in which drivers differ in giving the same value.
+func plainValue(c dialect.Column, value any) any {
+	switch v := value.(type) {
+	case time.Time:
+		return c.ReadTime(v).UnixMicro()
+	case []byte:
+		return string(v)
+	case bool:
+		if v {
+			return int64(1)
+		}
+		return int64(0)
+	}
+	return value
 }
 
 // text returns a text column's value, which drivers give as a string or as bytes.

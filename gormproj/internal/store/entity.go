@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -35,11 +36,11 @@ func (e entity) bind(ctx context.Context, q dialect.Querier) (*binding, error) {
 	for i, f := range e.shape.Fields {
 		names[i] = f.Column
 	}
-	read, err := describe(ctx, q, e.db.Dialect, e.shape.Table, names)
+	read, err := describe(ctx, q, e.db.Dialect, e.shape, names)
 	if err != nil {
 		return nil, err
 	}
-	b := &binding{Table: dialect.Table{Name: e.shape.Table, Key: read[:len(e.shape.KeyFields)]}, read: read, columns: map[*shape.Field]dialect.Column{}}
+	b := &binding{Table: dialect.Table{Name: e.shape.Table, Key: read[:len(e.shape.KeyFields)]}, read: read, inspected: read, columns: map[*shape.Field]dialect.Column{}}
 	for i, f := range e.shape.Fields {
 		if b.columns[f] = read[i]; !f.ReadOnly {
 			b.fields, b.Columns = append(b.fields, f), append(b.Columns, read[i])
@@ -87,25 +88,47 @@ func (e entity) keyValues(values []any, key string) ([]any, error) {
 	return shape.Values(values, e.shape.KeyFields, model)
 }
 
-func (entity) rowValues(values []any, b *binding, row Row) ([]any, error) {
-	return shape.Values(values, b.fields, reflect.ValueOf(row.Model).Elem())
+func (entity) rowValues(values []any, b *binding, row Row, evaluate shape.Evaluator) ([]any, error) {
+	return b.appendValues(values, reflect.ValueOf(row.Model).Elem(), evaluate)
 }
 
-func (e entity) decode(_ *binding, values []any) (Row, error) {
-	model, err := e.model(values)
-	if err != nil {
-		return Row{}, err
+// appendValues appends what is written for each of the binding's fields.
+func (b *binding) appendValues(values []any, model reflect.Value, evaluate shape.Evaluator) ([]any, error) {
+	for _, f := range b.fields {
+		value, err := f.Write(model, evaluate)
+		if err != nil {
+			return nil, err
+		}
+		values = append(values, value)
 	}
-	key, err := e.shape.Key.Of(model)
-	return Row{key, model.Addr().Interface()}, err
+	return values, nil
 }
 
-func (e entity) model(values []any) (reflect.Value, error) {
+func (e entity) decode(_ *binding, values []any) Row {
 	model := reflect.New(e.shape.Type).Elem()
-	for i, f := range e.shape.Fields {
-		if err := f.Set(model, values[i]); err != nil {
-			return model, err
+	keyCount := len(e.shape.KeyFields)
+	keyDamage := setFields(model, e.shape.KeyFields, values)
+	key, err := e.shape.Key.Of(model)
+	if damage := cmp.Or(keyDamage, err); damage != nil {
+		return Row{Key: fmt.Sprint(values[:keyCount]...), Damage: damage}
+	}
+	return Row{Key: key, Model: model.Addr().Interface(), Damage: setFields(model, e.shape.Fields[keyCount:], values[keyCount:])}
+}
+
+// setFields reads as many of the fields as it can, and returns the first error.
+func setFields(model reflect.Value, fields []*shape.Field, values []any) (first error) {
+	defer recoverDamage(&first)
+	for i, f := range fields {
+		if err := f.Set(model, values[i]); err != nil && first == nil {
+			first = err
 		}
 	}
-	return model, nil
+	return first
+}
+
+// recoverDamage, deferred, reports a panic in the app's Scan method, which may not expect what was stored by hand.
+func recoverDamage(err *error) {
+	if value := recover(); value != nil {
+		*err = fmt.Errorf("panic: %v", value)
+	}
 }

@@ -109,7 +109,7 @@ func (s *saved) overlay(rows []Row, keys []string) []Row {
 	rows = slices.DeleteFunc(rows, func(row Row) bool { _, written := s.byKey[row.Key]; return written })
 	for _, key := range keys {
 		if model := s.byKey[key]; model != nil {
-			rows = append(rows, Row{key, model})
+			rows = append(rows, Row{Key: key, Model: model})
 		}
 	}
 	return rows
@@ -120,7 +120,7 @@ func (m *Memory) lookup(keys []string) (rows []Row) {
 	defer m.mu.RUnlock()
 	for _, key := range keys {
 		if model, ok := m.models[key]; ok {
-			rows = append(rows, Row{key, model})
+			rows = append(rows, Row{Key: key, Model: model})
 		}
 	}
 	return rows

@@ -13,41 +13,74 @@ import (
 
 // Replace implements Store. The table itself stays, and with it the app's indexes, views and grants.
 func (t *Table) Replace(ctx context.Context, tx *database.Tx, side Store) error {
-	copied := 0
-	copyRows := func() error {
-		copied = 0
-		return side.Pages(ctx, tx, func(rows []Row) error {
-			copied += len(rows)
-			return t.Save(ctx, tx, rows)
-		})
-	}
 	// Writing over the old rows keeps what refers to them. But a new row may need
 	// a unique value that an old one still has, and then the old ones must go first.
-	if err := tx.Nested(copyRows); t.db.Refused(err) {
-		if cleared := t.Clear(ctx, tx); cleared != nil {
-			return fmt.Errorf("%w; and %w", err, cleared)
-		}
-		if err := copyRows(); err != nil {
+	var copied int
+	conflict := tx.Nested(func() (err error) {
+		copied, err = t.copyFrom(ctx, tx, side, false)
+		return err
+	})
+	if conflict != nil && !t.db.Refused(conflict) {
+		return conflict
+	}
+	if conflict == nil {
+		remaining, err := t.removeStale(ctx, tx, side, copied)
+		if err != nil {
 			return err
 		}
-	} else if err != nil {
-		return err
+		if remaining == copied {
+			return side.Clear(ctx, tx)
+		}
+		conflict = fmt.Errorf("table %s has %d rows for %d models", t.Name(), remaining, copied)
 	}
-	var count int
-	err := dialect.One(ctx, tx, "SELECT count(*) FROM "+dialect.Quote(t.shape.Table), nil, &count)
-	if err == nil && count > copied {
-		err = t.Pages(ctx, tx, func(rows []Row) error {
-			stale, err := Missing(ctx, tx, side, rows)
-			if err != nil {
-				return err
-			}
-			return t.Remove(ctx, tx, stale)
-		})
+	if err := t.Clear(ctx, tx); err != nil {
+		return fmt.Errorf("%w; and %w", conflict, err)
 	}
-	if err != nil {
+	// Plain inserts, so that two keys that the database takes as one are refused.
+	if _, err := t.copyFrom(ctx, tx, side, true); err != nil {
 		return err
 	}
 	return side.Clear(ctx, tx)
+}
+
+func (t *Table) copyFrom(ctx context.Context, tx *database.Tx, side Store, isNew bool) (copied int, err error) {
+	err = side.Pages(ctx, tx, func(rows []Row) error {
+		copied += len(rows)
+		for i := range rows {
+			rows[i].New = isNew
+		}
+		return t.Save(ctx, tx, rows)
+	})
+	return copied, err
+}
+
+// removeStale deletes the rows that side lacks, once its own have been copied. It returns how many remain.
+func (t *Table) removeStale(ctx context.Context, tx *database.Tx, side Store, copied int) (remaining int, err error) {
+	b, err := t.binding(ctx, tx)
+	if err != nil {
+		return 0, err
+	}
+	remaining, err = t.countRows(ctx, tx)
+	if err != nil || remaining == copied && !b.looseKey() {
+		return remaining, err
+	}
+	err = t.Pages(ctx, tx, func(rows []Row) error {
+		// A row whose key cannot be read stays, for the caller to find by the count.
+		stale, err := Missing(ctx, tx, side, slices.DeleteFunc(rows, func(row Row) bool { return row.Model == nil }))
+		if err != nil {
+			return err
+		}
+		return t.remove(ctx, tx, b, stale)
+	})
+	if err != nil {
+		return 0, err
+	}
+	return t.countRows(ctx, tx)
+}
+
+func (t *Table) countRows(ctx context.Context, q dialect.Querier) (count int, err error) {
+	err = dialect.One(ctx, q, "SELECT count(*) FROM "+dialect.Quote(t.shape.Table), nil, &count)
+	return count, err
 }
 
 // KeepReferences runs write, and fails if that changed a unique column to which
@@ -100,6 +133,16 @@ func (t *Table) Remove(ctx context.Context, tx *database.Tx, keys []string) erro
 	if err != nil {
 		return err
 	}
+	// The database may match a key with the row of another, which must stay.
+	found, err := t.inspect(ctx, tx, keys)
+	if err != nil {
+		return err
+	}
+	present := keySet(found)
+	return t.remove(ctx, tx, b, slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !present[key] }))
+}
+
+func (t *Table) remove(ctx context.Context, tx *database.Tx, b *binding, keys []string) error {
 	values, err := t.keyValues(keys)
 	if err != nil {
 		return err

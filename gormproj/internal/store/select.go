@@ -67,7 +67,10 @@ func (t *Table) Select(ctx context.Context, q dialect.Querier, ask query.Query) 
 	} else if !sorted {
 		rows = best.Items()
 	}
-	return rows, t.loadChildren(ctx, q, b, rows)
+	if err := t.loadChildren(ctx, q, b, rows); err != nil {
+		return nil, err
+	}
+	return t.readable(rows)
 }
 
 // each streams the result of one statement, so that it is all of one moment.
@@ -75,11 +78,14 @@ func (t *Table) each(ctx context.Context, q dialect.Querier, b *binding, ask que
 	sql := query.SQL{Syntax: t.db.Syntax, Columns: b.columns}
 	clauses := sql.Clauses(ask)
 	err := scan(ctx, q, b.Name, b.read, clauses, sql.Args, func(values []any) error {
-		row, err := t.format.decode(b, values)
-		if err == nil && !fn(row) {
+		row := t.format.decode(b, values)
+		if row.Damage != nil {
+			return t.unreadable(row)
+		}
+		if !fn(row) {
 			return errEnough
 		}
-		return err
+		return nil
 	})
 	if errors.Is(err, errEnough) {
 		return nil
@@ -157,12 +163,12 @@ func (m *Memory) candidates(where query.Condition) (rows []Row) {
 	rows = make([]Row, 0, fewest)
 	if narrowest == nil {
 		for key, model := range m.models {
-			rows = append(rows, Row{key, model})
+			rows = append(rows, Row{Key: key, Model: model})
 		}
 	}
 	for _, set := range narrowest {
 		for key := range set {
-			rows = append(rows, Row{key, m.models[key]})
+			rows = append(rows, Row{Key: key, Model: m.models[key]})
 		}
 	}
 	return rows

@@ -33,22 +33,24 @@ type format interface {
 	// keyValues appends the values of the key columns.
 	keyValues(values []any, key string) ([]any, error)
 	// rowValues appends the values of the written columns.
-	rowValues(values []any, b *binding, row Row) ([]any, error)
-	// decode builds a row from the values of the read columns.
-	decode(b *binding, values []any) (Row, error)
+	rowValues(values []any, b *binding, row Row, evaluate shape.Evaluator) ([]any, error)
+	// decode builds a row from the values of the read columns, or of the inspected ones.
+	decode(b *binding, values []any) Row
 }
 
 // binding joins a model's fields to the columns that the database has.
 type binding struct {
-	dialect.Table // the written columns
-	read          []dialect.Column
-	fields        []*shape.Field // those that are written, in order
+	dialect.Table                  // the written columns
+	read          []dialect.Column // it starts with Key
+	inspected     []dialect.Column // read, and then any that are only derived from the model
+	fields        []*shape.Field   // those that are written, in order
 	columns       map[*shape.Field]dialect.Column
 	children      []*child
 }
 
-// describe looks up the named columns.
-func describe(ctx context.Context, q dialect.Querier, d dialect.Dialect, table string, names []string) ([]dialect.Column, error) {
+// describe looks up the named columns of the shape's table, and binds the shape to it.
+func describe(ctx context.Context, q dialect.Querier, d dialect.Dialect, s *shape.Shape, names []string) ([]dialect.Column, error) {
+	table := s.Table
 	actual, err := d.Columns(ctx, q, table)
 	if err != nil {
 		return nil, err
@@ -67,6 +69,7 @@ func describe(ctx context.Context, q dialect.Querier, d dialect.Dialect, table s
 	if len(missing) > 0 {
 		return nil, fmt.Errorf("table %s lacks the columns %s: add them", table, strings.Join(missing, ", "))
 	}
+	s.Bind(d, actual)
 	return columns, nil
 }
 
@@ -108,47 +111,6 @@ func (t *Table) keyValues(keys []string) (values []any, err error) {
 	return values, nil
 }
 
-// Load implements Store.
-func (t *Table) Load(ctx context.Context, q dialect.Querier, keys []string) ([]Row, error) {
-	b, err := t.binding(ctx, q)
-	if err != nil {
-		return nil, err
-	}
-	values, err := t.keyValues(keys)
-	if err != nil {
-		return nil, err
-	}
-	rows := make([]Row, 0, len(keys))
-	for condition, args := range t.db.Dialect.Match(b.Key, values) {
-		if rows, err = t.selectRows(ctx, q, b, rows, "WHERE "+condition, args); err != nil {
-			return nil, err
-		}
-	}
-	return rows, t.loadChildren(ctx, q, b, rows)
-}
-
-// selectRows appends the rows that the clauses select, without their children.
-func (t *Table) selectRows(ctx context.Context, q dialect.Querier, b *binding, rows []Row, clauses string, args []any) ([]Row, error) {
-	err := scan(ctx, q, b.Name, b.read, clauses, args, func(values []any) error {
-		row, err := t.format.decode(b, values)
-		rows = append(rows, row)
-		return err
-	})
-	return rows, err
-}
-
-func scan(ctx context.Context, q dialect.Querier, table string, columns []dialect.Column, clauses string, args []any, row func([]any) error) error {
-	values, targets := make([]any, len(columns)), make([]any, len(columns))
-	for i := range values {
-		targets[i] = &values[i]
-	}
-	query := fmt.Sprintf("SELECT %s FROM %s %s", dialect.Names(columns), dialect.Quote(table), clauses)
-	if err := dialect.Each(ctx, q, query, args, targets, func() error { return row(values) }); err != nil {
-		return fmt.Errorf("read table %s: %w", table, err)
-	}
-	return nil
-}
-
 // Save implements Store.
 func (t *Table) Save(ctx context.Context, tx *database.Tx, rows []Row) error {
 	b, err := t.binding(ctx, tx)
@@ -172,9 +134,12 @@ func (t *Table) Save(ctx context.Context, tx *database.Tx, rows []Row) error {
 			return fmt.Errorf("delete from table %s: %w", b.Name, err)
 		}
 	}
-	for chunk := range slices.Chunk(rows, encodedRows) {
-		if err := t.upsert(ctx, tx, b, chunk); err != nil {
-			return err
+	// Updates go first, as they may give up a unique value that a new row takes.
+	for _, isNew := range []bool{false, true} {
+		for chunk := range slices.Chunk(rows, encodedRows) {
+			if err := t.write(ctx, tx, b, chunk, isNew); err != nil {
+				return err
+			}
 		}
 	}
 	return t.insertChildren(ctx, tx, b, rows)
@@ -183,41 +148,64 @@ func (t *Table) Save(ctx context.Context, tx *database.Tx, rows []Row) error {
 // encodedRows bounds the memory that rows take on their way to the database.
 const encodedRows = 10_000
 
-func (t *Table) upsert(ctx context.Context, tx *database.Tx, b *binding, rows []Row) (err error) {
-	values := make([]any, 0, len(rows)*len(b.Columns))
-	for _, row := range rows {
-		if row.Model == nil {
+// write saves those of the rows that are new, with a plain INSERT, or else the others, with an upsert.
+func (t *Table) write(ctx context.Context, tx *database.Tx, b *binding, rows []Row, isNew bool) (err error) {
+	var values []any
+	evaluate := Evaluator(ctx, tx)
+	for i, row := range rows {
+		if row.Model == nil || row.New != isNew {
 			continue
 		}
-		if values, err = t.format.rowValues(values, b, row); err != nil {
+		if values == nil {
+			values = make([]any, 0, (len(rows)-i)*len(b.Columns))
+		}
+		if values, err = t.format.rowValues(values, b, row, evaluate); err != nil {
 			return err
 		}
 	}
-	if err := t.db.Dialect.Upsert(ctx, tx, b.Table, values); err != nil {
+	if len(values) == 0 {
+		return nil
+	}
+	target := b.Table
+	target.RewriteKey = b.looseKey()
+	if isNew {
+		target.Key = nil
+	}
+	if err := t.db.Dialect.Upsert(ctx, tx, target, values); err != nil {
 		return fmt.Errorf("write to table %s: %w", b.Name, err)
 	}
 	return nil
 }
 
-// Pages implements Store.
-func (t *Table) Pages(ctx context.Context, q dialect.Querier, fn func([]Row) error) error {
-	b, err := t.binding(ctx, q)
-	if err != nil {
-		return err
-	}
-	return paginate(func(after *Row, limit int) (rows []Row, err error) {
-		where, args := "true", []any(nil)
-		if after != nil {
-			where = fmt.Sprintf("(%s) > (%s)", dialect.Names(b.Key), dialect.Params(1, len(b.Key)))
-			if args, err = t.format.keyValues(args, after.Key); err != nil {
-				return nil, err
+// looseKey reports whether the database may take two keys as one.
+func (b *binding) looseKey() bool {
+	return slices.ContainsFunc(b.Key, func(c dialect.Column) bool { return c.LooseEquality })
+}
+
+// Accepts tells whether s would take rows that were saved elsewhere. It changes nothing.
+func Accepts(ctx context.Context, tx *database.Tx, s Store, rows []Row) error {
+	return tx.Try(func() error {
+		found, err := Inspect(ctx, tx, s, Keys(rows))
+		if err != nil {
+			return err
+		}
+		wanted := keySet(rows)
+		for _, row := range found {
+			if !wanted[row.Key] {
+				return Respelled(row.Key)
 			}
 		}
-		if rows, err = t.selectRows(ctx, q, b, nil, fmt.Sprintf("WHERE %s ORDER BY %s LIMIT %d", where, dialect.Names(b.Key), limit), args); err != nil {
-			return nil, err
+		replacements := make([]Row, len(rows))
+		for i, row := range rows {
+			replacements[i] = Row{Key: row.Key, Model: row.Model}
 		}
-		return rows, t.loadChildren(ctx, q, b, rows)
-	}, fn)
+		return s.Save(ctx, tx, replacements)
+	})
+}
+
+// Respelled is the error for a row that the database finds under a key other than its own.
+func Respelled(key string) error {
+	return fmt.Errorf("the database finds the row %q under a key that is spelled otherwise, so it %w: spell keys one way", key, dialect.ErrRefused)
 }
 
 // Empty reports whether the table has no rows.

@@ -1,0 +1,129 @@
+package dialect
+
+import (
+	"slices"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/schema"
+)
+
+// GORM's AutoMigrate compares a column with its field by their spelling, and so alters many
+// that have not changed: default:0.0 is not "0". This file takes the same steps as AutoMigrate,
+// but passes over the columns that the dialect finds up to date.
+
+// columnCheck reports whether a table's column is what GORM would create for the field.
+type columnCheck func(db *gorm.DB, table string, field *schema.Field, column gorm.ColumnType) (upToDate bool, err error)
+
+// migrationSteps returns what would bring the models' tables up to date. It changes nothing.
+func migrationSteps(db *gorm.DB, upToDate columnCheck, models []any) (steps []func() error, err error) {
+	if slices.ContainsFunc(models, func(model any) bool { return !db.Migrator().HasTable(model) }) {
+		return []func() error{func() error { return db.AutoMigrate(models...) }}, nil
+	}
+	for _, model := range models {
+		statement := &gorm.Statement{DB: db}
+		if err := statement.Parse(model); err != nil {
+			return nil, err
+		}
+		m := tableMigration{db: db, model: model, schema: statement.Schema}
+		if err := m.planColumns(upToDate); err != nil {
+			return nil, err
+		}
+		m.planConstraintsAndIndexes()
+		steps = append(steps, m.steps...)
+	}
+	return steps, nil
+}
+
+func migrate(db *gorm.DB, upToDate columnCheck, models []any) error {
+	steps, err := migrationSteps(db, upToDate, models)
+	if err != nil {
+		return err
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// tableMigration gathers the steps for one table that exists.
+type tableMigration struct {
+	db     *gorm.DB
+	model  any
+	schema *schema.Schema
+	steps  []func() error
+}
+
+func (m *tableMigration) planColumns(upToDate columnCheck) error {
+	migrator := m.db.Migrator()
+	columns, err := migrator.ColumnTypes(m.model)
+	if err != nil {
+		return err
+	}
+	for _, name := range m.schema.DBNames {
+		field := m.schema.FieldsByDBName[name]
+		if field.IgnoreMigration {
+			continue
+		}
+		i := slices.IndexFunc(columns, func(c gorm.ColumnType) bool { return c.Name() == name })
+		if i < 0 {
+			m.steps = append(m.steps, func() error { return migrator.AddColumn(m.model, name) })
+			continue
+		}
+		unchanged, err := upToDate(m.db, m.schema.Table, field, columns[i])
+		switch {
+		case err != nil:
+			return err
+		case !unchanged:
+			m.steps = append(m.steps, func() error { return migrator.MigrateColumn(m.model, field, columns[i]) })
+		case m.uniquenessChanged(field, columns[i]):
+			m.steps = append(m.steps, func() error { return migrator.MigrateColumnUnique(m.model, field, columns[i]) })
+		}
+	}
+	return nil
+}
+
+// uniquenessChanged disregards a unique constraint that the app added under a name of its own.
+func (m *tableMigration) uniquenessChanged(field *schema.Field, column gorm.ColumnType) bool {
+	unique, known := column.Unique()
+	if !known || field.PrimaryKey || unique == field.Unique {
+		return false
+	}
+	return field.Unique || m.db.Migrator().HasConstraint(m.model, m.db.NamingStrategy.UniqueName(m.schema.Table, field.DBName))
+}
+
+func (m *tableMigration) planConstraintsAndIndexes() {
+	migrator := m.db.Migrator()
+	constraints := m.foreignKeys()
+	for _, check := range m.schema.ParseCheckConstraints() {
+		constraints = append(constraints, check.Name)
+	}
+	for _, name := range constraints {
+		if !migrator.HasConstraint(m.model, name) {
+			m.steps = append(m.steps, func() error { return migrator.CreateConstraint(m.model, name) })
+		}
+	}
+	for _, index := range m.schema.ParseIndexes() {
+		if !migrator.HasIndex(m.model, index.Name) {
+			m.steps = append(m.steps, func() error { return migrator.CreateIndex(m.model, index.Name) })
+		}
+	}
+}
+
+// foreignKeys names those that GORM would put on the table.
+func (m *tableMigration) foreignKeys() (names []string) {
+	if m.db.DisableForeignKeyConstraintWhenMigrating || m.db.IgnoreRelationshipsWhenMigrating {
+		return nil
+	}
+	for _, relation := range m.schema.Relationships.Relations {
+		if relation.Field.IgnoreMigration {
+			continue
+		}
+		if constraint := relation.ParseConstraint(); constraint != nil && constraint.Schema == m.schema {
+			names = append(names, constraint.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

@@ -1,0 +1,65 @@
+package dialect
+
+import (
+	"cmp"
+	"database/sql"
+	"fmt"
+	"strings"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/schema"
+)
+
+func (p postgres) AutoMigrate(db *gorm.DB, models ...any) error {
+	return db.Transaction(func(tx *gorm.DB) error {
+		if err := tx.Exec(p.Syntax().LockSchema).Error; err != nil {
+			return err
+		}
+		return migrate(tx, postgresColumnUpToDate, models)
+	}, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+}
+
+func postgresColumnUpToDate(tx *gorm.DB, table string, field *schema.Field, _ gorm.ColumnType) (bool, error) {
+	var actualType, actualDefault, comment string
+	var notNull bool
+	err := One(tx.Statement.Context, tx.Statement.ConnPool, `
+		SELECT format_type(atttypid, atttypmod), coalesce(pg_get_expr(adbin, adrelid), ''), attnotnull,
+			coalesce(col_description(attrelid, attnum), '')
+		FROM pg_attribute LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
+		WHERE attrelid = to_regclass($1) AND attname = $2`,
+		[]any{Quote(table), field.DBName}, &actualType, &actualDefault, &notNull, &comment)
+	if err != nil || comment != strings.Trim(field.Comment, `'"`) {
+		return false, err
+	}
+	if field.PrimaryKey { // GORM changes only its comment
+		return true, nil
+	}
+	if notNull != field.NotNull {
+		return false, nil
+	}
+	wantedType, wantedDefault, _ := strings.Cut(tx.Migrator().FullDataTypeOf(field).SQL, " DEFAULT ")
+	wanted, err := canonicalDefinition(tx, strings.TrimSuffix(wantedType, " NOT NULL"), wantedDefault)
+	if err != nil || wanted == "" {
+		return false, err
+	}
+	actual, err := canonicalDefinition(tx, actualType, actualDefault)
+	return wanted == actual, err
+}
+
+// canonicalDefinition has the planner spell a type and a default, so that equal ones are spelled
+// alike. It is empty if they cannot be part of a cast, as serial and generated columns cannot.
+func canonicalDefinition(tx *gorm.DB, columnType, columnDefault string) (string, error) {
+	ctx, q := tx.Statement.Context, tx.Statement.ConnPool
+	if err := Exec(ctx, q, "SAVEPOINT gormproj_definition"); err != nil {
+		return "", err
+	}
+	query := fmt.Sprintf("EXPLAIN (VERBOSE, COSTS false, FORMAT json) SELECT CAST(NULL AS %[1]s), CAST((%[2]s) AS %[1]s)",
+		columnType, cmp.Or(columnDefault, "NULL"))
+	var plan string
+	if One(ctx, q, query, nil, &plan) != nil {
+		return "", Exec(ctx, q, "ROLLBACK TO SAVEPOINT gormproj_definition", "RELEASE SAVEPOINT gormproj_definition")
+	}
+	// A query identifier may follow, which depends on the spelling.
+	plan, _, _ = strings.Cut(plan, `"Query Identifier"`)
+	return plan, Exec(ctx, q, "RELEASE SAVEPOINT gormproj_definition")
+}

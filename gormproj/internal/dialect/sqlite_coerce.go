@@ -1,0 +1,178 @@
+package dialect
+
+import (
+	"context"
+	"database/sql/driver"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// affinity is the storage class that a SQLite column prefers: https://sqlite.org/datatype3.html.
+type affinity int
+
+const (
+	numericAffinity affinity = iota // INTEGER stores values in the same way
+	textAffinity
+	blobAffinity
+	realAffinity
+)
+
+func affinityOf(c Column) affinity {
+	has := func(part string) bool { return strings.Contains(c.declared, part) }
+	switch {
+	case has("int"):
+		return numericAffinity
+	case has("char"), has("clob"), has("text"):
+		return textAffinity
+	case has("blob"), c.declared == "":
+		return blobAffinity
+	case has("real"), has("floa"), has("doub"):
+		return realAffinity
+	}
+	return numericAffinity
+}
+
+// readAsTime reports whether the driver parses the column's values as times.
+func readAsTime(c Column) bool {
+	return c.declared == "datetime" || c.declared == "timestamp" || c.declared == "date"
+}
+
+func (sqlite) Preserves(c Column, sample any) bool {
+	_, isTime := sample.(time.Time)
+	if isTime || readAsTime(c) {
+		return isTime && readAsTime(c) && c.dates == noDates
+	}
+	affinity := affinityOf(c)
+	switch sample.(type) {
+	case string:
+		return affinity == textAffinity || affinity == blobAffinity
+	case int64:
+		return (affinity == numericAffinity || affinity == blobAffinity) && c.declared != "boolean"
+	case float64, bool:
+		return affinity != textAffinity
+	case []byte, json.RawMessage:
+		return true
+	}
+	return false
+}
+
+var sqliteNumber = regexp.MustCompile(`^[\s\v]*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?[\s\v]*$`)
+
+// Coerce leaves conversions between text and floats to SQLite, as their last digit depends on its version.
+func (s sqlite) Coerce(c Column, value driver.Value) (driver.Value, error) {
+	affinity := affinityOf(c)
+	switch v := value.(type) {
+	case bool:
+		if v {
+			return s.Coerce(c, int64(1))
+		}
+		return s.Coerce(c, int64(0))
+	case time.Time:
+		if readAsTime(c) {
+			return v, nil
+		}
+		return v.Format(timeLayouts[0]), nil
+	case int64:
+		return coerceInteger(c, v)
+	case float64:
+		return coerceFloat(c, v)
+	case string:
+		if affinity == textAffinity || affinity == blobAffinity {
+			return v, nil
+		}
+		return coerceText(c, v)
+	}
+	return value, nil
+}
+
+var errNotATime = errors.New("the driver reads the column as a time, and the value is none")
+
+func coerceInteger(c Column, n int64) (driver.Value, error) {
+	switch affinity := affinityOf(c); {
+	case readAsTime(c):
+		return nil, errNotATime
+	case affinity == textAffinity:
+		return strconv.FormatInt(n, 10), nil
+	case affinity == realAffinity:
+		return float64(n), nil
+	case c.declared == "boolean":
+		return n > 0, nil
+	}
+	return n, nil
+}
+
+func coerceFloat(c Column, f float64) (driver.Value, error) {
+	switch affinity := affinityOf(c); {
+	case math.IsNaN(f):
+		return nil, errors.New("SQLite has no NaN")
+	case affinity == textAffinity:
+		return nil, ErrUnpredictable
+	case affinity == numericAffinity && f == math.Trunc(f) && math.Abs(f) < 1<<63:
+		return coerceInteger(c, int64(f))
+	}
+	return f, nil
+}
+
+// coerceText is for a column that prefers numbers.
+func coerceText(c Column, text string) (driver.Value, error) {
+	if readAsTime(c) {
+		t, ok := ParseTime(text)
+		if !ok {
+			return nil, errNotATime
+		}
+		return t, nil
+	}
+	if !sqliteNumber.MatchString(text) {
+		return text, nil
+	}
+	n, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
+	if err != nil {
+		return nil, ErrUnpredictable
+	}
+	return coerceInteger(c, n)
+}
+
+// timeLayouts are those that SQLite's drivers read. The first is the one that is written.
+var timeLayouts = []string{
+	"2006-01-02 15:04:05.999999999-07:00", time.RFC3339Nano, "2006-01-02 15:04:05Z07:00",
+	time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04", "2006-01-02T15:04", time.DateOnly,
+}
+
+// ParseTime reads a time that a column holds as text.
+func ParseTime(text string) (time.Time, bool) {
+	for _, layout := range timeLayouts {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t, true
+		}
+	}
+	return time.Time{}, false
+}
+
+func (s sqlite) Evaluate(ctx context.Context, q Querier, c Column, value any) (driver.Value, error) {
+	for {
+		expression, isExpression := value.(Expression)
+		if !isExpression {
+			expression = Expression{"CAST(? AS real)", []any{value}}
+		}
+		if !isExpression && affinityOf(c) == textAffinity {
+			expression.SQL = "CAST(? AS text)"
+		}
+		if err := One(ctx, q, "SELECT "+expression.SQL, expression.Args, &value); err != nil {
+			return nil, err
+		}
+		// An expression's result may need a cast in its turn. That of a cast does not.
+		coerced, err := s.Coerce(c, value)
+		if err == nil {
+			return coerced, nil
+		}
+		if !isExpression || !errors.Is(err, ErrUnpredictable) {
+			return nil, fmt.Errorf("it %w: %w", ErrRefused, err)
+		}
+	}
+}

@@ -1,0 +1,110 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
+)
+
+// Load implements Store.
+func (t *Table) Load(ctx context.Context, q dialect.Querier, keys []string) ([]Row, error) {
+	b, err := t.binding(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := t.selectKeys(ctx, q, b, b.read, keys)
+	if err != nil {
+		return nil, err
+	}
+	return t.readable(rows)
+}
+
+func (t *Table) inspect(ctx context.Context, q dialect.Querier, keys []string) ([]Row, error) {
+	b, err := t.binding(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	return t.selectKeys(ctx, q, b, b.inspected, keys)
+}
+
+func (t *Table) selectKeys(ctx context.Context, q dialect.Querier, b *binding, columns []dialect.Column, keys []string) ([]Row, error) {
+	values, err := t.keyValues(keys)
+	if err != nil {
+		return nil, err
+	}
+	rows := make([]Row, 0, len(keys))
+	for condition, args := range t.db.Dialect.Match(b.Key, values) {
+		err := scan(ctx, q, b.Name, columns, "WHERE "+condition, args, func(values []any) error {
+			rows = append(rows, t.format.decode(b, values))
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return rows, t.loadChildren(ctx, q, b, rows)
+}
+
+// readable returns the rows, unless one of them is damaged.
+func (t *Table) readable(rows []Row) ([]Row, error) {
+	for _, row := range rows {
+		if row.Damage != nil {
+			return nil, t.unreadable(row)
+		}
+	}
+	return rows, nil
+}
+
+func (t *Table) unreadable(row Row) error {
+	return unreadableError{fmt.Errorf("row %q of table %s cannot be read, and RebuildKey would replace it: %w", row.Key, t.Name(), row.Damage)}
+}
+
+// unreadableError is a refusal: another attempt would find the same row.
+type unreadableError struct{ error }
+
+func (e unreadableError) Unwrap() []error { return []error{e.error, dialect.ErrRefused} }
+
+// Pages implements Store.
+func (t *Table) Pages(ctx context.Context, q dialect.Querier, fn func([]Row) error) error {
+	b, err := t.binding(ctx, q)
+	if err != nil {
+		return err
+	}
+	var last []any // the key as the database gave it, since a damaged row may have no other
+	return paginate(func(limit int) (rows []Row, err error) {
+		where := "true"
+		if last != nil {
+			where = fmt.Sprintf("(%s) > (%s)", dialect.Names(b.Key), dialect.Params(1, len(b.Key)))
+		}
+		clauses := fmt.Sprintf("WHERE %s ORDER BY %s LIMIT %d", where, dialect.Names(b.Key), limit)
+		err = scan(ctx, q, b.Name, b.read, clauses, slices.Clone(last), func(values []any) error {
+			rows = append(rows, t.format.decode(b, values))
+			last = append(last[:0], values[:len(b.Key)]...)
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+		for i, value := range last {
+			if read, isTime := value.(time.Time); isTime {
+				last[i] = b.Key[i].WriteTime(b.Key[i].ReadTime(read))
+			}
+		}
+		return rows, t.loadChildren(ctx, q, b, rows)
+	}, fn)
+}
+
+func scan(ctx context.Context, q dialect.Querier, table string, columns []dialect.Column, clauses string, args []any, row func([]any) error) error {
+	values, targets := make([]any, len(columns)), make([]any, len(columns))
+	for i := range values {
+		targets[i] = &values[i]
+	}
+	query := fmt.Sprintf("SELECT %s FROM %s %s", dialect.Names(columns), dialect.Quote(table), clauses)
+	if err := dialect.Each(ctx, q, query, args, targets, func() error { return row(values) }); err != nil {
+		return fmt.Errorf("read table %s: %w", table, err)
+	}
+	return nil
+}
