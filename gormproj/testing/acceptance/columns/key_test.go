@@ -210,7 +210,7 @@ func TestARowThatWasNotLoadedIsNeverOverwritten(t *testing.T) {
 	each(t, func(t *testing.T, db *gorm.DB) {
 		// The row appears after the engine has looked for it.
 		insert := sync.OnceValue(func() error { return db.Exec("INSERT INTO tallies VALUES ('a', 100)").Error })
-		app := testapp.Start(t, db, gormproj.Config{}, gormproj.Entity[tally](name, gormproj.On(func(e step, m *tally) error {
+		app := testapp.Start(t, db, gormproj.Config{}, gormproj.Entity[tally](name, gormproj.Listen(func(e step, m *tally) error {
 			m.Count++
 			if e.ID != "a" {
 				return nil
