@@ -56,6 +56,15 @@ func TestNoEventIsLostRepeatedOrSwapped(t *testing.T) {
 	}
 }
 
+func TestTheRowsFollowTheLogThatSurvivesAFailover(t *testing.T) {
+	t.Parallel()
+	r, err := run(t.Context(), options{mode: direct, seed: 1, events: 200, over: time.Second, takeoverAfter: 2 * time.Second, failovers: 1})
+	skipIfMissing(t, err)
+	testapp.Must(t, err)
+	t.Log(r)
+	testapp.Equal(t, len(r.lostPositions), 1)
+}
+
 func TestABrokenCheckpointFailsTheRun(t *testing.T) {
 	keepLogsIn(t)
 	for _, c := range []struct {

@@ -43,6 +43,23 @@ func (w world) standby(app *testapp.App) (failOver func()) {
 	}
 }
 
+func TestAnIngesterReadsAgainWhatItsDatabaseLost(t *testing.T) {
+	eachDatabase(t, func(w world) {
+		source, reader := w.source(), w.reader()
+		source.Append(deposits(0, 5)...)
+		w.arrives(source, reader, deposits(0, 5)...)
+		failOver := w.standby(reader)
+		deliverEach(source, deposits(5, 9))
+		w.arrives(source, reader, deposits(0, 9)...)
+
+		failOver()
+		testapp.Until(w, "it has caught up, though no new message came", func() bool { return reader.StatusOf("in").Position == 9 })
+		w.arrives(source, reader, deposits(0, 9)...)
+		source.Append(deposits(9, 12)...)
+		w.arrives(source, reader, deposits(0, 12)...)
+	})
+}
+
 func TestARelayCarriesOnWhenAFailoverLostOnlyItsProgress(t *testing.T) {
 	eachDatabase(t, func(w world) {
 		w = w.withStream(small)

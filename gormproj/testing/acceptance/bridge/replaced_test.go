@@ -98,7 +98,7 @@ func TestARunningIngesterStaysHaltedWhenTheNewStreamOutgrowsTheOld(t *testing.T)
 		w.arrives(source, reader, deposits(0, 1)...)
 		source.MustStop()
 		w.replaceStream()
-		w.halts(reader, "in", "was replaced")
+		testapp.Until(w, "it has seen the new stream", func() bool { return strings.Contains(reader.StatusOf("in").Error, "had 1 before") })
 
 		deliverEach(w.source(), deposits(10, 13))
 		testapp.Until(w, "it has seen the new messages", func() bool { return strings.Contains(reader.StatusOf("in").Error, "is not the one") })
