@@ -32,7 +32,7 @@ func affinityOf(c Column) affinity {
 		return textAffinity
 	case has("blob"), c.declared == "":
 		return blobAffinity
-	case has("real"), has("floa"), has("doub"):
+	case has("real"), has("floa"), has("doub"): //nolint:misspell // SQLite looks for just these letters
 		return realAffinity
 	}
 	return numericAffinity
@@ -77,7 +77,7 @@ func (s sqlite) Coerce(c Column, value driver.Value) (driver.Value, error) {
 		if readAsTime(c) {
 			return v, nil
 		}
-		return v.Format(timeLayouts[0]), nil
+		return nil, ErrUnpredictable // each driver spells it differently
 	case int64:
 		return coerceInteger(c, v)
 	case float64:
@@ -138,9 +138,9 @@ func coerceText(c Column, text string) (driver.Value, error) {
 	return coerceInteger(c, n)
 }
 
-// timeLayouts are those that SQLite's drivers read. The first is the one that is written.
+// timeLayouts are those that SQLite's drivers write or read.
 var timeLayouts = []string{
-	"2006-01-02 15:04:05.999999999-07:00", time.RFC3339Nano, "2006-01-02 15:04:05Z07:00",
+	"2006-01-02 15:04:05Z07:00", time.RFC3339, "2006-01-02 15:04:05 -0700 MST",
 	time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04", "2006-01-02T15:04", time.DateOnly,
 }
 
@@ -158,10 +158,7 @@ func (s sqlite) Evaluate(ctx context.Context, q Querier, c Column, value any) (d
 	for {
 		expression, isExpression := value.(Expression)
 		if !isExpression {
-			expression = Expression{"CAST(? AS real)", []any{value}}
-		}
-		if !isExpression && affinityOf(c) == textAffinity {
-			expression.SQL = "CAST(? AS text)"
+			expression = castFor(value)
 		}
 		if err := One(ctx, q, "SELECT "+expression.SQL, expression.Args, &value); err != nil {
 			return nil, err
@@ -175,4 +172,12 @@ func (s sqlite) Evaluate(ctx context.Context, q Querier, c Column, value any) (d
 			return nil, fmt.Errorf("it %w: %w", ErrRefused, err)
 		}
 	}
+}
+
+// castFor converts a value that Coerce could not: text to a float, and a float or a time to text.
+func castFor(value driver.Value) Expression {
+	if _, isText := value.(string); isText {
+		return Expression{"CAST(? AS real)", []any{value}}
+	}
+	return Expression{"CAST(? AS text)", []any{value}}
 }
