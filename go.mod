@@ -16,8 +16,8 @@ require (
 	go.opentelemetry.io/otel v1.28.0
 	go.opentelemetry.io/otel/metric v1.28.0
 	go.opentelemetry.io/otel/trace v1.28.0
-	go.uber.org/dig v1.17.1
-	go.uber.org/fx v1.21.0
+	go.uber.org/dig v1.18.0
+	go.uber.org/fx v1.23.0
 	golang.org/x/sync v0.13.0
 	golang.org/x/term v0.31.0
 	golang.org/x/text v0.24.0
