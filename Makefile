@@ -5,11 +5,12 @@ APIDIFF ?= .bin/apidiff-$(APIDIFF_VERSION)/apidiff
 TESTFLAGS ?= -timeout 20m
 SEED ?= 1
 FUZZTIME ?= 30s
+MODELTIME ?= 10m
 # The tests that need a database or a broker are a module of their own, so that apps don't inherit their dependencies.
 TESTING := gormproj/testing
 MODULE := github.com/projections/projections
 
-.PHONY: apidiff bench test test-setups chaos demo fuzz lint
+.PHONY: apidiff bench test test-setups chaos model demo fuzz lint
 
 # Tests on SQLite and PostgreSQL: the one in GORMPROJ_TEST_DSN, or a throwaway.
 test:
@@ -33,6 +34,10 @@ chaos:
 	.bin/chaos -seed $(SEED) -mode pgbouncer -events 50000 -faults 30 -over 15s -takeovers 1 -failovers 3
 	.bin/chaos -seed $(SEED) -mode sqlite -events 30000 -faults 20 -over 10s
 	.bin/chaos -seed $(SEED) -mode direct -events 1000 -faults 0 -takeovers 1 -takeover-after 0
+
+# The long run of the model-based test, from the seed SEED on. It stops at the first history that fails.
+model:
+	.ci/with-postgres go -C $(TESTING) test ./acceptance/history -v -timeout 0 -model.seed $(SEED) -model.time $(MODELTIME)
 
 # The library beside hand-written baselines. BENCHFLAGS="-run catch-up -rounds 3" picks a part.
 bench:
