@@ -3,7 +3,6 @@ package keys
 import (
 	"reflect"
 	"slices"
-	"strings"
 )
 
 // AggregateIDType returns the type of the ids that [AggregateID] extracts from an event, without
@@ -13,35 +12,30 @@ func AggregateIDType(event reflect.Type) (id reflect.Type, several bool) {
 	if _, err := AggregateID(event); err != nil {
 		return nil, false
 	}
-	id = indirectType(ownKeyType(pointee(event)))
+	fields, method, _ := ownKeySource(pointee(event)) // AggregateID has checked it
+	switch {
+	case method != nil:
+		id = method.Type.Out(0)
+	case len(fields) == 1:
+		id = fields[0].Type
+	default:
+		id = structOf(fields)
+	}
+	id = indirectType(id)
 	for isCollection(id) {
 		id, several = indirectType(id.Elem()), true
 	}
 	return id, several
 }
 
-// ownKeyType takes an event whose own key is known to be valid.
-func ownKeyType(event reflect.Type) reflect.Type {
-	all := fieldsOf(event)
-	tagged := shallowest(where(all, func(f field) bool {
-		return slices.Contains(strings.Split(f.Tag.Get("proj"), ","), "aggregateId")
-	}))
-	if len(tagged) > 0 {
-		return tagged[0].Type
-	}
-	if method, ok := reflect.PointerTo(event).MethodByName("AggregateID"); ok {
-		return method.Type.Out(0)
-	}
-	primary := taggedPrimary(all)
-	if len(primary) == 1 {
-		return primary[0].Type
-	}
-	parts := make([]reflect.StructField, len(primary))
-	for i, f := range primary {
-		parts[i] = reflect.StructField{Name: f.Name, Type: f.Type}
-		if !f.IsExported() || slices.Contains(names(primary[:i]), f.Name) {
-			return reflect.TypeFor[any]() // no struct can have such fields
+// structOf returns the type of an unnamed struct of the fields, or any if no struct can have them.
+func structOf(fields []field) reflect.Type {
+	parts := make([]reflect.StructField, len(fields))
+	for i, f := range fields {
+		if !f.IsExported() || slices.Contains(names(fields[:i]), f.Name) {
+			return reflect.TypeFor[any]()
 		}
+		parts[i] = reflect.StructField{Name: f.Name, Type: f.Type}
 	}
 	return reflect.StructOf(parts)
 }

@@ -64,24 +64,35 @@ func AggregateID(event reflect.Type) (Extractor, error) {
 	return extract, err
 }
 
-// ownKey returns an empty origin if the event has no key of its own.
-func ownKey(event reflect.Type, target *Space) (origin string, _ collector, _ error) {
+// ownKeySource finds where an event keeps its own key: in fields, in a method, or nowhere.
+func ownKeySource(event reflect.Type) ([]field, *reflect.Method, error) {
 	all := fieldsOf(event)
-	fields := shallowest(where(all, func(f field) bool {
+	tagged := shallowest(where(all, func(f field) bool {
 		return slices.Contains(strings.Split(f.Tag.Get("proj"), ","), "aggregateId")
 	}))
-	if len(fields) > 1 {
-		return "aggregate id", nil, fmt.Errorf("fields %s are all tagged: keep one tag, or %s",
-			strings.Join(names(fields), ", "), declareKey(event))
+	if len(tagged) > 1 {
+		return nil, nil, fmt.Errorf("fields %s are all tagged: keep one tag, or %s",
+			strings.Join(names(tagged), ", "), declareKey(event))
 	}
-	if len(fields) == 0 {
-		if method, ok := reflect.PointerTo(event).MethodByName("AggregateID"); ok {
-			collect, err := methodCollector(event, method, target)
-			return "method AggregateID", collect, err
-		}
-		fields = taggedPrimary(all)
+	if len(tagged) == 1 {
+		return tagged, nil, nil
 	}
-	if len(fields) == 0 {
+	if method, ok := reflect.PointerTo(event).MethodByName("AggregateID"); ok {
+		return nil, &method, nil
+	}
+	return taggedPrimary(all), nil, nil
+}
+
+// ownKey returns an empty origin if the event has no key of its own.
+func ownKey(event reflect.Type, target *Space) (origin string, _ collector, _ error) {
+	fields, method, err := ownKeySource(event)
+	switch {
+	case err != nil:
+		return "aggregate id", nil, err
+	case method != nil:
+		collect, err := methodCollector(event, *method, target)
+		return "method AggregateID", collect, err
+	case len(fields) == 0:
 		return "", nil, nil
 	}
 	origin = "key field " + strings.Join(names(fields), ", ")
