@@ -61,7 +61,7 @@ func (d *driver) apply(s step) (result outcome) {
 		result.Differing, err = d.verify(ctx, s.Name)
 	case redact:
 		result.Redacted, err = d.main.Redact(ctx, s.Account, func(r *gormproj.Record) error {
-			r.Event = posted{s.Account, s.Amount}
+			r.Event = posted(s)
 			return nil
 		})
 	case start:
@@ -166,7 +166,11 @@ func (d *driver) start(specs system, settings start) *testapp.App {
 		projections = append(projections, define(d.specs, s, settings.Partitions, &d.faults))
 	}
 	config := gormproj.Config{Events: eventTypes, BatchSize: settings.BatchSize, Attempts: 2}
-	return testapp.Start(d.t, d.database.Open(d.t), config, projections...)
+	db := d.database.Open(d.t)
+	pool, err := db.DB()
+	testapp.Must(d.t, err)
+	pool.SetMaxIdleConns(16) // or opening connections takes most of the time on PostgreSQL
+	return testapp.Start(d.t, db, config, projections...)
 }
 
 // stop ends those of the processes that are running, and frees their connections.

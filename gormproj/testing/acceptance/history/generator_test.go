@@ -126,15 +126,29 @@ func (g *generator) randomEvents(withFaults bool) []event {
 	for i := range events {
 		e := event{Position: g.head() + int64(i) + 1, Amount: g.random.IntN(100), Imported: g.oneIn(8)}
 		e.Kind = oneOf(g, posting, posting, posting, fanOut, fanOut, closing)
-		for range map[eventKind]int{posting: 1, fanOut: g.random.IntN(5), closing: g.random.IntN(3)}[e.Kind] {
+		for range g.randomAccountCount(e.Kind) {
 			e.Accounts = append(e.Accounts, oneOf(g, accounts...))
 		}
-		if s := oneOf(g, g.system...); withFaults && g.oneIn(4) && canFail(s, e) {
+		if s := oneOf(g, g.system...); withFaults && g.oneIn(4) && len(e.Accounts) > 0 {
 			e.Fault = &fault{Projection: s.Name, Key: oneOf(g, e.Accounts...), EveryKey: g.rekeys(s) || g.oneIn(4)}
+			if !g.canFail(e, events[:i]) {
+				e.Fault = nil
+			}
 		}
 		events[i] = e
 	}
 	return events
+}
+
+func (g *generator) randomAccountCount(kind eventKind) int {
+	switch kind {
+	case posting:
+		return 1
+	case fanOut:
+		return g.random.IntN(5)
+	default:
+		return g.random.IntN(3)
+	}
 }
 
 func (g *generator) commit()   { g.add(commit{g.randomEvents(true)}) }
@@ -314,7 +328,7 @@ func (g *generator) deploy() {
 	if g.hasEffects() { // they show which version they saw
 		g.check()
 	}
-	rolling := g.canRunPeer() && !(g.hasEffects() && g.anyHalted()) && g.oneIn(2)
+	rolling := g.canRunPeer() && (!g.hasEffects() || !g.anyHalted()) && g.oneIn(2)
 	g.add(deploy{Name: p.Name, Rolling: rolling}, check{})
 	g.hasPeer = false
 }

@@ -9,13 +9,14 @@
 //	driver_test.go      the steps, on real engines
 //	compare_test.go     the engine's state beside the reference's
 //
-// A new operation needs a step, a move in the generator, and a case in reference.apply and in driver.apply.
+// A new operation needs a step in everyStep, a move in the generator, and a case in reference.apply and in driver.apply.
 // A new kind of projection needs a field in spec, which randomSystem, the reference and define then read.
 package history_test
 
 import (
 	"flag"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -24,9 +25,11 @@ import (
 	"github.com/projections/projections/gormproj/testing/testapp"
 )
 
+const quickHistories = 4
+
 var (
 	firstSeed = flag.Uint64("model.seed", 1, "the seed of the first history")
-	histories = flag.Uint64("model.histories", 4, "how many histories to play, with consecutive seeds")
+	histories = flag.Uint64("model.histories", quickHistories, "how many histories to play, with consecutive seeds")
 	duration  = flag.Duration("model.time", 0, "play histories for this long, instead of a fixed number")
 )
 
@@ -43,17 +46,44 @@ func TestRandomHistoriesAgreeWithTheReference(t *testing.T) {
 	for played := uint64(0); more(played) && !t.Failed(); played++ {
 		seed := *firstSeed + played
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
-			dbtest.Each(t, func(t *testing.T, d dbtest.Database) { play(t, d, seed) })
+			specs, steps := generate(seed)
+			dbtest.Each(t, func(t *testing.T, d dbtest.Database) { play(t, d, specs, steps) })
+			t.Cleanup(func() {
+				if t.Failed() {
+					t.Logf("repeat it with: make model SEED=%d", seed)
+				}
+			})
 		})
 	}
 }
 
-func play(t *testing.T, d dbtest.Database, seed uint64) {
-	specs, steps := generate(seed)
+func TestTheFirstSeedsHaveEveryStep(t *testing.T) {
+	seen := map[reflect.Type]bool{}
+	for seed := range uint64(quickHistories) {
+		_, steps := generate(seed + 1)
+		for _, s := range steps {
+			seen[reflect.TypeOf(s)] = true
+		}
+	}
+	for _, s := range everyStep {
+		if !seen[reflect.TypeOf(s)] {
+			t.Errorf("no history has the step %T", s)
+		}
+	}
+}
+
+func TestASeedFixesItsHistory(t *testing.T) {
+	for seed := range uint64(10) {
+		testapp.Equal(t, describe(generate(seed)), describe(generate(seed)))
+	}
+}
+
+// play runs a history, which may also be one that is written out to narrow down a failure.
+func play(t *testing.T, d dbtest.Database, specs system, steps []step) {
 	begun := 0
 	defer func() {
 		if t.Failed() {
-			t.Logf("repeat it with: make model SEED=%d\n%s", seed, describe(specs, steps[:begun]))
+			t.Logf("the history so far:\n%s", describe(specs, steps[:begun]))
 		}
 	}()
 	want, got := newReference(specs), newDriver(t, d, specs)

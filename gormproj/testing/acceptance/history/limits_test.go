@@ -13,6 +13,8 @@ const (
 	avoidRefoldingReorderedUpstreams = true
 	// If a parked letter is discarded while an earlier one under its key stays, the downstreams go on listing their copies of it.
 	avoidDiscardingBehindAFault = true
+	// An in-memory downstream is not rebuilt when an upstream switches to a new version, so it keeps the old one's skips and retries.
+	avoidDeployingAboveMemory = true
 )
 
 // uncertainty is what the reference notes only so that the generator can tell which steps have one right outcome.
@@ -80,7 +82,7 @@ func (r *reference) canDiscard(p *projection, l letter) bool {
 		_, fails := p.failingKey(earlier.message, earlier.keys)
 		return fails && earlier.failedKey == l.failedKey && earlier.Position < l.Position
 	})
-	return !(avoidDiscardingBehindAFault && behindAFault && r.publishes(p.Name))
+	return !avoidDiscardingBehindAFault || !behindAFault || !r.publishes(p.Name)
 }
 
 // refoldsReordered reports whether a replay of these projections would fold a reordered upstream that is not among them.
@@ -108,23 +110,26 @@ func (r *reference) owesEffectsThroughMerge(p *projection) bool {
 
 func (r *reference) canRebuildKey(p *projection) bool {
 	refolds := slices.ContainsFunc(r.withDownstreams(p), func(member *projection) bool { return r.refoldsReordered(member) })
-	return p.Store != noStore && !(avoidRefoldingReorderedUpstreams && refolds)
+	return p.Store != noStore && (!avoidRefoldingReorderedUpstreams || !refolds)
 }
 
 // canVerify leaves out the cases in which the documentation allows differences, but does not say which.
 func (r *reference) canVerify(p *projection) bool {
-	return p.Store != noStore && !r.refoldsReordered(p) && !(p.uneven && p.reordered())
+	return p.Store != noStore && !r.refoldsReordered(p) && (!p.uneven || !p.reordered())
 }
 
 func (r *reference) canRestart() bool {
 	refolds := slices.ContainsFunc(r.projections, func(p *projection) bool {
 		return p.mergedLate && (r.feedsStore(p.Name, memoryStore) || p.Store == memoryStore && r.publishes(p.Name))
 	})
-	return !(avoidRefoldingReorderedUpstreams && refolds)
+	return !avoidRefoldingReorderedUpstreams || !refolds
 }
 
 func (r *reference) canDeploy(p *projection) bool {
-	return r.canRestart() && r.canRebuild(p)
+	changesMemory := slices.ContainsFunc(r.withDownstreams(p), func(member *projection) bool {
+		return member.unsettled() && r.feedsStore(member.Name, memoryStore)
+	})
+	return r.canRestart() && r.canRebuild(p) && (!avoidDeployingAboveMemory || !changesMemory)
 }
 
 // canRunPeer reports whether a second process has one right outcome. An in-memory
@@ -133,15 +138,21 @@ func (y system) canRunPeer() bool {
 	return !slices.ContainsFunc(y, func(s spec) bool { return s.Store == memoryStore && y.publishes(s.Name) })
 }
 
-// canFail reports whether a fault of the event in the projection has one right outcome.
-func canFail(s spec, e event) bool {
+// canFail reports whether an event's fault has one right outcome. pending are the events that are committed with it.
+func (r *reference) canFail(e event, pending []event) bool {
+	s := r.named(e.Fault.Projection).spec
 	switch {
-	case len(e.Accounts) == 0:
-		return false
 	case e.Kind == closing && len(s.Upstreams) > 0:
 		return false // whether it gets a state at all can change in a rebuild
 	case s.Policy == gormproj.Skip && s.Partitioned && s.ReadsLog && len(e.Accounts) > 1:
 		return false // each partition skips its own part of a fan-out
+	case s.Policy == gormproj.Halt && s.Partitioned:
+		// Status shows the first halt only, so that of a second partition could come after the Resume.
+		atOtherKey := func(other *event) bool {
+			return other.Fault != nil && other.Fault.Projection == s.Name && other.Fault.Key != e.Fault.Key
+		}
+		return !e.Fault.EveryKey && !slices.ContainsFunc(r.log, atOtherKey) &&
+			!slices.ContainsFunc(pending, func(other event) bool { return atOtherKey(&other) })
 	}
 	return true
 }

@@ -46,6 +46,11 @@ type (
 	}
 )
 
+var everyStep = []step{
+	commit{}, rollBack{}, heal{}, check{}, pause{}, resume{}, resolve{}, rebuild{}, rebuildKey{},
+	verify{}, redact{}, stop{}, start{}, startPeer{}, stopPeer{}, deploy{},
+}
+
 // outcome is what a step returns to its caller.
 type outcome struct {
 	FailedAgain bool     // of resolve
