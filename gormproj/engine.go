@@ -6,7 +6,7 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/dialect/dialects"
 	"github.com/projections/projections/gormproj/internal/engine"
 	"github.com/projections/projections/gormproj/internal/schema"
 )
@@ -30,7 +30,7 @@ func New(db *gorm.DB, cfg Config) (*Engine, error) {
 
 // SchemaSQL returns the SQL that creates the library's tables in db's dialect, for use with Config.ExternalSchema.
 func SchemaSQL(db *gorm.DB) (string, error) {
-	d, err := dialect.Of(db)
+	d, err := dialects.Of(db)
 	if err != nil {
 		return "", fmt.Errorf("gormproj: %w", err)
 	}

@@ -38,7 +38,7 @@ type DB struct {
 func Open(root *gorm.DB, pool *hook.Pool, d dialect.Dialect, takeover time.Duration) *DB {
 	sqlDB, _ := pool.GetDBConn()
 	db := &DB{DB: sqlDB, Dialect: d, Syntax: d.Syntax(), Watchdog: d.Watchdog(takeover), root: root, share: shareOf(sqlDB.Stats().MaxOpenConnections)}
-	if db.Syntax.OneWriter {
+	if db.Dialect.OneWriter() {
 		db.writer = &writeLock{turn: semaphore.NewWeighted(1), appWaits: pool.Active}
 	}
 	return db
@@ -63,7 +63,7 @@ func (db *DB) Snapshot(ctx context.Context, fn func(*sql.Conn) error) error {
 		_, _ = conn.ExecContext(context.WithoutCancel(ctx), "ROLLBACK")
 		_ = conn.Close()
 	}()
-	if _, err := conn.ExecContext(ctx, db.Syntax.BeginRead); err != nil {
+	if err := db.Dialect.BeginSnapshot(ctx, conn); err != nil {
 		return err
 	}
 	return fn(conn)
@@ -77,19 +77,19 @@ type Foreign interface {
 
 // Troubled reports whether err is the database's doing, and will pass.
 func (db *DB) Troubled(err error) bool {
-	if fault := db.Dialect.Blame(err); fault == dialect.Trouble || fault == dialect.ReadOnly || errors.Is(err, errBroken) {
+	class := db.Dialect.Classify(err)
+	if class == dialect.Transient || class == dialect.ReadOnly || errors.Is(err, errBroken) {
 		return true
 	}
 	var foreign Foreign
 	var network *net.OpError
-	var unsent interface{ SafeToRetry() bool }
 	return !errors.As(err, &foreign) &&
-		(errors.As(err, &network) || errors.As(err, &unsent) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, sql.ErrTxDone))
+		(errors.As(err, &network) || db.Dialect.Disconnected(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, sql.ErrTxDone))
 }
 
 // Refused reports whether err means that the data will never be accepted.
 func (db *DB) Refused(err error) bool {
-	return db.Dialect.Blame(err) == dialect.Refusal || errors.Is(err, dialect.ErrRefused)
+	return db.Dialect.Classify(err) == dialect.Refused || errors.Is(err, dialect.ErrRefused)
 }
 
 // Backoff paces the retries of work that met trouble.

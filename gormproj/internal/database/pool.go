@@ -41,7 +41,7 @@ func shareOf(poolSize int) share {
 
 // ProjectionLimit is how many of a projection's workers may be in a transaction at once.
 func (db *DB) ProjectionLimit() int64 {
-	if db.Syntax.OneWriter {
+	if db.Dialect.OneWriter() {
 		return math.MaxInt32 // a transaction takes its connection only to write, and they take turns at that
 	}
 	return db.share.perProjection
@@ -83,7 +83,7 @@ func (db *DB) WithConn(ctx context.Context, use func(*sql.Conn)) error {
 // dropReadOnly closes the idle connections that refuse writes, if cause came from such a one.
 // The pool would keep them for ever, though new ones may reach a primary.
 func (db *DB) dropReadOnly(ctx context.Context, cause error) {
-	if cause == nil || db.Syntax.ReadOnly == "" || db.Dialect.Blame(cause) != dialect.ReadOnly {
+	if cause == nil || db.Dialect.Classify(cause) != dialect.ReadOnly {
 		return
 	}
 	// The pool hands out the connection that was returned last, so the first writable one ends the search.
@@ -92,8 +92,7 @@ func (db *DB) dropReadOnly(ctx context.Context, cause error) {
 		if err != nil {
 			return
 		}
-		var readOnly bool
-		_ = dialect.One(ctx, conn, db.Syntax.ReadOnly, nil, &readOnly) // the pool drops a broken one by itself
+		readOnly, _ := db.Dialect.ReachesReadOnlyServer(ctx, conn) // the pool drops a broken one by itself
 		if !readOnly {
 			_ = conn.Close()
 			return

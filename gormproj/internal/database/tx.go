@@ -188,7 +188,7 @@ func (t *Tx) QueryContext(ctx context.Context, query string, args ...any) (*sql.
 // Lock prepares for a query that locks rows. Where locks are the whole database's,
 // it leaves the transaction unopened: the writer must then compare and set.
 func (t *Tx) Lock() error {
-	if t.DB.Syntax.OneWriter {
+	if t.DB.Dialect.OneWriter() {
 		return nil
 	}
 	return t.Open()

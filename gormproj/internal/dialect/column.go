@@ -7,41 +7,52 @@ import (
 	"time"
 )
 
-// Column is a column as the database knows it.
+// Column describes a column. Dialect.Columns fills in every field. For the library's own tables,
+// callers may instead give just a Name and a Type: text, smallint, integer, bigint or BytesType.
 type Column struct {
-	Name    string
-	Type    string // without length or precision, as a cast would cut a value to fit those
-	Collate bool   // it is text, ordered otherwise than by its bytes
+	Name string
+	// Type has no length or precision, as a cast to those would silently cut a value.
+	Type string
 	// LooseEquality is set if the database may take two different values as equal, as it does in citext.
 	LooseEquality bool
 	// Zone is set if the column drops a time's zone, and the driver reads it in one other than UTC.
 	Zone *time.Location
 
-	declared string // Type with its length or precision
-	enum     bool   // it, or its element if it is an array
-	// size and scale are the numbers in declared. size is meaningful only if sized is set.
-	sized       bool
-	size, scale int
-	dates       dateHandling
+	// The remaining fields are for the dialect that filled them in.
+
+	Declared    string // Type with its length or precision
+	Collate     bool   // the column is text that is not ordered by its bytes
+	Enum        bool   // the type, or an array's element type, is an enum
+	Sized       bool   // Declared has a length or a precision
+	Size, Scale int    // the numbers in Declared, if Sized is set
+	Dates       DateHandling
 }
 
-// dateHandling says which times a column takes as calendar dates.
-type dateHandling int
+// BytesType is the Column.Type of a binary column, for which databases have no common name.
+const BytesType = "{bytes}"
 
+// DateHandling says which times a column stores as calendar dates.
+type DateHandling int
+
+// The values of DateHandling.
 const (
-	noDates dateHandling = iota
-	midnightsAreDates
-	allAreDates
+	NoDates DateHandling = iota
+	MidnightsAreDates
+	AllAreDates
 )
 
-// Coercer tells what a column gives back for a value that was written to it.
+// Coercer predicts what a column gives back for a value that was written to it. Columns round,
+// pad and reformat values, and a cached model must equal the one that would be loaded.
 type Coercer interface {
 	// Preserves reports whether the column gives back unchanged every value that has the sample's
-	// type and that it accepts. A json.RawMessage stands for JSON whose formatting does not matter.
+	// type and that it accepts. False is always a safe answer. A json.RawMessage stands for JSON
+	// whose formatting does not matter.
 	Preserves(c Column, sample any) bool
-	// Coerce works the result out without the database, or returns ErrUnpredictable.
+	// Coerce returns exactly what Upsert and then a SELECT would, without using the database. It
+	// returns ErrUnpredictable if it cannot be sure. Any other error means that the column refuses the value.
 	Coerce(c Column, value driver.Value) (driver.Value, error)
-	// Evaluate asks the database. The value is a driver.Value or an Expression.
+	// Evaluate asks the database for the same result, and writes nothing. The value is an
+	// Expression, or a driver.Value for which Coerce returned ErrUnpredictable.
 	Evaluate(ctx context.Context, q Querier, c Column, value any) (driver.Value, error)
 }
 
@@ -58,7 +69,7 @@ type Expression struct {
 // sorts, and so that the result does not depend on how a driver sends zones.
 func (c Column) WriteTime(t time.Time) time.Time {
 	switch {
-	case c.dates == allAreDates, c.dates == midnightsAreDates && IsMidnight(t):
+	case c.Dates == AllAreDates, c.Dates == MidnightsAreDates && IsMidnight(t):
 		return Date(t)
 	case c.Zone != nil && !t.IsZero():
 		t = sameClock(t.In(c.Zone), time.UTC)
@@ -91,4 +102,20 @@ func sameClock(t time.Time, zone *time.Location) time.Time {
 	year, month, day := t.Date()
 	hour, minute, second := t.Clock()
 	return time.Date(year, month, day, hour, minute, second, t.Nanosecond(), zone)
+}
+
+// timeLayouts are those that SQLite's drivers write or read.
+var timeLayouts = []string{
+	"2006-01-02 15:04:05Z07:00", time.RFC3339, "2006-01-02 15:04:05 -0700 MST",
+	time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04", "2006-01-02T15:04", time.DateOnly,
+}
+
+// ParseTime reads a time that a column holds as text.
+func ParseTime(text string) (time.Time, bool) {
+	for _, layout := range timeLayouts {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t, true
+		}
+	}
+	return time.Time{}, false
 }

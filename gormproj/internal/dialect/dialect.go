@@ -1,142 +1,184 @@
-// Package dialect is the one place where PostgreSQL and SQLite differ.
+// Package dialect is the interface to all that differs between databases, with helpers for its
+// callers and its implementations. Each database has a subpackage, package dialects chooses among
+// them, and gormproj/testing/conformance holds the tests that every one must pass.
 //
-// SQL elsewhere is common to both. It numbers its parameters $1, $2, ... in order of
-// first appearance, which is how SQLite counts them.
+// SQL outside the implementations is the same for every database. It quotes names with double
+// quotes, uses savepoints, partial indexes, ON CONFLICT DO NOTHING and NULLS FIRST, and numbers
+// its parameters $1, $2, ... in order of first appearance, which is how SQLite counts them.
 package dialect
 
 import (
 	"context"
 	"database/sql"
-	"errors"
-	"fmt"
 	"iter"
-	"strings"
 	"time"
 
 	"gorm.io/gorm"
 )
 
-// Querier runs statements, in a transaction or not.
-type Querier interface {
-	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-	PrepareContext(ctx context.Context, query string) (*sql.Stmt, error)
-}
-
-// Pool is a Querier that limits its use of connections. Each runs its query within Borrow.
-type Pool interface {
-	Querier
-	// Borrow waits for the right to use one connection, which lasts until use returns.
-	Borrow(ctx context.Context, use func(Querier) error) error
-}
-
-// Syntax holds the fragments of SQL that differ.
-type Syntax struct {
-	// Now is the database's clock, in microseconds since 1970.
-	Now string
-	// Server is text that changes when the database restarts, or another server takes its place.
-	Server string
-	// ReadOnly, if any, is a query that tells whether its connection refuses writes.
-	ReadOnly string
-	// Lock and TryLock follow a SELECT to lock its rows; TryLock leaves out rows that are taken.
-	Lock, TryLock string
-	// Bytewise follows a text expression to order it as Go orders strings.
-	Bytewise string
-	// OrderedTime, if any, wraps a time expression so that it orders as the instant does.
-	OrderedTime func(expression string) string
-	// Param spells the nth parameter, where each is used once and there may be very many.
-	Param func(n int) string
-	// BeginRead opens a transaction that sees one snapshot and blocks no writer.
-	BeginRead string
-	// LockSchema, if any, keeps other processes' DDL out until the transaction ends.
-	LockSchema string
-	// Redraw, if any, sends the outbox rows in the array $1 to the back of the queue.
-	Redraw string
-	// Vacuum, if any, reclaims the space of rows that have left the outbox.
-	Vacuum string
-	// Notify, if any, makes the processes that Listen look at the database.
-	Notify string
-	// Types turns the placeholders in DDL into column types.
-	Types *strings.Replacer
-	// OneWriter is set when a writing transaction shuts out every other.
-	OneWriter bool
-}
-
-// Dialect is a database's way of doing things. It is safe for concurrent use.
+// Dialect is one database's implementation of the operations that differ. Where a database has no
+// need of an operation, the method does nothing, so callers never ask which database they have.
+//
+// A Dialect has no state, and is safe for concurrent use by goroutines and by processes.
+// A parameter named tx must be an open transaction. One named q may be a transaction or a pool.
+// Errors must wrap the driver's, for Classify.
 type Dialect interface {
-	Syntax() *Syntax
-	// Inspect refuses a database that is too old, and finds out what its driver needs.
-	Inspect(ctx context.Context, q Querier) (Setup, error)
-	// Tuning is DDL that follows the creation of the library's tables.
-	Tuning() []string
-	// Watchdog is a SQL expression that makes the server end the transaction, and so
-	// free its locks, once the client has been silent for the given time.
-	Watchdog(silence time.Duration) string
-
-	// Begin opens a transaction for writing. end rolls it back, unless it has committed, and frees its connection.
-	Begin(ctx context.Context, db *sql.DB) (tx *sql.Tx, end func(), err error)
-	// Sequence moves the oldest committed outbox rows to the end of the log, and observes the
-	// log afterwards. atomically runs its argument in a transaction. It may fail with ErrRaced.
-	Sequence(ctx context.Context, q Querier, known Tip, atomically func(func(Querier) error) error) (Sequenced, error)
-	// Listen calls wake with a hint of the log's head, or with 0 for other news, whenever
-	// a process has some. It returns nil at once if the database cannot tell.
-	Listen(ctx context.Context, db *sql.DB, wake func(head int64)) error
-
-	// Upsert writes rows, given as one value after another. No key may come twice.
-	Upsert(ctx context.Context, q Querier, t Table, values []any) error
-	// Match yields conditions that between them select the rows whose columns equal one
-	// of the tuples, given as one value after another. No other parameter may precede them.
-	Match(columns []Column, values []any) iter.Seq2[string, []any]
-
+	Connections
+	Transactions
+	Outbox
+	Notifier
+	Rows
+	Schema
 	Coercer
-	// Columns describes a table's columns by name. It is empty if there is no such table.
+}
+
+// Connections checks the database at startup, and interprets its driver's errors.
+type Connections interface {
+	// Inspect fails if the database is too old, and otherwise finds out what its driver needs.
+	// It writes nothing, and works before the library's tables exist.
+	Inspect(ctx context.Context, q Querier) (Setup, error)
+	// Syntax returns the SQL fragments to use until Inspect has returned better ones. Callers must not change them.
+	Syntax() *Syntax
+	// CheckPool fails unless all of the pool's connections see the same database. The library's tables must exist.
+	CheckPool(ctx context.Context, db *sql.DB) error
+	// ReachesReadOnlyServer reports whether the connection refuses writes that a new one might
+	// accept, as after a failover.
+	ReachesReadOnlyServer(ctx context.Context, conn *sql.Conn) (bool, error)
+	// Classify finds the driver's error in err's tree, and says what caused it. It returns Unknown for
+	// nil and when in doubt: a wrong Transient is retried for ever, and a wrong Refused blames an event.
+	Classify(err error) ErrorClass
+	// Disconnected reports whether err is the driver's own report of a broken connection.
+	// Errors from package net need not be recognised.
+	Disconnected(err error) bool
+}
+
+// Transactions begins transactions.
+type Transactions interface {
+	// OneWriter reports whether a transaction from Begin blocks every other writer, the app's
+	// included, until it ends. Such a database has no row locks. It is the only capability that
+	// callers may branch on, as it changes their strategy: they read and compute before Begin,
+	// guard their writes by compare-and-set, keep transactions short, and leave gaps between them.
+	OneWriter() bool
+	// Begin opens a transaction for writing, in which each statement sees all that has committed
+	// before it. The library's tables must exist. If ctx ends, the transaction rolls back.
+	// After a success the caller must call end, which rolls back unless the transaction has
+	// committed, and returns the connection to the pool with its settings unchanged.
+	Begin(ctx context.Context, db *sql.DB) (tx *sql.Tx, end func(), err error)
+	// BeginSnapshot opens a transaction on conn that sees the database as it was at its first read,
+	// and takes no write lock. The caller ends it by running ROLLBACK.
+	BeginSnapshot(ctx context.Context, conn *sql.Conn) error
+	// Watchdog returns a SQL expression. Once a transaction has selected it, the server ends that
+	// transaction, and so frees its locks, if the client is silent for the given time.
+	// For a database without a server, the expression has no effect.
+	Watchdog(silence time.Duration) string
+}
+
+// Outbox takes events from the app's transactions to the log.
+type Outbox interface {
+	// Enqueue inserts at least one event into the outbox, in one statement and in order. values
+	// holds the EventColumns of one event after another. The result is only for passing to Requeue.
+	Enqueue(ctx context.Context, tx Querier, values []any) (rows []int64, err error)
+	// Requeue puts rows that tx enqueued behind those of every transaction that has committed
+	// since, and keeps their order. It ignores rows that a savepoint has rolled back.
+	Requeue(ctx context.Context, tx Querier, rows []int64) error
+	// Sequence atomically moves up to SequenceRows of the oldest committed outbox rows to the end
+	// of the log, at consecutive positions, and observes the log afterwards. It drops an imported
+	// event whose id is in the log already. However many processes call it at once, each event
+	// gets one position; a call that loses such a race may fail with ErrRaced.
+	// q must not be a transaction. atomically runs its argument in one from Begin.
+	Sequence(ctx context.Context, q Querier, known Tip, atomically func(func(Querier) error) error) (Sequenced, error)
+	// VacuumOutbox reclaims the space of rows that have left the outbox, without blocking Enqueue.
+	// q must not be a transaction.
+	VacuumOutbox(ctx context.Context, q Querier) error
+}
+
+// Notifier tells other processes of changes before their next poll. Notifications may be lost.
+type Notifier interface {
+	// Notify makes every Listen on this database call wake with 0. In a transaction, it takes effect at the commit.
+	Notify(ctx context.Context, q Querier) error
+	// Listen calls wake with 0 once it is listening and after each Notify, and with the log's head
+	// after each Sequence that advances it. The calls come from the caller's goroutine. Listen holds
+	// none of db's connections while it waits, and returns an error when ctx ends or its connection
+	// breaks. It returns nil at once if the database or its driver has no notifications.
+	Listen(ctx context.Context, db *sql.DB, wake func(head int64)) error
+}
+
+// Rows writes and finds rows in bulk. Its values are driver.Values, one row after another, and may be of any number.
+type Rows interface {
+	// Upsert inserts rows, and updates those whose key exists. No key may come twice.
+	// It may use several statements, so it is atomic only in a transaction.
+	Upsert(ctx context.Context, q Querier, t Table, values []any) error
+	// CheckUpsert fails if Upsert could not work on the table, as when its key has no unique index. It writes nothing.
+	CheckUpsert(ctx context.Context, q Querier, t Table) error
+	// Match yields conditions, with their arguments, that between them select the rows whose columns
+	// equal one of the tuples in values. No other parameter may precede a condition in its statement.
+	Match(columns []Column, values []any) iter.Seq2[string, []any]
+}
+
+// Schema creates and describes tables.
+type Schema interface {
+	// DDL replaces these placeholders in a statement. The result is part of the stored format.
+	//
+	//	{serial}     a 64-bit primary key that the database assigns, in rising order
+	//	{position}   a 64-bit primary key
+	//	{text}       text that is compared and ordered by its bytes
+	//	{bytes}, {json}, {time}, {float}
+	//	{clustered}  follows CREATE TABLE (...), for a table that is read by its primary key
+	DDL(template string) string
+	// Tuning returns the statements to run after the tables of format 1 have been created.
+	Tuning() []string
+	// LockSchema waits until no other transaction that has called it is open. It may do nothing if
+	// a transaction that writes already blocks all others.
+	LockSchema(ctx context.Context, tx Querier) error
+	// Columns describes a table's columns by name. The result is empty if there is no such table.
 	Columns(ctx context.Context, q Querier, table string) (map[string]Column, error)
-	// References lists the foreign keys into a table. With freeze, no row can start to
-	// refer to the table until the transaction ends.
+	// References lists the foreign keys into a table. With freeze, q must be a transaction from
+	// Begin, and no other can make a row refer to the table until it ends.
 	References(ctx context.Context, q Querier, table string, freeze bool) ([]Reference, error)
 	// AutoMigrate runs GORM's migrator, safely beside other processes that do the same. It runs no
 	// DDL for a table that is up to date, and keeps the app's indexes, triggers and views.
 	AutoMigrate(db *gorm.DB, models ...any) error
-
-	// Blame says whose fault an error from the driver is.
-	Blame(err error) Fault
 }
 
-// Sequenced is the outcome of one Sequence call.
-type Sequenced struct {
-	Observation
-	Moved int // rows taken from the outbox
+// Syntax holds the fragments that callers put into their own SQL. They use each one unconditionally.
+type Syntax struct {
+	// Now is an expression for the database's clock, in microseconds since 1970.
+	Now string
+	// Server is an expression for text that changes when the database restarts, or another server takes its place.
+	Server string
+	// Lock and TryLock follow a SELECT to lock its rows. TryLock leaves out the rows that another
+	// transaction has locked. Both are empty if the database has one writer.
+	Lock, TryLock string
+	// Param returns the nth parameter of a statement that uses each once, in order, and may have very many.
+	Param func(n int) string
+	// OrderedText returns an expression for the column that compares as Go's strings do. With
+	// forPrefix it can be compared with any text, and otherwise only with values of the column's type.
+	OrderedText func(c Column, forPrefix bool) string
+	// OrderedTime wraps a time column or parameter so that it compares as the instant does.
+	OrderedTime func(expression string) string
 }
 
-// ErrRaced means that another process was numbering the same events. Try again at once.
-var ErrRaced = errors.New("another process numbered the events")
-
-// sequenceRows is the most rows that one Sequence call moves.
-const sequenceRows = 5000
+// Setup is what a database needs, given the driver and the settings that the app chose.
+type Setup struct {
+	Syntax *Syntax
+	// RetryBegin, unless nil, must wrap the beginning of the app's transactions. Without it
+	// they would fail, instead of waiting, while the engine writes.
+	RetryBegin func(ctx context.Context, begin func() error) error
+	// Warning, unless empty, names a setting that the app should change.
+	Warning string
+}
 
 // Table is the target of an Upsert.
 type Table struct {
 	Name    string
 	Columns []Column
-	Key     []Column // the first of Columns; empty for a plain insert
+	Key     []Column // a prefix of Columns; empty for a plain insert
 	// RewriteKey makes an update write the key too, which matters where a column has LooseEquality.
 	RewriteKey bool
 }
 
 // Reference is a foreign key.
 type Reference struct {
-	Table    string // quoted
+	Table    string // the referring table, quoted
 	From, To []Column
-}
-
-// Of returns the dialect of db.
-func Of(db *gorm.DB) (Dialect, error) {
-	switch name := db.Name(); name {
-	case "postgres":
-		return postgres{}, nil
-	case "sqlite":
-		return sqlite{}, nil
-	default:
-		return nil, fmt.Errorf("the GORM dialect %q is not supported: use postgres or sqlite", name)
-	}
 }

@@ -11,11 +11,11 @@ import (
 // that have not changed: default:0.0 is not "0". This file takes the same steps as AutoMigrate,
 // but passes over the columns that the dialect finds up to date.
 
-// columnCheck reports whether a table's column is what GORM would create for the field.
-type columnCheck func(db *gorm.DB, table string, field *schema.Field, column gorm.ColumnType) (upToDate bool, err error)
+// ColumnCheck reports whether a table's column is what GORM would create for the field.
+type ColumnCheck func(db *gorm.DB, table string, field *schema.Field, column gorm.ColumnType) (upToDate bool, err error)
 
-// migrationSteps returns what would bring the models' tables up to date. It changes nothing.
-func migrationSteps(db *gorm.DB, upToDate columnCheck, models []any) (steps []func() error, err error) {
+// MigrationSteps returns what would bring the models' tables up to date. It changes nothing.
+func MigrationSteps(db *gorm.DB, upToDate ColumnCheck, models []any) (steps []func() error, err error) {
 	if slices.ContainsFunc(models, func(model any) bool { return !db.Migrator().HasTable(model) }) {
 		return []func() error{func() error { return db.AutoMigrate(models...) }}, nil
 	}
@@ -34,8 +34,9 @@ func migrationSteps(db *gorm.DB, upToDate columnCheck, models []any) (steps []fu
 	return steps, nil
 }
 
-func migrate(db *gorm.DB, upToDate columnCheck, models []any) error {
-	steps, err := migrationSteps(db, upToDate, models)
+// Migrate runs the MigrationSteps.
+func Migrate(db *gorm.DB, upToDate ColumnCheck, models []any) error {
+	steps, err := MigrationSteps(db, upToDate, models)
 	if err != nil {
 		return err
 	}
@@ -55,7 +56,7 @@ type tableMigration struct {
 	steps  []func() error
 }
 
-func (m *tableMigration) planColumns(upToDate columnCheck) error {
+func (m *tableMigration) planColumns(upToDate ColumnCheck) error {
 	migrator := m.db.Migrator()
 	columns, err := migrator.ColumnTypes(m.model)
 	if err != nil {

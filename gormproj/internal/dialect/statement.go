@@ -9,6 +9,20 @@ import (
 	"strings"
 )
 
+// Querier runs statements, in a transaction or not.
+type Querier interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	PrepareContext(ctx context.Context, query string) (*sql.Stmt, error)
+}
+
+// Pool is a Querier that limits how many connections it uses. The function Each runs its query within Borrow.
+type Pool interface {
+	Querier
+	// Borrow waits for the right to use one connection, which lasts until use returns.
+	Borrow(ctx context.Context, use func(Querier) error) error
+}
+
 // Quote makes an identifier of name, which may be qualified by a schema.
 func Quote(name string) string {
 	return `"` + strings.NewReplacer(`"`, `""`, `.`, `"."`).Replace(name) + `"`
@@ -16,15 +30,16 @@ func Quote(name string) string {
 
 // Names lists columns for use in a statement.
 func Names(columns []Column) string {
-	return list(len(columns), func(i int) string { return Quote(columns[i].Name) })
+	return List(len(columns), func(i int) string { return Quote(columns[i].Name) })
 }
 
 // Params lists n parameters, of which the first is numbered first.
 func Params(first, n int) string {
-	return list(n, func(i int) string { return fmt.Sprint("$", first+i) })
+	return List(n, func(i int) string { return fmt.Sprint("$", first+i) })
 }
 
-func list(n int, item func(int) string) string {
+// List joins n items with commas.
+func List(n int, item func(int) string) string {
 	items := make([]string, n)
 	for i := range items {
 		items[i] = item(i)
@@ -35,8 +50,9 @@ func list(n int, item func(int) string) string {
 // statementBytes bounds a statement's values, of which the driver makes several copies.
 const statementBytes = 2 << 20
 
-// chunks splits values into runs of whole rows of the given width, each for one statement.
-func chunks(values []any, width, maxRows int) iter.Seq[[]any] {
+// Chunks splits values into groups of whole rows, each small enough for one statement. A row has width
+// values.
+func Chunks(values []any, width, maxRows int) iter.Seq[[]any] {
 	return func(yield func([]any) bool) {
 		first, bytes := 0, 0
 		for i, value := range values {
@@ -47,7 +63,8 @@ func chunks(values []any, width, maxRows int) iter.Seq[[]any] {
 				bytes += len(v)
 			}
 			end := i + 1
-			if end == len(values) || end-first == maxRows*width || bytes > statementBytes && end%width == 0 {
+			full := end-first == maxRows*width || bytes > statementBytes && end%width == 0
+			if full || end == len(values) {
 				if !yield(values[first:end:end]) {
 					return
 				}
@@ -57,8 +74,8 @@ func chunks(values []any, width, maxRows int) iter.Seq[[]any] {
 	}
 }
 
-// insert builds an upsert around source, which yields its rows.
-func (t Table) insert(source string) string {
+// Insert builds an INSERT ... ON CONFLICT statement. source is the SELECT or VALUES that yields its rows.
+func (t Table) Insert(source string) string {
 	statement := fmt.Sprintf("INSERT INTO %s (%s) %s", Quote(t.Name), Names(t.Columns), source)
 	if len(t.Key) == 0 {
 		return statement
@@ -78,16 +95,16 @@ func (t Table) insert(source string) string {
 	return fmt.Sprintf("%s ON CONFLICT (%s) DO %s", statement, Names(t.Key), action)
 }
 
-// Check fails if an Upsert could not work. It writes nothing.
-func (t Table) Check(ctx context.Context, q Querier) error {
-	plan, err := q.QueryContext(ctx, "EXPLAIN "+t.insert(fmt.Sprintf("SELECT %s FROM %s WHERE false", Names(t.Columns), Quote(t.Name))))
+// ExplainInsert has the database plan an Insert without running it.
+func (t Table) ExplainInsert(ctx context.Context, q Querier) error {
+	plan, err := q.QueryContext(ctx, "EXPLAIN "+t.Insert(fmt.Sprintf("SELECT %s FROM %s WHERE false", Names(t.Columns), Quote(t.Name))))
 	if err != nil {
 		return err
 	}
 	return errors.Join(plan.Close(), plan.Err())
 }
 
-// Exec runs statements in order, passing over the empty ones.
+// Exec runs statements in order. It skips empty ones.
 func Exec(ctx context.Context, q Querier, statements ...string) error {
 	for _, statement := range statements {
 		if statement == "" {
@@ -109,7 +126,7 @@ func Each(ctx context.Context, q Querier, query string, args, targets []any, row
 	if err != nil {
 		return err
 	}
-	defer func() { _ = rows.Close() }() // rows.Err tells the same
+	defer func() { _ = rows.Close() }() // rows.Err returns the same error
 	for rows.Next() {
 		if err := rows.Scan(targets...); err != nil {
 			return err
@@ -123,15 +140,20 @@ func Each(ctx context.Context, q Querier, query string, args, targets []any, row
 
 // One scans a query's only row into targets, or returns sql.ErrNoRows.
 func One(ctx context.Context, q Querier, query string, args []any, targets ...any) error {
-	missing := sql.ErrNoRows
-	if err := Each(ctx, q, query, args, targets, func() error { missing = nil; return nil }); err != nil {
-		return err
+	found := false
+	err := Each(ctx, q, query, args, targets, func() error {
+		found = true
+		return nil
+	})
+	if err == nil && !found {
+		return sql.ErrNoRows
 	}
-	return missing
+	return err
 }
 
-// references groups rows of (constraint, table, from, to).
-func references(ctx context.Context, q Querier, query, target string) ([]Reference, error) {
+// ScanReferences runs a query for the foreign keys into the target table. The query returns one row for
+// each pair of columns, as (constraint, table, from, to), ordered by constraint.
+func ScanReferences(ctx context.Context, q Querier, query, target string) ([]Reference, error) {
 	var found []Reference
 	var last, constraint, table string
 	var from, to Column

@@ -19,7 +19,7 @@ func TestChunksHoldWholeRowsWithinBothBounds(t *testing.T) {
 		"one row":  {[]any{large, large, large, large}, []int{2, 2}},
 	} {
 		var sizes []int
-		all := slices.Collect(chunks(c.values, 2, 3))
+		all := slices.Collect(Chunks(c.values, 2, 3))
 		for _, chunk := range all {
 			sizes = append(sizes, len(chunk))
 		}

@@ -39,7 +39,8 @@ type Observation struct {
 	Waiting bool
 }
 
-func (o *Observation) targets() []any {
+// ScanTargets returns pointers to the fields, in the order of the columns that Observe selects.
+func (o *Observation) ScanTargets() []any {
 	return []any{&o.Continues, &o.Tip.Position, &o.Tip.ID, &o.Tip.Server, &o.Waiting}
 }
 
@@ -48,6 +49,6 @@ func (s *Syntax) Observe(ctx context.Context, q Querier, known Tip) (Observation
 	var o Observation
 	err := One(ctx, q, `SELECT `+s.HasTip(1)+`, h.position,
 		coalesce((SELECT id FROM gormproj_events e WHERE e.position = h.position), ''), `+s.Server+`,
-		EXISTS (SELECT 1 FROM gormproj_outbox) FROM gormproj_head h`, known.Args()[:2], o.targets()...)
+		EXISTS (SELECT 1 FROM gormproj_outbox) FROM gormproj_head h`, known.Args()[:2], o.ScanTargets()...)
 	return o, err
 }

@@ -14,7 +14,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/projections/projections/gormproj/internal/database"
-	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/dialect/dialects"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/fold"
@@ -63,7 +63,7 @@ func New(root *gorm.DB, config Config) (*Engine, error) {
 	if root == nil || root.Config == nil || root.Dialector == nil {
 		return nil, errors.New("gormproj: New needs an open *gorm.DB")
 	}
-	d, unsupported := dialect.Of(root)
+	d, unsupported := dialects.Of(root)
 	if unsupported != nil {
 		unsupported = fmt.Errorf("gormproj: %w", unsupported)
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/book"
 	"github.com/projections/projections/gormproj/internal/database"
-	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
 // signal never blocks. It is only a hint: without it the news arrives at the next poll.
@@ -105,13 +104,13 @@ const notifyEvery = 10 * time.Millisecond
 
 // notify tells the processes that run projections of a commit, when this one runs none.
 func (e *Engine) notify() {
-	if e.env.DB.Syntax.Notify == "" || !e.notifying.CompareAndSwap(false, true) {
+	if !e.notifying.CompareAndSwap(false, true) {
 		return
 	}
 	time.AfterFunc(notifyEvery, func() {
 		e.notifying.Store(false)
 		ctx, cancel := context.WithTimeout(context.Background(), e.config.PollInterval)
 		defer cancel()
-		_ = dialect.Exec(ctx, e.env.DB, e.env.DB.Syntax.Notify) // their poll is the net
+		_ = e.env.DB.Dialect.Notify(ctx, e.env.DB) // if it fails, their next poll finds the commit
 	})
 }

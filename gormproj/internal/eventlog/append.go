@@ -7,8 +7,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"gorm.io/gorm"
 
@@ -44,10 +42,8 @@ type Writer struct {
 	Committed func(ctx context.Context)
 }
 
-const (
-	entryColumns = 8
-	insertRows   = 100
-)
+// insertRows is the most events that one statement inserts.
+const insertRows = 100
 
 // Write stores entries in tx's transaction, or in one of their own if it has none.
 func (w *Writer) Write(tx *gorm.DB, entries []Entry) error {
@@ -55,7 +51,7 @@ func (w *Writer) Write(tx *gorm.DB, entries []Entry) error {
 		return nil
 	}
 	ctx := tx.Statement.Context
-	note := &hook.Append{Redraw: w.redraw, Committed: w.Committed}
+	note := &hook.Append{Requeue: w.requeue, Committed: w.Committed}
 	if _, inTransaction := tx.Statement.ConnPool.(gorm.TxCommitter); inTransaction {
 		return w.insert(ctx, tx.Statement.ConnPool, note, entries)
 	}
@@ -69,21 +65,12 @@ func (w *Writer) Write(tx *gorm.DB, entries []Entry) error {
 func (w *Writer) insert(ctx context.Context, tx gorm.ConnPool, note *hook.Append, entries []Entry) error {
 	ctx = note.Context(ctx)
 	for chunk := range slices.Chunk(entries, insertRows) {
-		args := make([]any, 0, len(chunk)*entryColumns)
+		args := make([]any, 0, len(chunk)*dialect.EventWidth)
 		for _, e := range chunk {
 			args = append(args, e.ID, e.Name, e.Aggregate, int64(e.Kind), e.Micros, e.Trace, e.Metadata, e.Payload)
 		}
-		statement := w.statement(len(chunk))
-		var err error
-		if w.Dialect.Syntax().Redraw == "" {
-			_, err = tx.ExecContext(ctx, statement, args...)
-		} else {
-			var seq int64
-			err = dialect.Each(ctx, tx, statement+" RETURNING seq", args, []any{&seq}, func() error {
-				note.Rows = append(note.Rows, seq)
-				return nil
-			})
-		}
+		rows, err := w.Dialect.Enqueue(ctx, tx, args)
+		note.Rows = append(note.Rows, rows...)
 		if err != nil {
 			return fmt.Errorf("write to the outbox: %w", err)
 		}
@@ -92,30 +79,8 @@ func (w *Writer) insert(ctx context.Context, tx gorm.ConnPool, note *hook.Append
 	return nil
 }
 
-func (w *Writer) statement(rows int) string {
-	var sql strings.Builder
-	sql.WriteString("INSERT INTO gormproj_outbox (id, name, aggregate, kind, time_us, trace, metadata, payload) VALUES (")
-	for n := range rows * entryColumns {
-		if n > 0 && n%entryColumns == 0 {
-			sql.WriteString("), (")
-		} else if n > 0 {
-			sql.WriteString(", ")
-		}
-		sql.WriteString(w.Dialect.Syntax().Param(n + 1))
-	}
-	sql.WriteString(")")
-	return sql.String()
-}
-
-func (w *Writer) redraw(ctx context.Context, tx gorm.ConnPool, rows []int64) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	numbers := make([]string, len(rows))
-	for i, seq := range rows {
-		numbers[i] = strconv.FormatInt(seq, 10)
-	}
-	if _, err := tx.ExecContext(ctx, w.Dialect.Syntax().Redraw, "{"+strings.Join(numbers, ",")+"}"); err != nil {
+func (w *Writer) requeue(ctx context.Context, tx gorm.ConnPool, rows []int64) error {
+	if err := w.Dialect.Requeue(ctx, tx, rows); err != nil {
 		return fmt.Errorf("gormproj: put events in commit order: %w", err)
 	}
 	return nil

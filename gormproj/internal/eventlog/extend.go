@@ -55,7 +55,7 @@ func (l *Log) Extend(ctx context.Context, tx *database.Tx, entries []Entry) erro
 		return fmt.Errorf("write to the log: %w", err)
 	}
 	tx.Defer(database.Func(func() { l.Hint(head) }))
-	return dialect.Exec(ctx, tx, l.db.Syntax.Notify)
+	return l.db.Dialect.Notify(ctx, tx)
 }
 
 // Known returns those of the event ids that the log has.

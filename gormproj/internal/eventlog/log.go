@@ -191,12 +191,11 @@ const vacuumRows = 20_000
 
 // Vacuum keeps the outbox small.
 func (l *Log) Vacuum(ctx context.Context) error {
-	if l.db.Syntax.Vacuum == "" || l.dead.Load() < vacuumRows {
+	if l.dead.Load() < vacuumRows {
 		return nil
 	}
 	l.dead.Store(0)
-	_, err := l.db.ExecContext(ctx, l.db.Syntax.Vacuum)
-	return err
+	return l.db.Dialect.VacuumOutbox(ctx, l.db)
 }
 
 // Backlog is what follows a position.

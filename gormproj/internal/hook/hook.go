@@ -41,8 +41,8 @@ type Tx struct {
 type Append struct {
 	// Rows are the outbox rows that it wrote.
 	Rows []int64
-	// Redraw sends outbox rows to the back of the queue.
-	Redraw func(ctx context.Context, tx gorm.ConnPool, rows []int64) error
+	// Requeue sends outbox rows to the back of the queue.
+	Requeue func(ctx context.Context, tx gorm.ConnPool, rows []int64) error
 	// Committed is called after the transaction has committed.
 	Committed func(ctx context.Context)
 	// Hooked is set once a Tx has seen the append.
@@ -90,7 +90,7 @@ func (t *Tx) Commit() error {
 		for _, a := range appends {
 			rows = append(rows, a.Rows...)
 		}
-		if err := last.Redraw(t.ctx, t.Tx, rows); err != nil {
+		if err := last.Requeue(t.ctx, t.Tx, rows); err != nil {
 			return errors.Join(err, t.Tx.Rollback())
 		}
 	}

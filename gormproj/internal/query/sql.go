@@ -24,18 +24,13 @@ func (s *SQL) param(value any) string {
 // ordered is the field's column in a form that compares as Go would.
 func (s *SQL) ordered(f *shape.Field, prefix bool) string {
 	column := s.Columns[f]
-	name, kind := dialect.Quote(column.Name), strings.ToLower(column.Type)
 	switch {
 	case f.Class == shape.Time:
-		return s.orderedTime(f, name)
-	case f.Class != shape.String || !f.Ordered || kind == "uuid" && !prefix:
-		return name
-	case !strings.Contains(kind, "text") && !strings.Contains(kind, "char"): // an enum, say
-		return "CAST(" + name + " AS text)" + s.Syntax.Bytewise
-	case column.Collate:
-		return name + s.Syntax.Bytewise
+		return s.Syntax.OrderedTime(dialect.Quote(column.Name))
+	case f.Class == shape.String && f.Ordered:
+		return s.Syntax.OrderedText(column, prefix)
 	}
-	return name
+	return dialect.Quote(column.Name)
 }
 
 // Where spells a condition.
@@ -71,7 +66,7 @@ func (s *SQL) Where(c Condition) string {
 
 // orderedTime makes an expression compare as an instant, if the field is a time.
 func (s *SQL) orderedTime(f *shape.Field, expression string) string {
-	if f.Class != shape.Time || s.Syntax.OrderedTime == nil {
+	if f.Class != shape.Time {
 		return expression
 	}
 	return s.Syntax.OrderedTime(expression)

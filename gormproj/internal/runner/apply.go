@@ -79,7 +79,7 @@ func (w *worker) apply(tx *database.Tx, c book.Checkpoint, limit int64) (done ou
 		if tx.Writes() > writes {
 			writing++
 		}
-		hogging := tx.Opened() && w.env.DB.Syntax.OneWriter && time.Since(began) > commitAfterLock
+		hogging := tx.Opened() && w.env.DB.Dialect.OneWriter() && time.Since(began) > commitAfterLock
 		if err != nil || !more || writing == maxWritingRuns || hogging || w.due(began) {
 			return done, err
 		}
@@ -216,7 +216,7 @@ func (w *worker) choose(r *runState, events []eventlog.Event, through int64) ([]
 // fillsLock reports whether writing the run will take the only write lock for long enough.
 // A rebuild is exempt: its switch writes all the rows at once in any case.
 func (w *worker) fillsLock() bool {
-	return w.env.DB.Syntax.OneWriter && !w.Volatile() && w.lane != book.Rebuild && w.folder.Dirty() >= max(w.rows, minRows)
+	return w.env.DB.Dialect.OneWriter() && !w.Volatile() && w.lane != book.Rebuild && w.folder.Dirty() >= max(w.rows, minRows)
 }
 
 // minRows is written within a few tens of milliseconds on any machine.

@@ -15,7 +15,6 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/book"
 	"github.com/projections/projections/gormproj/internal/database"
-	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/fold"
@@ -300,7 +299,7 @@ func (p *Projection) amend(ctx context.Context, fn func(*database.Tx, *book.Shee
 		if err := p.book.Write(ctx, tx, sheet); err != nil || p.Volatile() {
 			return err
 		}
-		return dialect.Exec(ctx, tx, p.env.DB.Syntax.Notify)
+		return p.env.DB.Dialect.Notify(ctx, tx)
 	})
 	if errors.Is(err, errUnchanged) {
 		return nil

@@ -22,7 +22,7 @@ func (w *worker) transact(limit int64) (wait, error) {
 		if done, err = w.apply(tx, *c, limit); err != nil {
 			return err
 		}
-		if done.failure != nil && w.env.DB.Syntax.OneWriter {
+		if done.failure != nil && w.env.DB.Dialect.OneWriter() {
 			// Nothing locked the checkpoint, so an insert may have met the row of a process that got there first.
 			current, _, err := w.book.Claim(w.ctx, tx, w.lane, w.part, w.tip.Tip)
 			if err != nil {

@@ -35,7 +35,7 @@ func steps(d dialect.Dialect, from int) []string {
 	m := migrations[from]
 	statements := []string{fmt.Sprintf("INSERT INTO gormproj_migrations (format, oldest) VALUES (%d, %d)", from+1, m.oldest)}
 	for _, statement := range m.statements(d) {
-		statements = append(statements, d.Syntax().Types.Replace(statement))
+		statements = append(statements, d.DDL(statement))
 	}
 	return statements
 }
@@ -73,7 +73,7 @@ func Ensure(ctx context.Context, db *database.DB, external bool, logger *slog.Lo
 				"error", err, "sql", upgrade(db.Dialect, format))
 		}
 		db.Format = min(format, len(migrations))
-		return shared(ctx, db)
+		return db.Dialect.CheckPool(ctx, db.DB)
 	})
 }
 
@@ -91,26 +91,6 @@ func migrateFrom(ctx context.Context, db *database.DB, format int) (int, error) 
 		format = reached
 	}
 	return format, nil
-}
-
-// shared fails if the pool's connections do not all see the same tables.
-func shared(ctx context.Context, db *database.DB) error {
-	if !db.Syntax.OneWriter || db.Stats().MaxOpenConnections == 1 {
-		return nil
-	}
-	first, err := db.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = first.Close() }()
-	for _, q := range []dialect.Querier{first, db} {
-		if columns, err := db.Dialect.Columns(ctx, q, "gormproj_migrations"); err != nil {
-			return err
-		} else if len(columns) == 0 {
-			return errors.New("each connection has a database of its own, as with SQLite's :memory:, so events would be lost: use a file, or SetMaxOpenConns(1)")
-		}
-	}
-	return nil
 }
 
 // stored returns the database's format, if this release can use it.
@@ -132,7 +112,10 @@ func migrate(ctx context.Context, db *database.DB, from int) error {
 	if err != nil {
 		return err
 	}
-	if err := dialect.Exec(ctx, tx, append([]string{db.Syntax.LockSchema, ledger}, steps(db.Dialect, from)...)...); err != nil {
+	if err := db.Dialect.LockSchema(ctx, tx); err != nil {
+		return errors.Join(err, tx.Rollback())
+	}
+	if err := dialect.Exec(ctx, tx, append([]string{ledger}, steps(db.Dialect, from)...)...); err != nil {
 		return errors.Join(err, tx.Rollback())
 	}
 	return tx.Commit()

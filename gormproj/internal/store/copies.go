@@ -19,7 +19,7 @@ type Copies struct {
 }
 
 var copiesTable = func() dialect.Table {
-	columns := []dialect.Column{{Name: "owner", Type: "text"}, {Name: "key", Type: "text"}, {Name: "model", Type: "bytea"}}
+	columns := []dialect.Column{{Name: "owner", Type: "text"}, {Name: "key", Type: "text"}, {Name: "model", Type: dialect.BytesType}}
 	return dialect.Table{Name: "gormproj_copies", Columns: columns, Key: columns[:2]}
 }()
 

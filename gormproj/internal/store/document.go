@@ -53,7 +53,7 @@ func (d *document) migrate(ctx context.Context) error {
 		if err := tx.Open(); err != nil {
 			return err
 		}
-		if err := dialect.Exec(ctx, tx, d.db.Syntax.LockSchema); err != nil {
+		if err := d.db.Dialect.LockSchema(ctx, tx); err != nil {
 			return err
 		}
 		actual, err := d.db.Dialect.Columns(ctx, tx, d.shape.Table)
@@ -63,13 +63,13 @@ func (d *document) migrate(ctx context.Context) error {
 		var statements []string
 		if len(actual) == 0 {
 			statements = append(statements, "CREATE TABLE "+table+
-				d.db.Syntax.Types.Replace(" (_key {text} NOT NULL PRIMARY KEY, _document {json} NOT NULL, _layout bigint NOT NULL)"))
+				d.db.Dialect.DDL(" (_key {text} NOT NULL PRIMARY KEY, _document {json} NOT NULL, _layout bigint NOT NULL)"))
 		}
 		for _, f := range d.promoted {
 			if _, exists := actual[f.Column]; !exists {
 				column, index := dialect.Quote(f.Column), d.db.Gorm(ctx).NamingStrategy.IndexName(d.shape.Table, f.Column)
 				statements = append(statements,
-					fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s", table, column, d.db.Syntax.Types.Replace(columnTypes[f.Class])),
+					fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s", table, column, d.db.Dialect.DDL(columnTypes[f.Class])),
 					fmt.Sprintf("CREATE INDEX %s ON %s (%s)", dialect.Quote(index), table, column))
 			}
 		}

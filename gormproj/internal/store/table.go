@@ -85,7 +85,7 @@ func (t *Table) Prepare(ctx context.Context, migrate bool) error {
 	if err != nil {
 		return err
 	}
-	if err := b.Check(ctx, t.db); err != nil {
+	if err := t.db.Dialect.CheckUpsert(ctx, t.db, b.Table); err != nil {
 		return fmt.Errorf("table %s needs a primary key or unique index on (%s), and the right to write: %w", b.Name, dialect.Names(b.Key), err)
 	}
 	return t.format.prepare(ctx, b)

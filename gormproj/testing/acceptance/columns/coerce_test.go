@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/dialect/dialects"
 	"github.com/projections/projections/gormproj/testing/dbtest"
 	"github.com/projections/projections/gormproj/testing/testapp"
 )
@@ -93,7 +94,7 @@ func TestCoercionsAgreeWithTheDatabase(t *testing.T) {
 		db, ctx := d.Open(t), testapp.Context(t)
 		pool, err := db.DB()
 		testapp.Must(t, err)
-		spoken, err := dialect.Of(db)
+		spoken, err := dialects.Of(db)
 		testapp.Must(t, err)
 		for columnType, generate := range columns[d.Name] {
 			table := "of " + columnType

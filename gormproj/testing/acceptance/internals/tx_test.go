@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/database"
-	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/dialect/dialects"
 	"github.com/projections/projections/gormproj/internal/hook"
 	"github.com/projections/projections/gormproj/testing/dbtest"
 	"github.com/projections/projections/gormproj/testing/testapp"
@@ -21,7 +21,7 @@ func TestACancelledTransactionDoesNotCommit(t *testing.T) {
 		testapp.Must(t, root.Exec("CREATE TABLE gormproj_head (position integer)").Error)
 		pool, err := hook.Install(root)
 		testapp.Must(t, err)
-		kind, err := dialect.Of(root)
+		kind, err := dialects.Of(root)
 		testapp.Must(t, err)
 
 		ctx, cancel := context.WithCancel(t.Context())

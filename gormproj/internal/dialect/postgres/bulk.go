@@ -1,4 +1,4 @@
-package dialect
+package postgres
 
 import (
 	"context"
@@ -8,16 +8,18 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-// Rows travel as one text array a column. The statement is then the same for any
-// number of rows, has no bind limit, and needs nothing of the driver but strings.
+// Rows are sent as one text array for each column. The statement is then the same for any number of rows,
+// has no limit on parameters, and needs only strings from the driver.
 
 const arrayRows = 10_000
 
-func (postgres) Upsert(ctx context.Context, q Querier, t Table, values []any) error {
-	statement := t.insert(unnest(t.Columns))
-	for chunk := range chunks(values, len(t.Columns), arrayRows) {
+func (postgres) Upsert(ctx context.Context, q dialect.Querier, t dialect.Table, values []any) error {
+	statement := t.Insert(unnest(t.Columns))
+	for chunk := range dialect.Chunks(values, len(t.Columns), arrayRows) {
 		if _, err := q.ExecContext(ctx, statement, arrays(t.Columns, chunk)...); err != nil {
 			return err
 		}
@@ -25,15 +27,19 @@ func (postgres) Upsert(ctx context.Context, q Querier, t Table, values []any) er
 	return nil
 }
 
-func (postgres) Match(columns []Column, values []any) iter.Seq2[string, []any] {
+func (postgres) CheckUpsert(ctx context.Context, q dialect.Querier, t dialect.Table) error {
+	return t.ExplainInsert(ctx, q)
+}
+
+func (postgres) Match(columns []dialect.Column, values []any) iter.Seq2[string, []any] {
 	return func(yield func(string, []any) bool) {
-		condition := fmt.Sprintf("(%s) IN (%s)", Names(columns), unnest(columns))
-		if len(values) == len(columns) { // spares the planner a join
-			condition = fmt.Sprintf("(%s) = (%s)", Names(columns), list(len(columns), func(i int) string {
-				return fmt.Sprintf("($%d::text[])[1]::%s", i+1, columns[i].Type)
+		condition := fmt.Sprintf("(%s) IN (%s)", dialect.Names(columns), unnest(columns))
+		if len(values) == len(columns) { // a single tuple needs no join
+			condition = fmt.Sprintf("(%s) = (%s)", dialect.Names(columns), dialect.List(len(columns), func(i int) string {
+				return fmt.Sprintf("($%d::text[])[1]::%s", i+1, castType(columns[i]))
 			}))
 		}
-		for chunk := range chunks(values, len(columns), arrayRows) {
+		for chunk := range dialect.Chunks(values, len(columns), arrayRows) {
 			if !yield(condition, arrays(columns, chunk)) {
 				return
 			}
@@ -41,21 +47,29 @@ func (postgres) Match(columns []Column, values []any) iter.Seq2[string, []any] {
 	}
 }
 
-func unnest(columns []Column) string {
-	n := len(columns)
-	return fmt.Sprintf("SELECT %s FROM unnest(%s) AS u(%s)",
-		list(n, func(i int) string { return fmt.Sprintf("u.c%d::%s", i, columns[i].Type) }),
-		list(n, func(i int) string { return fmt.Sprintf("$%d::text[]", i+1) }),
-		list(n, func(i int) string { return fmt.Sprint("c", i) }))
+// castType is the type to which an array's text is cast for the column.
+func castType(c dialect.Column) string {
+	if c.Type == dialect.BytesType {
+		return "bytea"
+	}
+	return c.Type
 }
 
-func arrays(columns []Column, values []any) []any {
+func unnest(columns []dialect.Column) string {
+	n := len(columns)
+	return fmt.Sprintf("SELECT %s FROM unnest(%s) AS u(%s)",
+		dialect.List(n, func(i int) string { return fmt.Sprintf("u.c%d::%s", i, castType(columns[i])) }),
+		dialect.List(n, func(i int) string { return fmt.Sprintf("$%d::text[]", i+1) }),
+		dialect.List(n, func(i int) string { return fmt.Sprint("c", i) }))
+}
+
+func arrays(columns []dialect.Column, values []any) []any {
 	args := make([]any, len(columns))
 	var array []byte
 	for c, column := range columns {
 		array = append(array[:0], '{')
 		for i := c; i < len(values); i += len(columns) {
-			array = append(appendElement(array, values[i], column.Type == "bytea"), ',')
+			array = append(appendElement(array, values[i], castType(column) == "bytea"), ',')
 		}
 		array[len(array)-1] = '}'
 		args[c] = string(array)

@@ -1,4 +1,4 @@
-package dialect
+package sqlite
 
 import (
 	"context"
@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
 // affinity is the storage class that a SQLite column prefers: https://sqlite.org/datatype3.html.
@@ -23,14 +25,14 @@ const (
 	realAffinity
 )
 
-func affinityOf(c Column) affinity {
-	has := func(part string) bool { return strings.Contains(c.declared, part) }
+func affinityOf(c dialect.Column) affinity {
+	has := func(part string) bool { return strings.Contains(c.Declared, part) }
 	switch {
 	case has("int"):
 		return numericAffinity
 	case has("char"), has("clob"), has("text"):
 		return textAffinity
-	case has("blob"), c.declared == "":
+	case has("blob"), c.Declared == "":
 		return blobAffinity
 	case has("real"), has("floa"), has("doub"): //nolint:misspell // SQLite looks for just these letters
 		return realAffinity
@@ -39,21 +41,21 @@ func affinityOf(c Column) affinity {
 }
 
 // readAsTime reports whether the driver parses the column's values as times.
-func readAsTime(c Column) bool {
-	return c.declared == "datetime" || c.declared == "timestamp" || c.declared == "date"
+func readAsTime(c dialect.Column) bool {
+	return c.Declared == "datetime" || c.Declared == "timestamp" || c.Declared == "date"
 }
 
-func (sqlite) Preserves(c Column, sample any) bool {
+func (sqlite) Preserves(c dialect.Column, sample any) bool {
 	_, isTime := sample.(time.Time)
 	if isTime || readAsTime(c) {
-		return isTime && readAsTime(c) && c.dates == noDates
+		return isTime && readAsTime(c) && c.Dates == dialect.NoDates
 	}
 	affinity := affinityOf(c)
 	switch sample.(type) {
 	case string:
 		return affinity == textAffinity || affinity == blobAffinity
 	case int64:
-		return (affinity == numericAffinity || affinity == blobAffinity) && c.declared != "boolean"
+		return (affinity == numericAffinity || affinity == blobAffinity) && c.Declared != "boolean"
 	case float64, bool:
 		return affinity != textAffinity
 	case []byte, json.RawMessage:
@@ -65,7 +67,7 @@ func (sqlite) Preserves(c Column, sample any) bool {
 var sqliteNumber = regexp.MustCompile(`^[\s\v]*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?[\s\v]*$`)
 
 // Coerce leaves conversions between text and floats to SQLite, as their last digit depends on its version.
-func (s sqlite) Coerce(c Column, value driver.Value) (driver.Value, error) {
+func (s sqlite) Coerce(c dialect.Column, value driver.Value) (driver.Value, error) {
 	affinity := affinityOf(c)
 	switch v := value.(type) {
 	case bool:
@@ -77,7 +79,7 @@ func (s sqlite) Coerce(c Column, value driver.Value) (driver.Value, error) {
 		if readAsTime(c) {
 			return v, nil
 		}
-		return nil, ErrUnpredictable // each driver spells it differently
+		return nil, dialect.ErrUnpredictable // each driver spells it differently
 	case int64:
 		return coerceInteger(c, v)
 	case float64:
@@ -93,7 +95,7 @@ func (s sqlite) Coerce(c Column, value driver.Value) (driver.Value, error) {
 
 var errNotATime = errors.New("the driver reads the column as a time, and the value is none")
 
-func coerceInteger(c Column, n int64) (driver.Value, error) {
+func coerceInteger(c dialect.Column, n int64) (driver.Value, error) {
 	switch affinity := affinityOf(c); {
 	case readAsTime(c):
 		return nil, errNotATime
@@ -101,18 +103,18 @@ func coerceInteger(c Column, n int64) (driver.Value, error) {
 		return strconv.FormatInt(n, 10), nil
 	case affinity == realAffinity:
 		return float64(n), nil
-	case c.declared == "boolean":
+	case c.Declared == "boolean":
 		return n > 0, nil
 	}
 	return n, nil
 }
 
-func coerceFloat(c Column, f float64) (driver.Value, error) {
+func coerceFloat(c dialect.Column, f float64) (driver.Value, error) {
 	switch affinity := affinityOf(c); {
 	case math.IsNaN(f):
 		return nil, errors.New("SQLite has no NaN")
 	case affinity == textAffinity:
-		return nil, ErrUnpredictable
+		return nil, dialect.ErrUnpredictable
 	case affinity == numericAffinity && f == math.Trunc(f) && math.Abs(f) < 1<<63:
 		return coerceInteger(c, int64(f))
 	}
@@ -120,9 +122,9 @@ func coerceFloat(c Column, f float64) (driver.Value, error) {
 }
 
 // coerceText is for a column that prefers numbers.
-func coerceText(c Column, text string) (driver.Value, error) {
+func coerceText(c dialect.Column, text string) (driver.Value, error) {
 	if readAsTime(c) {
-		t, ok := ParseTime(text)
+		t, ok := dialect.ParseTime(text)
 		if !ok {
 			return nil, errNotATime
 		}
@@ -133,51 +135,35 @@ func coerceText(c Column, text string) (driver.Value, error) {
 	}
 	n, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
 	if err != nil {
-		return nil, ErrUnpredictable
+		return nil, dialect.ErrUnpredictable
 	}
 	return coerceInteger(c, n)
 }
 
-// timeLayouts are those that SQLite's drivers write or read.
-var timeLayouts = []string{
-	"2006-01-02 15:04:05Z07:00", time.RFC3339, "2006-01-02 15:04:05 -0700 MST",
-	time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04", "2006-01-02T15:04", time.DateOnly,
-}
-
-// ParseTime reads a time that a column holds as text.
-func ParseTime(text string) (time.Time, bool) {
-	for _, layout := range timeLayouts {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t, true
-		}
-	}
-	return time.Time{}, false
-}
-
-func (s sqlite) Evaluate(ctx context.Context, q Querier, c Column, value any) (driver.Value, error) {
+func (s sqlite) Evaluate(ctx context.Context, q dialect.Querier, c dialect.Column, value any) (driver.Value, error) {
 	for {
-		expression, isExpression := value.(Expression)
+		expression, isExpression := value.(dialect.Expression)
 		if !isExpression {
 			expression = castFor(value)
 		}
-		if err := One(ctx, q, "SELECT "+expression.SQL, expression.Args, &value); err != nil {
+		if err := dialect.One(ctx, q, "SELECT "+expression.SQL, expression.Args, &value); err != nil {
 			return nil, err
 		}
-		// An expression's result may need a cast in its turn. That of a cast does not.
+		// An expression's result may itself need a cast, so the loop runs at most twice.
 		coerced, err := s.Coerce(c, value)
 		if err == nil {
 			return coerced, nil
 		}
-		if !isExpression || !errors.Is(err, ErrUnpredictable) {
-			return nil, fmt.Errorf("it %w: %w", ErrRefused, err)
+		if !isExpression || !errors.Is(err, dialect.ErrUnpredictable) {
+			return nil, fmt.Errorf("it %w: %w", dialect.ErrRefused, err)
 		}
 	}
 }
 
 // castFor converts a value that Coerce could not: text to a float, and a float or a time to text.
-func castFor(value driver.Value) Expression {
+func castFor(value driver.Value) dialect.Expression {
 	if _, isText := value.(string); isText {
-		return Expression{"CAST(? AS real)", []any{value}}
+		return dialect.Expression{SQL: "CAST(? AS real)", Args: []any{value}}
 	}
-	return Expression{"CAST(? AS text)", []any{value}}
+	return dialect.Expression{SQL: "CAST(? AS text)", Args: []any{value}}
 }

@@ -1,14 +1,16 @@
-package dialect
+package postgres
 
 import (
 	"context"
 	"regexp"
 	"strconv"
 	"time"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-// postgresColumns looks through a domain to its base type.
-const postgresColumns = `
+// columnsQuery describes a table's columns. For a domain it gives the base type.
+const columnsQuery = `
 	SELECT attname, format_type(base.oid, -1),
 		format_type(base.oid, CASE t.typtype WHEN 'd' THEN t.typtypmod ELSE atttypmod END),
 		base.typtype = 'e' OR EXISTS (SELECT FROM pg_type e WHERE e.oid = base.typelem AND e.typtype = 'e'),
@@ -22,19 +24,19 @@ const postgresColumns = `
 
 var typeModifiers = regexp.MustCompile(`\((\d+)(?:,(-?\d+))?\)`)
 
-func (postgres) Columns(ctx context.Context, q Querier, table string) (map[string]Column, error) {
-	found := map[string]Column{}
-	var row Column
-	targets := []any{&row.Name, &row.Type, &row.declared, &row.enum, &row.Collate, &row.LooseEquality}
-	err := Each(ctx, q, postgresColumns, []any{Quote(table)}, targets, func() error {
+func (postgres) Columns(ctx context.Context, q dialect.Querier, table string) (map[string]dialect.Column, error) {
+	found := map[string]dialect.Column{}
+	var row dialect.Column
+	targets := []any{&row.Name, &row.Type, &row.Declared, &row.Enum, &row.Collate, &row.LooseEquality}
+	err := dialect.Each(ctx, q, columnsQuery, []any{dialect.Quote(table)}, targets, func() error {
 		c := row
-		if modifiers := typeModifiers.FindStringSubmatch(c.declared); modifiers != nil {
-			c.sized = true
-			c.size, _ = strconv.Atoi(modifiers[1])
-			c.scale, _ = strconv.Atoi(modifiers[2]) // 0 if there is none
+		if modifiers := typeModifiers.FindStringSubmatch(c.Declared); modifiers != nil {
+			c.Sized = true
+			c.Size, _ = strconv.Atoi(modifiers[1])
+			c.Scale, _ = strconv.Atoi(modifiers[2]) // 0 if there is none
 		}
 		if c.Type == "date" {
-			c.dates = allAreDates
+			c.Dates = dialect.AllAreDates
 		}
 		found[c.Name] = c
 		return nil
@@ -46,14 +48,14 @@ func (postgres) Columns(ctx context.Context, q Querier, table string) (map[strin
 }
 
 // findZones learns the zone in which the driver reads a timestamp. GORM takes it from the DSN's TimeZone.
-func findZones(ctx context.Context, q Querier, columns map[string]Column) error {
+func findZones(ctx context.Context, q dialect.Querier, columns map[string]dialect.Column) error {
 	var sample time.Time
 	for name, c := range columns {
 		if c.Type != pgTimestamp {
 			continue
 		}
 		if sample.IsZero() {
-			if err := One(ctx, q, "SELECT timestamp '2000-01-01'", nil, &sample); err != nil {
+			if err := dialect.One(ctx, q, "SELECT timestamp '2000-01-01'", nil, &sample); err != nil {
 				return err
 			}
 		}
@@ -65,15 +67,15 @@ func findZones(ctx context.Context, q Querier, columns map[string]Column) error 
 	return nil
 }
 
-func (postgres) References(ctx context.Context, q Querier, table string, freeze bool) ([]Reference, error) {
-	found, err := references(ctx, q, `
+func (postgres) References(ctx context.Context, q dialect.Querier, table string, freeze bool) ([]dialect.Reference, error) {
+	found, err := dialect.ScanReferences(ctx, q, `
 		SELECT c.oid::text, c.conrelid::regclass::text, f.attname, t.attname
 		FROM pg_constraint c CROSS JOIN unnest(c.conkey, c.confkey) AS k(f, t)
 		JOIN pg_attribute f ON (f.attrelid, f.attnum) = (c.conrelid, k.f)
 		JOIN pg_attribute t ON (t.attrelid, t.attnum) = (c.confrelid, k.t)
-		WHERE c.contype = 'f' AND c.confrelid = to_regclass($1) ORDER BY c.oid`, Quote(table))
+		WHERE c.contype = 'f' AND c.confrelid = to_regclass($1) ORDER BY c.oid`, dialect.Quote(table))
 	if err == nil && freeze && len(found) > 0 {
-		_, err = q.ExecContext(ctx, "LOCK TABLE "+Quote(table)+" IN EXCLUSIVE MODE") // readers go on
+		_, err = q.ExecContext(ctx, "LOCK TABLE "+dialect.Quote(table)+" IN EXCLUSIVE MODE") // this mode still allows reads
 	}
 	return found, err
 }

@@ -1,9 +1,35 @@
-package dialect
+package sqlite
 
 import (
 	"reflect"
 	"strings"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
 )
+
+// errorClasses follows SQLite's list of primary result codes. Those left out are Unknown.
+var errorClasses = map[int64]dialect.ErrorClass{
+	5:  dialect.Transient, // BUSY
+	6:  dialect.Transient, // LOCKED
+	7:  dialect.Transient, // NOMEM
+	8:  dialect.ReadOnly,
+	9:  dialect.Transient, // INTERRUPT
+	10: dialect.Transient, // IOERR
+	11: dialect.Transient, // CORRUPT, which no event is to blame for
+	13: dialect.Transient, // FULL
+	14: dialect.Transient, // CANTOPEN
+	15: dialect.Transient, // PROTOCOL
+	17: dialect.Transient, // SCHEMA
+	18: dialect.Refused,   // TOOBIG
+	19: dialect.Refused,   // CONSTRAINT
+	20: dialect.Refused,   // MISMATCH
+	26: dialect.Transient, // NOTADB
+}
+
+func (sqlite) Classify(err error) dialect.ErrorClass { return errorClasses[resultCode(err)] }
+
+// Disconnected is always false, as SQLite runs in the process.
+func (sqlite) Disconnected(error) bool { return false }
 
 // resultCode returns SQLite's primary result code from the first driver error in err's tree, or 0.
 // It uses reflection, as importing a driver would link it into every app.

@@ -1,4 +1,4 @@
-package dialect
+package sqlite
 
 import (
 	"context"
@@ -9,13 +9,15 @@ import (
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
 // AutoMigrate guards what GORM would lose. To alter a column or a constraint GORM copies the
 // table, drops it and renames the copy. The drop takes the table's indexes and triggers with it,
 // and cascades along foreign keys; the rename fails if a view refers to the table.
 func (sqlite) AutoMigrate(db *gorm.DB, models ...any) error {
-	steps, err := migrationSteps(db, sqliteColumnUpToDate, models)
+	steps, err := dialect.MigrationSteps(db, columnUpToDate, models)
 	if err != nil || len(steps) == 0 {
 		return err
 	}
@@ -33,14 +35,14 @@ func (sqlite) AutoMigrate(db *gorm.DB, models ...any) error {
 func withPragma(conn *gorm.DB, name string, value int, fn func() error) error {
 	ctx, q := conn.Statement.Context, conn.Statement.ConnPool
 	var before int
-	if err := One(ctx, q, "PRAGMA "+name, nil, &before); err != nil {
+	if err := dialect.One(ctx, q, "PRAGMA "+name, nil, &before); err != nil {
 		return err
 	}
-	err := Exec(ctx, q, fmt.Sprintf("PRAGMA %s = %d", name, value))
+	err := dialect.Exec(ctx, q, fmt.Sprintf("PRAGMA %s = %d", name, value))
 	if err == nil {
 		err = fn()
 	}
-	return errors.Join(err, Exec(context.WithoutCancel(ctx), q, fmt.Sprintf("PRAGMA %s = %d", name, before)))
+	return errors.Join(err, dialect.Exec(context.WithoutCancel(ctx), q, fmt.Sprintf("PRAGMA %s = %d", name, before)))
 }
 
 func migrateKeepingObjects(tx *gorm.DB, models []any) error {
@@ -49,7 +51,7 @@ func migrateKeepingObjects(tx *gorm.DB, models []any) error {
 	if err != nil {
 		return err
 	}
-	if err := migrate(tx, sqliteColumnUpToDate, models); err != nil {
+	if err := dialect.Migrate(tx, columnUpToDate, models); err != nil {
 		return err
 	}
 	after, err := indexesAndTriggers(ctx, q)
@@ -60,7 +62,7 @@ func migrateKeepingObjects(tx *gorm.DB, models []any) error {
 		if slices.ContainsFunc(after, func(o schemaObject) bool { return o.kind == object.kind && o.name == object.name }) {
 			continue
 		}
-		if err := Exec(ctx, q, object.definition); err != nil {
+		if err := dialect.Exec(ctx, q, object.definition); err != nil {
 			return fmt.Errorf("the %s %s does not fit the changed table: change or drop it: %w", object.kind, object.name, err)
 		}
 	}
@@ -69,20 +71,20 @@ func migrateKeepingObjects(tx *gorm.DB, models []any) error {
 
 type schemaObject struct{ kind, name, definition string }
 
-func indexesAndTriggers(ctx context.Context, q Querier) (objects []schemaObject, err error) {
+func indexesAndTriggers(ctx context.Context, q dialect.Querier) (objects []schemaObject, err error) {
 	const query = "SELECT type, name, sql FROM sqlite_master WHERE type IN ('index', 'trigger') AND sql IS NOT NULL ORDER BY rowid"
 	var o schemaObject
-	err = Each(ctx, q, query, nil, []any{&o.kind, &o.name, &o.definition}, func() error {
+	err = dialect.Each(ctx, q, query, nil, []any{&o.kind, &o.name, &o.definition}, func() error {
 		objects = append(objects, o)
 		return nil
 	})
 	return objects, err
 }
 
-// sqliteColumnUpToDate looks for GORM's definition of the column in the table's, which SQLite keeps word for word.
-func sqliteColumnUpToDate(db *gorm.DB, table string, field *schema.Field, _ gorm.ColumnType) (bool, error) {
+// columnUpToDate looks for GORM's definition of the column in the table's, which SQLite keeps word for word.
+func columnUpToDate(db *gorm.DB, table string, field *schema.Field, _ gorm.ColumnType) (bool, error) {
 	var definition string
-	err := One(db.Statement.Context, db.Statement.ConnPool, "SELECT sql FROM sqlite_master WHERE type = 'table' AND name = $1", []any{table}, &definition)
+	err := dialect.One(db.Statement.Context, db.Statement.ConnPool, "SELECT sql FROM sqlite_master WHERE type = 'table' AND name = $1", []any{table}, &definition)
 	if err != nil {
 		return false, err
 	}

@@ -1,4 +1,4 @@
-package dialect
+package postgres
 
 import (
 	"context"
@@ -14,6 +14,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/uuid"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
 // These are the names that format_type gives.
@@ -24,13 +26,13 @@ const (
 	pgTimestamptz = "timestamp with time zone"
 )
 
-func (postgres) Preserves(c Column, sample any) bool {
-	if c.sized {
+func (postgres) Preserves(c dialect.Column, sample any) bool {
+	if c.Sized {
 		return false
 	}
 	switch sample.(type) {
 	case string:
-		return c.Type == "text" || c.Type == pgVarchar || isCitext(c.Type) || c.enum
+		return c.Type == "text" || c.Type == pgVarchar || isCitext(c.Type) || c.Enum
 	case json.RawMessage:
 		return c.Type == "text" || c.Type == pgVarchar || c.Type == "json" || c.Type == "jsonb" || c.Type == "bytea"
 	case int64:
@@ -53,7 +55,7 @@ func isCitext(name string) bool { return name == "citext" || strings.HasSuffix(n
 var wholeSeconds = regexp.MustCompile(`^([01]\d|2[0-3]):[0-5]\d:[0-5]\d$`)
 
 // Coerce gives its result the Go type that pgx would.
-func (p postgres) Coerce(c Column, value driver.Value) (driver.Value, error) {
+func (p postgres) Coerce(c dialect.Column, value driver.Value) (driver.Value, error) {
 	switch v := value.(type) {
 	case nil:
 		return nil, nil
@@ -91,16 +93,16 @@ func (p postgres) Coerce(c Column, value driver.Value) (driver.Value, error) {
 	switch {
 	case strings.HasSuffix(c.Type, "[]"):
 		return p.formatArray(c, text)
-	case c.enum, isCitext(c.Type), c.Type == "time without time zone" && wholeSeconds.MatchString(text):
+	case c.Enum, isCitext(c.Type), c.Type == "time without time zone" && wholeSeconds.MatchString(text):
 		return text, nil
 	}
-	return nil, ErrUnpredictable
+	return nil, dialect.ErrUnpredictable
 }
 
 // unlessMalformed leaves text that Go cannot parse to PostgreSQL, which accepts more spellings.
 func unlessMalformed[T any](value T, err error) (driver.Value, error) {
 	if err != nil {
-		return nil, ErrUnpredictable
+		return nil, dialect.ErrUnpredictable
 	}
 	return value, nil
 }
@@ -117,14 +119,14 @@ func textOf(value driver.Value) string {
 }
 
 // fitText cuts trailing spaces that do not fit, and pads char(n).
-func fitText(c Column, text string) (driver.Value, error) {
-	if !c.sized {
+func fitText(c dialect.Column, text string) (driver.Value, error) {
+	if !c.Sized {
 		return text, nil
 	}
-	excess := utf8.RuneCountInString(text) - c.size
+	excess := utf8.RuneCountInString(text) - c.Size
 	switch {
 	case excess > len(text)-len(strings.TrimRight(text, " ")):
-		return nil, fmt.Errorf("the value is too long for type %s", c.declared)
+		return nil, fmt.Errorf("the value is too long for type %s", c.Declared)
 	case excess > 0:
 		return text[:len(text)-excess], nil
 	case c.Type == pgChar:
@@ -136,38 +138,38 @@ func fitText(c Column, text string) (driver.Value, error) {
 var postgresEpoch = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // roundTime applies the column's precision. PostgreSQL rounds halves away from its epoch.
-func roundTime(c Column, t time.Time) time.Time {
-	if !c.sized {
+func roundTime(c dialect.Column, t time.Time) time.Time {
+	if !c.Sized {
 		return t
 	}
 	if t.Before(postgresEpoch) {
 		t = t.Add(-time.Nanosecond)
 	}
-	return t.Round(time.Second / time.Duration(math.Pow10(c.size)))
+	return t.Round(time.Second / time.Duration(math.Pow10(c.Size)))
 }
 
-func (p postgres) Evaluate(ctx context.Context, q Querier, c Column, value any) (driver.Value, error) {
-	expression, isExpression := value.(Expression)
+func (p postgres) Evaluate(ctx context.Context, q dialect.Querier, c dialect.Column, value any) (driver.Value, error) {
+	expression, isExpression := value.(dialect.Expression)
 	if !isExpression {
-		expression = Expression{"($1::text[])[1]", arrays([]Column{c}, []any{value})}
+		expression = dialect.Expression{SQL: "($1::text[])[1]", Args: arrays([]dialect.Column{c}, []any{value})}
 	}
 	// A cast to a length cuts text that an INSERT would refuse.
 	cutByCast := strings.HasPrefix(c.Type, pgVarchar) || strings.HasPrefix(c.Type, pgChar)
-	target := c.declared
+	target := c.Declared
 	if cutByCast {
 		target = c.Type
 	}
 	var result any
-	err := One(ctx, q, fmt.Sprintf("SELECT CAST((%s) AS %s)", expression.SQL, target), expression.Args, &result)
+	err := dialect.One(ctx, q, fmt.Sprintf("SELECT CAST((%s) AS %s)", expression.SQL, target), expression.Args, &result)
 	if err != nil || !cutByCast {
 		return result, err
 	}
 	fitted, err := p.Coerce(c, result)
-	if errors.Is(err, ErrUnpredictable) {
+	if errors.Is(err, dialect.ErrUnpredictable) {
 		return result, nil
 	}
 	if err != nil {
-		return nil, fmt.Errorf("it %w: %w", ErrRefused, err)
+		return nil, fmt.Errorf("it %w: %w", dialect.ErrRefused, err)
 	}
 	return fitted, nil
 }

@@ -1,4 +1,4 @@
-package dialect
+package postgres
 
 import (
 	"cmp"
@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
 // This file spells numbers, JSON and arrays as PostgreSQL does. Unusual input is ErrUnpredictable.
@@ -19,25 +21,25 @@ import (
 var decimalNumber = regexp.MustCompile(`^[+-]?\d+(?:\.(\d*))?(?:[eE]([+-]?\d{1,3}))?$`)
 
 // formatNumeric rounds halves away from zero. Without a declared scale, the text's own is kept.
-func formatNumeric(c Column, text string) (driver.Value, error) {
+func formatNumeric(c dialect.Column, text string) (driver.Value, error) {
 	parts := decimalNumber.FindStringSubmatch(text)
-	if parts == nil || c.scale < 0 || c.scale > c.size {
-		return nil, ErrUnpredictable
+	if parts == nil || c.Scale < 0 || c.Scale > c.Size {
+		return nil, dialect.ErrUnpredictable
 	}
 	number, ok := new(big.Rat).SetString(text)
 	if !ok {
-		return nil, ErrUnpredictable
+		return nil, dialect.ErrUnpredictable
 	}
-	scale := c.scale
-	if !c.sized {
+	scale := c.Scale
+	if !c.Sized {
 		exponent, _ := strconv.Atoi(parts[2]) // 0 if there is none
 		scale = max(0, len(parts[1])-exponent)
 	}
 	rounded := number.FloatString(scale)
 	digits := strings.TrimLeft(rounded, "-0")
 	whole, fraction, _ := strings.Cut(digits, ".")
-	if c.sized && len(whole) > c.size-c.scale {
-		return nil, fmt.Errorf("the number is too large for type %s", c.declared)
+	if c.Sized && len(whole) > c.Size-c.Scale {
+		return nil, fmt.Errorf("the number is too large for type %s", c.Declared)
 	}
 	if whole == "" && strings.Trim(fraction, "0") == "" {
 		return strings.TrimPrefix(rounded, "-"), nil
@@ -47,18 +49,18 @@ func formatNumeric(c Column, text string) (driver.Value, error) {
 
 func formatJSONB(text string) (driver.Value, error) {
 	if !json.Valid([]byte(text)) {
-		return nil, ErrUnpredictable
+		return nil, dialect.ErrUnpredictable
 	}
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
 	var document any
 	if decoder.Decode(&document) != nil {
-		return nil, ErrUnpredictable
+		return nil, dialect.ErrUnpredictable
 	}
 	var w jsonbWriter
 	w.value(document)
 	if w.unpredictable {
-		return nil, ErrUnpredictable
+		return nil, dialect.ErrUnpredictable
 	}
 	return w.out, nil
 }
@@ -82,7 +84,7 @@ func (w *jsonbWriter) value(value any) {
 	case string:
 		w.text(v)
 	case json.Number:
-		number, err := formatNumeric(Column{}, string(v))
+		number, err := formatNumeric(dialect.Column{}, string(v))
 		w.unpredictable = w.unpredictable || err != nil
 		w.out = append(w.out, textOf(number)...)
 	case bool:
@@ -133,10 +135,10 @@ func (w *jsonbWriter) text(text string) {
 const arraySpecial = "{},\"\\ \t\n\r\v\f"
 
 // formatArray handles one dimension of elements that come back as text or integers.
-func (p postgres) formatArray(c Column, text string) (driver.Value, error) {
+func (p postgres) formatArray(c dialect.Column, text string) (driver.Value, error) {
 	elements, ok := parseArray(text)
 	if !ok || c.Type == "box[]" { // the one type with another delimiter
-		return nil, ErrUnpredictable
+		return nil, dialect.ErrUnpredictable
 	}
 	c.Type = strings.TrimSuffix(c.Type, "[]")
 	spelled := make([]string, len(elements))
@@ -156,7 +158,7 @@ func (p postgres) formatArray(c Column, text string) (driver.Value, error) {
 				spelled[i] = `"` + elementEscaper.Replace(v) + `"`
 			}
 		default:
-			return nil, ErrUnpredictable
+			return nil, dialect.ErrUnpredictable
 		}
 	}
 	return "{" + strings.Join(spelled, ",") + "}", nil

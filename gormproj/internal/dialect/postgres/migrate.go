@@ -1,4 +1,4 @@
-package dialect
+package postgres
 
 import (
 	"cmp"
@@ -8,26 +8,28 @@ import (
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-func (p postgres) AutoMigrate(db *gorm.DB, models ...any) error {
+func (postgres) AutoMigrate(db *gorm.DB, models ...any) error {
 	return db.Transaction(func(tx *gorm.DB) error {
-		if err := tx.Exec(p.Syntax().LockSchema).Error; err != nil {
+		if err := tx.Exec(lockSchema).Error; err != nil {
 			return err
 		}
-		return migrate(tx, postgresColumnUpToDate, models)
+		return dialect.Migrate(tx, columnUpToDate, models)
 	}, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
 }
 
-func postgresColumnUpToDate(tx *gorm.DB, table string, field *schema.Field, _ gorm.ColumnType) (bool, error) {
+func columnUpToDate(tx *gorm.DB, table string, field *schema.Field, _ gorm.ColumnType) (bool, error) {
 	var actualType, actualDefault, comment string
 	var notNull bool
-	err := One(tx.Statement.Context, tx.Statement.ConnPool, `
+	err := dialect.One(tx.Statement.Context, tx.Statement.ConnPool, `
 		SELECT format_type(atttypid, atttypmod), coalesce(pg_get_expr(adbin, adrelid), ''), attnotnull,
 			coalesce(col_description(attrelid, attnum), '')
 		FROM pg_attribute LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
 		WHERE attrelid = to_regclass($1) AND attname = $2`,
-		[]any{Quote(table), field.DBName}, &actualType, &actualDefault, &notNull, &comment)
+		[]any{dialect.Quote(table), field.DBName}, &actualType, &actualDefault, &notNull, &comment)
 	if err != nil || comment != strings.Trim(field.Comment, `'"`) {
 		return false, err
 	}
@@ -50,16 +52,16 @@ func postgresColumnUpToDate(tx *gorm.DB, table string, field *schema.Field, _ go
 // alike. It is empty if they cannot be part of a cast, as serial and generated columns cannot.
 func canonicalDefinition(tx *gorm.DB, columnType, columnDefault string) (string, error) {
 	ctx, q := tx.Statement.Context, tx.Statement.ConnPool
-	if err := Exec(ctx, q, "SAVEPOINT gormproj_definition"); err != nil {
+	if err := dialect.Exec(ctx, q, "SAVEPOINT gormproj_definition"); err != nil {
 		return "", err
 	}
 	query := fmt.Sprintf("EXPLAIN (VERBOSE, COSTS false, FORMAT json) SELECT CAST(NULL AS %[1]s), CAST((%[2]s) AS %[1]s)",
 		columnType, cmp.Or(columnDefault, "NULL"))
 	var plan string
-	if One(ctx, q, query, nil, &plan) != nil {
-		return "", Exec(ctx, q, "ROLLBACK TO SAVEPOINT gormproj_definition", "RELEASE SAVEPOINT gormproj_definition")
+	if dialect.One(ctx, q, query, nil, &plan) != nil {
+		return "", dialect.Exec(ctx, q, "ROLLBACK TO SAVEPOINT gormproj_definition", "RELEASE SAVEPOINT gormproj_definition")
 	}
 	// A query identifier may follow, which depends on the spelling.
 	plan, _, _ = strings.Cut(plan, `"Query Identifier"`)
-	return plan, Exec(ctx, q, "RELEASE SAVEPOINT gormproj_definition")
+	return plan, dialect.Exec(ctx, q, "RELEASE SAVEPOINT gormproj_definition")
 }

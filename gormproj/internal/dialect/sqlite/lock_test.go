@@ -1,4 +1,4 @@
-package dialect
+package sqlite
 
 import (
 	"context"
@@ -72,7 +72,8 @@ type secondLook struct {
 }
 
 func (s *secondLook) Err() error {
-	if s.looks++; s.looks == 2 {
+	s.looks++
+	if s.looks == 2 {
 		s.do()
 	}
 	return s.Context.Err()

@@ -1,4 +1,4 @@
-package dialect
+package sqlite
 
 import (
 	"context"
@@ -7,27 +7,29 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
 const (
 	sqliteBusy = 5
 	lockRetry  = 10 * time.Millisecond
-	// defaultBusyTimeout stands in on connections that have none. It is mattn/go-sqlite3's.
+	// defaultBusyTimeout is used on connections that have none. It is the default of mattn/go-sqlite3.
 	defaultBusyTimeout = 5 * time.Second
 )
 
-// Begin waits for the write lock itself. SQLite's own wait slows to ten tries a second,
-// which beside busy writers would leave the projections seconds behind.
+// Begin polls for the write lock itself. SQLite's own wait slows to ten tries a second, which would leave
+// the projections seconds behind when the app writes a lot.
 func (sqlite) Begin(ctx context.Context, db *sql.DB) (*sql.Tx, func(), error) {
 	conn, err := db.Conn(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	// If database/sql saw ctx end, it would close the connection, which whileBusy and end still need.
-	lasting := context.WithoutCancel(ctx)
+	uncancelled := context.WithoutCancel(ctx)
 	var tx *sql.Tx
 	err = whileBusy(ctx, conn, func() (err error) {
-		tx, err = beginWriting(lasting, conn)
+		tx, err = beginWriting(uncancelled, conn)
 		return err
 	})
 	if tx == nil {
@@ -41,7 +43,7 @@ func (sqlite) Begin(ctx context.Context, db *sql.DB) (*sql.Tx, func(), error) {
 		rollBack()
 		// SQLite keeps a transaction open when COMMIT fails, and not every driver ends it. The
 		// connection's next user would see its writes. With no transaction this does nothing.
-		_, _ = conn.ExecContext(lasting, "ROLLBACK")
+		_, _ = conn.ExecContext(uncancelled, "ROLLBACK")
 		_ = conn.Close()
 	}
 	if err != nil {
@@ -66,9 +68,9 @@ func beginWriting(ctx context.Context, conn *sql.Conn) (*sql.Tx, error) {
 
 // whileBusy repeats try for as long as the connection's busy timeout, which is off meanwhile.
 func whileBusy(ctx context.Context, conn *sql.Conn, try func() error) (err error) {
-	lasting := context.WithoutCancel(ctx) // the app gets its connection back as it was
+	uncancelled := context.WithoutCancel(ctx) // the app gets its connection back as it was
 	var millis int64
-	if err := One(lasting, conn, "PRAGMA busy_timeout", nil, &millis); err != nil {
+	if err := dialect.One(uncancelled, conn, "PRAGMA busy_timeout", nil, &millis); err != nil {
 		return err
 	}
 	if millis == 0 {
@@ -76,10 +78,10 @@ func whileBusy(ctx context.Context, conn *sql.Conn, try func() error) (err error
 		return retryBusy(ctx, defaultBusyTimeout, try)
 	}
 	defer func() {
-		_, lost := conn.ExecContext(lasting, fmt.Sprint("PRAGMA busy_timeout = ", millis))
-		err = errors.Join(err, lost)
+		_, restoreErr := conn.ExecContext(uncancelled, fmt.Sprint("PRAGMA busy_timeout = ", millis))
+		err = errors.Join(err, restoreErr)
 	}()
-	if _, err := conn.ExecContext(lasting, "PRAGMA busy_timeout = 0"); err != nil {
+	if _, err := conn.ExecContext(uncancelled, "PRAGMA busy_timeout = 0"); err != nil {
 		return err
 	}
 	return retryBusy(ctx, time.Duration(millis)*time.Millisecond, try)

@@ -1,0 +1,76 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
+)
+
+func (postgres) Enqueue(ctx context.Context, tx dialect.Querier, values []any) (rows []int64, err error) {
+	var seq int64
+	err = dialect.Each(ctx, tx, syntax.OutboxInsert(len(values))+" RETURNING seq", values, []any{&seq}, func() error {
+		rows = append(rows, seq)
+		return nil
+	})
+	return rows, err
+}
+
+const requeue = `WITH mine AS (DELETE FROM gormproj_outbox WHERE seq = ANY($1::bigint[]) RETURNING *)
+	INSERT INTO gormproj_outbox (` + dialect.EventColumns + `) SELECT ` + dialect.EventColumns + ` FROM mine ORDER BY seq`
+
+func (postgres) Requeue(ctx context.Context, tx dialect.Querier, rows []int64) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	numbers := make([]string, len(rows))
+	for i, seq := range rows {
+		numbers[i] = strconv.FormatInt(seq, 10)
+	}
+	_, err := tx.ExecContext(ctx, requeue, "{"+strings.Join(numbers, ",")+"}")
+	return err
+}
+
+func (postgres) VacuumOutbox(ctx context.Context, q dialect.Querier) error {
+	return dialect.Exec(ctx, q, "VACUUM (SKIP_LOCKED, TRUNCATE false) gormproj_outbox")
+}
+
+// sequence is a single statement, so a client that freezes cannot keep the head row locked. Another
+// process may move rows that this statement's snapshot still sees. The DELETE then skips them, and the
+// result asks for another call, which reads the tip that the other process left.
+var sequence = fmt.Sprintf(`
+WITH seen AS MATERIALIZED (SELECT seq FROM gormproj_outbox ORDER BY seq LIMIT %[1]d),
+head AS MATERIALIZED (SELECT position FROM gormproj_head WHERE EXISTS (SELECT FROM seen) FOR UPDATE),
+moved AS (
+	DELETE FROM gormproj_outbox
+	WHERE (SELECT true FROM head) AND seq = ANY(ARRAY(SELECT seq FROM seen)) RETURNING *),
+known AS (
+	SELECT seq FROM (SELECT seq, id, row_number() OVER (PARTITION BY id ORDER BY seq) AS nth FROM moved WHERE kind = 2) i
+	WHERE nth > 1 OR (SELECT true FROM gormproj_events e WHERE e.id = i.id)),
+logged AS (
+	INSERT INTO gormproj_events (position, %[2]s)
+	SELECT (SELECT position FROM head) + row_number() OVER (ORDER BY seq), %[2]s
+	FROM moved WHERE seq NOT IN (SELECT seq FROM known) RETURNING position, id),
+advanced AS (
+	UPDATE gormproj_head SET position = (SELECT max(position) FROM logged)
+	WHERE EXISTS (SELECT FROM logged) RETURNING position, pg_notify(%[3]s, position::text)),
+tip AS (SELECT coalesce((SELECT position FROM advanced), position) AS position FROM gormproj_head)
+SELECT %[4]s, tip.position,
+	coalesce((SELECT id FROM logged WHERE position = tip.position), (SELECT id FROM gormproj_events WHERE position = tip.position), ''), %[5]s,
+	(SELECT count(*) FROM seen) = %[1]d OR coalesce((SELECT position FROM head) > tip.position, false),
+	(SELECT count(*) FROM moved)
+FROM tip`, dialect.SequenceRows, dialect.EventColumns, channel, syntax.HasTip(1), syntax.Server)
+
+func (postgres) Sequence(ctx context.Context, q dialect.Querier, known dialect.Tip, _ func(func(dialect.Querier) error) error) (s dialect.Sequenced, err error) {
+	err = dialect.One(ctx, q, sequence, known.Args()[:2], append(s.ScanTargets(), &s.Moved)...)
+	var failure *pgconn.PgError
+	if errors.As(err, &failure) && (failure.Code == "23505" || failure.Code == "40001") && failure.ConstraintName != "gormproj_events_pkey" {
+		return s, dialect.ErrRaced // the snapshot did not show an event that another process had just logged
+	}
+	return s, err
+}

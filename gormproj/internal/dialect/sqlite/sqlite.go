@@ -1,0 +1,122 @@
+// Package sqlite implements dialect.Dialect for SQLite. It imports no driver, and works with any.
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
+)
+
+type sqlite struct{}
+
+// New returns the dialect of SQLite.
+func New() dialect.Dialect { return sqlite{} }
+
+// oldestVersion is the first that has octet_length.
+var oldestVersion = dialect.Version{3, 43}
+
+func (sqlite) Inspect(ctx context.Context, q dialect.Querier) (dialect.Setup, error) {
+	var version string
+	var timesSort bool
+	second := time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
+	err := dialect.One(ctx, q, "SELECT sqlite_version(), $1 <= $2", []any{second, second.Add(time.Second / 2)}, &version, &timesSort)
+	if err != nil {
+		return dialect.Setup{}, fmt.Errorf("read the database's version: %w", err)
+	}
+	if oldestVersion.NewerThan(version) {
+		return dialect.Setup{}, fmt.Errorf("the driver has SQLite %s, and the library needs %d.%d or later: upgrade the driver, or the system's SQLite if it links that",
+			version, oldestVersion[0], oldestVersion[1])
+	}
+	var busyMillis int64
+	if err := dialect.One(ctx, q, "PRAGMA busy_timeout", nil, &busyMillis); err != nil {
+		return dialect.Setup{}, fmt.Errorf("read the busy timeout: %w", err)
+	}
+
+	setup := dialect.Setup{Syntax: new(syntax)}
+	if !timesSort {
+		// The driver writes RFC 3339, in which "00Z" comes after "00.5Z". Its spelling stays
+		// in the rows, as the app's own queries must find them.
+		setup.Syntax.OrderedTime = func(expression string) string { return "rtrim(" + expression + ", 'Z')" }
+	}
+	if busyMillis == 0 {
+		setup.RetryBegin = func(ctx context.Context, begin func() error) error { return retryBusy(ctx, defaultBusyTimeout, begin) }
+		setup.Warning = "SQLite has no busy timeout, so a write outside an immediate transaction fails while the engine writes: " +
+			"add _pragma=busy_timeout(5000) to the DSN, or _busy_timeout=5000 for mattn/go-sqlite3"
+	}
+	return setup, nil
+}
+
+// CheckPool holds one connection while it asks another, and needs both to see the library's tables.
+func (s sqlite) CheckPool(ctx context.Context, db *sql.DB) error {
+	if db.Stats().MaxOpenConnections == 1 {
+		return nil
+	}
+	first, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = first.Close() }()
+	for _, q := range []dialect.Querier{first, db} {
+		columns, err := s.Columns(ctx, q, "gormproj_migrations")
+		if err != nil {
+			return err
+		}
+		if len(columns) == 0 {
+			return errors.New("each connection has a database of its own, as with SQLite's :memory:, so events would be lost: use a file, or SetMaxOpenConns(1)")
+		}
+	}
+	return nil
+}
+
+func (sqlite) OneWriter() bool { return true }
+
+var syntax = dialect.Syntax{
+	Now:         "CAST((julianday('now') - 2440587.5) * 86400000000 AS integer)",
+	Server:      "'sqlite'",
+	Param:       func(int) string { return "?" }, // SQLite finds numbered parameters by a linear search
+	OrderedText: orderedText,
+	OrderedTime: func(expression string) string { return expression },
+}
+
+func (sqlite) Syntax() *dialect.Syntax { return &syntax }
+
+// orderedText leaves the column bare wherever it can, so that its index is used.
+func orderedText(c dialect.Column, forPrefix bool) string {
+	holdsText := strings.Contains(c.Declared, "text") || strings.Contains(c.Declared, "char")
+	if holdsText || c.Declared == "uuid" && !forPrefix {
+		return dialect.Quote(c.Name)
+	}
+	return "CAST(" + dialect.Quote(c.Name) + " AS text)"
+}
+
+var columnTypes = strings.NewReplacer(
+	"{serial}", "integer PRIMARY KEY", "{position}", "integer PRIMARY KEY",
+	"{text}", "text", "{bytes}", "blob", "{json}", "text", "{time}", "datetime",
+	"{float}", "real", "{clustered}", " WITHOUT ROWID")
+
+func (sqlite) DDL(template string) string { return columnTypes.Replace(template) }
+
+func (sqlite) Tuning() []string { return nil }
+
+// LockSchema has nothing to do: the write lock already keeps other processes out.
+func (sqlite) LockSchema(context.Context, dialect.Querier) error { return nil }
+
+// Watchdog does nothing, as there is no server that could end a transaction.
+func (sqlite) Watchdog(time.Duration) string { return "''" }
+
+func (sqlite) BeginSnapshot(ctx context.Context, conn *sql.Conn) error {
+	return dialect.Exec(ctx, conn, "BEGIN DEFERRED")
+}
+
+// ReachesReadOnlyServer is always false, as a new connection would open the same file.
+func (sqlite) ReachesReadOnlyServer(context.Context, *sql.Conn) (bool, error) { return false, nil }
+
+// Notify does nothing, as SQLite has no notifications. Other processes poll.
+func (sqlite) Notify(context.Context, dialect.Querier) error { return nil }
+
+func (sqlite) Listen(context.Context, *sql.DB, func(int64)) error { return nil }
