@@ -13,13 +13,14 @@ import (
 	"github.com/projections/projections/gormproj"
 )
 
-// configReached is true if fx could give the engine the app's Config.
+// configReached is provided only if fx can build the app's Config and give it to this module.
 type configReached bool
 
 func reachConfig(gormproj.Config) configReached { return true }
 
-// checkConfig fails if the app meant the engine to have a Config that it did not get. For an optional
-// dependency fx gives the zero value both when there is none and when it cannot be built or seen.
+// checkConfig fails if the app provides a Config that the engine did not receive. fx gives an optional
+// dependency its zero value not only when it is absent, but also when it cannot be built or is private to
+// another module.
 func (in engineIn) checkConfig() error {
 	constructor, provided := providerOf[gormproj.Config](in.Graph)
 	if provided && !bool(in.Reached) {
@@ -35,7 +36,8 @@ func (in engineIn) checkConfig() error {
 
 var constructorLabel = regexp.MustCompile(`constructor_\d+ \[.*label="(.*)"`)
 
-// providerOf names a constructor of T. The graph is the only view that fx gives of every module's constructors.
+// providerOf returns the name of a constructor of T. It parses fx's DOT graph, which is the only way to see
+// the constructors of all modules.
 func providerOf[T any](graph fx.DotGraph) (constructor string, found bool) {
 	result := strconv.Quote(reflect.TypeFor[T]().String()) + " ["
 	for line := range strings.Lines(string(graph)) {

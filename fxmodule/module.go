@@ -94,10 +94,11 @@ type projectionsIn struct {
 	Projections []gormproj.Projection `group:"gormproj.projections"`
 }
 
-// register is apart from newEngine so that a projection can depend on the
-// engine, and so that the engine's hook follows those of what projections use.
+// register is separate from newEngine for two reasons. A projection can then depend on the engine. And the
+// engine's lifecycle hook is added after those of the projections' dependencies, so it starts after them
+// and stops before them.
 func register(lc fx.Lifecycle, engine *gormproj.Engine, in projectionsIn) error {
-	// fx shuffles a group, which would shuffle the lines of a startup error.
+	// fx gives a group in random order. Sort it, so that startup errors come in a stable order.
 	slices.SortFunc(in.Projections, func(a, b gormproj.Projection) int {
 		return cmp.Compare(fmt.Sprintf("%T", a), fmt.Sprintf("%T", b))
 	})

@@ -53,8 +53,8 @@ func Projections(constructors ...any) fx.Option {
 
 func isPrivate(argument any) bool { return argument == any(fx.Private) }
 
-// provide provides the constructor untouched, and beside it an adapter for each
-// projection that it yields: fx.As would hide the projection's own type.
+// provide provides the constructor unchanged, plus an adapter for each projection that it returns, which
+// adds that to the engine's value group. fx.As would do the same, but would hide the projection's own type.
 func provide(constructor any, visibility []any) (fx.Option, error) {
 	signature, err := signatureOf(constructor)
 	if err != nil {
@@ -80,7 +80,8 @@ func provide(constructor any, visibility []any) (fx.Option, error) {
 	}
 
 	if typ := results[0].typ; len(results) == 1 && (typ == definitionType || typ == projectionType) {
-		// A scope of its own keeps it from clashing with the next of that type.
+		// Provide it privately in its own module, so that it does not clash with other constructors of the
+		// same type.
 		return fx.Module("projection", fx.Provide(constructor, fx.Private), fx.Provide(adapters...)), nil
 	}
 	return fx.Options(fx.Provide(append([]any{constructor}, visibility...)...), fx.Provide(adapters...)), nil
@@ -91,7 +92,8 @@ func signatureOf(constructor any) (reflect.Type, error) {
 	if constructor == nil {
 		return nil, errors.New("nil is not a constructor")
 	}
-	// What fx.Annotate returns is opaque, but a pointer to it builds that function.
+	// fx.Annotate returns an unexported type. A pointer to it has a Build method, which returns the
+	// annotated function.
 	pointer := reflect.New(reflect.TypeOf(constructor))
 	pointer.Elem().Set(reflect.ValueOf(constructor))
 	switch c := pointer.Interface().(type) {
@@ -113,7 +115,7 @@ type result struct {
 	tag reflect.StructTag
 }
 
-// flatten opens fx.Out structs, and drops what is not a value.
+// flatten expands fx.Out structs into their fields, and drops error results.
 func flatten(r result) []result {
 	if r.typ == reflect.TypeFor[error]() {
 		return nil

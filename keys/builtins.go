@@ -7,7 +7,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 )
 
-// A signature says how a builtin's result follows from its arguments.
+// A signature says how a builtin's result type follows from its arguments. The comments list the arguments.
 type signature int
 
 const (
@@ -23,8 +23,8 @@ const (
 	toLeaves                    // list
 )
 
-// builtins are those of expr's that are pure and ordered. It is an allow-list
-// so that a new release of expr cannot add one that isn't.
+// builtins lists the expr functions that a key may use: those whose result, including its order, depends
+// only on their arguments. It is an allow-list, so a new release of expr cannot add an unsafe one.
 var builtins = map[string]signature{
 	"abs": ofValues, "ceil": ofValues, "floor": ofValues, "round": ofValues, "int": ofValues, "float": ofValues,
 	"min": ofValues, "max": ofValues, "len": ofValues,
@@ -58,7 +58,7 @@ func (t *translator) builtin(n *ast.BuiltinNode) term {
 	if sig == toCompared || sig == toInt && len(n.Arguments) == 1 {
 		list, elem = t.plain(list), elem.plain(0)
 	}
-	args, standIns := []ast.Node{list.node}, []ast.Node{list.standIn()}
+	args, placeholders := []ast.Node{list.node}, []ast.Node{list.placeholder()}
 	for _, arg := range n.Arguments[1:] {
 		var x term
 		switch predicate, ok := arg.(*ast.PredicateNode); {
@@ -74,11 +74,11 @@ func (t *translator) builtin(n *ast.BuiltinNode) term {
 		default:
 			x = t.plain(t.translate(arg))
 		}
-		args, standIns = append(args, x.node), append(standIns, x.standIn())
+		args, placeholders = append(args, x.node), append(placeholders, x.placeholder())
 	}
 	// The parser has counted the arguments of those that take a predicate.
 	if _, ok := args[len(args)-1].(*ast.PredicateNode); !ok {
-		t.typeOf(build(standIns))
+		t.typeOf(build(placeholders))
 	}
 
 	switch sig {

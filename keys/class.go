@@ -35,8 +35,8 @@ var (
 	valuerType = reflect.TypeFor[driver.Valuer]()
 )
 
-// classOf goes by structure before methods, because a named type inherits only
-// the former: `type OrderID uuid.UUID` must encode as uuid.UUID does.
+// classOf looks at a type's structure before its methods, because a named type inherits only the structure:
+// `type OrderID uuid.UUID` must encode as uuid.UUID does.
 func classOf(t reflect.Type) class {
 	switch kind := t.Kind(); {
 	case kind == reflect.String:
@@ -57,7 +57,7 @@ func classOf(t reflect.Type) class {
 	return notScalar
 }
 
-// fits reports whether a scalar of type t can stand for one of type want.
+// fits reports whether a scalar of type t can be used as a key of type want.
 func fits(t, want reflect.Type) bool {
 	c := classOf(t)
 	switch {
@@ -79,8 +79,8 @@ func isComposite(t reflect.Type) bool {
 	return t.Kind() == reflect.Struct && classOf(t) == notScalar
 }
 
-// isNullable recognises sql.NullString, uuid.NullUUID and their kin, which are
-// treated as pointers to their first field.
+// isNullable reports whether t is a struct like sql.NullString or uuid.NullUUID. Those are treated as
+// pointers to their first field.
 func isNullable(t reflect.Type) bool {
 	if t.Kind() != reflect.Struct || t.NumField() != 2 || !strings.HasPrefix(t.Name(), "Null") {
 		return false
@@ -120,8 +120,8 @@ func indirect(v reflect.Value) reflect.Value {
 	}
 }
 
-// allocate is indirect for writing. Pointers are replaced, never written
-// through, as their targets may be shared.
+// allocate is like indirect, but makes a value that can be set. It replaces each pointer with a new one, as
+// the old target may be shared.
 func allocate(v reflect.Value) reflect.Value {
 	for {
 		switch kind := v.Kind(); {
@@ -147,12 +147,12 @@ func addressable(v reflect.Value) reflect.Value {
 	return c
 }
 
-// isDate recognises datatypes.Date and its kin: times whose Value drops the time of day.
+// isDate reports whether t is a time whose Value method drops the time of day, like datatypes.Date.
 func isDate(t reflect.Type) bool {
 	if classOf(t) != timeClass || !reflect.PointerTo(t).Implements(valuerType) {
 		return false
 	}
-	defer func() { _ = recover() }() // the type need not expect the sample
+	defer func() { _ = recover() }() // Value may panic on the sample
 	sample := addressable(reflect.ValueOf(time.Date(2001, 2, 3, 4, 5, 6, 0, time.UTC)).Convert(t))
 	valuer, _ := reflect.TypeAssert[driver.Valuer](sample.Addr())
 	value, _ := valuer.Value()

@@ -39,8 +39,8 @@ func Func(event, result reflect.Type, fn func(event any) any, site string) Decla
 // Event returns the type that d was declared for, without its pointer.
 func (d Declaration) Event() reflect.Type { return d.event }
 
-// Check reports all that is wrong with one projection's declarations, whichever
-// events they turn out to cover.
+// Check returns every mistake in one projection's declarations that can be found without knowing its
+// events.
 func Check(declared []Declaration) error {
 	var errs []error
 	for i, d := range declared {
@@ -93,7 +93,7 @@ func (d Declaration) collector(event reflect.Type, target *Space) (collector, er
 	}
 	collect, err := target.collector(d.result, 0)
 	if err != nil {
-		return nil, target.misfit(err, "return that type")
+		return nil, target.explainMismatch(err, "return that type")
 	}
 	return func(v reflect.Value, into []string) ([]string, error) {
 		return collect(reflect.ValueOf(d.fn(v.Interface())), into)
@@ -125,10 +125,10 @@ func mostSpecific(declared []Declaration, event reflect.Type) (*Declaration, err
 	case best[0].event == best[1].event:
 		return nil, duplicate(best[0], best[1])
 	}
-	rivals := make([]string, len(best))
+	candidates := make([]string, len(best))
 	for i, d := range best {
-		rivals[i] = fmt.Sprintf("%v at %s", d.event, d.site)
+		candidates[i] = fmt.Sprintf("%v at %s", d.event, d.site)
 	}
 	return nil, fmt.Errorf("the key of %v is ambiguous between those for %s: declare gormproj.Key[%[1]v](\"...\") to choose",
-		event, strings.Join(rivals, " and "))
+		event, strings.Join(candidates, " and "))
 }

@@ -8,8 +8,8 @@ import (
 	"sync"
 )
 
-// An encoder encodes one key, or one part of a key, from a value of the type
-// it was built for. Building it is the type check. A nil value gives errNil.
+// An encoder encodes one key, or one part of a key, from a value of the type it was built for. Type errors
+// are reported when it is built. A nil value gives errNil.
 type encoder func(reflect.Value) (string, error)
 
 func (e encoder) safely(v reflect.Value) (key string, err error) {
@@ -27,7 +27,8 @@ func Encode(key any) (string, error) {
 
 // keyEncoder builds the encoder of a whole key.
 func (s *Space) keyEncoder(t reflect.Type) (encoder, error) {
-	switch t = indirectType(t); {
+	t = indirectType(t)
+	switch {
 	case t.Kind() == reflect.Interface:
 		return dynamicEncoder(s.keyEncoder), nil
 	case t == recordType:
@@ -116,7 +117,8 @@ func partEncoder(t, want reflect.Type) (encoder, error) {
 		return nil, fmt.Errorf("%v does not fit %v", t, want)
 	}
 	return func(v reflect.Value) (string, error) {
-		if v = indirect(v); !v.IsValid() {
+		v = indirect(v)
+		if !v.IsValid() {
 			return "", errNil
 		}
 		if date {
@@ -140,11 +142,13 @@ func notAKey(t reflect.Type) error {
 	return fmt.Errorf("%v cannot be a key: use a string, integer, bool, []byte, UUID, time.Time or driver.Valuer", t)
 }
 
-// dynamicEncoder puts off the type check until there is a value.
+// dynamicEncoder returns an encoder for interface values. It builds the real encoder, and so checks the
+// type, when it sees a value.
 func dynamicEncoder(build func(reflect.Type) (encoder, error)) encoder {
 	build = perType(build)
 	return func(v reflect.Value) (string, error) {
-		if v = indirect(v); !v.IsValid() {
+		v = indirect(v)
+		if !v.IsValid() {
 			return "", errNil
 		}
 		encode, err := build(v.Type())
@@ -186,11 +190,12 @@ func (e encoder) collect(v reflect.Value, into []string) ([]string, error) {
 	return into, err
 }
 
-// maxNesting stops a collection, or a collection type, that contains itself.
+// maxNesting ends the recursion on a collection, or a collection type, that contains itself.
 const maxNesting = 32
 
 func (s *Space) collector(t reflect.Type, depth int) (collector, error) {
-	switch t = indirectType(t); {
+	t = indirectType(t)
+	switch {
 	case depth > maxNesting:
 		return nil, fmt.Errorf("collections of keys are nested more than %d deep", maxNesting)
 	case t.Kind() == reflect.Interface:
@@ -206,7 +211,8 @@ func (s *Space) collector(t reflect.Type, depth int) (collector, error) {
 		return nil, err
 	}
 	return func(v reflect.Value, into []string) (_ []string, err error) {
-		if v = indirect(v); !v.IsValid() {
+		v = indirect(v)
+		if !v.IsValid() {
 			return into, nil
 		}
 		for i := 0; i < v.Len() && err == nil; i++ {
@@ -219,7 +225,8 @@ func (s *Space) collector(t reflect.Type, depth int) (collector, error) {
 func (s *Space) dynamicCollector(depth int) collector {
 	build := perType(func(t reflect.Type) (collector, error) { return s.collector(t, depth) })
 	return func(v reflect.Value, into []string) ([]string, error) {
-		if v = indirect(v); !v.IsValid() {
+		v = indirect(v)
+		if !v.IsValid() {
 			return into, nil
 		}
 		collect, err := build(v.Type())

@@ -31,15 +31,15 @@ func parse(source string) (*parser.Tree, error) {
 		}
 		return nil, err
 	}
-	var check purity
+	var check purityChecker
 	ast.Walk(&tree.Node, &check)
 	return tree, check.err
 }
 
-// purity finds a node that could give another result on a replay.
-type purity struct{ err error }
+// purityChecker finds a node that could give a different result on a replay.
+type purityChecker struct{ err error }
 
-func (p *purity) Visit(node *ast.Node) {
+func (p *purityChecker) Visit(node *ast.Node) {
 	switch n := (*node).(type) {
 	case *ast.CallNode:
 		p.err = fmt.Errorf("the call %v is not allowed, as a key must be pure: read a getter by its bare name, or use KeyFunc", n)
@@ -64,7 +64,7 @@ func compile(source string, event reflect.Type, target *Space) (collector, error
 		return nil, t.err
 	}
 	if err := root.shape.check(target); err != nil {
-		return nil, target.misfit(err, "make the expression yield that")
+		return nil, target.explainMismatch(err, "make the expression yield that")
 	}
 	if direct := directCollector(tree.Node, event, target); direct != nil {
 		return direct, nil
@@ -95,8 +95,8 @@ func oneLine(err error) error {
 	return errors.New(at.Message)
 }
 
-// directCollector serves the commonest expressions, a field or a list of
-// fields, without the virtual machine. It returns nil for any other.
+// directCollector is a fast path for the most common expressions, a field or a list of fields, which avoids
+// expr's virtual machine. It returns nil for any other expression.
 func directCollector(node ast.Node, event reflect.Type, target *Space) collector {
 	nodes := []ast.Node{node}
 	if list, ok := node.(*ast.ArrayNode); ok {
@@ -122,13 +122,14 @@ func directCollector(node ast.Node, event reflect.Type, target *Space) collector
 	}
 }
 
-// fieldPath returns a nil type unless node selects a field, and cannot meet a
-// nil on the way.
+// fieldPath returns the type and index path of the field that node selects. The type is nil if node is
+// anything else, or if the path goes through a pointer.
 func fieldPath(node ast.Node, event reflect.Type) (reflect.Type, []int) {
 	t, path, name := event, []int(nil), ""
 	switch n := node.(type) {
 	case *ast.IdentifierNode:
-		if name = n.Value; name == "this" {
+		name = n.Value
+		if name == "this" {
 			return event, nil
 		}
 	case *ast.MemberNode:

@@ -75,7 +75,7 @@ func names(fields []field) []string {
 	return list
 }
 
-// describe spells out a key's type for an error.
+// describe formats a key's type for an error message.
 func describe(fields []field) string {
 	if len(fields) == 1 {
 		return fields[0].Type.String()
@@ -97,7 +97,8 @@ func pointee(t reflect.Type) reflect.Type {
 // fieldAt is v.FieldByIndex, but a nil embedded pointer gives the invalid Value.
 func fieldAt(v reflect.Value, index []int) reflect.Value {
 	for _, i := range index {
-		if v = reflect.Indirect(v); !v.IsValid() {
+		v = reflect.Indirect(v)
+		if !v.IsValid() {
 			break
 		}
 		v = v.Field(i)

@@ -19,7 +19,7 @@ import (
 
 const timeLayout = "2006-01-02T15:04:05.000000Z"
 
-// errNil is how an encoder says that there is no key. It is never wrapped.
+// errNil is returned by an encoder for a nil value, which means that there is no key. It is never wrapped.
 var errNil = errors.New("the key is nil")
 
 // format encodes v, a scalar of class c.
@@ -112,8 +112,8 @@ func (c class) parse(text string, v reflect.Value) error {
 	}
 }
 
-// parseValuer has to guess, since the encoding doesn't say which driver type
-// the text came from. The right one is the one that encodes to the same text.
+// parseValuer sets v through its Scan method. The encoding does not record which driver type the text came
+// from, so it tries each, and keeps the one that encodes back to the same text.
 func parseValuer(text string, v reflect.Value) error {
 	scanner, ok := reflect.TypeAssert[sql.Scanner](v.Addr())
 	if !ok {
@@ -132,14 +132,15 @@ func parseValuer(text string, v reflect.Value) error {
 	return fmt.Errorf("%v.Scan does not read back what Value wrote", v.Type())
 }
 
-// scan survives a Scan method that asserts the one type it expects.
+// scan calls Scan, and turns a panic into an error. Many Scan methods panic on a type that they do not
+// expect.
 func scan(scanner sql.Scanner, source any) (err error) {
 	defer recoverTo(&err)
 	return scanner.Scan(source)
 }
 
-// joinParts writes the JSON by hand: encoding/json's choice of escapes has
-// changed between Go releases, and a stored key must not.
+// joinParts encodes a composite key as a JSON array of strings. It does not use encoding/json, whose choice
+// of escapes has changed between Go releases, as a stored key must never change.
 func joinParts(parts []string) (string, error) {
 	if len(parts) == 1 {
 		return parts[0], nil

@@ -123,13 +123,13 @@ func taggedPrimary(all []field) []field {
 func fieldsCollector(event reflect.Type, fields []field, target *Space) (collector, error) {
 	if len(fields) > 1 {
 		encode, err := target.fieldsEncoder(fields)
-		return encode.collect, target.misfit(err, changeEither(event))
+		return encode.collect, target.explainMismatch(err, changeEither(event))
 	}
 	index := fields[0].Index
 	collect, err := target.collector(fields[0].Type, 0)
 	return func(v reflect.Value, into []string) ([]string, error) {
 		return collect(fieldAt(v, index), into)
-	}, target.misfit(err, changeEither(event))
+	}, target.explainMismatch(err, changeEither(event))
 }
 
 func methodCollector(event reflect.Type, method reflect.Method, target *Space) (collector, error) {
@@ -144,7 +144,7 @@ func methodCollector(event reflect.Type, method reflect.Method, target *Space) (
 			return into, err
 		}
 		return collect(id, into)
-	}, target.misfit(err, changeEither(event))
+	}, target.explainMismatch(err, changeEither(event))
 }
 
 func declareKey(event reflect.Type) string {
@@ -153,8 +153,8 @@ func declareKey(event reflect.Type) string {
 
 func changeEither(event reflect.Type) string { return "change one of them, or " + declareKey(event) }
 
-// misfit adds the wanted type and the fix to a type error, if there is one.
-func (s *Space) misfit(err error, fix string) error {
+// explainMismatch adds the wanted type and the fix to a type error, if there is one.
+func (s *Space) explainMismatch(err error, fix string) error {
 	if err == nil || s == nil {
 		return err
 	}
@@ -170,7 +170,8 @@ func extractor(event reflect.Type, origin string, collect collector) Extractor {
 		if reflect.TypeOf(e) != pointer || v.IsNil() {
 			return nil, fmt.Errorf("the event is %T, not a non-nil %v", e, pointer)
 		}
-		if keys, err = collect(v, into); err != nil || len(keys)-len(into) < 2 {
+		keys, err = collect(v, into)
+		if err != nil || len(keys)-len(into) < 2 {
 			return keys, err
 		}
 		added, err := distinct(keys[len(into):])

@@ -6,12 +6,12 @@ import (
 	"slices"
 )
 
-// A shape lists what an expression may yield, other than nil. expr's checker
-// keeps one type a node, so it loses `A ?? B` and `{A: x}`, and takes `[A, B]`
-// for a list of B's type.
+// A shape is the static type of an expression: the list of types that it may yield, other than nil. expr's
+// own checker keeps one type for each node, so it cannot describe `A ?? B` or `{A: x}`, and it treats `[A,
+// B]` as a list of B's type.
 type shape []variant
 
-// A variant is a Go type, a list or a record.
+// A variant is one of the possible types in a shape: a Go type, a list or a record.
 type variant struct {
 	typ    reflect.Type
 	elem   shape    // of a listType
@@ -70,7 +70,7 @@ func (s shape) elements() (shape, error) {
 	return elem, nil
 }
 
-// leaves is the shape of what flatten finds in s.
+// leaves returns the shape of the elements that flatten yields for s.
 func (s shape) leaves(depth int) shape {
 	var leaves shape
 	for _, v := range s {
@@ -83,7 +83,7 @@ func (s shape) leaves(depth int) shape {
 	return leaves
 }
 
-// plain is the shape of what the function plain makes of s.
+// plain returns the shape of a value of shape s after the function plain has converted it.
 func (s shape) plain(depth int) shape {
 	var out shape
 	for _, v := range s {
@@ -100,7 +100,7 @@ func (s shape) plain(depth int) shape {
 	return out
 }
 
-// goType sums s up for expr's checker: any if the variants differ.
+// goType reduces s to one Go type for expr's checker. It is any if the variants differ.
 func (s shape) goType() reflect.Type {
 	common := anyType
 	for i, v := range s {
@@ -116,7 +116,7 @@ func (s shape) goType() reflect.Type {
 	return common
 }
 
-// check reports a variant that cannot give keys for target.
+// check fails if some variant cannot give keys for target.
 func (s shape) check(target *Space) (err error) {
 	for _, v := range s {
 		switch v.typ {
@@ -152,7 +152,7 @@ func (v variant) checkRecord(target *Space) error {
 	return nil
 }
 
-// member is the shape of what selector reads from v.
+// member returns the shape of `v.name` or, if name is empty, of v indexed by a value of type property.
 func (v variant) member(name string, property reflect.Type) (shape, error) {
 	owner := v.typ
 	for owner.Kind() == reflect.Pointer {

@@ -9,7 +9,8 @@ import (
 	"strings"
 )
 
-// A Space is the key of one read-model type. It is safe for concurrent use.
+// A Space describes the key of one read-model type, and encodes and decodes its values. It is safe for
+// concurrent use.
 type Space struct {
 	model     reflect.Type
 	fields    []field
@@ -44,7 +45,8 @@ func SpaceOf(model reflect.Type) (*Space, error) {
 	s.keyType = s.defaultType()
 	s.fromKey = dynamicEncoder(s.keyEncoder)
 	var err error
-	if s.fromModel, err = s.fieldsEncoder(s.fields); err != nil {
+	s.fromModel, err = s.fieldsEncoder(s.fields)
+	if err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -117,7 +119,7 @@ func (s *Space) Set(model reflect.Value, key string) error {
 	return setFields(model, s.fields, key)
 }
 
-// Accepts explains why [Space.Decode] cannot produce a t, or returns nil.
+// Accepts returns nil if [Space.Decode] can produce a t, and otherwise an error that says why not.
 func (s *Space) Accepts(t reflect.Type) error {
 	if s.takesDefault(t) {
 		return nil
@@ -148,8 +150,8 @@ func (s *Space) takesDefault(t reflect.Type) bool {
 	return t == nil || t.Kind() == reflect.Interface && s.keyType.Implements(t)
 }
 
-// layout says where in a t each part of the key goes. A scalar is its own
-// only field, with an empty path.
+// layout returns the field of t that receives each part of the key. For a scalar t it returns one field
+// with an empty index path.
 func (s *Space) layout(t reflect.Type) ([]field, error) {
 	mismatch := func() error { return fmt.Errorf("%s, not %v: use that type", s.wanted(), t) }
 	fields := []field{{StructField: reflect.StructField{Name: s.fields[0].Name, Type: t}}}
@@ -183,8 +185,8 @@ func setFields(v reflect.Value, fields []field, key string) error {
 	return nil
 }
 
-// match returns, for each part of the key in turn, its position in given. This
-// and the other unexported methods take a nil Space as one that any key fits.
+// match returns, for each part of the key, the index of its name in given. A nil Space accepts any names,
+// in the order given. The other methods that build encoders also treat a nil Space as accepting any key.
 func (s *Space) match(given []string) ([]int, error) {
 	if len(given) == 0 {
 		return nil, errors.New("a composite key needs exported fields")

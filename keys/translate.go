@@ -16,15 +16,15 @@ import (
 // maxVariants stops an expression whose result doubles at each step.
 const maxVariants = 10_000
 
-// A translator infers the shape of an expression and rewrites it for expr's
-// compiler. Members are read by this package, which adds getters, and operands
-// lose their named types. The new tree carries no types on purpose: expr would
-// read fields by position on the strength of types that it only guessed.
+// A translator infers the shape of an expression, and rewrites it for expr's compiler. Member accesses
+// become calls into this package, which supports getters, and operands are converted from named types to
+// predeclared ones. The new tree has no type annotations on purpose: with them, expr would read fields by
+// index, relying on types that it may have inferred wrongly.
 type translator struct {
 	event    reflect.Type
 	config   *conf.Config
 	bindings []binding // let variables and predicates' "#", innermost last
-	err      error     // the first; translation carries on with empty shapes
+	err      error     // the first error; translation continues with empty shapes
 }
 
 type binding struct {
@@ -106,7 +106,7 @@ func (t *translator) rewrite(node ast.Node) term {
 	return t.fail(fmt.Errorf("%v is not supported here: use KeyFunc", node))
 }
 
-// variable keeps a let from capturing the names that the translation adds.
+// variable renames a let variable, so that it cannot shadow a name that the translation adds.
 func variable(name string) string { return "let " + name }
 
 func (t *translator) with(node ast.Node, bound ...binding) term {
@@ -132,7 +132,7 @@ func (t *translator) call(fn func(args ...any) (any, error), args ...ast.Node) a
 	return &ast.CallNode{Callee: &ast.IdentifierNode{Value: name}, Arguments: args}
 }
 
-// apply is call for a function of one value.
+// apply is like call, for a function with one argument.
 func (t *translator) apply(fn func(reflect.Value) (any, error), arg ast.Node) ast.Node {
 	return t.call(func(args ...any) (any, error) { return fn(reflect.ValueOf(args[0])) }, arg)
 }
@@ -177,7 +177,7 @@ func (t *translator) slice(n *ast.SliceNode) term {
 		whole = term{t.apply(asSlice, whole.node), listOf(elem)}
 	} else {
 		whole = t.plain(whole)
-		t.typeOf(&ast.SliceNode{Node: whole.standIn()})
+		t.typeOf(&ast.SliceNode{Node: whole.placeholder()})
 	}
 	out := &ast.SliceNode{Node: whole.node, Optional: n.Optional}
 	if n.From != nil {
@@ -238,24 +238,24 @@ func (t *translator) operand(node ast.Node, want reflect.Type, bound ...binding)
 	return x.node
 }
 
-// operate translates an operator or a function of plain values, which build
-// makes from its operands. expr's checker judges it.
+// operate translates an operator or a function whose operands are plain values. build makes its node from
+// the translated operands, and expr's checker infers the result's type.
 func (t *translator) operate(build func([]ast.Node) ast.Node, operands ...ast.Node) term {
-	nodes, standIns := make([]ast.Node, len(operands)), make([]ast.Node, len(operands))
+	nodes, placeholders := make([]ast.Node, len(operands)), make([]ast.Node, len(operands))
 	for i, operand := range operands {
 		x := t.plain(t.translate(operand))
 		if x.shape.goType() == recordType {
 			return t.fail(fmt.Errorf("%v can only be a key, or be indexed", operand))
 		}
-		nodes[i], standIns[i] = x.node, x.standIn()
+		nodes[i], placeholders[i] = x.node, x.placeholder()
 	}
-	return term{build(nodes), t.typeOf(build(standIns))}
+	return term{build(nodes), t.typeOf(build(placeholders))}
 }
 
-// standIn returns a node that expr's checker takes to have x's type.
-func (x term) standIn() ast.Node {
+// placeholder returns a node of x's type, to pass to expr's checker in x's place.
+func (x term) placeholder() ast.Node {
 	switch x.node.(type) {
-	case *ast.NilNode, *ast.StringNode: // the checker compiles a literal pattern
+	case *ast.NilNode, *ast.StringNode: // keep literals, so that the checker can validate a regular expression
 		return x.node
 	}
 	if t := x.shape.goType(); t != anyType {

@@ -13,7 +13,8 @@ type record struct {
 	values []any
 }
 
-// skipped travels from a `?.` that met nil to the end of its chain.
+// skipped is the value of a `?.` on nil. Later accesses in the chain pass it on, and endChain turns it into
+// nil.
 type skipped struct{}
 
 var (
@@ -42,7 +43,7 @@ func memberOf(t reflect.Type, name string) (member, error) {
 	return member{}, fmt.Errorf("%v has no exported field or getter %s", t, name)
 }
 
-// getter takes a method of the pointer to t.
+// getter returns the member that calls method, which is a method of *t. It fails if method is not a getter.
 func getter(t reflect.Type, method reflect.Method) (member, error) {
 	signature := method.Type
 	fallible := signature.NumOut() == 2 && signature.Out(1) == errorType
@@ -62,8 +63,8 @@ func getter(t reflect.Type, method reflect.Method) (member, error) {
 	}}, nil
 }
 
-// selector returns the function behind one `owner.Name` or `owner[index]`.
-// name is empty unless the property is a string literal.
+// selector returns the function that evaluates one `owner.Name` or `owner[index]`. name is empty unless the
+// property is a string literal.
 func selector(name string, optional bool) func(args ...any) (any, error) {
 	named := perType(func(t reflect.Type) (member, error) { return memberOf(t, name) })
 	return func(args ...any) (any, error) {
@@ -99,8 +100,8 @@ func isIndexed(t reflect.Type, name string) bool {
 	return !isMethod
 }
 
-// index gives nil for a key that is absent, where expr would give a zero value
-// that is itself a valid key.
+// index evaluates `owner[property]`. A missing map entry gives nil. expr would give the zero value, which
+// would be taken for a real key.
 func index(owner reflect.Value, property any) (any, error) {
 	switch at := reflect.ValueOf(property); {
 	case !at.IsValid():
@@ -167,7 +168,8 @@ func plainType(t reflect.Type) reflect.Type {
 // plain converts an operand to its plainType, element by element for a list.
 // Without it a named string would never equal a string literal.
 func plain(v reflect.Value, depth int) (_ any, err error) {
-	if v = indirect(v); !v.IsValid() {
+	v = indirect(v)
+	if !v.IsValid() {
 		return nil, nil
 	}
 	switch t := plainType(v.Type()); {
@@ -190,7 +192,8 @@ func plain(v reflect.Value, depth int) (_ any, err error) {
 
 // asSlice prepares a list for a builtin. Nil is an empty list.
 func asSlice(v reflect.Value) (any, error) {
-	switch v = indirect(v); {
+	v = indirect(v)
+	switch {
 	case !v.IsValid():
 		return []any{}, nil
 	case !isCollection(v.Type()):
@@ -201,7 +204,7 @@ func asSlice(v reflect.Value) (any, error) {
 	return v.Interface(), nil
 }
 
-// flatten replaces expr's, which would take a UUID apart.
+// flatten replaces expr's builtin, which would split a UUID into its bytes.
 func flatten(v reflect.Value, into []any, depth int) []any {
 	list := indirect(v)
 	if !list.IsValid() || !isCollection(list.Type()) || depth > maxNesting {

@@ -13,27 +13,27 @@ import (
 	"github.com/projections/projections/gormproj"
 )
 
-// app plays the application under test: it owns the database and the engine.
+// app stands in for the application under test: it owns the database and the engine.
 type app struct {
 	t           testing.TB
 	db          *gorm.DB
 	projections []gormproj.Projection
 	builders    []func(*gormproj.Engine) gormproj.Projection
-	declared    []gormproj.EventType      // by the test
-	events      []gormproj.EventType      // those, and the inferred ones
-	now         atomic.Pointer[time.Time] // a listener that appends reads it too
+	declared    []gormproj.EventType      // the event types that the test passed to Events
+	events      []gormproj.EventType      // declared, plus the inferred types
+	now         atomic.Pointer[time.Time] // atomic, as a listener that appends reads it from another goroutine
 
 	engine  *gormproj.Engine
-	all     []gormproj.Projection // projections, and those built for engine
+	all     []gormproj.Projection // projections, plus those that builders made for the current engine
 	running bool
 
-	sent    []any       // the events so far
+	sent    []any       // every event that the scenario has written
 	letters deadLetters // those that a step has reported
 }
 
-// learn leaves an engine that knows the types of samples. An engine's events
-// are fixed, so a new type takes a new engine, as it takes a deploy.
-func (a *app) learn(samples []any) error {
+// ensureEngine makes sure that there is an engine with the types of samples registered. An engine's event
+// types are fixed, so a new type replaces the engine.
+func (a *app) ensureEngine(samples []any) error {
 	a.t.Helper()
 	if a.engine == nil {
 		if a.db == nil {
@@ -46,13 +46,15 @@ func (a *app) learn(samples []any) error {
 			}
 		})
 		a.events = a.declared
-		// Injected projections need an engine before they can name their events.
+		// An injected projection is built from an engine, so a first engine is needed to find out which
+		// events it takes.
 		if err := a.replaceEngine(); err != nil {
 			return err
 		}
 	}
 	known := len(a.events)
-	if a.events = gormproj.InferEvents(a.events, a.all, samples...); len(a.events) == known {
+	a.events = gormproj.InferEvents(a.events, a.all, samples...)
+	if len(a.events) == known {
 		return nil
 	}
 	return a.replaceEngine()
@@ -78,10 +80,11 @@ func (a *app) replaceEngine() error {
 	return nil
 }
 
-// settle leaves a running engine that has caught up and knows the types of samples.
-func (a *app) settle(samples []any) error {
+// catchUp calls ensureEngine, starts the engine if it is not running, and waits for the projections to
+// catch up.
+func (a *app) catchUp(samples []any) error {
 	a.t.Helper()
-	if err := a.learn(samples); err != nil {
+	if err := a.ensureEngine(samples); err != nil {
 		return err
 	}
 	if !a.running {

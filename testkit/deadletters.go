@@ -18,7 +18,7 @@ type deadLetter struct {
 	cause      string
 }
 
-// deadLetters is the error of a step that left some.
+// deadLetters is the error of a step that produced dead letters.
 type deadLetters []deadLetter
 
 func (letters deadLetters) Error() string {
@@ -30,7 +30,8 @@ func (letters deadLetters) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// without leaves out the letters that target caused. A letter keeps only the text of its error.
+// without returns the letters that target did not cause. It matches by text, as a letter keeps only its
+// error's message.
 func (letters deadLetters) without(target error) deadLetters {
 	return slices.DeleteFunc(slices.Clone(letters), func(l deadLetter) bool {
 		return target != nil && strings.Contains(l.cause, target.Error())
@@ -54,10 +55,11 @@ func (a *app) checkDeadLetters() error {
 			return err
 		}
 		for _, l := range stored {
-			// A downstream's copy of its upstream's letter comes out equal to that letter.
+			// A downstream projection copies its upstream's letters. Naming the upstream makes the copy a
+			// duplicate, so that it is reported once.
 			letter := deadLetter{cmp.Or(l.Upstream, p.Name), l.EventName, l.Position, l.Key, l.Error}
-			onlyWaits := l.Attempts == 0
-			if onlyWaits || slices.ContainsFunc(a.letters, letter.sameWork) {
+			queuedBehindFailure := l.Attempts == 0
+			if queuedBehindFailure || slices.ContainsFunc(a.letters, letter.sameWork) {
 				continue
 			}
 			a.letters, fresh = append(a.letters, letter), append(fresh, letter)

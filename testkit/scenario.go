@@ -98,7 +98,7 @@ func (s *Scenario[M]) Given(events ...any) *Scenario[M] {
 		s.t.Fatal("testkit: Given comes after the projections have started: move it before When and Then, or use When")
 	}
 	return s.step(func() error {
-		if err := s.app.learn(events); err != nil {
+		if err := s.app.ensureEngine(events); err != nil {
 			return err
 		}
 		return s.commit(gormproj.Append, events)
@@ -126,7 +126,7 @@ type writer func(tx *gorm.DB, events ...any) error
 
 func (s *Scenario[M]) deliver(write writer, events []any) error {
 	s.t.Helper()
-	if err := s.app.settle(events); err != nil {
+	if err := s.app.catchUp(events); err != nil {
 		return err
 	}
 	if err := s.commit(write, events); err != nil {
@@ -141,8 +141,8 @@ func (s *Scenario[M]) commit(write writer, events []any) error {
 	return write(s.app.db.WithContext(gormproj.WithMetadata(s.t.Context(), s.metadata)), events...)
 }
 
-// step keeps a failure for ThenError to expect. If the scenario goes on or ends
-// without that, the failure is the test's.
+// step runs do, and keeps its error for ThenError. If the scenario continues or ends without a ThenError,
+// the error fails the test.
 func (s *Scenario[M]) step(do func() error) *Scenario[M] {
 	s.t.Helper()
 	s.mustNotHaveFailed()

@@ -60,14 +60,14 @@ var credits = gormproj.Entity[Balance]("credits", gormproj.On(func(e Credit, b *
 
 func TestEventTypesMayFirstAppearInAnyStep(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, db *gorm.DB) {
-		heard := 0
-		counter := gormproj.Effects("counter", gormproj.Listen(func(any) { heard++ }, gormproj.IgnoreOnReplay()))
+		listenedTo := 0
+		counter := gormproj.Effects("counter", gormproj.Listen(func(any) { listenedTo++ }, gormproj.IgnoreOnReplay()))
 		testkit.For[Balance](t, credits, counter).On(db).
 			ThenAbsent("a").
 			When(Deposited{"a", 10}).Then("a", Balance{"a", 10}).
 			When(Interest{"a"}, Audited{"a"}).Then("a", Balance{"a", 11})
-		if heard != 3 {
-			t.Errorf("heard %d events live, want 3", heard)
+		if listenedTo != 3 {
+			t.Errorf("heard %d events live, want 3", listenedTo)
 		}
 	})
 }

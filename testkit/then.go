@@ -11,13 +11,12 @@ import (
 	"github.com/projections/projections/gormproj"
 )
 
-// Then asserts that the model at key equals want, and prints the fields that
-// differ. Times are compared as instants, to the microsecond, and an empty
-// slice or map equals a nil one. A global model's key is its projection's name.
+// Then asserts that the model at key equals want, and prints the fields that differ. Times are compared as
+// instants, to the microsecond, and an empty slice or map equals a nil one. A global model's key is its
+// projection's name.
 //
-// Then also replays the log on the side, running no side effect, and asserts
-// that every model comes out the same. That catches a listener that reads the
-// clock or other outside state.
+// Then also replays the log into separate storage, without side effects, and asserts that every model comes
+// out the same. That catches a listener that reads the clock or other outside state.
 func (s *Scenario[M]) Then(key any, want M) *Scenario[M] {
 	s.t.Helper()
 	if got, found := s.get(key); !found {
@@ -47,7 +46,7 @@ func (s *Scenario[M]) ThenAbsent(key any) *Scenario[M] {
 // target's. Call it once for each cause; after that the scenario may go on.
 func (s *Scenario[M]) ThenError(target error) *Scenario[M] {
 	s.t.Helper()
-	s.settle()
+	s.catchUp()
 	if s.err == nil {
 		s.t.Errorf("testkit: got no error, want %v", target)
 		return s
@@ -69,12 +68,12 @@ func (s *Scenario[M]) ThenError(target error) *Scenario[M] {
 	return s
 }
 
-// settle delivers the Given events of a scenario that has had no When.
-func (s *Scenario[M]) settle() {
+// catchUp delivers the Given events of a scenario that has had no When.
+func (s *Scenario[M]) catchUp() {
 	s.t.Helper()
 	if s.err == nil {
 		s.step(func() error {
-			if err := s.app.settle(nil); err != nil {
+			if err := s.app.catchUp(nil); err != nil {
 				return err
 			}
 			return s.app.checkDeadLetters()
@@ -84,7 +83,7 @@ func (s *Scenario[M]) settle() {
 
 func (s *Scenario[M]) get(key any) (model M, found bool) {
 	s.t.Helper()
-	s.settle()
+	s.catchUp()
 	s.mustNotHaveFailed()
 	if !s.app.running {
 		s.t.Fatalf("testkit: there are no models, as the projections did not start: %v", s.err)
@@ -123,7 +122,8 @@ func (s *Scenario[M]) checkReplay() {
 	}
 }
 
-// diff ignores what no store keeps: time zones, nanoseconds, and nil against empty.
+// diff compares two models. It ignores the differences that stores do not keep: time zones, nanoseconds,
+// and nil versus empty.
 func diff(a, b any) string {
 	return cmp.Diff(a, b,
 		cmp.Exporter(func(reflect.Type) bool { return true }),

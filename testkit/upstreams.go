@@ -12,8 +12,9 @@ import (
 
 // missingUpstreams returns the read models that a listener takes and no projection of the scenario yields.
 //
-// Events register themselves, so such a model passes for an event that this test happens not to
-// send. Only its form tells them apart, and not even that in an app whose events look like models.
+// Event types are inferred from listeners, so such a model looks like an event that this test does not
+// send. It is recognised by its fields and tags. If the events that were sent look like models too, the
+// check is skipped.
 func (a *app) missingUpstreams() []reflect.Type {
 	sent := goTypes(gormproj.InferEvents(nil, nil, a.sent...))
 	if len(sent) == 0 || slices.ContainsFunc(sent, mayBeModel) {
@@ -24,13 +25,13 @@ func (a *app) missingUpstreams() []reflect.Type {
 
 	var missing []reflect.Type
 	for _, p := range a.all {
-		heard := goTypes(gormproj.InferEvents(nil, []gormproj.Projection{p}))
-		hearsOnlyModels := !slices.ContainsFunc(heard, func(t reflect.Type) bool { return !mayBeModel(t) })
-		for _, t := range heard {
+		listenedTo := goTypes(gormproj.InferEvents(nil, []gormproj.Projection{p}))
+		takesOnlyModels := !slices.ContainsFunc(listenedTo, func(t reflect.Type) bool { return !mayBeModel(t) })
+		for _, t := range listenedTo {
 			if !slices.Contains(takenForEvents, t) || slices.Contains(declared, t) || slices.Contains(missing, t) {
 				continue
 			}
-			if hearsOnlyModels || mayBeModel(t) && describesStorage(t) {
+			if takesOnlyModels || mayBeModel(t) && describesStorage(t) {
 				missing = append(missing, t)
 			}
 		}
@@ -46,7 +47,8 @@ func goTypes(events []gormproj.EventType) []reflect.Type {
 	return types
 }
 
-// mayBeModel reports whether t has a read model's marks, and lacks an event's aggregate id.
+// mayBeModel reports whether t looks like a read model: it has an ID field or storage tags, and no
+// aggregate id.
 func mayBeModel(t reflect.Type) bool {
 	if t.Kind() != reflect.Struct {
 		return false

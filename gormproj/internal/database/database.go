@@ -1,5 +1,5 @@
-// Package database is the engine's access to the app's database: its transactions,
-// its share of the pool, and its manners towards the app's own writers.
+// Package database is the engine's access to the app's database. It runs the engine's transactions, limits
+// how much of the app's connection pool they use, and keeps them from starving the app's writers.
 package database
 
 import (
@@ -23,28 +23,30 @@ type DB struct {
 	*sql.DB
 	Dialect dialect.Dialect
 	Syntax  *dialect.Syntax
-	// Watchdog is the dialect's expression for giving up the locks of a frozen process.
+	// Watchdog is a SQL expression. A transaction that selects it is ended by the server if this process
+	// freezes, so that another process can take its locks.
 	Watchdog string
 
-	// Format is that of the library's tables, or this release's own if theirs is newer.
+	// Format is the schema version of the library's tables, capped at the newest that this release knows.
 	Format int
 
 	root   *gorm.DB
-	share  share
+	limits poolLimits
 	writer *writeLock // nil unless the database has one writer
 }
 
-// Open wraps the app's handle.
+// Open wraps the app's GORM handle. takeover is how long a frozen process may keep its locks.
 func Open(root *gorm.DB, pool *hook.Pool, d dialect.Dialect, takeover time.Duration) *DB {
 	sqlDB, _ := pool.GetDBConn()
-	db := &DB{DB: sqlDB, Dialect: d, Syntax: d.Syntax(), Watchdog: d.Watchdog(takeover), root: root, share: shareOf(sqlDB.Stats().MaxOpenConnections)}
+	db := &DB{DB: sqlDB, Dialect: d, Syntax: d.Syntax(), Watchdog: d.Watchdog(takeover), root: root, limits: poolLimitsFor(sqlDB.Stats().MaxOpenConnections)}
 	if db.Dialect.OneWriter() {
-		db.writer = &writeLock{turn: semaphore.NewWeighted(1), appWaits: pool.Active}
+		db.writer = &writeLock{queue: semaphore.NewWeighted(1), appWaits: pool.Active}
 	}
 	return db
 }
 
-// Atomically runs fn in a transaction, which begins when fn first needs it.
+// Atomically runs fn in a transaction, and commits if fn returns nil. The transaction begins lazily: see
+// Tx.
 func (db *DB) Atomically(ctx context.Context, fn func(*Tx) error) error {
 	tx := &Tx{DB: db, ctx: ctx}
 	err := tx.run(fn)
@@ -69,16 +71,18 @@ func (db *DB) Snapshot(ctx context.Context, fn func(*sql.Conn) error) error {
 	return fn(conn)
 }
 
-// Foreign is an error from the app's code, whose network errors need not be the database's.
+// Foreign marks an error that the app's code returned. A network error inside it may come from any service
+// that the app calls, so it is not taken for a database outage.
 type Foreign interface {
 	error
 	Foreign()
 }
 
-// Troubled reports whether err is the database's doing, and will pass.
+// Troubled reports whether err is a temporary database failure, such as a lost connection or a deadlock, so
+// that the same work should be retried.
 func (db *DB) Troubled(err error) bool {
 	class := db.Dialect.Classify(err)
-	if class == dialect.Transient || class == dialect.ReadOnly || errors.Is(err, errBroken) {
+	if class == dialect.Transient || class == dialect.ReadOnly || errors.Is(err, errTxLost) {
 		return true
 	}
 	var foreign Foreign
@@ -87,24 +91,25 @@ func (db *DB) Troubled(err error) bool {
 		(errors.As(err, &network) || db.Dialect.Disconnected(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, sql.ErrTxDone))
 }
 
-// Refused reports whether err means that the data will never be accepted.
+// Refused reports whether err means that the data cannot be stored, so that a retry would fail too.
 func (db *DB) Refused(err error) bool {
 	return db.Dialect.Classify(err) == dialect.Refused || errors.Is(err, dialect.ErrRefused)
 }
 
-// Backoff paces the retries of work that met trouble.
+// Backoff returns the delays between retries after a temporary database failure.
 func Backoff() *backoff.ExponentialBackOff {
 	return &backoff.ExponentialBackOff{InitialInterval: 5 * time.Millisecond, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: time.Second}
 }
 
-// Persist runs fn until it succeeds, fails for a reason that will not pass, or ctx ends.
+// Persist calls fn, and retries it with backoff after each temporary database failure until ctx ends.
 func (db *DB) Persist(ctx context.Context, fn func() error) error {
-	for pace := Backoff(); ; {
+	delays := Backoff()
+	for {
 		err := fn()
 		if !db.Troubled(err) {
 			return err
 		}
-		if stopped := Pause(ctx, pace.NextBackOff()); stopped != nil {
+		if stopped := Pause(ctx, delays.NextBackOff()); stopped != nil {
 			return errors.Join(stopped, err)
 		}
 	}

@@ -7,7 +7,8 @@ import (
 	"github.com/projections/projections/gormproj/internal/hook"
 )
 
-// Inspect refuses a database that is too old, and fits db and pool to its driver. Call it before any other use.
+// Inspect fails if the database is too old, and otherwise configures db and pool for its driver. Call it
+// before any other use of db.
 func (db *DB) Inspect(ctx context.Context, pool *hook.Pool, logger *slog.Logger) error {
 	return db.Persist(ctx, func() error {
 		setup, err := db.Dialect.Inspect(ctx, db)

@@ -11,28 +11,29 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-// maxShare bounds the engine's connections when the app's pool is large or unbounded.
-const maxShare = 16
+// maxConnections bounds the engine's connections when the app's pool is large or unbounded.
+const maxConnections = 16
 
-// share is the part of the app's pool that the engine may use. Each limit leaves room in the
-// one before it, so that slow listeners starve neither numbering nor other projections.
-type share struct {
+// poolLimits caps the engine's use of the app's connection pool. Where the pool is large enough, each limit
+// is lower than the one before it. Slow listeners then cannot take the connections that are needed to
+// number events, and one projection cannot take every transaction.
+type poolLimits struct {
 	connections   *semaphore.Weighted // for any purpose
 	transactions  *semaphore.Weighted
 	perProjection int64
 }
 
-// shareOf divides a pool of the given size, which is 0 if it has no limit.
-func shareOf(poolSize int) share {
-	connections := int64(maxShare)
+// poolLimitsFor returns the limits for a pool of the given size. Size 0 means an unlimited pool.
+func poolLimitsFor(poolSize int) poolLimits {
+	connections := int64(maxConnections)
 	if poolSize > 0 {
-		connections = min(maxShare, max(2, int64(poolSize)/2))
+		connections = min(maxConnections, max(2, int64(poolSize)/2))
 	}
 	transactions := connections - (connections+5)/8
 	if poolSize == 1 || poolSize == 2 {
 		transactions = 1
 	}
-	return share{
+	return poolLimits{
 		connections:   semaphore.NewWeighted(connections),
 		transactions:  semaphore.NewWeighted(transactions),
 		perProjection: max(1, transactions-max(1, transactions/4)),
@@ -42,23 +43,25 @@ func shareOf(poolSize int) share {
 // ProjectionLimit is how many of a projection's workers may be in a transaction at once.
 func (db *DB) ProjectionLimit() int64 {
 	if db.Dialect.OneWriter() {
-		return math.MaxInt32 // a transaction takes its connection only to write, and they take turns at that
+		// No limit is needed: a transaction takes a connection only to write, and writeLock queues the
+		// writers.
+		return math.MaxInt32
 	}
-	return db.share.perProjection
+	return db.limits.perProjection
 }
 
 // Borrow implements dialect.Pool.
 func (db *DB) Borrow(ctx context.Context, use func(dialect.Querier) error) error {
-	if err := db.share.connections.Acquire(ctx, 1); err != nil {
+	if err := db.limits.connections.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer db.share.connections.Release(1)
+	defer db.limits.connections.Release(1)
 	err := use(db.DB)
 	db.dropReadOnly(ctx, err)
 	return err
 }
 
-// ExecContext runs a statement within the engine's share of the pool.
+// ExecContext runs a statement, within the engine's connection limit.
 func (db *DB) ExecContext(ctx context.Context, query string, args ...any) (result sql.Result, err error) {
 	err = db.Borrow(ctx, func(q dialect.Querier) (err error) {
 		result, err = q.ExecContext(ctx, query, args...)
@@ -67,7 +70,7 @@ func (db *DB) ExecContext(ctx context.Context, query string, args ...any) (resul
 	return result, err
 }
 
-// WithConn runs use on one connection, within the engine's share of the pool.
+// WithConn runs use on one connection, within the engine's connection limit.
 func (db *DB) WithConn(ctx context.Context, use func(*sql.Conn)) error {
 	return db.Borrow(ctx, func(dialect.Querier) error {
 		conn, err := db.Conn(ctx)
@@ -80,8 +83,9 @@ func (db *DB) WithConn(ctx context.Context, use func(*sql.Conn)) error {
 	})
 }
 
-// dropReadOnly closes the idle connections that refuse writes, if cause came from such a one.
-// The pool would keep them for ever, though new ones may reach a primary.
+// dropReadOnly closes the pool's idle read-only connections if cause is a read-only error. After a failover
+// they still reach the old primary, and the pool would keep them although a new connection may reach the
+// new one.
 func (db *DB) dropReadOnly(ctx context.Context, cause error) {
 	if cause == nil || db.Dialect.Classify(cause) != dialect.ReadOnly {
 		return
@@ -97,6 +101,6 @@ func (db *DB) dropReadOnly(ctx context.Context, cause error) {
 			_ = conn.Close()
 			return
 		}
-		_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // this is how to discard one
+		_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // makes database/sql discard the connection
 	}
 }

@@ -20,44 +20,45 @@ func (db *DB) session(ctx context.Context) *gorm.DB {
 	return session
 }
 
-// Gorm lends the transaction to the app's code.
+// Gorm opens the transaction, and returns a GORM session on it for the app's code. The session cannot
+// commit or roll back.
 func (t *Tx) Gorm(ctx context.Context) (*gorm.DB, error) {
-	if _, err := t.pool(true); err != nil {
+	if _, err := t.target(true); err != nil {
 		return nil, err
 	}
 	session := t.DB.session(ctx)
-	pool := &lent{t.tx, ctx}
+	pool := &listenerTx{t.tx, ctx}
 	session.ConnPool, session.Statement.ConnPool = pool, pool
 	return session, nil
 }
 
-// lent is a transaction that its borrower cannot end.
-type lent struct {
+// listenerTx is the engine's transaction as a listener sees it: Commit and Rollback fail.
+type listenerTx struct {
 	*hook.Tx
-	borrower context.Context
+	listenerCtx context.Context
 }
 
-// Borrower returns the context that session's transaction was lent with,
-// whatever context the session has now. It reports false if it is not a lent one.
+// Borrower returns the context that was passed to Tx.Gorm for this session, even if the app has since given
+// the session another. It reports false if the session did not come from Tx.Gorm.
 func Borrower(session *gorm.DB) (context.Context, bool) {
 	inner := session.ConnPool
 	if prepared, ok := inner.(*gorm.PreparedStmtTX); ok {
 		inner = prepared.Tx
 	}
-	pool, ok := inner.(*lent)
+	pool, ok := inner.(*listenerTx)
 	if !ok {
 		return nil, false
 	}
-	return pool.borrower, true
+	return pool.listenerCtx, true
 }
 
-var errLent = errors.New("gormproj: the engine ends a listener's transaction: return an error to roll back, or nest with Transaction")
+var errListenerEndsTx = errors.New("gormproj: the engine ends a listener's transaction: return an error to roll back, or nest with Transaction")
 
-// BeginTx returns l, as the embedded method would return a transaction that can be ended.
-func (l *lent) BeginTx(context.Context, *sql.TxOptions) (gorm.ConnPool, error) {
+// BeginTx hides the embedded method, which would hand out a transaction that the listener could end.
+func (l *listenerTx) BeginTx(context.Context, *sql.TxOptions) (gorm.ConnPool, error) {
 	return l, gorm.ErrInvalidTransaction
 }
 
-func (*lent) Commit() error { return errLent }
+func (*listenerTx) Commit() error { return errListenerEndsTx }
 
-func (*lent) Rollback() error { return errLent }
+func (*listenerTx) Rollback() error { return errListenerEndsTx }

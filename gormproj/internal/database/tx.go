@@ -12,18 +12,18 @@ import (
 	"github.com/projections/projections/gormproj/internal/hook"
 )
 
-var errBroken = errors.New("the transaction was lost")
+var errTxLost = errors.New("the transaction was lost")
 
-// Tx is a transaction that begins with its first write, and reads from the pool until then.
-// So work that only reads, or waits on the outside world, holds no lock.
+// Tx is a lazy transaction. It begins at its first write, or at Open, and until then its reads go to the
+// pool. Work that only reads, or waits for another service, therefore holds no lock.
 type Tx struct {
 	DB *DB
 
 	ctx       context.Context
 	tx        *hook.Tx
 	end       func()
-	nested    bool // inside Nested
-	savepoint bool // and its savepoint is set
+	nested    bool // a call of Nested is running
+	savepoint bool // that call has created its savepoint
 	writes    int
 	deferred  []Deferred
 }
@@ -34,13 +34,13 @@ func (t *Tx) Open() error {
 		return nil
 	}
 	db := t.DB
-	unlock, err := db.admit(t.ctx)
+	unlock, err := db.waitToBegin(t.ctx)
 	if err != nil {
 		return err
 	}
 	tx, end, err := db.Dialect.Begin(t.ctx, db.DB)
 	if db.writer != nil {
-		db.writer.granted()
+		db.writer.startHold()
 	}
 	if err != nil {
 		unlock()
@@ -50,21 +50,21 @@ func (t *Tx) Open() error {
 	return nil
 }
 
-// admit waits until a transaction may begin. done must be called once it has ended.
-func (db *DB) admit(ctx context.Context) (done func(), err error) {
+// waitToBegin waits until a transaction may begin. done must be called once it has ended.
+func (db *DB) waitToBegin(ctx context.Context) (done func(), err error) {
 	if db.writer != nil {
 		return db.writer.release, db.writer.acquire(ctx)
 	}
-	if err := db.share.transactions.Acquire(ctx, 1); err != nil {
+	if err := db.limits.transactions.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	if err := db.share.connections.Acquire(ctx, 1); err != nil {
-		db.share.transactions.Release(1)
+	if err := db.limits.connections.Acquire(ctx, 1); err != nil {
+		db.limits.transactions.Release(1)
 		return nil, err
 	}
 	return func() {
-		db.share.connections.Release(1)
-		db.share.transactions.Release(1)
+		db.limits.connections.Release(1)
+		db.limits.transactions.Release(1)
 	}, nil
 }
 
@@ -73,7 +73,7 @@ func (t *Tx) Borrow(ctx context.Context, use func(dialect.Querier) error) error 
 	if t.tx == nil {
 		return t.DB.Borrow(ctx, use)
 	}
-	pool, err := t.pool(false)
+	pool, err := t.target(false)
 	if err != nil {
 		return err
 	}
@@ -83,35 +83,36 @@ func (t *Tx) Borrow(ctx context.Context, use func(dialect.Querier) error) error 
 // Opened reports whether the transaction holds a connection.
 func (t *Tx) Opened() bool { return t.tx != nil }
 
-// Writes counts the occasions on which the transaction may have changed something.
+// Writes counts the calls that may have changed something. Compare two results to learn whether the code
+// between them wrote.
 func (t *Tx) Writes() int { return t.writes }
 
-// Deferred is a write to memory, which takes effect if its transaction commits.
+// Deferred is a change to in-memory state that is applied only if its transaction commits.
 type Deferred interface{ Commit() }
 
-// Func is a Deferred that is a function.
+// Func adapts a function to Deferred.
 type Func func()
 
 // Commit calls f.
 func (f Func) Commit() { f() }
 
-// Defer makes a write to memory part of the transaction.
+// Defer schedules write to be applied after the commit. A rollback discards it.
 func (t *Tx) Defer(write Deferred) {
 	t.writes++
 	t.deferred = append(t.deferred, write)
 }
 
-// Deferred returns the writes to memory so far.
+// Deferred returns the in-memory changes that are waiting for the commit.
 func (t *Tx) Deferred() []Deferred { return t.deferred }
 
-// Nested runs fn in a nested transaction, and undoes its work if it fails. It does not nest further.
+// Nested runs fn under a savepoint, and undoes its writes if it fails. fn must not call Nested.
 func (t *Tx) Nested(fn func() error) error {
 	t.nested = true
 	pending := len(t.deferred)
 	defer func() { t.nested, t.savepoint = false, false }()
 	err := fn()
 	if err == nil && t.savepoint {
-		// This fails if a listener met a SQL error and hid it.
+		// On PostgreSQL this fails if a listener ignored a SQL error, which aborted the transaction.
 		_, err = t.tx.Tx.ExecContext(t.ctx, "RELEASE SAVEPOINT gormproj")
 	}
 	if err == nil {
@@ -119,27 +120,29 @@ func (t *Tx) Nested(fn func() error) error {
 	}
 	t.deferred = t.deferred[:pending]
 	if t.savepoint {
-		if _, lost := t.tx.Tx.ExecContext(t.ctx, "ROLLBACK TO SAVEPOINT gormproj; RELEASE SAVEPOINT gormproj"); lost != nil {
-			return fmt.Errorf("%w: %w", errBroken, err)
+		if _, rollbackErr := t.tx.Tx.ExecContext(t.ctx, "ROLLBACK TO SAVEPOINT gormproj; RELEASE SAVEPOINT gormproj"); rollbackErr != nil {
+			return fmt.Errorf("%w: %w", errTxLost, err)
 		}
 	}
 	return err
 }
 
-// Try tells whether the database would accept fn's writes, and undoes them.
+// Try is a dry run: it returns fn's error, and rolls back fn's SQL writes in either case.
 func (t *Tx) Try(fn func() error) error {
 	if _, err := t.ExecContext(t.ctx, "SAVEPOINT gormproj_try"); err != nil {
 		return err
 	}
-	verdict := fn()
+	result := fn()
 	if _, err := t.ExecContext(t.ctx, "ROLLBACK TO SAVEPOINT gormproj_try; RELEASE SAVEPOINT gormproj_try"); err != nil {
-		return fmt.Errorf("%w: %w", errBroken, err)
+		return fmt.Errorf("%w: %w", errTxLost, err)
 	}
-	return verdict
+	return result
 }
 
-// pool returns where the next statement goes.
-func (t *Tx) pool(write bool) (gorm.ConnPool, error) {
+// target returns where the next statement must run: the pool if the transaction has not begun, and
+// otherwise the transaction. It begins the transaction for a write, and creates the savepoint of a running
+// Nested call.
+func (t *Tx) target(write bool) (gorm.ConnPool, error) {
 	if write {
 		t.writes++
 		if err := t.Open(); err != nil {
@@ -151,42 +154,44 @@ func (t *Tx) pool(write bool) (gorm.ConnPool, error) {
 	}
 	if t.nested && !t.savepoint {
 		if _, err := t.tx.Tx.ExecContext(t.ctx, "SAVEPOINT gormproj"); err != nil {
-			return nil, fmt.Errorf("%w: %w", errBroken, err)
+			return nil, fmt.Errorf("%w: %w", errTxLost, err)
 		}
 		t.savepoint = true
 	}
 	return t.tx, nil
 }
 
-// ExecContext writes.
+// ExecContext runs a statement, and begins the transaction if it has not begun.
 func (t *Tx) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
-	pool, err := t.pool(true)
+	pool, err := t.target(true)
 	if err != nil {
 		return nil, err
 	}
 	return pool.ExecContext(ctx, query, args...)
 }
 
-// PrepareContext prepares a write.
+// PrepareContext prepares a statement, and begins the transaction if it has not begun.
 func (t *Tx) PrepareContext(ctx context.Context, query string) (*sql.Stmt, error) {
-	pool, err := t.pool(true)
+	pool, err := t.target(true)
 	if err != nil {
 		return nil, err
 	}
 	return pool.PrepareContext(ctx, query)
 }
 
-// QueryContext reads. Call Open first for a query that writes or locks.
+// QueryContext runs a query without beginning the transaction. Call Open first if the query writes or
+// locks.
 func (t *Tx) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	pool, err := t.pool(false)
+	pool, err := t.target(false)
 	if err != nil {
 		return nil, err
 	}
 	return pool.QueryContext(ctx, query, args...)
 }
 
-// Lock prepares for a query that locks rows. Where locks are the whole database's,
-// it leaves the transaction unopened: the writer must then compare and set.
+// Lock begins the transaction, so that a following query can lock rows. On a database with one writer it
+// does nothing, as that would block all other writers. The caller must therefore guard its later write with
+// a compare-and-set.
 func (t *Tx) Lock() error {
 	if t.DB.Dialect.OneWriter() {
 		return nil
@@ -204,13 +209,17 @@ func (t *Tx) run(fn func(*Tx) error) error {
 
 func (t *Tx) commit() error {
 	if t.tx != nil {
-		if err := t.ctx.Err(); err != nil { // SQLite's transaction hears of it a moment later
-			return fmt.Errorf("%w: %w", errBroken, err)
+		// Cancellation may roll the transaction back asynchronously, and the commit must not race with
+		// that.
+		if err := t.ctx.Err(); err != nil {
+			return fmt.Errorf("%w: %w", errTxLost, err)
 		}
-		if err := t.tx.Commit(); t.DB.Refused(err) {
+		err := t.tx.Commit()
+		if t.DB.Refused(err) {
 			return err
-		} else if err != nil {
-			return fmt.Errorf("%w: %w", errBroken, err)
+		}
+		if err != nil {
+			return fmt.Errorf("%w: %w", errTxLost, err)
 		}
 	}
 	for _, write := range t.deferred {

@@ -7,48 +7,52 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// SQLite has no queue for its write lock. A blocked writer sleeps for up to 100 ms between
-// tries, so transactions that follow each other closely can shut it out until it times out.
+// SQLite has no queue for its write lock. A blocked writer sleeps for up to 100 ms between tries, so
+// back-to-back transactions can starve it until it times out. After holding the lock for a while, the
+// engine therefore leaves it free for longer than that sleep.
 const (
-	courtesy    = 110 * time.Millisecond
-	patienceApp = 150 * time.Millisecond // while a transaction of this process waits
-	patience    = time.Second            // for writers that cannot be seen
+	yieldGap             = 110 * time.Millisecond
+	maxHoldWhileAppWaits = 150 * time.Millisecond // applies while the app has a transaction open or waiting in this process
+	maxHold              = time.Second            // applies otherwise, as writers in other processes cannot be detected
 )
 
 // writeLock queues the engine's transactions, and leaves gaps between them for the app's.
 type writeLock struct {
-	turn     *semaphore.Weighted
+	queue    *semaphore.Weighted
 	appWaits func() bool
 
-	held  time.Duration // since the last gap
-	since time.Time     // when it was last taken or released
+	held  time.Duration // time spent holding the lock, less time spent without it, since the last yieldGap
+	since time.Time     // when the lock was last taken or released
 }
 
+// acquire waits for the engine's earlier transactions, and then for a yieldGap if one is due.
 func (w *writeLock) acquire(ctx context.Context) error {
-	if err := w.turn.Acquire(ctx, 1); err != nil {
+	if err := w.queue.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	gap := time.Since(w.since)
-	if gap < courtesy && (w.held > patience || w.held > patienceApp && w.appWaits()) {
-		if err := Pause(ctx, courtesy-gap); err != nil {
-			w.turn.Release(1)
+	if gap < yieldGap && (w.held > maxHold || w.held > maxHoldWhileAppWaits && w.appWaits()) {
+		if err := Pause(ctx, yieldGap-gap); err != nil {
+			w.queue.Release(1)
 			return err
 		}
-		gap = courtesy
+		gap = yieldGap
 	}
-	// A lock that is free half of the time shuts nobody out.
-	if w.held = max(0, w.held-gap); gap >= courtesy {
+	// Idle time cancels held time, as other writers soon get a lock that is free half of the time.
+	w.held = max(0, w.held-gap)
+	if gap >= yieldGap {
 		w.held = 0
 	}
 	w.since = time.Now()
 	return nil
 }
 
-// granted marks the end of the wait for the database's own lock.
-func (w *writeLock) granted() { w.since = time.Now() }
+// startHold records that the database has granted its lock, so that the wait for it does not count as held
+// time.
+func (w *writeLock) startHold() { w.since = time.Now() }
 
 func (w *writeLock) release() {
 	w.held += time.Since(w.since)
 	w.since = time.Now()
-	w.turn.Release(1)
+	w.queue.Release(1)
 }

@@ -1,4 +1,4 @@
-// Package deep copies and weighs values by reflection, unexported fields included.
+// Package deep copies, compares and measures values by reflection, including their unexported fields.
 package deep
 
 import (
@@ -10,7 +10,7 @@ import (
 
 var flatTypes sync.Map // reflect.Type → bool
 
-// Flat reports whether assigning a t leaves the two values sharing nothing that can change.
+// Flat reports whether plain assignment makes an independent copy of a t.
 func Flat(t reflect.Type) bool {
 	switch t.Kind() {
 	case reflect.Pointer:
@@ -50,7 +50,7 @@ type address struct {
 	to      reflect.Type
 }
 
-// copies remembers the pointers already followed, so that cycles end.
+// copies maps each pointer that has been followed to its copy, so that a cycle does not recurse for ever.
 type copies map[address]reflect.Value
 
 // detach replaces whatever the addressable v refers to with a copy.
@@ -98,7 +98,7 @@ func (c copies) detached(v reflect.Value) reflect.Value {
 	return fresh
 }
 
-// Writable lifts reflect's ban on setting an addressable unexported field.
+// Writable returns a settable view of an addressable field, even an unexported one.
 func Writable(field reflect.Value) reflect.Value {
 	return reflect.NewAt(field.Type(), unsafe.Pointer(field.UnsafeAddr())).Elem() //nolint:gosec // the field's own address and type
 }

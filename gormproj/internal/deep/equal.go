@@ -10,7 +10,8 @@ func Equal(a, b any) bool {
 	return reflect.DeepEqual(a, b) || comparison{}.equal(reflect.ValueOf(a), reflect.ValueOf(b))
 }
 
-// comparison remembers the pairs of pointers already followed, so that cycles end.
+// comparison holds the pairs of pointers that have been followed, so that a cycle does not recurse for
+// ever.
 type comparison map[[2]address]bool
 
 func (seen comparison) equal(a, b reflect.Value) bool {

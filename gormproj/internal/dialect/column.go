@@ -41,12 +41,12 @@ const (
 	AllAreDates
 )
 
-// Coercer predicts what a column gives back for a value that was written to it. Columns round,
-// pad and reformat values, and a cached model must equal the one that would be loaded.
+// Coercer predicts what a column returns for a value that was written to it. Columns round, pad and
+// reformat values, and a cached model must equal the one that would be loaded.
 type Coercer interface {
-	// Preserves reports whether the column gives back unchanged every value that has the sample's
-	// type and that it accepts. False is always a safe answer. A json.RawMessage stands for JSON
-	// whose formatting does not matter.
+	// Preserves reports whether every value of the sample's type that the column accepts is read back
+	// unchanged. False is always a safe answer. A json.RawMessage stands for JSON whose formatting does not
+	// matter.
 	Preserves(c Column, sample any) bool
 	// Coerce returns exactly what Upsert and then a SELECT would, without using the database. It
 	// returns ErrUnpredictable if it cannot be sure. Any other error means that the column refuses the value.

@@ -37,7 +37,8 @@ type Connections interface {
 	// Inspect fails if the database is too old, and otherwise finds out what its driver needs.
 	// It writes nothing, and works before the library's tables exist.
 	Inspect(ctx context.Context, q Querier) (Setup, error)
-	// Syntax returns the SQL fragments to use until Inspect has returned better ones. Callers must not change them.
+	// Syntax returns the default SQL fragments. Inspect returns a version that is adjusted to the driver.
+	// Callers must not change either.
 	Syntax() *Syntax
 	// CheckPool fails unless all of the pool's connections see the same database. The library's tables must exist.
 	CheckPool(ctx context.Context, db *sql.DB) error
@@ -73,7 +74,8 @@ type Transactions interface {
 	Watchdog(silence time.Duration) string
 }
 
-// Outbox takes events from the app's transactions to the log.
+// Outbox moves events from the app's transactions to the log. A transaction inserts them into the outbox
+// table, and after its commit Sequence gives them positions.
 type Outbox interface {
 	// Enqueue inserts at least one event into the outbox, in one statement and in order. values
 	// holds the EventColumns of one event after another. The result is only for passing to Requeue.
@@ -103,7 +105,8 @@ type Notifier interface {
 	Listen(ctx context.Context, db *sql.DB, wake func(head int64)) error
 }
 
-// Rows writes and finds rows in bulk. Its values are driver.Values, one row after another, and may be of any number.
+// Rows writes and finds rows in bulk. Each values parameter is a flat list of driver.Values, row after row,
+// of any length.
 type Rows interface {
 	// Upsert inserts rows, and updates those whose key exists. No key may come twice.
 	// It may use several statements, so it is atomic only in a transaction.

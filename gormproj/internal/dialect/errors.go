@@ -2,7 +2,7 @@ package dialect
 
 import "errors"
 
-// ErrorClass is what the code of a driver's error says about its cause.
+// ErrorClass is the kind of cause that a driver's error code indicates.
 type ErrorClass int
 
 // The values of ErrorClass.

@@ -7,9 +7,9 @@ import (
 	"gorm.io/gorm/schema"
 )
 
-// GORM's AutoMigrate compares a column with its field by their spelling, and so alters many
-// that have not changed: default:0.0 is not "0". This file takes the same steps as AutoMigrate,
-// but passes over the columns that the dialect finds up to date.
+// GORM's AutoMigrate compares a column's definition with its field's as text, and so alters many columns
+// that have not changed: to it, default:0.0 differs from "0". This file takes the same steps as
+// AutoMigrate, but skips the columns that the dialect finds up to date.
 
 // ColumnCheck reports whether a table's column is what GORM would create for the field.
 type ColumnCheck func(db *gorm.DB, table string, field *schema.Field, column gorm.ColumnType) (upToDate bool, err error)

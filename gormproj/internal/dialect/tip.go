@@ -5,8 +5,8 @@ import (
 	"fmt"
 )
 
-// Tip is the end of the log, as one database server had it. A failover or a restore can
-// lose commits and reuse their positions, so a position alone does not identify it.
+// Tip identifies the last event in the log. A failover or a restore can lose commits and then reuse their
+// positions, so a position alone is not enough.
 type Tip struct {
 	Position int64
 	// ID is that of the event at Position, or empty if there is none.
@@ -18,22 +18,24 @@ type Tip struct {
 // Args are the parameters of the conditions that Syntax.HasTip and Syntax.KeepsTip return.
 func (t Tip) Args() []any { return []any{t.Position, t.ID, t.Server} }
 
-// HasTip is a SQL condition: the log still leads to the tip. Its parameters are the first two
-// of Tip.Args, numbered from first. An absent event passes, as it may have been pruned.
+// HasTip returns a SQL condition that holds if the log has reached the tip's position, and has no other
+// event there. A missing event passes, as it may have been pruned. The parameters are the first two of
+// Tip.Args, numbered from first.
 func (*Syntax) HasTip(first int) string {
 	return fmt.Sprintf(`((SELECT position FROM gormproj_head) >= $%[1]d
 		AND NOT EXISTS (SELECT 1 FROM gormproj_events WHERE position = $%[1]d AND id <> $%[2]d))`, first, first+1)
 }
 
-// KeepsTip is HasTip on the same server. Its parameters are Tip.Args, numbered from first.
+// KeepsTip is like HasTip, but also requires that the server has not changed. The parameters are Tip.Args,
+// numbered from first.
 func (s *Syntax) KeepsTip(first int) string {
 	return fmt.Sprintf("(%s AND %s = $%d)", s.HasTip(first), s.Server, first+2)
 }
 
-// Observation is what one statement saw of the log.
+// Observation is the state of the log, as one statement read it.
 type Observation struct {
 	Tip Tip
-	// Continues is set if the log still leads to the tip that was known before.
+	// Continues is set if the previously known tip is still part of the log: see HasTip.
 	Continues bool
 	// Waiting is set if the outbox may hold events that had committed before the statement.
 	Waiting bool

@@ -17,7 +17,7 @@ import (
 // idType describes the aggregate ids of one Go type.
 type idType struct {
 	Go     reflect.Type
-	fields []string // of a composite id, in the order of its encoded parts
+	fields []string // the field names of a composite id, in encoded order; nil for a simple id
 }
 
 func describeID(t reflect.Type) idType {
@@ -27,7 +27,8 @@ func describeID(t reflect.Type) idType {
 	return idType{t, keys.PartNames(t)}
 }
 
-// specific reports whether the type can stand for one kind of aggregate, as a plain string or UUID cannot.
+// specific reports whether the type is the app's own, such as AccountID, and so identifies one kind of
+// aggregate. A plain string, UUID or time does not.
 func (t idType) specific() bool {
 	return t.Go.PkgPath() != "" && t.Go.Kind() != reflect.Interface &&
 		t.Go != reflect.TypeFor[uuid.UUID]() && t.Go != reflect.TypeFor[time.Time]()
@@ -40,7 +41,7 @@ func sameElements(a, b []string) bool {
 	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 }
 
-// byField splits a composite id.
+// byField splits an encoded composite id into its parts, by field name.
 func (t idType) byField(encoded string) map[string]string {
 	named := map[string]string{}
 	for i, part := range parts(encoded) {
@@ -49,7 +50,7 @@ func (t idType) byField(encoded string) map[string]string {
 	return named
 }
 
-// parts splits a composite id into its JSON strings, which stay spelled as they were.
+// parts splits an encoded composite id into its JSON strings, without unquoting them.
 func parts(encoded string) []string {
 	var raw []json.RawMessage
 	if json.Unmarshal([]byte(encoded), &raw) != nil {
@@ -62,26 +63,27 @@ func parts(encoded string) []string {
 	return split
 }
 
-// Aggregate picks out the events of one aggregate. The log stores only an event's first
-// id, with neither its type nor its field names. So the log gives candidates, by
-// StoredIDs and Names, and Owns decides on each once it is decoded.
+// Aggregate identifies the events of one aggregate. The log stores only an event's first aggregate id,
+// without its type or field names, so SQL alone cannot find them. The caller selects candidates by
+// StoredIDs and Names, decodes each, and asks Owns.
 type Aggregate struct {
-	// StoredIDs are the spellings under which the log may hold the id.
+	// StoredIDs are the encodings under which the log may hold the id: one for each order of a composite
+	// id's fields.
 	StoredIDs []string
-	// Names are the events that may be the aggregate's whatever their stored id.
+	// Names are the event names that must be checked whatever their stored id is.
 	Names []string
 
 	id      idType
 	encoded string
-	types   []*Type // those that have an id
+	types   []*Type // the event types that have an aggregate id
 	// knownType and knownFields say that some event's id has the same Go type, or the same field names.
 	knownType, knownFields bool
 }
 
-// maxReordered is the most fields whose every order is looked up: 720 spellings.
+// maxReordered is the most fields for which StoredIDs lists every order. Six fields have 720 orders.
 const maxReordered = 6
 
-// Aggregate returns the aggregate with an id that the app gave.
+// Aggregate returns the Aggregate for an id of any key type.
 func (r *Registry) Aggregate(id any) (*Aggregate, error) {
 	encoded, err := keys.Encode(id)
 	if err != nil {
@@ -89,7 +91,7 @@ func (r *Registry) Aggregate(id any) (*Aggregate, error) {
 	}
 	a := &Aggregate{StoredIDs: []string{encoded}, id: describeID(reflect.TypeOf(id)), encoded: encoded}
 	if a.id.fields != nil && len(a.id.fields) <= maxReordered {
-		a.StoredIDs = spellings(nil, parts(encoded))
+		a.StoredIDs = permutations(nil, parts(encoded))
 	}
 	for _, t := range r.Types {
 		if t.aggregate == nil {
@@ -105,20 +107,21 @@ func (r *Registry) Aggregate(id any) (*Aggregate, error) {
 	return a, nil
 }
 
-// spellings returns the composite ids that begin with first, and go on with rest in any order.
-func spellings(first, rest []string) (all []string) {
+// permutations returns the composite ids that begin with first, and go on with rest in any order.
+func permutations(first, rest []string) (all []string) {
 	if len(rest) == 0 {
 		return []string{"[" + strings.Join(first, ",") + "]"}
 	}
 	for i := range rest {
-		all = append(all, spellings(slices.Concat(first, rest[i:i+1]), slices.Concat(rest[:i], rest[i+1:]))...)
+		all = append(all, permutations(slices.Concat(first, rest[i:i+1]), slices.Concat(rest[:i], rest[i+1:]))...)
 	}
 	return all
 }
 
-// Owns reports whether a decoded event is the aggregate's. stored is the id that the log has for it.
+// Owns reports whether a decoded event belongs to the aggregate. stored is the event's aggregate column in
+// the log.
 func (a *Aggregate) Owns(t *Type, event any, stored string) (bool, error) {
-	if t.aggregate == nil { // it had an id when it was stored
+	if t.aggregate == nil { // the type has no id today, but may have had one when the event was stored
 		return stored == a.encoded, nil
 	}
 	if a.knownType && a.id.specific() && t.id.specific() && t.id.Go != a.id.Go {
@@ -128,7 +131,7 @@ func (a *Aggregate) Owns(t *Type, event any, stored string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if a.id.fields == nil || t.id.fields == nil || !a.knownFields { // there are no names to go by
+	if a.id.fields == nil || t.id.fields == nil || !a.knownFields { // field names cannot be matched, so compare encodings
 		return stored == a.encoded || slices.Contains(ids, a.encoded), nil
 	}
 	if !t.id.sameFields(a.id) {
@@ -142,7 +145,8 @@ func (a *Aggregate) Owns(t *Type, event any, stored string) (bool, error) {
 	return stored == a.encoded && (len(ids) == 0 || !sameElements(parts(ids[0]), parts(stored))), nil
 }
 
-// CheckShape fails if no registered event could have the id. It explains why no event was found.
+// CheckShape fails if no registered event has an aggregate id of this form. Use it to explain why no events
+// were found.
 func (a *Aggregate) CheckShape() error {
 	if a.knownFields {
 		return nil

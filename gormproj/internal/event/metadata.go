@@ -13,13 +13,14 @@ import (
 	"github.com/projections/projections/gormproj/internal/jsonsafe"
 )
 
-// CauseKey is the metadata key for the id of the event whose listener appended this one. It is stored.
+// CauseKey is the metadata key that holds the id of the event whose listener appended this one. It is part
+// of the stored format.
 const CauseKey = "gormproj.causeId"
 
 // ContextKey is the context key for a [Carried].
 type ContextKey struct{}
 
-// Carried is the metadata that a context gives to the events appended under it.
+// Carried is the metadata in a context. Events that are appended with that context inherit it.
 type Carried struct {
 	// Cause is set in a listener's context.
 	Cause *Cause
@@ -32,7 +33,7 @@ type Cause struct {
 	Metadata string // as stored
 }
 
-// CarriedBy returns what ctx carries.
+// CarriedBy returns the metadata in ctx, which may be empty.
 func CarriedBy(ctx context.Context) Carried {
 	carried, _ := ctx.Value(ContextKey{}).(Carried)
 	return carried
@@ -45,7 +46,8 @@ func WithMetadata(ctx context.Context, md map[string]any) context.Context {
 	return context.WithValue(ctx, ContextKey{}, carried)
 }
 
-// Encode returns a new event's metadata: its cause's, overlaid with the context's, and then with own.
+// Encode returns a new event's metadata as JSON. It merges the cause's, the context's and own, and a later
+// one wins.
 func (c Carried) Encode(own map[string]any) (string, error) {
 	inherited, err := c.Cause.inheritance()
 	if err != nil {
@@ -54,7 +56,8 @@ func (c Carried) Encode(own map[string]any) (string, error) {
 	return EncodeMetadata(overlay(overlay(inherited, c.added), own))
 }
 
-// inheritance leaves the cause's values encoded, so that they are copied exactly.
+// inheritance returns the cause's metadata plus CauseKey. The values stay raw JSON, so that they are copied
+// exactly.
 func (c *Cause) inheritance() (map[string]any, error) {
 	if c == nil {
 		return nil, nil
@@ -71,7 +74,7 @@ func (c *Cause) inheritance() (map[string]any, error) {
 	return inherited, nil
 }
 
-// overlay changes neither map, and may return base itself.
+// overlay returns base with top's entries added. It changes neither map, and may return base itself.
 func overlay(base, top map[string]any) map[string]any {
 	if len(top) == 0 {
 		return base
@@ -104,8 +107,8 @@ func EncodeMetadata(md map[string]any) (string, error) {
 	return string(data), nil
 }
 
-// causeSize is the room that the cause's id takes. It does not count towards
-// the limit, or metadata that was just within it could not be inherited.
+// causeSize is the number of bytes that the CauseKey entry takes. They do not count towards the size limit,
+// or metadata that was just within it could not be inherited.
 func causeSize(md map[string]any) int {
 	id, ok := md[CauseKey].(string)
 	if !ok {
@@ -114,7 +117,8 @@ func causeSize(md map[string]any) int {
 	return len(`,"`+CauseKey+`":""`) + min(len(id), maxName)
 }
 
-// DecodeMetadata never returns a nil map. Whole numbers come back as int64, or uint64 above that.
+// DecodeMetadata reverses EncodeMetadata, and gives an empty map for "". Whole numbers become int64, or
+// uint64 if they are too large for that.
 func DecodeMetadata(encoded string) (map[string]any, error) {
 	md := map[string]any{}
 	if encoded == "" {
@@ -125,19 +129,21 @@ func DecodeMetadata(encoded string) (map[string]any, error) {
 	if err := decoder.Decode(&md); err != nil {
 		return nil, fmt.Errorf("decode metadata: %w", err)
 	}
-	exact(md)
+	convertNumbers(md)
 	return md, nil
 }
 
-func exact(value any) any {
+// convertNumbers replaces each json.Number in value with an int64, uint64 or float64. An integer too large
+// for 64 bits stays a json.Number.
+func convertNumbers(value any) any {
 	switch v := value.(type) {
 	case map[string]any:
 		for key := range v {
-			v[key] = exact(v[key])
+			v[key] = convertNumbers(v[key])
 		}
 	case []any:
 		for i := range v {
-			v[i] = exact(v[i])
+			v[i] = convertNumbers(v[i])
 		}
 	case json.Number:
 		if n, err := v.Int64(); err == nil {

@@ -1,4 +1,5 @@
-// Package event knows the app's event types, and turns events into bytes and back.
+// Package event holds the registry of the app's event types, and encodes and decodes events and their
+// metadata.
 package event
 
 import (
@@ -26,7 +27,8 @@ type Type struct {
 	Go      reflect.Type // never a pointer
 	Formers []Former
 	Site    string
-	// Assumed marks an interface that stands for events which a test leaves out.
+	// Assumed marks an interface that a listener takes, and that need not match any registered event. Tests
+	// use it, as they register only the events that they send.
 	Assumed bool
 
 	aggregate  keys.Extractor // nil if it has no aggregate id
@@ -34,7 +36,7 @@ type Type struct {
 	severalIDs bool
 }
 
-// Former is a name under which older payloads of a Type are stored.
+// Former is an earlier name of a Type, under which old events are still stored.
 type Former struct {
 	Name string
 	// Upcast, if set, turns a *From into a *To. The payload is then a From.
@@ -51,7 +53,7 @@ func (t *Type) Names() []string {
 	return names
 }
 
-// Registry is the closed set of an engine's event types.
+// Registry holds an engine's event types. It does not change after NewRegistry.
 type Registry struct {
 	Types   []*Type
 	Assumed []reflect.Type
@@ -157,7 +159,8 @@ func (r *Registry) Encode(event any) (Encoded, error) {
 	encoded := Encoded{Name: t.Name, Payload: string(payload)}
 	if err == nil && t.aggregate != nil {
 		var ids []string
-		if ids, err = t.aggregate(pointer.Interface(), nil); len(ids) > 0 {
+		ids, err = t.aggregate(pointer.Interface(), nil)
+		if len(ids) > 0 {
 			encoded.Aggregate = &ids[0]
 		}
 	}

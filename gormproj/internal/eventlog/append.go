@@ -1,6 +1,8 @@
-// Package eventlog keeps the events. A command inserts them into an outbox, in its own
-// transaction. Only after that has committed are they moved to the log and numbered, so a
-// position is never skipped however late its transaction ends.
+// Package eventlog stores and reads events.
+//
+// A command inserts its events into an outbox table, in its own transaction. After that has committed, they
+// are moved to the log and given consecutive positions. A reader therefore never misses an event whose
+// transaction committed late. The head is the log's last position.
 package eventlog
 
 import (
@@ -21,8 +23,8 @@ type Kind int8
 // The kinds of event.
 const (
 	Appended  Kind = 0
-	Published Kind = 1 // live-only
-	Imported  Kind = 2 // never live
+	Published Kind = 1 // delivered live, never replayed, and pruned later
+	Imported  Kind = 2 // copied from elsewhere, and never delivered as live
 )
 
 // Entry is an event as it is stored.
@@ -51,30 +53,32 @@ func (w *Writer) Write(tx *gorm.DB, entries []Entry) error {
 		return nil
 	}
 	ctx := tx.Statement.Context
-	note := &hook.Append{Requeue: w.requeue, Committed: w.Committed}
+	appendInfo := &hook.Append{Requeue: w.requeue, Committed: w.Committed}
 	if _, inTransaction := tx.Statement.ConnPool.(gorm.TxCommitter); inTransaction {
-		return w.insert(ctx, tx.Statement.ConnPool, note, entries)
+		return w.insert(ctx, tx.Statement.ConnPool, appendInfo, entries)
 	}
-	err := tx.Transaction(func(tx *gorm.DB) error { return w.insert(ctx, tx.Statement.ConnPool, note, entries) })
-	if err == nil && !note.Hooked {
+	err := tx.Transaction(func(tx *gorm.DB) error { return w.insert(ctx, tx.Statement.ConnPool, appendInfo, entries) })
+	if err == nil && !appendInfo.Hooked {
 		w.Committed(ctx)
 	}
 	return err
 }
 
-func (w *Writer) insert(ctx context.Context, tx gorm.ConnPool, note *hook.Append, entries []Entry) error {
-	ctx = note.Context(ctx)
+func (w *Writer) insert(ctx context.Context, tx gorm.ConnPool, appendInfo *hook.Append, entries []Entry) error {
+	ctx = appendInfo.Context(ctx)
 	for chunk := range slices.Chunk(entries, insertRows) {
 		args := make([]any, 0, len(chunk)*dialect.EventWidth)
 		for _, e := range chunk {
 			args = append(args, e.ID, e.Name, e.Aggregate, int64(e.Kind), e.Micros, e.Trace, e.Metadata, e.Payload)
 		}
 		rows, err := w.Dialect.Enqueue(ctx, tx, args)
-		note.Rows = append(note.Rows, rows...)
+		appendInfo.Rows = append(appendInfo.Rows, rows...)
 		if err != nil {
 			return fmt.Errorf("write to the outbox: %w", err)
 		}
-		ctx = context.WithoutCancel(ctx) // or a caller who commits anyway would store only some
+		// Once a chunk is inserted, ignore cancellation. A caller that committed anyway would store only
+		// some of the events.
+		ctx = context.WithoutCancel(ctx)
 	}
 	return nil
 }

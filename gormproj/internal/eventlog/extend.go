@@ -13,8 +13,9 @@ var logTable = dialect.Table{Name: "gormproj_events", Columns: []dialect.Column{
 	{Name: "kind", Type: "smallint"}, {Name: "time_us", Type: "bigint"}, {Name: "trace", Type: "text"}, {Name: "metadata", Type: "text"}, {Name: "payload", Type: "text"},
 }}
 
-// Extend adds the entries of another log, but for those whose ID is here already. They have
-// committed there, so they need no outbox. It locks the head, so tx should commit at once.
+// Extend appends entries that come from another log, and skips those whose ID this log already has. They
+// bypass the outbox, as they have already committed at their source. Extend locks the head row, which
+// blocks all numbering, so commit tx promptly.
 func (l *Log) Extend(ctx context.Context, tx *database.Tx, entries []Entry) error {
 	if len(entries) == 0 {
 		return nil
@@ -58,7 +59,7 @@ func (l *Log) Extend(ctx context.Context, tx *database.Tx, entries []Entry) erro
 	return l.db.Dialect.Notify(ctx, tx)
 }
 
-// Known returns those of the event ids that the log has.
+// Known returns the subset of ids that are in the log.
 func (l *Log) Known(ctx context.Context, q dialect.Querier, ids []string) (map[string]bool, error) {
 	values := make([]any, len(ids))
 	for i, id := range ids {

@@ -12,16 +12,17 @@ import (
 )
 
 const (
-	feedBytes  = 24 << 20
-	feedPages  = 64
-	aheadBytes = feedBytes / 3
-	eventBytes = 256 // what an Event costs beyond its payload
-	// nearby is how far behind a page a reader may be for the page to include its events.
-	nearby = 16 * pageRows
+	feedBytes  = 24 << 20      // the most memory that cached pages may take
+	feedPages  = 64            // the most pages that are cached
+	aheadBytes = feedBytes / 3 // the most that one reader prefetches
+	eventBytes = 256           // what an Event costs beyond its payload
+	// shareDistance is how many positions another reader may lag behind a new page, and still have its
+	// event names included in the page's query.
+	shareDistance = 16 * pageRows
 )
 
-// Feed hands the log to projections. It reads ahead of them, and those that
-// are close together share pages, so an event is read and decoded once.
+// Feed is a cache of pages of the log, shared by a process's projections. It prefetches for them, and
+// projections at similar positions use the same pages, so an event is read and decoded once.
 type Feed struct {
 	db       *database.DB
 	registry *event.Registry
@@ -37,8 +38,10 @@ func NewFeed(db *database.DB, registry *event.Registry, traced func() bool) *Fee
 	return &Feed{db: db, registry: registry, traced: traced}
 }
 
+// page is the result of one query. It is added to the Feed before the query runs, so that other readers
+// wait for it instead of repeating it. loaded is closed when the query has ended.
 type page struct {
-	Selection // Through shrinks when loading ends, under Feed.mu
+	Selection // Through may be lowered, under Feed.mu, when the query ends
 	epoch     int64
 	bytes     int
 	loaded    chan struct{}
@@ -47,7 +50,7 @@ type page struct {
 	decoded   sync.Once
 }
 
-// Forget drops what has been read, as the log may have been redacted.
+// Forget empties the cache. Call it when events may have been redacted.
 func (f *Feed) Forget() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -58,18 +61,18 @@ func (f *Feed) Forget() {
 type Reader struct {
 	feed  *Feed
 	names []string // sorted
-	epoch int64    // it shares pages only with readers of the same
+	epoch int64    // the Tip.Epoch in which it was created; pages of other epochs are not used
 	ahead sync.WaitGroup
 	stop  context.CancelFunc
 	ctx   context.Context
 
-	position int64 // these three are guarded by Feed.mu
-	span     int64 // of its next page, by how dense the last one was
-	fetching bool
+	position    int64 // these three are guarded by Feed.mu
+	span        int64 // how many positions its next query covers; more if its events are sparse
+	prefetching bool
 }
 
-// Follow returns a reader of the events with the given names, which starts near the position.
-// It is good for one epoch of the log.
+// Follow returns a reader of the events with the given names. position is where it is expected to start.
+// The reader must be replaced when the log's epoch changes.
 func (f *Feed) Follow(ctx context.Context, epoch int64, names []string, position int64) *Reader {
 	r := &Reader{feed: f, epoch: epoch, names: slices.Sorted(slices.Values(names)), position: position, span: denseSpan}
 	r.ctx, r.stop = context.WithCancel(ctx)
@@ -79,7 +82,7 @@ func (f *Feed) Follow(ctx context.Context, epoch int64, names []string, position
 	return r
 }
 
-// Close ends the reader's reading ahead.
+// Close stops the reader's prefetching, and drops the pages that only it needed.
 func (r *Reader) Close() {
 	r.stop()
 	r.ahead.Wait()
@@ -90,7 +93,7 @@ func (r *Reader) Close() {
 	f.evict()
 }
 
-// Passed lets the feed drop the pages up to the position.
+// Passed tells the feed that the reader no longer needs the events up to position.
 func (r *Reader) Passed(position int64) {
 	r.feed.mu.Lock()
 	defer r.feed.mu.Unlock()
@@ -98,20 +101,15 @@ func (r *Reader) Passed(position int64) {
 	r.feed.evict()
 }
 
-// Read returns the next events after the position, among which may be some that the reader
-// did not ask for, and the position up to which they are complete, at most limit.
+// Read returns the next events after position, and the position through which it has searched, which is at
+// most limit. Pages are shared, so the result may include events with other names.
 func (r *Reader) Read(ctx context.Context, tx *database.Tx, position, limit int64) ([]Event, int64, error) {
 	r.Passed(position)
 	f := r.feed
 	for {
-		var p *page
-		if tx.Opened() {
-			p = r.load(ctx, tx, position, limit)
-		} else if p = r.find(position); p == nil {
-			var err error
-			if p, err = r.loadFromPool(ctx, position, limit); err != nil {
-				return nil, 0, err
-			}
+		p, err := r.pageAfter(ctx, tx, position, limit)
+		if err != nil {
+			return nil, 0, err
 		}
 		select {
 		case <-p.loaded:
@@ -122,13 +120,24 @@ func (r *Reader) Read(ctx context.Context, tx *database.Tx, position, limit int6
 			return nil, 0, p.err
 		}
 		if p.Through <= position {
-			continue // it turned out to end earlier
+			continue // the page filled up before it reached position
 		}
 		r.readAhead(p.Through, limit)
 		f.decode(p)
 		events := after(p.events, position)
 		return events[:len(events)-len(after(events, limit))], min(p.Through, limit), nil
 	}
+}
+
+// pageAfter finds or loads the page that follows position. It uses tx's connection if tx has one.
+func (r *Reader) pageAfter(ctx context.Context, tx *database.Tx, position, limit int64) (*page, error) {
+	if tx.Opened() {
+		return r.load(ctx, tx, position, limit), nil
+	}
+	if p := r.find(position); p != nil {
+		return p, nil
+	}
+	return r.loadFromPool(ctx, position, limit)
 }
 
 func (f *Feed) decode(p *page) {
@@ -139,6 +148,7 @@ func (f *Feed) decode(p *page) {
 	})
 }
 
+// find returns a cached page that covers the next position and all of the reader's event names, or nil.
 func (r *Reader) find(position int64) *page {
 	r.feed.mu.Lock()
 	defer r.feed.mu.Unlock()
@@ -157,8 +167,8 @@ func (r *Reader) findLocked(position int64) *page {
 	return nil
 }
 
-// loadFromPool takes its connection before it announces the page. Otherwise a
-// transaction could wait for the page while holding the only connection.
+// loadFromPool is load on a connection from the pool. It gets the connection before it adds the page to the
+// feed. Otherwise a transaction that holds the only connection could wait for the page for ever.
 func (r *Reader) loadFromPool(ctx context.Context, position, limit int64) (p *page, err error) {
 	err = r.feed.db.WithConn(ctx, func(conn *sql.Conn) { p = r.load(ctx, conn, position, limit) })
 	return p, err
@@ -174,7 +184,7 @@ func (r *Reader) load(ctx context.Context, q dialect.Querier, position, limit in
 	}
 	names := append([]string{}, r.names...)
 	for _, other := range f.readers {
-		if other.position <= position && position < other.position+nearby {
+		if other.position <= position && position < other.position+shareDistance {
 			names = append(names, other.names...)
 		}
 	}
@@ -191,7 +201,7 @@ func (r *Reader) load(ctx context.Context, q dialect.Querier, position, limit in
 	if err == nil {
 		r.span = min(max((through-position)*denseSpan/max(int64(len(events)), denseSpan/64), denseSpan), sparseSpan)
 	}
-	if ctx.Err() == nil { // one reader's end is no error to the others
+	if ctx.Err() == nil { // other readers share the page, and must not see this reader's cancellation
 		p.err = err
 	}
 	p.bytes = cap(events) * eventBytes
@@ -203,17 +213,18 @@ func (r *Reader) load(ctx context.Context, q dialect.Querier, position, limit in
 	return p
 }
 
+// readAhead prefetches pages from position towards limit in a goroutine, unless one is already running.
 func (r *Reader) readAhead(position, limit int64) {
 	f := r.feed
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if r.fetching || position >= limit {
+	if r.prefetching || position >= limit {
 		return
 	}
-	r.fetching = true
+	r.prefetching = true
 	r.ahead.Go(func() {
 		for {
-			more, lead := r.wants(position, limit)
+			more, bufferedBytes := r.shouldPrefetch(position, limit)
 			if !more {
 				return
 			}
@@ -223,10 +234,12 @@ func (r *Reader) readAhead(position, limit int64) {
 			}
 			next := limit
 			if p != nil {
-				if <-p.loaded; p.Through > 0 {
+				<-p.loaded
+				if p.Through > 0 {
 					next = max(position, p.Through)
 				}
-				if lead > 0 { // whichever side has time to spare decodes
+				// If the reader has pages waiting, it is the slower side, so decode for it.
+				if bufferedBytes > 0 {
 					f.decode(p)
 				}
 			}
@@ -235,9 +248,9 @@ func (r *Reader) readAhead(position, limit int64) {
 	})
 }
 
-// wants reports whether to read on from the position, and ends the reading ahead if not.
-// It also tells how many bytes wait for the reader beyond the page that it is on.
-func (r *Reader) wants(position, limit int64) (more bool, lead int) {
+// shouldPrefetch reports whether to prefetch the page after position, and clears r.prefetching if not.
+// bufferedBytes is the size of the pages that are cached beyond the reader's current one.
+func (r *Reader) shouldPrefetch(position, limit int64) (more bool, bufferedBytes int) {
 	r.feed.mu.Lock()
 	defer r.feed.mu.Unlock()
 	bytes := 0
@@ -246,8 +259,8 @@ func (r *Reader) wants(position, limit int64) (more bool, lead int) {
 			bytes += p.bytes
 		}
 	}
-	r.fetching = position < limit && bytes < aheadBytes && position < r.position+feedPages/2*pageRows && r.ctx.Err() == nil
-	return r.fetching, bytes
+	r.prefetching = position < limit && bytes < aheadBytes && position < r.position+feedPages/2*pageRows && r.ctx.Err() == nil
+	return r.prefetching, bytes
 }
 
 // evict drops the pages that every reader has passed, and then the oldest until the rest fit.
@@ -257,7 +270,8 @@ func (f *Feed) evict() {
 	})
 	bytes := 0
 	for i, p := range slices.Backward(f.pages) {
-		if bytes += p.bytes; i < len(f.pages)-1 && (bytes > feedBytes || len(f.pages)-i > feedPages) {
+		bytes += p.bytes
+		if i < len(f.pages)-1 && (bytes > feedBytes || len(f.pages)-i > feedPages) {
 			f.pages = slices.Delete(f.pages, 0, i+1)
 			return
 		}

@@ -7,9 +7,9 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-// Positions have no gaps, except where published events were pruned. To tell those from events
-// that were deleted by hand, gormproj_counts records for each range of the log, before anything
-// in it is pruned, how many of its events are kept for good.
+// Positions have no gaps, except where published events were pruned. To detect events that were deleted by
+// hand, gormproj_counts records how many permanent (appended or imported) events each range of the log has.
+// A range is counted before anything in it is pruned.
 
 // GapError means that the log lacks events which a replay needs.
 type GapError struct{ Missing, First, Last int64 }
@@ -19,25 +19,27 @@ func (g GapError) Error() string {
 		g.Missing, g.First, g.Last, acceptGaps)
 }
 
-// acceptGaps makes the log as it is now the measure for later checks.
+// acceptGaps is the SQL with which an operator declares the current log complete.
 const acceptGaps = "DELETE FROM gormproj_counts; INSERT INTO gormproj_counts SELECT 0, position, NULL FROM gormproj_head"
 
 const (
-	// counted is the position up to which there are counts.
+	// counted is SQL for the last position that gormproj_counts covers.
 	counted = "(SELECT coalesce(max(through_position), 0) FROM gormproj_counts)"
-	// These count the events in the range of a row named r. Both can be read from an index alone.
+	// present and published are SQL that counts the events in the range of a row aliased r. Both need only
+	// an index.
 	inRange   = "(SELECT count(*) FROM gormproj_events e WHERE e.position > r.after_position AND e.position <= r.through_position"
 	present   = inRange + ")"
 	published = inRange + " AND e.kind = 1)"
 )
 
-// count extends the counts to the head.
+// count adds rows to gormproj_counts until it covers the whole log.
 func (l *Log) count(ctx context.Context) error {
 	if l.db.Format < 2 {
 		return nil
 	}
 	return dialect.Exec(ctx, l.db,
-		// A process at format 1 moves the mark for pruning without counting. That range is taken as it is.
+		// A process at format 1 prunes without counting, so the range that it pruned is assumed to be
+		// complete.
 		"INSERT INTO gormproj_counts SELECT "+counted+", passed, NULL FROM gormproj_head WHERE passed > "+counted+" ON CONFLICT DO NOTHING",
 		"UPDATE gormproj_counts AS r SET events = "+present+" - "+published+" WHERE events IS NULL",
 		`INSERT INTO gormproj_counts SELECT after_position, through_position, through_position - after_position - `+published+`
@@ -81,7 +83,7 @@ func (l *Log) CheckComplete(ctx context.Context, q dialect.Querier) error {
 	return nil
 }
 
-// narrow moves the ends of the gap's range to the first and last positions that are absent.
+// narrow shrinks the gap's range to the first and last positions that are really absent.
 func narrow(ctx context.Context, q dialect.Querier, gap *GapError) error {
 	const absent = "NOT EXISTS (SELECT 1 FROM gormproj_events other WHERE other.position = %s)"
 	return dialect.One(ctx, q, fmt.Sprintf(`SELECT

@@ -14,16 +14,17 @@ import (
 	"github.com/projections/projections/gormproj/internal/pulse"
 )
 
-// ErrRewound means that the database no longer has the log that some work was based on.
+// ErrRewound means that the database restarted, failed over or was restored during some work, so what the
+// work had read may no longer be there.
 var ErrRewound = errors.New("the database has restarted or gone back")
 
 // Tip is the end of the log as this process last read it from the database.
 type Tip struct {
 	dialect.Tip
-	// Epoch rises when the database may have gone back, as after a failover or a restore.
-	// Nothing that was read in an earlier epoch can be trusted.
+	// Epoch is incremented whenever the database may have lost commits, as after a failover or a restore.
+	// Anything that was read in an earlier epoch must be read again.
 	Epoch int64
-	// Losses counts the epochs that began with a loss of events which this process had seen.
+	// Losses counts the times that events which this process had seen disappeared from the log.
 	Losses int64
 }
 
@@ -34,11 +35,12 @@ type Log struct {
 
 	db  *database.DB
 	tip atomic.Pointer[Tip]
-	// turn is held while the tip is read and stored, so that an older reading never replaces a newer.
-	turn    *semaphore.Weighted
-	started atomic.Int64 // drains begun
-	drained int64        // the last drain that succeeded; guarded by turn
-	dead    atomic.Int64 // outbox rows deleted since the last vacuum
+	// tipLock is held while the tip is read and stored, so that an older reading never replaces a newer
+	// one.
+	tipLock  *semaphore.Weighted
+	started  atomic.Int64 // how many Drain calls have begun their work
+	drained  int64        // the number of the last one that succeeded; guarded by tipLock
+	deadRows atomic.Int64 // outbox rows deleted since the last vacuum
 
 	hinted atomic.Int64
 	hints  chan struct{}
@@ -46,18 +48,20 @@ type Log struct {
 
 // Open returns db's log. Its Tip is empty until the first Drain or Refresh.
 func Open(db *database.DB) *Log {
-	l := &Log{db: db, turn: semaphore.NewWeighted(1), hints: make(chan struct{}, 1)}
+	l := &Log{db: db, tipLock: semaphore.NewWeighted(1), hints: make(chan struct{}, 1)}
 	l.tip.Store(&Tip{})
 	return l
 }
 
-// Tip returns the end of the log. A transaction that relies on it must check that it still holds.
+// Tip returns the end of the log as last read. A transaction that relies on it must check, as Confirm does,
+// that the database still has it.
 func (l *Log) Tip() Tip { return *l.tip.Load() }
 
 // Head is the position of the Tip.
 func (l *Log) Head() int64 { return l.tip.Load().Position }
 
-// Hint suggests that the log has reached the position. Only the database is believed.
+// Hint reports that the log may have reached position, as a notification says. It does not change the Tip:
+// FollowHint checks it against the database.
 func (l *Log) Hint(position int64) {
 	l.hinted.Store(position)
 	select {
@@ -66,10 +70,10 @@ func (l *Log) Hint(position int64) {
 	}
 }
 
-// Hints signals that FollowHint has work.
+// Hints receives a value after a Hint. The receiver should call FollowHint.
 func (l *Log) Hints() <-chan struct{} { return l.hints }
 
-// FollowHint looks at the log, unless the latest hint is no news.
+// FollowHint refreshes the Tip if the latest Hint is beyond it.
 func (l *Log) FollowHint(ctx context.Context) error { return l.Reach(ctx, l.hinted.Load()) }
 
 // Reach refreshes the Tip if it is short of the position. It must not be called in a transaction.
@@ -82,42 +86,43 @@ func (l *Log) Refresh(ctx context.Context) error {
 	return l.refreshUnless(ctx, func() bool { return false })
 }
 
-func (l *Log) refreshUnless(ctx context.Context, needless func() bool) error {
-	if needless() {
+func (l *Log) refreshUnless(ctx context.Context, upToDate func() bool) error {
+	if upToDate() {
 		return nil
 	}
-	if err := l.turn.Acquire(ctx, 1); err != nil {
+	if err := l.tipLock.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer l.turn.Release(1)
-	if needless() {
+	defer l.tipLock.Release(1)
+	if upToDate() {
 		return nil
 	}
 	seen, err := l.db.Syntax.Observe(ctx, l.db, l.Tip().Tip)
 	if err != nil {
 		return fmt.Errorf("read the end of the log: %w", err)
 	}
-	l.accept(seen, false)
+	l.setTip(seen, false)
 	return nil
 }
 
-// Rewind begins a new epoch, for a caller who saw other records go back during the given one.
-// It must not be called in a transaction.
+// Rewind starts a new epoch, unless the given one has already ended. Call it on finding that other data,
+// such as a checkpoint, has lost commits. It must not be called in a transaction.
 func (l *Log) Rewind(ctx context.Context, epoch int64) error {
-	if err := l.turn.Acquire(ctx, 1); err != nil {
+	if err := l.tipLock.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer l.turn.Release(1)
+	defer l.tipLock.Release(1)
 	seen, err := l.db.Syntax.Observe(ctx, l.db, l.Tip().Tip)
 	if err != nil {
 		return fmt.Errorf("read the end of the log: %w", err)
 	}
-	l.accept(seen, l.Tip().Epoch == epoch)
+	l.setTip(seen, l.Tip().Epoch == epoch)
 	return nil
 }
 
-// accept makes an observation the Tip. The caller holds turn.
-func (l *Log) accept(seen dialect.Observation, rewound bool) {
+// setTip stores what was observed as the Tip, and starts a new epoch if commits may have been lost. The
+// caller holds tipLock.
+func (l *Log) setTip(seen dialect.Observation, rewound bool) {
 	old := l.Tip()
 	tip := Tip{Tip: seen.Tip, Epoch: old.Epoch, Losses: old.Losses}
 	otherServer := old.Server != "" && old.Server != tip.Server
@@ -137,7 +142,8 @@ func (l *Log) accept(seen dialect.Observation, rewound bool) {
 	l.Grew.Fire()
 }
 
-// Confirm returns the head that tx sees, or ErrRewound unless the given epoch still holds there.
+// Confirm returns the head that tx sees. It returns ErrRewound if the given epoch has ended, or if tx sees
+// another server or a log without the Tip.
 func (l *Log) Confirm(ctx context.Context, tx *database.Tx, epoch int64) (head int64, err error) {
 	tip := l.Tip()
 	seen, err := l.db.Syntax.Observe(ctx, tx, tip.Tip)
@@ -150,14 +156,14 @@ func (l *Log) Confirm(ctx context.Context, tx *database.Tx, epoch int64) (head i
 	return seen.Tip.Position, nil
 }
 
-// Drain numbers every event that committed before the call, and returns the head.
+// Drain moves every event that committed before the call from the outbox to the log, and returns the head.
 func (l *Log) Drain(ctx context.Context) (int64, error) {
 	called := l.started.Load()
-	if err := l.turn.Acquire(ctx, 1); err != nil {
+	if err := l.tipLock.Acquire(ctx, 1); err != nil {
 		return 0, err
 	}
-	defer l.turn.Release(1)
-	if l.drained > called { // one that began after this call has done the work
+	defer l.tipLock.Release(1)
+	if l.drained > called { // a Drain that began after this call has already moved its events
 		return l.Head(), nil
 	}
 	drain := l.started.Add(1)
@@ -177,8 +183,8 @@ func (l *Log) Drain(ctx context.Context) (int64, error) {
 		if err != nil {
 			return 0, fmt.Errorf("number the committed events: %w", err)
 		}
-		l.accept(result.Observation, false)
-		l.dead.Add(int64(result.Moved))
+		l.setTip(result.Observation, false)
+		l.deadRows.Add(int64(result.Moved))
 		if !result.Waiting {
 			l.drained = drain
 			return l.Head(), nil
@@ -186,19 +192,20 @@ func (l *Log) Drain(ctx context.Context) (int64, error) {
 	}
 }
 
-// vacuumRows is how many dead rows the outbox may gather. Autovacuum looks only once a minute.
+// vacuumRows is how many deleted rows the outbox may accumulate before Vacuum reclaims them. PostgreSQL's
+// autovacuum runs only once a minute, which is too seldom under load.
 const vacuumRows = 20_000
 
-// Vacuum keeps the outbox small.
+// Vacuum reclaims the space of the rows that have left the outbox, once there are enough of them.
 func (l *Log) Vacuum(ctx context.Context) error {
-	if l.dead.Load() < vacuumRows {
+	if l.deadRows.Load() < vacuumRows {
 		return nil
 	}
-	l.dead.Store(0)
+	l.deadRows.Store(0)
 	return l.db.Dialect.VacuumOutbox(ctx, l.db)
 }
 
-// Backlog is what follows a position.
+// Backlog summarises the events after a position.
 type Backlog struct {
 	Head int64
 	// Events counts the committed events, numbered or not.
@@ -208,7 +215,7 @@ type Backlog struct {
 	Oldest time.Time
 }
 
-// Backlog describes what follows the position.
+// Backlog summarises the events after position, including those still in the outbox.
 func (l *Log) Backlog(ctx context.Context, position int64) (Backlog, error) {
 	var b Backlog
 	var waiting, micros int64

@@ -9,8 +9,11 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-// Prune deletes the published events that every stored projection passed at least grace ago.
-// It uses no transaction, since a process that froze inside one would keep the head locked.
+// Prune deletes the published events that every stored projection had processed at least grace ago.
+//
+// It works in two rounds. Each records the lowest live checkpoint and the time, in the head row's passed
+// and passed_us. The next, at least grace later, deletes up to that position. There is no transaction, as a
+// process that froze inside one would keep the head row locked.
 func (l *Log) Prune(ctx context.Context, grace time.Duration) error {
 	var passed, head int64
 	err := dialect.One(ctx, l.db, "SELECT passed, position FROM gormproj_head WHERE passed_us + $1 <= "+l.db.Syntax.Now,
@@ -24,7 +27,8 @@ func (l *Log) Prune(ctx context.Context, grace time.Duration) error {
 	if err := l.count(ctx); err != nil {
 		return err
 	}
-	// Downstream projections needed these records only until they had passed them.
+	// These rows tell downstream projections where a retried event was applied. All of them are now past
+	// that point.
 	if _, err := l.db.ExecContext(ctx, "DELETE FROM gormproj_dead_letters WHERE lane = 'retried' AND position < $1", passed); err != nil {
 		return err
 	}
@@ -33,7 +37,7 @@ func (l *Log) Prune(ctx context.Context, grace time.Duration) error {
 		AND position NOT IN (SELECT position FROM gormproj_dead_letters WHERE verdict <> 'discarded')`, passed); err != nil {
 		return err
 	}
-	// The mark stays within what has been counted.
+	// Record the position for the next round. It is capped at the head read above, which count has covered.
 	_, err = l.db.ExecContext(ctx, `UPDATE gormproj_head SET passed_us = `+l.db.Syntax.Now+`, passed = coalesce(
 		(SELECT min(position) FROM gormproj_checkpoints WHERE lane = 'live' AND stream_end IS NULL AND position < $1), $1)
 		WHERE position >= $1`, head)

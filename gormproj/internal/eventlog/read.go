@@ -15,15 +15,16 @@ type Event struct {
 	Position int64
 	Size     int // of the payload and metadata, as stored
 
-	// These are set by decoding, which drops the payload.
+	// Decode sets these fields, and clears Payload.
 	Type  *event.Type // nil if this process has none for Name
 	Value any         // a pointer to Type.Go
 	Err   error       // why the payload does not decode
 }
 
-// Decode fills in the event's value.
+// Decode sets Type, Value and Err from the payload, and then clears the payload to free its memory.
 func (e *Event) Decode(registry *event.Registry) {
-	if e.Type = registry.Named(e.Name); e.Type != nil {
+	e.Type = registry.Named(e.Name)
+	if e.Type != nil {
 		e.Value, e.Err = e.Type.Decode(e.Name, []byte(e.Payload))
 	}
 	e.Payload = ""
@@ -32,14 +33,16 @@ func (e *Event) Decode(registry *event.Registry) {
 const (
 	pageRows  = 2048
 	pageBytes = 2 << 20
-	// One query searches at most so many positions. Until PostgreSQL has statistics of the log,
-	// it sorts all that match before it takes a page, so a span should not hold many pages.
+	// These bound the range of positions that one query covers. Until PostgreSQL has statistics for the
+	// log, it sorts every match in the range before applying LIMIT, so a range should hold only a few
+	// pages.
 	denseSpan, sparseSpan = 2 * pageRows, 1 << 19
-	// Larger entries wait for a second query, once it is known how many fit in the page.
+	// Payloads and metadata above inlineBytes are fetched by a second query, once it is known which events
+	// fit in the page.
 	inlineBytes = 2048
 )
 
-// Selection is a range of the log.
+// Selection is the range (After, Through] of the log.
 type Selection struct {
 	After, Through int64
 	// Names, unless nil, are the only events wanted. The caller must then keep the range short.
@@ -48,12 +51,13 @@ type Selection struct {
 	Full bool
 }
 
-// Read returns the first page of the selection, and the position up to which it is complete.
+// Read returns the first page of the selection, and the position through which it has searched.
 func Read(ctx context.Context, q dialect.Querier, s Selection) (events []Event, through int64, err error) {
 	if s.Names != nil && len(s.Names) == 0 {
 		return nil, s.Through, nil
 	}
-	if through = s.Through; s.Names == nil {
+	through = s.Through
+	if s.Names == nil {
 		through = min(through, s.After+denseSpan)
 	}
 	where, args := "position > $1 AND position <= $2", []any{s.After, through}

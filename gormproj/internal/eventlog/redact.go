@@ -8,8 +8,9 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-// Redact offers edit each event that has one of the aggregate ids or one of the names, all in one transaction.
-// It stores the name, id, payload and metadata of those that edit accepts, and returns their positions.
+// Redact calls edit for each event that has one of the aggregate ids or one of the names, all in one
+// transaction. If edit returns true, the event's name, aggregate id, payload and metadata are written back.
+// It returns the positions of those events.
 func (l *Log) Redact(ctx context.Context, aggregates, names []string, edit func(*Event) (accepted bool, err error)) (positions []int64, err error) {
 	if _, err := l.Drain(ctx); err != nil {
 		return nil, err

@@ -1,4 +1,5 @@
-// Package hook gives GORM the commit hook that it lacks, by wrapping its connection pool.
+// Package hook adds a commit hook to GORM, which has none, by wrapping its connection pool. The hook keeps
+// appended events in commit order, and wakes the engine once they have committed.
 package hook
 
 import (
@@ -13,35 +14,36 @@ import (
 	"gorm.io/gorm"
 )
 
-// Wrap gives a transaction of the engine's own the same hook.
+// Wrap adds the commit hook to a transaction that the engine began itself.
 func Wrap(ctx context.Context, db *sql.DB, tx *sql.Tx) *Tx {
 	return &Tx{Tx: tx, ctx: context.WithValue(ctx, ownKey{}, true), db: db}
 }
 
 type ownKey struct{}
 
-// Own reports whether the context of a Committed call is that of the engine's own transaction.
+// Own reports whether ctx, as passed to Append.Committed, belongs to a transaction from Wrap rather than to
+// one of the app's.
 func Own(ctx context.Context) bool { return ctx.Value(ownKey{}) != nil }
 
-// Tx is a transaction that knows what was appended in it.
+// Tx is a transaction that records the appends made in it, and runs their callbacks when it commits.
 type Tx struct {
 	gorm.Tx
 	ctx  context.Context
 	db   *sql.DB
 	open *atomic.Int32
 
-	mu        sync.Mutex
-	appends   []*Append
-	overtaken bool  // another statement followed an append
-	undone    error // a savepoint statement failed
+	mu           sync.Mutex
+	appends      []*Append
+	needsRequeue bool  // another statement followed an append
+	savepointErr error // a savepoint statement failed
 }
 
-// Append tells a transaction about an append. It travels in the context of the
-// append's statements, and so passes through whatever else wraps the transaction.
+// Append describes one call that appends events. It is passed in the context of that call's statements, so
+// it reaches the Tx even if other plugins wrap the transaction.
 type Append struct {
-	// Rows are the outbox rows that it wrote.
+	// Rows identifies the outbox rows that the call inserted.
 	Rows []int64
-	// Requeue sends outbox rows to the back of the queue.
+	// Requeue moves rows to the end of the outbox. Commit calls it if another statement followed an append.
 	Requeue func(ctx context.Context, tx gorm.ConnPool, rows []int64) error
 	// Committed is called after the transaction has committed.
 	Committed func(ctx context.Context)
@@ -51,18 +53,20 @@ type Append struct {
 
 type appendKey struct{}
 
-// Context marks the statements that belong to a.
+// Context returns the context in which to run the append's statements.
 func (a *Append) Context(ctx context.Context) context.Context {
 	return context.WithValue(ctx, appendKey{}, a)
 }
 
+// observe is called before each statement. It records an append, or that another statement has followed
+// one.
 func (t *Tx) observe(ctx context.Context) {
 	a, appending := ctx.Value(appendKey{}).(*Append)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch {
 	case !appending:
-		t.overtaken = len(t.appends) > 0
+		t.needsRequeue = len(t.appends) > 0
 	case !a.Hooked:
 		a.Hooked, t.appends = true, append(t.appends, a)
 	}
@@ -74,18 +78,19 @@ func (t *Tx) BeginTx(context.Context, *sql.TxOptions) (gorm.ConnPool, error) {
 	return t, gorm.ErrInvalidTransaction
 }
 
-// Commit commits, and then fires the hook.
+// Commit commits, and then calls Committed if events were appended.
 func (t *Tx) Commit() error {
-	appends, overtaken, undone := t.end()
+	appends, needsRequeue, savepointErr := t.end()
 	if len(appends) == 0 {
 		return t.Tx.Commit()
 	}
-	if undone != nil {
-		return errors.Join(fmt.Errorf("gormproj: not committed, as rolled-back events might be among those stored: %w", undone), t.Tx.Rollback())
+	if savepointErr != nil {
+		return errors.Join(fmt.Errorf("gormproj: not committed, as rolled-back events might be among those stored: %w", savepointErr), t.Tx.Rollback())
 	}
 	last := appends[len(appends)-1]
-	if overtaken {
-		// The later statement may have waited for a row lock, whose holder must come first.
+	if needsRequeue {
+		// A statement after the append may have waited for another transaction's row lock. That transaction
+		// committed first, so its events must come before these.
 		var rows []int64
 		for _, a := range appends {
 			rows = append(rows, a.Rows...)
@@ -107,14 +112,15 @@ func (t *Tx) Rollback() error {
 	return t.Tx.Rollback()
 }
 
-func (t *Tx) end() (appends []*Append, overtaken bool, undone error) {
+// end counts the transaction as closed, and returns what it recorded. It may be called twice.
+func (t *Tx) end() (appends []*Append, needsRequeue bool, savepointErr error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.open != nil {
 		t.open.Add(-1)
 	}
 	appends, t.appends, t.open = t.appends, nil, nil
-	return appends, t.overtaken, t.undone
+	return appends, t.needsRequeue, t.savepointErr
 }
 
 // GetDBConn keeps gorm.DB.DB working.
@@ -126,12 +132,13 @@ func (t *Tx) ExecContext(ctx context.Context, query string, args ...any) (sql.Re
 		t.observe(ctx)
 		return t.Tx.ExecContext(ctx, query, args...)
 	}
-	// GORM's drivers drop these statements' errors, and a cancelled context is the usual one.
+	// GORM's drivers ignore the errors of savepoint statements, so events that the app rolled back could
+	// still be committed. Avoid the usual cause, a cancelled context, and keep any other error for Commit.
 	result, err := t.Tx.ExecContext(context.WithoutCancel(ctx), query, args...)
 	if err != nil {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		t.undone = err
+		t.savepointErr = err
 	}
 	return result, err
 }
@@ -154,7 +161,7 @@ func (t *Tx) PrepareContext(ctx context.Context, query string) (*sql.Stmt, error
 	return t.Tx.PrepareContext(ctx, query)
 }
 
-// StmtContext is how statements arrive under GORM's PrepareStmt.
+// StmtContext implements gorm.Tx. With GORM's PrepareStmt option, every statement passes through it.
 func (t *Tx) StmtContext(ctx context.Context, stmt *sql.Stmt) *sql.Stmt {
 	t.observe(ctx)
 	return t.Tx.StmtContext(ctx, stmt)

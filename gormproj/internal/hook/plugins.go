@@ -15,7 +15,8 @@ const (
 
 type primaryKey struct{}
 
-// OnPrimary marks a context whose statements dbresolver must leave on the connection that they have.
+// OnPrimary returns a context whose statements dbresolver does not reroute, so that they never go to a
+// replica.
 func OnPrimary(ctx context.Context) context.Context {
 	return context.WithValue(ctx, primaryKey{}, true)
 }
@@ -33,7 +34,7 @@ func (p *Pool) AdaptResolver(db *gorm.DB) (bool, error) {
 				return
 			}
 			resolve(db)
-			db.Statement.ConnPool = p.cover(db.Statement.ConnPool)
+			db.Statement.ConnPool = p.withHook(db.Statement.ConnPool)
 		}
 	}
 	return true, errors.Join(
@@ -45,11 +46,11 @@ func (p *Pool) AdaptResolver(db *gorm.DB) (bool, error) {
 		c.Raw().Before("*").Replace(resolverName, adapt(c.Raw().Get(resolverName))))
 }
 
-// keepSharding keeps writes on their shards, whether the plugin is added before or after the hook.
-// Over a Pool it lets GORM begin a write's default transaction, but does not wrap
-// that transaction, so its callback must run again just after gorm:begin_transaction.
+// keepSharding keeps gorm.io/sharding working, whether it is added before or after the hook. With a Pool
+// installed, GORM begins a write's default transaction on a connection that the plugin has not wrapped, and
+// the write would miss its shard. So the plugin's callback is run again after gorm:begin_transaction.
 func keepSharding(db *gorm.DB) error {
-	again := func(callback func(name string) func(*gorm.DB)) func(*gorm.DB) {
+	rerun := func(callback func(name string) func(*gorm.DB)) func(*gorm.DB) {
 		return func(db *gorm.DB) {
 			if db.Plugins[shardingName] == nil {
 				return
@@ -63,7 +64,7 @@ func keepSharding(db *gorm.DB) error {
 	const name = "gormproj:keep_sharding"
 	c := db.Callback()
 	return errors.Join(
-		c.Create().Before("gorm:before_create").Register(name, again(c.Create().Get)),
-		c.Update().Before("gorm:setup_reflect_value").Register(name, again(c.Update().Get)),
-		c.Delete().Before("gorm:before_delete").Register(name, again(c.Delete().Get)))
+		c.Create().Before("gorm:before_create").Register(name, rerun(c.Create().Get)),
+		c.Update().Before("gorm:setup_reflect_value").Register(name, rerun(c.Update().Get)),
+		c.Delete().Before("gorm:before_delete").Register(name, rerun(c.Delete().Get)))
 }

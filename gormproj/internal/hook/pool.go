@@ -9,21 +9,22 @@ import (
 	"gorm.io/gorm"
 )
 
-// Pool stands between GORM and the app's connection pool.
+// Pool wraps the app's connection pool, so that each transaction begun on it is a Tx.
 type Pool struct {
 	gorm.ConnPool
 	db    *sql.DB
-	open  *atomic.Int32          // transactions, in all the Pools of one installation
-	retry *atomic.Pointer[Retry] // shared likewise
+	open  *atomic.Int32          // counts open transactions; shared by all Pools from one Install
+	retry *atomic.Pointer[Retry] // shared by all Pools from one Install
 }
 
-// Retry calls begin, and again for as long as it fails for a reason that will pass.
+// Retry calls begin, and repeats it after a temporary failure.
 type Retry func(ctx context.Context, begin func() error) error
 
 // SetRetry makes the app's transactions begin through retry.
 func (p *Pool) SetRetry(retry Retry) { p.retry.Store(&retry) }
 
-// Install puts a Pool under db, and under the handle from gorm.Open if db was derived from that.
+// Install replaces db's connection pool with a Pool. If db is a session, it does the same to the handle
+// that gorm.Open returned.
 func Install(db *gorm.DB) (*Pool, error) {
 	sqlDB, err := sqlDBOf(db.ConnPool)
 	if err != nil {
@@ -35,8 +36,8 @@ func Install(db *gorm.DB) (*Pool, error) {
 	}
 	p := &Pool{ConnPool: sqlDB, db: sqlDB, open: new(atomic.Int32), retry: new(atomic.Pointer[Retry])}
 	for _, handle := range []*gorm.DB{db, root} {
-		handle.ConnPool = p.cover(handle.ConnPool)
-		handle.Statement.ConnPool = p.cover(handle.Statement.ConnPool)
+		handle.ConnPool = p.withHook(handle.ConnPool)
+		handle.Statement.ConnPool = p.withHook(handle.Statement.ConnPool)
 	}
 	return p, keepSharding(db)
 }
@@ -56,15 +57,17 @@ func sqlDBOf(pool gorm.ConnPool) (*sql.DB, error) {
 	return (&gorm.DB{Config: &gorm.Config{ConnPool: pool}}).DB()
 }
 
-// cover returns pool with the hook. It leaves alone one that has it, and one that is no pool of connections.
-func (p *Pool) cover(pool gorm.ConnPool) gorm.ConnPool {
+// withHook wraps pool in a Pool. It does not wrap a transaction, a pool that has the hook already, or one
+// without a *sql.DB.
+func (p *Pool) withHook(pool gorm.ConnPool) gorm.ConnPool {
 	switch pool := pool.(type) {
 	case *Pool, gorm.TxCommitter:
 		return pool
 	case *gorm.PreparedStmtDB:
-		// GORM looks for this type, so it stays outermost. One that has the hook may be in use, so it is not written to.
+		// GORM looks for this type, so it must stay outermost. If it has the hook already, other goroutines
+		// may be using it, and assigning to it would be a data race.
 		if !hooked(pool) {
-			pool.ConnPool = p.cover(pool.ConnPool)
+			pool.ConnPool = p.withHook(pool.ConnPool)
 		}
 		return pool
 	}
@@ -86,7 +89,7 @@ func hooked(pool gorm.ConnPool) bool {
 // GetDBConn keeps gorm.DB.DB working.
 func (p *Pool) GetDBConn() (*sql.DB, error) { return p.db, nil }
 
-// Active reports whether one of the app's transactions is open or waiting to be.
+// Active reports whether one of the app's transactions is open, or is waiting to begin.
 func (p *Pool) Active() bool { return p.open.Load() > 0 }
 
 // BeginTx implements gorm.ConnPoolBeginner.

@@ -1,4 +1,4 @@
-// Package jsonsafe refuses the types and values that encoding/json would silently damage.
+// Package jsonsafe detects the types and values from which encoding/json would silently lose data.
 package jsonsafe
 
 import (
@@ -31,13 +31,13 @@ func Marshal(v any) ([]byte, error) {
 	return data, nil
 }
 
-// maxDepth is short of the 10,000 levels that encoding/json decodes, as
-// dead letters and the bridge's messages put documents inside their own.
+// maxDepth is below the 10,000 levels that encoding/json decodes. The margin is for dead letters and bridge
+// messages, which wrap a document in more JSON.
 const maxDepth = 9000
 
 var errTooDeep = errors.New("objects and arrays are nested deeper than the limit of 9,000 levels")
 
-// tooDeep takes a valid JSON document.
+// tooDeep reports whether a valid JSON document is nested deeper than maxDepth.
 func tooDeep(document []byte) bool {
 	if len(document) <= 2*maxDepth { // each level takes two brackets
 		return false
@@ -59,11 +59,11 @@ func tooDeep(document []byte) bool {
 	return depth > maxDepth
 }
 
-// ErrNotUTF8 refuses a string that JSON would change.
+// ErrNotUTF8 is the error for a string with invalid UTF-8, which encoding/json would alter.
 var ErrNotUTF8 = errors.New("a string is not valid UTF-8: use []byte for binary data")
 
-// Replaced reports whether encoding/json replaced an invalid byte in the document.
-// A real U+FFFD is written as it is, so its escape marks one.
+// Replaced reports whether encoding/json replaced an invalid byte in the document. It writes the
+// replacement as the escape \ufffd, but writes a real U+FFFD unescaped.
 func Replaced(document []byte) bool {
 	escape := []byte(`\ufffd`)
 	return bytes.Contains(document, escape) && bytes.Contains(bytes.ReplaceAll(document, []byte(`\\`), []byte("_")), escape)
@@ -73,17 +73,17 @@ func Replaced(document []byte) bool {
 type Report struct {
 	// Damage names each field whose data would be lost.
 	Damage []error
-	// Omits is set when a value can come back changed at the type's own request:
-	// it has a field tagged "-", or a map or slice that is omitted when empty.
+	// Omits is set if the type's tags deliberately drop data: it has a field tagged "-", or an omitempty
+	// map or slice, which comes back nil if it was empty.
 	Omits bool
-	// Reformats is set when a part of it encodes itself and has more than one form
-	// for the same JSON, as decimals and json.RawMessage have.
+	// Reformats is set if a part of the type has its own marshaler, and may decode to a different Go value
+	// than was encoded, as decimals and json.RawMessage can.
 	Reformats bool
 
 	seen map[reflect.Type]bool
 }
 
-// Inspect finds out how values of t fare in a round trip.
+// Inspect reports what a JSON round trip can change in values of type t.
 func Inspect(t reflect.Type) Report {
 	r := Report{seen: map[reflect.Type]bool{}}
 	r.value(t, t.Name())
@@ -121,7 +121,7 @@ func (r *Report) value(t reflect.Type, path string) {
 	}
 }
 
-// custom reports whether t encodes itself.
+// custom reports whether t has its own JSON or text marshaler, and records any problem with it.
 func (r *Report) custom(t reflect.Type, path string) bool {
 	pointer := reflect.PointerTo(t)
 	for _, pair := range [][2]reflect.Type{
@@ -142,8 +142,8 @@ func (r *Report) custom(t reflect.Type, path string) bool {
 	return false
 }
 
-// promoted reports whether t has the method only by embedding. Reflection does
-// not say, but such a method is a wrapper written by the compiler.
+// promoted reports whether t inherits the method from an embedded field. Package reflect does not tell, but
+// an inherited method is a compiler-generated wrapper, which its file name shows.
 func promoted(t reflect.Type, name string) bool {
 	method, ok := t.MethodByName(name)
 	if !ok {
@@ -159,7 +159,8 @@ func promoted(t reflect.Type, name string) bool {
 	return false
 }
 
-// fields checks the members of one JSON object; taken maps their names to their paths.
+// fields checks the struct fields that make up one JSON object. taken maps the JSON names seen so far to
+// their fields' paths.
 func (r *Report) fields(t reflect.Type, parent string, taken map[string]string) {
 	for field := range t.Fields() {
 		path := parent + "." + field.Name

@@ -1,4 +1,5 @@
-// Package listener turns the app's functions into calls that the engine can make.
+// Package listener checks the signatures of the app's listener functions, and calls them with the arguments
+// that they ask for.
 package listener
 
 import (
@@ -14,10 +15,10 @@ import (
 	"github.com/projections/projections/gormproj/internal/eventlog"
 )
 
-// Mode says how fresh an event is to a projection. The values are stored.
+// Mode says why an event is being delivered to a projection. The values are part of the stored format.
 type Mode int
 
-// The modes, from fresh to old.
+// The modes, from the newest events to the oldest. never is a SkipFrom that skips no mode.
 const (
 	Live    Mode = iota
 	Backlog      // committed while no process ran the projection
@@ -25,22 +26,22 @@ const (
 	never
 )
 
-// Call is what a listener's arguments are made from.
+// Call holds everything from which a listener's arguments are built.
 type Call struct {
 	Context context.Context
 	Tx      *gorm.DB
 	Event   *eventlog.Event
-	// Value points to the event, or to the upstream model that stands in for it.
+	// Value points to the event or, for a listener of an upstream projection, to the upstream's model.
 	Value   any
-	Deleted bool // Value is a final state
+	Deleted bool // Value is the last state of an upstream model that was deleted
 	Mode    Mode
 	Model   any
-	// Key is nil if the listener has none. Keys gives it its type.
+	// Key is the encoded key, or nil if there is none. Keys.KeyValue decodes it.
 	Key  *string
 	Keys interface{ KeyValue(key string) any }
 }
 
-// Argument makes one argument.
+// Argument builds one of a listener's arguments.
 type Argument func(*Call) (reflect.Value, error)
 
 // Listener is one of a projection's functions.
@@ -48,13 +49,13 @@ type Listener struct {
 	Site     string
 	Order    int
 	Delete   bool
-	SkipFrom Mode // it is skipped in this mode and in older ones
+	SkipFrom Mode // the listener is skipped in this mode and in all greater ones
 
 	// Event is the type of the event parameter. Model is nil if it takes none.
 	Event, Model  reflect.Type
-	Context, Gorm bool // it takes these
+	Context, Gorm bool // whether it takes a context.Context, and a *gorm.DB
 
-	// Func is the app's function. If Arguments is set, Bind takes it apart.
+	// Func is the app's function. If Arguments is set, Bind inspects Func's parameters by reflection.
 	Func      any
 	Arguments func(reflect.Type) (Argument, error)
 
@@ -78,7 +79,8 @@ func As[E any](event any) E {
 	if pointer, ok := event.(*E); ok {
 		return *pointer
 	}
-	// An interface gets the value where it can, so that type switches need no stars.
+	// Give an interface the struct rather than the pointer where possible, so that the app's type switch
+	// can say "case E" and not "case *E".
 	if reflect.TypeFor[E]().Kind() == reflect.Interface {
 		if value, ok := reflect.ValueOf(event).Elem().Interface().(E); ok {
 			return value
@@ -87,13 +89,14 @@ func As[E any](event any) E {
 	return event.(E)
 }
 
-// Reflected returns a listener of any shape. arguments knows the parameter types
-// that the public package defines, and returns nil for others.
+// Reflected returns a listener for a function with any supported signature. arguments builds the parameters
+// whose types the public package defines, and returns nil for other types.
 func Reflected(fn any, site string, arguments func(reflect.Type) (Argument, error)) *Listener {
 	return &Listener{Site: site, SkipFrom: never, Func: fn, Arguments: arguments}
 }
 
-// Bind returns the listener as it applies to a projection of the model, which may be nil.
+// Bind checks the listener against a projection's model type, and returns a copy that can be called. model
+// is nil for a projection without one.
 func (l Listener) Bind(model reflect.Type) (*Listener, error) {
 	switch {
 	case l.Arguments != nil:
@@ -128,14 +131,15 @@ func (l *Listener) reflect(model reflect.Type) error {
 	arguments := make([]Argument, t.NumIn())
 	seen := map[reflect.Type]bool{}
 	for i := range arguments {
-		var err error
 		if seen[t.In(i)] {
 			return fmt.Errorf("takes %s twice: remove one", t.In(i))
 		}
 		seen[t.In(i)] = true
-		if arguments[i], err = l.argument(t.In(i), model); err != nil {
+		argument, err := l.argument(t.In(i), model)
+		if err != nil {
 			return err
 		}
+		arguments[i] = argument
 	}
 	if l.Event == nil {
 		return errors.New("takes no event: add a parameter of the event's type")
@@ -143,12 +147,13 @@ func (l *Listener) reflect(model reflect.Type) error {
 	l.call = func(c *Call, event any) (err error) {
 		in := make([]reflect.Value, len(arguments))
 		for i, argument := range arguments {
-			if argument != nil {
-				if in[i], err = argument(c); err != nil {
-					return err
-				}
-			} else if in[i] = reflect.ValueOf(event); in[i].Elem().Type().AssignableTo(l.Event) {
-				in[i] = in[i].Elem()
+			if argument == nil {
+				in[i] = l.eventArgument(event)
+				continue
+			}
+			in[i], err = argument(c)
+			if err != nil {
+				return err
 			}
 		}
 		if out := fn.Call(in); len(out) > 0 && !out[0].IsNil() {
@@ -159,7 +164,17 @@ func (l *Listener) reflect(model reflect.Type) error {
 	return nil
 }
 
-// argument returns nil for the event.
+// eventArgument returns the struct that event points to if the listener can take that, and otherwise the pointer.
+func (l *Listener) eventArgument(event any) reflect.Value {
+	pointer := reflect.ValueOf(event)
+	if pointer.Elem().Type().AssignableTo(l.Event) {
+		return pointer.Elem()
+	}
+	return pointer
+}
+
+// argument returns the builder for a parameter of type t, and records what the listener takes. It returns
+// nil for the event parameter.
 func (l *Listener) argument(t, model reflect.Type) (Argument, error) {
 	switch {
 	case model != nil && t == reflect.PointerTo(model):
@@ -206,7 +221,8 @@ func (l *Listener) For(event reflect.Type) func(*Call) error {
 	if deep.Flat(event) && (l.Event == event || l.Event.Kind() == reflect.Interface && event.Implements(l.Event)) {
 		return func(c *Call) error { return l.call(c, c.Value) }
 	}
-	// Others see the same event, and a model that kept part of it might change that part later.
+	// The event contains pointers, slices or maps, and other listeners share it. Pass a copy, as a model
+	// might keep part of it and change that later.
 	return func(c *Call) error { return l.call(c, deep.Copy(c.Value)) }
 }
 
@@ -215,6 +231,8 @@ func Compare(a, b *Listener) int {
 	return cmp.Or(cmp.Compare(a.Order, b.Order), cmp.Compare(a.specificity(), b.specificity()), cmp.Compare(a.Subject().Name(), b.Subject().Name()))
 }
 
+// specificity is greater for a narrower event parameter: an interface with more methods, and above all a
+// concrete type.
 func (l *Listener) specificity() int {
 	if l.Event.Kind() == reflect.Interface {
 		return l.Event.NumMethod()

@@ -9,13 +9,14 @@ import (
 	"github.com/projections/projections/gormproj/internal/event"
 )
 
-// The ways in which a tagged field fails to bind.
+// The errors of a tagged field that cannot be filled from the metadata.
 var (
 	ErrMissingMetadata = errors.New("missing metadata")
 	ErrMetadataType    = errors.New("metadata of the wrong type")
 )
 
-// Tagged returns the argument for a struct of `meta:"key"` fields, which embeds marker.
+// Tagged returns the Argument that fills a struct's `meta:"key"` fields from the event's metadata. marker
+// is the embedded type that identifies such a struct.
 func Tagged(t, marker reflect.Type) (Argument, error) {
 	var fields []reflect.StructField
 	for _, field := range reflect.VisibleFields(t) {

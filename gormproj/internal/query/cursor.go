@@ -12,13 +12,13 @@ import (
 	"github.com/projections/projections/gormproj/internal/shape"
 )
 
-// After narrows the query to the models that follow a place in its order.
+// After narrows the query to the models that sort after place, which is a result of Place.
 func (q Query) After(place []any) Query {
-	follows := Condition{Op: Or} // false, so far
+	follows := Condition{Op: Or} // an empty Or is false
 	for i, o := range slices.Backward(q.Order) {
 		null := Condition{Op: Null, Field: o.Field}
-		test := func(op Op) Condition { return Condition{Op: op, Field: o.Field, Values: place[i : i+1]} }
-		// Written as "at least this, and if not beyond it then by the next field", an index can serve it.
+		compareWith := func(op Op) Condition { return Condition{Op: op, Field: o.Field, Values: place[i : i+1]} }
+		// Build "field >= x AND (field > x OR later fields follow)". An index can serve that form.
 		var atLeast, beyond Condition
 		switch {
 		case place[i] == nil && o.Descending:
@@ -26,11 +26,11 @@ func (q Query) After(place []any) Query {
 		case place[i] == nil:
 			beyond = Condition{Op: Not, Terms: []Condition{null}}
 		case !o.Descending:
-			atLeast, beyond = test(Ge), test(Gt)
+			atLeast, beyond = compareWith(Ge), compareWith(Gt)
 		case o.Field.Nullable:
-			atLeast, beyond = Condition{Op: Or, Terms: []Condition{test(Le), null}}, Condition{Op: Or, Terms: []Condition{test(Lt), null}}
+			atLeast, beyond = Condition{Op: Or, Terms: []Condition{compareWith(Le), null}}, Condition{Op: Or, Terms: []Condition{compareWith(Lt), null}}
 		default:
-			atLeast, beyond = test(Le), test(Lt)
+			atLeast, beyond = compareWith(Le), compareWith(Lt)
 		}
 		follows = Condition{Terms: []Condition{atLeast, {Op: Or, Terms: []Condition{beyond, follows}}}}
 	}
@@ -38,7 +38,8 @@ func (q Query) After(place []any) Query {
 	return q
 }
 
-// cursor is a place, with the order that it belongs to.
+// cursor is the JSON form of a Place. Order identifies the sort order, to detect a cursor from another
+// query.
 type cursor struct {
 	Order  string   `json:"o"`
 	Values [][]byte `json:"v"`
@@ -51,7 +52,7 @@ func (q Query) signature() (signature string) {
 	return signature
 }
 
-// Cursor returns the model's place as text that is safe in a URL.
+// Cursor encodes the model's Place as URL-safe text.
 func (q Query) Cursor(model any) string {
 	c := cursor{Order: q.signature()}
 	for _, value := range q.Place(model) {
@@ -73,7 +74,7 @@ func (q Query) Cursor(model any) string {
 
 var errCursor = errors.New("the cursor in After is not from a query with this order")
 
-// Resume is After for a place that Cursor returned.
+// Resume decodes the text from Cursor, and calls After with it.
 func (q Query) Resume(text string) (Query, error) {
 	var c cursor
 	encoded, err := base64.RawURLEncoding.DecodeString(text)
@@ -85,7 +86,8 @@ func (q Query) Resume(text string) (Query, error) {
 		if value == nil {
 			continue
 		}
-		if place[i], err = parse(q.Order[i].Field.Class, string(value)); err != nil || portable(place[i]) != nil {
+		place[i], err = parse(q.Order[i].Field.Class, string(value))
+		if err != nil || portable(place[i]) != nil {
 			return q, errCursor
 		}
 	}

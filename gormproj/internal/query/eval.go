@@ -38,7 +38,7 @@ func (c Condition) Holds(model any) bool {
 	return order < 0 && (c.Op == Lt || c.Op == Le) || order > 0 && (c.Op == Gt || c.Op == Ge) || order == 0 && (c.Op == Le || c.Op == Ge)
 }
 
-// Place returns the model's values for the query's order.
+// Place returns the model's sort key: its value for each field in q.Order.
 func (q Query) Place(model any) []any {
 	place := make([]any, len(q.Order))
 	for i, o := range q.Order {
@@ -47,29 +47,30 @@ func (q Query) Place(model any) []any {
 	return place
 }
 
-// Best gathers the first items in a query's order, holding few more than its limit.
+// Best collects the first Limit items in a query's order. It holds about twice that many at most.
 type Best[T any] struct {
 	Query
-	placed []placed[T]
+	kept []sortable[T]
 }
 
-type placed[T any] struct {
+type sortable[T any] struct {
 	place []any
 	item  T
 }
 
-// Offer considers an item, if its model meets the query's condition.
+// Offer adds an item if its model meets the query's condition.
 func (b *Best[T]) Offer(item T, model any) {
 	if !b.Where.Holds(model) {
 		return
 	}
-	if b.placed = append(b.placed, placed[T]{b.Place(model), item}); b.Limit > 0 && len(b.placed)/2 > b.Limit {
+	b.kept = append(b.kept, sortable[T]{b.Place(model), item})
+	if b.Limit > 0 && len(b.kept)/2 > b.Limit {
 		b.trim()
 	}
 }
 
 func (b *Best[T]) trim() {
-	slices.SortFunc(b.placed, func(x, y placed[T]) int {
+	slices.SortFunc(b.kept, func(x, y sortable[T]) int {
 		for i, o := range b.Order {
 			if order := compare(x.place[i], y.place[i]); order != 0 && o.Descending {
 				return -order
@@ -80,15 +81,15 @@ func (b *Best[T]) trim() {
 		return 0
 	})
 	if b.Limit > 0 {
-		b.placed = b.placed[:min(b.Limit, len(b.placed))]
+		b.kept = b.kept[:min(b.Limit, len(b.kept))]
 	}
 }
 
 // Items returns the result, in order.
 func (b *Best[T]) Items() []T {
 	b.trim()
-	items := make([]T, len(b.placed))
-	for i, p := range b.placed {
+	items := make([]T, len(b.kept))
+	for i, p := range b.kept {
 		items[i] = p.item
 	}
 	return items

@@ -12,13 +12,13 @@ import (
 
 // Finder is a query spelled as a name, such as FindByOwnerAndBalanceGreaterThanOrderByBalanceDesc.
 type Finder struct {
-	Verb  string // "Find", "Count" or "Exists"
-	Sorts []Sort
-	tests []test
+	Verb    string // "Find", "Count" or "Exists"
+	Sorts   []Sort
+	clauses []clause
 }
 
-// test is one field's part of a name.
-type test struct {
+// clause is the part of a finder's name that tests one field, such as BalanceGreaterThan.
+type clause struct {
 	field *shape.Field
 	keyword
 	or bool // it starts a new alternative; And binds tighter
@@ -67,65 +67,68 @@ var keywords = []keyword{
 // parser reads a name. A field's name may contain a keyword, so it tries the longest fields first and backtracks.
 type parser struct {
 	fields []*shape.Field
-	// dead holds the remainders that are known not to parse, by what was expected there.
-	dead     map[[2]string]bool
+	// failed memoises the suffixes of the name that did not parse, keyed by what was expected and the
+	// suffix.
+	failed   map[[2]string]bool
 	furthest string
 }
 
 // ParseFinder reads a finder's name.
 func ParseFinder(s *shape.Shape, name string) (*Finder, error) {
-	p := parser{fields: slices.Clone(s.Fields), dead: map[[2]string]bool{}}
-	slices.SortStableFunc(p.fields, func(a, b *shape.Field) int { return len(spelled(b)) - len(spelled(a)) })
+	p := parser{fields: slices.Clone(s.Fields), failed: map[[2]string]bool{}}
+	slices.SortStableFunc(p.fields, func(a, b *shape.Field) int { return len(nameInFinder(b)) - len(nameInFinder(a)) })
 	for _, verb := range []string{"Find", "Count", "Exists"} {
 		rest, ok := strings.CutPrefix(name, verb)
 		if !ok {
 			continue
 		}
 		f := &Finder{Verb: verb}
-		if p.furthest = rest; strings.HasPrefix(rest, "By") {
+		p.furthest = rest
+		if strings.HasPrefix(rest, "By") {
 			p.furthest = rest[len("By"):]
-			ok = p.tests(f, p.furthest, false)
+			ok = p.clauses(f, p.furthest, false)
 		} else {
 			ok = p.end(f, strings.TrimPrefix(rest, "All"))
 		}
 		if !ok {
 			return nil, fmt.Errorf("cannot read the name from %q on: expected a stored field of %s, an operator, And, Or or OrderBy", p.furthest, s.Type)
 		}
-		slices.Reverse(f.tests)
+		slices.Reverse(f.clauses)
 		slices.Reverse(f.Sorts)
 		return f, nil
 	}
 	return nil, errors.New("the name must start with FindBy, CountBy, ExistsBy, FindAll or CountAll")
 }
 
-func spelled(f *shape.Field) string { return strings.ReplaceAll(f.Name, ".", "") }
+func nameInFinder(f *shape.Field) string { return strings.ReplaceAll(f.Name, ".", "") }
 
-// each calls then with every field that text may start with, until one leads to the name's end.
+// each calls then for every field whose name is a prefix of text, until a call parses the rest of the name.
 func (p *parser) each(expected, text string, then func(f *shape.Field, rest string) bool) bool {
-	if p.dead[[2]string{expected, text}] {
+	if p.failed[[2]string{expected, text}] {
 		return false
 	}
 	if len(text) < len(p.furthest) {
 		p.furthest = text
 	}
 	for _, f := range p.fields {
-		if rest, ok := strings.CutPrefix(text, spelled(f)); ok && then(f, rest) {
+		if rest, ok := strings.CutPrefix(text, nameInFinder(f)); ok && then(f, rest) {
 			return true
 		}
 	}
-	p.dead[[2]string{expected, text}] = true
+	p.failed[[2]string{expected, text}] = true
 	return false
 }
 
-// tests and sorts add to the finder on their way back, so in reverse.
-func (p *parser) tests(f *Finder, text string, or bool) bool {
+// clauses parses text as the rest of the name. It and sorts append to f as the recursion unwinds, so in
+// reverse order.
+func (p *parser) clauses(f *Finder, text string, or bool) bool {
 	return p.each("test", text, func(field *shape.Field, text string) bool {
 		for _, k := range keywords {
 			rest, ok := strings.CutPrefix(text, k.word)
 			if ok && (p.end(f, rest) ||
-				strings.HasPrefix(rest, "And") && p.tests(f, rest[len("And"):], false) ||
-				strings.HasPrefix(rest, "Or") && p.tests(f, rest[len("Or"):], true)) {
-				f.tests = append(f.tests, test{field, k, or})
+				strings.HasPrefix(rest, "And") && p.clauses(f, rest[len("And"):], false) ||
+				strings.HasPrefix(rest, "Or") && p.clauses(f, rest[len("Or"):], true)) {
+				f.clauses = append(f.clauses, clause{field, k, or})
 				return true
 			}
 		}
@@ -150,10 +153,10 @@ func (p *parser) sorts(f *Finder, text string) bool {
 	})
 }
 
-// Check tells whether arguments of the given types suit the finder.
+// Check fails unless the finder can be called with arguments of the given types.
 func (f *Finder) Check(s *shape.Shape, types []reflect.Type) error {
 	var samples []reflect.Value
-	for _, t := range f.tests {
+	for _, t := range f.clauses {
 		for range t.arguments {
 			if len(samples) == len(types) {
 				return fmt.Errorf("it lacks a parameter for %s%s", t.field.Name, t.word)
@@ -188,18 +191,19 @@ func sample(t reflect.Type, list bool) reflect.Value {
 // Where returns the finder's predicate for arguments that Check has accepted.
 func (f *Finder) Where(arguments []reflect.Value) Predicate {
 	alternatives := []Predicate{{}}
-	for _, t := range f.tests {
+	for _, t := range f.clauses {
 		var values []any
 		for _, argument := range arguments[:t.arguments] {
 			if !t.list {
 				values = append(values, argument.Interface())
 				continue
 			}
-			for _, element := range argument.Seq2() { // not Spread, which takes a []uint8 for one value
+			for _, element := range argument.Seq2() { // Spread would treat a []uint8 as one value
 				values = append(values, element.Interface())
 			}
 		}
-		if arguments = arguments[t.arguments:]; t.or {
+		arguments = arguments[t.arguments:]
+		if t.or {
 			alternatives = append(alternatives, Predicate{})
 		}
 		last := &alternatives[len(alternatives)-1]

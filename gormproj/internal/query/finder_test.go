@@ -43,21 +43,21 @@ func FuzzParseFinder(f *testing.F) {
 		}
 		spelling := finder.Verb
 		var parameters []reflect.Type
-		for i, test := range finder.tests {
+		for i, clause := range finder.clauses {
 			switch {
 			case i == 0:
 				spelling += "By"
-			case test.or:
+			case clause.or:
 				spelling += "Or"
 			default:
 				spelling += "And"
 			}
-			spelling += test.field.Name + test.word
-			parameter := test.field.Type
-			if test.list {
+			spelling += clause.field.Name + clause.word
+			parameter := clause.field.Type
+			if clause.list {
 				parameter = reflect.SliceOf(parameter)
 			}
-			parameters = append(parameters, slices.Repeat([]reflect.Type{parameter}, test.arguments)...)
+			parameters = append(parameters, slices.Repeat([]reflect.Type{parameter}, clause.arguments)...)
 		}
 		rest, ok := strings.CutPrefix(name, spelling)
 		order := "^(All)?"

@@ -1,7 +1,8 @@
-// Package query gives questions about models one meaning, whether Go or a database answers them.
+// Package query checks queries on read models, and evaluates them in Go or translates them to SQL, with the
+// same results either way.
 //
-// Logic has two values: a comparison with null is false, and Not is the complement.
-// Nulls sort first, and strings by their bytes.
+// Unlike SQL's, its logic has only true and false: a comparison with null is false, and Not of that is
+// true. Nulls sort first, and strings sort by their bytes.
 package query
 
 import (
@@ -49,7 +50,8 @@ type Sort struct {
 	Descending bool
 }
 
-// Condition is a Predicate that fits a model: its fields exist, and its values are in their stored form.
+// Condition is a Predicate that has been checked against a model: its fields exist, and its values are in
+// their stored form.
 type Condition struct {
 	Op     Op
 	Field  *shape.Field
@@ -57,20 +59,20 @@ type Condition struct {
 	Terms  []Condition
 }
 
-// Order is a Sort that fits a model.
+// Order is a Sort that has been checked against a model.
 type Order struct {
 	Field      *shape.Field
 	Descending bool
 }
 
-// Query selects models. Its order ends with the key, so it is total.
+// Query selects models. Its Order always ends with the key fields, so there are no ties.
 type Query struct {
 	Where Condition
 	Order []Order
 	Limit int // 0 for all
 }
 
-// Bind checks a query against a model.
+// Bind checks a predicate and its sorts against a model, and returns them as a Query.
 func Bind(s *shape.Shape, where Predicate, sorts []Sort, limit int) (q Query, err error) {
 	if limit < 0 {
 		return q, fmt.Errorf("the limit %d is negative", limit)
@@ -124,13 +126,15 @@ func bind(s *shape.Shape, p Predicate) (c Condition, err error) {
 	if p.Op.combines() {
 		c.Terms = make([]Condition, len(p.Terms))
 		for i, term := range p.Terms {
-			if c.Terms[i], err = bind(s, term); err != nil {
+			c.Terms[i], err = bind(s, term)
+			if err != nil {
 				return c, err
 			}
 		}
 		return c, nil
 	}
-	if c.Field, err = field(s, p.Field, p.Op != In && p.Op != Null); err != nil {
+	c.Field, err = field(s, p.Field, p.Op != In && p.Op != Null)
+	if err != nil {
 		return c, err
 	}
 	if p.Op == Prefix && c.Field.Class != shape.String {
@@ -160,7 +164,7 @@ func bind(s *shape.Shape, p Predicate) (c Condition, err error) {
 	return c, nil
 }
 
-// portable refuses the values that one store would take and another would not.
+// portable fails for a value that only some stores accept.
 func portable(value any) error {
 	if s, ok := value.(string); ok && (!utf8.ValidString(s) || strings.ContainsRune(s, 0)) {
 		return fmt.Errorf("%.100q is not text: it has a NUL or invalid UTF-8", s)
@@ -173,7 +177,7 @@ func portable(value any) error {
 
 func compare(a, b any) int { return shape.Compare(a, b) }
 
-// Conjuncts returns conditions that all hold exactly when c does.
+// Conjuncts splits c at its Ands, into conditions that must all hold.
 func (c Condition) Conjuncts() []Condition {
 	if c.Op != And {
 		return []Condition{c}

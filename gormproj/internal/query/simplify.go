@@ -11,7 +11,8 @@ const (
 	maxValues = 30_000
 	// maxComparisons bounds SQLite's planning, which takes quadratic time and cannot be interrupted.
 	maxComparisons = 5_000
-	// maxDepth keeps the SQL within SQLite's 1,000 levels, of which each of these takes several.
+	// maxDepth keeps the SQL within SQLite's limit of 1,000 levels of nesting. One level here can take
+	// several there.
 	maxDepth = 100
 	// maxPredicates bounds the work on a predicate that uses the same terms many times over.
 	maxPredicates = 200_000
@@ -24,9 +25,9 @@ var (
 	errPredicates  = errors.New("the query is over the limit of 200,000 predicates")
 )
 
-// simplify returns a predicate with the same meaning, if that is within the limits. An And within
-// an And is flattened, as is an Or within an Or. On each field, the Eq and In of an Or become
-// one In, and their negations in an And become one negated In.
+// simplify returns an equivalent, smaller predicate, or an error if that exceeds a limit. It flattens an
+// And within an And, and an Or within an Or. In an Or, it merges each field's Eq and In terms into one In.
+// In an And, it merges their negations into one negated In.
 func simplify(p Predicate) (Predicate, error) {
 	var s simplifier
 	simple, err := s.simplify(p, 0)
@@ -36,7 +37,7 @@ func simplify(p Predicate) (Predicate, error) {
 	return simple, err
 }
 
-// simplifier counts what it has seen.
+// simplifier counts the predicates and values visited, to enforce the limits.
 type simplifier struct{ predicates, values int }
 
 func (s *simplifier) simplify(p Predicate, depth int) (Predicate, error) {
@@ -63,7 +64,7 @@ func (s *simplifier) simplify(p Predicate, depth int) (Predicate, error) {
 	return g.predicate(), err
 }
 
-// unwrap strips what changes nothing: an And or Or of one term, and a double Not.
+// unwrap removes wrappers that have no effect: an And or Or with one term, and a double Not.
 func (s *simplifier) unwrap(p Predicate) (Predicate, error) {
 	for ; s.predicates < maxPredicates; s.predicates++ {
 		switch {
@@ -78,7 +79,7 @@ func (s *simplifier) unwrap(p Predicate) (Predicate, error) {
 	return p, errPredicates
 }
 
-// gather adds terms to the group, opening those that have its own operator.
+// gather adds terms to the group, and flattens those that have the group's operator.
 func (s *simplifier) gather(g *group, terms []Predicate, depth int) error {
 	for _, term := range terms {
 		s.predicates++
@@ -146,7 +147,7 @@ func negate(p Predicate) Predicate {
 	return Predicate{Op: Not, Terms: []Predicate{p}}
 }
 
-// comparisons counts an empty And or Or too, as each is a constant in the SQL.
+// comparisons counts the leaves of p. An empty And or Or counts as one, as it is a constant in the SQL.
 func comparisons(p Predicate) int {
 	count := 0
 	for _, term := range p.Terms {

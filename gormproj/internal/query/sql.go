@@ -9,7 +9,8 @@ import (
 	"github.com/projections/projections/gormproj/internal/shape"
 )
 
-// SQL spells queries for a table. Names come from Columns, and values only ever go into Args.
+// SQL translates queries for one table. Column names come only from Columns, and values go only into Args,
+// so the app's input never becomes SQL text.
 type SQL struct {
 	Syntax  *dialect.Syntax
 	Columns map[*shape.Field]dialect.Column
@@ -21,7 +22,7 @@ func (s *SQL) param(value any) string {
 	return s.Syntax.Param(len(s.Args))
 }
 
-// ordered is the field's column in a form that compares as Go would.
+// ordered returns an expression for the field's column that sorts as its values do in Go.
 func (s *SQL) ordered(f *shape.Field, prefix bool) string {
 	column := s.Columns[f]
 	switch {
@@ -33,7 +34,7 @@ func (s *SQL) ordered(f *shape.Field, prefix bool) string {
 	return dialect.Quote(column.Name)
 }
 
-// Where spells a condition.
+// Where returns the SQL for a condition, and appends its values to Args.
 func (s *SQL) Where(c Condition) string {
 	switch c.Op {
 	case And:
@@ -72,7 +73,7 @@ func (s *SQL) orderedTime(f *shape.Field, expression string) string {
 	return s.Syntax.OrderedTime(expression)
 }
 
-// join makes a balanced tree, as SQLite limits an expression's depth.
+// join combines terms as a balanced tree, as databases limit the depth of an expression.
 func (s *SQL) join(terms []Condition, operator, empty string) string {
 	switch half := len(terms) / 2; len(terms) {
 	case 0:
@@ -84,7 +85,8 @@ func (s *SQL) join(terms []Condition, operator, empty string) string {
 	}
 }
 
-// successor is the first text after all that start with prefix, or "" if there is none.
+// successor returns the smallest string that sorts after every string with the prefix, or "" if there is
+// none.
 func successor(prefix string) string {
 	for prefix != "" {
 		last, width := utf8.DecodeLastRuneInString(prefix)
@@ -98,7 +100,7 @@ func successor(prefix string) string {
 	return ""
 }
 
-// Clauses spells all that follows FROM.
+// Clauses returns the query's WHERE, ORDER BY and LIMIT clauses.
 func (s *SQL) Clauses(q Query) string {
 	clauses := "WHERE " + s.Where(q.Where)
 	separator := " ORDER BY "
@@ -107,7 +109,7 @@ func (s *SQL) Clauses(q Query) string {
 		if o.Descending {
 			direction, nulls = " DESC", " NULLS LAST"
 		}
-		if !o.Field.Nullable || o.Field.Key { // a plain index then serves
+		if !o.Field.Nullable || o.Field.Key { // without NULLS FIRST or LAST, a default index can serve the order
 			nulls = ""
 		}
 		clauses, separator = clauses+separator+s.ordered(o.Field, false)+direction+nulls, ", "

@@ -2,7 +2,8 @@ package schema
 
 import "github.com/projections/projections/gormproj/internal/dialect"
 
-// The payload comes last so that SQLite can read the other columns without it.
+// eventColumns ends the definitions of the outbox and the log. The payload comes last so that the database
+// can read the other columns without reading it.
 const eventColumns = `
   id {text} NOT NULL,
   name {text} NOT NULL,

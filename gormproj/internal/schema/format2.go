@@ -2,7 +2,7 @@ package schema
 
 import "github.com/projections/projections/gormproj/internal/dialect"
 
-// format2 only adds, so processes at format 1 can go on beside those at format 2.
+// format2 only adds columns and a table, so processes at formats 1 and 2 can share a database.
 func format2(dialect.Dialect) []string {
 	return []string{
 		`ALTER TABLE gormproj_processes ADD COLUMN version text NOT NULL DEFAULT ''`,
@@ -12,7 +12,7 @@ func format2(dialect.Dialect) []string {
   through_position bigint NOT NULL,
   events bigint
 )`,
-		// Format 1 kept no record of what it pruned, so the log is taken as it is.
+		// Format 1 did not record what it pruned, so the existing log is assumed to be complete.
 		`INSERT INTO gormproj_counts SELECT 0, position, NULL FROM gormproj_head WHERE passed_us > 0 AND position > 0`,
 	}
 }

@@ -1,4 +1,5 @@
-// Package schema creates and upgrades the library's own tables.
+// Package schema creates and upgrades the library's own tables. A format is a numbered version of those
+// tables.
 package schema
 
 import (
@@ -12,7 +13,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-// migration takes the schema to the next format. Released ones never change.
+// migration upgrades the tables by one format. A migration must not change once it is released.
 type migration struct {
 	// oldest is the oldest format whose code can still use the schema afterwards.
 	oldest     int
@@ -21,16 +22,17 @@ type migration struct {
 
 var migrations = []migration{{oldest: 1, statements: format1}, {oldest: 1, statements: format2}}
 
-// oldestUsable is the oldest format that this release can run on, without what later ones add.
+// oldestUsable is the oldest format that this release can run on. Features that need a later one are then
+// off.
 const oldestUsable = 1
 
-const ledger = `CREATE TABLE IF NOT EXISTS gormproj_migrations (
+const createMigrationsTable = `CREATE TABLE IF NOT EXISTS gormproj_migrations (
   format integer PRIMARY KEY,
   oldest integer NOT NULL
 )`
 
-// steps returns the statements that lead from the given format to the next. The first
-// records the format, so of two processes that race, one fails before it does anything.
+// steps returns the statements that upgrade the given format to the next. The first inserts the new
+// format's number, so if two processes race, one fails before it changes anything.
 func steps(d dialect.Dialect, from int) []string {
 	m := migrations[from]
 	statements := []string{fmt.Sprintf("INSERT INTO gormproj_migrations (format, oldest) VALUES (%d, %d)", from+1, m.oldest)}
@@ -41,7 +43,7 @@ func steps(d dialect.Dialect, from int) []string {
 }
 
 // Script is the SQL that creates the current format in an empty database.
-func Script(d dialect.Dialect) string { return ledger + ";\n\n" + upgrade(d, 0) }
+func Script(d dialect.Dialect) string { return createMigrationsTable + ";\n\n" + upgrade(d, 0) }
 
 // upgrade is the SQL that leads from the given format to the current one.
 func upgrade(d dialect.Dialect, from int) string {
@@ -52,11 +54,11 @@ func upgrade(d dialect.Dialect, from int) string {
 	return strings.Join(statements, ";\n\n") + ";\n"
 }
 
-// Ensure brings the schema up to date unless it is external, and sets db.Format. An app
-// that may not upgrade a usable format gets a warning, and goes on at that format.
+// Ensure upgrades the tables, unless external says that the app manages them, and sets db.Format. If the
+// upgrade is not possible but the current format is usable, it logs a warning and succeeds.
 func Ensure(ctx context.Context, db *database.DB, external bool, logger *slog.Logger) error {
 	return db.Persist(ctx, func() error {
-		format, err := stored(ctx, db)
+		format, err := storedFormat(ctx, db)
 		if err != nil {
 			return err
 		}
@@ -81,7 +83,7 @@ func Ensure(ctx context.Context, db *database.DB, external bool, logger *slog.Lo
 func migrateFrom(ctx context.Context, db *database.DB, format int) (int, error) {
 	for format < len(migrations) {
 		failure := migrate(ctx, db, format)
-		reached, err := stored(ctx, db) // another process may have won the race
+		reached, err := storedFormat(ctx, db) // another process may have won the race
 		if err != nil {
 			return 0, err
 		}
@@ -93,8 +95,9 @@ func migrateFrom(ctx context.Context, db *database.DB, format int) (int, error) 
 	return format, nil
 }
 
-// stored returns the database's format, if this release can use it.
-func stored(ctx context.Context, db *database.DB) (format int, err error) {
+// storedFormat returns the database's format, or 0 if it has no tables yet. It fails if the format is too
+// new for this release.
+func storedFormat(ctx context.Context, db *database.DB) (format int, err error) {
 	columns, err := db.Dialect.Columns(ctx, db, "gormproj_migrations")
 	if len(columns) == 0 {
 		return 0, err
@@ -115,7 +118,7 @@ func migrate(ctx context.Context, db *database.DB, from int) error {
 	if err := db.Dialect.LockSchema(ctx, tx); err != nil {
 		return errors.Join(err, tx.Rollback())
 	}
-	if err := dialect.Exec(ctx, tx, append([]string{ledger}, steps(db.Dialect, from)...)...); err != nil {
+	if err := dialect.Exec(ctx, tx, append([]string{createMigrationsTable}, steps(db.Dialect, from)...)...); err != nil {
 		return errors.Join(err, tx.Rollback())
 	}
 	return tx.Commit()

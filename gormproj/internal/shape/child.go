@@ -15,11 +15,11 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-// Child is a has-one or has-many association, owned by its parent.
+// Child is a has-one or has-many association. Its rows are saved and deleted with the parent.
 type Child struct {
 	*Shape
 	Name string
-	// Link holds the parent's key, one field for each of the parent's KeyFields.
+	// Link lists the child's foreign-key fields, one for each of the parent's KeyFields.
 	Link []*Field
 
 	index  []int
@@ -65,14 +65,16 @@ func (s *Shape) childOf(db *gorm.DB, relation *schema.Relationship, ancestors []
 	return c, problems
 }
 
-// Of yields the parent's children, each addressable. A zero struct is no child.
+// Of yields the parent's children as addressable values. A has-one field that is a zero struct counts as
+// absent.
 func (c *Child) Of(parent reflect.Value) iter.Seq[reflect.Value] {
 	return func(yield func(reflect.Value) bool) {
 		holder, _ := parent.FieldByIndexErr(c.index)
 		if !holder.IsValid() || holder.IsZero() {
 			return
 		}
-		if holder = reflect.Indirect(holder); holder.Kind() == reflect.Struct {
+		holder = reflect.Indirect(holder)
+		if holder.Kind() == reflect.Struct {
 			yield(holder)
 			return
 		}
@@ -84,10 +86,10 @@ func (c *Child) Of(parent reflect.Value) iter.Seq[reflect.Value] {
 	}
 }
 
-// Put makes the addressable values the parent's children, in key order.
+// Put sets the parent's association to the children, which must be addressable, sorted by key.
 func (c *Child) Put(parent reflect.Value, children []reflect.Value) error {
 	if len(children) == 0 {
-		return forget(c.index)(parent)
+		return zeroStep(c.index)(parent)
 	}
 	type keyed struct {
 		key   []any
@@ -105,7 +107,7 @@ func (c *Child) Put(parent reflect.Value, children []reflect.Value) error {
 		return slices.CompareFunc(a.key, b.key, func(x, y any) int { return Compare(x, y) })
 	}
 	slices.SortFunc(sorted, compare)
-	holder := filled(reach(parent, c.index))
+	holder := allocPointer(allocField(parent, c.index))
 	if holder.Kind() == reflect.Struct {
 		holder.Set(sorted[0].child)
 		return nil
@@ -115,7 +117,7 @@ func (c *Child) Put(parent reflect.Value, children []reflect.Value) error {
 		if i > 0 && compare(sorted[i-1], entry) == 0 {
 			return fmt.Errorf("two of %s have the key %v, so they %w", c.Name, entry.key, dialect.ErrRefused)
 		}
-		filled(list.Index(i)).Set(entry.child)
+		allocPointer(list.Index(i)).Set(entry.child)
 	}
 	holder.Set(list)
 	return nil
@@ -129,7 +131,7 @@ func (c *Child) settle(parent reflect.Value, now time.Time, evaluate Evaluator) 
 	children := slices.Collect(c.Of(parent))
 	for _, child := range children {
 		for i, f := range c.Link {
-			reach(child, f.index).SetZero()
+			allocField(child, f.index).SetZero()
 			if err := f.Set(child, link[i]); err != nil {
 				return err
 			}

@@ -15,10 +15,12 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-// An entity outside its table is a record of its columns, since JSON would not honour its
-// serializers. A record is a series of entries: a name, a tag byte and a value, with name and
-// value each preceded by their length as a uvarint. NULLs are left out, and unknown names are
-// ignored, so a record outlives a change of the model. The format is stored.
+// An entity that is stored outside its own table, as during a replay, is encoded as a record of its column
+// values. JSON would not do, as it ignores the entity's serializers.
+//
+// A record is a series of entries. Each has a name, a tag byte and a value, and the name and the value are
+// each preceded by their length as a uvarint. NULLs are left out and unknown names are ignored, so a record
+// can still be read after the model type changes. This is part of the stored format.
 const (
 	tagString = 's'
 	tagBytes  = 'x'
@@ -34,8 +36,8 @@ var errCorrupt = errors.New("the stored copy of a model is corrupt")
 // Encode returns the model as one value: a record for an entity, and otherwise JSON.
 func (s *Shape) Encode(model any) ([]byte, error) { return s.EncodeEvaluated(model, nil) }
 
-// EncodeEvaluated is Encode for a caller that can reach the database. Decode then gives exactly
-// what the model's table would, even for the values that only the database can coerce.
+// EncodeEvaluated is Encode for a caller that can query the database. Decode then returns exactly what the
+// model's table would, even for values whose conversion the dialect cannot predict.
 func (s *Shape) EncodeEvaluated(model any, evaluate Evaluator) ([]byte, error) {
 	if s.entity {
 		return s.appendRecord(make([]byte, 0, 128), reflect.ValueOf(model).Elem(), evaluate)
@@ -63,8 +65,8 @@ func appendEntry[T string | []byte](record []byte, name string, tag byte, value 
 	return append(binary.AppendUvarint(record, uint64(len(value))), value...)
 }
 
-// recorded returns the field's value as its column would give it back.
-func (f *Field) recorded(model reflect.Value, evaluate Evaluator) (driver.Value, error) {
+// recordValue returns the field's value as its column would give it back.
+func (f *Field) recordValue(model reflect.Value, evaluate Evaluator) (driver.Value, error) {
 	column := f.column.Load()
 	if !column.alters && f.gorm == nil {
 		return f.Get(model)
@@ -83,14 +85,15 @@ func (f *Field) recorded(model reflect.Value, evaluate Evaluator) (driver.Value,
 	return coerced, err
 }
 
-// withoutSQL stands in for the result of GormValue's SQL, provided that it reads back the same.
+// withoutSQL returns the field's plain value, for use when its GormValue gives SQL that cannot be run here.
+// It fails unless that value scans back into an equal field.
 func (f *Field) withoutSQL(model reflect.Value) (driver.Value, error) {
 	value, err := f.Get(model)
 	if err != nil {
 		return nil, err
 	}
 	reloaded := reflect.New(model.Type()).Elem()
-	if f.Set(reloaded, value) != nil || !deep.Equal(reach(reloaded, f.index).Interface(), f.in(model).Interface()) {
+	if f.Set(reloaded, value) != nil || !deep.Equal(allocField(reloaded, f.index).Interface(), f.in(model).Interface()) {
 		return nil, fmt.Errorf("field %s %w outside its table: give it a Value method that its Scan can read", f.Name, dialect.ErrRefused)
 	}
 	return value, nil
@@ -102,7 +105,7 @@ func (s *Shape) appendRecord(record []byte, model reflect.Value, evaluate Evalua
 		if f.ReadOnly {
 			continue
 		}
-		value, err := f.recorded(model, evaluate)
+		value, err := f.recordValue(model, evaluate)
 		if err != nil {
 			return nil, err
 		}
@@ -136,7 +139,8 @@ func (s *Shape) appendRecord(record []byte, model reflect.Value, evaluate Evalua
 // cut splits off a length-prefixed value. It is nil if data is too short.
 func cut(data []byte) (value, rest []byte) {
 	length, width := binary.Uvarint(data)
-	if data = data[max(0, width):]; width <= 0 || length > uint64(len(data)) {
+	data = data[max(0, width):]
+	if width <= 0 || length > uint64(len(data)) {
 		return nil, nil
 	}
 	return data[:length], data[length:]
@@ -150,7 +154,8 @@ func (s *Shape) readRecord(record []byte, model reflect.Value) error {
 			return errCorrupt
 		}
 		var data []byte
-		if data, record = cut(rest[1:]); data == nil {
+		data, record = cut(rest[1:])
+		if data == nil {
 			return errCorrupt
 		}
 		var err error

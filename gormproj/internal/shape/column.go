@@ -12,14 +12,16 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-// Evaluator asks the database what a column gives back for a driver.Value or a dialect.Expression.
-// It is called only for expressions, and for values that the dialect cannot coerce by itself.
+// Evaluator asks the database what a column would return after a driver.Value or a dialect.Expression was
+// written to it. It is called only for expressions, and for values whose conversion the dialect cannot
+// predict.
 type Evaluator func(c dialect.Column, value any) (driver.Value, error)
 
 // DocumentColumn is the column that holds a model that is stored as JSON.
 const DocumentColumn = "_document"
 
-// Bind tells the shape the columns of its table, by name. Until then it takes them to preserve every value.
+// Bind gives the shape its table's columns, by name. Until then, the shape assumes that every column stores
+// values unchanged.
 func (s *Shape) Bind(coercer dialect.Coercer, columns map[string]dialect.Column) {
 	if s.entity {
 		for _, f := range s.Fields {
@@ -28,26 +30,27 @@ func (s *Shape) Bind(coercer dialect.Coercer, columns map[string]dialect.Column)
 	} else if described, exists := columns[DocumentColumn]; exists {
 		s.document.Store(&column{Column: described, coercer: coercer})
 	}
-	s.chooseReloaded()
+	s.findLossyFields()
 	s.unbound.Store(false)
 }
 
-// Unbound reports whether settling a model depends on columns that Bind has yet to describe.
+// Unbound reports whether Settle needs column types that Bind has not supplied yet.
 func (s *Shape) Unbound() bool { return s.unbound.Load() }
 
-// chooseReloaded lists the fields that can come back other than they were.
-func (s *Shape) chooseReloaded() {
-	reloaded := slices.DeleteFunc(slices.Clone(s.Fields), func(f *Field) bool {
+// findLossyFields lists the fields whose value may change when it is saved and loaded.
+func (s *Shape) findLossyFields() {
+	lossy := slices.DeleteFunc(slices.Clone(s.Fields), func(f *Field) bool {
 		return f.ReadOnly || f.stable && f.Class != Time && !f.column.Load().alters
 	})
-	s.reloaded.Store(&reloaded)
+	s.lossy.Store(&lossy)
 }
 
-// column is where a field is stored. The zero column preserves every value.
+// column is the database column of a field. The zero value stands for one that stores every value
+// unchanged.
 type column struct {
 	dialect.Column
 	coercer dialect.Coercer
-	// alters is set if some value of the field may come back changed.
+	// alters is set if the column may change some value of the field's type.
 	alters bool
 
 	mu        sync.Mutex
@@ -59,16 +62,16 @@ func (f *Field) bind(coercer dialect.Coercer, columns map[string]dialect.Column)
 	if !exists || f.ReadOnly {
 		return &column{}
 	}
-	if f.calendar { // a date is the same in every zone
+	if f.dateOnly { // a date is the same in every zone
 		described.Zone = nil
 	}
 	return &column{Column: described, coercer: coercer, alters: !f.canonical && !coercer.Preserves(described, f.sample)}
 }
 
-// Most events leave most fields as they were, so a few remembered answers save many queries.
+// Most events leave most fields unchanged, so a small cache of the Evaluator's results saves many queries.
 const (
-	rememberedValues = 4096
-	rememberedBytes  = 256 // of one value
+	maxCachedResults    = 4096
+	maxCachedValueBytes = 256 // of one value
 )
 
 // coerce returns what the column gives back for a driver.Value or a dialect.Expression.
@@ -90,40 +93,41 @@ func (c *column) coerce(value any, evaluate Evaluator) (driver.Value, error) {
 		return nil, dialect.ErrUnpredictable
 	}
 	text, isText := value.(string)
-	if !isText || len(text) > rememberedBytes {
+	if !isText || len(text) > maxCachedValueBytes {
 		return evaluate(c.Column, value)
 	}
-	if result, found := c.recall(text); found {
+	if result, found := c.cachedResult(text); found {
 		return result, nil
 	}
 	result, err := evaluate(c.Column, value)
 	if err == nil {
-		c.remember(text, result)
+		c.cacheResult(text, result)
 	}
 	return result, err
 }
 
-func (c *column) recall(text string) (driver.Value, bool) {
+func (c *column) cachedResult(text string) (driver.Value, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	result, found := c.evaluated[text]
 	return result, found
 }
 
-func (c *column) remember(text string, result driver.Value) {
+func (c *column) cacheResult(text string, result driver.Value) {
 	if _, mutable := result.([]byte); mutable {
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.evaluated == nil || len(c.evaluated) == rememberedValues {
+	if c.evaluated == nil || len(c.evaluated) == maxCachedResults {
 		c.evaluated = map[string]driver.Value{}
 	}
 	c.evaluated[text] = result
 }
 
-// keepsInstant refuses a time that a column without a zone would confuse with another.
-func (c *column) keepsInstant(value any) error {
+// checkUnambiguousTime fails for a time that a column without a zone would read back as another instant, as
+// in the hour that repeats when daylight saving ends.
+func (c *column) checkUnambiguousTime(value any) error {
 	t, isTime := value.(time.Time)
 	if !isTime || c.Zone == nil || c.ReadTime(c.WriteTime(t)).Equal(storedTime(t)) {
 		return nil
@@ -132,10 +136,11 @@ func (c *column) keepsInstant(value any) error {
 		c.Zone, t.In(c.Zone).Format(time.DateTime), dialect.ErrRefused)
 }
 
-// CheckKey refuses a key whose row would come back under another key, or could not be found again.
+// CheckKey fails if the key columns would change the key, as by padding or rounding it, so that its row
+// could not be found again.
 func (s *Shape) CheckKey(key string, evaluate Evaluator) error {
-	reloaded := *s.reloaded.Load()
-	if !s.entity || len(reloaded) == 0 || !reloaded[0].Key { // key fields come first
+	lossy := *s.lossy.Load()
+	if !s.entity || len(lossy) == 0 || !lossy[0].Key { // key fields come first
 		return nil
 	}
 	model := reflect.New(s.Type).Elem()

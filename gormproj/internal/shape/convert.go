@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// Convert returns the stored form of a value that the field is to be compared with. The
-// value must be nil, of the field's type, or of a like type that converts without loss.
+// Convert turns a value from a query into the field's stored form, so that the two can be compared. The
+// value must be nil, of the field's type, or of a similar type that converts without loss.
 func (f *Field) Convert(given any) (driver.Value, error) {
 	v := reflect.Indirect(reflect.ValueOf(given))
 	if !v.IsValid() {

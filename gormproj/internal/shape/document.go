@@ -15,13 +15,13 @@ import (
 	"github.com/projections/projections/keys"
 )
 
-// OfDocument describes a model that is stored whole: as JSON or, if inMemory, as it is.
-// A global model needs no key field. The shape is nil if the problems leave nothing to work with.
+// OfDocument describes a model that is stored as one value: as JSON or, if inMemory, as a Go value. A
+// global model needs no key field. It returns every problem found, and a nil shape if one of them is fatal.
 func OfDocument(namer schema.Namer, t reflect.Type, inMemory, global bool) (*Shape, []error) {
 	if err := checkStruct(t); err != nil {
 		return nil, []error{err}
 	}
-	s := &Shape{Type: t, Table: namer.TableName(t.Name()) + "_json"} // apart from the same model's entity table
+	s := &Shape{Type: t, Table: namer.TableName(t.Name()) + "_json"} // the suffix avoids a clash with the model's entity table
 	switch tabler := s.New().(type) {
 	case schema.Tabler:
 		s.Table = tabler.TableName()
@@ -32,7 +32,7 @@ func OfDocument(namer schema.Namer, t reflect.Type, inMemory, global bool) (*Sha
 	if err := s.findKey(); err != nil && (!global || !errors.Is(err, keys.ErrNoKey)) {
 		return nil, append(problems, err)
 	}
-	s.chooseReloaded()
+	s.findLossyFields()
 	if inMemory {
 		return s, append(problems, uncopyable(t, t.Name(), map[reflect.Type]bool{})...)
 	}
@@ -43,7 +43,8 @@ func OfDocument(namer schema.Namer, t reflect.Type, inMemory, global bool) (*Sha
 	return s, append(problems, report.Damage...)
 }
 
-// jsonSteps pass through JSON the parts of the model that it can change.
+// jsonSteps returns the steps with which Settle encodes and decodes those parts of the model that a JSON
+// round trip can change.
 func (s *Shape) jsonSteps(report jsonsafe.Report) (steps []func(reflect.Value) error) {
 	_, encodesItself := s.New().(json.Marshaler)
 	if report.Omits || report.Reformats && encodesItself {
@@ -72,7 +73,8 @@ func (s *Shape) addMembers(namer schema.Namer, t reflect.Type, parent []int, nul
 			continue
 		}
 		f.Nullable = f.Nullable || nullable
-		if f.Indexed = slices.Contains(strings.Split(member.Tag.Get("proj"), ","), "index"); f.Indexed && f.Class == Opaque {
+		f.Indexed = slices.Contains(strings.Split(member.Tag.Get("proj"), ","), "index")
+		if f.Indexed && f.Class == Opaque {
 			problems = append(problems, fmt.Errorf(`field %s.%s: a %s cannot be indexed: remove proj:"index"`, s.Type.Name(), name, f.Type))
 		}
 		if member.IsExported() {
@@ -85,7 +87,8 @@ func (s *Shape) addMembers(namer schema.Namer, t reflect.Type, parent []int, nul
 // autoTime follows GORM's convention, so that timestamps survive a move between stores.
 func autoTime(settings map[string]string, setting string, byName bool) schema.TimeType {
 	value, tagged := settings[setting]
-	switch value = strings.ToLower(value); {
+	value = strings.ToLower(value)
+	switch {
 	case value == "false", !tagged && !byName:
 		return 0
 	case value == "milli":
@@ -96,7 +99,7 @@ func autoTime(settings map[string]string, setting string, byName bool) schema.Ti
 	return schema.UnixSecond
 }
 
-// reloadJSON passes the model, or a part of it, through the document's column.
+// reloadJSON replaces the model, or a part of it, with the result of a JSON round trip.
 func (s *Shape) reloadJSON(v reflect.Value) error {
 	if !v.IsValid() {
 		return nil
@@ -112,7 +115,8 @@ func (s *Shape) reloadJSON(v reflect.Value) error {
 	return nil
 }
 
-// marshal returns JSON, formatted as the document's column would give it back if the model can tell.
+// marshal encodes value as JSON. If the model is sensitive to formatting, as a json.RawMessage is, the
+// result is formatted as the column would return it.
 func (s *Shape) marshal(value any) ([]byte, error) {
 	document, err := jsonsafe.Marshal(value)
 	if err != nil {
@@ -122,7 +126,8 @@ func (s *Shape) marshal(value any) ([]byte, error) {
 	if !s.reformats || column == nil {
 		return document, nil
 	}
-	// What cannot be coerced is left for the database to judge.
+	// If the result cannot be predicted, keep the document as it is. The database reports any error when it
+	// is written.
 	coerced, _ := column.coerce(string(document), nil)
 	if formatted, ok := coerced.([]byte); ok {
 		return formatted, nil
@@ -130,7 +135,7 @@ func (s *Shape) marshal(value any) ([]byte, error) {
 	return document, nil
 }
 
-// uncopyable names the fields that a copy of the model would share with it.
+// uncopyable returns an error for each field that cannot be deep-copied.
 func uncopyable(t reflect.Type, path string, seen map[reflect.Type]bool) (problems []error) {
 	if seen[t] {
 		return nil

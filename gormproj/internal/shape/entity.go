@@ -13,8 +13,8 @@ import (
 	"github.com/projections/projections/gormproj/internal/jsonsafe"
 )
 
-// OfEntity describes a GORM entity, under db's naming strategy. The shape is
-// nil if the problems leave nothing to work with.
+// OfEntity describes a GORM entity, under db's naming strategy. It returns every problem found, and a nil
+// shape if one of them is fatal.
 func OfEntity(db *gorm.DB, t reflect.Type) (*Shape, []error) {
 	if err := checkStruct(t); err != nil {
 		return nil, []error{err}
@@ -26,7 +26,8 @@ func OfEntity(db *gorm.DB, t reflect.Type) (*Shape, []error) {
 	return ofSchema(db, statement.Schema, nil)
 }
 
-// ofSchema describes an entity that is a child of each of the ancestors.
+// ofSchema describes a parsed entity. ancestors are the types that contain it, and are used to detect
+// recursion.
 func ofSchema(db *gorm.DB, parsed *schema.Schema, ancestors []reflect.Type) (*Shape, []error) {
 	s := &Shape{Type: parsed.ModelType, Table: parsed.Table, Hooks: hooksOf(parsed), entity: true}
 	var problems []error
@@ -59,13 +60,14 @@ func ofSchema(db *gorm.DB, parsed *schema.Schema, ancestors []reflect.Type) (*Sh
 			s.Children, kept = append(s.Children, child), append(kept, child.index)
 		}
 	}
-	s.forgetAllBut(kept, s.Type, nil)
-	s.chooseReloaded()
+	s.zeroUnstored(kept, s.Type, nil)
+	s.findLossyFields()
 	s.unbound.Store(true)
 	return s, problems
 }
 
-// pathOf undoes GORM's marking of embedded pointers with negative indexes.
+// pathOf returns the field's index path as package reflect expects it. GORM marks embedded pointers with
+// negative indexes.
 func pathOf(field *schema.Field) []int {
 	index := slices.Clone(field.StructField.Index)
 	for i, n := range index {
@@ -91,20 +93,20 @@ func (s *Shape) addColumn(db *gorm.DB, column *schema.Field) (*Field, error) {
 }
 
 func (f *Field) useSerializer(column *schema.Field) {
-	f.serialized, f.Class, f.stable, f.calendar = column, Opaque, false, false
+	f.serialized, f.Class, f.stable, f.dateOnly = column, Opaque, false, false
 	if _, isJSON := column.Serializer.(schema.JSONSerializer); !isJSON {
 		return
 	}
 	report := jsonsafe.Inspect(f.Type)
 	f.stable = len(report.Damage) == 0 && !report.Omits && !report.Reformats
 	f.sample = ""
-	if f.stable && f.kind != Int && f.kind != Float { // SQLite would take their JSON for a number
+	if f.stable && f.kind != Int && f.kind != Float { // a column with numeric affinity would convert a JSON number
 		f.sample = json.RawMessage{}
 	}
 }
 
-// useMethods takes each of Value, GormValue and Scan wherever GORM would, even without
-// the others. It reports whether the field can then be written and read.
+// useMethods records which of Value, GormValue and Scan the field's type has. Like GORM, it uses each one
+// even if the others are missing. It reports whether the field can be both written and read.
 func (f *Field) useMethods(db *gorm.DB) bool {
 	paired := f.valuer
 	f.valuer = paired || f.Type.Implements(valuerType)
@@ -118,7 +120,7 @@ func (f *Field) useMethods(db *gorm.DB) bool {
 	}
 	if writesItself && !paired {
 		f.classifyByValue()
-		f.calendar = f.Class == Time && f.dropsTimeOfDay()
+		f.dateOnly = f.Class == Time && f.dropsTimeOfDay()
 	}
 	if writesItself || f.scanner {
 		f.canonical = paired && f.gorm == nil && f.base.Kind() == reflect.Array && f.base.ConvertibleTo(uuidType)
@@ -141,46 +143,47 @@ func (s *Shape) nameOf(index []int) string {
 	return strings.Join(names, ".")
 }
 
-// forgetAllBut makes Settle zero what is not stored, as a reload would.
-func (s *Shape) forgetAllBut(kept [][]int, t reflect.Type, parent []int) {
+// zeroUnstored adds steps that zero every field outside kept, as those are lost when the model is saved and
+// loaded.
+func (s *Shape) zeroUnstored(kept [][]int, t reflect.Type, parent []int) {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
 	for i := range t.NumField() {
 		index := append(slices.Clone(parent), i)
-		at := slices.IndexFunc(kept, func(k []int) bool { return under(k, index) })
+		at := slices.IndexFunc(kept, func(k []int) bool { return hasIndexPrefix(k, index) })
 		if at < 0 {
-			s.steps = append(s.steps, forget(index))
+			s.steps = append(s.steps, zeroStep(index))
 		} else if len(kept[at]) > len(index) {
-			s.forgetAllBut(kept, t.Field(i).Type, index)
+			s.zeroUnstored(kept, t.Field(i).Type, index)
 			if t.Field(i).Type.Kind() == reflect.Pointer {
-				s.steps = append(s.steps, s.forgetIfNull(index))
+				s.steps = append(s.steps, s.zeroIfAllNull(index))
 			}
 		}
 	}
 }
 
-// forgetIfNull returns a step that clears the embedded pointer at index if
-// nothing is stored for it, since a row cannot tell that from a nil pointer.
-func (s *Shape) forgetIfNull(index []int) func(reflect.Value) error {
+// zeroIfAllNull returns a step that sets the embedded pointer at index to nil if all its columns are NULL
+// and it has no children. Such a row loads as a nil pointer.
+func (s *Shape) zeroIfAllNull(index []int) func(reflect.Value) error {
 	return func(model reflect.Value) error {
 		for _, f := range s.Fields {
-			if !f.ReadOnly && under(f.index, index) {
+			if !f.ReadOnly && hasIndexPrefix(f.index, index) {
 				if value, err := f.convertField(model); value != nil || err != nil {
 					return err
 				}
 			}
 		}
 		for _, c := range s.Children {
-			if under(c.index, index) && len(slices.Collect(c.Of(model))) > 0 {
+			if hasIndexPrefix(c.index, index) && len(slices.Collect(c.Of(model))) > 0 {
 				return nil
 			}
 		}
-		return forget(index)(model)
+		return zeroStep(index)(model)
 	}
 }
 
-// under reports whether index leads to the field at prefix, or into it.
-func under(index, prefix []int) bool {
+// hasIndexPrefix reports whether index leads to the field at prefix, or into it.
+func hasIndexPrefix(index, prefix []int) bool {
 	return len(index) >= len(prefix) && slices.Equal(index[:len(prefix)], prefix)
 }

@@ -33,7 +33,7 @@ type Field struct {
 	Column   string
 	Type     reflect.Type
 	Class    Class
-	Ordered  bool // every store orders its values alike
+	Ordered  bool // all stores sort its values in the same order
 	Nullable bool
 	Key      bool
 	Indexed  bool // tagged proj:"index"
@@ -41,20 +41,22 @@ type Field struct {
 
 	index []int
 	base  reflect.Type // Type without its pointer
-	kind  Class        // of base, whatever its methods
+	kind  Class        // the class of base, ignoring any Value method
 
 	// These say which of Value, Scan, GormValue and a serializer are used.
 	valuer, scanner bool
 	gorm            *gorm.DB // to pass to GormValue
 	serialized      *schema.Field
 
-	// stable is set if the field comes back as it was from a column that preserves values like sample.
+	// stable is set if the field survives a round trip through any column that preserves values of sample's
+	// type.
 	stable bool
 	sample any
-	// canonical is set if it comes back as it was from every column that accepts it.
+	// canonical is set if the field survives a round trip through every column that accepts it, as a UUID
+	// does.
 	canonical bool
-	// calendar is set if the type is a date: its Value drops the time of day.
-	calendar bool
+	// dateOnly is set if the type is a date: its Value drops the time of day.
+	dateOnly bool
 	column   atomic.Pointer[column]
 }
 
@@ -86,13 +88,14 @@ func newField(name, columnName string, t reflect.Type, index []int) *Field {
 	default:
 		f.classifyByValue()
 	}
-	f.calendar = f.valuer && f.Class == Time && f.dropsTimeOfDay()
+	f.dateOnly = f.valuer && f.Class == Time && f.dropsTimeOfDay()
 	return f
 }
 
-// classifyByValue describes a type that converts itself, going by what its zero value converts to.
+// classifyByValue classifies a type that has a Value or GormValue method, by calling that on its zero
+// value.
 func (f *Field) classifyByValue() {
-	defer func() { _ = recover() }() // the type need not expect its zero value
+	defer func() { _ = recover() }() // the method may panic on a zero value
 	// Such a type may be a number written as text, which each store would order differently.
 	f.Ordered = f.base.Kind() != reflect.Struct
 	f.Nullable = f.Nullable || f.base.Kind() != reflect.Array
@@ -107,7 +110,7 @@ func (f *Field) classifyByValue() {
 }
 
 func (f *Field) dropsTimeOfDay() bool {
-	defer func() { _ = recover() }() // the type need not expect the sample
+	defer func() { _ = recover() }() // the type's methods may panic on the sample
 	v := reflect.New(f.base).Elem()
 	if f.assign(v, time.Date(2001, 2, 3, 4, 5, 6, 0, time.UTC)) != nil {
 		return false
@@ -117,7 +120,7 @@ func (f *Field) dropsTimeOfDay() bool {
 	return isTime && !t.IsZero() && dialect.IsMidnight(t)
 }
 
-// nullWrapper recognises sql.NullString and its kin.
+// nullWrapper reports whether t is a struct like sql.NullString: a value, and a field named Valid.
 func nullWrapper(t reflect.Type) bool {
 	return t.Kind() == reflect.Struct && t.NumField() == 2 && t.Field(1).Name == "Valid" && classOf(t.Field(0).Type) != Opaque
 }
@@ -146,15 +149,16 @@ func (f *Field) in(model reflect.Value) reflect.Value {
 	return v
 }
 
-// reach returns the field at index, filling embedded pointers on the way.
-func reach(v reflect.Value, index []int) reflect.Value {
+// allocField returns the field at index, and allocates any nil embedded pointers on the way.
+func allocField(v reflect.Value, index []int) reflect.Value {
 	for _, i := range index {
-		v = filled(v).Field(i)
+		v = allocPointer(v).Field(i)
 	}
 	return v
 }
 
-func filled(v reflect.Value) reflect.Value {
+// allocPointer dereferences v if it is a pointer, and first allocates it if it is nil.
+func allocPointer(v reflect.Value) reflect.Value {
 	if v.Kind() != reflect.Pointer {
 		return v
 	}

@@ -42,7 +42,7 @@ func (h *Hooks) After(tx *gorm.DB, model any, change Change) error {
 // Found runs the hook that follows a read.
 func (h *Hooks) Found(tx *gorm.DB, model any) error { return h.run(tx, model, callbacks.AfterQuery) }
 
-// run hands the model to one of GORM's own callbacks, on a statement set up as GORM sets it up.
+// run calls one of GORM's own callbacks for the model, on a statement that is set up as GORM would.
 func (h *Hooks) run(tx *gorm.DB, model any, callback func(*gorm.DB)) error {
 	tx = tx.Model(model)
 	s := tx.Statement

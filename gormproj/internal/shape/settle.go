@@ -10,30 +10,30 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-// stamp is an automatic timestamp.
-type stamp struct {
+// autoTimestamp is a field like CreatedAt or, if always is set, like UpdatedAt.
+type autoTimestamp struct {
 	field  *Field
 	always bool
 	unit   time.Duration // of an integer field
 }
 
-// Settle finishes an event's work on a model: it sets the automatic timestamps, and does
-// what saving and loading would. So the next event cannot tell whether it was kept in memory.
-// It does no I/O but through evaluate.
+// Settle must be called after each event has been applied to a model. It sets the automatic timestamps to
+// micros, and changes the model as saving and loading it would. The next event then sees the same model
+// whether it was cached or loaded. Settle does no I/O except through evaluate.
 func (s *Shape) Settle(model any, micros int64, evaluate Evaluator) error {
-	if len(*s.reloaded.Load())+len(s.steps)+len(s.stamps)+len(s.Children) == 0 {
+	if len(*s.lossy.Load())+len(s.steps)+len(s.timestamps)+len(s.Children) == 0 {
 		return nil
 	}
 	return s.settle(reflect.ValueOf(model).Elem(), time.UnixMicro(micros).UTC(), evaluate)
 }
 
 func (s *Shape) settle(model reflect.Value, now time.Time, evaluate Evaluator) error {
-	for _, stamp := range s.stamps {
-		if err := stamp.set(model, now); err != nil {
+	for _, timestamp := range s.timestamps {
+		if err := timestamp.set(model, now); err != nil {
 			return err
 		}
 	}
-	for _, f := range *s.reloaded.Load() {
+	for _, f := range *s.lossy.Load() {
 		if err := f.settle(model, evaluate); err != nil {
 			return err
 		}
@@ -51,7 +51,7 @@ func (s *Shape) settle(model reflect.Value, now time.Time, evaluate Evaluator) e
 	return nil
 }
 
-func (s stamp) set(model reflect.Value, now time.Time) error {
+func (s autoTimestamp) set(model reflect.Value, now time.Time) error {
 	current := s.field.in(model)
 	if !current.IsValid() || !s.always && !current.IsZero() {
 		return nil
@@ -60,14 +60,14 @@ func (s stamp) set(model reflect.Value, now time.Time) error {
 	if s.field.Class == Int {
 		return s.field.Set(model, now.UnixNano()/int64(s.unit))
 	}
-	if err := s.field.column.Load().keepsInstant(now); err != nil {
+	if err := s.field.column.Load().checkUnambiguousTime(now); err != nil {
 		return fmt.Errorf("field %s: %w", s.field.Name, err)
 	}
 	return s.field.Set(model, s.field.writeTime(now))
 }
 
-// settle passes the field through its column. What is saved is the field as it came
-// back, so a second pass must change nothing, or every load would damage it further.
+// settle replaces the field with what its column would return for it. That result is what gets saved, so a
+// second round trip must not change it again.
 func (f *Field) settle(model reflect.Value, evaluate Evaluator) error {
 	v := f.in(model)
 	if !v.IsValid() {
@@ -84,9 +84,12 @@ func (f *Field) settle(model reflect.Value, evaluate Evaluator) error {
 	return nil
 }
 
-// maxReloads allows for SQLite's conversion of text to a float, whose last digit may take a few passes to settle.
+// maxReloads bounds the round trips of one field. More than two are allowed for floats, as SQLite's
+// conversion from text can change the last digit a few times before it is stable.
 const maxReloads = 4
 
+// reload repeats the round trip of v, the field's value in model, until it stops changing. It fails if it
+// does not stop.
 func (f *Field) reload(model, v reflect.Value, evaluate Evaluator) error {
 	column := f.column.Load()
 	var previous any
@@ -95,7 +98,7 @@ func (f *Field) reload(model, v reflect.Value, evaluate Evaluator) error {
 		if err != nil {
 			return fmt.Errorf("it %w: %w", dialect.ErrRefused, err)
 		}
-		if err := column.keepsInstant(value); err != nil {
+		if err := column.checkUnambiguousTime(value); err != nil {
 			return err
 		}
 		written := f.inColumnZone(value)
@@ -120,7 +123,7 @@ func (f *Field) reload(model, v reflect.Value, evaluate Evaluator) error {
 		if err := f.Set(model, stored); err != nil {
 			return fmt.Errorf("it %w, as it could not be read back: %w", dialect.ErrRefused, err)
 		}
-		// Encryption with a nonce writes other bytes each time, for the same field.
+		// Compare the Go values too: an encrypted field is written as different bytes each time.
 		if pass > 0 && deep.Equal(before, v.Interface()) {
 			return nil
 		}
@@ -132,7 +135,8 @@ func (f *Field) reload(model, v reflect.Value, evaluate Evaluator) error {
 	return fmt.Errorf("it %w, as it changes each time that it is saved and loaded: %s needs a Scan method that reads back what it writes", dialect.ErrRefused, f.base)
 }
 
-// checkFindable refuses a key whose row a later lookup, which uses Get, would miss.
+// checkFindable fails for a key field whose stored value differs from the one that a lookup would search
+// for.
 func (f *Field) checkFindable(model reflect.Value, stored any, evaluate Evaluator) error {
 	if !f.Key || f.stable {
 		return nil
@@ -148,7 +152,7 @@ func (f *Field) checkFindable(model reflect.Value, stored any, evaluate Evaluato
 	return fmt.Errorf("it %w: a key must be written as the same value each time, and without SQL that changes it", dialect.ErrRefused)
 }
 
-// asInstant hides whether a time came from the driver or from Get.
+// asInstant normalises a time, so that one from the driver can be compared with one from Get.
 func (f *Field) asInstant(value any) any {
 	if t, isTime := value.(time.Time); isTime {
 		return f.column.Load().ReadTime(t)
@@ -171,8 +175,8 @@ func identical(a, b any) bool {
 	return a == b
 }
 
-// forget returns a step that zeroes the field at index.
-func forget(index []int) func(reflect.Value) error {
+// zeroStep returns a step that zeroes the field at index.
+func zeroStep(index []int) func(reflect.Value) error {
 	return func(model reflect.Value) error {
 		if v, err := model.FieldByIndexErr(index); err == nil {
 			deep.Writable(v).SetZero()

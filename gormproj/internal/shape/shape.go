@@ -1,5 +1,8 @@
-// Package shape describes a read-model type: which fields are stored, how each
-// is converted, and what a model looks like once it has been saved and loaded.
+// Package shape describes a read-model type: which fields are stored, and how each is converted to and from
+// its column.
+//
+// A database may round, pad or reformat a value. To settle a model is to make those changes in memory, so
+// that a cached model equals one that was saved and loaded. See Shape.Settle.
 package shape
 
 import (
@@ -15,7 +18,8 @@ import (
 	"github.com/projections/projections/keys"
 )
 
-// Shape is safe for concurrent use. Models are passed as pointers to Type.
+// Shape describes one read-model type. It is safe for concurrent use. Its methods take models as pointers
+// to Type.
 type Shape struct {
 	Type  reflect.Type
 	Table string
@@ -27,12 +31,13 @@ type Shape struct {
 	// Hooks is nil unless the model has GORM hooks.
 	Hooks *Hooks
 
-	entity bool
-	stamps []stamp
-	// Settle passes the reloaded fields through their columns, and then takes the steps.
-	reloaded atomic.Pointer[[]*Field]
-	steps    []func(model reflect.Value) error
-	// document is the column of a JSON model whose formatting matters.
+	entity     bool
+	timestamps []autoTimestamp
+	// Settle converts each of the lossy fields to its column's value and back, and then runs the steps.
+	lossy atomic.Pointer[[]*Field]
+	steps []func(model reflect.Value) error
+	// document is the JSON column of a model that is stored as a document. It is used only if reformats is
+	// set, which means that the model can tell how its JSON was formatted.
 	document  atomic.Pointer[column]
 	reformats bool
 	unbound   atomic.Bool
@@ -49,7 +54,7 @@ func (s *Shape) Field(name string) *Field {
 // New returns a zero model.
 func (s *Shape) New() any { return reflect.New(s.Type).Interface() }
 
-// add takes in a field, with the timestamps that GORM's conventions give it.
+// add appends a field, and registers it as an automatic timestamp if onCreate or onUpdate is set.
 func (s *Shape) add(f *Field, onCreate, onUpdate schema.TimeType) {
 	s.Fields = append(s.Fields, f)
 	if f.ReadOnly {
@@ -60,13 +65,14 @@ func (s *Shape) add(f *Field, onCreate, onUpdate schema.TimeType) {
 		if unit == 0 {
 			unit = time.Second
 		}
-		s.stamps = append(s.stamps, stamp{f, onUpdate > 0, unit})
+		s.timestamps = append(s.timestamps, autoTimestamp{f, onUpdate > 0, unit})
 	}
 }
 
 // findKey finds the key, and moves its fields to the front.
 func (s *Shape) findKey() (err error) {
-	if s.Key, err = keys.SpaceOf(s.Type); err != nil {
+	s.Key, err = keys.SpaceOf(s.Type)
+	if err != nil {
 		return err
 	}
 	for _, key := range s.Key.Fields() {
@@ -81,7 +87,7 @@ func (s *Shape) findKey() (err error) {
 	return nil
 }
 
-func (s *Shape) forgetComputed(model reflect.Value) {
+func (s *Shape) clearComputed(model reflect.Value) {
 	for _, f := range s.Fields {
 		if v := f.in(model); f.ReadOnly && v.IsValid() {
 			v.SetZero()
@@ -89,7 +95,7 @@ func (s *Shape) forgetComputed(model reflect.Value) {
 	}
 	for _, c := range s.Children {
 		for child := range c.Of(model) {
-			c.forgetComputed(child)
+			c.clearComputed(child)
 		}
 	}
 }
@@ -98,11 +104,12 @@ func (s *Shape) forgetComputed(model reflect.Value) {
 // kept in memory lacks them, and listeners must not be able to tell the two apart.
 func (s *Shape) ForgetComputed(model any) {
 	if s.entity {
-		s.forgetComputed(reflect.ValueOf(model).Elem())
+		s.clearComputed(reflect.ValueOf(model).Elem())
 	}
 }
 
-// HasStringKey is a quick test that the model's key is one string, equal to key.
+// HasStringKey reports whether the model's key is a single string field that equals key. It is a fast path
+// that avoids encoding the key.
 func (s *Shape) HasStringKey(model any, key string) bool {
 	if len(s.KeyFields) != 1 {
 		return false

@@ -18,8 +18,8 @@ import (
 	"github.com/projections/projections/gormproj/internal/jsonsafe"
 )
 
-// Get returns the field's value in the addressable model, as it is written and compared.
-// Where GormValue gives SQL, it returns the value that the type has without that method.
+// Get returns the field's value in the form in which it is written and compared. model must be addressable.
+// If the field's GormValue gives SQL, Get ignores that method.
 func (f *Field) Get(model reflect.Value) (value driver.Value, err error) {
 	if f.serialized != nil {
 		value, err = f.serialize(model)
@@ -33,7 +33,7 @@ func (f *Field) Get(model reflect.Value) (value driver.Value, err error) {
 	return value, nil
 }
 
-// Write is Get, but it evaluates the SQL that GormValue gives.
+// Write is like Get, but has the database evaluate any SQL that GormValue gives.
 func (f *Field) Write(model reflect.Value, evaluate Evaluator) (driver.Value, error) {
 	if f.gorm == nil {
 		return f.Get(model)
@@ -48,7 +48,7 @@ func (f *Field) Write(model reflect.Value, evaluate Evaluator) (driver.Value, er
 	return f.inColumnZone(value), nil
 }
 
-// Store is Get for v, an addressable value of the field's type.
+// Store is like Get, but takes an addressable value of the field's type instead of a model.
 func (f *Field) Store(v reflect.Value) (driver.Value, error) {
 	value, err := f.convertValue(v)
 	if _, isExpression := value.(dialect.Expression); isExpression {
@@ -149,13 +149,13 @@ func (f *Field) inColumnZone(value any) any {
 }
 
 func (f *Field) writeTime(t time.Time) time.Time {
-	if f.calendar {
+	if f.dateOnly {
 		return dialect.Date(t)
 	}
 	return f.column.Load().WriteTime(t)
 }
 
-// storedTime is what PostgreSQL keeps, in the zone in which SQLite's text sorts.
+// storedTime returns t as it is stored: in UTC, to the microsecond.
 func storedTime(t time.Time) time.Time { return t.UTC().Truncate(time.Microsecond) }
 
 // Set puts a value from the database, or from Get, into a field of model that is still zero.
@@ -175,7 +175,7 @@ func (f *Field) Set(model reflect.Value, value driver.Value) (err error) {
 	if f.serialized != nil {
 		err = f.deserialize(model, value)
 	} else {
-		err = f.assign(filled(reach(model, f.index)), value)
+		err = f.assign(allocPointer(allocField(model, f.index)), value)
 	}
 	if err != nil {
 		return fmt.Errorf("read column %s into field %s: %w", f.Column, f.Name, err)
@@ -184,7 +184,7 @@ func (f *Field) Set(model reflect.Value, value driver.Value) (err error) {
 }
 
 func (f *Field) readTime(t time.Time) time.Time {
-	if f.calendar && dialect.IsMidnight(t) {
+	if f.dateOnly && dialect.IsMidnight(t) {
 		return dialect.Date(t)
 	}
 	return f.column.Load().ReadTime(t)

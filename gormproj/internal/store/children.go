@@ -13,7 +13,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/shape"
 )
 
-// child is an association's table. It is read and written for many parents at once.
+// child is the table of a has-one or has-many association. It is read and written for many parents at once.
 type child struct {
 	entity
 	*binding
@@ -36,10 +36,10 @@ func (t *Table) loadChildren(ctx context.Context, q dialect.Querier, b *binding,
 	if len(b.children) == 0 {
 		return nil
 	}
-	var parents []member
+	var parents []familyMember
 	for i, row := range rows {
 		if row.Model != nil {
-			parents = append(parents, member{reflect.ValueOf(row.Model).Elem(), &rows[i]})
+			parents = append(parents, familyMember{reflect.ValueOf(row.Model).Elem(), &rows[i]})
 		}
 	}
 	for _, c := range b.children {
@@ -50,8 +50,8 @@ func (t *Table) loadChildren(ctx context.Context, q dialect.Querier, b *binding,
 	return nil
 }
 
-// member is a row's model, or one of its descendants.
-type member struct {
+// familyMember is a model or one of its descendants, with the top-level row that it belongs to.
+type familyMember struct {
 	model reflect.Value
 	row   *Row
 }
@@ -62,10 +62,11 @@ type siblings struct {
 	damage error
 }
 
-func (c *child) load(ctx context.Context, q dialect.Querier, of *shape.Shape, parents []member) (err error) {
+func (c *child) load(ctx context.Context, q dialect.Querier, of *shape.Shape, parents []familyMember) (err error) {
 	var keys []any
 	for _, parent := range parents {
-		if keys, err = shape.Values(keys, of.KeyFields, parent.model); err != nil {
+		keys, err = shape.Values(keys, of.KeyFields, parent.model)
+		if err != nil {
 			return err
 		}
 	}
@@ -74,11 +75,11 @@ func (c *child) load(ctx context.Context, q dialect.Querier, of *shape.Shape, pa
 		return err
 	}
 	found := make([]siblings, len(parents))
-	var children []member
+	var children []familyMember
 	for i, parent := range parents {
-		found[i] = byParent[identity(keys[i*len(c.link):][:len(c.link)])]
+		found[i] = byParent[keyString(keys[i*len(c.link):][:len(c.link)])]
 		for _, model := range found[i].models {
-			children = append(children, member{model, parent.row})
+			children = append(children, familyMember{model, parent.row})
 		}
 	}
 	for _, grandchild := range c.children {
@@ -102,7 +103,7 @@ func (c *child) selectByParent(ctx context.Context, q dialect.Querier, parentKey
 			model := reflect.New(c.shape.Type).Elem()
 			damage := setFields(model, c.shape.Fields, values)
 			link, err := shape.Values(nil, c.association.Link, model)
-			parent := identity(link)
+			parent := keyString(link)
 			known := byParent[parent]
 			byParent[parent] = siblings{append(known.models, model), cmp.Or(known.damage, damage)}
 			return err
@@ -114,7 +115,8 @@ func (c *child) selectByParent(ctx context.Context, q dialect.Querier, parentKey
 	return byParent, nil
 }
 
-func identity(key []any) string { return fmt.Sprintf("%#v", key) }
+// keyString turns the values of key columns into a map key.
+func keyString(key []any) string { return fmt.Sprintf("%#v", key) }
 
 func (t *Table) deleteChildren(ctx context.Context, tx *database.Tx, b *binding, rows []Row) error {
 	for _, c := range b.children {
@@ -131,7 +133,7 @@ func (t *Table) deleteChildren(ctx context.Context, tx *database.Tx, b *binding,
 	return nil
 }
 
-// linked selects the children of the parents that meet the condition.
+// linked returns a SQL condition for the children of the parents that meet condition.
 func (c *child) linked(parent *binding, condition string) string {
 	return fmt.Sprintf("(%s) IN (SELECT %s FROM %s WHERE %s)", dialect.Names(c.link), dialect.Names(parent.Key), dialect.Quote(parent.Name), condition)
 }
@@ -165,11 +167,13 @@ func (c *child) insert(ctx context.Context, tx *database.Tx, parents []reflect.V
 	var values []any
 	evaluate := Evaluator(ctx, tx)
 	for _, model := range children {
-		if values, err = c.appendValues(values, model, evaluate); err != nil {
+		values, err = c.appendValues(values, model, evaluate)
+		if err != nil {
 			return err
 		}
 	}
-	// No upsert: a key that is taken belongs to another parent's child.
+	// Use a plain INSERT. This parent's old children are already deleted, so a conflict means that another
+	// parent's child has the key, and must fail.
 	if err := c.db.Dialect.Upsert(ctx, tx, dialect.Table{Name: c.Name, Columns: c.Columns}, values); err != nil {
 		return fmt.Errorf("write to table %s: %w", c.Name, err)
 	}
@@ -181,7 +185,7 @@ func (c *child) insert(ctx context.Context, tx *database.Tx, parents []reflect.V
 	return nil
 }
 
-// owns reports whether the table, as the database spells it, holds the child's own children.
+// owns reports whether table is that of one of c's own children. It ignores quotes and schema names.
 func (c *child) owns(table string) bool {
 	bare := func(name string) string { return strings.Trim(name[strings.LastIndex(name, ".")+1:], `"`) }
 	return slices.ContainsFunc(c.children, func(grandchild *child) bool { return bare(grandchild.Name) == bare(table) })

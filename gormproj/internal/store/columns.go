@@ -9,8 +9,9 @@ import (
 	"github.com/projections/projections/gormproj/internal/shape"
 )
 
-// Bind tells a shape the columns of its tables, unless it knows them. Wherever its models
-// are kept, they then settle as they would in those tables. A table need not exist yet.
+// Bind reads the column types of a model's tables and passes them to its shapes, unless they have them
+// already. Shape.Settle needs them even for models that are kept elsewhere, as during a replay. A table
+// that does not exist yet is skipped.
 func Bind(ctx context.Context, q dialect.Querier, d dialect.Dialect, root *shape.Shape) error {
 	for s := range root.Family() {
 		if !s.Unbound() {
@@ -27,7 +28,7 @@ func Bind(ctx context.Context, q dialect.Querier, d dialect.Dialect, root *shape
 	return nil
 }
 
-// Evaluator returns the shape.Evaluator that works in tx.
+// Evaluator returns a shape.Evaluator that runs its queries in tx.
 func Evaluator(ctx context.Context, tx *database.Tx) shape.Evaluator {
 	return func(c dialect.Column, value any) (driver.Value, error) {
 		return tx.DB.Dialect.Evaluate(ctx, tx, c, value)

@@ -10,8 +10,9 @@ import (
 	"github.com/projections/projections/gormproj/internal/shape"
 )
 
-// Copies keeps models that only the engine reads: those of a replay on the side, and a
-// downstream's own copy of its upstream. They share one table, so they need no DDL.
+// Copies is a Store for models that only the engine reads: those that a replay builds before its cutover,
+// and a downstream projection's private copy of its upstream's models. All of them share the table
+// gormproj_copies, so creating one needs no DDL.
 type Copies struct {
 	db    *database.DB
 	shape *shape.Shape
@@ -23,7 +24,8 @@ var copiesTable = func() dialect.Table {
 	return dialect.Table{Name: "gormproj_copies", Columns: columns, Key: columns[:2]}
 }()
 
-// NewCopies returns the copies of a stage's models that a projection keeps in one lane.
+// NewCopies returns the store that a projection uses in one lane (live, rebuild or verify) for one stage,
+// which is the projection itself or one of its upstreams.
 func NewCopies(db *database.DB, s *shape.Shape, projection, lane, stage string) *Copies {
 	return &Copies{db, s, ownerPrefix(projection, lane) + quoted(stage)}
 }
@@ -40,14 +42,14 @@ func quoted(name string) string {
 	return string(encoded)
 }
 
-// DropCopies deletes a projection's copies, in one lane if it is given.
+// DropCopies deletes all of a projection's copies or, if a lane follows its name, only those of that lane.
 func DropCopies(ctx context.Context, tx *database.Tx, projectionAndLane ...string) error {
 	prefix := ownerPrefix(projectionAndLane...)
 	_, err := tx.ExecContext(ctx, "DELETE FROM gormproj_copies WHERE owner > $1 AND owner < $2", prefix, prefix+"~")
 	return err
 }
 
-// match yields conditions for the keys.
+// match calls fn with SQL conditions that together select the keys' rows.
 func (c *Copies) match(keys []string, fn func(condition string, args []any) error) error {
 	values := make([]any, 0, 2*len(keys))
 	for _, key := range keys {
@@ -125,10 +127,10 @@ func (c *Copies) Clear(ctx context.Context, tx *database.Tx) error {
 }
 
 // Replace implements Store.
-func (c *Copies) Replace(ctx context.Context, tx *database.Tx, side Store) error {
+func (c *Copies) Replace(ctx context.Context, tx *database.Tx, replayed Store) error {
 	if err := c.Clear(ctx, tx); err != nil {
 		return err
 	}
-	_, err := tx.ExecContext(ctx, "UPDATE gormproj_copies SET owner = $1 WHERE owner = $2", c.owner, side.(*Copies).owner)
+	_, err := tx.ExecContext(ctx, "UPDATE gormproj_copies SET owner = $1 WHERE owner = $2", c.owner, replayed.(*Copies).owner)
 	return err
 }

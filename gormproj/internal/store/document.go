@@ -15,13 +15,15 @@ import (
 	"github.com/projections/projections/gormproj/internal/shape"
 )
 
-// document keeps a model as JSON, beside copies of its key and indexed fields.
+// document is the table format that stores a model as JSON. Key fields and fields tagged proj:"index" are
+// also copied to columns of their own, so that SQL can search them.
 type document struct {
-	db       *database.DB
-	shape    *shape.Shape
-	promoted []*shape.Field
-	// layout identifies the promoted fields. A row that was written with others needs back-filling.
-	layout int64
+	db           *database.DB
+	shape        *shape.Shape
+	indexColumns []*shape.Field
+	// columnsChecksum identifies the set of indexColumns, and is stored in each row's _layout. A row with
+	// another value was written before the set changed, and needs back-filling.
+	columnsChecksum int64
 }
 
 // JSON returns the store of a model that is kept as a document.
@@ -30,15 +32,16 @@ func JSON(db *database.DB, s *shape.Shape) *Table {
 	sum := crc32.NewIEEE()
 	for _, f := range s.Fields {
 		if (f.Indexed || f.Key) && f.Class != shape.Opaque && !d.isKeyColumn(f) {
-			d.promoted = append(d.promoted, f)
+			d.indexColumns = append(d.indexColumns, f)
 			_, _ = sum.Write([]byte(f.Column + ","))
 		}
 	}
-	d.layout = int64(sum.Sum32())
+	d.columnsChecksum = int64(sum.Sum32())
 	return &Table{db: db, shape: s, format: d}
 }
 
-// isKeyColumn reports whether the field's value is the encoded key itself.
+// isKeyColumn reports whether the field's value equals the encoded key, so that _key can serve as its
+// column.
 func (d *document) isKeyColumn(f *shape.Field) bool {
 	return f.Key && len(d.shape.KeyFields) == 1 && f.Class == shape.String
 }
@@ -65,7 +68,7 @@ func (d *document) migrate(ctx context.Context) error {
 			statements = append(statements, "CREATE TABLE "+table+
 				d.db.Dialect.DDL(" (_key {text} NOT NULL PRIMARY KEY, _document {json} NOT NULL, _layout bigint NOT NULL)"))
 		}
-		for _, f := range d.promoted {
+		for _, f := range d.indexColumns {
 			if _, exists := actual[f.Column]; !exists {
 				column, index := dialect.Quote(f.Column), d.db.Gorm(ctx).NamingStrategy.IndexName(d.shape.Table, f.Column)
 				statements = append(statements,
@@ -79,7 +82,7 @@ func (d *document) migrate(ctx context.Context) error {
 
 func (d *document) bind(ctx context.Context, q dialect.Querier) (*binding, error) {
 	names := []string{"_key", shape.DocumentColumn, "_layout"}
-	for _, f := range d.promoted {
+	for _, f := range d.indexColumns {
 		names = append(names, f.Column)
 	}
 	columns, err := describe(ctx, q, d.db.Dialect, d.shape, names)
@@ -88,9 +91,9 @@ func (d *document) bind(ctx context.Context, q dialect.Querier) (*binding, error
 	}
 	b := &binding{
 		Table: dialect.Table{Name: d.shape.Table, Columns: columns, Key: columns[:1]},
-		read:  columns[:2], inspected: columns, fields: d.promoted, columns: map[*shape.Field]dialect.Column{},
+		read:  columns[:2], inspected: columns, fields: d.indexColumns, columns: map[*shape.Field]dialect.Column{},
 	}
-	for i, f := range d.promoted {
+	for i, f := range d.indexColumns {
 		b.columns[f] = columns[3+i]
 	}
 	if len(d.shape.KeyFields) > 0 && d.isKeyColumn(d.shape.KeyFields[0]) {
@@ -99,7 +102,8 @@ func (d *document) bind(ctx context.Context, q dialect.Querier) (*binding, error
 	return b, nil
 }
 
-// prepare back-fills the promoted columns, a page to a transaction. Documents stay as they are.
+// prepare back-fills the index columns of older rows, one page in each transaction. It does not change the
+// documents.
 func (d *document) prepare(ctx context.Context, b *binding) error {
 	const rows = 500
 	for from, more := "", true; more; {
@@ -109,13 +113,13 @@ func (d *document) prepare(ctx context.Context, b *binding) error {
 				return err
 			}
 			clauses := fmt.Sprintf("WHERE _layout <> $1 AND _key >= $2 ORDER BY _key LIMIT %d%s", rows, d.db.Syntax.Lock)
-			err := scan(ctx, tx, b.Name, b.read, clauses, []any{d.layout, from}, func(read []any) (err error) {
+			err := scan(ctx, tx, b.Name, b.read, clauses, []any{d.columnsChecksum, from}, func(read []any) (err error) {
 				row := d.decode(b, read)
 				if row.Damage != nil {
 					return fmt.Errorf("row %q: %w", row.Key, row.Damage)
 				}
 				from = row.Key
-				values, err = shape.Values(append(values, row.Key, text(read[1]), d.layout), d.promoted, reflect.ValueOf(row.Model).Elem())
+				values, err = shape.Values(append(values, row.Key, text(read[1]), d.columnsChecksum), d.indexColumns, reflect.ValueOf(row.Model).Elem())
 				return err
 			})
 			if err != nil {
@@ -132,7 +136,7 @@ func (d *document) prepare(ctx context.Context, b *binding) error {
 }
 
 func (d *document) hasColumn(f *shape.Field) bool {
-	return d.isKeyColumn(f) || slices.Contains(d.promoted, f)
+	return d.isKeyColumn(f) || slices.Contains(d.indexColumns, f)
 }
 
 func (*document) keyValues(values []any, key string) ([]any, error) { return append(values, key), nil }
@@ -142,7 +146,7 @@ func (d *document) rowValues(values []any, _ *binding, row Row, _ shape.Evaluato
 	if err != nil {
 		return nil, err
 	}
-	return shape.Values(append(values, row.Key, string(encoded), d.layout), d.promoted, reflect.ValueOf(row.Model).Elem())
+	return shape.Values(append(values, row.Key, string(encoded), d.columnsChecksum), d.indexColumns, reflect.ValueOf(row.Model).Elem())
 }
 
 func (d *document) decode(b *binding, values []any) Row {
@@ -153,14 +157,14 @@ func (d *document) decode(b *binding, values []any) Row {
 	}
 	row := Row{Key: key, Model: model}
 	if len(values) > len(b.read) {
-		row.Damage = d.checkPromoted(b, reflect.ValueOf(model).Elem(), values[len(values)-len(d.promoted):])
+		row.Damage = d.checkIndexColumns(b, reflect.ValueOf(model).Elem(), values[len(values)-len(d.indexColumns):])
 	}
 	return row
 }
 
-// checkPromoted finds a promoted column that does not hold what the document says.
-func (d *document) checkPromoted(b *binding, model reflect.Value, values []any) error {
-	for i, f := range d.promoted {
+// checkIndexColumns fails if an index column disagrees with the document.
+func (d *document) checkIndexColumns(b *binding, model reflect.Value, values []any) error {
+	for i, f := range d.indexColumns {
 		written, err := f.Get(model)
 		if err != nil {
 			return err
@@ -177,7 +181,8 @@ func (d *document) checkPromoted(b *binding, model reflect.Value, values []any) 
 	return nil
 }
 
-// plainValue hides the ways in which drivers differ in giving the same value.
+// plainValue normalises a value for comparison, as drivers return times, text and booleans in different
+// forms.
 func plainValue(c dialect.Column, value any) any {
 	switch v := value.(type) {
 	case time.Time:

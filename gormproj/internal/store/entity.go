@@ -11,8 +11,8 @@ import (
 	"github.com/projections/projections/gormproj/internal/shape"
 )
 
-// entity gives each field a column. It names the columns itself, because GORM's own
-// writes put defaults in place of zero values and the clock in place of timestamps.
+// entity is the table format that stores each field in a column. It writes rows with its own SQL, because
+// GORM's writes replace zero values with defaults, and take timestamps from the clock.
 type entity struct {
 	db    *database.DB
 	shape *shape.Shape
@@ -42,13 +42,15 @@ func (e entity) bind(ctx context.Context, q dialect.Querier) (*binding, error) {
 	}
 	b := &binding{Table: dialect.Table{Name: e.shape.Table, Key: read[:len(e.shape.KeyFields)]}, read: read, inspected: read, columns: map[*shape.Field]dialect.Column{}}
 	for i, f := range e.shape.Fields {
-		if b.columns[f] = read[i]; !f.ReadOnly {
+		b.columns[f] = read[i]
+		if !f.ReadOnly {
 			b.fields, b.Columns = append(b.fields, f), append(b.Columns, read[i])
 		}
 	}
 	for _, association := range e.shape.Children {
 		c := &child{association: association, entity: entity{e.db, association.Shape}}
-		if c.binding, err = c.bind(ctx, q); err != nil {
+		c.binding, err = c.bind(ctx, q)
+		if err != nil {
 			return nil, err
 		}
 		for _, f := range association.Link {
@@ -59,7 +61,8 @@ func (e entity) bind(ctx context.Context, q dialect.Querier) (*binding, error) {
 	return b, nil
 }
 
-// prepare refuses foreign keys into a child's table, whose rows are replaced at every save.
+// prepare fails if another table has a foreign key into a child's table, as every save deletes and
+// reinserts the children.
 func (e entity) prepare(ctx context.Context, b *binding) error {
 	for _, c := range b.children {
 		references, err := e.db.Dialect.References(ctx, e.db, c.Name, false)
@@ -92,7 +95,7 @@ func (entity) rowValues(values []any, b *binding, row Row, evaluate shape.Evalua
 	return b.appendValues(values, reflect.ValueOf(row.Model).Elem(), evaluate)
 }
 
-// appendValues appends what is written for each of the binding's fields.
+// appendValues appends the value to write for each of the binding's fields.
 func (b *binding) appendValues(values []any, model reflect.Value, evaluate shape.Evaluator) ([]any, error) {
 	for _, f := range b.fields {
 		value, err := f.Write(model, evaluate)
@@ -126,7 +129,8 @@ func setFields(model reflect.Value, fields []*shape.Field, values []any) (first 
 	return first
 }
 
-// recoverDamage, deferred, reports a panic in the app's Scan method, which may not expect what was stored by hand.
+// recoverDamage must be deferred. It turns a panic into an error, as the app's Scan method may panic on a
+// value that was stored by hand.
 func recoverDamage(err *error) {
 	if value := recover(); value != nil {
 		*err = fmt.Errorf("panic: %v", value)

@@ -75,22 +75,22 @@ func (m *Memory) Load(_ context.Context, q dialect.Querier, keys []string) ([]Ro
 	rows := m.lookup(keys)
 	if tx, ok := q.(*database.Tx); ok {
 		for _, write := range tx.Deferred() {
-			if s, ok := write.(*saved); ok && s.to == m {
+			if s, ok := write.(*pendingSave); ok && s.to == m {
 				rows = s.overlay(rows, keys)
 			}
 		}
 	}
-	return copied(rows), nil
+	return copyModels(rows), nil
 }
 
-// saved is a Save that has yet to commit.
-type saved struct {
+// pendingSave is a Save whose transaction has not committed yet.
+type pendingSave struct {
 	to    *Memory
 	rows  []Row
-	byKey map[string]any // made on first use
+	byKey map[string]any // built by the first call of overlay
 }
 
-func (s *saved) Commit() {
+func (s *pendingSave) Commit() {
 	s.to.mu.Lock()
 	defer s.to.mu.Unlock()
 	for _, row := range s.rows {
@@ -98,8 +98,8 @@ func (s *saved) Commit() {
 	}
 }
 
-// overlay lets a transaction read its own writes.
-func (s *saved) overlay(rows []Row, keys []string) []Row {
+// overlay applies the pending rows to those loaded for keys, so that a transaction reads its own writes.
+func (s *pendingSave) overlay(rows []Row, keys []string) []Row {
 	if s.byKey == nil {
 		s.byKey = make(map[string]any, len(s.rows))
 		for _, row := range s.rows {
@@ -126,8 +126,8 @@ func (m *Memory) lookup(keys []string) (rows []Row) {
 	return rows
 }
 
-// copied replaces the rows' models with copies.
-func copied(rows []Row) []Row {
+// copyModels replaces the rows' models with copies.
+func copyModels(rows []Row) []Row {
 	for i, row := range rows {
 		if row.Model != nil {
 			rows[i].Model = deep.Copy(row.Model)
@@ -148,7 +148,7 @@ func (m *Memory) Save(_ context.Context, tx *database.Tx, rows []Row) error {
 			}
 		}
 	}
-	tx.Defer(&saved{to: m, rows: copied(slices.Clone(rows))})
+	tx.Defer(&pendingSave{to: m, rows: copyModels(slices.Clone(rows))})
 	return nil
 }
 
@@ -156,7 +156,8 @@ func (m *Memory) put(row Row) {
 	for f, index := range m.indexes {
 		if old, ok := m.models[row.Key]; ok {
 			value := indexValue(f, old)
-			if delete(index[value], row.Key); len(index[value]) == 0 {
+			delete(index[value], row.Key)
+			if len(index[value]) == 0 {
 				delete(index, value)
 			}
 		}
@@ -182,7 +183,7 @@ func (m *Memory) Pages(_ context.Context, _ dialect.Querier, fn func([]Row) erro
 	m.mu.RUnlock()
 	slices.Sort(keys)
 	for page := range slices.Chunk(keys, pageRows) {
-		if err := fn(copied(m.lookup(page))); err != nil {
+		if err := fn(copyModels(m.lookup(page))); err != nil {
 			return err
 		}
 	}
@@ -196,7 +197,7 @@ func (m *Memory) Clear(_ context.Context, tx *database.Tx) error {
 }
 
 // Replace implements Store.
-func (m *Memory) Replace(_ context.Context, tx *database.Tx, side Store) error {
-	tx.Defer(database.Func(func() { m.swap(side.(*Memory).swap(m.empty())) }))
+func (m *Memory) Replace(_ context.Context, tx *database.Tx, replayed Store) error {
+	tx.Defer(database.Func(func() { m.swap(replayed.(*Memory).swap(m.empty())) }))
 	return nil
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-// Note is one value that a projection without models keeps beside its checkpoint.
-// It is stored as JSON among the projection's copies, so DropCopies deletes it.
+// Note stores one value for a projection that has no models, such as the last event that an ingester read.
+// It is kept as JSON in gormproj_copies, so DropCopies deletes it.
 type Note[T any] struct{ Projection string }
 
 func (n Note[T]) owner() string { return ownerPrefix(n.Projection) + quoted("note") }

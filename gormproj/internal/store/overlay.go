@@ -8,28 +8,28 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-// overlay is a store as it would be once some rows were saved.
+// overlay reads as its Store would after unsaved had been saved to it.
 type overlay struct {
 	Store
-	unsaved []Row // by key
+	unsaved []Row // sorted by key
 }
 
-// Overlay lets rows that were never saved to side be read as if they had been.
-// They must be sorted by key. It is only for use as the side of a Table's Replace.
-func Overlay(side Store, unsaved []Row) Store { return overlay{side, unsaved} }
+// Overlay returns a view of replayed with the unsaved rows applied, which spares writing them there just
+// before a cutover. unsaved must be sorted by key. The result is only for passing to Table.Replace.
+func Overlay(replayed Store, unsaved []Row) Store { return overlay{replayed, unsaved} }
 
 func (o overlay) find(key string) (int, bool) {
 	return slices.BinarySearchFunc(o.unsaved, key, func(row Row, key string) int { return strings.Compare(row.Key, key) })
 }
 
-func (o overlay) hides(row Row) bool {
+func (o overlay) overrides(row Row) bool {
 	_, found := o.find(row.Key)
 	return found
 }
 
 func (o overlay) Load(ctx context.Context, q dialect.Querier, keys []string) ([]Row, error) {
 	rows, err := o.Store.Load(ctx, q, keys)
-	rows = slices.DeleteFunc(rows, o.hides)
+	rows = slices.DeleteFunc(rows, o.overrides)
 	for _, key := range keys {
 		if i, found := o.find(key); found && o.unsaved[i].Model != nil {
 			rows = append(rows, o.unsaved[i])
@@ -39,7 +39,7 @@ func (o overlay) Load(ctx context.Context, q dialect.Querier, keys []string) ([]
 }
 
 func (o overlay) Pages(ctx context.Context, q dialect.Querier, fn func([]Row) error) error {
-	if err := o.Store.Pages(ctx, q, func(rows []Row) error { return fn(slices.DeleteFunc(rows, o.hides)) }); err != nil {
+	if err := o.Store.Pages(ctx, q, func(rows []Row) error { return fn(slices.DeleteFunc(rows, o.overrides)) }); err != nil {
 		return err
 	}
 	return fn(slices.DeleteFunc(slices.Clone(o.unsaved), func(row Row) bool { return row.Model == nil }))

@@ -48,7 +48,7 @@ func (t *Table) selectKeys(ctx context.Context, q dialect.Querier, b *binding, c
 	return rows, t.loadChildren(ctx, q, b, rows)
 }
 
-// readable returns the rows, unless one of them is damaged.
+// readable returns the rows, or an error if one of them is damaged.
 func (t *Table) readable(rows []Row) ([]Row, error) {
 	for _, row := range rows {
 		if row.Damage != nil {
@@ -62,7 +62,7 @@ func (t *Table) unreadable(row Row) error {
 	return unreadableError{fmt.Errorf("row %q of table %s cannot be read, and RebuildKey would replace it: %w", row.Key, t.Name(), row.Damage)}
 }
 
-// unreadableError is a refusal: another attempt would find the same row.
+// unreadableError matches dialect.ErrRefused, as a retry would find the same damaged row.
 type unreadableError struct{ error }
 
 func (e unreadableError) Unwrap() []error { return []error{e.error, dialect.ErrRefused} }
@@ -73,7 +73,7 @@ func (t *Table) Pages(ctx context.Context, q dialect.Querier, fn func([]Row) err
 	if err != nil {
 		return err
 	}
-	var last []any // the key as the database gave it, since a damaged row may have no other
+	var last []any // the last row's key columns as read, since a damaged row's key may not decode
 	return paginate(func(limit int) (rows []Row, err error) {
 		where := "true"
 		if last != nil {

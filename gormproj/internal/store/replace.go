@@ -11,40 +11,40 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-// Replace implements Store. The table itself stays, and with it the app's indexes, views and grants.
-func (t *Table) Replace(ctx context.Context, tx *database.Tx, side Store) error {
-	// Writing over the old rows keeps what refers to them. But a new row may need
-	// a unique value that an old one still has, and then the old ones must go first.
+// Replace implements Store. It changes only rows, so the app's indexes, views and grants are kept.
+func (t *Table) Replace(ctx context.Context, tx *database.Tx, replayed Store) error {
+	// First try to upsert over the old rows, which keeps foreign keys into them valid. That fails if a new
+	// row needs a unique value that an old row still has. The fallback deletes all old rows first.
 	var copied int
 	conflict := tx.Nested(func() (err error) {
-		copied, err = t.copyFrom(ctx, tx, side, false)
+		copied, err = t.copyFrom(ctx, tx, replayed, false)
 		return err
 	})
 	if conflict != nil && !t.db.Refused(conflict) {
 		return conflict
 	}
 	if conflict == nil {
-		remaining, err := t.removeStale(ctx, tx, side, copied)
+		remaining, err := t.removeStale(ctx, tx, replayed, copied)
 		if err != nil {
 			return err
 		}
 		if remaining == copied {
-			return side.Clear(ctx, tx)
+			return replayed.Clear(ctx, tx)
 		}
 		conflict = fmt.Errorf("table %s has %d rows for %d models", t.Name(), remaining, copied)
 	}
 	if err := t.Clear(ctx, tx); err != nil {
 		return fmt.Errorf("%w; and %w", conflict, err)
 	}
-	// Plain inserts, so that two keys that the database takes as one are refused.
-	if _, err := t.copyFrom(ctx, tx, side, true); err != nil {
+	// Use plain INSERTs, so that two keys which the database considers equal fail instead of merging.
+	if _, err := t.copyFrom(ctx, tx, replayed, true); err != nil {
 		return err
 	}
-	return side.Clear(ctx, tx)
+	return replayed.Clear(ctx, tx)
 }
 
-func (t *Table) copyFrom(ctx context.Context, tx *database.Tx, side Store, isNew bool) (copied int, err error) {
-	err = side.Pages(ctx, tx, func(rows []Row) error {
+func (t *Table) copyFrom(ctx context.Context, tx *database.Tx, replayed Store, isNew bool) (copied int, err error) {
+	err = replayed.Pages(ctx, tx, func(rows []Row) error {
 		copied += len(rows)
 		for i := range rows {
 			rows[i].New = isNew
@@ -54,8 +54,9 @@ func (t *Table) copyFrom(ctx context.Context, tx *database.Tx, side Store, isNew
 	return copied, err
 }
 
-// removeStale deletes the rows that side lacks, once its own have been copied. It returns how many remain.
-func (t *Table) removeStale(ctx context.Context, tx *database.Tx, side Store, copied int) (remaining int, err error) {
+// removeStale deletes the rows that replayed does not have, after all that it has were copied. It returns
+// how many rows remain.
+func (t *Table) removeStale(ctx context.Context, tx *database.Tx, replayed Store, copied int) (remaining int, err error) {
 	b, err := t.binding(ctx, tx)
 	if err != nil {
 		return 0, err
@@ -65,8 +66,8 @@ func (t *Table) removeStale(ctx context.Context, tx *database.Tx, side Store, co
 		return remaining, err
 	}
 	err = t.Pages(ctx, tx, func(rows []Row) error {
-		// A row whose key cannot be read stays, for the caller to find by the count.
-		stale, err := Missing(ctx, tx, side, slices.DeleteFunc(rows, func(row Row) bool { return row.Model == nil }))
+		// A row whose key cannot be read is left. The caller notices it, as the count is then too high.
+		stale, err := Missing(ctx, tx, replayed, slices.DeleteFunc(rows, func(row Row) bool { return row.Model == nil }))
 		if err != nil {
 			return err
 		}
@@ -83,8 +84,8 @@ func (t *Table) countRows(ctx context.Context, q dialect.Querier) (count int, er
 	return count, err
 }
 
-// KeepReferences runs write, and fails if that changed a unique column to which
-// another table refers, as the change has then cascaded.
+// KeepReferences runs write, and fails if write changed a non-key column that another table's foreign key
+// refers to. Such a change would cascade into data that the projection does not own.
 func (t *Table) KeepReferences(ctx context.Context, tx *database.Tx, write func() error) error {
 	b, err := t.binding(ctx, tx)
 	if err != nil {
@@ -99,7 +100,8 @@ func (t *Table) KeepReferences(ctx context.Context, tx *database.Tx, write func(
 	})
 	before := make([]string, len(references))
 	for i, r := range references {
-		if before[i], err = referred(ctx, tx, b, r); err != nil {
+		before[i], err = digestReferenced(ctx, tx, b, r)
+		if err != nil {
 			return err
 		}
 	}
@@ -107,33 +109,36 @@ func (t *Table) KeepReferences(ctx context.Context, tx *database.Tx, write func(
 		return err
 	}
 	for i, r := range references {
-		if after, err := referred(ctx, tx, b, r); err != nil {
+		after, err := digestReferenced(ctx, tx, b, r)
+		if err != nil {
 			return err
-		} else if after != before[i] {
+		}
+		if after != before[i] {
 			return fmt.Errorf("the rebuild %w: it would change values of %s that %s refers to; remove those references first", dialect.ErrRefused, b.Name, r.Table)
 		}
 	}
 	return nil
 }
 
-// referred digests the rows that are referred to: their keys, and the values that refer to them.
-func referred(ctx context.Context, tx *database.Tx, b *binding, r dialect.Reference) (string, error) {
+// digestReferenced hashes the keys and the referenced columns of the rows that r refers to.
+func digestReferenced(ctx context.Context, tx *database.Tx, b *binding, r dialect.Reference) (string, error) {
 	digest := sha256.New()
 	clauses := fmt.Sprintf("WHERE (%s) IN (SELECT %s FROM %s) ORDER BY %s", dialect.Names(r.To), dialect.Names(r.From), r.Table, dialect.Names(b.Key))
 	err := scan(ctx, tx, b.Name, slices.Concat(b.Key, r.To), clauses, nil, func(values []any) error {
-		_, err := digest.Write([]byte(identity(values)))
+		_, err := digest.Write([]byte(keyString(values)))
 		return err
 	})
 	return string(digest.Sum(nil)), err
 }
 
-// Remove deletes models that no event deleted, unless other tables refer to them.
+// Remove deletes models for a reason other than an event, such as a rebuild. It fails if another table
+// refers to one of them.
 func (t *Table) Remove(ctx context.Context, tx *database.Tx, keys []string) error {
 	b, err := t.binding(ctx, tx)
 	if err != nil {
 		return err
 	}
-	// The database may match a key with the row of another, which must stay.
+	// Under a case-insensitive collation, a key can match another key's row. Delete exact matches only.
 	found, err := t.inspect(ctx, tx, keys)
 	if err != nil {
 		return err
@@ -164,7 +169,8 @@ func (t *Table) Clear(ctx context.Context, tx *database.Tx) error {
 	return t.deleteUnreferenced(ctx, tx, b, "true", nil)
 }
 
-// deleteUnreferenced deletes rows with their children, and makes sure that nothing cascades.
+// deleteUnreferenced deletes the rows that meet condition, with their children. It fails if another table
+// refers to one of them, so that the delete never cascades.
 func (t *Table) deleteUnreferenced(ctx context.Context, tx *database.Tx, b *binding, condition string, args []any) error {
 	for _, c := range b.children {
 		if err := c.delete(ctx, tx, c.linked(b, condition), args); err != nil {

@@ -9,23 +9,24 @@ import (
 	"github.com/projections/projections/gormproj/internal/query"
 )
 
-// Searchable is a Store that the app reads.
+// Searchable is a Store that the app can query.
 type Searchable interface {
 	Store
 	// Select returns the models that the query asks for.
-	Select(ctx context.Context, q dialect.Querier, ask query.Query) ([]Row, error)
+	Select(ctx context.Context, q dialect.Querier, wanted query.Query) ([]Row, error)
 	// Count counts the models that meet the condition.
 	Count(ctx context.Context, q dialect.Querier, where query.Condition) (int64, error)
 	// Sorts reports whether the store can give a page in the query's order without reading every model.
-	Sorts(ask query.Query) bool
+	Sorts(wanted query.Query) bool
 }
 
 // Sorts implements Searchable.
-func (t *Table) Sorts(ask query.Query) bool {
-	return !slices.ContainsFunc(ask.Order, func(o query.Order) bool { return !t.format.hasColumn(o.Field) })
+func (t *Table) Sorts(wanted query.Query) bool {
+	return !slices.ContainsFunc(wanted.Order, func(o query.Order) bool { return !t.format.hasColumn(o.Field) })
 }
 
-// split divides a condition into what the database can test, and what only the model can tell.
+// split divides a condition into the part that SQL can evaluate, and the part that must be evaluated on
+// decoded models.
 func (t *Table) split(where query.Condition) (pushed, rest query.Condition) {
 	for _, c := range where.Conjuncts() {
 		if c.Within(t.format.hasColumn) {
@@ -38,21 +39,21 @@ func (t *Table) split(where query.Condition) (pushed, rest query.Condition) {
 }
 
 // Select implements Searchable.
-func (t *Table) Select(ctx context.Context, q dialect.Querier, ask query.Query) ([]Row, error) {
+func (t *Table) Select(ctx context.Context, q dialect.Querier, wanted query.Query) ([]Row, error) {
 	b, err := t.binding(ctx, q)
 	if err != nil {
 		return nil, err
 	}
-	pushed, rest := t.split(ask.Where)
-	sorted := t.Sorts(ask)
+	pushed, rest := t.split(wanted.Where)
+	sorted := t.Sorts(wanted)
 	inDatabase := query.Query{Where: pushed}
 	if sorted {
-		inDatabase.Order = ask.Order
+		inDatabase.Order = wanted.Order
 	}
 	if sorted && len(rest.Terms) == 0 {
-		inDatabase.Limit = ask.Limit
+		inDatabase.Limit = wanted.Limit
 	}
-	best := query.Best[Row]{Query: query.Query{Where: rest, Order: ask.Order, Limit: ask.Limit}}
+	best := query.Best[Row]{Query: query.Query{Where: rest, Order: wanted.Order, Limit: wanted.Limit}}
 	var rows []Row
 	err = t.each(ctx, q, b, inDatabase, func(row Row) (more bool) {
 		if !sorted {
@@ -60,7 +61,7 @@ func (t *Table) Select(ctx context.Context, q dialect.Querier, ask query.Query) 
 		} else if rest.Holds(row.Model) {
 			rows = append(rows, row)
 		}
-		return ask.Limit == 0 || len(rows) < ask.Limit
+		return wanted.Limit == 0 || len(rows) < wanted.Limit
 	})
 	if err != nil {
 		return nil, err
@@ -73,27 +74,28 @@ func (t *Table) Select(ctx context.Context, q dialect.Querier, ask query.Query) 
 	return t.readable(rows)
 }
 
-// each streams the result of one statement, so that it is all of one moment.
-func (t *Table) each(ctx context.Context, q dialect.Querier, b *binding, ask query.Query, fn func(Row) (more bool)) error {
+// each calls fn for each result until it returns false. It uses one statement, so the rows are a consistent
+// snapshot.
+func (t *Table) each(ctx context.Context, q dialect.Querier, b *binding, wanted query.Query, fn func(Row) (more bool)) error {
 	sql := query.SQL{Syntax: t.db.Syntax, Columns: b.columns}
-	clauses := sql.Clauses(ask)
+	clauses := sql.Clauses(wanted)
 	err := scan(ctx, q, b.Name, b.read, clauses, sql.Args, func(values []any) error {
 		row := t.format.decode(b, values)
 		if row.Damage != nil {
 			return t.unreadable(row)
 		}
 		if !fn(row) {
-			return errEnough
+			return errStopScan
 		}
 		return nil
 	})
-	if errors.Is(err, errEnough) {
+	if errors.Is(err, errStopScan) {
 		return nil
 	}
 	return err
 }
 
-var errEnough = errors.New("enough rows")
+var errStopScan = errors.New("enough rows")
 
 // Count implements Searchable.
 func (t *Table) Count(ctx context.Context, q dialect.Querier, where query.Condition) (count int64, err error) {
@@ -121,12 +123,12 @@ func (t *Table) Count(ctx context.Context, q dialect.Querier, where query.Condit
 func (*Memory) Sorts(query.Query) bool { return false }
 
 // Select implements Searchable.
-func (m *Memory) Select(_ context.Context, _ dialect.Querier, ask query.Query) ([]Row, error) {
-	best := query.Best[Row]{Query: ask}
-	for _, row := range m.candidates(ask.Where) {
+func (m *Memory) Select(_ context.Context, _ dialect.Querier, wanted query.Query) ([]Row, error) {
+	best := query.Best[Row]{Query: wanted}
+	for _, row := range m.candidates(wanted.Where) {
 		best.Offer(row, row.Model)
 	}
-	return copied(best.Items()), nil
+	return copyModels(best.Items()), nil
 }
 
 // Count implements Searchable.
@@ -139,7 +141,8 @@ func (m *Memory) Count(_ context.Context, _ dialect.Querier, where query.Conditi
 	return count, nil
 }
 
-// candidates returns rows of one moment, among which are all that meet the condition.
+// candidates returns a consistent snapshot of the rows that may meet the condition. It narrows them by the
+// most selective index that applies.
 func (m *Memory) candidates(where query.Condition) (rows []Row) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()

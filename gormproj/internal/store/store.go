@@ -1,5 +1,5 @@
-// Package store keeps read models: in an entity's table, as JSON documents, in
-// memory, or as private copies that only the engine reads.
+// Package store loads and saves read models. There are four kinds of store: an entity's table, a table of
+// JSON documents, memory, and private copies that only the engine reads.
 package store
 
 import (
@@ -10,31 +10,33 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-// Row is a model under its encoded key.
+// Row is a model with its encoded key.
 type Row struct {
 	Key   string
 	Model any // a pointer
-	// New tells Save that no row was found for the key. A table refuses it if there is one after all.
+	// New tells Save that Load found no row for the key. A table then uses a plain INSERT, which fails if a
+	// row exists after all.
 	New bool
-	// Damage is why a table's row is not what a Save would have left. Model then has what could
-	// be read, and is nil if that does not include the key. Only Pages and Inspect give such rows.
+	// Damage is set if a table's row cannot be decoded or is inconsistent, as after an edit by hand. Model
+	// then holds the fields that could be read, or is nil if the key could not. Only Pages and Inspect
+	// return such rows.
 	Damage error
 }
 
-// Store holds the models of one type. It is safe for concurrent use, keeps no
-// model that it is given, and gives out none that it keeps.
+// Store holds the models of one type. It is safe for concurrent use. It never shares a model with its
+// caller, who is free to change those that it passes or receives.
 type Store interface {
-	// Load returns those of the keys' models that exist. It refuses a row that it cannot read.
+	// Load returns the rows that exist for the keys. It fails if one of them is damaged.
 	Load(ctx context.Context, q dialect.Querier, keys []string) ([]Row, error)
-	// Save writes the rows, whose keys differ. A row without a model is deleted.
+	// Save writes the rows, whose keys must be distinct. A row with a nil Model is deleted.
 	Save(ctx context.Context, tx *database.Tx, rows []Row) error
 	// Pages passes every model to fn, a few at a time. fn may use q.
 	Pages(ctx context.Context, q dialect.Querier, fn func([]Row) error) error
-	// Clear removes every model, unless other tables refer to them.
+	// Clear deletes every model. It fails if another table has a reference to one.
 	Clear(ctx context.Context, tx *database.Tx) error
-	// Replace makes the models equal to those in side, and empties side.
-	// The side of a Memory is a Memory; that of any other store is a Copies.
-	Replace(ctx context.Context, tx *database.Tx, side Store) error
+	// Replace overwrites the store's contents with those of replayed, and empties replayed. replayed must
+	// be a Memory if the store is one, and otherwise a Copies.
+	Replace(ctx context.Context, tx *database.Tx, replayed Store) error
 }
 
 const (
@@ -81,7 +83,7 @@ func Keys(rows []Row) []string {
 	return keys
 }
 
-// Missing returns the keys of those rows that s has no model for.
+// Missing returns the keys of those rows for which s has no model.
 func Missing(ctx context.Context, q dialect.Querier, s Store, rows []Row) ([]string, error) {
 	found, err := Inspect(ctx, q, s, Keys(rows))
 	present := keySet(found)

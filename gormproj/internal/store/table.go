@@ -20,29 +20,29 @@ type Table struct {
 	bound  atomic.Pointer[binding]
 }
 
-// format is how a model is laid out in its table.
+// format is how a model is laid out in its table: entity or document.
 type format interface {
 	// migrate creates or alters the tables.
 	migrate(ctx context.Context) error
-	// bind finds the columns in the database.
+	// bind looks up the table's columns in the database.
 	bind(ctx context.Context, q dialect.Querier) (*binding, error)
 	// prepare runs once the table is bound, before it is used.
 	prepare(ctx context.Context, b *binding) error
-	// hasColumn reports whether SQL can see the field.
+	// hasColumn reports whether the field has a column that a query can use.
 	hasColumn(f *shape.Field) bool
 	// keyValues appends the values of the key columns.
 	keyValues(values []any, key string) ([]any, error)
 	// rowValues appends the values of the written columns.
 	rowValues(values []any, b *binding, row Row, evaluate shape.Evaluator) ([]any, error)
-	// decode builds a row from the values of the read columns, or of the inspected ones.
+	// decode builds a Row from the values of b.read, or of b.inspected.
 	decode(b *binding, values []any) Row
 }
 
-// binding joins a model's fields to the columns that the database has.
+// binding maps a model's fields to the columns of its table.
 type binding struct {
 	dialect.Table                  // the written columns
-	read          []dialect.Column // it starts with Key
-	inspected     []dialect.Column // read, and then any that are only derived from the model
+	read          []dialect.Column // the columns that Load selects, starting with Key
+	inspected     []dialect.Column // the columns that Inspect selects: read, then a document's derived columns
 	fields        []*shape.Field   // those that are written, in order
 	columns       map[*shape.Field]dialect.Column
 	children      []*child
@@ -62,7 +62,8 @@ func describe(ctx context.Context, q dialect.Querier, d dialect.Dialect, s *shap
 	var missing []string
 	for i, name := range names {
 		var found bool
-		if columns[i], found = actual[name]; !found {
+		columns[i], found = actual[name]
+		if !found {
 			missing = append(missing, name)
 		}
 	}
@@ -73,7 +74,7 @@ func describe(ctx context.Context, q dialect.Querier, d dialect.Dialect, s *shap
 	return columns, nil
 }
 
-// Prepare makes the table ready for writing. Without migrate it only checks the table.
+// Prepare makes the table ready for writing. If migrate is false it runs no DDL, and only checks the table.
 func (t *Table) Prepare(ctx context.Context, migrate bool) error {
 	if migrate {
 		if err := t.format.migrate(ctx); err != nil {
@@ -104,7 +105,8 @@ func (t *Table) binding(ctx context.Context, q dialect.Querier) (*binding, error
 
 func (t *Table) keyValues(keys []string) (values []any, err error) {
 	for _, key := range keys {
-		if values, err = t.format.keyValues(values, key); err != nil {
+		values, err = t.format.keyValues(values, key)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -122,7 +124,8 @@ func (t *Table) Save(ctx context.Context, tx *database.Tx, rows []Row) error {
 		if row.Model != nil {
 			continue
 		}
-		if deleted, err = t.format.keyValues(deleted, row.Key); err != nil {
+		deleted, err = t.format.keyValues(deleted, row.Key)
+		if err != nil {
 			return err
 		}
 	}
@@ -134,7 +137,7 @@ func (t *Table) Save(ctx context.Context, tx *database.Tx, rows []Row) error {
 			return fmt.Errorf("delete from table %s: %w", b.Name, err)
 		}
 	}
-	// Updates go first, as they may give up a unique value that a new row takes.
+	// Updates go first, as one may free a unique value that a new row needs.
 	for _, isNew := range []bool{false, true} {
 		for chunk := range slices.Chunk(rows, encodedRows) {
 			if err := t.write(ctx, tx, b, chunk, isNew); err != nil {
@@ -145,10 +148,10 @@ func (t *Table) Save(ctx context.Context, tx *database.Tx, rows []Row) error {
 	return t.insertChildren(ctx, tx, b, rows)
 }
 
-// encodedRows bounds the memory that rows take on their way to the database.
+// encodedRows is how many rows are encoded at a time, which bounds memory use.
 const encodedRows = 10_000
 
-// write saves those of the rows that are new, with a plain INSERT, or else the others, with an upsert.
+// write saves the rows whose New equals isNew. New rows get a plain INSERT, and the others an upsert.
 func (t *Table) write(ctx context.Context, tx *database.Tx, b *binding, rows []Row, isNew bool) (err error) {
 	var values []any
 	evaluate := Evaluator(ctx, tx)
@@ -159,7 +162,8 @@ func (t *Table) write(ctx context.Context, tx *database.Tx, b *binding, rows []R
 		if values == nil {
 			values = make([]any, 0, (len(rows)-i)*len(b.Columns))
 		}
-		if values, err = t.format.rowValues(values, b, row, evaluate); err != nil {
+		values, err = t.format.rowValues(values, b, row, evaluate)
+		if err != nil {
 			return err
 		}
 	}
@@ -177,12 +181,14 @@ func (t *Table) write(ctx context.Context, tx *database.Tx, b *binding, rows []R
 	return nil
 }
 
-// looseKey reports whether the database may take two keys as one.
+// looseKey reports whether the database may consider two different keys equal, as a case-insensitive column
+// does.
 func (b *binding) looseKey() bool {
 	return slices.ContainsFunc(b.Key, func(c dialect.Column) bool { return c.LooseEquality })
 }
 
-// Accepts tells whether s would take rows that were saved elsewhere. It changes nothing.
+// Accepts is a dry run of saving rows to s. It returns the error that a real save would, and writes nothing
+// to the database.
 func Accepts(ctx context.Context, tx *database.Tx, s Store, rows []Row) error {
 	return tx.Try(func() error {
 		found, err := Inspect(ctx, tx, s, Keys(rows))
@@ -203,7 +209,8 @@ func Accepts(ctx context.Context, tx *database.Tx, s Store, rows []Row) error {
 	})
 }
 
-// Respelled is the error for a row that the database finds under a key other than its own.
+// Respelled returns the error for a lookup that matched a row with a different key, such as "ann" for "Ann"
+// in a case-insensitive column.
 func Respelled(key string) error {
 	return fmt.Errorf("the database finds the row %q under a key that is spelled otherwise, so it %w: spell keys one way", key, dialect.ErrRefused)
 }

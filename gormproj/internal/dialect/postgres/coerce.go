@@ -54,7 +54,7 @@ func isCitext(name string) bool { return name == "citext" || strings.HasSuffix(n
 
 var wholeSeconds = regexp.MustCompile(`^([01]\d|2[0-3]):[0-5]\d:[0-5]\d$`)
 
-// Coerce gives its result the Go type that pgx would.
+// Coerce returns the same Go types as pgx does.
 func (p postgres) Coerce(c dialect.Column, value driver.Value) (driver.Value, error) {
 	switch v := value.(type) {
 	case nil:
@@ -107,7 +107,7 @@ func unlessMalformed[T any](value T, err error) (driver.Value, error) {
 	return value, nil
 }
 
-// textOf spells a value as Upsert sends it.
+// textOf formats a value as Upsert sends it.
 func textOf(value driver.Value) string {
 	switch v := value.(type) {
 	case string:

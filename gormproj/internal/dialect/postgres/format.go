@@ -16,7 +16,8 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-// This file spells numbers, JSON and arrays as PostgreSQL does. Unusual input is ErrUnpredictable.
+// This file formats numbers, JSON and arrays as PostgreSQL does. For unusual input it returns
+// ErrUnpredictable.
 
 var decimalNumber = regexp.MustCompile(`^[+-]?\d+(?:\.(\d*))?(?:[eE]([+-]?\d{1,3}))?$`)
 

@@ -48,8 +48,9 @@ func columnUpToDate(tx *gorm.DB, table string, field *schema.Field, _ gorm.Colum
 	return wanted == actual, err
 }
 
-// canonicalDefinition has the planner spell a type and a default, so that equal ones are spelled
-// alike. It is empty if they cannot be part of a cast, as serial and generated columns cannot.
+// canonicalDefinition normalises a column's type and default by running EXPLAIN on a cast, so that
+// equivalent definitions give equal text. It returns "" if they are not valid in a cast, as for serial and
+// generated columns.
 func canonicalDefinition(tx *gorm.DB, columnType, columnDefault string) (string, error) {
 	ctx, q := tx.Statement.Context, tx.Statement.ConnPool
 	if err := dialect.Exec(ctx, q, "SAVEPOINT gormproj_definition"); err != nil {
@@ -61,7 +62,7 @@ func canonicalDefinition(tx *gorm.DB, columnType, columnDefault string) (string,
 	if dialect.One(ctx, q, query, nil, &plan) != nil {
 		return "", dialect.Exec(ctx, q, "ROLLBACK TO SAVEPOINT gormproj_definition", "RELEASE SAVEPOINT gormproj_definition")
 	}
-	// A query identifier may follow, which depends on the spelling.
+	// Drop the query identifier, which depends on the original text.
 	plan, _, _ = strings.Cut(plan, `"Query Identifier"`)
 	return plan, dialect.Exec(ctx, q, "RELEASE SAVEPOINT gormproj_definition")
 }

@@ -39,7 +39,7 @@ func (postgres) Listen(ctx context.Context, db *sql.DB, wake func(head int64)) e
 		return err
 	}
 	if backend != conn.PgConn().PID() {
-		return nil // a pooler answered: LISTEN would stay on a connection that others share
+		return nil // this goes through a pooler, where LISTEN would stay on a shared server connection
 	}
 	if _, err := conn.Exec(ctx, "LISTEN "+dialect.Quote(name)); err != nil {
 		return err

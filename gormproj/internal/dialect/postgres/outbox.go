@@ -40,9 +40,14 @@ func (postgres) VacuumOutbox(ctx context.Context, q dialect.Querier) error {
 	return dialect.Exec(ctx, q, "VACUUM (SKIP_LOCKED, TRUNCATE false) gormproj_outbox")
 }
 
-// sequence is a single statement, so a client that freezes cannot keep the head row locked. Another
-// process may move rows that this statement's snapshot still sees. The DELETE then skips them, and the
-// result asks for another call, which reads the tip that the other process left.
+// sequence is a single statement, so a client that freezes cannot keep the head row locked. Its steps:
+//
+// seen lists the oldest outbox rows. head locks the head row if there are any. moved deletes them. known
+// finds the imported events among them that are duplicates. logged inserts the rest into the log. advanced
+// updates the head and notifies other processes.
+//
+// Another process may already have moved rows that this statement's snapshot still sees. The DELETE then
+// skips them, and the result sets Waiting, so that the next call reads the new tip.
 var sequence = fmt.Sprintf(`
 WITH seen AS MATERIALIZED (SELECT seq FROM gormproj_outbox ORDER BY seq LIMIT %[1]d),
 head AS MATERIALIZED (SELECT position FROM gormproj_head WHERE EXISTS (SELECT FROM seen) FOR UPDATE),

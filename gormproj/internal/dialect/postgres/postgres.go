@@ -48,7 +48,8 @@ var syntax = dialect.Syntax{
 
 func (postgres) Syntax() *dialect.Syntax { return &syntax }
 
-// orderedText leaves the column bare wherever it can, so that its index is used.
+// orderedText avoids a cast or a COLLATE where it can, as either would keep the column's index from being
+// used.
 func orderedText(c dialect.Column, forPrefix bool) string {
 	const bytewise = ` COLLATE "C"`
 	name, columnType := dialect.Quote(c.Name), strings.ToLower(c.Type)
@@ -78,7 +79,7 @@ const lockSchema = "SELECT pg_advisory_xact_lock(hashtext('gormproj'), hashtext(
 
 func (postgres) Tuning() []string {
 	return []string{
-		// Truncation would lock the outbox against commands.
+		// A vacuum that truncates the table would block the app's inserts.
 		"ALTER TABLE gormproj_outbox SET (vacuum_truncate = false)",
 		// This lets a projection that wants few event names filter within the index. With the name as the
 		// first column, a planner without statistics would sort the whole log for each page.

@@ -66,9 +66,10 @@ func beginWriting(ctx context.Context, conn *sql.Conn) (*sql.Tx, error) {
 	return tx, nil
 }
 
-// whileBusy repeats try for as long as the connection's busy timeout, which is off meanwhile.
+// whileBusy retries try while the database is locked, for at most the connection's busy timeout. It turns
+// SQLite's own waiting off meanwhile.
 func whileBusy(ctx context.Context, conn *sql.Conn, try func() error) (err error) {
-	uncancelled := context.WithoutCancel(ctx) // the app gets its connection back as it was
+	uncancelled := context.WithoutCancel(ctx) // the timeout must be restored even if ctx ends
 	var millis int64
 	if err := dialect.One(uncancelled, conn, "PRAGMA busy_timeout", nil, &millis); err != nil {
 		return err

@@ -13,9 +13,9 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-// AutoMigrate guards what GORM would lose. To alter a column or a constraint GORM copies the
-// table, drops it and renames the copy. The drop takes the table's indexes and triggers with it,
-// and cascades along foreign keys; the rename fails if a view refers to the table.
+// AutoMigrate protects the app's indexes, triggers, views and referring rows. To alter a column or a
+// constraint, GORM copies the table, drops it and renames the copy. The drop removes the table's indexes
+// and triggers, and cascades along foreign keys. The rename fails if a view refers to the table.
 func (sqlite) AutoMigrate(db *gorm.DB, models ...any) error {
 	steps, err := dialect.MigrationSteps(db, columnUpToDate, models)
 	if err != nil || len(steps) == 0 {

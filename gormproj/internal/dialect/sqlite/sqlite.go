@@ -39,8 +39,8 @@ func (sqlite) Inspect(ctx context.Context, q dialect.Querier) (dialect.Setup, er
 
 	setup := dialect.Setup{Syntax: new(syntax)}
 	if !timesSort {
-		// The driver writes RFC 3339, in which "00Z" comes after "00.5Z". Its spelling stays
-		// in the rows, as the app's own queries must find them.
+		// The driver writes RFC 3339, in which "00Z" sorts after "00.5Z". Correct that when comparing and
+		// not when writing, as the app's own queries use the driver's format.
 		setup.Syntax.OrderedTime = func(expression string) string { return "rtrim(" + expression + ", 'Z')" }
 	}
 	if busyMillis == 0 {
@@ -85,7 +85,7 @@ var syntax = dialect.Syntax{
 
 func (sqlite) Syntax() *dialect.Syntax { return &syntax }
 
-// orderedText leaves the column bare wherever it can, so that its index is used.
+// orderedText avoids a cast where it can, as that would keep the column's index from being used.
 func orderedText(c dialect.Column, forPrefix bool) string {
 	holdsText := strings.Contains(c.Declared, "text") || strings.Contains(c.Declared, "char")
 	if holdsText || c.Declared == "uuid" && !forPrefix {
