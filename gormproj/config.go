@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/engine"
-	"github.com/projections/projections/gormproj/internal/runner"
+	"github.com/projections/projections/gormproj/internal/projection"
 )
 
 // Config configures an [Engine]. Every field's zero value is a good default.
@@ -59,7 +59,7 @@ func (c Config) internal() (engine.Config, error) {
 	}
 	takeover := cmp.Or(c.TakeoverAfter, 30*time.Second)
 	config := engine.Config{
-		Settings: runner.Settings{
+		Settings: projection.Settings{
 			BatchSize:       c.BatchSize,
 			ExternalSchema:  c.ExternalSchema,
 			Logger:          cmp.Or(c.Logger, slog.Default()),

@@ -6,9 +6,10 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/projections/projections/gormproj/internal/book"
+	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/eventlog"
-	"github.com/projections/projections/gormproj/internal/runner"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/state"
 )
 
 // DeadLetter is an event that a projection has skipped or parked.
@@ -49,8 +50,8 @@ type DeadLetterQuery struct {
 
 // DeadLetters returns a projection's dead letters, oldest first.
 func (e *Engine) DeadLetters(ctx context.Context, name string, q DeadLetterQuery) (letters []DeadLetter, err error) {
-	err = e.core().Steer(ctx, "DeadLetters", name, func(p *runner.Projection) error {
-		found, err := p.Letters(ctx, book.Filter{Pending: true, AfterSeq: q.After, Limit: cmp.Or(max(0, q.Limit), 100)})
+	err = e.core().Steer(ctx, "DeadLetters", name, func(p *projection.Projection) error {
+		found, err := deadletter.List(ctx, p, state.Filter{Pending: true, AfterSeq: q.After, Limit: cmp.Or(max(0, q.Limit), 100)})
 		for _, l := range found {
 			stored, err := eventlog.At(ctx, e.core().DB(), l.Position)
 			if err != nil {
@@ -63,9 +64,9 @@ func (e *Engine) DeadLetters(ctx context.Context, name string, q DeadLetterQuery
 	return letters, err
 }
 
-func deadLetterOf(projection string, l book.Letter, e *eventlog.Event) DeadLetter {
+func deadLetterOf(projection string, l state.Letter, e *eventlog.Event) DeadLetter {
 	d := DeadLetter{
-		ID: l.ID(), Seq: l.Seq, Key: l.Key, Parked: l.Verdict == book.Parked,
+		ID: l.ID(), Seq: l.Seq, Key: l.Key, Parked: l.Verdict == state.Parked,
 		EventName: e.Name, EventID: e.ID, Position: l.Position, Time: time.UnixMicro(e.Micros).UTC(),
 		Payload: rawJSON(e.Payload), Metadata: rawJSON(cmp.Or(e.Metadata, "{}")),
 		Attempts: l.Attempts, FailedAt: l.Failed, Error: l.Error, Stack: l.Stack,
@@ -89,11 +90,11 @@ func rawJSON(stored string) json.RawMessage {
 // under its key, in order, which frees the key. It stops at one that fails again, and returns
 // that error. Downstream projections follow. The engine need not be started.
 func (e *Engine) Retry(ctx context.Context, name, id string) error {
-	return e.core().SteerRegistered(ctx, "Retry", name, func(p *runner.Projection) error { return e.core().Resolve(ctx, p, id, false) })
+	return e.core().SteerRegistered(ctx, "Retry", name, func(p *projection.Projection) error { return e.core().Resolve(ctx, p, id, false) })
 }
 
 // Discard gives up a dead letter for good: rebuilds leave its work out too.
 // What else is parked under its key is then retried.
 func (e *Engine) Discard(ctx context.Context, name, id string) error {
-	return e.core().SteerRegistered(ctx, "Discard", name, func(p *runner.Projection) error { return e.core().Resolve(ctx, p, id, true) })
+	return e.core().SteerRegistered(ctx, "Discard", name, func(p *projection.Projection) error { return e.core().Resolve(ctx, p, id, true) })
 }

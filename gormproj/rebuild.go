@@ -7,7 +7,8 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/engine"
 	"github.com/projections/projections/gormproj/internal/listener"
-	"github.com/projections/projections/gormproj/internal/runner"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/replay"
 )
 
 // Rebuild replays the log on the side while the old rows are still served and updated, and
@@ -17,14 +18,14 @@ import (
 // Side-effect listeners run again, for the whole log, unless they are marked [IgnoreOnRebuild].
 // A projection with [OnReset] is rebuilt in place, and an [InMemory] one in this process only.
 func (e *Engine) Rebuild(ctx context.Context, name string) error {
-	return e.core().SteerRegistered(ctx, "Rebuild", name, func(p *runner.Projection) error {
-		return e.core().Rebuild(ctx, p, runner.Request{})
+	return e.core().SteerRegistered(ctx, "Rebuild", name, func(p *projection.Projection) error {
+		return e.core().Rebuild(ctx, p, replay.Request{})
 	})
 }
 
 // RebuildKey is [Engine.Rebuild] for one model, as after [Engine.Redact]. It runs no side-effect listener.
 func (e *Engine) RebuildKey(ctx context.Context, name string, key any) error {
-	return e.core().SteerRegistered(ctx, "RebuildKey", name, func(p *runner.Projection) error {
+	return e.core().SteerRegistered(ctx, "RebuildKey", name, func(p *projection.Projection) error {
 		if p.Plan.Shape == nil {
 			return errors.New("it has no models")
 		}
@@ -32,7 +33,7 @@ func (e *Engine) RebuildKey(ctx context.Context, name string, key any) error {
 		if err != nil {
 			return err
 		}
-		return e.core().Rebuild(ctx, p, runner.Request{Quiet: true, Key: &encoded})
+		return e.core().Rebuild(ctx, p, replay.Request{Quiet: true, Key: &encoded})
 	})
 }
 
@@ -61,8 +62,8 @@ type Difference struct {
 // and runs no side-effect listener. It fails with errors.ErrUnsupported for a projection
 // that has no model, or whose listeners take both the model and a *gorm.DB.
 func (e *Engine) Verify(ctx context.Context, name string) (v Verification, err error) {
-	err = e.core().SteerRegistered(ctx, "Verify", name, func(p *runner.Projection) error {
-		found, err := p.Verify(ctx)
+	err = e.core().SteerRegistered(ctx, "Verify", name, func(p *projection.Projection) error {
+		found, err := replay.Verify(ctx, p)
 		if err != nil {
 			return err
 		}

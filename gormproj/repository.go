@@ -9,6 +9,7 @@ import (
 	"reflect"
 
 	"github.com/projections/projections/gormproj/internal/engine"
+	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/store"
 )
 
@@ -128,7 +129,7 @@ func (r *Repository[M]) sorts(q Query) bool {
 		return false
 	}
 	ask, err := q.bind(p.Plan.Shape)
-	return err == nil && p.Store().(store.Searchable).Sorts(ask)
+	return err == nil && p.Store(state.Live).(store.Searchable).Sorts(ask)
 }
 
 // Count counts the models that meet the predicate.

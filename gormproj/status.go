@@ -9,8 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/projections/projections/gormproj/internal/book"
-	"github.com/projections/projections/gormproj/internal/runner"
+	"github.com/projections/projections/gormproj/internal/engine"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/state"
 )
 
 // State is a projection's condition.
@@ -70,7 +71,7 @@ func (e *Engine) Status(ctx context.Context) ([]Status, error) {
 	}
 	statuses := make([]Status, len(all))
 	for i, p := range all {
-		report, err := p.Report(ctx)
+		report, err := engine.ReportOn(ctx, p)
 		if err != nil {
 			return nil, fmt.Errorf("gormproj: projection %q: %w", p.Name, err)
 		}
@@ -79,12 +80,12 @@ func (e *Engine) Status(ctx context.Context) ([]Status, error) {
 	return statuses, nil
 }
 
-func statusOf(p *runner.Projection, r runner.Report) Status {
+func statusOf(p *projection.Projection, r engine.Report) Status {
 	s := Status{
-		Name: p.Name, State: StateLive, Partitions: len(r.Lane(book.Live)), Position: r.Position, Lag: r.Lag,
-		Skipped: r.Letters[book.Skipped], Parked: r.Letters[book.Parked], Error: cmp.Or(r.Diverged, reason(r, book.Live)), Rebuild: progressOf(r),
+		Name: p.Name, State: StateLive, Partitions: len(r.Partitions(state.Live)), Position: r.Position, Lag: r.Lag,
+		Skipped: r.Letters[state.Skipped], Parked: r.Letters[state.Parked], Error: cmp.Or(r.Diverged, reason(r, state.Live)), Rebuild: progressOf(r),
 	}
-	if live := r.Tracks[book.Live]; live != nil {
+	if live := r.Lanes[state.Live]; live != nil {
 		s.Store, s.Version, s.Upstreams = live.Version.Store, live.Version.Own, slices.Sorted(maps.Keys(live.Version.Upstreams))
 	} else if p.Plan != nil {
 		s.Store, s.Version = string(p.Plan.Kind), p.Plan.Version
@@ -110,37 +111,37 @@ func statusOf(p *runner.Projection, r runner.Report) Status {
 	return s
 }
 
-func reason(r runner.Report, lane book.Lane) string {
-	c, halted := r.Stopped(lane, book.Halted)
+func reason(r engine.Report, lane state.Lane) string {
+	c, halted := r.Stopped(lane, state.Halted)
 	if !halted {
-		c, _ = r.Stopped(lane, book.Blocked)
+		c, _ = r.Stopped(lane, state.Blocked)
 	}
 	return c.Reason
 }
 
-func progressOf(r runner.Report) *RebuildProgress {
-	applied := r.Applied(book.Live).Full()
-	if track := r.Tracks[book.Rebuild]; track != nil {
-		return &RebuildProgress{track.Version.Own, r.Applied(book.Rebuild).Full(), applied, time.UnixMicro(track.Began).UTC(), reason(r, book.Rebuild)}
+func progressOf(r engine.Report) *RebuildProgress {
+	applied := r.Applied(state.Live).Full()
+	if track := r.Lanes[state.Rebuild]; track != nil {
+		return &RebuildProgress{track.Version.Own, r.Applied(state.Rebuild).Full(), applied, time.UnixMicro(track.Began).UTC(), reason(r, state.Rebuild)}
 	}
-	if track := r.Tracks[book.Live]; track != nil && applied < track.Replayed.End() {
-		return &RebuildProgress{track.Version.Own, applied, track.Replayed.End(), time.UnixMicro(track.Began).UTC(), reason(r, book.Live)}
+	if track := r.Lanes[state.Live]; track != nil && applied < track.Replayed.End() {
+		return &RebuildProgress{track.Version.Own, applied, track.Replayed.End(), time.UnixMicro(track.Began).UTC(), reason(r, state.Live)}
 	}
 	return nil
 }
 
 // Pause stops delivery to a projection in every process, until [Engine.Resume]. It outlasts a restart.
 func (e *Engine) Pause(ctx context.Context, name string) error {
-	return e.core().Steer(ctx, "Pause", name, func(p *runner.Projection) error { return p.Pause(ctx) })
+	return e.core().Steer(ctx, "Pause", name, func(p *projection.Projection) error { return projection.Pause(ctx, p) })
 }
 
 // Resume ends a pause, and has a halted projection try its event again.
 func (e *Engine) Resume(ctx context.Context, name string) error {
-	return e.core().Steer(ctx, "Resume", name, func(p *runner.Projection) error { return p.Resume(ctx) })
+	return e.core().Steer(ctx, "Resume", name, func(p *projection.Projection) error { return projection.Resume(ctx, p) })
 }
 
 // Retire forgets a projection that no process runs any more, so that it
 // no longer keeps published events from being pruned. Its table stays.
 func (e *Engine) Retire(ctx context.Context, name string) error {
-	return e.core().Steer(ctx, "Retire", name, func(p *runner.Projection) error { return p.Retire(ctx) })
+	return e.core().Steer(ctx, "Retire", name, func(p *projection.Projection) error { return projection.Retire(ctx, p) })
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/internal/plan"
-	"github.com/projections/projections/gormproj/internal/runner"
+	"github.com/projections/projections/gormproj/internal/projection"
 )
 
 // perProcess stands for the state of an in-memory projection. The command
@@ -136,7 +136,7 @@ func (c *invocation) rebuild(ctx context.Context) (result, error) {
 	}
 	done := "Rebuilt."
 	for _, p := range core(c.engine).Projections() {
-		if p.Volatile() && slices.ContainsFunc(p.Upstreams, func(up *runner.Projection) bool { return up.Name == c.name }) {
+		if p.InMemory() && slices.ContainsFunc(p.Upstreams, func(up *projection.Projection) bool { return up.Name == c.name }) {
 			done += fmt.Sprintf("\nThe in-memory downstream %q has not followed: rebuild it on each process's dashboard, or restart them.", p.Name)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/internal/engine"
-	"github.com/projections/projections/gormproj/internal/fold"
+	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/plan"
 )
 
@@ -28,7 +28,7 @@ func isBridge(s gormproj.Status) bool {
 
 // eventFailed reports whether an event is to blame. Ask it first, as a listener's error may wrap any other.
 func eventFailed(err error) bool {
-	_, failed := errors.AsType[*fold.Failure](err)
+	_, failed := errors.AsType[*failure.Failure](err)
 	return failed || errors.Is(err, gormproj.ErrHalted)
 }
 

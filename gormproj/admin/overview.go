@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"github.com/projections/projections/gormproj"
-	"github.com/projections/projections/gormproj/internal/runner"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/replay"
 )
 
 type overview struct {
@@ -54,12 +55,12 @@ func (h *handler) overview(r *http.Request) (any, error) {
 	return all, nil
 }
 
-func actionsOn(p *runner.Projection, s gormproj.Status) []string {
+func actionsOn(p *projection.Projection, s gormproj.Status) []string {
 	actions := []string{"pause", "resume"}
 	if p.Plan == nil {
 		return actions
 	}
-	if !isBridge(s) && p.CanRebuild(runner.Request{}) == nil {
+	if !isBridge(s) && replay.Check(p, replay.Request{}) == nil {
 		actions = append(actions, "rebuild")
 	}
 	if p.Plan.Shape != nil {

@@ -10,8 +10,8 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/projections/projections/gormproj"
-	"github.com/projections/projections/gormproj/internal/fold"
-	"github.com/projections/projections/gormproj/internal/runner"
+	"github.com/projections/projections/gormproj/internal/failure"
+	"github.com/projections/projections/gormproj/internal/projection"
 )
 
 const (
@@ -28,7 +28,7 @@ func Instrument(e *gormproj.Engine, meters metric.MeterProvider, tracers trace.T
 	if e == nil {
 		return nil, errors.New("gormproj: Instrument needs an engine")
 	}
-	var observer runner.Observer
+	var observer projection.Observer
 	if tracers != nil {
 		observer.Tracer = eventTracer{tracers.Tracer(telemetryScope)}
 	}
@@ -54,14 +54,14 @@ func Instrument(e *gormproj.Engine, meters metric.MeterProvider, tracers trace.T
 // a key or a payload, which Redact could not erase from a collector.
 func errorType(err error) attribute.KeyValue {
 	kind := "error"
-	switch failure, blamed := errors.AsType[*fold.Failure](err); {
+	switch failed, blamed := errors.AsType[*failure.Failure](err); {
 	case !blamed:
 		kind = "database"
-	case failure.Letter.Stack != "":
+	case failed.Letter.Stack != "":
 		kind = "panic"
-	case failure.Overran:
+	case failed.TimedOut:
 		kind = "timeout"
-	case failure.Event != nil && failure.Event.Err != nil:
+	case failed.Event != nil && failed.Event.Err != nil:
 		kind = "decode"
 	}
 	return attribute.String("error.type", kind)

@@ -12,7 +12,7 @@ import (
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/projections/projections/gormproj"
-	"github.com/projections/projections/gormproj/internal/book"
+	"github.com/projections/projections/gormproj/internal/state"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 	collectTimeout = 5 * time.Second
 )
 
-// metrics is a runner.Meter. It counts this process's work, and gauges what all processes share.
+// metrics is a projection.Meter. It counts this process's work, and gauges what all processes share.
 type metrics struct {
 	engine       *gormproj.Engine
 	registration metric.Registration
@@ -69,13 +69,13 @@ func newMetrics(e *gormproj.Engine, meter metric.Meter) (_ *metrics, err error) 
 	return m, err
 }
 
-func (m *metrics) Applied(projection string, lane book.Lane, events int, took time.Duration) {
+func (m *metrics) Applied(projection string, lane state.Lane, events int, took time.Duration) {
 	of := metric.WithAttributes(projectionKey.String(projection), laneKey.String(string(lane)))
 	m.applied.Add(context.Background(), int64(events), of)
 	m.duration.Record(context.Background(), took.Seconds(), of)
 }
 
-func (m *metrics) Failed(projection string, lane book.Lane, err error) {
+func (m *metrics) Failed(projection string, lane state.Lane, err error) {
 	m.failures.Add(context.Background(), 1, metric.WithAttributes(projectionKey.String(projection), laneKey.String(string(lane)), errorType(err)))
 }
 
@@ -103,8 +103,8 @@ func (m *metrics) observe(o metric.Observer, s gormproj.Status) {
 	}
 	o.ObserveInt64(m.lag, s.Lag, with())
 	o.ObserveFloat64(m.lagTime, s.LagTime.Seconds(), with())
-	o.ObserveInt64(m.letters, int64(s.Skipped), with(verdictKey.String(string(book.Skipped))))
-	o.ObserveInt64(m.letters, int64(s.Parked), with(verdictKey.String(string(book.Parked))))
+	o.ObserveInt64(m.letters, int64(s.Skipped), with(verdictKey.String(string(state.Skipped))))
+	o.ObserveInt64(m.letters, int64(s.Parked), with(verdictKey.String(string(state.Parked))))
 	rebuild := cmp.Or(s.Rebuild, &gormproj.RebuildProgress{})
 	o.ObserveInt64(m.remaining, max(0, rebuild.Target-rebuild.Position), with())
 	o.ObserveInt64(m.rebuildHalted, oneIf(rebuild.Error != ""), with())

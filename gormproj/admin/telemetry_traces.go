@@ -11,7 +11,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/eventlog"
 )
 
-// eventTracer is a fold.Tracer. The log holds a W3C traceparent, whichever propagator the app uses.
+// eventTracer is a projection.Tracer. The log holds a W3C traceparent, whichever propagator the app uses.
 type eventTracer struct{ tracer trace.Tracer }
 
 const traceparent = "traceparent"

@@ -7,8 +7,8 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/projections/projections/gormproj/internal/book"
-	"github.com/projections/projections/gormproj/internal/carrier"
+	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/bridge"
 	"github.com/projections/projections/gormproj/internal/database"
 )
 
@@ -29,7 +29,7 @@ func newAnchor(sequence int64, m *message, streamCreated time.Time) anchor {
 }
 
 // verifyStream checks that the stream is the one in which the checkpoint counts.
-func (r *receiver) verifyStream(ctx context.Context, tx *database.Tx, c *book.Checkpoint) error {
+func (r *receiver) verifyStream(ctx context.Context, tx *database.Tx, c *state.Checkpoint) error {
 	if c.Position == 0 {
 		return nil
 	}
@@ -66,7 +66,7 @@ func (r *receiver) verifyStream(ctx context.Context, tx *database.Tx, c *book.Ch
 }
 
 // verifyWithoutAnchor compares the checkpoint's own message, if the stream still has it, with the log.
-func (r *receiver) verifyWithoutAnchor(ctx context.Context, tx *database.Tx, stream jetstream.Stream, c *book.Checkpoint) error {
+func (r *receiver) verifyWithoutAnchor(ctx context.Context, tx *database.Tx, stream jetstream.Stream, c *state.Checkpoint) error {
 	raw, err := r.following(ctx, stream, c.Position-1)
 	if err != nil || raw == nil || int64(raw.Sequence) != c.Position {
 		return err
@@ -101,7 +101,7 @@ func (r *receiver) verifyRepeat(ctx context.Context, tx *database.Tx, a arrival,
 	if other == nil {
 		return nil
 	}
-	return carrier.Obstructed("message %d in stream %q has event %s at the source's position %d, where another event came before, "+
+	return bridge.Obstructed("message %d in stream %q has event %s at the source's position %d, where another event came before, "+
 		"so the source lost commits in a failover or a restore: %s", a.sequence, r.name, other.ID, other.Position, startOverAfterLoss)
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/projections/projections/gormproj/internal/carrier"
+	"github.com/projections/projections/gormproj/internal/bridge"
 )
 
 // One transaction takes at most this much, which keeps SQLite's write lock short.
@@ -93,7 +93,7 @@ func (b *inbox) Await(ctx context.Context, position int64) (bool, error) {
 		b.reset()
 	}
 	switch {
-	case carrier.IsObstacle(err):
+	case bridge.IsObstacle(err):
 		b.obstacle = err
 		return true, nil
 	case ctx.Err() != nil:

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/projections/projections/gormproj/internal/book"
-	"github.com/projections/projections/gormproj/internal/carrier"
+	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/bridge"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/store"
 )
@@ -38,7 +38,7 @@ func (i ingester) End(ctx context.Context) (int64, error) {
 	return lastSequence(stream), nil
 }
 
-func (i ingester) Backlog(ctx context.Context, c book.Checkpoint) (events int64, oldest time.Time, err error) {
+func (i ingester) Backlog(ctx context.Context, c state.Checkpoint) (events int64, oldest time.Time, err error) {
 	stream, err := i.lookUp(ctx)
 	if err != nil || lastSequence(stream) <= c.Position {
 		return 0, oldest, err
@@ -57,6 +57,6 @@ func (i ingester) Backlog(ctx context.Context, c book.Checkpoint) (events int64,
 	return events, first.Time, err
 }
 
-func (i ingester) Open(log *eventlog.Log) carrier.Session {
+func (i ingester) Open(log *eventlog.Log) bridge.Session {
 	return &receiver{inbox: inbox{link: i.link, consumer: consumer{link: i.link}}, subset: i.subset, anchor: i.anchor, log: log}
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/projections/projections/gormproj/internal/carrier"
+	"github.com/projections/projections/gormproj/internal/bridge"
 )
 
 // requestTimeout is how long the broker may take to answer before a request counts as lost.
@@ -41,7 +41,7 @@ func (l link) lookUp(ctx context.Context) (jetstream.Stream, error) {
 	stream, err := l.js.Stream(ctx, l.name)
 	switch {
 	case errors.Is(err, jetstream.ErrStreamNotFound), errors.Is(err, jetstream.ErrInvalidStreamName):
-		return nil, carrier.Obstructed("stream %q: %w: create it", l.name, err)
+		return nil, bridge.Obstructed("stream %q: %w: create it", l.name, err)
 	case err != nil:
 		return nil, l.wrap(err)
 	}
@@ -50,7 +50,7 @@ func (l link) lookUp(ctx context.Context) (jetstream.Stream, error) {
 	case info.Cluster != nil && info.Cluster.Leader == "":
 		return nil, l.wrap(errors.New("it has no leader"))
 	case info.Config.Retention != jetstream.LimitsPolicy:
-		return nil, carrier.Obstructed("stream %q drops messages by who is listening: give it limits retention", l.name)
+		return nil, bridge.Obstructed("stream %q drops messages by who is listening: give it limits retention", l.name)
 	}
 	info.Config.AllowDirect = false // in the client's copy, which decides whom GetMsg asks
 	return stream, nil
@@ -59,15 +59,15 @@ func (l link) lookUp(ctx context.Context) (jetstream.Stream, error) {
 func (l link) wrap(err error) error { return fmt.Errorf("stream %q: %w", l.name, err) }
 
 func (l link) shrunk(end, seen int64) error {
-	return carrier.Obstructed("stream %q ends at message %d, but had %d before, so it was replaced or has lost messages: %s", l.name, end, seen, startOver)
+	return bridge.Obstructed("stream %q ends at message %d, but had %d before, so it was replaced or has lost messages: %s", l.name, end, seen, startOver)
 }
 
 func (l link) replaced(sequence int64) error {
-	return carrier.Obstructed("stream %q is not the one from which message %d was read, so it was replaced or has lost messages: %s", l.name, sequence, startOver)
+	return bridge.Obstructed("stream %q is not the one from which message %d was read, so it was replaced or has lost messages: %s", l.name, sequence, startOver)
 }
 
 func (l link) expired(first, last int64) error {
-	return carrier.Obstructed("messages %d to %d in stream %q expired or were deleted unread. Unless the next message shows that no event was among them, %s",
+	return bridge.Obstructed("messages %d to %d in stream %q expired or were deleted unread. Unless the next message shows that no event was among them, %s",
 		first, last, l.name, startOver)
 }
 

@@ -18,7 +18,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/projections/projections/gormproj"
-	"github.com/projections/projections/gormproj/internal/carrier"
+	"github.com/projections/projections/gormproj/internal/bridge"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/store"
 	"github.com/projections/projections/keys"
@@ -47,9 +47,9 @@ func Ingester(name string, js jetstream.JetStream, stream string, opts ...Option
 	return define(name, plan.Ingester, i, problems)
 }
 
-func define(name string, kind plan.Kind, c carrier.Carrier, problems []error) gormproj.Definition {
+func define(name string, kind plan.Kind, c bridge.Bridge, problems []error) gormproj.Definition {
 	_, file, line, _ := runtime.Caller(2)
-	d := plan.Definition{Name: name, Site: fmt.Sprintf("%s:%d", filepath.Base(file), line), Kind: kind, Carrier: c, Partitions: 1, Version: 1}
+	d := plan.Definition{Name: name, Site: fmt.Sprintf("%s:%d", filepath.Base(file), line), Kind: kind, Bridge: c, Partitions: 1, Version: 1}
 	for _, problem := range problems {
 		if problem != nil {
 			d.Problems = append(d.Problems, fmt.Errorf("at %s: %w", d.Site, problem))

@@ -4,8 +4,8 @@ import (
 	"context"
 	"sync"
 
-	"github.com/projections/projections/gormproj/internal/book"
-	"github.com/projections/projections/gormproj/internal/carrier"
+	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/bridge"
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/store"
@@ -25,7 +25,7 @@ type batch struct {
 	anchor  *anchor // nil unless the source's position rose
 }
 
-func (r *receiver) Carry(ctx context.Context, tx *database.Tx, c *book.Checkpoint, history int64) error {
+func (r *receiver) Carry(ctx context.Context, tx *database.Tx, c *state.Checkpoint, history int64) error {
 	r.skipTo(c.Position)
 	if r.obstacle != nil && r.through == c.Position {
 		c.End.V = max(c.End.V, r.end)
@@ -34,7 +34,7 @@ func (r *receiver) Carry(ctx context.Context, tx *database.Tx, c *book.Checkpoin
 	b, obstacle := r.collect(ctx, tx, c, history)
 	if obstacle != nil {
 		r.reset() // to see afresh what the stream holds
-		if !carrier.IsObstacle(obstacle) {
+		if !bridge.IsObstacle(obstacle) {
 			return obstacle
 		}
 	}
@@ -55,7 +55,7 @@ func (r *receiver) Carry(ctx context.Context, tx *database.Tx, c *book.Checkpoin
 
 // collect moves the checkpoint over the messages that have arrived, and returns their events.
 // With an obstacle it returns those before it.
-func (r *receiver) collect(ctx context.Context, tx *database.Tx, c *book.Checkpoint, history int64) (b batch, err error) {
+func (r *receiver) collect(ctx context.Context, tx *database.Tx, c *state.Checkpoint, history int64) (b batch, err error) {
 	if r.consumer.running() && !r.verified {
 		if err := r.verifyStream(ctx, tx, c); err != nil {
 			return b, err
@@ -86,9 +86,9 @@ func (r *receiver) collect(ctx context.Context, tx *database.Tx, c *book.Checkpo
 func (r *receiver) vet(ctx context.Context, tx *database.Tx, a arrival, position int64) error {
 	switch {
 	case a.err != nil:
-		return carrier.Obstructed("message %d in stream %q is malformed: %w: if no relay sent it, delete it", a.sequence, r.name, a.err)
+		return bridge.Obstructed("message %d in stream %q is malformed: %w: if no relay sent it, delete it", a.sequence, r.name, a.err)
 	case a.After > position:
-		return carrier.Obstructed("stream %q lacks the source's positions %d to %d before message %d, as they expired or were deleted unread: %s",
+		return bridge.Obstructed("stream %q lacks the source's positions %d to %d before message %d, as they expired or were deleted unread: %s",
 			r.name, position+1, a.After, a.sequence, startOver)
 	case a.After < position:
 		return r.verifyRepeat(ctx, tx, a, position)
@@ -97,7 +97,7 @@ func (r *receiver) vet(ctx context.Context, tx *database.Tx, a arrival, position
 }
 
 // add puts a message's events in the batch, and moves the checkpoint past it.
-func (r *receiver) add(b *batch, a arrival, c *book.Checkpoint, history int64) {
+func (r *receiver) add(b *batch, a arrival, c *state.Checkpoint, history int64) {
 	for i := range a.Events {
 		e := &a.Events[i]
 		if e.Position <= c.Mark || !r.subset.has(e) {

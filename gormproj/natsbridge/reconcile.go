@@ -8,8 +8,8 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/projections/projections/gormproj/internal/book"
-	"github.com/projections/projections/gormproj/internal/carrier"
+	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/bridge"
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 )
@@ -20,7 +20,7 @@ const reconcileTime = 250 * time.Millisecond
 // reconcile moves the checkpoint over the messages that were published without its commit, as before
 // a crash or a failover, and reports whether it has come to the stream's end. Each must agree with the log,
 // and so must the checkpoint's own. If they have expired, their events are published again, and readers drop the repeats.
-func (s *sender) reconcile(ctx context.Context, tx *database.Tx, stream jetstream.Stream, c *book.Checkpoint) (done bool, err error) {
+func (s *sender) reconcile(ctx context.Context, tx *database.Tx, stream jetstream.Stream, c *state.Checkpoint) (done bool, err error) {
 	end := lastSequence(stream)
 	if end < c.Mark {
 		return false, s.shrunk(end, c.Mark)
@@ -76,6 +76,6 @@ func (s *sender) compare(ctx context.Context, tx *database.Tx, sequence int64, m
 }
 
 func (s *sender) diverged(sequence, position int64) error {
-	return carrier.Obstructed("message %d in stream %q differs from the log at position %d, so it is from another log, "+
+	return bridge.Obstructed("message %d in stream %q differs from the log at position %d, so it is from another log, "+
 		"or this one lost commits in a failover or a restore: %s", sequence, s.name, position, startOverAfterLoss)
 }

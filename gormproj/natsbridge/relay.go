@@ -10,8 +10,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/projections/projections/gormproj/internal/book"
-	"github.com/projections/projections/gormproj/internal/carrier"
+	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/bridge"
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 )
@@ -23,7 +23,7 @@ type relay struct{ link }
 
 func (r relay) Route() string { return fmt.Sprintf("to %q", r.name) }
 
-func (r relay) Open(log *eventlog.Log) carrier.Session { return &sender{link: r.link, log: log} }
+func (r relay) Open(log *eventlog.Log) bridge.Session { return &sender{link: r.link, log: log} }
 
 type sender struct {
 	link
@@ -59,13 +59,13 @@ func (s *sender) reach(ctx context.Context) error {
 		return nil
 	}
 	_, err := s.lookUp(ctx)
-	if carrier.IsObstacle(err) {
+	if bridge.IsObstacle(err) {
 		return nil // Carry reports it
 	}
 	return err
 }
 
-func (s *sender) Carry(ctx context.Context, tx *database.Tx, c *book.Checkpoint, history int64) error {
+func (s *sender) Carry(ctx context.Context, tx *database.Tx, c *state.Checkpoint, history int64) error {
 	if s.config == nil {
 		err := s.verifyStream(ctx, tx, c)
 		if err != nil || s.config == nil {
@@ -88,7 +88,7 @@ func (s *sender) Carry(ctx context.Context, tx *database.Tx, c *book.Checkpoint,
 }
 
 // verifyStream sets config once the checkpoint is at the stream's end, which may take several calls.
-func (s *sender) verifyStream(ctx context.Context, tx *database.Tx, c *book.Checkpoint) error {
+func (s *sender) verifyStream(ctx context.Context, tx *database.Tx, c *state.Checkpoint) error {
 	stream, err := s.lookUp(ctx)
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (s *sender) verifyStream(ctx context.Context, tx *database.Tx, c *book.Chec
 	}
 	config := &stream.CachedInfo().Config
 	if len(config.Subjects) == 0 || strings.ContainsAny(config.Subjects[0], "*>") {
-		return carrier.Obstructed("stream %q has the subjects %q: its first must be free of wildcards, for the relay to publish to", s.name, config.Subjects)
+		return bridge.Obstructed("stream %q has the subjects %q: its first must be free of wildcards, for the relay to publish to", s.name, config.Subjects)
 	}
 	s.config = config
 	return nil
@@ -125,14 +125,14 @@ const (
 )
 
 // publish sends the next message, moves the checkpoint past it, and tells how many events it has.
-func (s *sender) publish(ctx context.Context, c *book.Checkpoint, events []eventlog.Event, history int64) (int, error) {
+func (s *sender) publish(ctx context.Context, c *state.Checkpoint, events []eventlog.Event, history int64) (int, error) {
 	size := min(messageBytes, int(s.js.Conn().MaxPayload()))
 	if s.config.MaxMsgSize > 0 {
 		size = min(size, int(s.config.MaxMsgSize))
 	}
 	body, count, err := pack(events, c.Position, history, size-headerBytes)
 	if err != nil {
-		return 0, carrier.Obstructed("event %s at position %d is not JSON: %w", events[0].Name, events[0].Position, err)
+		return 0, bridge.Obstructed("event %s at position %d is not JSON: %w", events[0].Name, events[0].Position, err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
@@ -157,13 +157,13 @@ func (s *sender) refused(e *eventlog.Event, err error) error {
 	errors.As(err, &refusal)
 	switch {
 	case errors.Is(err, nats.ErrMaxPayload):
-		return carrier.Obstructed("event %s at position %d has %d bytes, too many for the broker's max_payload of %d: raise that, or redact the event", e.Name, e.Position, e.Size, s.js.Conn().MaxPayload())
+		return bridge.Obstructed("event %s at position %d has %d bytes, too many for the broker's max_payload of %d: raise that, or redact the event", e.Name, e.Position, e.Size, s.js.Conn().MaxPayload())
 	case refusal != nil && refusal.ErrorCode == codeTooLarge:
-		return carrier.Obstructed("event %s at position %d has %d bytes, too many for stream %q's message size of %d: raise that, or redact the event", e.Name, e.Position, e.Size, s.name, s.config.MaxMsgSize)
+		return bridge.Obstructed("event %s at position %d has %d bytes, too many for stream %q's message size of %d: raise that, or redact the event", e.Name, e.Position, e.Size, s.name, s.config.MaxMsgSize)
 	case refusal != nil && (refusal.ErrorCode == codeAccountFull || refusal.ErrorCode == codeServerFull):
-		return carrier.Obstructed("the broker has no storage left for stream %q's event at position %d: %w: free some, or raise the account's or the server's limit", s.name, e.Position, err)
+		return bridge.Obstructed("the broker has no storage left for stream %q's event at position %d: %w: free some, or raise the account's or the server's limit", s.name, e.Position, err)
 	case refusal != nil && refusal.ErrorCode == codeStoreFailed:
-		return carrier.Obstructed("stream %q cannot store the event at position %d: %w", s.name, e.Position, err)
+		return bridge.Obstructed("stream %q cannot store the event at position %d: %w", s.name, e.Position, err)
 	}
 	return s.wrap(fmt.Errorf("publish position %d: %w", e.Position, err))
 }

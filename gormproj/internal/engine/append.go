@@ -8,10 +8,10 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
+	"github.com/projections/projections/gormproj/internal/apply"
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
-	"github.com/projections/projections/gormproj/internal/fold"
 )
 
 // Record is an event on its way into the log. Only an imported one brings its own ID and Time.
@@ -32,7 +32,7 @@ func Write(tx *gorm.DB, kind eventlog.Kind, records []Record) error {
 		return tx.Error
 	}
 	ctx := tx.Statement.Context
-	if inListener, liveOnly := fold.Caller(ctx); inListener && !liveOnly {
+	if inListener, liveOnly := apply.InListener(ctx); inListener && !liveOnly {
 		return errors.New("a rebuild would run this listener, and add the event again: mark the listener IgnoreOnRebuild")
 	}
 	carried := carriedBy(tx)

@@ -13,19 +13,19 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
+	"github.com/projections/projections/gormproj/internal/apply"
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect/dialects"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
-	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/plan"
-	"github.com/projections/projections/gormproj/internal/runner"
+	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/schema"
 )
 
 // Config is the public configuration, with the defaults filled in.
 type Config struct {
-	runner.Settings
+	projection.Settings
 	Events                           []event.Type
 	Now                              func() time.Time
 	SynchronousTimeout, PublishGrace time.Duration
@@ -34,13 +34,13 @@ type Config struct {
 // Engine is safe for concurrent use.
 type Engine struct {
 	config Config
-	env    *runner.Env
+	env    *projection.Env
 	plugin *plugin
 	writer eventlog.Writer
 	wake   chan struct{} // events have committed here
 	look   chan struct{} // another process has news
 
-	projections atomic.Pointer[[]*runner.Projection]
+	projections atomic.Pointer[[]*projection.Projection]
 	phase       atomic.Int32
 	notifying   atomic.Bool
 
@@ -78,9 +78,9 @@ func New(root *gorm.DB, config Config) (*Engine, error) {
 	db := database.Open(root, installed.pool, d, config.TakeoverAfter)
 	e := &Engine{config: config, plugin: installed, wake: make(chan struct{}, 1), look: make(chan struct{}, 1)}
 	e.writer = eventlog.Writer{Dialect: d, Committed: installed.committed}
-	e.env = &runner.Env{Settings: config.Settings, Process: uuid.NewString(), DB: db, Registry: registry, Log: eventlog.Open(db)}
+	e.env = &projection.Env{Settings: config.Settings, Process: uuid.NewString(), DB: db, Registry: registry, Log: eventlog.Open(db)}
 	e.env.Feed = eventlog.NewFeed(db, registry, func() bool { return e.env.Tracer() != nil })
-	e.projections.Store(new([]*runner.Projection))
+	e.projections.Store(new([]*projection.Projection))
 
 	ctx, cancel := context.WithTimeout(context.Background(), config.TakeoverAfter)
 	defer cancel()
@@ -118,9 +118,9 @@ func (e *Engine) compile(definitions []plan.Definition) error {
 	}
 	// Upstreams come first, so that whatever goes through them in order follows the data.
 	slices.SortStableFunc(plans, func(a, b *plan.Plan) int { return len(a.Chain) - len(b.Chain) })
-	projections := make([]*runner.Projection, len(plans))
+	projections := make([]*projection.Projection, len(plans))
 	for i, p := range plans {
-		projections[i] = runner.New(e.env, p)
+		projections[i] = projection.New(e.env, p)
 	}
 	for _, p := range projections {
 		for _, upstream := range p.Plan.Upstreams() {
@@ -133,13 +133,13 @@ func (e *Engine) compile(definitions []plan.Definition) error {
 }
 
 // Projections returns the registered projections, upstreams first.
-func (e *Engine) Projections() []*runner.Projection { return *e.projections.Load() }
+func (e *Engine) Projections() []*projection.Projection { return *e.projections.Load() }
 
 // DB returns the engine's database.
 func (e *Engine) DB() *database.DB { return e.env.DB }
 
 // Observe sets the observer, at any time, until stop is called. It fails if there is one already.
-func (e *Engine) Observe(o *runner.Observer) (stop func(), ok bool) {
+func (e *Engine) Observe(o *projection.Observer) (stop func(), ok bool) {
 	return func() { e.env.Observer.CompareAndSwap(o, nil) }, e.env.Observer.CompareAndSwap(nil, o)
 }
 
@@ -160,22 +160,22 @@ func about(name string, err error) error {
 }
 
 // Find returns the named projection, which need not be registered here.
-func (e *Engine) Find(name string) *runner.Projection {
+func (e *Engine) Find(name string) *projection.Projection {
 	for _, p := range e.Projections() {
 		if p.Name == name {
 			return p
 		}
 	}
-	return runner.Known(e.env, name)
+	return projection.Unregistered(e.env, name)
 }
 
 // downstreams returns the projections that p feeds, at any depth, nearest first.
-func (e *Engine) downstreams(p *runner.Projection) []*runner.Projection {
-	return slices.DeleteFunc(slices.Clone(e.Projections()), func(other *runner.Projection) bool { return !slices.Contains(other.Upstreams, p) })
+func (e *Engine) downstreams(p *projection.Projection) []*projection.Projection {
+	return slices.DeleteFunc(slices.Clone(e.Projections()), func(other *projection.Projection) bool { return !slices.Contains(other.Upstreams, p) })
 }
 
 func notInListener(ctx context.Context, operation string) error {
-	if inListener, _ := fold.Caller(ctx); inListener {
+	if inListener, _ := apply.InListener(ctx); inListener {
 		return fmt.Errorf("gormproj: %s inside a listener would wait for that listener: call it from elsewhere", operation)
 	}
 	return nil

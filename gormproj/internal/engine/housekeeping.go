@@ -6,20 +6,21 @@ import (
 	"sync"
 	"time"
 
-	"github.com/projections/projections/gormproj/internal/book"
+	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/supervisor"
 )
 
-// keepHouse does what can wait, and is simply done next time if it fails.
+// housekeeping does what can wait, and is simply done next time if it fails.
 // Each chore has a goroutine, so that a slow one holds up no heartbeat.
-func (e *Engine) keepHouse(ctx context.Context) {
+func (e *Engine) housekeeping(ctx context.Context, supervisors []*supervisor.Supervisor) {
 	var chores sync.WaitGroup
 	defer chores.Wait()
 	every := func(interval time.Duration, chore func(context.Context) error) {
 		chores.Go(func() { e.repeat(ctx, interval, chore) })
 	}
-	every(book.Heartbeat, func(ctx context.Context) error { return book.Beat(ctx, e.env.DB, e.env.Process, e.env.Log.Head()) })
-	every(book.Heartbeat, e.env.Log.Vacuum)
-	every(max(e.config.StallAfter()/16, 10*time.Millisecond), e.shareStalls)
+	every(state.Heartbeat, func(ctx context.Context) error { return state.Beat(ctx, e.env.DB, e.env.Process, e.env.Log.Head()) })
+	every(state.Heartbeat, e.env.Log.Vacuum)
+	every(max(e.config.StallAfter()/16, 10*time.Millisecond), func(ctx context.Context) error { return shareStalls(ctx, supervisors) })
 	every(min(max(e.config.PublishGrace/2, time.Millisecond), time.Minute), func(ctx context.Context) error {
 		return e.env.Log.Prune(ctx, e.config.PublishGrace)
 	})
@@ -40,10 +41,10 @@ func (e *Engine) repeat(ctx context.Context, interval time.Duration, chore func(
 	}
 }
 
-func (e *Engine) shareStalls(ctx context.Context) error {
+func shareStalls(ctx context.Context, supervisors []*supervisor.Supervisor) error {
 	var problems []error
-	for _, p := range e.Projections() {
-		problems = append(problems, p.ShareStall(ctx))
+	for _, s := range supervisors {
+		problems = append(problems, s.ShareStall(ctx))
 	}
 	return errors.Join(problems...)
 }

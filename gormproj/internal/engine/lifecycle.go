@@ -8,7 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/projections/projections/gormproj/internal/book"
+	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/supervisor"
 )
 
 // CheckAtStart makes Start fail if check does.
@@ -39,15 +40,17 @@ func (e *Engine) Start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var supervisors []*supervisor.Supervisor
 	var problems []error
 	for _, p := range e.Projections() {
-		problems = append(problems, about(p.Name, p.Join(ctx, head)))
+		s, err := supervisor.Join(ctx, p, head)
+		supervisors, problems = append(supervisors, s), append(problems, about(p.Name, err))
 	}
 	if err := errors.Join(problems...); err != nil {
-		_ = book.Leave(ctx, e.env.DB, e.env.Process, head) // or else its presence runs out
+		_ = state.Leave(ctx, e.env.DB, e.env.Process, head) // or else its presence runs out
 		return err
 	}
-	e.launch()
+	e.launch(supervisors)
 	return nil
 }
 
@@ -60,7 +63,7 @@ func (e *Engine) prepare(ctx context.Context) error {
 		problems = append(problems, check())
 	}
 	for _, p := range e.Projections() {
-		problems = append(problems, about(p.Name, p.Prepare(ctx)))
+		problems = append(problems, about(p.Name, supervisor.Prepare(ctx, p)))
 	}
 	return errors.Join(problems...)
 }
@@ -68,15 +71,15 @@ func (e *Engine) prepare(ctx context.Context) error {
 // stopGrace is how long work in hand has to commit before it is rolled back.
 const stopGrace = 5 * time.Second
 
-func (e *Engine) launch() {
+func (e *Engine) launch(supervisors []*supervisor.Supervisor) {
 	working, abort := context.WithCancel(context.Background())
 	stopping, stop := context.WithCancel(working)
 	var running sync.WaitGroup
-	running.Go(func() { e.watch(stopping) })
+	running.Go(func() { e.watch(stopping, supervisors) })
 	running.Go(func() { e.listen(stopping) })
-	running.Go(func() { e.keepHouse(stopping) })
-	for _, p := range e.Projections() {
-		p.Launch(working, stopping, &running)
+	running.Go(func() { e.housekeeping(stopping, supervisors) })
+	for _, s := range supervisors {
+		s.Launch(working, stopping, &running)
 	}
 	e.phase.Store(started)
 	e.plugin.subscribe(e, true)
@@ -96,7 +99,7 @@ func (e *Engine) launch() {
 		}
 		// Events committed until now were live. If this fails, the last heartbeat tells nearly as much.
 		_, _ = e.env.Log.Drain(working)
-		_ = book.Leave(working, e.env.DB, e.env.Process, e.env.Log.Head())
+		_ = state.Leave(working, e.env.DB, e.env.Process, e.env.Log.Head())
 		return nil
 	}
 }

@@ -9,15 +9,16 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/projections/projections/gormproj/internal/apply"
 	"github.com/projections/projections/gormproj/internal/dialect"
-	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/plan"
-	"github.com/projections/projections/gormproj/internal/runner"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/store"
 )
 
 // Owner returns the projection whose model type is t.
-func (e *Engine) Owner(t reflect.Type) (*runner.Projection, error) {
+func (e *Engine) Owner(t reflect.Type) (*projection.Projection, error) {
 	for _, p := range e.Projections() {
 		if p.Plan.Model == t {
 			return p, nil
@@ -52,9 +53,9 @@ func (e *Engine) Read(ctx context.Context, t reflect.Type, fn func(Reading) erro
 	if err != nil {
 		return err
 	}
-	db, inside := e.env.DB, fold.Within(ctx)
-	if position, waiting := p.FirstCatchUp(); waiting && (inside == nil || inside.Plan != p.Plan) {
-		if err := await(ctx, position, p); errors.Is(err, runner.ErrNotFound) {
+	db, inside := e.env.DB, apply.ListenerOf(ctx)
+	if position, waiting := p.WarmingUp(); waiting && (inside == nil || inside.Plan != p.Plan) {
+		if err := await(ctx, position, p); errors.Is(err, projection.ErrNotFound) {
 			return errors.New(err.Error()) // to a reader, that would mean that there is no such model
 		} else if err != nil {
 			return err
@@ -65,7 +66,7 @@ func (e *Engine) Read(ctx context.Context, t reflect.Type, fn func(Reading) erro
 			return about(p.Name, err)
 		}
 	}
-	r := Reading{p.Plan, p.Store().(store.Searchable), db.DB, func() (*gorm.DB, error) { return db.Gorm(ctx), nil }}
+	r := Reading{p.Plan, p.Store(state.Live).(store.Searchable), db.DB, func() (*gorm.DB, error) { return db.Gorm(ctx), nil }}
 	switch {
 	case inside != nil && inside.Tx.DB.DB == db.DB:
 		r.Querier, r.gorm = inside.Tx, func() (*gorm.DB, error) { return inside.Tx.Gorm(ctx) }

@@ -7,9 +7,10 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
-	"github.com/projections/projections/gormproj/internal/runner"
+	"github.com/projections/projections/gormproj/internal/projection"
 )
 
 // Redact rewrites an aggregate's events, and returns how many there are.
@@ -28,8 +29,8 @@ func (e *Engine) Redact(ctx context.Context, aggregateID any, edit func(*Record)
 	e.config.Logger.InfoContext(ctx, "redacted", "events", len(positions), "first", positions[0], "last", positions[len(positions)-1])
 	all, err := e.All(ctx)
 	for _, p := range all {
-		if failure := p.Redacted(ctx, positions); !errors.Is(failure, runner.ErrNotFound) {
-			err = errors.Join(err, about(p.Name, failure))
+		if problem := deadletter.Redact(ctx, p, positions); !errors.Is(problem, projection.ErrNotFound) {
+			err = errors.Join(err, about(p.Name, problem))
 		}
 	}
 	return len(positions), err

@@ -8,13 +8,16 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/projections/projections/gormproj/internal/book"
+	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/plan"
-	"github.com/projections/projections/gormproj/internal/runner"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/replay"
+	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/supervisor"
 )
 
 // Steer runs an operation on the named projection.
-func (e *Engine) Steer(ctx context.Context, operation, name string, fn func(*runner.Projection) error) error {
+func (e *Engine) Steer(ctx context.Context, operation, name string, fn func(*projection.Projection) error) error {
 	if err := notInListener(ctx, operation); err != nil {
 		return err
 	}
@@ -22,25 +25,25 @@ func (e *Engine) Steer(ctx context.Context, operation, name string, fn func(*run
 }
 
 // SteerRegistered is Steer for an operation that runs the projection's code.
-func (e *Engine) SteerRegistered(ctx context.Context, operation, name string, fn func(*runner.Projection) error) error {
-	return e.Steer(ctx, operation, name, func(p *runner.Projection) error {
+func (e *Engine) SteerRegistered(ctx context.Context, operation, name string, fn func(*projection.Projection) error) error {
+	return e.Steer(ctx, operation, name, func(p *projection.Projection) error {
 		if p.Plan == nil {
-			return fmt.Errorf("%w: %s needs it registered in this process", runner.ErrNotFound, operation)
+			return fmt.Errorf("%w: %s needs it registered in this process", projection.ErrNotFound, operation)
 		}
 		return fn(p)
 	})
 }
 
 // All returns the registered projections and those that only the database knows, by name.
-func (e *Engine) All(ctx context.Context) ([]*runner.Projection, error) {
-	s, err := book.Look(ctx, e.env.DB, e.env.Log.Tip().Tip)
+func (e *Engine) All(ctx context.Context) ([]*projection.Projection, error) {
+	s, err := state.TakeSurvey(ctx, e.env.DB, e.env.Log.Tip().Tip)
 	if err != nil {
 		return nil, fmt.Errorf("gormproj: %w", err)
 	}
 	for _, p := range e.Projections() {
-		s.Projections[p.Name] = book.Summary{}
+		s.Projections[p.Name] = state.Summary{}
 	}
-	var all []*runner.Projection
+	var all []*projection.Projection
 	for _, name := range slices.Sorted(maps.Keys(s.Projections)) {
 		all = append(all, e.Find(name))
 	}
@@ -48,14 +51,14 @@ func (e *Engine) All(ctx context.Context) ([]*runner.Projection, error) {
 }
 
 // reachable leaves out the in-memory projections of an engine that has not started.
-func (e *Engine) reachable(projections []*runner.Projection) []*runner.Projection {
-	return slices.DeleteFunc(projections, func(p *runner.Projection) bool { return p.Volatile() && e.phase.Load() != started })
+func (e *Engine) reachable(projections []*projection.Projection) []*projection.Projection {
+	return slices.DeleteFunc(projections, func(p *projection.Projection) bool { return p.InMemory() && e.phase.Load() != started })
 }
 
 // Rebuild rebuilds p and then its downstreams, whose copies of its models would otherwise stay as they were.
-func (e *Engine) Rebuild(ctx context.Context, p *runner.Projection, request runner.Request) error {
-	chain := append([]*runner.Projection{p}, e.reachable(e.downstreams(p))...)
-	requests := make([]runner.Request, len(chain))
+func (e *Engine) Rebuild(ctx context.Context, p *projection.Projection, request replay.Request) error {
+	chain := append([]*projection.Projection{p}, e.reachable(e.downstreams(p))...)
+	requests := make([]replay.Request, len(chain))
 	for i, member := range chain {
 		requests[i] = request
 		if member != p {
@@ -64,14 +67,14 @@ func (e *Engine) Rebuild(ctx context.Context, p *runner.Projection, request runn
 				requests[i].Key = nil
 			}
 		}
-		if err := member.CanRebuild(requests[i]); err != nil {
+		if err := replay.Check(member, requests[i]); err != nil {
 			return inChain(p, member, err)
 		}
 	}
 	ids := make([]int64, len(chain))
 	for i, member := range chain {
 		var err error
-		if ids[i], err = member.RequestRebuild(ctx, requests[i]); err != nil {
+		if ids[i], err = replay.StartOrJoin(ctx, member, requests[i]); err != nil {
 			return inChain(p, member, err)
 		}
 	}
@@ -82,13 +85,13 @@ func (e *Engine) Rebuild(ctx context.Context, p *runner.Projection, request runn
 	defer helpers.Wait()
 	defer dismiss()
 	for _, member := range chain {
-		helpers.Go(func() { member.Help(helping) })
+		helpers.Go(func() { supervisor.Help(helping, member) })
 	}
 	for i, member := range chain {
-		err := member.AwaitRebuild(ctx, ids[i])
-		if errors.Is(err, runner.ErrHalted) {
+		err := replay.Await(ctx, member, ids[i])
+		if errors.Is(err, projection.ErrHalted) {
 			for j := len(chain) - 1; j >= i; j-- {
-				err = errors.Join(err, chain[j].Abandon(ctx, book.Rebuild, ids[j]))
+				err = errors.Join(err, replay.Abandon(ctx, chain[j], state.Rebuild, ids[j]))
 			}
 		}
 		if err != nil {
@@ -96,14 +99,14 @@ func (e *Engine) Rebuild(ctx context.Context, p *runner.Projection, request runn
 		}
 	}
 	for _, member := range chain {
-		if err := member.FollowUpstreams(ctx); err != nil {
+		if err := deadletter.FollowOnce(ctx, member); err != nil {
 			return inChain(p, member, err)
 		}
 	}
 	return nil
 }
 
-func inChain(p, member *runner.Projection, err error) error {
+func inChain(p, member *projection.Projection, err error) error {
 	if member == p || err == nil {
 		return err
 	}
@@ -111,19 +114,19 @@ func inChain(p, member *runner.Projection, err error) error {
 }
 
 // Resolve retries or discards a dead letter, retries what was parked behind it, and has the downstreams follow.
-func (e *Engine) Resolve(ctx context.Context, p *runner.Projection, id string, discard bool) error {
-	letter, err := p.Letter(ctx, id)
+func (e *Engine) Resolve(ctx context.Context, p *projection.Projection, id string, discard bool) error {
+	letter, err := deadletter.Find(ctx, p, id)
 	if err != nil {
 		return err
 	}
 	if discard {
-		if err := p.Discard(ctx, id); err != nil {
+		if err := deadletter.Discard(ctx, p, letter); err != nil {
 			return err
 		}
 	}
-	problems := []error{p.Retry(ctx, letter, false)}
+	problems := []error{deadletter.Retry(ctx, p, letter)}
 	for _, downstream := range e.reachable(e.downstreams(p)) {
-		if err := downstream.Retry(ctx, letter, true); !errors.Is(err, runner.ErrNotFound) {
+		if err := deadletter.RetryCopy(ctx, downstream, letter); !errors.Is(err, projection.ErrNotFound) {
 			problems = append(problems, inChain(p, downstream, err))
 		}
 	}

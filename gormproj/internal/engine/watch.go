@@ -4,8 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/projections/projections/gormproj/internal/book"
 	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/supervisor"
 )
 
 // signal never blocks. It is only a hint: without it the news arrives at the next poll.
@@ -18,7 +19,8 @@ func signal(c chan struct{}) {
 
 // watch numbers committed events, and tells the projections what has changed.
 // When nothing has, it costs one query a poll, however many they are.
-func (e *Engine) watch(ctx context.Context) {
+func (e *Engine) watch(ctx context.Context, supervisors []*supervisor.Supervisor) {
+	survey := func(ctx context.Context) error { return e.survey(ctx, supervisors) }
 	poll := time.NewTicker(e.config.PollInterval)
 	defer poll.Stop()
 	monitor := &e.env.Numbering
@@ -33,9 +35,9 @@ func (e *Engine) watch(ctx context.Context) {
 		case <-e.env.Log.Hints():
 			step = e.env.Log.FollowHint
 		case <-e.look:
-			step = e.survey
+			step = survey
 		case <-poll.C:
-			step = e.survey
+			step = survey
 		}
 		monitor.Busy()
 		err := step(ctx)
@@ -57,9 +59,9 @@ func (e *Engine) number(ctx context.Context) error {
 	return err
 }
 
-func (e *Engine) survey(ctx context.Context) error {
+func (e *Engine) survey(ctx context.Context, supervisors []*supervisor.Supervisor) error {
 	tip := e.env.Log.Tip()
-	s, err := book.Look(ctx, e.env.DB, tip.Tip)
+	s, err := state.TakeSurvey(ctx, e.env.DB, tip.Tip)
 	if err != nil {
 		return err
 	}
@@ -68,8 +70,8 @@ func (e *Engine) survey(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, p := range e.Projections() {
-		if err := p.Surveyed(ctx, tip.Epoch, s); err != nil {
+	for _, supervised := range supervisors {
+		if err := supervised.Surveyed(ctx, tip.Epoch, s); err != nil {
 			return err
 		}
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
-	"github.com/projections/projections/gormproj/internal/pulse"
+	"github.com/projections/projections/gormproj/internal/broadcast"
 )
 
 // ErrRewound means that the database restarted, failed over or was restored during some work, so what the
@@ -31,7 +31,7 @@ type Tip struct {
 // Log is the numbered sequence of committed events. It is safe for concurrent use.
 type Log struct {
 	// Grew fires when the Tip has changed, and Rewound when its Epoch has.
-	Grew, Rewound pulse.Pulse
+	Grew, Rewound broadcast.Signal
 
 	db  *database.DB
 	tip atomic.Pointer[Tip]

@@ -1,257 +1,220 @@
+// Package fold is the kernel. It takes events and loaded models, calls a projection's
+// listeners, and gives changed models and published states. It does no I/O, and knows
+// nothing of transactions, checkpoints or dead letters.
 package fold
 
 import (
-	"context"
 	"fmt"
 	"strconv"
-	"time"
+	"sync/atomic"
 
 	"gorm.io/gorm"
 
-	"github.com/projections/projections/gormproj/internal/book"
-	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/deep"
+	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/shape"
 )
 
-// visit is one message's passage through the app's code.
-type visit struct {
-	*Folder
-	stage   *stage
-	message *message
-	tx      *database.Tx
-	// listening becomes the event's own context, with a deadline, when a listener first asks for it.
-	listening context.Context
-	began     time.Time
-	cancel    context.CancelFunc
-
-	// The unit and the code that are running, for blame.
-	at   int
-	site string
+// Host gives the app's code what the kernel does not have: a context and a database handle.
+// It is not called for a listener that takes only an event and a model.
+type Host interface {
+	// Enter sets call.Context, and call.Tx if the listener takes one. leave is called when the listener has returned.
+	Enter(step plan.Step, call *listener.Call) (leave func(), err error)
+	// Hook calls one of a model's GORM hooks, on behalf of the event.
+	Hook(e *eventlog.Event, hook func(*gorm.DB) error) error
 }
 
-// fold runs a message's listeners on each of its models.
-func (f *Folder) fold(listening context.Context, tx *database.Tx, s *stage, m *message) error {
-	v := &f.visit
-	*v = visit{Folder: f, stage: s, message: m, tx: tx, listening: listening}
-	if err := v.conclude(v.run()); err != nil {
-		return err
+// Folder folds messages into one projection's models. It is not safe for
+// concurrent use. After an error the models are in no defined state, and must be cleared.
+type Folder struct {
+	Plan   *plan.Plan
+	Models Models
+	Host   Host
+	// Evaluate asks the database what it would store, for the few values whose fate only it knows.
+	Evaluate shape.Evaluator
+	// Publish, if set, gets each state of a model.
+	Publish func(State)
+	// ModelsOnly leaves out the listeners that take no model.
+	ModelsOnly bool
+	// KeepCauses makes each changed Model remember its Cause. Models with hooks always do.
+	KeepCauses bool
+
+	// Where Fold stands, so that an error or a panic can be blamed.
+	message *Message
+	target  int
+	site    string
+	running atomic.Pointer[listener.Listener]
+
+	call listener.Call // reused, to spare an allocation for each listener
+}
+
+// Fold calls the message's listeners on each of its targets. Its error is an *Error.
+func (f *Folder) Fold(m *Message) error {
+	f.message, f.target, f.site = m, 0, ""
+	if err := f.fold(m); err != nil {
+		return f.Interrupt(err)
 	}
-	if m.route.Folds && !s.own {
-		return f.publish(s, m)
-	}
-	if (f.Careful || f.lent) && (m.lead || len(m.units) > 0) {
-		s.last = blame{s, *m, 0}
-	}
+	f.message = nil
 	return nil
 }
 
-// conclude ends the visit, and makes a Failure of its error.
-func (v *visit) conclude(err error) error {
-	m := v.message
-	v.message = nil
-	if v.cancel != nil {
-		v.cancel()
-		if took := time.Since(v.began); took > v.Overrun {
-			if err == nil {
-				v.at = 0
-			}
-			err = overrun{took.Round(time.Millisecond), err}
-		}
-	}
-	if err == nil {
+// Interrupt blames cause, such as a panic, on the work that Fold was doing. It returns nil if there was none.
+func (f *Folder) Interrupt(cause error) error {
+	if f.message == nil {
 		return nil
 	}
-	if v.site != "" {
-		err = fmt.Errorf("%s: %w", v.site, err)
+	work := f.work()
+	f.message = nil
+	if f.site != "" {
+		cause = fmt.Errorf("%s: %w", f.site, cause)
 	}
-	return v.failure(blame{v.stage, *m, v.at}, err)
+	return &Error{work, cause}
 }
 
-// guard runs work that calls the app's code, and blames a panic on the message that it was at.
-func (f *Folder) guard(work func() error) error {
-	var err error
-	crash := isolate(func() error { err = work(); return nil })
-	f.running.Store(nil)
-	switch {
-	case crash == nil:
-		return err
-	case f.visit.message != nil:
-		err = f.visit.conclude(crash)
-	case f.Careful && f.own.last.stage != nil:
-		err = f.BlameLatest(crash)
-	default:
-		err = &Failure{Err: crash}
-	}
-	f.endSpan(err)
-	return err
+func (f *Folder) work() Work { return Work{f.Plan, *f.message, f.target} }
+
+// Runs reports whether the Folder calls the listener for an event in that mode.
+func (f *Folder) Runs(l *listener.Listener, mode listener.Mode) bool {
+	return mode < l.SkipFrom && (l.Model != nil || !f.ModelsOnly)
 }
 
-// RunningListener returns the place of the listener that is running, or "". Any goroutine may call it.
-func (f *Folder) RunningListener() string {
+// LastListener returns the place of the listener that was called last since Idle, or "". Any goroutine may call it.
+func (f *Folder) LastListener() string {
 	if l := f.running.Load(); l != nil {
 		return l.Site
 	}
 	return ""
 }
 
-func (v *visit) run() error {
-	m := v.message
-	v.call = listener.Call{Event: m.event, Value: m.value, Deleted: m.from != nil && m.from.deleted}
-	for _, step := range m.route.Steps {
-		if step.Model == nil {
-			if v.at = 0; m.lead && v.runs(v.stage, step.Listener, m.mode) {
-				v.call.Model, v.call.Mode = nil, m.mode
-				if err := v.invoke(step); err != nil {
-					return err
-				}
-			}
-			continue
-		}
-		for v.at = 0; v.at < len(m.units); v.at++ {
-			if u := &m.units[v.at]; v.runs(v.stage, step.Listener, u.mode) {
-				if err := v.change(step, u); err != nil {
-					return err
-				}
-			}
+// Idle tells the Folder that the caller has turned to other work.
+func (f *Folder) Idle() { f.running.Store(nil) }
+
+func (f *Folder) fold(m *Message) error {
+	f.call = listener.Call{Event: m.Event, Value: m.Value, Deleted: m.Origin != nil && m.Origin.Deleted, Keys: f.Plan}
+	for _, step := range m.Route.Steps {
+		if err := f.runStep(step, m); err != nil {
+			return err
 		}
 	}
-	v.site = ""
-	for v.at = 0; v.at < len(m.units) && m.route.Folds; v.at++ {
-		if err := v.finish(&m.units[v.at]); err != nil {
+	if !m.Route.Folds {
+		return nil
+	}
+	for i, target := range m.Targets {
+		f.target, f.site = i, ""
+		if err := f.finish(target); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// change runs one listener on one model.
-func (v *visit) change(step plan.Step, u *unit) (err error) {
-	e := u.entry
-	if !e.open {
-		e.open, e.existed, e.doomed = true, e.model != nil, false
-		if !e.existed {
-			v.site = v.stage.InitLabel
-			e.model, err = v.stage.NewModel(e.key)
-		} else if hooks := v.stage.Shape.Hooks; hooks != nil {
-			err = v.hook(func(tx *gorm.DB) error { return hooks.Found(tx, e.model) })
+// runStep calls one listener: for each target if it takes the model, and otherwise once.
+func (f *Folder) runStep(step plan.Step, m *Message) error {
+	if step.Model == nil {
+		if !m.Lead || !f.Runs(step.Listener, m.Mode) {
+			return nil
 		}
+		f.target, f.call.Model, f.call.Mode, f.call.Key = 0, nil, m.Mode, nil
+		if f.Plan.Shape == nil && len(m.Targets) > 0 {
+			f.call.Key = &m.Targets[0].Key
+		}
+		return f.invoke(step)
+	}
+	for i := range m.Targets {
+		if !f.Runs(step.Listener, m.Targets[i].Mode) {
+			continue
+		}
+		f.target = i
+		if err := f.runOnModel(step, &m.Targets[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *Folder) runOnModel(step plan.Step, target *Target) error {
+	model := target.Model
+	if !model.open {
+		if err := f.open(model); err != nil {
+			return err
+		}
+	}
+	model.deleting = model.deleting || step.Delete
+	f.call.Model, f.call.Mode, f.call.Key = model.Value, target.Mode, &target.Key
+	if err := f.invoke(step); err != nil {
+		return err
+	}
+	return f.Plan.CheckKey(model.Value, model.Key)
+}
+
+// open readies a model for an event's first listener, and creates it if it is absent.
+func (f *Folder) open(model *Model) (err error) {
+	model.open, model.existed, model.deleting = true, model.Value != nil, false
+	if !model.existed {
+		f.site = f.Plan.InitLabel
+		model.Value, err = f.Plan.NewModel(model.Key)
+		return err
+	}
+	if hooks := f.Plan.Shape.Hooks; hooks != nil {
+		return f.hook(func(tx *gorm.DB) error { return hooks.Found(tx, model.Value) })
+	}
+	return nil
+}
+
+func (f *Folder) invoke(step plan.Step) error {
+	f.site = step.Label
+	if f.running.Load() != step.Listener { // loading is far cheaper than storing
+		f.running.Store(step.Listener)
+	}
+	if step.Context || step.Gorm || step.Model == nil {
+		leave, err := f.Host.Enter(step, &f.call)
 		if err != nil {
 			return err
 		}
-	}
-	e.doomed = e.doomed || step.Delete
-	v.call.Model, v.call.Mode = e.model, u.mode
-	if err := v.invoke(step); err != nil {
-		return err
-	}
-	return v.stage.CheckKey(e.model, e.key)
-}
-
-func (v *visit) invoke(step plan.Step) (err error) {
-	v.site, v.call.Keys, v.call.Key = step.Label, v.stage.Plan, nil
-	if v.running.Load() != step.Listener {
-		v.running.Store(step.Listener)
-	}
-	if v.at < len(v.message.units) && (step.Model != nil || v.stage.Shape == nil) {
-		v.call.Key = &v.message.units[v.at].key
-	}
-	if step.Context || step.Gorm || step.Model == nil {
-		inside := v.enter(step.LiveOnly())
-		defer inside.leave()
-		if v.call.Context = inside; step.Gorm {
-			v.lent = true
-			if v.call.Tx, err = v.tx.Gorm(inside); err != nil {
-				return internal{err}
-			}
-		}
+		defer leave()
 	}
 	if step.LiveOnly() {
-		return callLiveOnly(step, &v.call)
+		return callLiveOnly(step, &f.call)
 	}
-	return step.Call(&v.call)
+	return step.Call(&f.call)
 }
 
-// finish ends the event's work on a model, which is then saved or deleted.
-func (v *visit) finish(u *unit) error {
-	e, s := u.entry, v.stage
-	if !e.open { // every listener was skipped
-		u.entry = nil
+// finish ends an event's work on a model. It makes the model what saving
+// and loading would make it, so that no listener can tell that it was cached.
+func (f *Folder) finish(target Target) error {
+	model := target.Model
+	if !model.open { // every listener was skipped
 		return nil
 	}
-	e.open = false
-	if e.doomed && !e.existed {
-		e.model, u.entry = nil, nil
+	model.open = false
+	if model.deleting && !model.existed {
+		model.Value = nil
 		return nil
 	}
-	micros := v.message.event.Micros
-	if hooks := s.Shape.Hooks; hooks != nil {
-		if err := v.hook(func(tx *gorm.DB) error { return hooks.Before(tx, e.model, e.change()) }); err != nil {
-			return err
-		}
-		if err := s.CheckKey(e.model, u.key); err != nil {
-			return err
-		}
-	}
-	if err := s.Shape.Settle(e.model, micros, s.evaluate); err != nil {
+	if err := f.beforeSave(model); err != nil {
 		return err
 	}
-	if e.doomed {
-		e.final, e.model = e.model, nil
+	event := f.message.Event
+	if err := f.Plan.Shape.Settle(model.Value, event.Micros, f.Evaluate); err != nil {
+		return err
 	}
-	s.touch(e, v.message.event.Size)
-	if v.Careful || s.Shape.Hooks != nil {
-		e.blame = &blame{s, *v.message, v.at}
+	if f.Publish != nil {
+		f.publish(target)
 	}
-	return nil
-}
-
-func (e *entry) change() shape.Change {
-	switch {
-	case e.doomed:
-		return shape.Deleted
-	case e.existed:
-		return shape.Updated
+	if model.deleting {
+		model.final, model.Value = model.Value, nil
 	}
-	return shape.Created
-}
-
-// hook calls a GORM hook. Only for the live rows may it reach the database,
-// or its writes would be repeated by every copy.
-func (v *visit) hook(call func(*gorm.DB) error) error {
-	v.site = "GORM hook"
-	inside := v.enter(false)
-	defer inside.leave()
-	if !v.stage.own || v.Name != book.Live {
-		return call(v.tx.DB.Gorm(inside).Session(&gorm.Session{DryRun: true, SkipDefaultTransaction: true}))
-	}
-	tx, err := v.tx.Gorm(inside)
-	if err != nil {
-		return internal{err}
-	}
-	return call(tx)
-}
-
-// publish hands the models that a message has changed to the stages downstream.
-func (f *Folder) publish(s *stage, m *message) error {
-	for _, u := range m.units {
-		if u.entry == nil {
-			continue
-		}
-		state := u.entry.final
-		if !u.entry.doomed {
-			state = deep.Copy(u.entry.model)
-		}
-		from := &origin{s.Plan, m.path() + "/" + strconv.Quote(s.Name) + ":" + strconv.Quote(u.key), u.entry.doomed}
-		for _, next := range f.stages {
-			if route := next.States[s.Plan]; route != nil && (next.own || route.Folds) {
-				if err := f.deliver(next, message{event: m.event, route: route, value: state, mode: u.mode, from: from}); err != nil {
-					return err
-				}
-			}
-		}
+	f.Models.markChanged(model, event.Size)
+	if f.KeepCauses || f.Plan.Shape.Hooks != nil {
+		model.Cause = new(f.work())
 	}
 	return nil
+}
+
+func (f *Folder) publish(target Target) {
+	path := f.message.Path() + "/" + strconv.Quote(f.Plan.Name) + ":" + strconv.Quote(target.Key)
+	origin := Origin{Source: f.Plan, Path: path, Deleted: target.Model.deleting}
+	f.Publish(State{Origin: origin, Value: deep.Copy(target.Model.Value), Event: f.message.Event, Mode: target.Mode})
 }

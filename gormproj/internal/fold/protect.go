@@ -3,59 +3,77 @@ package fold
 import (
 	"errors"
 	"fmt"
+	"reflect"
+	"runtime"
 	"runtime/debug"
+
+	"github.com/projections/projections/gormproj/internal/listener"
+	"github.com/projections/projections/gormproj/internal/plan"
 )
 
-// panicked is a panic in the app's code, or its call of runtime.Goexit.
-type panicked struct {
-	value any
-	stack string
+// Panic is a panic in the app's code, or its call of runtime.Goexit.
+type Panic struct {
+	Value any
+	Stack string
 }
 
 var errGoexit = errors.New("runtime.Goexit was called, as by t.Fatal")
 
-func (p panicked) Error() string { return fmt.Sprint("panic: ", p.value) }
+func (p Panic) Error() string { return fmt.Sprint("panic: ", p.Value) }
 
-func (p panicked) Unwrap() error {
-	err, _ := p.value.(error)
+func (p Panic) Unwrap() error {
+	err, _ := p.Value.(error)
 	return err
 }
 
-// protect runs the app's code, and turns a panic into an error.
-// It is also the mark by which Caller knows that code from the stack.
+// Protect runs the app's code, and turns a panic into a Panic. OnStack looks for its frame, so it is never inlined.
 //
 //go:noinline
-func protect(fn func() error) (err error) {
+func Protect(fn func() error) (err error) {
 	defer func() {
 		if value := recover(); value != nil {
-			err = panicked{value, string(debug.Stack())}
+			err = Panic{value, string(debug.Stack())}
 		}
 	}()
 	return fn()
 }
 
-// isolate is protect for code that may also call Goexit. That cannot be stopped, so fn gets a goroutine of its own.
-func isolate(fn func() error) error {
+// ProtectFromGoexit is Protect for code that may also call Goexit. That cannot be stopped, so fn gets a goroutine of its own.
+func ProtectFromGoexit(fn func() error) error {
 	result := make(chan error, 1)
 	go func() {
 		var err error
 		returned := false
 		defer func() {
 			if !returned {
-				err = panicked{errGoexit, string(debug.Stack())}
+				err = Panic{errGoexit, string(debug.Stack())}
 			}
 			result <- err
 		}()
-		err = protect(fn)
+		err = Protect(fn)
 		returned = true
 	}()
 	return <-result
 }
 
-// Protect runs app code that is no listener, such as a reset hook, under the same rules.
-func Protect(fn func() error) error {
-	if err := isolate(fn); err != nil {
-		return &Failure{Err: err}
+// OnStack reports whether the caller runs inside a listener and, if so, whether rebuilds skip that listener.
+// It looks at the goroutine's stack, as a listener need not take a context or pass it on.
+func OnStack() (inListener, liveOnly bool) {
+	var callers [64]uintptr
+	for _, pc := range callers[:runtime.Callers(2, callers[:])] {
+		switch runtime.FuncForPC(pc - 1).Entry() {
+		case liveOnlyEntry:
+			return true, true
+		case protectEntry:
+			return true, false
+		}
 	}
-	return nil
+	return false, false
 }
+
+var protectEntry, liveOnlyEntry = reflect.ValueOf(Protect).Pointer(), reflect.ValueOf(callLiveOnly).Pointer()
+
+// callLiveOnly exists so that OnStack can find its frame.
+//
+//go:noinline
+func callLiveOnly(step plan.Step, call *listener.Call) error { return step.Call(call) }

@@ -8,7 +8,6 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/projections/projections/gormproj/internal/carrier"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/keys"
 )
@@ -42,13 +41,13 @@ type Definition struct {
 	Name      string
 	Site      string
 	Kind      Kind
-	Model     reflect.Type // nil for Effects and carriers
+	Model     reflect.Type // nil for Effects and bridges
 	Listeners []*listener.Listener
 	Keys      []keys.Declaration
 	Init      any
 	InitSite  string
 	Reset     func(context.Context, *gorm.DB) error
-	Carrier   carrier.Carrier // in place of all the above, for a Relay or an Ingester
+	Bridge    Bridge // in place of all the above, for a Relay or an Ingester
 
 	Global, Publish, Synchronous bool
 
@@ -57,6 +56,12 @@ type Definition struct {
 
 	// Problems are the mistakes that the options could see for themselves.
 	Problems []error
+}
+
+// Bridge is what a Relay or an Ingester has in place of listeners. Package bridge has the rest of its methods.
+type Bridge interface {
+	// Route says what it carries, and from or to where. It is stored, and may never change.
+	Route() string
 }
 
 // Sealed is a Definition that the library's public packages can pass through the app's hands.

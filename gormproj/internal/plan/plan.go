@@ -85,7 +85,7 @@ func (p *Plan) checkOptions() {
 	if err := event.CheckName(p.Name); err != nil {
 		p.problem("the name at %s is required: %w", p.Site, err)
 	}
-	if len(p.Listeners) == 0 && p.Carrier == nil {
+	if len(p.Listeners) == 0 && p.Bridge == nil {
 		p.problem("defined at %s without listeners: add one with On or Listen", p.Site)
 	}
 	if p.Global && len(p.Keys) > 0 {
@@ -184,7 +184,7 @@ func (p *Plan) Any(test func(*listener.Listener) bool) bool {
 	return slices.ContainsFunc(p.Bound, test)
 }
 
-// InPlace reports whether a replay writes outside the models, and so cannot happen on the side.
+// InPlace reports whether a replay writes outside the models, and so cannot run beside live delivery.
 func (p *Plan) InPlace() bool {
 	return p.Reset != nil || p.Any(func(l *listener.Listener) bool { return l.Gorm && !l.LiveOnly() })
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/projections/projections/gormproj"
-	"github.com/projections/projections/gormproj/internal/book"
+	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/engine"
 	"github.com/projections/projections/gormproj/testing/dbtest"
 	"github.com/projections/projections/gormproj/testing/testapp"
@@ -18,7 +18,7 @@ func TestALateHeartbeatDoesNotReviveAProcess(t *testing.T) {
 		app.MustStop()
 		var process string
 		testapp.Must(t, app.DB.Raw("SELECT process FROM gormproj_processes").Row().Scan(&process))
-		testapp.Must(t, book.Beat(t.Context(), (*engine.Engine)(app.Engine).DB(), process, 0))
+		testapp.Must(t, state.Beat(t.Context(), (*engine.Engine)(app.Engine).DB(), process, 0))
 		testapp.Must(t, app.Retire(testapp.Context(t), "clock"))
 	})
 }

@@ -1,0 +1,103 @@
+package apply
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/event"
+	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/failure"
+	"github.com/projections/projections/gormproj/internal/fold"
+	"github.com/projections/projections/gormproj/internal/listener"
+	"github.com/projections/projections/gormproj/internal/plan"
+)
+
+// host implements fold.Host for one stage.
+type host struct {
+	pipeline *Pipeline
+	// hooksWrite is set only for the live rows, or a hook's writes would be repeated by every copy of the model.
+	hooksWrite bool
+}
+
+func (h host) Enter(step plan.Step, call *listener.Call) (leave func(), err error) {
+	p := h.pipeline
+	ctx := p.newListenerContext(call.Event, step.LiveOnly())
+	call.Context = ctx
+	if !step.Gorm {
+		return ctx.leave, nil
+	}
+	p.lentTx = true
+	call.Tx, err = p.session.Tx.Gorm(ctx)
+	if err != nil {
+		return nil, failure.Blameless(err)
+	}
+	return ctx.leave, nil
+}
+
+func (h host) Hook(e *eventlog.Event, hook func(*gorm.DB) error) error {
+	ctx := h.pipeline.newListenerContext(e, false)
+	defer ctx.leave()
+	if !h.hooksWrite {
+		return hook(ctx.Tx.DB.Gorm(ctx).Session(&gorm.Session{DryRun: true, SkipDefaultTransaction: true}))
+	}
+	tx, err := ctx.Tx.Gorm(ctx)
+	if err != nil {
+		return failure.Blameless(err)
+	}
+	return hook(tx)
+}
+
+// ListenerContext is the context of a listener or a hook while it runs.
+type ListenerContext struct {
+	context.Context
+	Tx   *database.Tx
+	Plan *plan.Plan
+
+	event    *eventlog.Event
+	liveOnly bool
+	left     atomic.Bool
+}
+
+func (p *Pipeline) newListenerContext(e *eventlog.Event, liveOnly bool) *ListenerContext {
+	c := &p.call
+	if c.cancel == nil { // an event's listeners share one deadline
+		c.began = time.Now()
+		c.ctx, c.cancel = context.WithTimeout(c.ctx, p.projection.Env.ListenerTimeout)
+	}
+	return &ListenerContext{Context: c.ctx, Tx: p.session.Tx, Plan: p.own.Plan, event: e, liveOnly: liveOnly}
+}
+
+type listenerContextKey struct{}
+
+// Value implements context.Context.
+func (c *ListenerContext) Value(key any) any {
+	switch key.(type) {
+	case listenerContextKey:
+		return c
+	case event.ContextKey:
+		return event.Carried{Cause: &event.Cause{ID: c.event.ID, Metadata: c.event.Metadata}}
+	}
+	return c.Context.Value(key)
+}
+
+func (c *ListenerContext) leave() { c.left.Store(true) }
+
+// ListenerOf returns the running listener that ctx comes from, or nil.
+func ListenerOf(ctx context.Context) *ListenerContext {
+	if c, ok := ctx.Value(listenerContextKey{}).(*ListenerContext); ok && !c.left.Load() {
+		return c
+	}
+	return nil
+}
+
+// InListener reports whether a listener is the caller and, if so, whether rebuilds skip it.
+func InListener(ctx context.Context) (inListener, liveOnly bool) {
+	if c := ListenerOf(ctx); c != nil {
+		return true, c.liveOnly
+	}
+	return fold.OnStack()
+}

@@ -1,0 +1,78 @@
+package apply
+
+import (
+	"math"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/state"
+)
+
+const (
+	// A transaction commits by time, as each commit writes every model that it touched.
+	commitAfter     = 2 * time.Second
+	commitAfterRow  = 50 * time.Microsecond  // more for each row to write, which is several times its cost
+	commitAfterLock = 100 * time.Millisecond // when it holds the database's only write lock
+	// maxWritingRuns stays within the 64 subtransactions that PostgreSQL tracks cheaply.
+	maxWritingRuns = 32
+	batchTime      = 100 * time.Millisecond
+	// minSavedRows are written within a few tens of milliseconds on any machine.
+	minSavedRows = 4096
+)
+
+// pace keeps batches, writes and transactions short in time, whatever an event costs.
+type pace struct {
+	batchEvents int // folded between two looks at the clock
+	savedRows   int // written at once, where that takes the only write lock
+	// budget is how long a transaction may fold, in case the database limits a transaction's length.
+	budget time.Duration
+}
+
+func newPace() pace { return pace{batchEvents: 1, savedRows: minSavedRows, budget: math.MaxInt64 / 2} }
+
+func (p *pace) startSlow() { p.batchEvents, p.savedRows = 1, minSavedRows }
+
+func (p *pace) adjustBatch(events int, took time.Duration) {
+	if target := min(batchTime, p.budget); events >= p.batchEvents || took > target {
+		p.batchEvents = scale(events, took, target)
+	}
+}
+
+func (p *pace) adjustRows(rows int, took time.Duration) {
+	if rows >= minSavedRows {
+		p.savedRows = max(minSavedRows, scale(rows, took, commitAfterLock))
+	}
+}
+
+// adjustBudget makes transactions shorter after one was lost, which may have been for its length, and slowly longer again.
+func (p *pace) adjustBudget(took time.Duration, lost bool) {
+	if lost {
+		p.budget = max(min(p.budget, took)/4, time.Microsecond)
+	} else if p.budget < time.Minute {
+		p.budget += p.budget / 8
+	}
+}
+
+// scale returns the size that would take about target, given the time that size took.
+func scale(size int, took, target time.Duration) int {
+	return max(1, min(4*size, int(int64(size)*int64(target)/int64(took+1)), 1<<20))
+}
+
+// timeToCommit reports whether the transaction has folded for long enough. It may send nothing
+// meanwhile, so it must end well before the database would take the process for frozen.
+func (a *Applier) timeToCommit(t *transaction) bool {
+	worthwhile := commitAfter + time.Duration(a.Pipeline.unsavedRows())*commitAfterRow
+	return !t.catchingUp && time.Since(t.claimed) > min(worthwhile, a.Projection.Env.TakeoverAfter/4, a.pace.budget)
+}
+
+// hasRunLongEnough reports whether the transaction should commit rather than take another run.
+func (a *Applier) hasRunLongEnough(t *transaction) bool {
+	holdsWriteLock := t.tx.Opened() && a.Projection.Env.DB.Dialect.OneWriter()
+	return t.writingRuns >= maxWritingRuns || holdsWriteLock && time.Since(t.claimed) > commitAfterLock || a.timeToCommit(t)
+}
+
+// fillsWriteLock reports whether saving the run will take the only write lock for long enough.
+// A rebuild is exempt, as its cutover writes all the rows at once in any case.
+func (a *Applier) fillsWriteLock() bool {
+	p := a.Projection
+	return p.Env.DB.Dialect.OneWriter() && !p.InMemory() && a.Lane != state.Rebuild && a.Pipeline.unsavedRows() >= a.pace.savedRows
+}

@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/bridge"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/state"
+)
+
+// Report is a projection's condition, as the database has it.
+type Report struct {
+	*state.Snapshot
+	// Running is set if any process runs the projection.
+	Running bool
+	Letters map[state.Verdict]int
+	// Lag is the number of events after Position, and Oldest the time of the first of them.
+	Position, Lag int64
+	Oldest        time.Time
+	// Trouble is the error that this process is retrying after, if any.
+	Trouble error
+	// Stalls are the reasons why processes have made no progress for a while.
+	Stalls []string
+	// Diverged is why its models cannot be trusted to match the log, if they cannot.
+	Diverged string
+}
+
+// ReportOn describes a projection.
+func ReportOn(ctx context.Context, p *projection.Projection) (r Report, err error) {
+	r.Snapshot, err = p.View.Read(ctx)
+	if err != nil {
+		return r, err
+	}
+	r.Letters, err = p.Records.Count(ctx, p.Env.DB)
+	if err != nil {
+		return r, err
+	}
+	if err := r.addProcesses(ctx, p); err != nil {
+		return r, err
+	}
+	if _, ingests := r.StreamEnd(); ingests || p.Ingests() {
+		r.addStreamBacklog(ctx, p)
+		return r, nil
+	}
+	return r, r.addLogBacklog(ctx, p)
+}
+
+func (r *Report) addProcesses(ctx context.Context, p *projection.Projection) (err error) {
+	var peers state.Peers
+	if !p.InMemory() {
+		peers, err = p.Peers(ctx, p.Env.DB)
+	}
+	trouble, stall := p.Reporter.Condition()
+	r.Running, r.Trouble, r.Stalls = p.Running.Load() || peers.Running, trouble, peers.Stalls
+	if stall != nil && !slices.Contains(r.Stalls, stall.Error()) {
+		r.Stalls = append(r.Stalls, stall.Error())
+	}
+	return err
+}
+
+func (r *Report) addLogBacklog(ctx context.Context, p *projection.Projection) error {
+	r.Position = r.Applied(state.Live).Full()
+	backlog, err := p.Env.Log.Backlog(ctx, r.Position)
+	r.Lag, r.Oldest, r.Diverged = backlog.Events, backlog.Oldest, r.Snapshot.Diverged
+	if err == nil && !p.InMemory() && r.Applied(state.Live).End() > backlog.Head { // no process has marked it yet
+		r.Diverged = r.Divergence(backlog.Head)
+	}
+	return err
+}
+
+// addStreamBacklog gives an ingester's backlog: the broker's figure if it can be had, or else the last that was stored.
+func (r *Report) addStreamBacklog(ctx context.Context, p *projection.Projection) {
+	var c state.Checkpoint
+	if len(r.Checkpoints) > 0 {
+		c = r.Checkpoints[0]
+	}
+	r.Position, r.Lag = c.Passed(), max(0, c.End.V-c.Position)
+	if !p.Ingests() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	lag, oldest, err := bridge.InboundOf(p).Backlog(ctx, c)
+	r.Lag, r.Oldest, r.Trouble = max(r.Lag, lag), oldest, cmp.Or(err, r.Trouble)
+}

@@ -1,0 +1,44 @@
+package fold
+
+import (
+	"fmt"
+
+	"gorm.io/gorm"
+)
+
+const hookSite = "GORM hook"
+
+func (f *Folder) hook(call func(*gorm.DB) error) error {
+	f.site = hookSite
+	return f.Host.Hook(f.message.Event, call)
+}
+
+func (f *Folder) beforeSave(model *Model) error {
+	hooks := f.Plan.Shape.Hooks
+	if hooks == nil {
+		return nil
+	}
+	if err := f.hook(func(tx *gorm.DB) error { return hooks.Before(tx, model.Value, model.change()) }); err != nil {
+		return err
+	}
+	return f.Plan.CheckKey(model.Value, model.Key)
+}
+
+// AfterSave calls the hooks that follow the write of a changed model. Its error is an *Error.
+func (f *Folder) AfterSave(model *Model) error {
+	hooks := f.Plan.Shape.Hooks
+	if hooks == nil {
+		return nil
+	}
+	value := model.Value
+	if value == nil {
+		value = model.final
+	}
+	err := Protect(func() error {
+		return f.Host.Hook(model.Cause.Message.Event, func(tx *gorm.DB) error { return hooks.After(tx, value, model.change()) })
+	})
+	if err != nil {
+		return &Error{*model.Cause, fmt.Errorf("%s: %w", hookSite, err)}
+	}
+	return nil
+}

@@ -1,0 +1,81 @@
+package fold
+
+import (
+	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/listener"
+	"github.com/projections/projections/gormproj/internal/plan"
+)
+
+// Message is one event on its way through one projection. In a
+// chain, the event may be a state that an upstream has published.
+type Message struct {
+	// Event is the log's entry: the event itself, or the one that changed the upstream's model.
+	Event *eventlog.Event
+	Route *plan.Route
+	// Value points to the event, or to the upstream's state.
+	Value any
+	// Origin is nil for the log's own event.
+	Origin *Origin
+	// Targets are the keys that the message is folded into.
+	Targets []Target
+	// Lead is set if the listeners without a model are to run. They run once an
+	// event, so of the partitions that share its keys only the first key's has it set.
+	Lead bool
+	// Mode is for the listeners without a model.
+	Mode listener.Mode
+}
+
+// Path tells apart the messages that one log entry causes in a chain. It is empty for the entry itself.
+func (m *Message) Path() string {
+	if m.Origin == nil {
+		return ""
+	}
+	return m.Origin.Path
+}
+
+// HasWork reports whether any listener could run for the message.
+func (m *Message) HasWork() bool { return m.Lead || len(m.Targets) > 0 }
+
+// Target is one key of a message.
+type Target struct {
+	Key  string
+	Mode listener.Mode
+	// Model must be set before Fold, if the route's listeners take one.
+	Model *Model
+}
+
+// Origin says where an upstream's state came from.
+type Origin struct {
+	Source *plan.Plan
+	Path   string
+	// Deleted is set if the state is a deleted model's last.
+	Deleted bool
+}
+
+// State is a model as a message left it, for the projections downstream.
+type State struct {
+	Origin
+	// Value points to a copy of the model, which nobody changes.
+	Value any
+	// Event is the log's entry that changed the model.
+	Event *eventlog.Event
+	Mode  listener.Mode
+}
+
+// Work is what a projection does with a message for one of its targets.
+type Work struct {
+	Plan    *plan.Plan
+	Message Message
+	// Target indexes Message.Targets. It is out of range if no key is to blame.
+	Target int
+}
+
+// Error is a failure of the app's code, or of the model that it left.
+type Error struct {
+	Work Work
+	Err  error
+}
+
+func (e *Error) Error() string { return e.Err.Error() }
+
+func (e *Error) Unwrap() error { return e.Err }

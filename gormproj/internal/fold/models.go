@@ -1,0 +1,120 @@
+package fold
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/projections/projections/gormproj/internal/deep"
+	"github.com/projections/projections/gormproj/internal/shape"
+)
+
+// Model is one key's read model while events are folded into it.
+type Model struct {
+	Key string
+	// Value points to the model. It is nil if the key has none.
+	Value any
+	// Stored is set if the store has a row for the key.
+	Stored bool
+	// Cause is the latest work that changed the model, if the Folder keeps causes.
+	Cause *Work
+
+	changed bool // since it was last saved
+	final   any  // the value that it had when it was deleted
+
+	// These describe the event that is being folded into it, or was last.
+	open, existed, deleting bool
+
+	size       int // in bytes, when it was last measured
+	eventBytes int // of the events since then
+}
+
+func (m *Model) change() shape.Change {
+	switch {
+	case m.deleting:
+		return shape.Deleted
+	case m.existed:
+		return shape.Updated
+	}
+	return shape.Created
+}
+
+// overheadBytes is what a Model costs beyond its key and value.
+const overheadBytes = 144
+
+// Models holds a projection's models by key, and knows which have changed. Its zero value is empty.
+type Models struct {
+	byKey   map[string]*Model
+	changed []*Model
+
+	bytes, averageBytes int
+}
+
+// Get returns nil for a key that has not been added.
+func (ms *Models) Get(key string) *Model { return ms.byKey[key] }
+
+// Add adds a key that has no model, until SetLoaded gives it one.
+func (ms *Models) Add(key string) *Model {
+	if ms.byKey == nil {
+		ms.byKey = map[string]*Model{}
+	}
+	m := &Model{Key: key}
+	ms.byKey[key] = m
+	ms.measure(m)
+	return m
+}
+
+// SetLoaded gives m the value that the store has for it.
+func (ms *Models) SetLoaded(m *Model, value any) {
+	m.Value, m.Stored = value, true
+	ms.measure(m)
+}
+
+// Changed returns the models that have changed since MarkSaved. They
+// are in key order, in which neighbouring rows share their index pages.
+func (ms *Models) Changed() []*Model {
+	slices.SortFunc(ms.changed, func(a, b *Model) int { return strings.Compare(a.Key, b.Key) })
+	return ms.changed
+}
+
+// CountChanged returns the length of Changed.
+func (ms *Models) CountChanged() int { return len(ms.changed) }
+
+// MarkSaved notes that the store now has every change.
+func (ms *Models) MarkSaved() {
+	for _, m := range ms.changed {
+		m.Stored, m.changed, m.final, m.Cause = m.Value != nil, false, nil, nil
+		ms.measure(m)
+	}
+	ms.changed = ms.changed[:0]
+}
+
+// Clear forgets every model, saved or not.
+func (ms *Models) Clear() { *ms = Models{averageBytes: ms.averageBytes} }
+
+// Bytes estimates the memory that the models take.
+func (ms *Models) Bytes() int { return ms.bytes }
+
+// AverageBytes estimates the size of one model, from the latest that were measured.
+func (ms *Models) AverageBytes() int { return ms.averageBytes }
+
+// markChanged measures the model only if it may have grown by half, as measuring walks all of it.
+func (ms *Models) markChanged(m *Model, eventBytes int) {
+	if !m.changed {
+		m.changed = true
+		ms.changed = append(ms.changed, m)
+	}
+	m.eventBytes += eventBytes
+	if m.eventBytes > m.size/2 || !m.existed {
+		ms.measure(m)
+	}
+}
+
+func (ms *Models) measure(m *Model) {
+	size := overheadBytes + len(m.Key)
+	if m.Value != nil {
+		size += deep.Size(m.Value)
+	}
+	ms.bytes += size - m.size
+	ms.averageBytes += (size - ms.averageBytes) / 8
+	m.size, m.eventBytes = size, 0
+}

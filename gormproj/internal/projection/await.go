@@ -1,0 +1,135 @@
+package projection
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/state"
+)
+
+// maxReadInterval bounds how late a waiter learns of another process's progress.
+const maxReadInterval = 50 * time.Millisecond
+
+// Until waits for a condition. It asks known, which may be nil, whenever this process makes
+// progress. It asks check at intervals, with the records as they are then, and returns check's error.
+func Until(ctx context.Context, p *Projection, known func() bool, check func(*state.Snapshot) (bool, error)) error {
+	intervals := database.Backoff()
+	intervals.MaxInterval = maxReadInterval
+	timer := time.NewTimer(intervals.NextBackOff())
+	defer timer.Stop()
+	refreshed := time.Now()
+	readNow := !p.Running.Load()
+	for {
+		progress, revised := p.View.Progress.Next(), p.View.Revised.Next()
+		if known != nil && known() {
+			return nil
+		}
+		if !p.Running.Load() && time.Since(refreshed) > p.Env.PollInterval {
+			_ = p.Env.Log.Refresh(ctx) // nothing else would notice a failover; the read below reports errors
+			refreshed = time.Now()
+		}
+		if readNow {
+			if done, err := p.checkOnce(ctx, check); done || err != nil {
+				return err
+			}
+			timer.Reset(intervals.NextBackOff())
+		}
+		select {
+		case <-progress:
+			readNow = false
+		case <-revised:
+			readNow = true
+		case <-timer.C:
+			readNow = true
+		case <-ctx.Done():
+			trouble, stall := p.Reporter.Condition()
+			return errors.Join(context.Cause(ctx), cmp.Or(stall, trouble))
+		}
+	}
+}
+
+// checkOnce leaves out the errors that waiting may cure.
+func (p *Projection) checkOnce(ctx context.Context, check func(*state.Snapshot) (bool, error)) (done bool, err error) {
+	if p.HoldsLostEvents() {
+		return false, nil
+	}
+	snapshot, err := p.View.Read(ctx)
+	if err == nil && snapshot.Revision == 0 {
+		return false, p.NeverStarted()
+	}
+	if err == nil {
+		done, err = check(snapshot)
+	}
+	if ctx.Err() != nil || p.Env.DB.Troubled(err) && !errors.Is(err, ErrHalted) {
+		return done, nil
+	}
+	return done, err
+}
+
+// Await returns when the live lane has applied the log up to target, at this process's version or a later one.
+func Await(ctx context.Context, p *Projection, target int64) error {
+	if p.Ingests() {
+		return nil // it does not read the log
+	}
+	goal := func() int64 { return min(target, p.Env.Log.Head()) } // the log may lose events meanwhile
+	return Until(ctx, p, func() bool { return p.SeenApplied() >= goal() }, func(s *state.Snapshot) (bool, error) {
+		if end, ingests := s.StreamEnd(); ingests { // another process's ingester
+			return Reached(ctx, p, s, end)
+		}
+		if p.Runs(s, state.Rebuild) && !p.Runs(s, state.Live) {
+			return false, Halted(ctx, p, s, state.Rebuild)
+		}
+		return Reached(ctx, p, s, goal())
+	})
+}
+
+// SeenApplied is View.Applied, but for models that are about to be replayed.
+func (p *Projection) SeenApplied() int64 {
+	if p.HoldsLostEvents() {
+		return -1
+	}
+	return p.View.Applied()
+}
+
+// Reached reports whether the live lane has come to target. Its error says why it will not.
+func Reached(ctx context.Context, p *Projection, s *state.Snapshot, target int64) (bool, error) {
+	switch {
+	case s.Diverged != "":
+		return false, fmt.Errorf("%w: %s", ErrHalted, s.Diverged)
+	case s.Applied(state.Live).Full() >= target:
+		return true, nil
+	case s.Paused:
+		return false, ErrPaused
+	}
+	return false, Halted(ctx, p, s, state.Live)
+}
+
+// Halted returns an ErrHalted if the lane will not move by itself.
+func Halted(ctx context.Context, p *Projection, s *state.Snapshot, lane state.Lane) error {
+	c, stopped := s.AnyStopped(lane)
+	if !stopped {
+		return nil
+	}
+	if c.Stopped == state.Blocked && s.Lanes[lane].Version.Route == "" {
+		// Some process lacks an event's type, but this one or another may have it.
+		lacksType := slices.ContainsFunc(s.Lanes[lane].Names, func(name string) bool { return p.Env.Registry.Named(name) == nil })
+		if !lacksType {
+			return nil
+		}
+		if peers, err := p.Peers(ctx, p.Env.DB); err != nil || peers.Running {
+			return err
+		}
+	}
+	return fmt.Errorf("%w: %w", ErrHalted, p.Reporter.Cause(c))
+}
+
+// Peers describes the other processes that run the projection.
+func (p *Projection) Peers(ctx context.Context, q dialect.Querier) (state.Peers, error) {
+	return state.FindPeers(ctx, p.Env.DB, q, p.Env.Process, p.Name)
+}

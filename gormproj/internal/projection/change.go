@@ -1,0 +1,144 @@
+package projection
+
+import (
+	"context"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/store"
+)
+
+// Change is one transaction on a projection's shared records. What it leaves in the Snapshot is stored.
+type Change struct {
+	*state.Snapshot
+	Ctx        context.Context
+	Tx         *database.Tx
+	Projection *Projection
+
+	afterCommit []func()
+}
+
+// LockCheckpoints waits for the workers of all processes. The checkpoints may be changed afterwards.
+func (c *Change) LockCheckpoints() error {
+	if c.Locked {
+		return nil
+	}
+	return c.Projection.Records.LockCheckpoints(c.Ctx, c.Tx, c.Snapshot)
+}
+
+// AfterCommit has fn called if the change commits.
+func (c *Change) AfterCommit(fn func()) { c.afterCommit = append(c.afterCommit, fn) }
+
+// Announce logs the change if it commits. The context lets the app's handler add who asked for it.
+func (c *Change) Announce(message string, attributes ...any) {
+	c.AfterCommit(func() { c.Projection.Logger.InfoContext(c.Ctx, message, attributes...) })
+}
+
+// Letters returns the live lane's dead letters.
+func (c *Change) Letters(f state.Filter) ([]state.Letter, error) {
+	return c.Projection.Records.Letters(c.Ctx, c.Tx, state.Live, f)
+}
+
+// RecordLetters adds or updates dead letters of the live lane.
+func (c *Change) RecordLetters(letters ...state.Letter) error {
+	return c.Projection.Records.Record(c.Ctx, c.Tx, state.Live, letters...)
+}
+
+// RemoveLetters deletes dead letters.
+func (c *Change) RemoveLetters(lane state.Lane, f state.Filter) error {
+	return c.Projection.Records.Remove(c.Ctx, c.Tx, lane, f)
+}
+
+// ListenTo adds event names to the lanes that are for this process's code.
+func (c *Change) ListenTo(names []string) {
+	for name, lane := range c.Lanes {
+		if c.Projection.Runs(c.Snapshot, name) {
+			lane.AddNames(names)
+		}
+	}
+}
+
+// RestartReplay sends a replay to the beginning of the log.
+func (c *Change) RestartReplay(lane state.Lane) error {
+	c.Lanes[lane].Began = time.Now().UnixMicro()
+	c.SetLane(lane, 1, 0)
+	return c.emptyReplay(lane)
+}
+
+// RestartReplays follows a change to the past, which the replays may have gone by.
+func (c *Change) RestartReplays() error {
+	for lane := range c.Lanes {
+		if lane == state.Live {
+			continue
+		}
+		if err := c.RestartReplay(lane); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// EndReplay removes a replay with its models and letters.
+func (c *Change) EndReplay(lane state.Lane) error {
+	c.RemoveLane(lane)
+	return c.emptyReplay(lane)
+}
+
+func (c *Change) emptyReplay(lane state.Lane) error {
+	if err := c.RemoveLetters(lane, state.Filter{}); err != nil {
+		return err
+	}
+	if c.Projection.InMemory() {
+		return c.clearModels(lane)
+	}
+	return store.DropCopies(c.Ctx, c.Tx, c.Projection.Name, string(lane)) // which needs no plan
+}
+
+// RestartLive removes the live models and the matching letters, and sends every lane to the beginning of the log.
+func (c *Change) RestartLive(letters state.Filter) error {
+	c.SetLane(state.Live, c.Projection.Plan.Partitions, 0)
+	if err := c.clearModels(state.Live); err != nil {
+		return err
+	}
+	if err := c.RemoveLetters(state.Live, letters); err != nil {
+		return err
+	}
+	if err := c.RemoveLetters(state.Retried, state.Filter{}); err != nil {
+		return err
+	}
+	return c.RestartReplays()
+}
+
+func (c *Change) clearModels(lane state.Lane) error {
+	for _, models := range c.Projection.Stores(lane) {
+		if models == nil {
+			continue
+		}
+		if err := models.Clear(c.Ctx, c.Tx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ClampToHead moves checkpoints that lie beyond the end of the log back to it, and marks the
+// projection as diverged. That must happen before the log grows past them, which would hide the loss.
+func (c *Change) ClampToHead() (clamped bool, err error) {
+	p := c.Projection
+	if _, ingests := c.StreamEnd(); ingests || p.InMemory() {
+		return false, nil
+	}
+	head, err := p.Env.Log.Confirm(c.Ctx, c.Tx, c.Epoch)
+	if err != nil || c.Applied(state.Live).End() <= head {
+		return false, err
+	}
+	if err := c.LockCheckpoints(); err != nil {
+		return false, err
+	}
+	reason := c.Divergence(head)
+	c.Diverged = reason
+	c.ClampTo(head)
+	c.AfterCommit(func() { p.Logger.Error("halting", "reason", reason) })
+	return true, c.RestartReplays()
+}

@@ -1,0 +1,183 @@
+package projection
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/keys"
+)
+
+// ErrUnchanged is returned by a change that finds nothing to do. It is rolled back, and its caller gets nil.
+var ErrUnchanged = errors.New("unchanged")
+
+// Control changes a projection's shared records, and keeps workers out meanwhile: those of other
+// processes with row locks, and those of this one with locks in memory. It is safe for concurrent use.
+type Control struct {
+	projection *Projection
+	// controlLock is a read-write lock that heeds a context. A worker takes 1, and a change exclusively.
+	controlLock *semaphore.Weighted
+	// connections keeps one projection's workers from taking all of the engine's connections.
+	connections *semaphore.Weighted
+
+	mu         sync.Mutex
+	partitions map[int]*semaphore.Weighted
+}
+
+const exclusively = 1 << 30
+
+func newControl(p *Projection) *Control {
+	return &Control{
+		projection: p, controlLock: semaphore.NewWeighted(exclusively),
+		connections: semaphore.NewWeighted(p.Env.DB.ProjectionLimit()), partitions: map[int]*semaphore.Weighted{},
+	}
+}
+
+// Admit runs a worker's transaction once no change is using its partition.
+func (c *Control) Admit(ctx context.Context, lane state.Lane, part int, transact func() error) error {
+	locks := []*semaphore.Weighted{c.connections, c.controlLock}
+	if lane == state.Live {
+		locks = []*semaphore.Weighted{c.partition(part), c.connections, c.controlLock}
+	}
+	for _, lock := range locks {
+		if err := lock.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		defer lock.Release(1)
+	}
+	return transact()
+}
+
+func (c *Control) partition(part int) *semaphore.Weighted {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.partitions[part] == nil {
+		c.partitions[part] = semaphore.NewWeighted(1)
+	}
+	return c.partitions[part]
+}
+
+// Exclusive makes a change while no worker runs, in any process. It waits out passing trouble, so fn may be called again.
+func (c *Control) Exclusive(ctx context.Context, fn func(*Change) error) error {
+	return c.Persist(ctx, func() error { return c.ExclusiveOnce(ctx, fn) })
+}
+
+// ExclusiveOnce is Exclusive without retries.
+func (c *Control) ExclusiveOnce(ctx context.Context, fn func(*Change) error) error {
+	return c.Amend(ctx, func(change *Change) error {
+		if change.Revision == 0 {
+			return c.projection.NeverStarted()
+		}
+		if err := change.LockCheckpoints(); err != nil {
+			return err
+		}
+		return fn(change)
+	})
+}
+
+var errNeedsAllPartitions = errors.New("the change concerns more than one partition")
+
+// OnKeys is Exclusive for a change to the live models and letters of some keys. If those
+// share a partition, and no replay would have to start again, the other partitions keep running.
+func (c *Control) OnKeys(ctx context.Context, modelKeys []string, fn func(*Change) error) error {
+	err := c.Persist(ctx, func() error {
+		snapshot, err := c.projection.View.Current(ctx)
+		if err != nil {
+			return err
+		}
+		part := solePartition(snapshot, modelKeys)
+		if part < 0 {
+			return errNeedsAllPartitions
+		}
+		return c.Admit(ctx, state.Live, part, func() error {
+			return c.commit(ctx, func(change *Change) error {
+				if solePartition(change.Snapshot, modelKeys) != part {
+					return errNeedsAllPartitions
+				}
+				if err := c.projection.Records.LockPartition(ctx, change.Tx, change.Snapshot, part); err != nil {
+					return err
+				}
+				return fn(change)
+			})
+		})
+	})
+	if errors.Is(err, errNeedsAllPartitions) {
+		return c.Exclusive(ctx, fn)
+	}
+	return err
+}
+
+// solePartition returns the one live partition of several that a change to the keys concerns, or -1.
+func solePartition(s *state.Snapshot, modelKeys []string) int {
+	count := len(s.Partitions(state.Live))
+	if count < 2 || len(modelKeys) == 0 || s.Replaying() {
+		return -1
+	}
+	part := int(keys.Hash(modelKeys[0])) % count
+	if slices.ContainsFunc(modelKeys, func(key string) bool { return int(keys.Hash(key))%count != part }) {
+		return -1
+	}
+	return part
+}
+
+// Amend changes the control state without waiting for the workers of other processes. It does not retry.
+func (c *Control) Amend(ctx context.Context, fn func(*Change) error) error {
+	if err := c.controlLock.Acquire(ctx, exclusively); err != nil {
+		return err
+	}
+	defer c.controlLock.Release(exclusively)
+	return c.commit(ctx, fn)
+}
+
+// commit runs fn on the locked records, stores them under a new revision, and tells every process.
+func (c *Control) commit(ctx context.Context, fn func(*Change) error) error {
+	p := c.projection
+	epoch := p.Env.Log.Tip().Epoch
+	change := &Change{Ctx: ctx, Projection: p}
+	err := p.Env.DB.Atomically(ctx, func(tx *database.Tx) error {
+		snapshot, err := p.Records.Lock(ctx, tx)
+		if err != nil {
+			return err
+		}
+		snapshot.Epoch = epoch
+		change.Tx, change.Snapshot = tx, snapshot
+		if err := fn(change); err != nil {
+			return err
+		}
+		if err := p.Records.Write(ctx, tx, snapshot); err != nil || p.InMemory() {
+			return err
+		}
+		return p.Env.DB.Dialect.Notify(ctx, tx)
+	})
+	if errors.Is(err, ErrUnchanged) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	p.View.Revise(epoch, change.Revision)
+	for _, then := range change.afterCommit {
+		then()
+	}
+	return nil
+}
+
+// Persist runs fn until it ends in something other than passing trouble, or a database that has gone back.
+func (c *Control) Persist(ctx context.Context, fn func() error) error {
+	env := c.projection.Env
+	for {
+		err := env.DB.Persist(ctx, fn)
+		if !errors.Is(err, eventlog.ErrRewound) {
+			return err
+		}
+		if err := env.DB.Persist(ctx, func() error { return env.Log.Refresh(ctx) }); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,71 @@
+package projection
+
+import (
+	"context"
+	"errors"
+
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/store"
+)
+
+// Pause stops live delivery in every process. When it returns, no event is being applied.
+func Pause(ctx context.Context, p *Projection) error {
+	return p.Control.Exclusive(ctx, func(c *Change) error {
+		c.Paused = true
+		c.Announce("paused")
+		return nil
+	})
+}
+
+// Resume ends a pause, and has a halted lane try its event again.
+func Resume(ctx context.Context, p *Projection) error {
+	return p.Control.Exclusive(ctx, func(c *Change) error {
+		if _, err := c.ClampToHead(); err != nil {
+			return err
+		}
+		c.Paused, c.Diverged = false, ""
+		c.Resume(state.Live)
+		c.Resume(state.Rebuild)
+		c.Announce("resumed")
+		return nil
+	})
+}
+
+// HaltIfPastHead halts a projection whose checkpoint lies beyond the end of the log.
+func HaltIfPastHead(ctx context.Context, p *Projection) error {
+	return p.Control.Exclusive(ctx, func(c *Change) error {
+		clamped, err := c.ClampToHead()
+		if err == nil && !clamped {
+			return ErrUnchanged
+		}
+		return err
+	})
+}
+
+// Retire forgets a projection that no process runs any more. Its table stays.
+func Retire(ctx context.Context, p *Projection) error {
+	db := p.Env.DB
+	retire := func(tx *database.Tx) error {
+		snapshot, err := p.Records.Lock(ctx, tx)
+		if err != nil {
+			return err
+		}
+		if snapshot.Revision == 0 {
+			return p.NeverStarted()
+		}
+		everyone, err := state.FindPeers(ctx, db, tx, "", p.Name)
+		if err != nil {
+			return err
+		}
+		if everyone.Running {
+			return errors.New("a process still runs it: remove it from the code and deploy that first")
+		}
+		return errors.Join(state.Erase(ctx, tx, p.Name), store.DropCopies(ctx, tx, p.Name))
+	}
+	if err := db.Persist(ctx, func() error { return db.Atomically(ctx, retire) }); err != nil {
+		return err
+	}
+	p.Logger.InfoContext(ctx, "retired")
+	return nil
+}

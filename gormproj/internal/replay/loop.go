@@ -1,0 +1,174 @@
+// Package replay folds the log again, beside live delivery, into private copies of the models. A
+// replay has two endings: a rebuild's cutover replaces the live models, and a verification compares with them.
+package replay
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/apply"
+	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/failure"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/worker"
+)
+
+// Under steady traffic a replay never catches up. It may leave the last nearEnd positions
+// for when the live lane is held still, once its transactions take less than nearTime.
+const (
+	nearEnd  = 1024
+	nearTime = 250 * time.Millisecond
+)
+
+// recheckAfter is how long a replay may run before the log is checked for gaps again, at its end.
+const recheckAfter = 10 * time.Second
+
+// loop is what rebuilds and verifications share.
+type loop struct {
+	*apply.Applier
+	// keepsUp is set if the last transaction reached the live lane, and quickly.
+	keepsUp bool
+	// checkedLog is when the log was last found to have no gaps.
+	checkedLog time.Time
+	// mayKeepUnsaved is set while the ending can take the last run's models straight from memory.
+	mayKeepUnsaved bool
+}
+
+// Adopt implements worker.Loop.
+func (l *loop) Adopt(restarted bool) {
+	if restarted {
+		l.checkedLog = time.Time{}
+		l.mayKeepUnsaved = l.Lane == state.Rebuild && l.Projection.Table() != nil
+	}
+	l.Applier.Adopt(restarted)
+}
+
+// stepTowards does the replay's next transaction or, once it is near the live lane, its ending.
+func (l *loop) stepTowards(ending func() (worker.Wait, error)) (worker.Wait, error) {
+	p := l.Projection
+	snapshot, err := p.View.Read(l.Ctx)
+	if err != nil || !snapshot.SameRevision(l.Snapshot) {
+		return worker.Again, err
+	}
+	live, checkpoint := snapshot.Applied(state.Live).Full(), snapshot.Partitions(l.Lane)[0]
+	l.Halted = checkpoint.Stopped == state.Halted
+	if l.Halted {
+		return worker.Again, nil
+	}
+	reached, err := l.reach(live)
+	if !reached {
+		return worker.Again, err
+	}
+	behind := live - l.FoldedThrough(checkpoint)
+	near := behind <= 0 || l.keepsUp && behind <= nearEnd
+	l.keepsUp = false
+	if l.checkedLog.IsZero() || near && time.Since(l.checkedLog) > recheckAfter {
+		return worker.Again, l.checkLog(near)
+	}
+	if near {
+		return ending()
+	}
+	l.keepUnsavedFrom(live)
+	began := time.Now()
+	next, err := l.Transact(live)
+	l.keepsUp = (l.Position >= live || l.HasUnsavedRun()) && time.Since(began) < nearTime
+	return next, err
+}
+
+// reach brings the worker's Tip up to a position that the live lane has applied.
+func (l *loop) reach(position int64) (reached bool, err error) {
+	log := l.Projection.Env.Log
+	if err := log.Reach(l.Ctx, position); err != nil {
+		return false, err
+	}
+	l.Tip = log.Tip()
+	switch {
+	case l.Tip.Epoch != l.Snapshot.Epoch:
+		return false, nil
+	case l.Tip.Position < position:
+		return false, projection.HaltIfPastHead(l.Ctx, l.Projection)
+	}
+	return true, nil
+}
+
+// checkLog halts the replay if the log lacks events, as its models would be wrong.
+func (l *loop) checkLog(near bool) error {
+	env := l.Projection.Env
+	err := env.Log.CheckComplete(l.Ctx, env.DB)
+	if gap, ok := errors.AsType[eventlog.GapError](err); ok {
+		return l.stop(state.Halted, gap.Error())
+	}
+	if err == nil {
+		l.checkedLog, l.keepsUp = time.Now(), near
+	}
+	return err
+}
+
+func (l *loop) keepUnsavedFrom(position int64) {
+	l.KeepUnsavedFrom = 0
+	if l.mayKeepUnsaved {
+		l.KeepUnsavedFrom = position
+	}
+}
+
+var errNotCaughtUp = errors.New("the replay's last events failed")
+
+// finish holds the live lane still, catches up with it exactly, and calls end, all in one transaction.
+// A crash at any point therefore leaves the live models as they were, and the replay where it stood.
+func (l *loop) finish(end func(*projection.Change) error) (worker.Wait, error) {
+	p, began := l.Projection, time.Now()
+	var catchUp apply.CatchUp
+	err := p.Control.ExclusiveOnce(l.Ctx, func(c *projection.Change) (err error) {
+		if !c.SameRevision(l.Snapshot) {
+			p.View.Revise(c.Epoch, c.Revision)
+			return projection.ErrUnchanged
+		}
+		if _, err := p.Env.Log.Confirm(l.Ctx, c.Tx, c.Epoch); err != nil {
+			return err
+		}
+		l.keepUnsavedFrom(c.Applied(state.Live).End())
+		catchUp, err = l.CatchUp(c.Tx, c.Snapshot)
+		if !catchUp.Complete {
+			return cmp.Or(err, errNotCaughtUp)
+		}
+		if l.HasUnsavedRun() { // the app's Valuers have yet to see these rows
+			return failure.Protect(func() error { return end(c) })
+		}
+		return end(c)
+	})
+	hadUnsavedRun := l.HasUnsavedRun()
+	l.InvalidateCache()
+	switch {
+	case err == nil:
+		l.Monitor.Clear()
+		p.CountApplied(l.Lane, catchUp.Applied, began)
+		return worker.Again, nil
+	case catchUp.Stop != "":
+		return worker.Wait{Delay: p.Env.PollInterval}, l.stop(catchUp.Stop, catchUp.Reason)
+	case catchUp.Failed():
+		return l.Decide(catchUp)
+	case hadUnsavedRun: // no event can be blamed for its rows, so they are saved the usual way first
+		l.mayKeepUnsaved = false
+		return worker.Again, nil
+	case l.Lane == state.Rebuild && p.Env.DB.Refused(err):
+		return worker.Wait{Delay: p.Env.PollInterval}, l.stop(state.Halted, "the rebuilt rows cannot replace the live ones: "+err.Error())
+	}
+	return worker.Again, err
+}
+
+// stop marks the replay's checkpoint where it stands.
+func (l *loop) stop(stop state.Stop, reason string) error {
+	l.Projection.Logger.Error("replay stopped", "lane", l.Lane, "reason", reason)
+	l.ForgetFailures()
+	return l.Projection.Control.ExclusiveOnce(l.Ctx, func(c *projection.Change) error {
+		i := slices.IndexFunc(c.Checkpoints, func(checkpoint state.Checkpoint) bool { return checkpoint.Lane == l.Lane })
+		if !c.SameRevision(l.Snapshot) || c.Checkpoints[i].Stopped == stop {
+			return projection.ErrUnchanged
+		}
+		c.Checkpoints[i].Stopped, c.Checkpoints[i].Reason = stop, reason
+		return nil
+	})
+}

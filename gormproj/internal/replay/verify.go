@@ -1,0 +1,118 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/projections/projections/gormproj/internal/apply"
+	"github.com/projections/projections/gormproj/internal/failure"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/worker"
+)
+
+// Verify replays the log beside live delivery, and compares the models. It needs no running engine.
+func Verify(ctx context.Context, p *projection.Projection) (Verification, error) {
+	id, err := startVerify(ctx, p)
+	if err != nil {
+		return Verification{}, err
+	}
+	result, err := runVerify(ctx, p, id)
+	if err != nil {
+		cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), p.Env.PollInterval)
+		defer cancel()
+		_ = Abandon(cleanup, p, state.Verify, id) // or else the next Verify clears it
+	}
+	return result, err
+}
+
+func startVerify(ctx context.Context, p *projection.Projection) (id int64, err error) {
+	request := Request{Quiet: true}
+	if p.Plan.Shape == nil {
+		return 0, fmt.Errorf("%w: it has no models", errors.ErrUnsupported)
+	}
+	if request.inPlace(p.Plan) {
+		return 0, fmt.Errorf("%w: its listeners write through *gorm.DB, which may change its models, so only Rebuild can replay it", errors.ErrUnsupported)
+	}
+	err = p.Control.Exclusive(ctx, func(c *projection.Change) error {
+		if !p.Runs(c.Snapshot, state.Live) {
+			return errors.New("another version has the live rows: verify from a process at that version")
+		}
+		c.Lanes[state.Verify] = newLane(c, request)
+		id = c.Lanes[state.Verify].ID
+		return c.RestartReplay(state.Verify)
+	})
+	return id, err
+}
+
+// runVerify runs a worker until it has compared the models, or its lane has stopped or gone.
+func runVerify(ctx context.Context, p *projection.Projection, id int64) (Verification, error) {
+	stopping, stop := context.WithCancel(ctx)
+	w := worker.New(ctx, stopping, p, state.Verify, 0)
+	v := &verify{loop: loop{Applier: apply.New(w)}, id: id, stopWorker: stop}
+	var running sync.WaitGroup
+	running.Go(func() { w.Run(v) })
+	err := projection.Until(stopping, p, nil, func(s *state.Snapshot) (bool, error) {
+		if lane := s.Lanes[state.Verify]; lane == nil || lane.ID != id || !p.Runs(s, state.Live) {
+			return false, errors.New("another Verify, or another version, took over")
+		}
+		if c, stopped := s.AnyStopped(state.Verify); stopped {
+			return false, fmt.Errorf("the replay stopped: %w", p.Reporter.Cause(c))
+		}
+		return false, nil
+	})
+	stop()
+	running.Wait()
+	if v.result != nil {
+		return *v.result, nil
+	}
+	return Verification{}, cmp.Or(v.err, err)
+}
+
+// verify is the replay that ends in a comparison.
+type verify struct {
+	loop
+	id         int64
+	stopWorker context.CancelFunc
+	// The worker sets one of these before it stops itself.
+	result *Verification
+	err    error
+}
+
+// Step implements worker.Loop.
+func (v *verify) Step() (worker.Wait, error) {
+	if v.Snapshot.Lanes[state.Verify].ID != v.id {
+		return worker.UntilRevised, nil
+	}
+	return v.stepTowards(func() (worker.Wait, error) {
+		next, err := v.compare()
+		if failure.Classify(v.Projection.Env.DB, err) > failure.Passing && v.Stopping.Err() == nil {
+			v.err = err
+		}
+		if v.result != nil || v.err != nil {
+			v.stopWorker()
+		}
+		return next, err
+	})
+}
+
+// compare looks at every model while the live lane moves on. It then
+// holds that still only for a second look at the models that seemed to differ.
+func (v *verify) compare() (worker.Wait, error) {
+	c := &comparison{ctx: v.Ctx, projection: v.Projection, suspects: map[string]bool{}}
+	if err := c.findSuspects(); err != nil {
+		return worker.Again, err
+	}
+	v.Pipeline.Touched = c.suspects // what the last events touch has yet to be compared at all
+	defer func() { v.Pipeline.Touched = nil }()
+	return v.finish(func(change *projection.Change) error {
+		if err := c.confirmSuspects(change.Tx); err != nil {
+			return err
+		}
+		change.AfterCommit(func() { v.result = &c.result })
+		return change.EndReplay(state.Verify)
+	})
+}

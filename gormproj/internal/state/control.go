@@ -1,0 +1,93 @@
+package state
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Lane is one pass of a projection over the log. The values are stored.
+type Lane string
+
+// The lanes. Rebuild and Verify are replays, which work on private copies of the models.
+const (
+	Live    Lane = "live"
+	Rebuild Lane = "rebuild"
+	Verify  Lane = "verify"
+	// Retried has no checkpoint. Its letters tell downstream projections when skipped work was applied.
+	Retried Lane = "retried"
+)
+
+// Control is what all processes must agree on about a projection. It is stored as JSON.
+type Control struct {
+	Paused bool `json:"paused,omitempty"`
+	// Diverged, if set, is why the models cannot be trusted to match the log. It halts delivery.
+	Diverged string `json:"diverged,omitempty"`
+	// History is where the log stood when the projection was first started.
+	History int64 `json:"history"`
+	// Downtimes are the stretches of the log that were committed while no process ran it.
+	Downtimes []Downtime          `json:"gaps,omitempty"`
+	Lanes     map[Lane]*LaneState `json:"tracks"`
+	// Rebuilt is the ID of the last rebuild whose models became the live ones.
+	Rebuilt int64 `json:"rebuilt,omitempty"`
+}
+
+// Downtime is a range of positions in the log.
+type Downtime struct {
+	After   int64 `json:"after"`
+	Through int64 `json:"through"`
+}
+
+// LaneState says which code a lane is for, and what it does.
+type LaneState struct {
+	// ID tells one replay from the next, and rises.
+	ID      int64   `json:"id,omitempty"`
+	Version Version `json:"version"`
+	// Names are the events that any process at this version has listened to.
+	Names []string `json:"names"`
+	// Floors is what earlier partitionings applied beyond the present checkpoints.
+	Floors Cuts `json:"floors,omitempty"`
+	// Replayed is what had been applied before a rebuild in place.
+	Replayed Cuts `json:"replayed,omitempty"`
+	// Quiet is set for a replay that runs no listener without a model, and retries no dead letter.
+	Quiet bool `json:"quiet,omitempty"`
+	// Key, if set, is the only model wanted.
+	Key *string `json:"key,omitempty"`
+	// Began is when the replay started, in microseconds since 1970.
+	Began int64 `json:"began,omitempty"`
+}
+
+// AddNames adds to the Names.
+func (l *LaneState) AddNames(names []string) {
+	l.Names = slices.Compact(slices.Sorted(slices.Values(slices.Concat(l.Names, names))))
+}
+
+// Version identifies the code whose results a lane holds.
+type Version struct {
+	Own       int            `json:"own"`
+	Store     string         `json:"store"`
+	Table     string         `json:"table,omitempty"`
+	Upstreams map[string]int `json:"upstreams,omitempty"`
+	// Route is set for a bridge.
+	Route string `json:"route,omitempty"`
+}
+
+func (v Version) String() string { return strings.TrimSpace(v.Store + " " + v.Route) }
+
+// Equal reports whether code at either version can continue the other's work.
+func (v Version) Equal(o Version) bool {
+	return v.Own == o.Own && v.Store == o.Store && v.Table == o.Table && v.Route == o.Route && maps.Equal(v.Upstreams, o.Upstreams)
+}
+
+// Older reports whether v must give way to o.
+func (v Version) Older(o Version) bool {
+	if v.Own != o.Own {
+		return v.Own < o.Own
+	}
+	for name, version := range v.Upstreams {
+		if version < o.Upstreams[name] {
+			return true
+		}
+	}
+	return false
+}

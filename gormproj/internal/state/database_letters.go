@@ -1,0 +1,108 @@
+package state
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/dialect"
+)
+
+func (r inDatabase) where(lane Lane, f Filter) (where string, args []any) {
+	where, args = "projection = $1 AND lane = $2", []any{r.name, string(lane)}
+	and := func(test string, value any) {
+		args = append(args, value)
+		where += fmt.Sprintf(" AND %s $%d", test, len(args))
+	}
+	if f.ID != "" {
+		and("id =", Text(f.ID))
+	}
+	if f.Key != nil {
+		and("stage =", f.Key.Stage)
+		and("key =", f.Key.Key)
+	}
+	if f.Pending {
+		where += " AND verdict IN ('parked', 'skipped')"
+	}
+	if f.Verdict != "" {
+		and("verdict =", string(f.Verdict))
+	}
+	if f.Through > 0 {
+		and("position >", f.After)
+		and("position <=", f.Through)
+	}
+	if f.AfterSeq > 0 {
+		and("seq >", f.AfterSeq)
+	}
+	return where, args
+}
+
+func (r inDatabase) Letters(ctx context.Context, q dialect.Querier, lane Lane, f Filter) ([]Letter, error) {
+	where, args := r.where(lane, f)
+	order := " ORDER BY seq"
+	if f.Through > 0 {
+		order = " ORDER BY position, seq"
+	}
+	if f.Limit > 0 {
+		order += fmt.Sprint(" LIMIT ", f.Limit)
+	}
+	var letters []Letter
+	var l Letter
+	var work string
+	var failed int64
+	err := dialect.Each(ctx, q, "SELECT seq, position, stage, key, verdict, attempts, failed_us, error, stack, work, input FROM gormproj_dead_letters WHERE "+where+order,
+		args, []any{&l.Seq, &l.Position, &l.Stage, &l.Key, &l.Verdict, &l.Attempts, &failed, &l.Error, &l.Stack, &work, &l.Input}, func() error {
+			l.Failed, l.Work = time.UnixMicro(failed).UTC(), Work{}
+			err := json.Unmarshal([]byte(work), &l.Work)
+			letters = append(letters, l)
+			return err
+		})
+	if err != nil {
+		return nil, fmt.Errorf("read dead letters: %w", err)
+	}
+	return letters, nil
+}
+
+func (r inDatabase) CountByKey(ctx context.Context, q dialect.Querier, lane Lane, verdict Verdict) (map[StageKey]int, error) {
+	counts := map[StageKey]int{}
+	var key StageKey
+	var count int
+	err := dialect.Each(ctx, q, "SELECT stage, key, count(*) FROM gormproj_dead_letters WHERE projection = $1 AND lane = $2 AND verdict = $3 GROUP BY stage, key",
+		[]any{r.name, string(lane), string(verdict)}, []any{&key.Stage, &key.Key, &count}, func() error { counts[key] = count; return nil })
+	return counts, err
+}
+
+func (r inDatabase) Count(ctx context.Context, q dialect.Querier) (map[Verdict]int, error) {
+	counts := map[Verdict]int{}
+	var verdict Verdict
+	var count int
+	err := dialect.Each(ctx, q, "SELECT verdict, count(*) FROM gormproj_dead_letters WHERE projection = $1 AND lane = 'live' GROUP BY verdict",
+		[]any{r.name}, []any{&verdict, &count}, func() error { counts[verdict] = count; return nil })
+	return counts, err
+}
+
+func (r inDatabase) Record(ctx context.Context, tx *database.Tx, lane Lane, letters ...Letter) error {
+	for _, l := range letters {
+		work, err := json.Marshal(l.Work)
+		if err == nil {
+			_, err = tx.ExecContext(ctx, `INSERT INTO gormproj_dead_letters
+				(projection, lane, id, position, stage, key, verdict, attempts, failed_us, error, stack, work, input) VALUES (`+dialect.Params(1, 13)+`)
+				ON CONFLICT (projection, lane, id) DO UPDATE SET verdict = excluded.verdict, attempts = excluded.attempts,
+				failed_us = excluded.failed_us, error = excluded.error, stack = excluded.stack, input = excluded.input`,
+				r.name, string(lane), l.ID(), l.Position, l.Stage, l.Key, string(l.Verdict), l.Attempts, l.Failed.UnixMicro(),
+				Text(l.Error), Text(l.Stack), string(work), l.Input)
+		}
+		if err != nil {
+			return fmt.Errorf("record a dead letter: %w", err)
+		}
+	}
+	return nil
+}
+
+func (r inDatabase) Remove(ctx context.Context, tx *database.Tx, lane Lane, f Filter) error {
+	where, args := r.where(lane, f)
+	_, err := tx.ExecContext(ctx, "DELETE FROM gormproj_dead_letters WHERE "+where, args...)
+	return err
+}

@@ -1,0 +1,86 @@
+package state
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/listener"
+)
+
+// Verdict is what became of failed work. The values are stored.
+type Verdict string
+
+// The verdicts.
+const (
+	Skipped   Verdict = "skipped"
+	Parked    Verdict = "parked"
+	Discarded Verdict = "discarded" // kept, so that replays leave it out too
+)
+
+// StageKey is a key of one of the projections in a chain.
+type StageKey struct{ Stage, Key string }
+
+// Letter is a dead letter: an event's work on some keys, which was not applied.
+type Letter struct {
+	Seq      int64
+	Position int64
+	StageKey // the key that failed; it is empty, and Keys nil, if none is known
+	Work
+	// Input is the upstream's model, when that is the event.
+	Input []byte
+
+	Verdict      Verdict
+	Attempts     int
+	Failed       time.Time
+	Error, Stack string
+}
+
+// Work is the part of a letter that only a retry needs. It is stored as JSON.
+type Work struct {
+	// Path tells apart the events that one log entry causes in a chain. It is empty for the entry itself.
+	Path string   `json:"path,omitempty"`
+	Keys []string `json:"keys,omitempty"`
+	// Lead is set if the listeners without a model are part of the work.
+	Lead    bool          `json:"lead,omitempty"`
+	Mode    listener.Mode `json:"mode,omitempty"`
+	Source  string        `json:"source,omitempty"` // the upstream that Input is a model of
+	Deleted bool          `json:"deleted,omitempty"`
+	// Skipped is set in the lane Retried. It is the position of the event, while
+	// the letter's own is where the projection stood when it applied the work.
+	Skipped int64 `json:"skipped,omitempty"`
+}
+
+// ID is the same for the same work in every lane, and in every projection downstream.
+func (l *Letter) ID() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", l.Stage, l.Key, l.Path))
+	return fmt.Sprintf("%d-%s", cmp.Or(l.Skipped, l.Position), hex.EncodeToString(sum[:8]))
+}
+
+// AsSkipped returns the letter that a record in the lane Retried was made from.
+func (l Letter) AsSkipped() Letter {
+	l.Position, l.Skipped = l.Skipped, 0
+	return l
+}
+
+// Filter selects letters. Its zero value selects all.
+type Filter struct {
+	ID  string
+	Key *StageKey
+	// Pending leaves out the discarded ones.
+	Pending bool
+	Verdict Verdict
+	// After and Through are a range of positions, if Through is set.
+	After, Through int64
+	AfterSeq       int64
+	Limit          int
+}
+
+// Text makes any string fit to be stored.
+func Text(s string) string {
+	const limit = 16 << 10
+	return strings.ToValidUTF8(strings.ReplaceAll(s[:min(len(s), limit)], "\x00", `\x00`), "\uFFFD")
+}

@@ -1,0 +1,104 @@
+package state
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/dialect"
+)
+
+// Heartbeat is how often a process says that it still runs. It is presumed dead after three.
+// No lock depends on that, and so no guarantee of delivery.
+const Heartbeat = 3 * time.Second
+
+const lease = 3 * Heartbeat
+
+// Peers describes the other processes that run a projection.
+type Peers struct {
+	Running bool
+	// Position is the last head that any process knew of, this one and dead ones included.
+	Position int64
+	// Stalls are their reasons for making no progress, sorted and without repeats.
+	Stalls []string
+
+	versions []string // a process at format 1 has an empty one
+}
+
+// MayRun reports whether one of the peers has, or might have, the code of the version.
+func (p Peers) MayRun(v Version) bool {
+	return slices.Contains(p.versions, "") || slices.Contains(p.versions, v.encode())
+}
+
+func (v Version) encode() string {
+	encoded, _ := json.Marshal(v) //nolint:errchkjson // strings and integers always encode
+	return string(encoded)
+}
+
+// FindPeers looks for processes other than the given one.
+func FindPeers(ctx context.Context, db *database.DB, q dialect.Querier, process, projection string) (Peers, error) {
+	details := "version, stall"
+	if db.Format < 2 {
+		details = "'', ''"
+	}
+	var peers Peers
+	var alive bool
+	var position int64
+	var version, stall string
+	err := dialect.Each(ctx, q, "SELECT process <> $1 AND expires_us > "+db.Syntax.Now+", position, "+details+" FROM gormproj_processes WHERE projection = $2",
+		[]any{process, projection}, []any{&alive, &position, &version, &stall}, func() error {
+			peers.Position = max(peers.Position, position)
+			if alive {
+				peers.Running, peers.versions = true, append(peers.versions, version)
+			}
+			if alive && stall != "" {
+				peers.Stalls = append(peers.Stalls, stall)
+			}
+			return nil
+		})
+	slices.Sort(peers.Stalls)
+	peers.Stalls = slices.Compact(peers.Stalls)
+	return peers, err
+}
+
+// Arrive records that the process runs the projection, and forgets those that are long gone.
+func Arrive(ctx context.Context, tx *database.Tx, process, projection string, version Version, head int64) error {
+	now := tx.DB.Syntax.Now
+	// A process that was frozen for a while finds its row still there.
+	if _, err := tx.ExecContext(ctx, "DELETE FROM gormproj_processes WHERE projection = $1 AND (process = $2 OR expires_us + $3 < "+now+")",
+		projection, process, time.Hour.Microseconds()); err != nil {
+		return err
+	}
+	_, err := tx.ExecContext(ctx, "INSERT INTO gormproj_processes (process, projection, position, expires_us) VALUES ($1, $2, $3, $4 + "+now+")",
+		process, projection, head, lease.Microseconds())
+	if err != nil || tx.DB.Format < 2 {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, "UPDATE gormproj_processes SET version = $1 WHERE process = $2 AND projection = $3", version.encode(), process, projection)
+	return err
+}
+
+// ShareStall tells the other processes why this one makes no progress. An empty cause ends that.
+func ShareStall(ctx context.Context, db *database.DB, process, projection, cause string) error {
+	if db.Format < 2 {
+		return nil
+	}
+	_, err := db.ExecContext(ctx, "UPDATE gormproj_processes SET stall = $1 WHERE process = $2 AND projection = $3", Text(cause), process, projection)
+	return err
+}
+
+// Beat renews the process's presence for all its projections. One that was
+// cancelled may still reach the server after Leave, and then does nothing.
+func Beat(ctx context.Context, db *database.DB, process string, head int64) error {
+	_, err := db.ExecContext(ctx, "UPDATE gormproj_processes SET position = $1, expires_us = $2 + "+db.Syntax.Now+" WHERE process = $3 AND expires_us > 0",
+		head, lease.Microseconds(), process)
+	return err
+}
+
+// Leave ends the process's presence.
+func Leave(ctx context.Context, db *database.DB, process string, head int64) error {
+	_, err := db.ExecContext(ctx, "UPDATE gormproj_processes SET position = $1, expires_us = 0 WHERE process = $2", head, process)
+	return err
+}

@@ -1,0 +1,162 @@
+package state
+
+import (
+	"database/sql"
+	"fmt"
+	"slices"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
+)
+
+// Stop is why a checkpoint does not move. The values are stored.
+type Stop string
+
+// The kinds of Stop.
+const (
+	Halted  Stop = "halted"  // an event keeps failing
+	Blocked Stop = "blocked" // it keeps trying, as a process lacks the next event's type or a bridge meets an obstacle
+)
+
+// Checkpoint is how far one partition of a lane has come.
+type Checkpoint struct {
+	Lane     Lane
+	Part     int
+	Position int64
+	// Stamp is a random number that changes whenever the partition's models might have.
+	Stamp    int64
+	Revision int64
+	Stopped  Stop
+	Reason   string
+	// Mark is a bridge's place on its other side. End is set if Position
+	// counts in a stream instead of the log, and is that stream's last known end.
+	Mark int64
+	End  sql.Null[int64]
+
+	tip dialect.Tip // that it was claimed under
+}
+
+// Passed is the position in a log: the source's, for a checkpoint that reads a stream.
+func (c Checkpoint) Passed() int64 {
+	if c.End.Valid {
+		return c.Mark
+	}
+	return c.Position
+}
+
+// Snapshot is a projection's state with its checkpoints.
+type Snapshot struct {
+	// Revision rises with every change of Control. It is 0 if the projection was never started.
+	Revision int64
+	// Epoch is the log's epoch in this process when the snapshot was read. It is not stored.
+	Epoch int64
+	Control
+	Checkpoints []Checkpoint // by lane and partition
+	// Locked is set while the checkpoints are locked, and may be changed.
+	Locked bool
+}
+
+// SameRevision reports whether other, which may be nil, has the same control state.
+func (s *Snapshot) SameRevision(other *Snapshot) bool {
+	return other != nil && s.Revision == other.Revision && s.Epoch == other.Epoch
+}
+
+// Replaying reports whether a rebuild or a verification is under way beside the live lane.
+func (s *Snapshot) Replaying() bool { return len(s.Lanes) > 1 }
+
+// Partitions returns a lane's checkpoints.
+func (s *Snapshot) Partitions(lane Lane) []Checkpoint {
+	return slices.DeleteFunc(slices.Clone(s.Checkpoints), func(c Checkpoint) bool { return c.Lane != lane })
+}
+
+// Applied returns all that a lane has applied.
+func (s *Snapshot) Applied(lane Lane) Cuts {
+	var cut Cut
+	for _, c := range s.Partitions(lane) {
+		cut = append(cut, c.Position)
+	}
+	if cut == nil {
+		return nil
+	}
+	return append(s.Lanes[lane].Floors.Beyond(slices.Min(cut)), cut)
+}
+
+// SetLane gives a lane that many partitions, all at the position.
+func (s *Snapshot) SetLane(lane Lane, partitions int, position int64) {
+	s.Checkpoints = slices.DeleteFunc(s.Checkpoints, func(c Checkpoint) bool { return c.Lane == lane })
+	for part := range partitions {
+		s.Checkpoints = append(s.Checkpoints, Checkpoint{Lane: lane, Part: part, Position: position})
+	}
+}
+
+// RemoveLane removes a lane with its checkpoints.
+func (s *Snapshot) RemoveLane(lane Lane) {
+	s.SetLane(lane, 0, 0)
+	delete(s.Lanes, lane)
+}
+
+// Resume lets a lane's stopped checkpoints move again.
+func (s *Snapshot) Resume(lane Lane) {
+	for i := range s.Checkpoints {
+		if c := &s.Checkpoints[i]; c.Lane == lane {
+			c.Stopped, c.Reason = "", ""
+		}
+	}
+}
+
+// Repartition starts the live lane's new partitions where the slowest old one stands.
+// What the faster ones had applied becomes a floor, which the new ones step over.
+func (s *Snapshot) Repartition(partitions int) {
+	applied := s.Applied(Live)
+	s.Lanes[Live].Floors = applied.Beyond(applied.Full())
+	s.SetLane(Live, partitions, applied.Full())
+}
+
+// ClampTo lowers every position of the live lane to at most head.
+func (s *Snapshot) ClampTo(head int64) {
+	s.History = min(s.History, head)
+	s.Downtimes = slices.DeleteFunc(s.Downtimes, func(downtime Downtime) bool { return downtime.Through > head })
+	for _, cut := range slices.Concat(s.Lanes[Live].Floors, s.Lanes[Live].Replayed) {
+		for i := range cut {
+			cut[i] = min(cut[i], head)
+		}
+	}
+	for i := range s.Checkpoints {
+		s.Checkpoints[i].Position = min(s.Checkpoints[i].Position, head)
+	}
+}
+
+// StreamEnd returns the last known end of the stream that the projection reads, if it reads one.
+func (s *Snapshot) StreamEnd() (end int64, ok bool) {
+	if len(s.Checkpoints) == 0 {
+		return 0, false
+	}
+	return s.Checkpoints[0].End.V, s.Checkpoints[0].End.Valid
+}
+
+// Stopped returns the lane's first checkpoint with the given Stop.
+func (s *Snapshot) Stopped(lane Lane, stop Stop) (Checkpoint, bool) {
+	for _, c := range s.Checkpoints {
+		if c.Lane == lane && c.Stopped == stop {
+			return c, true
+		}
+	}
+	return Checkpoint{}, false
+}
+
+// AnyStopped returns a halted checkpoint of the lane or, if there is none, a blocked one.
+func (s *Snapshot) AnyStopped(lane Lane) (Checkpoint, bool) {
+	if c, halted := s.Stopped(lane, Halted); halted {
+		return c, true
+	}
+	return s.Stopped(lane, Blocked)
+}
+
+// Divergence describes a checkpoint that lies beyond the log's head, and the cure.
+func (s *Snapshot) Divergence(head int64) string {
+	cure := "Rebuild it, or Resume to go on with the models as they are"
+	if s.Lanes[Live].Version.Route != "" {
+		cure = "Resume to go on from the end of the log"
+	}
+	return fmt.Sprintf("its checkpoint was at position %d when the log ended at %d, so events may have been skipped after a failover or a restore: %s",
+		s.Applied(Live).End(), head, cure)
+}

@@ -1,0 +1,152 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/bridge"
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/failure"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/state"
+)
+
+// maintain repairs the projection's records while it runs: after the database
+// has gone back, and when they wait for code that no process has.
+func (s *Supervisor) maintain(ctx context.Context) {
+	p := s.p
+	var monitor failure.Monitor
+	orphan := orphanWatch{p: p}
+	untrack, untrackOrphan := p.Reporter.Track(&monitor), p.Reporter.Track(&orphan.monitor)
+	defer untrack()
+	defer untrackOrphan()
+	s.warnOfGaps(ctx)
+	delays := database.Backoff()
+	for ctx.Err() == nil {
+		revised, rewound := p.View.Revised.Next(), p.Env.Log.Rewound.Next()
+		forOtherCode, err := s.repair(ctx, &orphan)
+		if err != nil {
+			p.Reporter.Trouble(ctx, &monitor, state.Live, err)
+			_ = p.Env.Log.Refresh(ctx) // in case it has gone back again
+			_ = database.Pause(ctx, delays.NextBackOff())
+			continue
+		}
+		monitor.Clear()
+		delays.Reset()
+		var recheck <-chan time.Time
+		if forOtherCode {
+			recheck = time.After(min(p.Env.PollInterval, state.Heartbeat))
+		}
+		select {
+		case <-revised:
+		case <-rewound:
+		case <-recheck:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// repair is one round of maintain. It reports whether the projection is, or will be, another version's.
+func (s *Supervisor) repair(ctx context.Context, orphan *orphanWatch) (forOtherCode bool, err error) {
+	snapshot, err := s.p.View.Current(ctx)
+	if err != nil {
+		return false, err
+	}
+	if snapshot.Epoch != s.joinedEpoch {
+		if err := s.rejoin(ctx, snapshot); err != nil {
+			return false, err
+		}
+		s.joinedEpoch = snapshot.Epoch
+	}
+	pastHead := s.pastHead.Swap(false)
+	if pastHead {
+		if err := projection.HaltIfPastHead(ctx, s.p); err != nil {
+			return false, err
+		}
+	}
+	if s.p.Runs(snapshot, nextLive(snapshot)) {
+		orphan.monitor.Clear()
+		return false, nil
+	}
+	return true, orphan.check(ctx)
+}
+
+// warnOfGaps tells if the projection is being built from a log that lacks events.
+// Unlike a rebuild, that replaces no rows, so it is not refused.
+func (s *Supervisor) warnOfGaps(ctx context.Context) {
+	if !s.fromScratch || s.p.Warmup.Head() == 0 {
+		return
+	}
+	if err := s.p.Env.Log.CheckComplete(ctx, s.p.Env.DB); errors.As(err, new(eventlog.GapError)) {
+		s.p.Logger.Error("its models will be incomplete", "error", err)
+	}
+}
+
+// Surveyed brings the projection's view up to date with a survey that began in the given epoch.
+func (s *Supervisor) Surveyed(ctx context.Context, epoch int64, survey state.Survey) error {
+	p := s.p
+	if p.InMemory() {
+		return nil
+	}
+	summary := survey.Projections[p.Name]
+	p.View.Revise(epoch, summary.Revision)
+	if summary.Highest > survey.Head {
+		s.pastHead.Store(true)
+		p.View.Revised.Fire()
+	}
+	if summary.Revision < p.View.Revision(epoch) || !p.Ingests() && summary.Lowest < p.SeenApplied() {
+		_, err := p.View.Read(ctx) // which tells whether the records went back, or only the survey is old
+		return err
+	}
+	return nil
+}
+
+// rejoin records again what the process recorded at its start, as the database may have lost that.
+func (s *Supervisor) rejoin(ctx context.Context, current *state.Snapshot) error {
+	p := s.p
+	if p.InMemory() {
+		return replayInMemory(ctx, p)
+	}
+	// Where the checkpoints have survived, a table that is gone must show as a stall, not come back empty.
+	if current.Revision == 0 {
+		if err := Prepare(ctx, p); err != nil {
+			return err
+		}
+	}
+	streamEnd, err := bridge.FirstEnd(ctx, p)
+	if err != nil {
+		return err
+	}
+	return p.Control.Amend(ctx, func(c *projection.Change) error {
+		head, err := p.Env.Log.Confirm(ctx, c.Tx, c.Epoch)
+		if err != nil {
+			return err
+		}
+		if c.Revision == 0 {
+			if err := createRecords(c, min(head, p.Warmup.Head()), streamEnd); err != nil {
+				return err
+			}
+		}
+		c.ListenTo(p.Plan.Names())
+		return s.recordPresence(c, head)
+	})
+}
+
+// replayInMemory empties an in-memory projection that may have had events which the log has lost.
+func replayInMemory(ctx context.Context, p *projection.Projection) error {
+	if !p.HoldsLostEvents() {
+		return nil
+	}
+	tip := p.Env.Log.Tip()
+	return p.Control.Exclusive(ctx, func(c *projection.Change) error {
+		c.History, c.Lanes[state.Live].Replayed = tip.Position, nil
+		c.AfterCommit(func() {
+			p.Warmup.Begin(tip.Position, tip)
+			p.View.Revised.Fire()
+		})
+		c.Announce("replaying, as the log has lost events")
+		return c.RestartLive(state.Filter{})
+	})
+}

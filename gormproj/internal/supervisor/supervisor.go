@@ -1,0 +1,142 @@
+// Package supervisor runs one projection in one process. It records the process's arrival,
+// starts a worker for every checkpoint, and repairs the shared records when they need it.
+package supervisor
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/projections/projections/gormproj/internal/bridge"
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/deadletter"
+	"github.com/projections/projections/gormproj/internal/failure"
+	"github.com/projections/projections/gormproj/internal/live"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/replay"
+	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/worker"
+)
+
+// Supervisor lasts from one Start of the engine to its Stop.
+type Supervisor struct {
+	p *projection.Projection
+
+	joinedEpoch int64 // the log's, when the process last recorded its presence
+	fromScratch bool  // the projection had applied nothing when the process joined
+	// pastHead is set when a checkpoint seems to lie beyond the end of the log.
+	pastHead atomic.Bool
+	// arrivals counts how often the record of presence was written, which clears the stall in it.
+	arrivals    atomic.Int64
+	sharedStall sharedStall
+}
+
+// Launch runs the projection in the group until stopping ends. The
+// workers then finish the work in hand, for which they have until ctx ends.
+func (s *Supervisor) Launch(ctx, stopping context.Context, group *sync.WaitGroup) {
+	p := s.p
+	// If Help has the lock, the projection is a stored one, whose checkpoints keep the two sets of workers apart.
+	locked := p.WorkerLock.TryAcquire(1)
+	p.Running.Store(true)
+	untrack := p.Reporter.Track(&p.Env.Numbering)
+	group.Go(func() {
+		runWorkers(ctx, stopping, p, false)
+		untrack()
+		p.Running.Store(false)
+		if locked {
+			p.WorkerLock.Release(1)
+		}
+	})
+	group.Go(func() { s.maintain(stopping) })
+	for _, upstream := range p.Upstreams {
+		if upstream.Plan.Tolerant() {
+			group.Go(func() { deadletter.Follow(stopping, p, upstream) })
+		}
+	}
+}
+
+// Help does a rebuild's work until ctx ends, whenever the engine is not running to do it.
+func Help(ctx context.Context, p *projection.Projection) {
+	if err := p.WorkerLock.Acquire(ctx, 1); err != nil {
+		return
+	}
+	defer p.WorkerLock.Release(1)
+	runWorkers(ctx, ctx, p, true)
+}
+
+// runWorkers starts a worker for each checkpoint that appears. A worker sleeps
+// while its checkpoint is gone, or is for other code, so none need ever be replaced.
+func runWorkers(ctx, stopping context.Context, p *projection.Projection, rebuildOnly bool) {
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	type checkpointID struct {
+		lane state.Lane
+		part int
+	}
+	started := map[checkpointID]bool{}
+	var monitor failure.Monitor
+	untrack := p.Reporter.Track(&monitor)
+	defer untrack()
+	delays := database.Backoff()
+	for stopping.Err() == nil {
+		revised := p.View.Revised.Next()
+		snapshot, err := p.View.Current(stopping)
+		if err != nil {
+			if len(started) == 0 { // or else the workers report it
+				p.Reporter.Trouble(stopping, &monitor, state.Live, err)
+			}
+			_ = database.Pause(stopping, delays.NextBackOff())
+			continue
+		}
+		monitor.Clear()
+		for _, c := range snapshot.Checkpoints {
+			id := checkpointID{c.Lane, c.Part}
+			if c.Lane == state.Verify || started[id] { // the caller of Verify runs that lane
+				continue
+			}
+			started[id] = true
+			w := worker.New(ctx, stopping, p, c.Lane, c.Part)
+			workers.Go(func() { w.Run(loopFor(w, rebuildOnly)) })
+		}
+		select {
+		case <-revised:
+		case <-stopping.Done():
+		}
+	}
+}
+
+func loopFor(w *worker.Worker, rebuildOnly bool) worker.Loop {
+	switch {
+	case w.Lane == state.Rebuild:
+		return replay.NewRebuild(w)
+	case w.Projection.Bridges():
+		return bridge.NewLoop(w)
+	}
+	return live.New(w, rebuildOnly)
+}
+
+// sharedStall is what the process last stored in its record of presence.
+type sharedStall struct {
+	cause   string
+	arrival int64
+}
+
+// ShareStall tells the other processes if the projection has stalled here, or has recovered. One goroutine calls it.
+func (s *Supervisor) ShareStall(ctx context.Context) error {
+	p := s.p
+	current := sharedStall{arrival: s.arrivals.Load()}
+	if _, stall := p.Reporter.Condition(); stall != nil {
+		current.cause = stall.Error()
+	}
+	if p.InMemory() || current == s.sharedStall || current.cause == "" && s.sharedStall.cause == "" {
+		return nil
+	}
+	if err := state.ShareStall(ctx, p.Env.DB, p.Env.Process, p.Name, current.cause); err != nil {
+		return err
+	}
+	if current.cause != "" {
+		p.Logger.Error("stalled", "cause", current.cause)
+	}
+	s.sharedStall = current
+	return nil
+}
