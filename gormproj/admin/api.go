@@ -107,7 +107,7 @@ func (h *handler) codeOf(r *http.Request, err error) int {
 		return http.StatusConflict
 	case isNotFound(err):
 		return http.StatusNotFound
-	case r.Method != http.MethodPost || r.Context().Err() != nil || core(h.engine).DB().Troubled(err):
+	case r.Method != http.MethodPost || r.Context().Err() != nil || core(h.engine).DB().Transient(err):
 		return http.StatusServiceUnavailable
 	}
 	return http.StatusConflict

@@ -77,7 +77,7 @@ func (p *Pipeline) fetch(s *stage, modelKeys []string) error {
 	for _, row := range rows {
 		model := s.Models.Get(row.Key)
 		if model == nil || model.Stored {
-			return store.Respelled(row.Key)
+			return store.KeyMismatch(row.Key)
 		}
 		s.Plan.Shape.ForgetComputed(row.Model)
 		s.Models.SetLoaded(model, row.Model)
@@ -91,7 +91,7 @@ func (p *Pipeline) bind(s *stage) error {
 	evaluate := store.Evaluator(ctx, tx)
 	s.Evaluate = func(column dialect.Column, value any) (driver.Value, error) {
 		result, err := evaluate(column, value)
-		if tx.DB.Troubled(err) || errors.Is(err, context.Canceled) {
+		if tx.DB.Transient(err) || errors.Is(err, context.Canceled) {
 			return nil, failure.Blameless(err)
 		}
 		return result, err

@@ -13,7 +13,7 @@ import (
 // conclude takes note of how a transaction ended, and says what to wait for before the next.
 func (a *Applier) conclude(t *transaction, err error) (worker.Wait, error) {
 	if !t.claimed.IsZero() {
-		a.pace.adjustBudget(time.Since(t.claimed), a.Projection.Env.DB.Troubled(err))
+		a.pace.adjustBudget(time.Since(t.claimed), a.Projection.Env.DB.Transient(err))
 	}
 	if err != nil {
 		return a.decide(t, err)
@@ -81,7 +81,7 @@ func (a *Applier) failRun(t *transaction, r *run, err error) error {
 	if !isFailure {
 		return err
 	}
-	lostTransaction := db.Troubled(err)
+	lostTransaction := db.Transient(err)
 	if a.Stopping.Err() == nil && (failed.TimedOut || !lostTransaction) {
 		t.failure = failed
 	}

@@ -128,7 +128,7 @@ func (p *Pipeline) storesWork(ctx context.Context, tx *database.Tx) bool {
 		}
 		return errUndo
 	})
-	return works && !tx.DB.Troubled(err)
+	return works && !tx.DB.Transient(err)
 }
 
 // storeWorks saves the store's first model again or, if it has none, a zero one.

@@ -71,21 +71,21 @@ func (db *DB) Snapshot(ctx context.Context, fn func(*sql.Conn) error) error {
 	return fn(conn)
 }
 
-// Foreign marks an error that the app's code returned. A network error inside it may come from any service
+// AppError marks an error that the app's code returned. A network error inside it may come from any service
 // that the app calls, so it is not taken for a database outage.
-type Foreign interface {
+type AppError interface {
 	error
-	Foreign()
+	AppError()
 }
 
-// Troubled reports whether err is a temporary database failure, such as a lost connection or a deadlock, so
+// Transient reports whether err is a temporary database failure, such as a lost connection or a deadlock, so
 // that the same work should be retried.
-func (db *DB) Troubled(err error) bool {
+func (db *DB) Transient(err error) bool {
 	class := db.Dialect.Classify(err)
 	if class == dialect.Transient || class == dialect.ReadOnly || errors.Is(err, errTxLost) {
 		return true
 	}
-	var foreign Foreign
+	var foreign AppError
 	var network *net.OpError
 	return !errors.As(err, &foreign) &&
 		(errors.As(err, &network) || db.Dialect.Disconnected(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, sql.ErrTxDone))
@@ -101,12 +101,12 @@ func Backoff() *backoff.ExponentialBackOff {
 	return &backoff.ExponentialBackOff{InitialInterval: 5 * time.Millisecond, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: time.Second}
 }
 
-// Persist calls fn, and retries it with backoff after each temporary database failure until ctx ends.
-func (db *DB) Persist(ctx context.Context, fn func() error) error {
+// Retry calls fn, and retries it with backoff after each temporary database failure until ctx ends.
+func (db *DB) Retry(ctx context.Context, fn func() error) error {
 	delays := Backoff()
 	for {
 		err := fn()
-		if !db.Troubled(err) {
+		if !db.Transient(err) {
 			return err
 		}
 		if stopped := Pause(ctx, delays.NextBackOff()); stopped != nil {

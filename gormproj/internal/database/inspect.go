@@ -10,7 +10,7 @@ import (
 // Inspect fails if the database is too old, and otherwise configures db and pool for its driver. Call it
 // before any other use of db.
 func (db *DB) Inspect(ctx context.Context, pool *hook.Pool, logger *slog.Logger) error {
-	return db.Persist(ctx, func() error {
+	return db.Retry(ctx, func() error {
 		setup, err := db.Dialect.Inspect(ctx, db)
 		if err != nil {
 			return err

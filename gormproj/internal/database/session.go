@@ -38,9 +38,9 @@ type listenerTx struct {
 	listenerCtx context.Context
 }
 
-// Borrower returns the context that was passed to Tx.Gorm for this session, even if the app has since given
+// ListenerContext returns the context that was passed to Tx.Gorm for this session, even if the app has since given
 // the session another. It reports false if the session did not come from Tx.Gorm.
-func Borrower(session *gorm.DB) (context.Context, bool) {
+func ListenerContext(session *gorm.DB) (context.Context, bool) {
 	inner := session.ConnPool
 	if prepared, ok := inner.(*gorm.PreparedStmtTX); ok {
 		inner = prepared.Tx

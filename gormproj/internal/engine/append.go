@@ -69,7 +69,7 @@ func appenderOf(db *gorm.DB) *Engine {
 // transaction knows their cause even if it was given an unrelated context.
 func carriedBy(tx *gorm.DB) event.Carried {
 	carried := event.CarriedBy(tx.Statement.Context)
-	if listener, lent := database.Borrower(tx); lent {
+	if listener, lent := database.ListenerContext(tx); lent {
 		carried.Cause = event.CarriedBy(listener).Cause
 	}
 	return carried

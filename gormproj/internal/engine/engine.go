@@ -145,7 +145,7 @@ func (e *Engine) Observe(o *projection.Observer) (stop func(), ok bool) {
 
 // drain numbers the committed events, waiting out the database's trouble, and returns the head.
 func (e *Engine) drain(ctx context.Context) (head int64, err error) {
-	if err := e.env.DB.Persist(ctx, func() (err error) { head, err = e.env.Log.Drain(ctx); return err }); err != nil {
+	if err := e.env.DB.Retry(ctx, func() (err error) { head, err = e.env.Log.Drain(ctx); return err }); err != nil {
 		return 0, fmt.Errorf("gormproj: %w", err)
 	}
 	return head, nil

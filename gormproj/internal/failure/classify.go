@@ -23,8 +23,8 @@ const (
 	None Class = iota
 	// Conflict means that another process got there first, or that the database went back. The worker reads again.
 	Conflict
-	// Passing trouble, such as a lost connection, is retried.
-	Passing
+	// Transient trouble, such as a lost connection, is retried.
+	Transient
 	// Lasting trouble, such as a missing table, is retried too, and shows as a stall until someone mends it.
 	Lasting
 	// Unproven is a store's error that may be either Lasting or Event. It is Event if the store takes other rows.
@@ -40,8 +40,8 @@ func Classify(db *database.DB, err error) Class {
 		return None
 	case IsConflict(err):
 		return Conflict
-	case db.Troubled(err):
-		return Passing
+	case db.Transient(err):
+		return Transient
 	case errors.As(err, new(unproven)):
 		return Unproven
 	case errors.As(err, new(*Failure)) || db.Refused(err):

@@ -38,8 +38,8 @@ func (f *Failure) Error() string {
 
 func (f *Failure) Unwrap() error { return f.Err }
 
-// Foreign implements database.Foreign.
-func (*Failure) Foreign() {}
+// AppError implements database.AppError.
+func (*Failure) AppError() {}
 
 // Protect runs the app's code outside a fold, such as a reset hook. Its error or panic becomes a Failure.
 func Protect(fn func() error) error {

@@ -66,7 +66,7 @@ func (p *Projection) checkOnce(ctx context.Context, check func(*state.Snapshot) 
 	if err == nil {
 		done, err = check(snapshot)
 	}
-	if ctx.Err() != nil || p.Env.DB.Troubled(err) && !errors.Is(err, ErrHalted) {
+	if ctx.Err() != nil || p.Env.DB.Transient(err) && !errors.Is(err, ErrHalted) {
 		return done, nil
 	}
 	return done, err

@@ -63,9 +63,9 @@ func (c *Control) partition(part int) *semaphore.Weighted {
 	return c.partitions[part]
 }
 
-// Exclusive makes a change while no worker runs, in any process. It waits out passing trouble, so fn may be called again.
+// Exclusive makes a change while no worker runs, in any process. It waits out transient trouble, so fn may be called again.
 func (c *Control) Exclusive(ctx context.Context, fn func(*Change) error) error {
-	return c.Persist(ctx, func() error { return c.ExclusiveOnce(ctx, fn) })
+	return c.Retry(ctx, func() error { return c.ExclusiveOnce(ctx, fn) })
 }
 
 // ExclusiveOnce is Exclusive without retries.
@@ -86,7 +86,7 @@ var errNeedsAllPartitions = errors.New("the change concerns more than one partit
 // OnKeys is Exclusive for a change to the live models and letters of some keys. If those
 // share a partition, and no replay would have to start again, the other partitions keep running.
 func (c *Control) OnKeys(ctx context.Context, modelKeys []string, fn func(*Change) error) error {
-	err := c.Persist(ctx, func() error {
+	err := c.Retry(ctx, func() error {
 		snapshot, err := c.projection.View.Current(ctx)
 		if err != nil {
 			return err
@@ -168,15 +168,15 @@ func (c *Control) commit(ctx context.Context, fn func(*Change) error) error {
 	return nil
 }
 
-// Persist runs fn until it ends in something other than passing trouble, or a database that has gone back.
-func (c *Control) Persist(ctx context.Context, fn func() error) error {
+// Retry runs fn until it ends in something other than transient trouble, or a database that has gone back.
+func (c *Control) Retry(ctx context.Context, fn func() error) error {
 	env := c.projection.Env
 	for {
-		err := env.DB.Persist(ctx, fn)
+		err := env.DB.Retry(ctx, fn)
 		if !errors.Is(err, eventlog.ErrRewound) {
 			return err
 		}
-		if err := env.DB.Persist(ctx, func() error { return env.Log.Refresh(ctx) }); err != nil {
+		if err := env.DB.Retry(ctx, func() error { return env.Log.Refresh(ctx) }); err != nil {
 			return err
 		}
 	}

@@ -63,7 +63,7 @@ func Retire(ctx context.Context, p *Projection) error {
 		}
 		return errors.Join(state.Erase(ctx, tx, p.Name), store.DropCopies(ctx, tx, p.Name))
 	}
-	if err := db.Persist(ctx, func() error { return db.Atomically(ctx, retire) }); err != nil {
+	if err := db.Retry(ctx, func() error { return db.Atomically(ctx, retire) }); err != nil {
 		return err
 	}
 	p.Logger.InfoContext(ctx, "retired")

@@ -49,7 +49,7 @@ func Check(p *projection.Projection, r Request) error {
 
 // StartOrJoin starts a rebuild, or joins the one under way, and returns its ID.
 func StartOrJoin(ctx context.Context, p *projection.Projection, r Request) (id int64, err error) {
-	if err := p.Env.DB.Persist(ctx, func() error { return p.PrepareTable(ctx) }); err != nil {
+	if err := p.Env.DB.Retry(ctx, func() error { return p.PrepareTable(ctx) }); err != nil {
 		return 0, err
 	}
 	err = p.Control.Exclusive(ctx, func(c *projection.Change) error {

@@ -89,7 +89,7 @@ func (v *verify) Step() (worker.Wait, error) {
 	}
 	return v.stepTowards(func() (worker.Wait, error) {
 		next, err := v.compare()
-		if failure.Classify(v.Projection.Env.DB, err) > failure.Passing && v.Stopping.Err() == nil {
+		if failure.Classify(v.Projection.Env.DB, err) > failure.Transient && v.Stopping.Err() == nil {
 			v.err = err
 		}
 		if v.result != nil || v.err != nil {

@@ -57,7 +57,7 @@ func upgrade(d dialect.Dialect, from int) string {
 // Ensure upgrades the tables, unless external says that the app manages them, and sets db.Format. If the
 // upgrade is not possible but the current format is usable, it logs a warning and succeeds.
 func Ensure(ctx context.Context, db *database.DB, external bool, logger *slog.Logger) error {
-	return db.Persist(ctx, func() error {
+	return db.Retry(ctx, func() error {
 		format, err := storedFormat(ctx, db)
 		if err != nil {
 			return err
@@ -67,7 +67,7 @@ func Ensure(ctx context.Context, db *database.DB, external bool, logger *slog.Lo
 		} else {
 			format, err = migrateFrom(ctx, db, format)
 		}
-		if err != nil && (format < oldestUsable || db.Troubled(err)) {
+		if err != nil && (format < oldestUsable || db.Transient(err)) {
 			return err
 		}
 		if err != nil {

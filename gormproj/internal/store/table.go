@@ -198,7 +198,7 @@ func Accepts(ctx context.Context, tx *database.Tx, s Store, rows []Row) error {
 		wanted := keySet(rows)
 		for _, row := range found {
 			if !wanted[row.Key] {
-				return Respelled(row.Key)
+				return KeyMismatch(row.Key)
 			}
 		}
 		replacements := make([]Row, len(rows))
@@ -209,9 +209,9 @@ func Accepts(ctx context.Context, tx *database.Tx, s Store, rows []Row) error {
 	})
 }
 
-// Respelled returns the error for a lookup that matched a row with a different key, such as "ann" for "Ann"
+// KeyMismatch returns the error for a lookup that matched a row with a different key, such as "ann" for "Ann"
 // in a case-insensitive column.
-func Respelled(key string) error {
+func KeyMismatch(key string) error {
 	return fmt.Errorf("the database finds the row %q under a key that is spelled otherwise, so it %w: spell keys one way", key, dialect.ErrRefused)
 }
 

@@ -16,7 +16,7 @@ import (
 
 // Prepare migrates or checks the models' table. It leaves alone one that newer code has taken over.
 func Prepare(ctx context.Context, p *projection.Projection) error {
-	return p.Env.DB.Persist(ctx, func() error {
+	return p.Env.DB.Retry(ctx, func() error {
 		snapshot, err := p.View.Read(ctx)
 		if err != nil || p.Outdated(snapshot) {
 			return err
@@ -32,7 +32,7 @@ func Join(ctx context.Context, p *projection.Projection, head int64) (*Superviso
 		return nil, err
 	}
 	s := &Supervisor{p: p}
-	return s, p.Control.Persist(ctx, func() error {
+	return s, p.Control.Retry(ctx, func() error {
 		tip := p.Env.Log.Tip()
 		head = min(head, tip.Position)
 		p.Warmup.Begin(head, tip)

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/testing/dbtest"
 	"github.com/projections/projections/gormproj/testing/testapp"
+	"github.com/projections/projections/keys"
 )
 
 func TestALetterDescribesItsEventAndFailure(t *testing.T) {
@@ -154,5 +156,43 @@ func TestAnotherProcessPausesAndResumes(t *testing.T) {
 		testapp.Equal(t, other.StatusOf(name).State, gormproj.StateLive)
 		app.MustStop()
 		testapp.Equal(t, other.StatusOf(name).State, gormproj.StateStopped)
+	})
+}
+
+func TestARetryDoesNotStopOtherPartitions(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+		if d.Name != "postgres" {
+			t.Skip("a retry holds SQLite's only write lock")
+		}
+		const parked, other = "a", "b"
+		if keys.Hash(parked)%2 == keys.Hash(other)%2 {
+			t.Fatal("the keys share a partition")
+		}
+		bug := poisoned("1@" + parked)
+		var retrying atomic.Bool
+		entered, release := make(chan struct{}), make(chan struct{})
+		app := start(t, d, entity.accounts(gormproj.Park, bug, gormproj.Partitions(2), gormproj.On(func(_ Posted, a *Account) {
+			if a.ID == parked && retrying.Load() {
+				close(entered)
+				<-release
+			}
+		})))
+		app.Deliver(post("1", parked))
+		bug.heal()
+		retrying.Store(true)
+		id, ctx, retried := letters(t, app, name)[0].ID, testapp.Context(t), make(chan error, 1)
+		go func() { retried <- app.Retry(ctx, name, id) }()
+		testapp.Receive(t, entered)
+		resume := sync.OnceFunc(func() { close(release) })
+		defer resume()
+
+		app.Append(post("2", other))
+		testapp.Until(t, "the other partition to apply its event", func() bool {
+			_, err := gormproj.NewRepository[Account](app.Engine).Get(ctx, other)
+			return err == nil
+		})
+		resume()
+		testapp.Must(t, testapp.Receive(t, retried))
+		wantTrails(t, app, trails{parked: "1", other: "2"})
 	})
 }

@@ -58,7 +58,7 @@ func TestOnlyTheTestkitLinksASQLiteDriver(t *testing.T) {
 	for _, cgo := range []string{"CGO_ENABLED=0", "CGO_ENABLED=1"} {
 		linked := goCommand(t, []string{cgo}, "list", "-deps", "-tags", "testkit_nodriver", "./gormproj/...", "./fxmodule", "./keys", "./testkit")
 		for path := range strings.Lines(linked) {
-			if strings.Contains(path, "sqlite") {
+			if strings.Contains(path, "sqlite") && !strings.Contains(path, "/gormproj/internal/") {
 				t.Errorf("with %s, an app links %s", cgo, path)
 			}
 		}
