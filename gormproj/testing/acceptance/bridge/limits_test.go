@@ -1,6 +1,7 @@
 package bridge_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -83,8 +84,9 @@ func TestADeleteMarkerDoesNotHideEventsThatExpiredUnread(t *testing.T) {
 	eachDatabase(t, func(w world) {
 		w = w.withMarkers(time.Hour)
 		w.source().Deliver(deposits(0, 3)...)
+		last := w.state().LastSeq
 		w.expireIntoMarker()
-		w.halted(w.reader(), "in", "messages 1 to 1", "expired or were deleted unread")
+		w.halted(w.reader(), "in", fmt.Sprint("messages 1 to ", last), "expired or were deleted unread")
 	})
 }
 
