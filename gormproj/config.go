@@ -16,8 +16,8 @@ import (
 type Config struct {
 	// Events are the types that can be appended and delivered.
 	Events []EventType
-	// BatchSize is the most events applied in one nested transaction. By default
-	// the engine goes by time and memory. The rows are the same for any size.
+	// BatchSize is the most events applied in one nested transaction. By default the engine sizes batches by
+	// time and memory. The resulting rows are the same for any size.
 	BatchSize int
 	// ExternalSchema makes the library run no DDL, and check the schema instead.
 	// [SchemaSQL] gives the library's own tables for your migrations.
@@ -33,20 +33,20 @@ type Config struct {
 	Backoff time.Duration
 	// MaxParked is how many events a projection may have parked; one more halts it. It defaults to 10,000.
 	MaxParked int
-	// ListenerTimeout is the deadline on the context of one event's listeners.
-	// It defaults to two thirds of TakeoverAfter, and must fall short of TakeoverAfter
-	// by more than a tenth or 500 ms, whichever is smaller.
+	// ListenerTimeout is the deadline on the context of one event's listeners. It defaults to two thirds of
+	// TakeoverAfter. It must be shorter than TakeoverAfter by more than 10% or 500 ms, whichever is smaller.
 	ListenerTimeout time.Duration
-	// TakeoverAfter is how long a frozen process keeps its work from the others. It defaults to 30 s.
+	// TakeoverAfter is how long a frozen process keeps its locks before other processes can take over its
+	// work. It defaults to 30 s.
 	TakeoverAfter time.Duration
 
-	// PollInterval is the longest that news can wait when the commit
-	// hook and the database's notifications miss it. It defaults to 1 s.
+	// PollInterval is how often the engine checks the database for changes that the commit hook and the
+	// database's notifications missed. It defaults to 1 s.
 	PollInterval time.Duration
 	// SynchronousTimeout bounds a commit's wait for [Synchronous] projections. It defaults to 5 s.
 	SynchronousTimeout time.Duration
-	// PublishGrace is how long a published event stays after every stored projection
-	// has passed it, for the sake of in-memory ones. It defaults to 10 minutes.
+	// PublishGrace is how long a published event stays in the log after every stored projection has passed it,
+	// so that in-memory ones can still read it. It defaults to 10 minutes.
 	PublishGrace time.Duration
 }
 
@@ -67,7 +67,7 @@ func (c Config) internal() (engine.Config, error) {
 			Backoff:         cmp.Or(c.Backoff, 50*time.Millisecond),
 			MaxParked:       cmp.Or(c.MaxParked, 10_000),
 			ListenerTimeout: cmp.Or(c.ListenerTimeout, takeover*2/3),
-			TakeoverAfter:   takeover - min(takeover/10, 500*time.Millisecond), // leaves the others time to notice
+			TakeoverAfter:   takeover - min(takeover/10, 500*time.Millisecond), // leaves other processes time to take over
 			PollInterval:    cmp.Or(c.PollInterval, time.Second),
 		},
 		Now:                c.Now,

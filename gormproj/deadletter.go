@@ -22,18 +22,19 @@ type DeadLetter struct {
 	Key string
 	// Parked is set under [Park], and not under [Skip].
 	Parked bool
-	// Upstream is set if the work is that upstream's, whose own letter should be retried.
+	// Upstream names the upstream projection in which the event failed, if it was not this one. Retry the
+	// letter there.
 	Upstream string
 
-	// These describe the event, as the log has it.
+	// These fields describe the event as it is stored in the log.
 	EventName, EventID string
 	Position           int64
 	Time               time.Time
 	Payload, Metadata  json.RawMessage
 
-	// Attempts is 0, and Error empty, for a letter that only waits behind another.
+	// Attempts is 0, and Error empty, for an event that was parked only because an earlier one for its key is.
 	Attempts int
-	// Failed is the time of the last attempt.
+	// FailedAt is the time of the last attempt.
 	FailedAt time.Time
 	Error    string
 	// Stack is set if the error was a panic.
@@ -50,7 +51,7 @@ type DeadLetterQuery struct {
 
 // DeadLetters returns a projection's dead letters, oldest first.
 func (e *Engine) DeadLetters(ctx context.Context, name string, q DeadLetterQuery) (letters []DeadLetter, err error) {
-	err = e.core().Steer(ctx, "DeadLetters", name, func(p *projection.Projection) error {
+	err = e.core().Operate(ctx, "DeadLetters", name, func(p *projection.Projection) error {
 		found, err := deadletter.List(ctx, p, state.Filter{Pending: true, AfterSeq: q.After, Limit: cmp.Or(max(0, q.Limit), 100)})
 		for _, l := range found {
 			stored, err := eventlog.At(ctx, e.core().DB(), l.Position)
@@ -88,13 +89,13 @@ func rawJSON(stored string) json.RawMessage {
 
 // Retry applies a dead letter, exactly once. For a parked one it applies all that are parked
 // under its key, in order, which frees the key. It stops at one that fails again, and returns
-// that error. Downstream projections follow. The engine need not be started.
+// that error. Downstream projections are updated too. The engine need not be started.
 func (e *Engine) Retry(ctx context.Context, name, id string) error {
-	return e.core().SteerRegistered(ctx, "Retry", name, func(p *projection.Projection) error { return e.core().Resolve(ctx, p, id, false) })
+	return e.core().OperateRegistered(ctx, "Retry", name, func(p *projection.Projection) error { return e.core().Resolve(ctx, p, id, false) })
 }
 
-// Discard gives up a dead letter for good: rebuilds leave its work out too.
-// What else is parked under its key is then retried.
+// Discard drops a dead letter permanently: rebuilds skip its work too. The other events parked under its key
+// are then retried.
 func (e *Engine) Discard(ctx context.Context, name, id string) error {
-	return e.core().SteerRegistered(ctx, "Discard", name, func(p *projection.Projection) error { return e.core().Resolve(ctx, p, id, true) })
+	return e.core().OperateRegistered(ctx, "Discard", name, func(p *projection.Projection) error { return e.core().Resolve(ctx, p, id, true) })
 }

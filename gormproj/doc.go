@@ -2,7 +2,7 @@
 //
 // Commit an event with your own GORM transaction and every projection applies it exactly
 // once, in order, whatever crashes. A rebuild gives the same rows as live delivery did,
-// but for what you mark live-only.
+// except for what you mark live-only.
 //
 // Declare events with [Event] and store them with [Append]. Define a projection with
 // [Entity], [JSON], [InMemory] or [Effects], and its listeners with [On] or [Listen]. An

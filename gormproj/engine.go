@@ -18,7 +18,7 @@ func (e *Engine) core() *engine.Engine { return (*engine.Engine)(e) }
 
 // New creates or upgrades the library's tables, and installs the commit hook on db. Call it
 // before db is in use elsewhere. From then on [Append] works, with or without [Engine.Start].
-// If db has several engines, Append goes by the Config of the one made last.
+// If db has several engines, Append uses the Config of the newest.
 func New(db *gorm.DB, cfg Config) (*Engine, error) {
 	config, err := cfg.internal()
 	if err != nil {
@@ -37,8 +37,8 @@ func SchemaSQL(db *gorm.DB) (string, error) {
 	return schema.Script(d), nil
 }
 
-// Register checks projections and adds them, before Start. Its error tells every mistake,
-// and none is added then. An upstream must not come in a later call than its downstream.
+// Register validates projections and adds them. Call it before Start. If there are mistakes, it reports them
+// all and adds nothing. Register an upstream before its downstreams, or in the same call.
 func (e *Engine) Register(projections ...Projection) error {
 	return e.core().Register(define(projections))
 }
@@ -47,14 +47,14 @@ func (e *Engine) Register(projections ...Projection) error {
 // them to catch up, and ctx bounds only the call. Events committed after it returns are live.
 func (e *Engine) Start(ctx context.Context) error { return e.core().Start(ctx) }
 
-// Stop cancels the listeners' contexts, commits or rolls back the work in hand,
-// and waits for the engine's goroutines. [Append] goes on working, and the engine may be started again.
+// Stop cancels the listeners' contexts, commits or rolls back the open transactions, and waits for the
+// engine's goroutines. [Append] still works afterwards, and the engine may be started again.
 func (e *Engine) Stop(ctx context.Context) error { return e.core().Stop(ctx) }
 
 // Sync returns once the named projections and their downstreams have applied everything that
 // was committed before the call, in whichever process. Without names it waits for all that are
 // registered. It fails at once, with [ErrHalted] or [ErrPaused], if one of them will not get there.
-// If there are ingesters among them, it first waits until those have taken what their streams hold.
+// If there are ingesters among them, it first waits until those have read their streams to the end.
 //
 // Dead letters do not fail it. While no process runs a projection that is behind, it waits until ctx ends.
 func (e *Engine) Sync(ctx context.Context, names ...string) error { return e.core().Sync(ctx, names) }

@@ -82,14 +82,14 @@ func eventType(t reflect.Type) reflect.Type {
 	return t
 }
 
-// site is where the app called the function that calls site.
+// site returns the file and line from which the app called site's caller.
 func site() string {
 	_, file, line, _ := runtime.Caller(2)
 	return fmt.Sprintf("%s:%d", filepath.Base(file), line)
 }
 
 // Append stores events in tx's transaction, or in one of their own if tx has none.
-// They are delivered once it has committed, kept for good, and replayed in rebuilds.
+// They are delivered once it has committed, kept permanently, and replayed in rebuilds.
 // Each takes the metadata on tx's context. If one is refused, none is stored.
 //
 // In a listener, they also inherit the metadata of the event being handled, and record its id under [CauseKey].
@@ -118,8 +118,8 @@ type Record struct {
 	Metadata Metadata
 }
 
-// Import is [Append] for an app's past. Each record needs its own ID and Time, and one whose
-// ID is already in the log is left out. Listeners see imported events as they do in a rebuild.
+// Import is [Append] for historical events. Each record needs its own ID and Time, and one whose ID is already
+// in the log is left out. Listeners see imported events as they do in a rebuild.
 func Import(tx *gorm.DB, records ...Record) error {
 	converted := make([]engine.Record, len(records))
 	for i, r := range records {

@@ -29,7 +29,7 @@ func (r *Repository[M]) Bind(finders any) error {
 	for field, slot := range pointer.Elem().Fields() {
 		f := &finder[M]{repository: r, StructField: field, holder: pointer.Elem().Type()}
 		if err := f.checkSignature(); err != nil {
-			problems = append(problems, f.about(err))
+			problems = append(problems, f.wrap(err))
 			continue
 		}
 		slot.Set(reflect.MakeFunc(field.Type, f.call))
@@ -43,16 +43,16 @@ func (r *Repository[M]) Bind(finders any) error {
 	return errors.Join(problems...)
 }
 
-// finder is one func field.
+// finder implements one func field of the struct given to Bind.
 type finder[M any] struct {
 	reflect.StructField
 	repository *Repository[M]
 	holder     reflect.Type
-	verb       string // that its result calls for
+	verb       string // Find, Count or Exists, as the result type requires
 	query      atomic.Pointer[query.Finder]
 }
 
-func (f *finder[M]) about(err error) error {
+func (f *finder[M]) wrap(err error) error {
 	return fmt.Errorf("gormproj: finder %s.%s: %w", f.holder, f.Name, err)
 }
 
@@ -74,7 +74,7 @@ func (f *finder[M]) checkSignature() error {
 	return nil
 }
 
-// parsed reads the name, once the model's fields are known.
+// parsed parses the finder's name and caches the result. The projection must be registered.
 func (f *finder[M]) parsed() (*query.Finder, error) {
 	if known := f.query.Load(); known != nil {
 		return known, nil
@@ -90,7 +90,7 @@ func (f *finder[M]) parsed() (*query.Finder, error) {
 		err = parsed.Check(p.Plan.Shape, slices.Collect(f.Type.Ins())[1:])
 	}
 	if err != nil {
-		return nil, f.about(err)
+		return nil, f.wrap(err)
 	}
 	f.query.Store(parsed)
 	return parsed, nil
@@ -136,7 +136,7 @@ func (f *finder[M]) run(ctx context.Context, q Query, result any) (err error) {
 	} else if len(first) > 0 {
 		*result.(*M) = first[0]
 	} else if err == nil {
-		err = f.about(ErrNotFound)
+		err = f.wrap(ErrNotFound)
 	}
 	return err
 }

@@ -20,7 +20,7 @@ func On[E, M any](fold func(E, *M), opts ...ListenerOption) Option {
 // transaction as a *gorm.DB, [Metadata], a struct that embeds [Meta], and [Delivery].
 //
 // A listener that takes the model must be pure, as with [On]. One that does not is
-// for side effects: it runs once an event, and what it does outside the database
+// for side effects: it runs once per event, and what it does outside the database
 // happens at least once.
 func Listen(fn any, opts ...ListenerOption) Option {
 	return withListener(listener.Reflected(fn, site(), argument), opts)
@@ -77,7 +77,8 @@ type Delivery struct {
 	Deleted bool
 }
 
-// argument makes the listener parameters whose types this package defines.
+// argument returns the function that supplies a listener parameter of type t, or nil if t is not one of this
+// package's parameter types.
 func argument(t reflect.Type) (listener.Argument, error) {
 	switch t {
 	case reflect.TypeFor[Metadata]():

@@ -46,10 +46,9 @@ func InMemory[M any](name string, opts ...Option) Definition {
 	return newDefinition(name, site(), plan.Memory, reflect.TypeFor[M](), opts)
 }
 
-// Effects defines a projection with listeners but no model. When it is
-// first started it begins at the log's head, and so leaves history alone.
-// [Engine.Rebuild] or a higher [Version] gives it the whole log all the same,
-// so mark a listener that must not see the past with [IgnoreOnRebuild].
+// Effects defines a projection with listeners but no model. When it is first started it begins at the log's
+// head, and skips earlier events. [Engine.Rebuild] or a higher [Version] still replays the whole log, so mark
+// a listener that must not see old events with [IgnoreOnRebuild].
 func Effects(name string, opts ...Option) Definition {
 	return newDefinition(name, site(), plan.Effects, nil, opts)
 }
@@ -122,7 +121,7 @@ func Global() Option { return Option{func(d *plan.Definition) { d.Global = true 
 func PublishState() Option { return Option{func(d *plan.Definition) { d.Publish = true }} }
 
 // Synchronous makes a commit with events wait until this projection has applied them, for
-// at most Config.SynchronousTimeout. The commit succeeds whatever becomes of the wait.
+// at most Config.SynchronousTimeout. The commit succeeds even if the wait fails.
 func Synchronous() Option { return Option{func(d *plan.Definition) { d.Synchronous = true }} }
 
 // Policy says what happens to an event that still fails after Config.Attempts.
@@ -142,7 +141,8 @@ const (
 func OnError(p Policy) Option {
 	at := site()
 	return Option{func(d *plan.Definition) {
-		if d.Policy = plan.Policy(p); p < Halt || p > Park {
+		d.Policy = plan.Policy(p)
+		if p < Halt || p > Park {
 			mistake(d, "OnError(%d) at %s: pass Halt, Skip or Park", p, at)
 		}
 	}}
@@ -154,19 +154,21 @@ func Partitions(n int) Option {
 	const most = 256
 	at := site()
 	return Option{func(d *plan.Definition) {
-		if d.Partitions = n; n < 1 || n > most {
+		d.Partitions = n
+		if n < 1 || n > most {
 			mistake(d, "Partitions(%d) at %s: pass 1 to %d", n, at, most)
 		}
 	}}
 }
 
-// Version numbers the projection's code; the default is 1. Starting with a higher one
-// rebuilds on the side, and processes with the lower one stand down at the switch.
+// Version numbers the projection's code; the default is 1. Starting with a higher one rebuilds the projection
+// while the old models are still served. Processes with the lower version stop applying events at the cutover.
 // As in [Engine.Rebuild], side-effect listeners run again.
 func Version(n int) Option {
 	at := site()
 	return Option{func(d *plan.Definition) {
-		if d.Version = n; n < 1 {
+		d.Version = n
+		if n < 1 {
 			mistake(d, "Version(%d) at %s: versions start at 1", n, at)
 		}
 	}}

@@ -78,10 +78,10 @@ func (f Field) HasPrefix(prefix string) Predicate { return f.test(query.Prefix, 
 // IsNull tests for a nil pointer, or an invalid sql.NullString or the like.
 func (f Field) IsNull() Predicate { return f.test(query.Null) }
 
-// Asc sorts upwards.
+// Asc sorts in ascending order.
 func (f Field) Asc() Sort { return Sort{query.Sort{Field: string(f)}} }
 
-// Desc sorts downwards.
+// Desc sorts in descending order.
 func (f Field) Desc() Sort { return Sort{query.Sort{Field: string(f), Descending: true}} }
 
 // And holds if all the terms do.

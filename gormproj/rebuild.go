@@ -11,21 +11,21 @@ import (
 	"github.com/projections/projections/gormproj/internal/replay"
 )
 
-// Rebuild replays the log on the side while the old rows are still served and updated, and
-// returns when the new ones have replaced them, in one transaction. Downstream projections
-// follow. If ctx ends first, running engines finish the rebuild. The engine need not be started.
+// Rebuild replays the log into new models while the old ones are still served and updated. It returns when the
+// new ones have replaced them, in one transaction. Downstream projections are rebuilt too. If ctx ends first,
+// running engines finish the rebuild. The engine need not be started.
 //
 // Side-effect listeners run again, for the whole log, unless they are marked [IgnoreOnRebuild].
 // A projection with [OnReset] is rebuilt in place, and an [InMemory] one in this process only.
 func (e *Engine) Rebuild(ctx context.Context, name string) error {
-	return e.core().SteerRegistered(ctx, "Rebuild", name, func(p *projection.Projection) error {
+	return e.core().OperateRegistered(ctx, "Rebuild", name, func(p *projection.Projection) error {
 		return e.core().Rebuild(ctx, p, replay.Request{})
 	})
 }
 
 // RebuildKey is [Engine.Rebuild] for one model, as after [Engine.Redact]. It runs no side-effect listener.
 func (e *Engine) RebuildKey(ctx context.Context, name string, key any) error {
-	return e.core().SteerRegistered(ctx, "RebuildKey", name, func(p *projection.Projection) error {
+	return e.core().OperateRegistered(ctx, "RebuildKey", name, func(p *projection.Projection) error {
 		if p.Plan.Shape == nil {
 			return errors.New("it has no models")
 		}
@@ -43,7 +43,7 @@ type Verification struct {
 	Checked, Differing int
 	// Differences holds the first 1,000 of them, by key.
 	Differences []Difference
-	// LiveOnly is set if listeners that replays skip take the model, so that differences may be by design.
+	// LiveOnly is set if a listener that replays skip takes the model. Differences may then be expected.
 	LiveOnly bool
 }
 
@@ -57,12 +57,12 @@ type Difference struct {
 	Damage string
 }
 
-// Verify replays the log on the side and reports the models that differ from the live ones:
+// Verify replays the log into copies and reports the models that differ from the live ones:
 // through manual edits, changed code, or listeners that are not pure. It changes no model
 // and runs no side-effect listener. It fails with errors.ErrUnsupported for a projection
 // that has no model, or whose listeners take both the model and a *gorm.DB.
 func (e *Engine) Verify(ctx context.Context, name string) (v Verification, err error) {
-	err = e.core().SteerRegistered(ctx, "Verify", name, func(p *projection.Projection) error {
+	err = e.core().OperateRegistered(ctx, "Verify", name, func(p *projection.Projection) error {
 		found, err := replay.Verify(ctx, p)
 		if err != nil {
 			return err

@@ -14,7 +14,7 @@ import (
 )
 
 // Repository reads the models of the projection whose model type is M, in whichever store.
-// What it returns is the caller's own. Given a listener's context, it joins that listener's
+// The caller may modify what it returns. Given a listener's context, it joins that listener's
 // transaction. It is safe for concurrent use.
 type Repository[M any] struct {
 	engine *engine.Engine
@@ -56,28 +56,28 @@ func (r *Repository[M]) Find(ctx context.Context, q Query) ([]M, error) {
 	return page.Items, err
 }
 
-// Page returns up to q.Limit models, and where the next page starts. Paging goes by the
-// last model's place in the order, so models that come and go do not shift the pages.
+// Page returns up to q.Limit models, and a cursor for the next page. The cursor holds the last model's sort
+// values, so inserts and deletes do not shift the pages.
 func (r *Repository[M]) Page(ctx context.Context, q Query) (Page[M], error) {
 	return r.page(ctx, q, true)
 }
 
 func (r *Repository[M]) page(ctx context.Context, q Query, lookAhead bool) (page Page[M], err error) {
 	err = r.engine.Read(ctx, reflect.TypeFor[M](), func(read engine.Reading) error {
-		ask, err := q.bind(read.Plan.Shape)
+		bound, err := q.bind(read.Plan.Shape)
 		if err != nil {
 			return err
 		}
-		if lookAhead && 0 < ask.Limit && ask.Limit < math.MaxInt {
-			ask.Limit++
+		if lookAhead && 0 < bound.Limit && bound.Limit < math.MaxInt {
+			bound.Limit++
 		}
-		rows, err := read.Store.Select(ctx, read.Querier, ask)
+		rows, err := read.Store.Select(ctx, read.Querier, bound)
 		if err != nil {
 			return err
 		}
 		if q.Limit > 0 && len(rows) > q.Limit {
 			rows = rows[:q.Limit]
-			page.Next = ask.Cursor(rows[q.Limit-1].Model)
+			page.Next = bound.Cursor(rows[q.Limit-1].Model)
 		}
 		page.Items = make([]M, len(rows))
 		for i, row := range rows {
@@ -95,13 +95,13 @@ func (r *Repository[M]) page(ctx context.Context, q Query, lookAhead bool) (page
 }
 
 // All streams the models that the query selects. It reads a page at a time, and holds no
-// connection while the loop's body runs, so a long walk may see changes made meanwhile.
+// connection while the loop's body runs, so a long iteration may see changes made meanwhile.
 func (r *Repository[M]) All(ctx context.Context, q Query) iter.Seq2[M, error] {
 	const firstPage, largestPage = 256, 8192
 	return func(yield func(M, error) bool) {
 		q, remaining := q, cmp.Or(q.Limit, math.MaxInt)
 		size := firstPage
-		if !r.sorts(q) {
+		if !r.storeSorts(q) {
 			size = remaining // every page would read all the models again
 		}
 		for ; ; size = min(2*size, largestPage) {
@@ -116,28 +116,31 @@ func (r *Repository[M]) All(ctx context.Context, q Query) iter.Seq2[M, error] {
 					return
 				}
 			}
-			if q.After, remaining = page.Next, remaining-len(page.Items); q.After == "" || remaining == 0 {
+			q.After = page.Next
+			remaining -= len(page.Items)
+			if q.After == "" || remaining == 0 {
 				return
 			}
 		}
 	}
 }
 
-func (r *Repository[M]) sorts(q Query) bool {
+// storeSorts reports whether the store can return a page in q's order without reading every model.
+func (r *Repository[M]) storeSorts(q Query) bool {
 	p, err := r.engine.Owner(reflect.TypeFor[M]())
 	if err != nil {
 		return false
 	}
-	ask, err := q.bind(p.Plan.Shape)
-	return err == nil && p.Store(state.Live).(store.Searchable).Sorts(ask)
+	bound, err := q.bind(p.Plan.Shape)
+	return err == nil && p.Store(state.Live).(store.Searchable).Sorts(bound)
 }
 
 // Count counts the models that meet the predicate.
 func (r *Repository[M]) Count(ctx context.Context, where Predicate) (count int64, err error) {
 	err = r.engine.Read(ctx, reflect.TypeFor[M](), func(read engine.Reading) error {
-		ask, err := Query{Where: where}.bind(read.Plan.Shape)
+		bound, err := Query{Where: where}.bind(read.Plan.Shape)
 		if err == nil {
-			count, err = read.Store.Count(ctx, read.Querier, ask.Where)
+			count, err = read.Store.Count(ctx, read.Querier, bound.Where)
 		}
 		return err
 	})

@@ -19,12 +19,12 @@ type State string
 
 // The states.
 const (
-	StateLive       State = "live"        // it has applied every event, but for its dead letters
-	StateCatchingUp State = "catching-up" // it is behind, and on its way
+	StateLive       State = "live"        // it has applied every event, except its dead letters
+	StateCatchingUp State = "catching-up" // it is behind, and making progress
 	StateStalled    State = "stalled"     // it keeps trying, but makes no progress; Status.Error says why
 	StateStopped    State = "stopped"     // no process runs it
 	StatePaused     State = "paused"
-	StateHalted     State = "halted" // it stands before an event; Status.Error says why
+	StateHalted     State = "halted" // it has stopped before an event; Status.Error says why
 )
 
 // Status describes a projection as all processes see it, or an in-memory one as this process does.
@@ -44,7 +44,7 @@ type Status struct {
 	// unless that was imported.
 	Lag     int64
 	LagTime time.Duration
-	// Error is why it has halted or stalled, or else the trouble with database or broker that this process last met.
+	// Error is why it has halted or stalled, or else the database or broker error that this process last met.
 	Error string
 	// Skipped and Parked count its dead letters.
 	Skipped, Parked int
@@ -83,7 +83,7 @@ func (e *Engine) Status(ctx context.Context) ([]Status, error) {
 func statusOf(p *projection.Projection, r engine.Report) Status {
 	s := Status{
 		Name: p.Name, State: StateLive, Partitions: len(r.Partitions(state.Live)), Position: r.Position, Lag: r.Lag,
-		Skipped: r.Letters[state.Skipped], Parked: r.Letters[state.Parked], Error: cmp.Or(r.Diverged, reason(r, state.Live)), Rebuild: progressOf(r),
+		Skipped: r.Letters[state.Skipped], Parked: r.Letters[state.Parked], Error: cmp.Or(r.Diverged, stopReason(r, state.Live)), Rebuild: progressOf(r),
 	}
 	if live := r.Lanes[state.Live]; live != nil {
 		s.Store, s.Version, s.Upstreams = live.Version.Store, live.Version.Own, slices.Sorted(maps.Keys(live.Version.Upstreams))
@@ -102,16 +102,16 @@ func statusOf(p *projection.Projection, r engine.Report) Status {
 		s.State = StateStopped
 	case len(r.Stalls) > 0:
 		s.State, s.Error = StateStalled, strings.Join(r.Stalls, "; ")
-	case s.Lag > 0 || r.Trouble != nil:
+	case s.Lag > 0 || r.TransientError != nil:
 		s.State = StateCatchingUp
 	}
-	if s.Error == "" && r.Trouble != nil {
-		s.Error = r.Trouble.Error()
+	if s.Error == "" && r.TransientError != nil {
+		s.Error = r.TransientError.Error()
 	}
 	return s
 }
 
-func reason(r engine.Report, lane state.Lane) string {
+func stopReason(r engine.Report, lane state.Lane) string {
 	c, halted := r.Stopped(lane, state.Halted)
 	if !halted {
 		c, _ = r.Stopped(lane, state.Blocked)
@@ -121,27 +121,27 @@ func reason(r engine.Report, lane state.Lane) string {
 
 func progressOf(r engine.Report) *RebuildProgress {
 	applied := r.Applied(state.Live).Full()
-	if track := r.Lanes[state.Rebuild]; track != nil {
-		return &RebuildProgress{track.Version.Own, r.Applied(state.Rebuild).Full(), applied, time.UnixMicro(track.Began).UTC(), reason(r, state.Rebuild)}
+	if lane := r.Lanes[state.Rebuild]; lane != nil {
+		return &RebuildProgress{lane.Version.Own, r.Applied(state.Rebuild).Full(), applied, time.UnixMicro(lane.Began).UTC(), stopReason(r, state.Rebuild)}
 	}
-	if track := r.Lanes[state.Live]; track != nil && applied < track.Replayed.End() {
-		return &RebuildProgress{track.Version.Own, applied, track.Replayed.End(), time.UnixMicro(track.Began).UTC(), reason(r, state.Live)}
+	if lane := r.Lanes[state.Live]; lane != nil && applied < lane.Replayed.End() {
+		return &RebuildProgress{lane.Version.Own, applied, lane.Replayed.End(), time.UnixMicro(lane.Began).UTC(), stopReason(r, state.Live)}
 	}
 	return nil
 }
 
 // Pause stops delivery to a projection in every process, until [Engine.Resume]. It outlasts a restart.
 func (e *Engine) Pause(ctx context.Context, name string) error {
-	return e.core().Steer(ctx, "Pause", name, func(p *projection.Projection) error { return projection.Pause(ctx, p) })
+	return e.core().Operate(ctx, "Pause", name, func(p *projection.Projection) error { return projection.Pause(ctx, p) })
 }
 
 // Resume ends a pause, and has a halted projection try its event again.
 func (e *Engine) Resume(ctx context.Context, name string) error {
-	return e.core().Steer(ctx, "Resume", name, func(p *projection.Projection) error { return projection.Resume(ctx, p) })
+	return e.core().Operate(ctx, "Resume", name, func(p *projection.Projection) error { return projection.Resume(ctx, p) })
 }
 
-// Retire forgets a projection that no process runs any more, so that it
-// no longer keeps published events from being pruned. Its table stays.
+// Retire removes the records of a projection that no process runs any more, so that it no longer keeps
+// published events from being pruned. Its table stays.
 func (e *Engine) Retire(ctx context.Context, name string) error {
-	return e.core().Steer(ctx, "Retire", name, func(p *projection.Projection) error { return projection.Retire(ctx, p) })
+	return e.core().Operate(ctx, "Retire", name, func(p *projection.Projection) error { return projection.Retire(ctx, p) })
 }

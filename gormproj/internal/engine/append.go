@@ -14,7 +14,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/eventlog"
 )
 
-// Record is an event on its way into the log. Only an imported one brings its own ID and Time.
+// Record is an event to be written. ID and Time are used only for imported events.
 type Record struct {
 	ID       string
 	Time     time.Time
@@ -22,7 +22,7 @@ type Record struct {
 	Metadata map[string]any
 }
 
-// Write stores the records in tx's transaction: all of them or, if one is refused, none.
+// Write stores the records in tx's transaction. If one is invalid, it stores none.
 func Write(tx *gorm.DB, kind eventlog.Kind, records []Record) error {
 	e := appenderOf(tx)
 	if e == nil {
@@ -35,7 +35,7 @@ func Write(tx *gorm.DB, kind eventlog.Kind, records []Record) error {
 	if inListener, liveOnly := apply.InListener(ctx); inListener && !liveOnly {
 		return errors.New("a rebuild would run this listener, and add the event again: mark the listener IgnoreOnRebuild")
 	}
-	carried := carriedBy(tx)
+	carried := metadataFor(tx)
 	metadata, err := carried.Encode(nil)
 	if err != nil {
 		return err
@@ -65,17 +65,17 @@ func appenderOf(db *gorm.DB) *Engine {
 	return pluginOf(db).appender.Load()
 }
 
-// carriedBy returns the metadata for tx's events. A listener's
-// transaction knows their cause even if it was given an unrelated context.
-func carriedBy(tx *gorm.DB) event.Carried {
+// metadataFor returns the metadata for the events appended in tx. In a listener's transaction the causing
+// event comes from the listener's own context, even if the app gave tx another one.
+func metadataFor(tx *gorm.DB) event.Carried {
 	carried := event.CarriedBy(tx.Statement.Context)
-	if listener, lent := database.ListenerContext(tx); lent {
+	if listener, inListener := database.ListenerContext(tx); inListener {
 		carried.Cause = event.CarriedBy(listener).Cause
 	}
 	return carried
 }
 
-// encode completes entry, which holds what the records of one call share.
+// encode returns r's log entry. entry has the fields that are common to all records of one Write.
 func (e *Engine) encode(r Record, entry eventlog.Entry, carried event.Carried) (_ eventlog.Entry, err error) {
 	if entry.Kind == eventlog.Imported {
 		if err := checkImported(r); err != nil {

@@ -1,4 +1,5 @@
-// Package engine ties one process's projections to the log, and gives them a lifetime.
+// Package engine starts and stops one process's projections, wakes them when the log grows, and runs the
+// operations that span several projections.
 package engine
 
 import (
@@ -33,12 +34,12 @@ type Config struct {
 
 // Engine is safe for concurrent use.
 type Engine struct {
-	config Config
-	env    *projection.Env
-	plugin *plugin
-	writer eventlog.Writer
-	wake   chan struct{} // events have committed here
-	look   chan struct{} // another process has news
+	config  Config
+	env     *projection.Env
+	plugin  *plugin
+	writer  eventlog.Writer
+	wake    chan struct{} // signalled when this process commits events
+	pollNow chan struct{} // signalled to poll the database before the next tick
 
 	projections atomic.Pointer[[]*projection.Projection]
 	phase       atomic.Int32
@@ -58,7 +59,7 @@ const (
 	stopped
 )
 
-// New readies the database, and makes appending work on it.
+// New installs the commit hook, creates or upgrades the library's tables, and enables Write on root.
 func New(root *gorm.DB, config Config) (*Engine, error) {
 	if root == nil || root.Config == nil || root.Dialector == nil {
 		return nil, errors.New("gormproj: New needs an open *gorm.DB")
@@ -76,7 +77,7 @@ func New(root *gorm.DB, config Config) (*Engine, error) {
 		return nil, fmt.Errorf("gormproj: %w", err)
 	}
 	db := database.Open(root, installed.pool, d, config.TakeoverAfter)
-	e := &Engine{config: config, plugin: installed, wake: make(chan struct{}, 1), look: make(chan struct{}, 1)}
+	e := &Engine{config: config, plugin: installed, wake: make(chan struct{}, 1), pollNow: make(chan struct{}, 1)}
 	e.writer = eventlog.Writer{Dialect: d, Committed: installed.committed}
 	e.env = &projection.Env{Settings: config.Settings, Process: uuid.NewString(), DB: db, Registry: registry, Log: eventlog.Open(db)}
 	e.env.Feed = eventlog.NewFeed(db, registry, func() bool { return e.env.Tracer() != nil })
@@ -105,8 +106,8 @@ func (e *Engine) Register(definitions []plan.Definition) error {
 	if err := e.compile(definitions); err != nil {
 		return err
 	}
-	// Start must number what is waiting, and may be on a short deadline. So most of it is done
-	// now; if that fails, Start meets the same error.
+	// Start has to number the events in the outbox, and may have a short deadline, so do most of that now. If
+	// it fails, Start tries again and reports the error.
 	_, _ = e.env.Log.Drain(context.Background())
 	return nil
 }
@@ -116,7 +117,7 @@ func (e *Engine) compile(definitions []plan.Definition) error {
 	if err != nil {
 		return err
 	}
-	// Upstreams come first, so that whatever goes through them in order follows the data.
+	// Sort upstreams first, so that a loop over the projections visits each before its downstreams.
 	slices.SortStableFunc(plans, func(a, b *plan.Plan) int { return len(a.Chain) - len(b.Chain) })
 	projections := make([]*projection.Projection, len(plans))
 	for i, p := range plans {
@@ -138,21 +139,25 @@ func (e *Engine) Projections() []*projection.Projection { return *e.projections.
 // DB returns the engine's database.
 func (e *Engine) DB() *database.DB { return e.env.DB }
 
-// Observe sets the observer, at any time, until stop is called. It fails if there is one already.
+// Observe installs the telemetry observer until stop is called. ok is false if there is one already.
 func (e *Engine) Observe(o *projection.Observer) (stop func(), ok bool) {
 	return func() { e.env.Observer.CompareAndSwap(o, nil) }, e.env.Observer.CompareAndSwap(nil, o)
 }
 
-// drain numbers the committed events, waiting out the database's trouble, and returns the head.
+// drain numbers the committed events, and returns the head. It retries after transient database errors.
 func (e *Engine) drain(ctx context.Context) (head int64, err error) {
-	if err := e.env.DB.Retry(ctx, func() (err error) { head, err = e.env.Log.Drain(ctx); return err }); err != nil {
+	err = e.env.DB.Retry(ctx, func() (err error) {
+		head, err = e.env.Log.Drain(ctx)
+		return err
+	})
+	if err != nil {
 		return 0, fmt.Errorf("gormproj: %w", err)
 	}
 	return head, nil
 }
 
-// about names the projection in an error.
-func about(name string, err error) error {
+// projectionError prefixes err with the projection's name. It returns nil for nil.
+func projectionError(name string, err error) error {
 	if err == nil {
 		return nil
 	}

@@ -10,13 +10,13 @@ import (
 	"github.com/projections/projections/gormproj/internal/supervisor"
 )
 
-// housekeeping does what can wait, and is simply done next time if it fails.
-// Each chore has a goroutine, so that a slow one holds up no heartbeat.
+// housekeeping runs the periodic tasks until ctx ends. One that fails is tried again at its next tick. Each
+// has its own goroutine, so that a slow one does not delay the heartbeat.
 func (e *Engine) housekeeping(ctx context.Context, supervisors []*supervisor.Supervisor) {
-	var chores sync.WaitGroup
-	defer chores.Wait()
-	every := func(interval time.Duration, chore func(context.Context) error) {
-		chores.Go(func() { e.repeat(ctx, interval, chore) })
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	every := func(interval time.Duration, task func(context.Context) error) {
+		tasks.Go(func() { e.repeat(ctx, interval, task) })
 	}
 	every(state.Heartbeat, func(ctx context.Context) error { return state.Beat(ctx, e.env.DB, e.env.Process, e.env.Log.Head()) })
 	every(state.Heartbeat, e.env.Log.Vacuum)
@@ -26,7 +26,7 @@ func (e *Engine) housekeeping(ctx context.Context, supervisors []*supervisor.Sup
 	})
 }
 
-func (e *Engine) repeat(ctx context.Context, interval time.Duration, chore func(context.Context) error) {
+func (e *Engine) repeat(ctx context.Context, interval time.Duration, task func(context.Context) error) {
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	for {
@@ -35,7 +35,7 @@ func (e *Engine) repeat(ctx context.Context, interval time.Duration, chore func(
 			return
 		case <-ticker.C:
 		}
-		if err := chore(ctx); err != nil && ctx.Err() == nil {
+		if err := task(ctx); err != nil && ctx.Err() == nil {
 			e.config.Logger.Debug("housekeeping failed", "error", err)
 		}
 	}

@@ -28,7 +28,8 @@ func (e *Engine) Start(ctx context.Context) error {
 	if e.phase.Load() == started {
 		return errors.New("gormproj: the engine has already been started")
 	}
-	if e.phase.Load() == stopped { // what is in memory must be replayed like at any other start
+	if e.phase.Load() == stopped {
+		// Recreate the projections, so that in-memory ones replay the log as at a first start.
 		if err := e.compile(e.definitions); err != nil {
 			return err
 		}
@@ -44,10 +45,10 @@ func (e *Engine) Start(ctx context.Context) error {
 	var problems []error
 	for _, p := range e.Projections() {
 		s, err := supervisor.Join(ctx, p, head)
-		supervisors, problems = append(supervisors, s), append(problems, about(p.Name, err))
+		supervisors, problems = append(supervisors, s), append(problems, projectionError(p.Name, err))
 	}
 	if err := errors.Join(problems...); err != nil {
-		_ = state.Leave(ctx, e.env.DB, e.env.Process, head) // or else its presence runs out
+		_ = state.Leave(ctx, e.env.DB, e.env.Process, head) // if this fails, the heartbeat expires
 		return err
 	}
 	e.launch(supervisors)
@@ -63,12 +64,12 @@ func (e *Engine) prepare(ctx context.Context) error {
 		problems = append(problems, check())
 	}
 	for _, p := range e.Projections() {
-		problems = append(problems, about(p.Name, supervisor.Prepare(ctx, p)))
+		problems = append(problems, projectionError(p.Name, supervisor.Prepare(ctx, p)))
 	}
 	return errors.Join(problems...)
 }
 
-// stopGrace is how long work in hand has to commit before it is rolled back.
+// stopGrace is how long Stop lets open transactions commit before it rolls them back.
 const stopGrace = 5 * time.Second
 
 func (e *Engine) launch(supervisors []*supervisor.Supervisor) {
@@ -97,7 +98,8 @@ func (e *Engine) launch(supervisors []*supervisor.Supervisor) {
 		case <-ctx.Done():
 			return fmt.Errorf("gormproj: stop: work in hand is being rolled back, or a listener ignores its context: %w", context.Cause(ctx))
 		}
-		// Events committed until now were live. If this fails, the last heartbeat tells nearly as much.
+		// Record the head at which this process stopped: events up to it count as live at the next start. If
+		// this fails, the head in the last heartbeat is used.
 		_, _ = e.env.Log.Drain(working)
 		_ = state.Leave(working, e.env.DB, e.env.Process, e.env.Log.Head())
 		return nil
@@ -111,7 +113,8 @@ func (e *Engine) Stop(ctx context.Context) error {
 	}
 	e.lifecycle.Lock()
 	defer e.lifecycle.Unlock()
-	if !e.phase.CompareAndSwap(started, stopped) {
+	wasRunning := e.phase.CompareAndSwap(started, stopped)
+	if !wasRunning {
 		return nil
 	}
 	return e.stop(ctx)

@@ -12,12 +12,13 @@ import (
 	"github.com/projections/projections/gormproj/internal/hook"
 )
 
-// plugin is how a *gorm.DB leads to its engines. There is more than one after a restart in the same process.
+// plugin is the GORM plugin through which a *gorm.DB finds its engines. It has several if New is called again
+// on the same handle.
 type plugin struct {
-	handle          *gorm.DB // that it was installed on
+	handle          *gorm.DB // the one that the plugin was installed on
 	pool            *hook.Pool
 	resolverAdapted bool
-	appender        atomic.Pointer[Engine] // the newest
+	appender        atomic.Pointer[Engine] // the newest engine, which handles Write
 
 	mu      sync.Mutex
 	running []*Engine
@@ -68,7 +69,8 @@ func (p *plugin) subscribe(e *Engine, running bool) {
 	}
 }
 
-// committed is the commit hook.
+// committed runs after a transaction with events commits. It wakes the running engines or, if there are none,
+// notifies other processes.
 func (p *plugin) committed(ctx context.Context) {
 	p.mu.Lock()
 	running := p.running

@@ -27,7 +27,7 @@ func (e *Engine) Owner(t reflect.Type) (*projection.Projection, error) {
 	return nil, fmt.Errorf("gormproj: there is a repository of %s, but no projection has that model: register it", t)
 }
 
-// Reading is access to a projection's models.
+// Reading has what a repository needs to read a projection's models.
 type Reading struct {
 	Plan    *plan.Plan
 	Store   store.Searchable
@@ -56,14 +56,15 @@ func (e *Engine) Read(ctx context.Context, t reflect.Type, fn func(Reading) erro
 	db, inside := e.env.DB, apply.ListenerOf(ctx)
 	if position, waiting := p.WarmingUp(); waiting && (inside == nil || inside.Plan != p.Plan) {
 		if err := await(ctx, position, p); errors.Is(err, projection.ErrNotFound) {
-			return errors.New(err.Error()) // to a reader, that would mean that there is no such model
+			return errors.New(err.Error()) // unwrapped, or the caller would take it for a missing model
 		} else if err != nil {
 			return err
 		}
 	}
-	if inside == nil { // a query's values are converted for their columns
+	if inside == nil {
+		// Load the column types, which are needed to convert a query's values.
 		if err := store.Bind(ctx, db.DB, db.Dialect, p.Plan.Shape); err != nil {
-			return about(p.Name, err)
+			return projectionError(p.Name, err)
 		}
 	}
 	r := Reading{p.Plan, p.Store(state.Live).(store.Searchable), db.DB, func() (*gorm.DB, error) { return db.Gorm(ctx), nil }}
@@ -71,7 +72,7 @@ func (e *Engine) Read(ctx context.Context, t reflect.Type, fn func(Reading) erro
 	case inside != nil && inside.Tx.DB.DB == db.DB:
 		r.Querier, r.gorm = inside.Tx, func() (*gorm.DB, error) { return inside.Tx.Gorm(ctx) }
 		err = fn(r)
-	case len(p.Plan.Shape.Children) > 0: // a parent and its children must be of the same moment
+	case len(p.Plan.Shape.Children) > 0: // read parent and child rows from one database snapshot
 		err = db.Snapshot(ctx, func(conn *sql.Conn) error {
 			r.Querier, r.gorm = conn, func() (*gorm.DB, error) {
 				session := db.Gorm(ctx)
@@ -83,5 +84,5 @@ func (e *Engine) Read(ctx context.Context, t reflect.Type, fn func(Reading) erro
 	default:
 		err = fn(r)
 	}
-	return about(p.Name, err)
+	return projectionError(p.Name, err)
 }

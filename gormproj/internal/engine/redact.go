@@ -25,12 +25,12 @@ func (e *Engine) Redact(ctx context.Context, aggregateID any, edit func(*Record)
 	if len(positions) == 0 {
 		return 0, nil // no reason to restart the replays under way
 	}
-	// The aggregate's ID may be among what had to be erased.
+	// Do not log the aggregate's ID: it may be part of the data being erased.
 	e.config.Logger.InfoContext(ctx, "redacted", "events", len(positions), "first", positions[0], "last", positions[len(positions)-1])
 	all, err := e.All(ctx)
 	for _, p := range all {
 		if problem := deadletter.Redact(ctx, p, positions); !errors.Is(problem, projection.ErrNotFound) {
-			err = errors.Join(err, about(p.Name, problem))
+			err = errors.Join(err, projectionError(p.Name, problem))
 		}
 	}
 	return len(positions), err
@@ -74,13 +74,15 @@ func (e *Engine) belongsTo(aggregate *event.Aggregate, stored *eventlog.Event) (
 // rewrite lets edit change a decoded event's payload and metadata.
 func (e *Engine) rewrite(stored *eventlog.Event, edit func(*Record) error) (err error) {
 	r := Record{ID: stored.ID, Time: time.UnixMicro(stored.Micros).UTC(), Event: reflect.ValueOf(stored.Value).Elem().Interface()}
-	if r.Metadata, err = event.DecodeMetadata(stored.Metadata); err != nil {
+	r.Metadata, err = event.DecodeMetadata(stored.Metadata)
+	if err != nil {
 		return err
 	}
 	if err := edit(&r); err != nil {
 		return err
 	}
-	if stored.Encoded, err = e.env.Registry.Encode(r.Event); err != nil {
+	stored.Encoded, err = e.env.Registry.Encode(r.Event)
+	if err != nil {
 		return err
 	}
 	stored.Metadata, err = event.EncodeMetadata(r.Metadata)

@@ -11,7 +11,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
-// Report is a projection's condition, as the database has it.
+// Report is a projection's status, read from the database.
 type Report struct {
 	*state.Snapshot
 	// Running is set if any process runs the projection.
@@ -20,11 +20,11 @@ type Report struct {
 	// Lag is the number of events after Position, and Oldest the time of the first of them.
 	Position, Lag int64
 	Oldest        time.Time
-	// Trouble is the error that this process is retrying after, if any.
-	Trouble error
+	// TransientError is the database or broker error that this process is retrying after, if any.
+	TransientError error
 	// Stalls are the reasons why processes have made no progress for a while.
 	Stalls []string
-	// Diverged is why its models cannot be trusted to match the log, if they cannot.
+	// Diverged says why the models may no longer match the log. It is normally empty.
 	Diverged string
 }
 
@@ -53,8 +53,8 @@ func (r *Report) addProcesses(ctx context.Context, p *projection.Projection) (er
 	if !p.InMemory() {
 		peers, err = p.Peers(ctx, p.Env.DB)
 	}
-	trouble, stall := p.Reporter.Condition()
-	r.Running, r.Trouble, r.Stalls = p.Running.Load() || peers.Running, trouble, peers.Stalls
+	transient, stall := p.Reporter.Condition()
+	r.Running, r.TransientError, r.Stalls = p.Running.Load() || peers.Running, transient, peers.Stalls
 	if stall != nil && !slices.Contains(r.Stalls, stall.Error()) {
 		r.Stalls = append(r.Stalls, stall.Error())
 	}
@@ -65,13 +65,14 @@ func (r *Report) addLogBacklog(ctx context.Context, p *projection.Projection) er
 	r.Position = r.Applied(state.Live).Full()
 	backlog, err := p.Env.Log.Backlog(ctx, r.Position)
 	r.Lag, r.Oldest, r.Diverged = backlog.Events, backlog.Oldest, r.Snapshot.Diverged
-	if err == nil && !p.InMemory() && r.Applied(state.Live).End() > backlog.Head { // no process has marked it yet
+	if err == nil && !p.InMemory() && r.Applied(state.Live).End() > backlog.Head { // the log lost events, and no process has recorded that yet
 		r.Diverged = r.Divergence(backlog.Head)
 	}
 	return err
 }
 
-// addStreamBacklog gives an ingester's backlog: the broker's figure if it can be had, or else the last that was stored.
+// addStreamBacklog sets an ingester's lag. It asks the broker if it can, and otherwise uses the stream's end
+// as stored in the checkpoint.
 func (r *Report) addStreamBacklog(ctx context.Context, p *projection.Projection) {
 	var c state.Checkpoint
 	if len(r.Checkpoints) > 0 {
@@ -84,5 +85,5 @@ func (r *Report) addStreamBacklog(ctx context.Context, p *projection.Projection)
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	lag, oldest, err := bridge.InboundOf(p).Backlog(ctx, c)
-	r.Lag, r.Oldest, r.Trouble = max(r.Lag, lag), oldest, cmp.Or(err, r.Trouble)
+	r.Lag, r.Oldest, r.TransientError = max(r.Lag, lag), oldest, cmp.Or(err, r.TransientError)
 }

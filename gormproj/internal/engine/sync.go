@@ -25,9 +25,9 @@ func (e *Engine) Sync(ctx context.Context, names []string) error {
 			projections = append(append(projections, p), e.downstreams(p)...)
 		}
 	}
-	for _, p := range projections { // first, as they add to the log
+	for _, p := range projections { // wait for ingesters first, as they add to the log
 		if err := bridge.AwaitStream(ctx, p); err != nil {
-			return about(p.Name, err)
+			return projectionError(p.Name, err)
 		}
 	}
 	return e.sync(ctx, projections)
@@ -41,8 +41,8 @@ func (e *Engine) sync(ctx context.Context, projections []*projection.Projection)
 	return await(ctx, head, projections...)
 }
 
-// await waits for the projections to reach the position. It watches their upstreams too,
-// since one that has halted holds them back.
+// await waits for the projections to reach the position. It waits for their upstreams too, so that it fails if
+// one of those has halted.
 func await(ctx context.Context, position int64, projections ...*projection.Projection) error {
 	group, ctx := errgroup.WithContext(ctx)
 	watched := map[*projection.Projection]bool{}
@@ -50,7 +50,7 @@ func await(ctx context.Context, position int64, projections ...*projection.Proje
 		for _, p := range append(slices.Clip(p.Upstreams), p) {
 			if !watched[p] {
 				watched[p] = true
-				group.Go(func() error { return about(p.Name, awaitOne(ctx, p, position)) })
+				group.Go(func() error { return projectionError(p.Name, awaitOne(ctx, p, position)) })
 			}
 		}
 	}
@@ -61,10 +61,12 @@ func awaitOne(ctx context.Context, p *projection.Projection, position int64) err
 	if err := projection.Await(ctx, p, position); err != nil || !p.Running.Load() {
 		return err
 	}
-	return deadletter.FollowLateRetries(ctx, p, min(position, p.Env.Log.Head())) // the worker may not have got to them yet
+	// Apply the dead letters that upstreams have retried, in case the worker has not yet done so.
+	return deadletter.FollowLateRetries(ctx, p, min(position, p.Env.Log.Head()))
 }
 
-// awaitSynchronous holds up a commit call. The commit is good whatever happens here.
+// awaitSynchronous blocks the app's commit call until the Synchronous projections have caught up. The
+// transaction has already committed, so a failure is only logged.
 func (e *Engine) awaitSynchronous(ctx context.Context) {
 	var wanted []*projection.Projection
 	for _, p := range e.Projections() {
@@ -77,7 +79,7 @@ func (e *Engine) awaitSynchronous(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, e.config.SynchronousTimeout)
 	defer cancel()
-	for _, p := range wanted { // one at a time, so that one's halt does not end the wait for the rest
+	for _, p := range wanted { // one at a time, so that a halted one does not end the wait for the others
 		if err := e.sync(ctx, []*projection.Projection{p}); err != nil {
 			e.config.Logger.Warn("committed, but a synchronous projection has yet to apply it", "error", err)
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/supervisor"
 )
 
-// signal never blocks. It is only a hint: without it the news arrives at the next poll.
+// signal wakes the watch loop without blocking. A signal is only a hint, as the loop also polls.
 func signal(c chan struct{}) {
 	select {
 	case c <- struct{}{}:
@@ -17,15 +17,15 @@ func signal(c chan struct{}) {
 	}
 }
 
-// watch numbers committed events, and tells the projections what has changed.
-// When nothing has, it costs one query a poll, however many they are.
+// watch numbers committed events, and tells the supervisors what has changed in the database. When idle it
+// costs one query per poll, for any number of projections.
 func (e *Engine) watch(ctx context.Context, supervisors []*supervisor.Supervisor) {
 	survey := func(ctx context.Context) error { return e.survey(ctx, supervisors) }
 	poll := time.NewTicker(e.config.PollInterval)
 	defer poll.Stop()
 	monitor := &e.env.Numbering
 	defer monitor.Clear()
-	for pace := database.Backoff(); ; {
+	for backoff := database.Backoff(); ; {
 		var step func(context.Context) error
 		select {
 		case <-ctx.Done():
@@ -34,7 +34,7 @@ func (e *Engine) watch(ctx context.Context, supervisors []*supervisor.Supervisor
 			step = e.number
 		case <-e.env.Log.Hints():
 			step = e.env.Log.FollowHint
-		case <-e.look:
+		case <-e.pollNow:
 			step = survey
 		case <-poll.C:
 			step = survey
@@ -43,14 +43,15 @@ func (e *Engine) watch(ctx context.Context, supervisors []*supervisor.Supervisor
 		err := step(ctx)
 		if err == nil || ctx.Err() != nil {
 			monitor.Clear()
-			pace.Reset()
+			backoff.Reset()
 			continue
 		}
-		if monitor.Failed(err) {
+		shouldLog := monitor.Failed(err)
+		if shouldLog {
 			e.config.Logger.Warn("cannot read the log; retrying", "error", err)
 		}
-		_ = database.Pause(ctx, pace.NextBackOff())
-		signal(e.look)
+		_ = database.Pause(ctx, backoff.NextBackOff())
+		signal(e.pollNow)
 	}
 }
 
@@ -59,13 +60,16 @@ func (e *Engine) number(ctx context.Context) error {
 	return err
 }
 
+// survey is one poll. It reads the log's head and the projections' revisions, passes them to the
+// supervisors, and numbers any events in the outbox.
 func (e *Engine) survey(ctx context.Context, supervisors []*supervisor.Supervisor) error {
 	tip := e.env.Log.Tip()
 	s, err := state.TakeSurvey(ctx, e.env.DB, tip.Tip)
 	if err != nil {
 		return err
 	}
-	if !s.KeepsTip { // first, as numbering may fail
+	if !s.KeepsTip {
+		// The log went back, or the server changed. Handle that before numbering, which may fail.
 		if err := e.env.Log.Refresh(ctx); err != nil {
 			return err
 		}
@@ -81,32 +85,36 @@ func (e *Engine) survey(ctx context.Context, supervisors []*supervisor.Superviso
 	return e.number(ctx)
 }
 
-// listen hears of other processes' commits sooner than a poll would.
+// listen receives the database's notifications, which report other processes' commits before the next poll.
 func (e *Engine) listen(ctx context.Context) {
-	pace := database.Backoff()
-	pace.MaxInterval = 10 * time.Second
+	backoff := database.Backoff()
+	backoff.MaxInterval = 10 * time.Second
 	for {
 		err := e.env.DB.Dialect.Listen(ctx, e.env.DB.DB, func(head int64) {
-			pace.Reset()
+			backoff.Reset()
 			if head == 0 {
-				signal(e.look)
+				signal(e.pollNow)
 			} else {
 				e.env.Log.Hint(head)
 			}
 		})
-		if err == nil || database.Pause(ctx, pace.NextBackOff()) != nil {
+		if err == nil {
+			return
+		}
+		if err := database.Pause(ctx, backoff.NextBackOff()); err != nil {
 			return
 		}
 		e.config.Logger.Debug("not listening for commits; polling meanwhile", "error", err)
 	}
 }
 
-// notifyEvery gathers the commits of a process that only appends into one notification.
+// notifyEvery is how long notify waits, so that many commits share one notification.
 const notifyEvery = 10 * time.Millisecond
 
-// notify tells the processes that run projections of a commit, when this one runs none.
+// notify tells other processes of a commit. It is used when no engine is running in this one.
 func (e *Engine) notify() {
-	if !e.notifying.CompareAndSwap(false, true) {
+	alreadyScheduled := e.notifying.Swap(true)
+	if alreadyScheduled {
 		return
 	}
 	time.AfterFunc(notifyEvery, func() {

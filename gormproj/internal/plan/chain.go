@@ -9,8 +9,9 @@ import (
 	"github.com/projections/projections/gormproj/internal/listener"
 )
 
-// link works out the projection's chain, and checks it.
-func (p *Plan) link(plans []*Plan) {
+// buildChain fills p.Chain with the projection's upstreams at any depth, and reports cycles and options that
+// the chain rules out.
+func (p *Plan) buildChain(plans []*Plan) {
 	depth := map[*Plan]int{} // the length of the longest path upstream
 	var visit func(stage *Plan, path []string)
 	visit = func(stage *Plan, path []string) {
@@ -32,7 +33,8 @@ func (p *Plan) link(plans []*Plan) {
 		p.Chain = append(p.Chain, stage)
 	}
 	visit(p, nil)
-	// The order decides which state arrives first, so it must not depend on the order of registration.
+	// The order of stages decides which upstream's state a listener gets first, so it must not depend on the
+	// order of registration.
 	slices.SortStableFunc(p.Chain, func(a, b *Plan) int {
 		return cmp.Or(depth[a]-depth[b], strings.Compare(a.Name, b.Name))
 	})
@@ -53,7 +55,7 @@ func (p *Plan) link(plans []*Plan) {
 // Upstreams returns the chain without the projection itself.
 func (p *Plan) Upstreams() []*Plan { return p.Chain[:len(p.Chain)-1] }
 
-// Rekeys reports whether a model passes down the chain to a key other than its own.
+// Rekeys reports whether any stage routes an upstream's model to a key other than that model's own.
 func (p *Plan) Rekeys() bool {
 	for _, stage := range p.Chain {
 		for _, r := range stage.States {
@@ -65,7 +67,7 @@ func (p *Plan) Rekeys() bool {
 	return false
 }
 
-// Tolerant reports whether a failure anywhere in the chain can become a dead letter.
+// Tolerant reports whether any stage skips or parks failed events, and so may have dead letters.
 func (p *Plan) Tolerant() bool {
 	return slices.ContainsFunc(p.Chain, func(stage *Plan) bool { return stage.Policy != Halt })
 }

@@ -1,5 +1,5 @@
-// Package plan checks projections as the app defined them, and works out before
-// any event arrives which listeners it will reach and how its keys are found.
+// Package plan validates the app's projection definitions at startup. For each type of event it works out
+// which listeners get it and how its keys are found.
 package plan
 
 import (
@@ -12,7 +12,7 @@ import (
 	"github.com/projections/projections/keys"
 )
 
-// Kind names a store. The values are stored.
+// Kind says where a projection keeps its models, or which end of a bridge it is. The values are stored.
 type Kind string
 
 // The kinds of projection.
@@ -39,7 +39,7 @@ const (
 // Definition is a projection as declared, not yet checked.
 type Definition struct {
 	Name      string
-	Site      string
+	Site      string // the file and line of the definition, for errors
 	Kind      Kind
 	Model     reflect.Type // nil for Effects and bridges
 	Listeners []*listener.Listener
@@ -47,24 +47,24 @@ type Definition struct {
 	Init      any
 	InitSite  string
 	Reset     func(context.Context, *gorm.DB) error
-	Bridge    Bridge // in place of all the above, for a Relay or an Ingester
+	Bridge    Bridge // set only for a Relay or an Ingester, which has no model, listeners or keys
 
 	Global, Publish, Synchronous bool
 
 	Policy              Policy
 	Partitions, Version int
 
-	// Problems are the mistakes that the options could see for themselves.
+	// Problems are the mistakes found while the options were applied. Compile reports them.
 	Problems []error
 }
 
 // Bridge is what a Relay or an Ingester has in place of listeners. Package bridge has the rest of its methods.
 type Bridge interface {
-	// Route says what it carries, and from or to where. It is stored, and may never change.
+	// Route describes the stream and the events that the bridge transfers. It is stored, and must not change.
 	Route() string
 }
 
-// Sealed is a Definition that the library's public packages can pass through the app's hands.
+// Sealed wraps a Definition, so that the app can hold one without access to its fields.
 type Sealed struct{ definition Definition }
 
 // Seal hides a definition's fields.
@@ -73,7 +73,7 @@ func Seal(d Definition) Sealed { return Sealed{d} }
 // Open undoes Seal.
 func (s Sealed) Open() Definition { return s.definition }
 
-// Mentions returns the event types that the listeners and keys name.
+// Mentions returns the event types that the listeners and key declarations refer to.
 func (d *Definition) Mentions() []reflect.Type {
 	var types []reflect.Type
 	for _, declared := range d.Listeners {

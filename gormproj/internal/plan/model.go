@@ -40,7 +40,7 @@ func (p *Plan) CheckKey(model any, key string) error {
 	return err
 }
 
-// KeyValue returns an encoded key as the model's key type, if there is one.
+// KeyValue decodes a key into the model's key type. If it cannot, it returns the encoded string.
 func (p *Plan) KeyValue(key string) any {
 	if value, err := p.decodeKey(key, nil); err == nil {
 		return value.Interface()

@@ -18,15 +18,16 @@ import (
 type Plan struct {
 	Definition
 	Shape *shape.Shape // nil if there is no Model
-	// Bound are the listeners, in calling order.
+	// Bound are the listeners, checked against the model type and sorted into calling order.
 	Bound []*listener.Listener
-	// Events and States route the log's events and the upstreams' models.
+	// Events has a route for each event type that a listener takes, and States one for each upstream whose
+	// model a listener takes.
 	Events map[*event.Type]*Route
 	States map[*Plan]*Route
 	// Chain holds every projection upstream of this one, each after its own upstreams, and then this one.
 	Chain []*Plan
 
-	// FeedsEffects is set if a projection downstream has listeners that its rebuilds leave out.
+	// FeedsEffects is set if a downstream is an Effects projection, or has listeners that rebuilds skip.
 	FeedsEffects bool
 
 	// InitLabel names Init in errors.
@@ -36,18 +37,18 @@ type Plan struct {
 	problems []error
 }
 
-// Compile checks the definitions together. Its error tells every mistake.
+// Compile validates the definitions as a set, and returns a plan for each. Its error joins all mistakes.
 func Compile(db *gorm.DB, registry *event.Registry, definitions []Definition) ([]*Plan, error) {
 	plans := make([]*Plan, len(definitions))
 	for i, definition := range definitions {
 		p := &Plan{Definition: definition, Events: map[*event.Type]*Route{}, States: map[*Plan]*Route{}, problems: slices.Clone(definition.Problems)}
 		if p.Kind == Memory {
-			p.Partitions = 1 // each process folds every key, and no lock is in the way
+			p.Partitions = 1 // every process folds all keys itself, so there is no work to share
 		}
-		if p.Kind != "" { // otherwise nothing was defined, and that is its problem
+		if p.Kind != "" { // an empty definition is already among the Problems
 			p.checkOptions()
 		}
-		p.describe(db)
+		p.describeModel(db)
 		p.bindListeners()
 		p.checkInit()
 		p.checkUnique(plans[:i])
@@ -58,7 +59,7 @@ func Compile(db *gorm.DB, registry *event.Registry, definitions []Definition) ([
 	}
 	var problems []error
 	for _, p := range plans {
-		p.link(plans)
+		p.buildChain(plans)
 		for _, problem := range p.problems {
 			problems = append(problems, fmt.Errorf("gormproj: projection %q: %w", p.Name, problem))
 		}
@@ -70,7 +71,7 @@ func (p *Plan) problem(format string, args ...any) {
 	p.problems = append(p.problems, fmt.Errorf(format, args...))
 }
 
-// report adds each of the errors that err joins, so that each gets the projection's name.
+// report records err as a problem. It splits a joined error, so that each part gets the projection's name.
 func (p *Plan) report(prefix string, err error) {
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, inner := range joined.Unwrap() {
@@ -100,7 +101,7 @@ func (p *Plan) checkOptions() {
 	p.report("", keys.Check(p.Keys))
 }
 
-func (p *Plan) describe(db *gorm.DB) {
+func (p *Plan) describeModel(db *gorm.DB) {
 	var problems []error
 	switch p.Kind {
 	case Entity:
@@ -146,7 +147,8 @@ func (p *Plan) checkInit() {
 	if fn.Type().NumIn() == 0 {
 		return
 	}
-	if p.initKey = fn.Type().In(0); p.Shape.Key != nil {
+	p.initKey = fn.Type().In(0)
+	if p.Shape.Key != nil {
 		p.report(p.InitLabel+": ", p.Shape.Key.Accepts(p.initKey))
 	} else if p.initKey.Kind() != reflect.String {
 		p.problem("Init at %s takes %s, but a Global model's key is a string", p.InitSite, p.initKey)
@@ -184,13 +186,14 @@ func (p *Plan) Any(test func(*listener.Listener) bool) bool {
 	return slices.ContainsFunc(p.Bound, test)
 }
 
-// InPlace reports whether a replay writes outside the models, and so cannot run beside live delivery.
+// InPlace reports whether a rebuild writes to more than the models. It then cannot run while live delivery
+// continues, and must reset the projection instead.
 func (p *Plan) InPlace() bool {
 	return p.Reset != nil || p.Any(func(l *listener.Listener) bool { return l.Gorm && !l.LiveOnly() })
 }
 
-// WritesModelsDirectly reports whether the models may owe something to a listener's *gorm.DB. With
-// OnReset, even a listener that takes no model is assumed to write to their table.
+// WritesModelsDirectly reports whether a listener may change the models' table through its *gorm.DB. With
+// OnReset, even a listener that takes no model is assumed to do so.
 func (p *Plan) WritesModelsDirectly() bool {
 	return p.Shape != nil && p.Any(func(l *listener.Listener) bool {
 		return l.Gorm && !l.LiveOnly() && (l.Model != nil || p.Reset != nil)

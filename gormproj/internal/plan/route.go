@@ -13,15 +13,16 @@ import (
 // Route is how one type of event reaches a projection.
 type Route struct {
 	Steps []Step
-	// Keys is nil if the event has none, which only listeners without a model allow.
+	// Keys extracts the event's keys. It is nil if there are none, which is allowed only if no listener takes
+	// the model.
 	Keys keys.Extractor
 	// Folds is set if one of the listeners takes the model.
 	Folds bool
 
-	inherited bool // the key is the upstream's
+	inherited bool // the key is that of the upstream's model
 }
 
-// Step is a listener, ready for the route's type.
+// Step is one listener of a route. Call invokes it with the route's type, and Label names it in errors.
 type Step struct {
 	*listener.Listener
 	Call  func(*listener.Call) error
@@ -46,7 +47,7 @@ func (p *Plan) route(registry *event.Registry, plans []*Plan) {
 		if matched[l] || slices.Contains(registry.Assumed, l.Event) {
 			continue
 		}
-		if i := slices.IndexFunc(plans, func(other *Plan) bool { return other != p && other.Model != nil && hears(l, other) }); i >= 0 {
+		if i := slices.IndexFunc(plans, func(other *Plan) bool { return other != p && other.Model != nil && takesState(l, other) }); i >= 0 {
 			if !plans[i].Publish {
 				p.problem("listener at %s takes %s, but projection %q does not publish its model: add gormproj.PublishState() there", l.Site, l.Subject(), plans[i].Name)
 			}
@@ -58,30 +59,32 @@ func (p *Plan) route(registry *event.Registry, plans []*Plan) {
 	}
 }
 
-// hears reports whether l takes the upstream's model. A listener on any takes only events.
-func hears(l *listener.Listener, upstream *Plan) bool {
+// takesState reports whether l takes the upstream's model. A listener for the type any gets only events.
+func takesState(l *listener.Listener, upstream *Plan) bool {
 	return l.Accepts(upstream.Model) && (l.Event.Kind() != reflect.Interface || l.Event.NumMethod() > 0)
 }
 
-// routeFor returns nil if no listener takes t, which is the upstream's model if there is an upstream.
+// routeFor builds the route for t: an event type or, if upstream is set, that upstream's model type. It adds
+// the route's listeners to matched, and returns nil if there are none.
 func (p *Plan) routeFor(t reflect.Type, upstream *Plan, matched map[*listener.Listener]bool) *Route {
 	r := &Route{}
-	var blamed *listener.Listener
+	var errorSource *listener.Listener // named in errors: the first that takes the model, or else the first
 	for _, l := range p.Bound {
-		if upstream == nil && l.Accepts(t) || upstream != nil && hears(l, upstream) {
-			r.Steps, matched[l] = append(r.Steps, Step{l, l.For(t), "listener at " + l.Site}), true
-			if blamed == nil || l.Model != nil && !r.Folds {
-				blamed, r.Folds = l, l.Model != nil
+		if upstream == nil && l.Accepts(t) || upstream != nil && takesState(l, upstream) {
+			r.Steps = append(r.Steps, Step{l, l.For(t), "listener at " + l.Site})
+			matched[l] = true
+			if errorSource == nil || l.Model != nil && !r.Folds {
+				errorSource, r.Folds = l, l.Model != nil
 			}
 		}
 	}
 	switch {
-	case blamed == nil:
+	case errorSource == nil:
 		return nil
 	case p.Global:
 		r.Keys = constant(p.Name)
 	case p.Model == nil || p.Shape != nil:
-		p.resolveKeys(r, t, upstream, blamed)
+		p.resolveKeys(r, t, upstream, errorSource)
 	}
 	return r
 }
@@ -90,20 +93,21 @@ func constant(key string) keys.Extractor {
 	return func(_ any, into []string) ([]string, error) { return append(into, key), nil }
 }
 
-func (p *Plan) resolveKeys(r *Route, t reflect.Type, upstream *Plan, blamed *listener.Listener) {
-	covering := slices.DeleteFunc(slices.Clone(p.Keys), func(key keys.Declaration) bool {
+func (p *Plan) resolveKeys(r *Route, t reflect.Type, upstream *Plan, errorSource *listener.Listener) {
+	applicable := slices.DeleteFunc(slices.Clone(p.Keys), func(key keys.Declaration) bool {
 		return key.Event() != t && !reflect.PointerTo(t).AssignableTo(key.Event())
 	})
-	if keys.Check(covering) != nil {
-		return // reported already
+	if keys.Check(applicable) != nil {
+		return // checkOptions has reported it
 	}
 	var target, inherited *keys.Space
 	if r.Folds {
 		target = p.Shape.Key
 	}
 	if upstream != nil {
-		if inherited = upstream.Shape.Key; inherited == nil && len(covering) == 0 {
-			p.inheritName(r, upstream, target, blamed)
+		inherited = upstream.Shape.Key
+		if inherited == nil && len(applicable) == 0 {
+			p.inheritName(r, upstream, target, errorSource)
 			return
 		}
 	}
@@ -112,20 +116,20 @@ func (p *Plan) resolveKeys(r *Route, t reflect.Type, upstream *Plan, blamed *lis
 	switch {
 	case err == nil:
 	case !errors.Is(err, keys.ErrNoKey):
-		p.problem("listener at %s: %w", blamed.Site, err)
+		p.problem("listener at %s: %w", errorSource.Site, err)
 	case r.Folds:
-		p.problem("listener at %[1]s needs a key for %[2]s: tag a field `proj:\"aggregateId\"`, or declare gormproj.Key[%[2]s](\"...\")", blamed.Site, t)
+		p.problem("listener at %[1]s needs a key for %[2]s: tag a field `proj:\"aggregateId\"`, or declare gormproj.Key[%[2]s](\"...\")", errorSource.Site, t)
 	}
 }
 
-// inheritName keys a route by the name of a Global upstream, whose model has no field to read it from.
-func (p *Plan) inheritName(r *Route, upstream *Plan, target *keys.Space, blamed *listener.Listener) {
+// inheritName uses a Global upstream's name as the route's key, when its model has no key field.
+func (p *Plan) inheritName(r *Route, upstream *Plan, target *keys.Space, errorSource *listener.Listener) {
 	r.Keys, r.inherited = constant(upstream.Name), true
 	if target == nil {
 		return
 	}
 	if key, err := target.Encode(upstream.Name); err != nil || key != upstream.Name {
-		p.problem(`listener at %s takes %s, which is Global and so keyed by its name: give %s a string key, or declare gormproj.Key[%[2]s]("...")`, blamed.Site, upstream.Model, p.Model)
+		p.problem(`listener at %s takes %s, which is Global and so keyed by its name: give %s a string key, or declare gormproj.Key[%[2]s]("...")`, errorSource.Site, upstream.Model, p.Model)
 	}
 }
 

@@ -16,17 +16,18 @@ import (
 	"github.com/projections/projections/gormproj/internal/supervisor"
 )
 
-// Steer runs an operation on the named projection.
-func (e *Engine) Steer(ctx context.Context, operation, name string, fn func(*projection.Projection) error) error {
+// Operate calls fn with the named projection, and adds the name to its error. It refuses to run inside a
+// listener.
+func (e *Engine) Operate(ctx context.Context, operation, name string, fn func(*projection.Projection) error) error {
 	if err := notInListener(ctx, operation); err != nil {
 		return err
 	}
-	return about(name, fn(e.Find(name)))
+	return projectionError(name, fn(e.Find(name)))
 }
 
-// SteerRegistered is Steer for an operation that runs the projection's code.
-func (e *Engine) SteerRegistered(ctx context.Context, operation, name string, fn func(*projection.Projection) error) error {
-	return e.Steer(ctx, operation, name, func(p *projection.Projection) error {
+// OperateRegistered is Operate for an operation that needs the projection registered in this process.
+func (e *Engine) OperateRegistered(ctx context.Context, operation, name string, fn func(*projection.Projection) error) error {
+	return e.Operate(ctx, operation, name, func(p *projection.Projection) error {
 		if p.Plan == nil {
 			return fmt.Errorf("%w: %s needs it registered in this process", projection.ErrNotFound, operation)
 		}
@@ -34,7 +35,7 @@ func (e *Engine) SteerRegistered(ctx context.Context, operation, name string, fn
 	})
 }
 
-// All returns the registered projections and those that only the database knows, by name.
+// All returns the projections that are registered or recorded in the database, sorted by name.
 func (e *Engine) All(ctx context.Context) ([]*projection.Projection, error) {
 	s, err := state.TakeSurvey(ctx, e.env.DB, e.env.Log.Tip().Tip)
 	if err != nil {
@@ -50,7 +51,7 @@ func (e *Engine) All(ctx context.Context) ([]*projection.Projection, error) {
 	return all, nil
 }
 
-// reachable leaves out the in-memory projections of an engine that has not started.
+// reachable removes the in-memory projections unless the engine is running, as only then do they have state.
 func (e *Engine) reachable(projections []*projection.Projection) []*projection.Projection {
 	return slices.DeleteFunc(projections, func(p *projection.Projection) bool { return p.InMemory() && e.phase.Load() != started })
 }
@@ -68,22 +69,23 @@ func (e *Engine) Rebuild(ctx context.Context, p *projection.Projection, request 
 			}
 		}
 		if err := replay.Check(member, requests[i]); err != nil {
-			return inChain(p, member, err)
+			return downstreamError(p, member, err)
 		}
 	}
 	ids := make([]int64, len(chain))
 	for i, member := range chain {
 		var err error
-		if ids[i], err = replay.StartOrJoin(ctx, member, requests[i]); err != nil {
-			return inChain(p, member, err)
+		ids[i], err = replay.StartOrJoin(ctx, member, requests[i])
+		if err != nil {
+			return downstreamError(p, member, err)
 		}
 	}
 
-	// The engine may not be running, or may stop, so the caller lends a hand.
-	helping, dismiss := context.WithCancel(ctx)
+	// The engine may not be running, or may stop, so this call runs rebuild workers of its own.
+	helping, stopHelping := context.WithCancel(ctx)
 	var helpers sync.WaitGroup
 	defer helpers.Wait()
-	defer dismiss()
+	defer stopHelping()
 	for _, member := range chain {
 		helpers.Go(func() { supervisor.Help(helping, member) })
 	}
@@ -95,25 +97,26 @@ func (e *Engine) Rebuild(ctx context.Context, p *projection.Projection, request 
 			}
 		}
 		if err != nil {
-			return inChain(p, member, err)
+			return downstreamError(p, member, err)
 		}
 	}
 	for _, member := range chain {
 		if err := deadletter.FollowOnce(ctx, member); err != nil {
-			return inChain(p, member, err)
+			return downstreamError(p, member, err)
 		}
 	}
 	return nil
 }
 
-func inChain(p, member *projection.Projection, err error) error {
+func downstreamError(p, member *projection.Projection, err error) error {
 	if member == p || err == nil {
 		return err
 	}
 	return fmt.Errorf("downstream %q: %w", member.Name, err)
 }
 
-// Resolve retries or discards a dead letter, retries what was parked behind it, and has the downstreams follow.
+// Resolve retries or discards a dead letter. It then retries the events parked behind it, and the downstreams'
+// copies of the letter.
 func (e *Engine) Resolve(ctx context.Context, p *projection.Projection, id string, discard bool) error {
 	letter, err := deadletter.Find(ctx, p, id)
 	if err != nil {
@@ -127,7 +130,7 @@ func (e *Engine) Resolve(ctx context.Context, p *projection.Projection, id strin
 	problems := []error{deadletter.Retry(ctx, p, letter)}
 	for _, downstream := range e.reachable(e.downstreams(p)) {
 		if err := deadletter.RetryCopy(ctx, downstream, letter); !errors.Is(err, projection.ErrNotFound) {
-			problems = append(problems, inChain(p, downstream, err))
+			problems = append(problems, downstreamError(p, downstream, err))
 		}
 	}
 	return errors.Join(problems...)
