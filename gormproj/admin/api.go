@@ -12,8 +12,8 @@ import (
 	"github.com/projections/projections/gormproj/internal/event"
 )
 
-// routes are what may follow "api/". All work is done in the request's goroutine and ends
-// with its context: the engine's operations can be interrupted anywhere, and repeated.
+// routes maps the path after "api/" to its handler. A handler works in the request's goroutine and stops with
+// its context. That is safe, as the engine's operations can be interrupted and repeated.
 var routes = map[string]struct {
 	method string
 	serve  func(*handler, *http.Request) (any, error)
@@ -30,7 +30,7 @@ var routes = map[string]struct {
 
 const (
 	maxLetters = 100
-	// listBytes ends a list early, after the item that passes it: one payload may have 16 MiB.
+	// listBytes caps a response's list, which ends with the item that crosses it. One payload may be 16 MiB.
 	listBytes = 1 << 20
 )
 
@@ -52,7 +52,8 @@ func (h *handler) verify(r *http.Request) (any, error) {
 	found, err := h.engine.Verify(r.Context(), name)
 	view, size := viewOfVerification(found), 0
 	for i, d := range view.Differences {
-		if size += len(d.Live) + len(d.Replayed); size >= listBytes {
+		size += len(d.Live) + len(d.Replayed)
+		if size >= listBytes {
 			view.Differences = view.Differences[:i+1]
 			break
 		}

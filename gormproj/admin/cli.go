@@ -15,7 +15,7 @@ import (
 	"github.com/projections/projections/gormproj"
 )
 
-// CLI is a command line for the app's own binary, as rebuilds and retries run the app's
+// CLI is a command line to embed in the app's own binary, because rebuilds and retries need the app's
 // listeners. It works through the database, whether or not other processes run the projections.
 type CLI struct {
 	// DB gives the sql command its dialect.
@@ -58,7 +58,7 @@ func (c CLI) Run(ctx context.Context, args []string) int {
 			return exitNotFound
 		}
 		return exitFailure
-	case found.alarming:
+	case found.needsAttention:
 		return exitAttention
 	}
 	return exitSuccess

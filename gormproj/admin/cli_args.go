@@ -14,7 +14,7 @@ import (
 
 type command struct {
 	name     string
-	operands string   // as the help has them: one in brackets is optional
+	operands string   // as shown in the help; brackets mark an optional one
 	flags    []string // besides -json
 	run      func(*invocation, context.Context) (result, error)
 }
@@ -42,7 +42,7 @@ type invocation struct {
 	json     bool
 	limit    int
 	after    int64
-	key      *string // as "" is a key like any other
+	key      *string // nil without -key, as "" is a valid key
 }
 
 const maxLimit = 1000
@@ -82,7 +82,7 @@ func parseArgs(args []string) (*invocation, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &c, c.take(words[1:])
+	return &c, c.setOperands(words[1:])
 }
 
 // parseFlags parses the flags, wherever they stand, and returns the rest.
@@ -99,10 +99,10 @@ func parseFlags(flags *flag.FlagSet, args []string) ([]string, error) {
 	}
 }
 
-func (c *invocation) take(operands []string) error {
+func (c *invocation) setOperands(operands []string) error {
 	most := len(strings.Fields(c.command.operands))
 	least := most - strings.Count(c.command.operands, "[")
-	// An empty one is most likely a shell variable that was never set.
+	// An empty operand is most likely a shell variable that was never set.
 	if len(operands) < least || len(operands) > most || slices.Contains(operands, "") {
 		return errors.New(strings.TrimSpace("usage: " + c.command.name + " " + c.command.operands))
 	}

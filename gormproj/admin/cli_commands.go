@@ -13,8 +13,8 @@ import (
 	"github.com/projections/projections/gormproj/internal/projection"
 )
 
-// perProcess stands for the state of an in-memory projection. The command
-// line could see only a copy of its own, which says nothing of the servers'.
+// perProcess is shown as the state of an in-memory projection. Each process has its own copy, and the command
+// line cannot see those of the servers.
 const perProcess gormproj.State = "per-process"
 
 func (c *invocation) run(ctx context.Context) (_ result, err error) {
@@ -22,7 +22,8 @@ func (c *invocation) run(ctx context.Context) (_ result, err error) {
 		if c.Engine == nil {
 			return result{}, errors.New("CLI.Engine is nil")
 		}
-		if c.engine, err = c.Engine(); err != nil {
+		c.engine, err = c.Engine()
+		if err != nil {
 			return result{}, err
 		}
 	}
@@ -52,7 +53,7 @@ func (c *invocation) checkName(ctx context.Context) error {
 	return nil
 }
 
-// plan is nil unless the projection is in this binary.
+// plan returns the projection's plan, or nil if it is not registered in this binary.
 func (c *invocation) plan() *plan.Plan { return core(c.engine).Find(c.name).Plan }
 
 func (c *invocation) statuses(ctx context.Context) ([]statusView, error) {
@@ -71,17 +72,17 @@ func (c *invocation) statuses(ctx context.Context) ([]statusView, error) {
 
 func (c *invocation) status(ctx context.Context) (result, error) {
 	views, err := c.statuses(ctx)
-	return result{statusesView{views}, statusText(views), slices.ContainsFunc(views, needsPerson)}, err
+	return result{statusesView{views}, statusText(views), slices.ContainsFunc(views, needsOperator)}, err
 }
 
-// needsPerson reports what will not come right by itself, as lag does.
-func needsPerson(s statusView) bool {
+// needsOperator reports whether the projection has a problem that will not clear by itself. Lag is not one.
+func needsOperator(s statusView) bool {
 	moving := s.State == gormproj.StateLive || s.State == gormproj.StateCatchingUp || s.State == perProcess
 	return !moving || s.Error != "" || s.Skipped+s.Parked > 0 || s.Rebuild != nil && s.Rebuild.Error != ""
 }
 
-// acted is the result of every command that changes something: the projection's status afterwards.
-func (c *invocation) acted(ctx context.Context, done string, err error) (result, error) {
+// actionResult returns the output of a command that changes something: done, then the projection's new status.
+func (c *invocation) actionResult(ctx context.Context, done string, err error) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
@@ -99,14 +100,14 @@ func (c *invocation) deadLetters(ctx context.Context) (result, error) {
 }
 
 func (c *invocation) retry(ctx context.Context) (result, error) {
-	return c.acted(ctx, "Retried.", warnOfPartial(c.engine.Retry(ctx, c.name, c.id)))
+	return c.actionResult(ctx, "Retried.", warnOfPartial(c.engine.Retry(ctx, c.name, c.id)))
 }
 
 func (c *invocation) discard(ctx context.Context) (result, error) {
-	return c.acted(ctx, "Discarded.", warnOfPartial(c.engine.Discard(ctx, c.name, c.id)))
+	return c.actionResult(ctx, "Discarded.", warnOfPartial(c.engine.Discard(ctx, c.name, c.id)))
 }
 
-// warnOfPartial warns that the error may be that of a later letter under the same key.
+// warnOfPartial adds a note to err: earlier letters under the same key may have been applied before it.
 func warnOfPartial(err error) error {
 	if err == nil || isNotFound(err) {
 		return err
@@ -115,11 +116,11 @@ func warnOfPartial(err error) error {
 }
 
 func (c *invocation) pause(ctx context.Context) (result, error) {
-	return c.acted(ctx, "Paused.", c.engine.Pause(ctx, c.name))
+	return c.actionResult(ctx, "Paused.", c.engine.Pause(ctx, c.name))
 }
 
 func (c *invocation) resume(ctx context.Context) (result, error) {
-	return c.acted(ctx, "Resumed.", c.engine.Resume(ctx, c.name))
+	return c.actionResult(ctx, "Resumed.", c.engine.Resume(ctx, c.name))
 }
 
 func (c *invocation) rebuild(ctx context.Context) (result, error) {
@@ -140,10 +141,10 @@ func (c *invocation) rebuild(ctx context.Context) (result, error) {
 			done += fmt.Sprintf("\nThe in-memory downstream %q has not followed: rebuild it on each process's dashboard, or restart them.", p.Name)
 		}
 	}
-	return c.acted(ctx, done, err)
+	return c.actionResult(ctx, done, err)
 }
 
-// rebuildKey reads the key as it is stored, which is how dead-letters and verify print it.
+// rebuildKey takes the key in its stored encoding, which is how dead-letters and verify print it.
 func (c *invocation) rebuildKey(ctx context.Context, key string) error {
 	p := c.plan()
 	if p == nil || p.Shape == nil || p.Shape.Key == nil {
@@ -167,7 +168,7 @@ func (c *invocation) retire(ctx context.Context) (result, error) {
 	if c.plan() != nil {
 		return result{}, fmt.Errorf("projection %q is still in this binary: remove it from the code and deploy that first", c.name)
 	}
-	return c.acted(ctx, "Retired. Its table stays.", c.engine.Retire(ctx, c.name))
+	return c.actionResult(ctx, "Retired. Its table stays.", c.engine.Retire(ctx, c.name))
 }
 
 func (c *invocation) sql(context.Context) (result, error) {

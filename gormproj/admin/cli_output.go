@@ -10,11 +10,11 @@ import (
 	"unicode/utf8"
 )
 
-// result is what a command found, in both of its forms.
+// result is a command's output: view for -json, and text otherwise.
 type result struct {
-	view     any
-	text     string // already escaped
-	alarming bool
+	view           any
+	text           string // already escaped
+	needsAttention bool
 }
 
 func (r result) write(w io.Writer, asJSON bool) error {
@@ -24,14 +24,14 @@ func (r result) write(w io.Writer, asJSON bool) error {
 		if err != nil {
 			return err
 		}
-		// JSON lets through DEL, the C1 controls and the marks that reorder text.
+		// encoding/json does not escape DEL, C1 controls or bidirectional marks, which a terminal acts on.
 		text = escapeLines(string(encoded), 0) + "\n"
 	}
 	_, err := io.WriteString(w, text)
 	return err
 }
 
-// escape makes text safe for one line of a terminal. Its escapes are JSON's, so it serves inside JSON strings too.
+// escape makes text safe for one line of a terminal. It uses JSON's escapes, so it keeps JSON strings valid.
 func escape(text string) string {
 	var safe strings.Builder
 	for _, r := range text {
@@ -46,7 +46,8 @@ func escape(text string) string {
 	return safe.String()
 }
 
-// escapeLines is escape for many lines. It indents the later ones, so that none can pass for the command's own.
+// escapeLines escapes each line. It indents all but the first, so that data cannot imitate the command's own
+// output.
 func escapeLines(text string, indent int) string {
 	lines := strings.Split(strings.TrimRight(strings.ReplaceAll(text, "\t", "    "), "\n"), "\n")
 	for i, line := range lines {

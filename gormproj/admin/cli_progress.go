@@ -27,7 +27,7 @@ func (c *invocation) showProgress(ctx context.Context) (stop func()) {
 	}
 }
 
-// drawProgress ignores errors: those that matter, the rebuild itself reports.
+// drawProgress ignores errors, as the rebuild itself reports those that matter.
 func (c *invocation) drawProgress(ctx context.Context) {
 	bar := progressbar.NewOptions(100,
 		progressbar.OptionSetWriter(c.Stderr),
@@ -52,8 +52,8 @@ func (c *invocation) drawProgress(ctx context.Context) {
 	}
 }
 
-// chainProgress averages over a projection and its stored downstreams, as the command waits for them
-// all. The label tells of the one that the rest wait for, and is empty if none is being rebuilt.
+// chainProgress averages the progress of a projection and its stored downstreams, as the command waits for
+// them all. The label describes the furthest upstream that is still rebuilding, or is empty.
 func chainProgress(all []gormproj.Status, name string) (percent int, label string) {
 	chain := slices.DeleteFunc(all, func(s gormproj.Status) bool {
 		return isInMemory(s) || s.Name != name && !slices.Contains(s.Upstreams, name)
@@ -65,7 +65,7 @@ func chainProgress(all []gormproj.Status, name string) (percent int, label strin
 			percent += 100
 			continue
 		}
-		percent += min(99, int(100*p.Position/max(1, p.Target))) // the switch is yet to come
+		percent += min(99, int(100*p.Position/max(1, p.Target))) // 100 only after the cutover
 		label = cmp.Or(label, s.Name+" "+progressText(p))
 	}
 	return percent / max(1, len(chain)), label

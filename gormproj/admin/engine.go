@@ -10,11 +10,11 @@ import (
 	"github.com/projections/projections/gormproj/internal/plan"
 )
 
-// What the dashboard, the command line and the telemetry ask of the engine alike.
+// This file has the helpers that the dashboard, the command line and the telemetry share.
 
 func core(e *gormproj.Engine) *engine.Engine { return (*engine.Engine)(e) }
 
-// states are all that a Status may have, from best to worst.
+// states lists every State, from best to worst.
 var states = []gormproj.State{
 	gormproj.StateLive, gormproj.StateCatchingUp, gormproj.StatePaused, gormproj.StateStopped, gormproj.StateStalled, gormproj.StateHalted,
 }
@@ -26,7 +26,8 @@ func isBridge(s gormproj.Status) bool {
 	return plan.Kind(s.Store) == plan.Relay || plan.Kind(s.Store) == plan.Ingester
 }
 
-// eventFailed reports whether an event is to blame. Ask it first, as a listener's error may wrap any other.
+// eventFailed reports whether err came from applying an event. Check it before other kinds of error, as a
+// listener's error may wrap any of them.
 func eventFailed(err error) bool {
 	_, failed := errors.AsType[*failure.Failure](err)
 	return failed || errors.Is(err, gormproj.ErrHalted)
@@ -36,8 +37,8 @@ func isNotFound(err error) bool { return !eventFailed(err) && errors.Is(err, gor
 
 const defaultLetters = 20
 
-// readLetters ends a page at limit letters, or after the one that brings it to maxBytes.
-// It reads them one at a time, as their size is not known before.
+// readLetters reads a page of at most limit letters, and stops early once they reach maxBytes. It reads one at
+// a time, as their sizes are not known in advance.
 func readLetters(ctx context.Context, e *gormproj.Engine, name string, after int64, limit, maxBytes int) (lettersPage, error) {
 	page := lettersPage{Letters: []letterView{}}
 	for size := 0; ; {

@@ -17,7 +17,7 @@ import (
 type Access string
 
 const (
-	// Read shows all there is: statuses, and dead letters with their keys, payloads, metadata, errors and stacks.
+	// Read shows everything: statuses, and dead letters with their keys, payloads, metadata, errors and stacks.
 	Read Access = "read"
 	// Act pauses, resumes, rebuilds, verifies, retries and discards. Verifying shows the models that differ.
 	Act Access = "act"
@@ -26,7 +26,7 @@ const (
 // maxBody leaves room for a projection's name and a letter's ID, however they are escaped.
 const maxBody = 8 << 10
 
-// Handler serves the dashboard and its JSON API. It goes by the end of a request's path, so it
+// Handler serves the dashboard and its JSON API. It routes on the end of a request's path, so it
 // can be mounted under any prefix, with or without [http.StripPrefix].
 //
 // Every request needs authorize to grant [Read], and one that changes something needs [Act] too.
@@ -43,7 +43,7 @@ type handler struct {
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	secure(w.Header())
+	setSecurityHeaders(w.Header())
 	if err := h.serve(w, r); err != nil {
 		reply(w, h.codeOf(r, err), errorView{err.Error()})
 	}
@@ -56,7 +56,8 @@ func (h *handler) serve(w http.ResponseWriter, r *http.Request) error {
 	dir, last := path.Split("/" + r.URL.Path)
 	route, found := routes[last]
 	if !found || path.Base(dir) != "api" {
-		// The prefix is unknown, so only a browser's asking for HTML tells "/admin" from a mistyped route.
+		// The mount prefix is unknown, so "/admin" looks like a mistyped route. Serve the page only if the
+		// path ends in a slash or the client asks for HTML.
 		if last != "" && !strings.Contains(r.Header.Get("Accept"), "text/html") {
 			return refuse(http.StatusNotFound, "no such route: %.100q", r.URL.Path)
 		}
@@ -120,7 +121,7 @@ type errorView struct {
 	Error string `json:"error"`
 }
 
-// refusal is an error that knows its status code.
+// refusal is an error with an HTTP status code.
 type refusal struct {
 	error
 	code int
@@ -130,7 +131,7 @@ func refuse(code int, format string, args ...any) error {
 	return refusal{fmt.Errorf(format, args...), code}
 }
 
-func secure(header http.Header) {
+func setSecurityHeaders(header http.Header) {
 	header.Set("Cache-Control", "no-store")
 	header.Set("Content-Security-Policy", lockedDown)
 	header.Set("Cross-Origin-Resource-Policy", "same-origin")

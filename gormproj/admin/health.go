@@ -17,31 +17,31 @@ const (
 	unavailable gormproj.State = "unavailable"
 )
 
-// badness ranks the states. Those from stopped on fail the check.
-func badness(s gormproj.State) int { return slices.Index(append(slices.Clip(states), unavailable), s) }
+// severity ranks the states. Stopped and worse fail the health check.
+func severity(s gormproj.State) int { return slices.Index(append(slices.Clip(states), unavailable), s) }
 
 type healthView struct {
 	State gormproj.State `json:"state"`
 }
 
-// Health serves a check for probes, which needs no authoriser as it tells one word: the worst
-// state among the projections registered with e and the bridges that are running, as in
-// {"state":"catching-up"}. The code is 200 for "live", "catching-up" and "paused", and 503 for
-// "stopped", "stalled", "halted" and "unavailable", which means that the database did not answer.
-// A projection that waits for a paused upstream counts as paused.
+// Health serves a health check. It needs no authoriser, as it reveals only one word: the worst state among the
+// projections registered with e and the bridges that are running, as in {"state":"catching-up"}. The code is
+// 200 for "live", "catching-up" and "paused", and 503 for "stopped", "stalled", "halted" and "unavailable",
+// which means that the database did not answer. A projection that waits for a paused upstream counts as
+// paused.
 func Health(e *gormproj.Engine) http.Handler {
-	var looks singleflight.Group // anyone may call, but no crowd can take the app's connections
+	var checks singleflight.Group // concurrent requests share one check, so they cannot exhaust the pool
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		worst, _, _ := looks.Do("", func() (any, error) {
+		worst, _, _ := checks.Do("", func() (any, error) {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), healthTimeout)
 			defer cancel()
 			return worstState(ctx, e), nil
 		})
 		view, code := healthView{worst.(gormproj.State)}, http.StatusOK
-		if badness(view.State) >= badness(gormproj.StateStopped) {
+		if severity(view.State) >= severity(gormproj.StateStopped) {
 			code = http.StatusServiceUnavailable
 		}
-		secure(w.Header())
+		setSecurityHeaders(w.Header())
 		reply(w, code, view)
 	})
 }
@@ -61,10 +61,10 @@ func worstState(ctx context.Context, e *gormproj.Engine) gormproj.State {
 			s.State = gormproj.StatePaused
 		}
 		if s.Rebuild != nil && s.Rebuild.Error != "" && s.Rebuild.Version > s.Version {
-			s.State = gormproj.StateHalted // the new version has no other way forward
+			s.State = gormproj.StateHalted // the new version cannot go live until its rebuild finishes
 		}
 		ours := core(e).Find(s.Name).Plan != nil || isBridge(s) && s.State != gormproj.StateStopped
-		if ours && badness(s.State) > badness(worst) {
+		if ours && severity(s.State) > severity(worst) {
 			worst = s.State
 		}
 	}

@@ -9,8 +9,8 @@ import (
 // TrustOrigins lets browsers act through the [Handler] within next from the given origins, each
 // spelled as a browser sends it: "http://ops.example:8080", in lower case and without a default port.
 //
-// The dashboard needs its own public origin named behind a plain-HTTP proxy that rewrites
-// the Host header, as nothing then shows that a request came from its own page.
+// Behind a plain-HTTP proxy that rewrites the Host header, list the dashboard's own public origin too. Its
+// requests otherwise look cross-origin.
 func TrustOrigins(next http.Handler, origins ...string) (http.Handler, error) {
 	protection := http.NewCrossOriginProtection()
 	for _, origin := range origins {

@@ -15,8 +15,8 @@ var assets embed.FS
 
 const lockedDown = "default-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
-// dashboard is the page, as one document. It links to nothing, so it need not know where it
-// is mounted, and its policy can name by hash the only script and style that may run.
+// dashboard is the page with its script and style inlined, so it works under any prefix. policy is its
+// Content-Security-Policy, which allows only that script and style, by hash.
 type dashboard struct{ html, policy string }
 
 func newDashboard() dashboard {
@@ -31,7 +31,7 @@ func newDashboard() dashboard {
 	}
 }
 
-// bundle joins assets in the order of their names, with the line ends that a browser hashes.
+// bundle joins the matching assets in name order. It converts CRLF to LF, as a browser does before hashing.
 func bundle(pattern string) string {
 	var joined []byte
 	names, _ := fs.Glob(assets, "assets/"+pattern) // neither can fail on embedded files

@@ -19,9 +19,9 @@ const (
 	projectionKey  = attribute.Key("gormproj.projection.name")
 )
 
-// Instrument reports e's metrics and spans to OpenTelemetry until stop is called. Either
-// provider may be nil. It may come before or after Register and Start, but an engine takes one
-// at a time. A process that only appends needs it too, for its commands to be linked to.
+// Instrument reports e's metrics and spans to OpenTelemetry until stop is called. Either provider may be nil.
+// Call it before or after Register and Start; it fails if e is already instrumented. Call it in a process that
+// only appends too, so that listeners' spans can link to that process's traces.
 //
 // Collecting metrics reads the database, so call stop before closing that.
 func Instrument(e *gormproj.Engine, meters metric.MeterProvider, tracers trace.TracerProvider) (stop func() error, err error) {
@@ -50,12 +50,12 @@ func Instrument(e *gormproj.Engine, meters metric.MeterProvider, tracers trace.T
 	}), nil
 }
 
-// errorType is all that telemetry tells of an error. Its text may quote
-// a key or a payload, which Redact could not erase from a collector.
+// errorType classifies an error. Telemetry never gets the error's text, which may quote a key or a payload
+// that Redact could not erase from a collector.
 func errorType(err error) attribute.KeyValue {
 	kind := "error"
-	switch failed, blamed := errors.AsType[*failure.Failure](err); {
-	case !blamed:
+	switch failed, fromEvent := errors.AsType[*failure.Failure](err); {
+	case !fromEvent:
 		kind = "database"
 	case failed.Letter.Stack != "":
 		kind = "panic"

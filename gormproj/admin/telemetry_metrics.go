@@ -24,7 +24,8 @@ const (
 	collectTimeout = 5 * time.Second
 )
 
-// metrics is a projection.Meter. It counts this process's work, and gauges what all processes share.
+// metrics implements projection.Meter. Its counters measure this process's work, and its gauges the state that
+// all processes share.
 type metrics struct {
 	engine       *gormproj.Engine
 	registration metric.Registration

@@ -7,7 +7,7 @@ import (
 	"github.com/projections/projections/gormproj"
 )
 
-// The views are the JSON of both the HTTP API and the command line. Their field names are kept for good.
+// The views are the JSON of both the HTTP API and the command line. Their JSON names must not change.
 
 type statusesView struct {
 	Projections []statusView `json:"projections"`
@@ -34,7 +34,7 @@ type progressView struct {
 	Position int64     `json:"position"`
 	Target   int64     `json:"target"`
 	Began    time.Time `json:"began"`
-	// SecondsLeft assumes the pace so far, and is absent until there is one.
+	// SecondsLeft is estimated from the rate so far. It is absent before any progress, and after an error.
 	SecondsLeft *float64 `json:"secondsLeft,omitempty"`
 	Error       string   `json:"error,omitempty"`
 }
@@ -99,7 +99,7 @@ func viewOfVerification(v gormproj.Verification) verificationView {
 	return view
 }
 
-// modelJSON says why, if an entity has no JSON form.
+// modelJSON encodes a model. If that fails, it returns a JSON string with the reason.
 func modelJSON(model any) json.RawMessage {
 	encoded, err := json.Marshal(model)
 	if err != nil {

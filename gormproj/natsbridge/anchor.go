@@ -7,20 +7,20 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/bridge"
 	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/state"
 )
 
-// anchor identifies the newest event that an ingester has read. The checkpoint's numbers cannot:
-// a new stream uses the old one's sequences again, and so does a log its positions after a failover.
-// It is stored as JSON. Older releases move the checkpoint without it, so it may be missing or behind.
+// anchor identifies the newest event that an ingester has read. The checkpoint's numbers are not enough, as a
+// replaced stream reuses sequences, and a log reuses positions after a failover. It is stored as JSON. Older
+// releases advance the checkpoint without it, so it may be missing or out of date.
 type anchor struct {
 	Sequence int64  `json:"sequence"`
 	Position int64  `json:"position"`
 	ID       string `json:"id"`
-	// StreamCreated identifies the stream once the message has expired. Until then
-	// the message decides, as a stream that is restored from a backup may get a new time.
+	// StreamCreated identifies the stream once the message has expired. Until then the message is compared
+	// instead, as a stream restored from a backup may get a new creation time.
 	StreamCreated time.Time `json:"streamCreated"`
 }
 
@@ -28,7 +28,7 @@ func newAnchor(sequence int64, m *message, streamCreated time.Time) anchor {
 	return anchor{sequence, m.last().Position, m.last().ID, streamCreated}
 }
 
-// verifyStream checks that the stream is the one in which the checkpoint counts.
+// verifyStream checks that the stream has not been replaced since the checkpoint was saved.
 func (r *receiver) verifyStream(ctx context.Context, tx *database.Tx, c *state.Checkpoint) error {
 	if c.Position == 0 {
 		return nil
@@ -85,7 +85,8 @@ func (r *receiver) verifyWithoutAnchor(ctx context.Context, tx *database.Tx, str
 	return r.anchor.Save(ctx, tx, newAnchor(c.Position, m, stream.CachedInfo().Created))
 }
 
-// verifyRepeat checks that a message which goes back before the source's position has the events that were read there.
+// verifyRepeat checks a message that overlaps what was already read, up to the given position in the source's
+// log. The overlap must have the same events as before.
 func (r *receiver) verifyRepeat(ctx context.Context, tx *database.Tx, a arrival, position int64) error {
 	other, err := r.firstMissing(ctx, tx, a.message, position)
 	if err != nil {
@@ -105,7 +106,8 @@ func (r *receiver) verifyRepeat(ctx context.Context, tx *database.Tx, a arrival,
 		"so the source lost commits in a failover or a restore: %s", a.sequence, r.name, other.ID, other.Position, startOverAfterLoss)
 }
 
-// firstMissing returns the message's first event up to the source's position that the log should have but lacks, or nil.
+// firstMissing returns the message's first event that should already be in this log but is not, or nil. It
+// considers the events up to the given position in the source's log.
 func (r *receiver) firstMissing(ctx context.Context, tx *database.Tx, m *message, position int64) (*record, error) {
 	expected := slices.DeleteFunc(slices.Clone(m.Events), func(e record) bool {
 		return e.Position > position || e.published() || !r.subset.has(&e) // a published one may have been pruned

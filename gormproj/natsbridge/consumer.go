@@ -23,7 +23,7 @@ const (
 // their number, so each is deleted before the next is created.
 type consumer struct {
 	link
-	// created is the name of the one that the broker may still have, even after stop.
+	// created names the consumer that may still exist on the broker, even after stop.
 	created   string
 	messages  jetstream.MessagesContext // nil while stopped
 	delivered uint64
@@ -36,7 +36,7 @@ func (c *consumer) start(ctx context.Context, stream jetstream.Stream, after int
 	defer cancel()
 	// The name is chosen here, so that a consumer whose creation is never confirmed can be deleted too.
 	c.created = "gormproj-" + rand.Text()
-	// The stream's own threshold is the default, which may be hours, and also the most that it allows.
+	// The stream's own threshold may be hours, so ask for less. Asking for more than it is refused.
 	expiry := min(consumerExpiry, cmp.Or(stream.CachedInfo().Config.ConsumerLimits.InactiveThreshold, consumerExpiry))
 	remote, err := stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
 		Name: c.created, InactiveThreshold: expiry, Replicas: 1, MemoryStorage: true,
@@ -59,7 +59,7 @@ func (c *consumer) start(ctx context.Context, stream jetstream.Stream, after int
 
 func (c *consumer) running() bool { return c.messages != nil }
 
-// count returns the metadata of a message that was just delivered, or an error if the one before it never came.
+// count counts a delivered message and returns its metadata. It fails if the previous one was lost.
 func (c *consumer) count(msg jetstream.Msg) (*jetstream.MsgMetadata, error) {
 	c.delivered++
 	metadata, err := msg.Metadata()

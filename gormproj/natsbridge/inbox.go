@@ -17,28 +17,30 @@ const (
 	batchBytes    = 2 << 20
 )
 
-// maxSkipped is how many messages a consumer may read and drop, before a new one is the quicker way to skip them.
+// maxSkipped is the most messages to skip by reading and dropping them. Beyond it, a new consumer is quicker.
 const maxSkipped = 64
 
 // pendingWait is how long a batch waits for a message that the broker has announced.
 const pendingWait = 20 * time.Millisecond
 
-// inbox reads a stream ahead of the checkpoint. The broker keeps no place for it and gets no
-// acknowledgement: after any failure the consumer is replaced by one that starts at the checkpoint.
+// inbox buffers a stream's messages ahead of the checkpoint. They are never acknowledged, and the broker
+// stores no offset: after any failure the consumer is replaced by one that starts at the checkpoint.
 type inbox struct {
 	link
 	consumer consumer
-	// overdue is set when the last consumer was dropped for its silence, so another silence is an error.
+	// overdue is set if the last consumer was dropped because it delivered nothing although messages were
+	// waiting. A second timeout is then an error.
 	overdue bool
-	// verified is set once the consumer's stream is known to be the one that the checkpoint counts in.
+	// verified is set once verifyStream has passed for the current consumer.
 	verified bool
 
-	// arrived has the messages in the range (after, through], and obstacle says why no more come.
+	// arrived has the messages with sequences in (after, through]. obstacle is an error that blocks further
+	// reading until an operator acts.
 	after, through int64
 	arrived        []arrival
 	obstacle       error
 
-	// The stream's last sequence and time of creation, as last heard.
+	// The stream's last sequence and time of creation, as last reported by the broker.
 	end     int64
 	created time.Time
 }
@@ -130,7 +132,7 @@ func (b *inbox) inspect(ctx context.Context) (stream jetstream.Stream, unread bo
 	}
 	info := stream.CachedInfo()
 	if !info.Created.Equal(b.created) {
-		b.reset() // the consumer, if any, went with the stream that had this name before
+		b.reset() // the stream was recreated, which deleted any consumer
 	}
 	b.end, b.created = lastSequence(stream), info.Created
 	switch {
@@ -151,15 +153,16 @@ func (b *inbox) inspect(ctx context.Context) (stream jetstream.Stream, unread bo
 	return nil, false, b.expired(b.after+1, b.end)
 }
 
-// gather waits for a message, and takes with it those that are pending. After a silence it checks the stream.
+// gather waits for a message, and then reads those that are pending, up to one batch. If none comes in time,
+// it checks the stream.
 func (b *inbox) gather(ctx context.Context) error {
-	silence := time.Second
+	timeout := time.Second
 	if len(b.arrived) > 0 {
-		silence = pendingWait
+		timeout = pendingWait
 	} else if b.overdue {
-		silence = requestTimeout
+		timeout = requestTimeout
 	}
-	waiting, cancel := context.WithTimeout(ctx, silence)
+	waiting, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	wait := jetstream.NextContext(waiting)
 	for bytes := 0; len(b.arrived) < batchMessages && bytes < batchBytes; {
@@ -171,7 +174,7 @@ func (b *inbox) gather(ctx context.Context) error {
 		case b.overdue:
 			return b.wrap(fmt.Errorf("the broker does not deliver message %d: %w", b.after+1, err))
 		default:
-			return b.checkSilence(ctx, waiting.Err() == nil)
+			return b.checkIdleConsumer(ctx, waiting.Err() == nil)
 		}
 		metadata, err := b.consumer.count(msg)
 		if err != nil {
@@ -191,7 +194,8 @@ func (b *inbox) gather(ctx context.Context) error {
 	return nil
 }
 
-// readAhead gathers the next batch, unless there is none or the last transaction failed with it in hand.
+// readAhead reads the next batch while the current one is being written. It does nothing if the stream has no
+// more, or if the buffer is already over one batch, as after a failed transaction.
 func (b *inbox) readAhead(ctx context.Context) {
 	if len(b.arrived) == 0 || b.through >= b.end {
 		return
@@ -208,8 +212,8 @@ func (b *inbox) readAhead(ctx context.Context) {
 	}
 }
 
-// checkSilence drops a consumer that has failed, or that is silent though there are messages for it.
-func (b *inbox) checkSilence(ctx context.Context, failed bool) error {
+// checkIdleConsumer drops a consumer that has failed, or that delivers nothing although messages are waiting.
+func (b *inbox) checkIdleConsumer(ctx context.Context, failed bool) error {
 	_, unread, err := b.inspect(ctx)
 	b.overdue = unread
 	if failed || unread {

@@ -5,14 +5,14 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/bridge"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/store"
 )
 
-// ingester has the stream's sequence as its checkpoint's Position, and the source's position
-// as its Mark. It reads every message, even for a subset, as only so can it be sure of missing none.
+// ingester copies a stream into the log. Its checkpoint's Position is a stream sequence, and its Mark a
+// position in the source's log. It reads every message, even for a subset, so that it can detect gaps.
 type ingester struct {
 	link
 	subset subset

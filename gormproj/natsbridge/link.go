@@ -14,7 +14,7 @@ import (
 // requestTimeout is how long the broker may take to answer before a request counts as lost.
 const requestTimeout = 3 * time.Second
 
-// link names a stream, and has the client that reaches it.
+// link is a stream's name and the JetStream client for it.
 type link struct {
 	js   jetstream.JetStream
 	name string
@@ -30,10 +30,10 @@ func (l link) check() (problems []error) {
 	return problems
 }
 
-// lookUp returns the stream with its state as of now. Only its leader is believed,
-// as a replica that lags would make it seem to have lost messages.
+// lookUp returns the stream with its current state. It trusts only the stream's leader, as a lagging replica
+// would make the stream seem to have lost messages.
 func (l link) lookUp(ctx context.Context) (jetstream.Stream, error) {
-	if conn := l.js.Conn(); !conn.IsConnected() { // or each call of Status would wait
+	if conn := l.js.Conn(); !conn.IsConnected() { // fail at once, or every Status call would wait for the timeout
 		return nil, l.wrap(fmt.Errorf("no connection to the broker: the client is %s", conn.Status()))
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
@@ -52,7 +52,7 @@ func (l link) lookUp(ctx context.Context) (jetstream.Stream, error) {
 	case info.Config.Retention != jetstream.LimitsPolicy:
 		return nil, bridge.Obstructed("stream %q drops messages by who is listening: give it limits retention", l.name)
 	}
-	info.Config.AllowDirect = false // in the client's copy, which decides whom GetMsg asks
+	info.Config.AllowDirect = false // changes only the client's copy, so that GetMsg asks the leader
 	return stream, nil
 }
 
@@ -71,7 +71,7 @@ func (l link) expired(first, last int64) error {
 		first, last, l.name, startOver)
 }
 
-// The cures for obstacles that do not go away.
+// Advice for the errors that a retry cannot fix.
 const (
 	startOver          = "start over with a new stream, relay and ingesters, which add only the events that are missing"
 	startOverAfterLoss = startOver + ". A reader keeps the lost events that it has taken, unless it starts with an empty database"

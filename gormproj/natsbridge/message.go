@@ -15,11 +15,12 @@ import (
 
 const format = 1
 
-// message is one or more consecutive events. It is all in the body, as headers could not hold every name or all metadata.
+// message is one or more consecutive events. Everything is in the body, as NATS headers cannot hold arbitrary
+// event names or metadata.
 type message struct {
 	Format int `json:"format"`
-	// After is the source's position before the first event. By positions
-	// a reader tells a gap or a repeat, whatever the broker remembers.
+	// After is the position in the source's log just before the first event. Readers use it to detect gaps and
+	// repeats without relying on the broker.
 	After  int64    `json:"after"`
 	Events []record `json:"events"`
 }
@@ -47,7 +48,8 @@ var kinds = []string{eventlog.Appended: "appended", eventlog.Published: "publish
 // published reports whether the event is live-only, and so is pruned from a log in time.
 func (r *record) published() bool { return r.Kind == kinds[eventlog.Published] }
 
-// pack makes a message of as many events as fit in size, but at least of the first, and tells how many.
+// pack encodes as many events as fit in size bytes, but at least one, and returns their count. Events at
+// positions up to history are marked History.
 func pack(events []eventlog.Event, after, history int64, size int) (body []byte, count int, err error) {
 	const end = "]}"
 	buffer := bytes.NewBuffer(fmt.Appendf(nil, `{"format":%d,"after":%d,"events":[`, format, after))
@@ -72,7 +74,7 @@ func pack(events []eventlog.Event, after, history int64, size int) (body []byte,
 	return append(buffer.Bytes(), end...), count, nil
 }
 
-// unpack refuses whatever the log could not hold.
+// unpack decodes a message, and rejects anything that the log could not store.
 func unpack(body []byte) (*message, error) {
 	m := new(message)
 	switch err := json.Unmarshal(body, m); {
@@ -116,7 +118,8 @@ func (r *record) check(after int64) error {
 	return nil
 }
 
-// entry returns the event as the reader's log takes it. One from the past is never live, so a live-only one is left out.
+// entry converts the record for the ingester's log. An event that predates the ingester (past) or the relay
+// (History) becomes an imported one, or is not wanted if it is live-only.
 func (r *record) entry(past bool) (e eventlog.Entry, wanted bool) {
 	e = eventlog.Entry{
 		Encoded: event.Encoded{Name: r.Name, Aggregate: r.Aggregate, Payload: string(r.Payload)},

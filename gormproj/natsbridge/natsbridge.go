@@ -96,7 +96,7 @@ func ShardOf(aggregateID any, n int) (int, error) {
 	return shardOf(aggregate, n), nil
 }
 
-// shardOf is part of the format. It goes by the hash's high bits, as partitions go by the low ones.
+// shardOf is part of the stored format. It uses the hash's high bits, as partitions use the low ones.
 func shardOf(aggregate string, n int) int { return int(uint64(keys.Hash(aggregate)) * uint64(n) >> 32) }
 
 // subset is the events that an ingester takes.

@@ -4,10 +4,10 @@ import (
 	"context"
 	"sync"
 
-	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/bridge"
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/store"
 )
 
@@ -33,7 +33,7 @@ func (r *receiver) Carry(ctx context.Context, tx *database.Tx, c *state.Checkpoi
 	}
 	b, obstacle := r.collect(ctx, tx, c, history)
 	if obstacle != nil {
-		r.reset() // to see afresh what the stream holds
+		r.reset() // read the stream again on the next attempt
 		if !bridge.IsObstacle(obstacle) {
 			return obstacle
 		}
@@ -53,8 +53,8 @@ func (r *receiver) Carry(ctx context.Context, tx *database.Tx, c *state.Checkpoi
 	return obstacle
 }
 
-// collect moves the checkpoint over the messages that have arrived, and returns their events.
-// With an obstacle it returns those before it.
+// collect advances the checkpoint over the buffered messages, and returns their events. If a message fails its
+// checks, it returns the events before that one, with the error.
 func (r *receiver) collect(ctx context.Context, tx *database.Tx, c *state.Checkpoint, history int64) (b batch, err error) {
 	if r.consumer.running() && !r.verified {
 		if err := r.verifyStream(ctx, tx, c); err != nil {
@@ -72,7 +72,7 @@ func (r *receiver) collect(ctx context.Context, tx *database.Tx, c *state.Checkp
 		case b.anchor != nil && a.err == nil && a.After < c.Mark:
 			return b, nil // a repeat is compared with the log, so what it repeats must be stored first
 		default:
-			if err := r.vet(ctx, tx, a, c.Mark); err != nil {
+			if err := r.checkOrder(ctx, tx, a, c.Mark); err != nil {
 				return b, err
 			}
 			r.add(&b, a, c, history)
@@ -82,8 +82,9 @@ func (r *receiver) collect(ctx context.Context, tx *database.Tx, c *state.Checkp
 	return b, gap
 }
 
-// vet checks that a message may follow the source's position.
-func (r *receiver) vet(ctx context.Context, tx *database.Tx, a arrival, position int64) error {
+// checkOrder checks that a message is well formed, and continues from the given position in the source's log
+// without a gap.
+func (r *receiver) checkOrder(ctx context.Context, tx *database.Tx, a arrival, position int64) error {
 	switch {
 	case a.err != nil:
 		return bridge.Obstructed("message %d in stream %q is malformed: %w: if no relay sent it, delete it", a.sequence, r.name, a.err)

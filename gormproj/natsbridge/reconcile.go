@@ -8,18 +8,19 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/bridge"
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/state"
 )
 
-// reconcileTime bounds one transaction's share of a long comparison.
+// reconcileTime limits how long one transaction spends in reconcile.
 const reconcileTime = 250 * time.Millisecond
 
-// reconcile moves the checkpoint over the messages that were published without its commit, as before
-// a crash or a failover, and reports whether it has come to the stream's end. Each must agree with the log,
-// and so must the checkpoint's own. If they have expired, their events are published again, and readers drop the repeats.
+// reconcile advances the checkpoint over messages that were published by a transaction that never committed,
+// as in a crash or a failover. It reports whether it reached the stream's end. Each of those messages, and the
+// one at the checkpoint, must match the log. If they have expired, their events are published again, and
+// ingesters drop the repeats.
 func (s *sender) reconcile(ctx context.Context, tx *database.Tx, stream jetstream.Stream, c *state.Checkpoint) (done bool, err error) {
 	end := lastSequence(stream)
 	if end < c.Mark {
@@ -39,7 +40,7 @@ func (s *sender) reconcile(ctx context.Context, tx *database.Tx, stream jetstrea
 			break
 		}
 		m, malformed := unpack(raw.Data)
-		if malformed == nil { // or else it is a delete marker, or a stray that the readers report
+		if malformed == nil { // skip delete markers and foreign messages; ingesters report the latter
 			if err := s.compare(ctx, tx, int64(raw.Sequence), m, c.Position); err != nil {
 				return false, err
 			}
@@ -51,7 +52,7 @@ func (s *sender) reconcile(ctx context.Context, tx *database.Tx, stream jetstrea
 }
 
 // compare checks that a message has exactly the log's events in its range of positions,
-// but for those that may have been deleted since: published ones, and any up to the checkpoint.
+// except those that may have been deleted since: published ones, and any up to the checkpoint.
 func (s *sender) compare(ctx context.Context, tx *database.Tx, sequence int64, m *message, checkpoint int64) error {
 	head, err := eventlog.StoredHead(ctx, tx)
 	if err != nil {

@@ -10,21 +10,22 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/bridge"
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/state"
 )
 
-// relay keeps, as its checkpoint's Mark, the stream's sequence at its Position.
-// Each message names the sequence that it must follow, so the broker refuses one that is
-// late or repeated. Only one is under way at a time; in a backlog it holds many events.
+// relay publishes the log to a stream. Its checkpoint's Position is a log position, and its Mark the stream
+// sequence of the last message. Each publish states the sequence that it must follow, so the broker rejects a
+// late or repeated one. One message is in flight at a time; in a backlog it holds many events.
 type relay struct{ link }
 
 func (r relay) Route() string { return fmt.Sprintf("to %q", r.name) }
 
 func (r relay) Open(log *eventlog.Log) bridge.Session { return &sender{link: r.link, log: log} }
 
+// sender is a relay's session.
 type sender struct {
 	link
 	log *eventlog.Log
@@ -40,12 +41,12 @@ func (s *sender) Await(ctx context.Context, position int64) (bool, error) {
 	// After a failover the stream may hold events that the log lost, even if no new one comes.
 	unverified := s.config == nil && position > 0
 	if s.log.Head() > position || unverified {
-		return true, s.reach(ctx)
+		return true, s.checkBroker(ctx)
 	}
 	select {
 	case <-grew:
 		if s.log.Head() > position {
-			return true, s.reach(ctx)
+			return true, s.checkBroker(ctx)
 		}
 	case <-time.After(idleWait):
 	case <-ctx.Done():
@@ -53,8 +54,9 @@ func (s *sender) Await(ctx context.Context, position int64) (bool, error) {
 	return false, nil
 }
 
-// reach waits for a broker that may be down, so that Carry, which holds one of the app's connections, seldom must.
-func (s *sender) reach(ctx context.Context) error {
+// checkBroker checks that the broker answers. That keeps most timeouts out of Carry, which holds one of the
+// app's database connections.
+func (s *sender) checkBroker(ctx context.Context) error {
 	if s.config != nil && s.js.Conn().IsConnected() {
 		return nil
 	}
@@ -120,11 +122,11 @@ func (s *sender) nextEvents(ctx context.Context, tx *database.Tx, position int64
 func (*sender) Close() {}
 
 const (
-	messageBytes = 128 << 10 // beyond this, sharing a message gains little
+	messageBytes = 128 << 10 // beyond this, larger messages gain little throughput
 	headerBytes  = 512
 )
 
-// publish sends the next message, moves the checkpoint past it, and tells how many events it has.
+// publish sends the next message, moves the checkpoint past it, and returns its number of events.
 func (s *sender) publish(ctx context.Context, c *state.Checkpoint, events []eventlog.Event, history int64) (int, error) {
 	size := min(messageBytes, int(s.js.Conn().MaxPayload()))
 	if s.config.MaxMsgSize > 0 {
