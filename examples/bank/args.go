@@ -14,7 +14,7 @@ const usage = `Usage:
   bank                      run a short story and print the read models
   bank import FILE          import a ledger's postings and print the turnover by year
   bank serve                serve an HTTP API and the dashboard, until interrupted
-  bank projections COMMAND  see and steer the projections; "help" lists the commands
+  bank projections COMMAND  inspect and control the projections; "help" lists the commands
 
 A ledger is a CSV file with the columns trans_id, account_id, date, type and amount.
 It may be as a spreadsheet saves it, with one currency and a closing total row.

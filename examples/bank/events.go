@@ -64,7 +64,7 @@ var events = []gormproj.EventType{
 	gormproj.Event[AccountPoisoned]("bank.AccountPoisoned"),
 }
 
-// Movement is any event that moves money. One listener on it hears them all.
+// Movement is any event that moves money. One listener on it gets them all.
 type Movement interface {
 	// Change is what the event adds to the balance of an account that it touches.
 	Change(AccountID) Money

@@ -67,7 +67,7 @@ func syncWithProgress(ctx context.Context, engine *gormproj.Engine, events int) 
 		case err := <-done:
 			return err
 		case <-time.After(200 * time.Millisecond):
-			statuses, _ := engine.Status(ctx) // what matters, Sync reports
+			statuses, _ := engine.Status(ctx) // Sync reports the errors that matter
 			var lag int64
 			for _, s := range statuses {
 				lag = max(lag, s.Lag)

@@ -201,7 +201,7 @@ func (l *ledger) line() int {
 	return line
 }
 
-// parseNewID refuses a repeat, which Import would skip without a word.
+// parseNewID refuses a repeat, which Import would skip silently.
 func (l *ledger) parseNewID(text string) (uint64, error) {
 	id, err := parseNumber(text)
 	if err != nil {

@@ -20,7 +20,8 @@ func operate(ctx context.Context, opts options, now Clock, stdout, stderr io.Wri
 	var missing error
 	if opts.dsn == "" {
 		opts.sqlite = cmp.Or(opts.sqlite, defaultFile)
-		if _, missing = os.Stat(opts.sqlite); missing != nil {
+		_, missing = os.Stat(opts.sqlite)
+		if missing != nil {
 			opts.sqlite = ":memory:"
 		}
 	}

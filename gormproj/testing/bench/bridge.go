@@ -13,8 +13,8 @@ import (
 	"github.com/projections/projections/gormproj/testing/natstest"
 )
 
-// bridge times a log's way into another database, against the same payloads through JetStream alone.
-// The three nodes run in this process, and each stream has a replica on each.
+// bridge times copying a log to another database, against sending the same payloads through JetStream alone.
+// The three NATS nodes run in this process, and each stream has a replica on each.
 func bridge(d *database) {
 	w := workload{events: 100_000, keys: 10_000}
 	want, _ := w.seed(d)
@@ -42,7 +42,7 @@ func bridge(d *database) {
 		check(reader.Stop(ctx))
 		check(source.Retire(ctx, "out"))
 		check(reader.Retire(ctx, "in"))
-		other.fromNothing(func(*gormproj.Engine) { other.expect(nameOf[int](), want) }, entity[int]())
+		other.timeFirstRun(func(*gormproj.Engine) { other.expect(nameOf[int](), want) }, entity[int]())
 		return took
 	}
 	payload := must(json.Marshal(Moved{Account: account(1), Amount: 10_000, Reference: "ref-000000001"}))

@@ -8,26 +8,26 @@ import (
 
 var standard = workload{events: 200_000, keys: 10_000}
 
-// catchUpTime leaves out Start, as the baselines leave out creating their tables.
-// Setting the workers going is the last thing that Start does.
+// catchUpTime times a catch-up from the end of Start, which is when the workers begin. The baselines likewise
+// exclude creating their tables.
 func catchUpTime(engine *gormproj.Engine) time.Duration {
 	check(engine.Start(ctx))
 	return timed(func() { check(engine.Sync(ctx)) })
 }
 
-// fromNothing times projections that have never run.
-// then sees the engine before it is stopped and the projections are forgotten.
-func (d *database) fromNothing(then func(*gormproj.Engine), projections ...gormproj.Projection) time.Duration {
+// timeFirstRun times the catch-up of projections that have never run. It calls then before it stops the engine
+// and resets the projections.
+func (d *database) timeFirstRun(then func(*gormproj.Engine), projections ...gormproj.Projection) time.Duration {
 	engine := d.engine(projections...)
 	took := catchUpTime(engine)
 	then(engine)
 	check(engine.Stop(ctx))
-	d.forget(engine)
+	d.resetProjections(engine)
 	return took
 }
 
-// forget leaves the database as if no projection had ever run.
-func (d *database) forget(engine *gormproj.Engine) {
+// resetProjections leaves the database as if no projection had ever run.
+func (d *database) resetProjections(engine *gormproj.Engine) {
 	for _, status := range must(engine.Status(ctx)) {
 		if status.Store != "memory" {
 			check(engine.Retire(ctx, status.Name))
@@ -39,7 +39,7 @@ func (d *database) forget(engine *gormproj.Engine) {
 // catchesUp times entity projections, and checks each.
 func (d *database) catchesUp(want totals, projections ...gormproj.Projection) func() time.Duration {
 	return func() time.Duration {
-		return d.fromNothing(func(engine *gormproj.Engine) {
+		return d.timeFirstRun(func(engine *gormproj.Engine) {
 			for _, status := range must(engine.Status(ctx)) {
 				d.expect(status.Name, want)
 			}
@@ -50,9 +50,9 @@ func (d *database) catchesUp(want totals, projections ...gormproj.Projection) fu
 // rebuilds times Rebuild of a projection that has caught up.
 func (d *database) rebuilds(want totals) func() time.Duration {
 	return func() (took time.Duration) {
-		d.fromNothing(func(engine *gormproj.Engine) {
+		d.timeFirstRun(func(engine *gormproj.Engine) {
 			d.exec("UPDATE " + nameOf[int]() + " SET balance = 0") // so that every row must be written
-			d.settle()
+			d.finishSetup()
 			took = timed(func() { check(engine.Rebuild(ctx, nameOf[int]())) })
 			d.expect(nameOf[int](), want)
 		}, entity[int]())

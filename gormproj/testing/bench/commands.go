@@ -41,7 +41,7 @@ func (d *database) openLedgers() {
 		rows[i].ID = account(i)
 	}
 	check(d.Create(&rows).Error)
-	d.settle()
+	d.finishSetup()
 }
 
 // command changes a row, and records an event in the same transaction.
@@ -171,7 +171,7 @@ func writeLock(d *database) {
 		}
 		longest <- worst
 	}()
-	d.fromNothing(func(*gormproj.Engine) {
+	d.timeFirstRun(func(*gormproj.Engine) {
 		done.Store(true)
 		d.note("longest hold of the write lock in a catch-up", "%s", (<-longest).Round(time.Millisecond))
 		d.expect(nameOf[int](), want)

@@ -43,7 +43,8 @@ func newDatabase(kind string) *database {
 	}
 	schema, dsn, separator := "bench_"+strings.ToLower(rand.Text()), os.Getenv("GORMPROJ_TEST_DSN"), " "
 	if strings.Contains(dsn, "://") {
-		if separator = "?"; strings.Contains(dsn, "?") {
+		separator = "?"
+		if strings.Contains(dsn, "?") {
 			separator = "&"
 		}
 	}
@@ -66,8 +67,8 @@ func openDatabase(kind, dsn string) *database {
 func (d *database) close()          { check(must(d.DB.DB()).Close()) }
 func (d *database) exec(sql string) { check(d.Exec(sql).Error) }
 
-// settle leaves nothing of the set-up for a measurement to pay for.
-func (d *database) settle() {
+// finishSetup does the database maintenance left over from the set-up, so that it is not measured.
+func (d *database) finishSetup() {
 	if d.kind == "postgres" {
 		var tables []string
 		check(d.Raw("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()").Scan(&tables).Error)

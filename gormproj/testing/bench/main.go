@@ -72,7 +72,7 @@ func main() {
 	}
 }
 
-// medians times the contenders in turn, round after round, so that the machine's moods hit them alike.
+// medians times the contenders in alternation, so that changes in the machine's load affect them equally.
 func medians(contenders ...func() time.Duration) []time.Duration {
 	return mediansOf(*rounds, contenders...)
 }

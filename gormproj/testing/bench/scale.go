@@ -24,7 +24,7 @@ func atScale(w workload) func(*database) {
 			must(fmt.Sscan(string(must(command.Output())), &took, &kib))
 			peak = max(peak, kib)
 			d.expect(nameOf[int](), want)
-			d.forget(d.engine())
+			d.resetProjections(d.engine())
 			return took
 		}
 		t := mediansOf(min(*rounds, 3), ours, d.floor(w, want))

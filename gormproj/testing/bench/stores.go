@@ -11,7 +11,7 @@ import (
 // inStore times a catch-up into any store, and checks it through the repository.
 func (d *database) inStore(store constructor, want totals) func() time.Duration {
 	return func() time.Duration {
-		return d.fromNothing(func(engine *gormproj.Engine) {
+		return d.timeFirstRun(func(engine *gormproj.Engine) {
 			var got totals
 			for s, err := range gormproj.NewRepository[Summary[int]](engine).All(ctx, gormproj.Query{}) {
 				check(err)

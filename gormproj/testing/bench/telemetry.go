@@ -24,7 +24,7 @@ func telemetry(d *database) {
 		if counted := applied(reader); counted != want.Movements {
 			log.Panicf("the metrics count %d events, want %d", counted, want.Movements)
 		}
-		d.forget(engine)
+		d.resetProjections(engine)
 		return took
 	}
 	t := medians(instrumented, d.catchesUp(want, entity[int]()))

@@ -107,7 +107,7 @@ func (w workload) seed(d *database) (all, rare totals) {
 			batch, rows = nil, nil
 		}
 	}
-	d.settle()
+	d.finishSetup()
 	return all, rare
 }
 

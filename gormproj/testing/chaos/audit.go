@@ -29,8 +29,8 @@ var loaders = map[string]func(context.Context, *app) (chains, error){
 	"witness": load[Witness], "tally": load[Tally], "mirror": load[Mirror],
 }
 
-// sighting is what a reader saw of a table, and the timeline on which it began to read.
-type sighting struct {
+// observation is a table's models as the reader saw them, and the timeline on which the read began.
+type observation struct {
 	models   chains
 	timeline int64
 }
@@ -38,7 +38,7 @@ type sighting struct {
 // watch is a reader that polls through the faults and rebuilds, until done is closed.
 // It returns the number of times that it has read every table.
 func (h *harness) watch(ctx context.Context, done <-chan struct{}) (polls int) {
-	seen := map[string]sighting{}
+	seen := map[string]observation{}
 	for {
 		select {
 		case <-done:
@@ -50,14 +50,15 @@ func (h *harness) watch(ctx context.Context, done <-chan struct{}) (polls int) {
 			polls++
 		case errors.Is(err, errBroken):
 			h.fail(err)
-		default: // the reader meets faults too
+		default: // the faults hit the reader too
 			fmt.Fprintln(h.log, "reader:", err)
 		}
 	}
 }
 
-// inspect checks what must hold at every moment, given the models that were seen before.
-func (h *harness) inspect(ctx context.Context, seen map[string]sighting) error {
+// inspect checks the invariants that hold at every moment: no model goes back from what was seen before, no
+// bill has two receipts, and nothing has halted.
+func (h *harness) inspect(ctx context.Context, seen map[string]observation) error {
 	for name, load := range loaders {
 		timeline := h.timeline.Load()
 		now, err := load(ctx, h.observer)
@@ -65,14 +66,14 @@ func (h *harness) inspect(ctx context.Context, seen map[string]sighting) error {
 			return err
 		}
 		if seen[name].timeline != h.timeline.Load() {
-			delete(seen, name) // a failover takes the models back
+			delete(seen, name) // a failover may roll the models back
 		}
 		for account, was := range seen[name].models {
 			if is := now[account]; is.Seq < was.Seq || is.Seq == was.Seq && is != was {
 				return fmt.Errorf("%w: %s, account %d: a reader saw %+v, and later %+v", errBroken, name, account, was, is)
 			}
 		}
-		seen[name] = sighting{now, timeline}
+		seen[name] = observation{now, timeline}
 	}
 	if err := h.none(ctx, "have more than one receipt", "SELECT bill FROM receipts GROUP BY bill HAVING count(*) > 1"); err != nil {
 		return err
@@ -99,20 +100,20 @@ func (h *harness) none(ctx context.Context, what, query string) error {
 	return err
 }
 
-// written is the number of events that the writers have committed, by their own rows.
+// written counts the events that the writers have committed, from their own tables.
 func (h *harness) written(ctx context.Context) (int, error) {
-	return persist(ctx, func() (n int, err error) {
+	return retry(ctx, func() (n int, err error) {
 		err = h.observer.db.WithContext(ctx).Raw("SELECT (SELECT sum(seq) FROM sources) + (SELECT count(*) FROM bills)").Scan(&n).Error
 		return n, err
 	})
 }
 
-// settle waits for the rebuilds and the backlog, and then compares everything with the writers' rows.
-func (h *harness) settle(ctx context.Context) error {
-	if err := muster(ctx, h.workers); err != nil {
+// awaitAndCompare waits for the rebuilds and the backlog, and then compares everything with the writers' rows.
+func (h *harness) awaitAndCompare(ctx context.Context) error {
+	if err := awaitReady(ctx, h.workers); err != nil {
 		return err
 	}
-	return until(ctx, func() error {
+	return retryUntilOK(ctx, func() error {
 		statuses, err := h.observer.Status(ctx)
 		if err != nil {
 			return err
@@ -122,7 +123,8 @@ func (h *harness) settle(ctx context.Context) error {
 				return fmt.Errorf("%s does not catch up: %+v, rebuild %+v", s.Name, s, s.Rebuild)
 			}
 		}
-		if err = h.observer.Sync(ctx); err == nil {
+		err = h.observer.Sync(ctx)
+		if err == nil {
 			err = h.compare(ctx)
 		}
 		if errors.Is(err, errBroken) {

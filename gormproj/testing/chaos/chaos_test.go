@@ -16,7 +16,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	actIfChild()
+	runIfChild()
 	dbtest.Main(m)
 }
 

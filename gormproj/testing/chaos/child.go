@@ -24,7 +24,7 @@ import (
 // roleVariable holds a role as JSON, and makes this binary a child of the harness.
 const roleVariable = "GORMPROJ_CHAOS_ROLE"
 
-// role is what a child is to do. It ends when its standard input does.
+// role says what a child process does. The child exits when its standard input closes.
 type role struct {
 	Mode mode
 	DSN  string
@@ -44,14 +44,14 @@ type report struct {
 	Rebuilt bool   `json:",omitempty"`
 }
 
-func tell(r report) {
+func sendReport(r report) {
 	if err := json.NewEncoder(os.Stdout).Encode(r); err != nil {
 		log.Fatal(err)
 	}
 }
 
-// actIfChild does not return in a child.
-func actIfChild() {
+// runIfChild runs the role and exits if this process is a child. Otherwise it returns.
+func runIfChild() {
 	text, isChild := os.LookupEnv(roleVariable)
 	if !isChild {
 		return
@@ -68,20 +68,21 @@ func actIfChild() {
 }
 
 func (r role) act() error {
-	ctx, dismiss := context.WithCancel(context.Background())
-	defer dismiss()
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
 	rebuilds := make(chan string, 1024)
 	go func() {
-		defer dismiss()
+		defer stop()
 		for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 			rebuilds <- lines.Text()
 		}
 	}()
-	// A start may meet a fault. It is tried again, as under a supervisor.
-	a, err := persist(ctx, func() (*app, error) {
+	// A fault may hit the start. Retry, as a process supervisor would.
+	a, err := retry(ctx, func() (*app, error) {
 		a, err := r.open()
 		if err == nil && r.Rate == 0 {
-			if err = a.Start(ctx); err != nil {
+			err = a.Start(ctx)
+			if err != nil {
 				err = errors.Join(err, a.close())
 			}
 		}
@@ -90,7 +91,7 @@ func (r role) act() error {
 	if err != nil {
 		return err
 	}
-	tell(report{Ready: true})
+	sendReport(report{Ready: true})
 	if r.Rate > 0 {
 		write(ctx, a.db, r)
 	}
@@ -129,7 +130,7 @@ func (r role) open() (*app, error) {
 		return nil, err
 	}
 	pool.SetMaxIdleConns(16)
-	cfg := gormproj.Config{Events: events, TakeoverAfter: r.TakeoverAfter, Logger: slog.New(switchTeller{slog.NewTextHandler(os.Stderr, nil)})}
+	cfg := gormproj.Config{Events: events, TakeoverAfter: r.TakeoverAfter, Logger: slog.New(cutoverReporter{slog.NewTextHandler(os.Stderr, nil)})}
 	engine, err := gormproj.New(db, cfg)
 	if err == nil {
 		err = engine.Register(projections(max(1, r.Partitions))...)
@@ -141,7 +142,7 @@ func (r role) open() (*app, error) {
 }
 
 func (a *app) close() error {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), hangTimeout)
 	defer cancel()
 	pool, err := a.db.DB()
 	if err != nil {
@@ -150,31 +151,31 @@ func (a *app) close() error {
 	return errors.Join(a.Stop(ctx), pool.Close())
 }
 
-// switchTeller reports each rebuild's switch, which need not happen in the process that asked for it.
-type switchTeller struct{ slog.Handler }
+// cutoverReporter reports each cutover that this process logs. Another process may have started the rebuild.
+type cutoverReporter struct{ slog.Handler }
 
-func (h switchTeller) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return switchTeller{h.Handler.WithAttrs(attrs)}
+func (h cutoverReporter) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return cutoverReporter{h.Handler.WithAttrs(attrs)}
 }
 
-func (h switchTeller) Handle(ctx context.Context, r slog.Record) error {
+func (h cutoverReporter) Handle(ctx context.Context, r slog.Record) error {
 	if r.Message == "rebuilt" {
-		tell(report{Rebuilt: true})
+		sendReport(report{Rebuilt: true})
 	}
 	return h.Handler.Handle(ctx, r)
 }
 
-// patience ends a wait that would otherwise hang.
-const patience = 2 * time.Minute
+// hangTimeout ends a wait that would otherwise hang.
+const hangTimeout = 2 * time.Minute
 
-// persist tries until it succeeds, through whatever faults are under way.
-func persist[T any](ctx context.Context, try func() (T, error)) (T, error) {
-	return backoff.Retry(ctx, try, backoff.WithBackOff(backoff.NewConstantBackOff(25*time.Millisecond)), backoff.WithMaxElapsedTime(patience))
+// retry calls try until it succeeds, for at most hangTimeout.
+func retry[T any](ctx context.Context, try func() (T, error)) (T, error) {
+	return backoff.Retry(ctx, try, backoff.WithBackOff(backoff.NewConstantBackOff(25*time.Millisecond)), backoff.WithMaxElapsedTime(hangTimeout))
 }
 
-// until is persist for what has no result.
-func until(ctx context.Context, try func() error) error {
-	_, err := persist(ctx, func() (struct{}, error) { return struct{}{}, try() })
+// retryUntilOK is retry for a function without a result.
+func retryUntilOK(ctx context.Context, try func() error) error {
+	_, err := retry(ctx, func() (struct{}, error) { return struct{}{}, try() })
 	return err
 }
 

@@ -10,17 +10,19 @@ import (
 	"time"
 )
 
-// beforeFailover holds what else happens, in turn, among the commits that a failover loses.
+// beforeFailover lists the extra faults to inject once the standby has stopped replicating. Each failover
+// takes the next one.
 var beforeFailover = []func(*harness, context.Context) error{
 	func(*harness, context.Context) error { return nil },
 	(*harness).freezeWorker, // it may wake only when the new log has passed the end of the old one
 	(*harness).rebuild,      // the projection's state goes back with the log
 }
 
-// runFailovers comes after the other faults, as a worker that is restarted forgets the log that was lost.
+// runFailovers runs after the other faults. They restart workers, and the point is to test workers that still
+// remember the lost events.
 func (h *harness) runFailovers(ctx context.Context, r *result) error {
 	for i := range h.failovers {
-		if err := muster(ctx, h.workers); err != nil {
+		if err := awaitReady(ctx, h.workers); err != nil {
 			return err
 		}
 		lost, err := h.failOver(ctx, beforeFailover[i%len(beforeFailover)])
@@ -58,7 +60,7 @@ func (h *harness) failOver(ctx context.Context, meanwhile func(*harness, context
 	if err := h.cluster.replacePrimary(ctx, standby); err != nil {
 		return 0, err
 	}
-	newHead, err := h.head(ctx) // which stands still until the promotion
+	newHead, err := h.head(ctx) // constant until the promotion
 	if err != nil {
 		return 0, err
 	}
@@ -72,7 +74,7 @@ func (h *harness) failOver(ctx context.Context, meanwhile func(*harness, context
 	return oldHead - newHead, h.awaitNewEventApplied(ctx)
 }
 
-// head asks the database, as what an engine remembers of it is under test.
+// head reads the log's head from the database, as the engine's cached head is under test.
 func (h *harness) head(ctx context.Context) (int64, error) {
 	return h.number(ctx, "SELECT position FROM gormproj_head")
 }
@@ -83,7 +85,7 @@ func (h *harness) awaitNewEventApplied(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return until(ctx, func() error {
+	return retryUntilOK(ctx, func() error {
 		applied, err := h.number(ctx, "SELECT min(position) FROM gormproj_checkpoints WHERE projection = 'witness'")
 		if err == nil && applied <= head {
 			return errors.New("the witness applies no new event")
@@ -93,7 +95,7 @@ func (h *harness) awaitNewEventApplied(ctx context.Context) error {
 }
 
 func (h *harness) number(ctx context.Context, query string) (int64, error) {
-	return persist(ctx, func() (n int64, err error) {
+	return retry(ctx, func() (n int64, err error) {
 		err = h.observer.db.WithContext(ctx).Raw(query).Scan(&n).Error
 		return n, err
 	})

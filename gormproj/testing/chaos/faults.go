@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// fault is one kind of trouble.
+// fault is one kind of failure to inject.
 type fault struct {
 	name string
 	// weight is how often it comes, relative to the others.
@@ -34,8 +34,9 @@ var faults = []fault{
 	{"PostgreSQL crash", 1, true, func(h *harness, ctx context.Context) error { return h.cluster.crash(ctx) }},
 }
 
-// deal returns a shuffled round of faults. The first has each kind once, so that a short run meets them all.
-func deal(random *rand.Rand, m mode, first bool) (round []fault) {
+// shuffledFaults returns a round of faults in random order. The first round has each kind once, so that a
+// short run injects them all.
+func shuffledFaults(random *rand.Rand, m mode, first bool) (round []fault) {
 	for _, f := range faults {
 		for i := range f.weight {
 			if (m != onAFile || !f.postgresOnly) && (i == 0 || !first) {
@@ -52,14 +53,15 @@ func pick[T any](random *rand.Rand, among []T) *T { return &among[random.IntN(le
 func (h *harness) killWorker(context.Context) error { return h.replace(pick(h.random, h.workers)) }
 func (h *harness) killWriter(context.Context) error { return h.replace(pick(h.random, h.writers)) }
 
-// freezeWorker lets other faults go on meanwhile. Some workers wake before their work is taken over, and some after.
+// freezeWorker suspends a worker for a random time, and returns at once. Some workers resume before their work
+// is taken over, and some after.
 func (h *harness) freezeWorker(context.Context) error {
 	longest := 2 * cmp.Or(h.takeoverAfter, 30*time.Second)
 	(*pick(h.random, h.workers)).freeze(time.Duration(h.random.Int64N(int64(longest))))
 	return nil
 }
 
-// repartition replaces one worker, so that its peers run on with the old count in their code.
+// repartition restarts one worker with another partition count, while the others keep the old one.
 func (h *harness) repartition(ctx context.Context) error {
 	const most = 5
 	h.partitions = 1 + (h.partitions+h.random.IntN(most-1))%most
@@ -67,23 +69,23 @@ func (h *harness) repartition(ctx context.Context) error {
 	if err := h.replace(place); err != nil {
 		return err
 	}
-	return muster(ctx, []*member{*place})
+	return awaitReady(ctx, []*child{*place})
 }
 
-// rebuild returns once the order is given, so that later faults hit the replay and the switch.
+// rebuild asks a worker to rebuild and does not wait, so that later faults hit the replay and the cutover.
 func (h *harness) rebuild(ctx context.Context) error {
 	worker := *pick(h.random, h.workers)
-	if err := muster(ctx, []*member{worker}); err != nil {
+	if err := awaitReady(ctx, []*child{worker}); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintln(worker.orders, *pick(h.random, rebuildable))
+	_, err := fmt.Fprintln(worker.stdin, *pick(h.random, rebuildable))
 	return err
 }
 
-// terminateBackends prefers those that are in a transaction.
+// terminateBackends kills some PostgreSQL sessions, preferring those in a transaction.
 func (h *harness) terminateBackends(ctx context.Context) error {
 	n := 1 + h.random.IntN(8)
-	return until(ctx, func() error {
+	return retryUntilOK(ctx, func() error {
 		result := h.observer.db.WithContext(ctx).Exec(`SELECT pg_terminate_backend(pid) FROM (
 			SELECT pid FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()
 			ORDER BY xact_start NULLS LAST LIMIT ?) victims`, n)
@@ -94,11 +96,11 @@ func (h *harness) terminateBackends(ctx context.Context) error {
 	})
 }
 
-// sabotages are what a checkpoint's position can be set to, to show that the harness notices.
+// sabotages are SQL expressions that corrupt a checkpoint's position, to show that the harness notices.
 var sabotages = map[string]string{"rewind": "position / 2", "skip": "position + 1000"}
 
 func (h *harness) breakCheckpoint(ctx context.Context) error {
-	return until(ctx, func() error {
+	return retryUntilOK(ctx, func() error {
 		result := h.observer.db.WithContext(ctx).Exec("UPDATE gormproj_checkpoints SET stamp = stamp + 1, position = " +
 			sabotages[h.sabotage] + " WHERE projection = 'witness' AND position > 500")
 		if result.Error == nil && result.RowsAffected == 0 {

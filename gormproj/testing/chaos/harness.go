@@ -14,7 +14,7 @@ import (
 	"syscall"
 )
 
-// harness is a database and the processes around it. One goroutine steers it.
+// harness is a database and the processes around it. One goroutine controls it.
 type harness struct {
 	options
 	random *rand.Rand
@@ -29,10 +29,10 @@ type harness struct {
 	workerProxy, writerProxy *proxy
 
 	workerDSN, writerDSN string
-	workers, writers     []*member
+	workers, writers     []*child
 	partitions, probes   int
 	holds                chan hold
-	switches             atomic.Int64
+	cutovers             atomic.Int64
 	// timeline rises in each failover, while no server is running.
 	timeline atomic.Int64
 }
@@ -42,19 +42,22 @@ func withHarness(ctx context.Context, o options, use func(context.Context, *harn
 	h := &harness{options: o, random: rand.New(rand.NewPCG(o.seed, 0)), partitions: 3, holds: make(chan hold, 64)}
 	ctx, h.fail = context.WithCancelCause(ctx)
 	defer h.fail(nil)
-	if h.log, err = os.CreateTemp("", "gormproj-chaos-*.log"); err != nil {
+	h.log, err = os.CreateTemp("", "gormproj-chaos-*.log")
+	if err != nil {
 		return err
 	}
 	defer h.log.Close()
-	if err = h.open(ctx); err == nil {
+	err = h.open(ctx)
+	if err == nil {
 		err = use(ctx, h)
 	}
-	h.fail(err) // the first cause stands
+	h.fail(err) // only the first cause is kept
 	cause := context.Cause(ctx)
 	if err == nil && errors.Is(cause, context.Canceled) {
 		cause = nil
 	}
-	if err = errors.Join(cause, h.close()); err != nil && !errors.Is(err, errNotInstalled) {
+	err = errors.Join(cause, h.close())
+	if err != nil && !errors.Is(err, errNotInstalled) {
 		return fmt.Errorf("%w\nthe processes' log is %s", err, h.log.Name())
 	}
 	return errors.Join(err, os.Remove(h.log.Name()))
@@ -73,7 +76,8 @@ func (h *harness) open(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if h.observer, err = observer.open(); err != nil {
+	h.observer, err = observer.open()
+	if err != nil {
 		return err
 	}
 	h.closers = append(h.closers, h.observer.close)
@@ -98,14 +102,16 @@ func (h *harness) openPostgres(ctx context.Context) (dsn string, err error) {
 	}
 	c := &cluster{log: h.log, fail: h.fail}
 	h.cluster, h.closers = c, append(h.closers, c.close)
-	if err = c.start(ctx); err == nil && h.mode == pooled {
+	err = c.start(ctx)
+	if err == nil && h.mode == pooled {
 		err = c.pool(ctx, pgbouncer)
 	}
 	if err != nil {
 		return "", err
 	}
 	for _, p := range []**proxy{&h.workerProxy, &h.writerProxy} {
-		if *p, err = newProxy(ctx, c.front); err != nil {
+		*p, err = newProxy(ctx, c.front)
+		if err != nil {
 			return "", err
 		}
 		h.closers = append(h.closers, (*p).close)
@@ -115,11 +121,11 @@ func (h *harness) openPostgres(ctx context.Context) (dsn string, err error) {
 }
 
 func (h *harness) startWorkers(ctx context.Context, n int) error {
-	return h.enlist(ctx, &h.workers, n, role{Mode: h.mode, DSN: h.workerDSN, Partitions: h.partitions, TakeoverAfter: h.takeoverAfter})
+	return h.spawnAll(ctx, &h.workers, n, role{Mode: h.mode, DSN: h.workerDSN, Partitions: h.partitions, TakeoverAfter: h.takeoverAfter})
 }
 
 func (h *harness) startWriters(ctx context.Context, n int) error {
-	return h.enlist(ctx, &h.writers, n, role{Mode: h.mode, DSN: h.writerDSN, Rate: float64(h.events) / h.over.Seconds() / float64(n)})
+	return h.spawnAll(ctx, &h.writers, n, role{Mode: h.mode, DSN: h.writerDSN, Rate: float64(h.events) / h.over.Seconds() / float64(n)})
 }
 
 func (h *harness) close() (err error) {

@@ -39,7 +39,7 @@ type options struct {
 }
 
 func main() {
-	actIfChild()
+	runIfChild()
 	var o options
 	flag.StringVar((*string)(&o.mode), "mode", string(direct), "direct, pgbouncer or sqlite")
 	flag.Uint64Var(&o.seed, "seed", 1, "seed of the faults and the events")

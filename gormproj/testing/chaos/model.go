@@ -24,13 +24,13 @@ type Billed struct {
 	Bill    string
 }
 
-// Probed makes the process that applies it say so, and keep its checkpoint for a moment.
+// Probed makes the process that applies it report that, and hold its checkpoint's lock for probeHold.
 type Probed struct{ ID int }
 
-// Chain is a fold in which every event counts, and so does their order.
+// Chain is a fold whose value changes if any event is lost, repeated or reordered.
 type Chain struct {
 	Seq, Digest, Amount int64
-	// Flaw tells of the first event that came out of turn.
+	// Flaw describes the first event that came out of order.
 	Flaw string
 }
 
@@ -38,7 +38,7 @@ func (c *Chain) add(amount int64) {
 	c.Seq, c.Digest, c.Amount = c.Seq+1, (c.Digest*1_000_003+amount)%(1<<31-1), amount
 }
 
-// follow applies an event. One that is out of turn is reported at once, before a rebuild can heal the row.
+// follow applies an event. One that is out of order is reported at once, before a rebuild can repair the row.
 func (c *Chain) follow(projection string, e Ticked) {
 	if e.Seq != c.Seq+1 && c.Flaw == "" {
 		what := "lost or overtaken"
@@ -46,7 +46,7 @@ func (c *Chain) follow(projection string, e Ticked) {
 			what = "repeated or late"
 		}
 		c.Flaw = fmt.Sprintf("%s, account %d: event %d came after %d: an event is %s", projection, e.Account, e.Seq, c.Seq, what)
-		tell(report{Flaw: c.Flaw})
+		sendReport(report{Flaw: c.Flaw})
 	}
 	c.add(e.Amount)
 }
@@ -104,7 +104,7 @@ func projections(partitions int) []gormproj.Projection {
 			gormproj.Listen(func(e Billed, tx *gorm.DB) error { return tx.Create(&Receipt{e.Bill}).Error }, gormproj.IgnoreOnRebuild())),
 		gormproj.Effects("probe",
 			gormproj.Listen(func(ctx context.Context, e Probed) {
-				tell(report{Probe: e.ID})
+				sendReport(report{Probe: e.ID})
 				_ = pause(ctx, probeHold)
 			})),
 	}

@@ -65,7 +65,8 @@ func (c *cluster) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.port, err = freePort(); err != nil {
+	c.port, err = freePort()
+	if err != nil {
 		return err
 	}
 	c.front = c.port
@@ -83,7 +84,8 @@ func (c *cluster) runTool(ctx context.Context, program string, args ...string) e
 	return nil
 }
 
-// makeHome picks the servers' user and directory. They refuse to run as root, and its stand-in may not reach root's TMPDIR.
+// makeHome picks the servers' user and directory. They refuse to run as root, and the user chosen instead may
+// have no access to root's TMPDIR.
 func (c *cluster) makeHome() (err error) {
 	parent := ""
 	if os.Geteuid() == 0 {
@@ -96,7 +98,8 @@ func (c *cluster) makeHome() (err error) {
 			return err
 		}
 	}
-	if c.dir, err = os.MkdirTemp(parent, "gormproj-chaos-postgres-"); err != nil {
+	c.dir, err = os.MkdirTemp(parent, "gormproj-chaos-postgres-")
+	if err != nil {
 		return err
 	}
 	return c.hand(c.dir)
@@ -143,7 +146,8 @@ func (c *cluster) crash(ctx context.Context) error {
 
 // pool puts PgBouncer in front, with fewer server connections than its clients have.
 func (c *cluster) pool(ctx context.Context, pgbouncer string) (err error) {
-	if c.front, err = freePort(); err != nil {
+	c.front, err = freePort()
+	if err != nil {
 		return err
 	}
 	err = errors.Join(c.writeFile("users", fmt.Sprintf("%q %q\n", "postgres", c.password)), c.writeFile("pgbouncer.ini", fmt.Sprintf(`[databases]
@@ -176,7 +180,7 @@ func (c *cluster) serve(ctx context.Context, port int, program string, args ...s
 	if err != nil {
 		return nil, err
 	}
-	return p, until(ctx, func() error {
+	return p, retryUntilOK(ctx, func() error {
 		conn, err := pgconn.Connect(ctx, c.dsn(port))
 		if err != nil {
 			return err
@@ -208,7 +212,8 @@ func freePort() (port int, err error) {
 	for range 20 {
 		var l net.Listener
 		port = 10_000 + mathrand.IntN(10_000)
-		if l, err = net.Listen("tcp", loopback(port)); err == nil {
+		l, err = net.Listen("tcp", loopback(port))
+		if err == nil {
 			return port, l.Close()
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"syscall"
 )
 
-// process is one that the harness started. Signals go through its handle, never to a bare id.
+// process is an OS process that the harness started. Signals go through its handle, never to a bare id.
 type process struct {
 	cmd      *exec.Cmd
 	expected atomic.Bool // the harness is ending it
@@ -18,8 +18,8 @@ type process struct {
 	err      error // set once exited
 }
 
-// launch starts cmd with its diagnostics in log, and calls fail if it ends unasked.
-// Should the harness die, the process gets the signal orphaned.
+// launch starts cmd with its diagnostics in log, and calls fail if it exits unexpectedly. If the harness dies,
+// the process gets the signal given as orphaned.
 func launch(cmd *exec.Cmd, log *os.File, owner *syscall.Credential, orphaned syscall.Signal, fail func(error)) (*process, error) {
 	cmd.Stderr = log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: owner, Pdeathsig: orphaned, Setpgid: true}
@@ -29,7 +29,8 @@ func launch(cmd *exec.Cmd, log *os.File, owner *syscall.Credential, orphaned sys
 	p := &process{cmd: cmd, exited: make(chan struct{})}
 	go func() {
 		defer close(p.exited)
-		if p.err = cmd.Wait(); !p.expected.Load() {
+		p.err = cmd.Wait()
+		if !p.expected.Load() {
 			fail(fmt.Errorf("a process ended by itself (%v): see %s", cmd.ProcessState, log.Name()))
 		}
 	}()

@@ -20,7 +20,7 @@ type proxy struct {
 	listener net.Listener
 	stop     context.CancelFunc
 	relays   sync.WaitGroup
-	// A relay that receives from cuts drops the reply in hand, and its connection.
+	// Each value sent on cuts makes one connection drop a COMMIT reply and close.
 	cuts chan struct{}
 }
 
@@ -81,7 +81,7 @@ func (p *proxy) cut(ctx context.Context, n int) error {
 	for range n {
 		select {
 		case p.cuts <- struct{}{}:
-		case <-time.After(patience):
+		case <-time.After(hangTimeout):
 			return errors.New("nothing commits any more")
 		case <-ctx.Done():
 			return context.Cause(ctx)

@@ -16,7 +16,7 @@ import (
 
 // result holds the figures of a run.
 type result struct {
-	events, switches, polls int
+	events, cutovers, polls int
 	faults                  map[string]int
 	afterKill, afterFreeze  []time.Duration
 	lostPositions           []int64 // in each failover
@@ -73,23 +73,24 @@ func (h *harness) run(ctx context.Context, r *result) (err error) {
 			return err
 		}
 	}
-	if err := h.storm(ctx, r); err != nil {
+	if err := h.injectFaults(ctx, r); err != nil {
 		return err
 	}
 	if err := h.runFailovers(ctx, r); err != nil {
 		return err
 	}
-	if err := dismiss(ctx, h.writers); err != nil {
+	if err := stopAll(ctx, h.writers); err != nil {
 		return err
 	}
-	if err := h.settle(ctx); err != nil {
+	if err := h.awaitAndCompare(ctx); err != nil {
 		return err
 	}
-	if r.events, err = h.written(ctx); err != nil {
+	r.events, err = h.written(ctx)
+	if err != nil {
 		return err
 	}
-	r.switches = int(h.switches.Load())
-	return dismiss(ctx, h.workers)
+	r.cutovers = int(h.cutovers.Load())
+	return stopAll(ctx, h.workers)
 }
 
 // timeTakeovers runs under the writers' load, but with no other fault.
@@ -108,23 +109,24 @@ func (h *harness) timeTakeovers(ctx context.Context, r *result) error {
 	return nil
 }
 
-// storm injects faults until there have been enough of them, enough events, and a rebuild's switch among them.
-func (h *harness) storm(ctx context.Context, r *result) error {
+// injectFaults runs until the requested numbers of faults and events are reached and, if there are faults, at
+// least one rebuild has cut over.
+func (h *harness) injectFaults(ctx context.Context, r *result) error {
 	gap := 100 * time.Millisecond
 	if h.faults > 0 {
 		gap = h.over / time.Duration(h.faults)
 	}
 	var round []fault
 	injected, written, grew := 0, 0, time.Now()
-	for injected < h.faults || written < h.events || h.faults > 0 && h.switches.Load() == 0 {
+	for injected < h.faults || written < h.events || h.faults > 0 && h.cutovers.Load() == 0 {
 		next := time.Now().Add(time.Duration(h.random.Float64() * 2 * float64(gap)))
 		if h.faults > 0 {
 			if len(round) == 0 {
-				round = deal(h.random, h.mode, injected == 0)
+				round = shuffledFaults(h.random, h.mode, injected == 0)
 			}
 			f := round[0]
 			if injected >= h.faults && written >= h.events {
-				f = aRebuild // all that is missing; on a slow machine the others would undo each one
+				f = aRebuild // only a cutover is missing, and on a slow machine other faults would keep preventing it
 			}
 			fmt.Fprintf(h.log, "%s FAULT %s, after %d events\n", time.Now().Format(time.RFC3339Nano), f.name, written)
 			if err := f.inject(h, ctx); err != nil {
@@ -141,7 +143,7 @@ func (h *harness) storm(ctx context.Context, r *result) error {
 			return err
 		case n > written:
 			written, grew = n, time.Now()
-		case time.Since(grew) > patience:
+		case time.Since(grew) > hangTimeout:
 			return errors.New("the writers commit nothing any more")
 		}
 	}
@@ -155,7 +157,7 @@ func (r result) String() string {
 		total += r.faults[name]
 		fmt.Fprintf(&lines, "\n  %5d  %s", r.faults[name], name)
 	}
-	fmt.Fprintf(&lines, "\n  %d rebuilds switched over; the reader polled %d times", r.switches, r.polls)
+	fmt.Fprintf(&lines, "\n  %d rebuilds cut over; the reader polled %d times", r.cutovers, r.polls)
 	if len(r.lostPositions) > 0 {
 		fmt.Fprintf(&lines, "\n  %d failovers, in which the log went back by at least %v positions", len(r.lostPositions), r.lostPositions)
 	}

@@ -60,7 +60,7 @@ func (c *cluster) promote(ctx context.Context) error {
 
 // await returns when a query gives true.
 func (c *cluster) await(ctx context.Context, port int, query string, args ...any) error {
-	return until(ctx, func() error {
+	return retryUntilOK(ctx, func() error {
 		var holds bool
 		if err := c.queryRow(ctx, port, &holds, query, args...); err != nil {
 			return err

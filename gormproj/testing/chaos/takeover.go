@@ -15,10 +15,10 @@ import (
 // timeTakeover sends SIGKILL or SIGSTOP to a worker while it holds the probe's checkpoint,
 // and returns how long it is until another one begins the same event.
 func (h *harness) timeTakeover(ctx context.Context, s syscall.Signal) (time.Duration, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("no worker takes over the probe"))
+	ctx, cancel := context.WithTimeoutCause(ctx, hangTimeout, errors.New("no worker takes over the probe"))
 	defer cancel()
 	for {
-		if err := muster(ctx, h.workers); err != nil {
+		if err := awaitReady(ctx, h.workers); err != nil {
 			return 0, err
 		}
 		h.probes++
@@ -35,7 +35,7 @@ func (h *harness) timeTakeover(ctx context.Context, s syscall.Signal) (time.Dura
 		}
 		signalled := time.Now()
 		if s == syscall.SIGSTOP {
-			first.by.freeze(patience)
+			first.by.freeze(hangTimeout)
 		} else {
 			first.by.end(s)
 		}

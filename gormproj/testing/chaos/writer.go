@@ -25,8 +25,8 @@ const (
 
 var errChangedMind = errors.New("rolled back on purpose")
 
-// write commits batches at the role's rate. It need not learn whether a commit went
-// through: its own rows say so.
+// write commits batches at the role's rate. It need not know whether a commit succeeded, as the models are
+// compared with the rows that it writes in the same transaction.
 func write(ctx context.Context, db *gorm.DB, r role) {
 	random := rand.New(rand.NewPCG(r.Seed, 0))
 	for due := time.Now(); pause(ctx, time.Until(due)) == nil; {

@@ -59,7 +59,8 @@ func Start() (*Cluster, error) {
 }
 
 func (c *Cluster) start(i int) (err error) {
-	if c.servers[i], err = server.NewServer(c.options[i].Clone()); err != nil {
+	c.servers[i], err = server.NewServer(c.options[i].Clone())
+	if err != nil {
 		return err
 	}
 	c.servers[i].Start()

@@ -16,8 +16,8 @@ import (
 	"github.com/projections/projections/gormproj"
 )
 
-// patience ends a test that would otherwise hang. No test asserts on it.
-const patience = 2 * time.Minute
+// hangTimeout ends a test that would otherwise hang. No test asserts on it.
+const hangTimeout = 2 * time.Minute
 
 // App is one process's engine. Its methods fail the test on any error.
 type App struct {
@@ -55,7 +55,7 @@ func Start(tb testing.TB, db *gorm.DB, cfg gormproj.Config, projections ...gormp
 // MustStop stops the engine.
 func (a *App) MustStop() {
 	a.tb.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), hangTimeout)
 	defer cancel()
 	Must(a.tb, a.Stop(ctx))
 }
@@ -111,7 +111,7 @@ func WantAbsent[M any](a *App, key any) {
 
 // Context ends with the test, or when it has hung.
 func Context(tb testing.TB) context.Context {
-	ctx, cancel := context.WithTimeout(tb.Context(), patience)
+	ctx, cancel := context.WithTimeout(tb.Context(), hangTimeout)
 	tb.Cleanup(cancel)
 	return ctx
 }
@@ -121,7 +121,7 @@ func Receive[T any](tb testing.TB, signal <-chan T) (value T) {
 	tb.Helper()
 	select {
 	case value = <-signal:
-	case <-time.After(patience):
+	case <-time.After(hangTimeout):
 		tb.Fatal("the signal never came")
 	}
 	return value
@@ -132,10 +132,10 @@ func Until(tb testing.TB, what string, holds func() bool) {
 	tb.Helper()
 	for began := time.Now(); !holds(); {
 		waited := time.Since(began)
-		if waited > patience {
+		if waited > hangTimeout {
 			tb.Fatalf("still waiting until %s", what)
 		}
-		<-time.After(5*time.Millisecond + min(waited/50, 100*time.Millisecond)) // or asking would starve what it waits for
+		<-time.After(5*time.Millisecond + min(waited/50, 100*time.Millisecond)) // back off, so that polling does not starve the awaited work
 	}
 }
 

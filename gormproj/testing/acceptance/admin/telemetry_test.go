@@ -119,7 +119,7 @@ func (h *trail) Handle(ctx context.Context, r slog.Record) error {
 			words = append(words, a.Value.String())
 		}
 	}
-	// The switch is made by whichever worker gets there, the caller's or the engine's.
+	// The cutover is made by whichever worker gets there, the caller's or the engine's.
 	if user, ok := ctx.Value(userKey{}).(string); ok && r.Message != "rebuilt" {
 		words = append(words, "by", user)
 	}

@@ -29,7 +29,7 @@ func (w world) commands(app *testapp.App, line string, code int, says string) {
 	}
 }
 
-func TestOperatorsCanSeeAndSteerBoth(t *testing.T) {
+func TestOperatorsCanInspectAndControlBothBridges(t *testing.T) {
 	eachDatabase(t, func(w world) {
 		for _, c := range []struct {
 			name, store string

@@ -55,7 +55,7 @@ func (w world) barredFrom(subject string) world {
 	return w
 }
 
-// troubled waits until a carrier tells of trouble, and checks that it has not halted.
+// troubled waits until a bridge reports a transient error, and checks that it has not halted.
 func (w world) troubled(app *testapp.App, name, says string) {
 	w.Helper()
 	testapp.Until(w, fmt.Sprintf("%s says %q", name, says), func() bool {
@@ -116,12 +116,12 @@ func TestNeitherHoldsAConnectionWhileTheBrokerIsSilent(t *testing.T) {
 		js := slow{w.js, make(chan struct{}, 1), make(chan error)}
 		defer close(js.answer)
 		started := make(chan error, 2)
-		for _, carrier := range []gormproj.Definition{natsbridge.Relay("out", js, w.name), natsbridge.Ingester("in", js, w.name)} {
+		for _, definition := range []gormproj.Definition{natsbridge.Relay("out", js, w.name), natsbridge.Ingester("in", js, w.name)} {
 			db := w.database().Open(w)
 			pool, err := db.DB()
 			testapp.Must(w, err)
 			pool.SetMaxOpenConns(1)
-			app := testapp.New(w, db, config, carrier)
+			app := testapp.New(w, db, config, definition)
 			app.Append(Audited{})
 			go func() { started <- app.Start(w.Context()) }()
 			testapp.Receive(w, js.asked)

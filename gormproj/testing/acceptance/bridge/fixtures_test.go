@@ -229,7 +229,7 @@ func (w world) halted(app *testapp.App, name string, parts ...string) {
 	testapp.Mentions(w, errors.New(app.StatusOf(name).Error), parts...)
 }
 
-// recovers waits until a carrier has got past an obstacle by itself.
+// recovers waits until a bridge has got past an obstacle by itself.
 func (w world) recovers(app *testapp.App, name string) {
 	w.Helper()
 	testapp.Until(w, name+" is live", func() bool { return app.StatusOf(name).State == gormproj.StateLive })

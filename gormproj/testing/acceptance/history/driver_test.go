@@ -116,7 +116,7 @@ func (d *driver) write(tx *gorm.DB, events []event) error {
 	return nil
 }
 
-// operator returns the process to steer a projection from. They take turns, but only the main one reaches what is in its memory.
+// operator returns the process to operate a projection from. They take turns, but only the main one reaches what is in its memory.
 func (d *driver) operator(name string) *testapp.App {
 	d.operations++
 	inMemory := d.specs[d.specs.index(name)].Store == memoryStore || d.specs.feedsStore(name, memoryStore)

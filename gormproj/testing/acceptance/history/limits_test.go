@@ -6,7 +6,7 @@ import (
 	"github.com/projections/projections/gormproj"
 )
 
-// Known faults of the engine, which the generator steers around. With one set to false, the long mode finds it.
+// Known faults of the engine, which the generator avoids. With one set to false, the long mode finds it.
 const (
 	// A downstream that folds its upstreams again does so in the log's order. If one of them
 	// applied a retried event out of that order, the downstream gets states that were never saved.
@@ -19,7 +19,7 @@ const (
 
 // uncertainty is what the reference notes only so that the generator can tell which steps have one right outcome.
 type uncertainty struct {
-	// uneven is set from a halt of one partition, which the others run past, until all are level again.
+	// uneven is set from a halt of one partition, which the others run past, until all are at the same position again.
 	uneven bool
 	// retriedLate is set once a skipped event has been retried, here or upstream.
 	retriedLate bool

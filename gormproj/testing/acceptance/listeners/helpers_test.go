@@ -62,7 +62,7 @@ var config = gormproj.Config{Events: []gormproj.EventType{
 	gormproj.Event[keyless]("test.keyless"),
 }}
 
-// inferred leaves the rig to register the events that the listeners name.
+// inferred leaves testapp to register the events that the listeners name.
 var inferred gormproj.Config
 
 func deposit(e deposited, a *account) { a.Balance += e.Amount }

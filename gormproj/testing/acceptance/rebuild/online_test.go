@@ -83,7 +83,7 @@ func TestRebuildResumesWhereItStopped(t *testing.T) {
 
 		c = times(2)
 		second := testapp.Start(t, d.Open(t), patient, c.define(s))
-		testapp.Until(t, "the switch", func() bool { return second.StatusOf(accounts).Rebuild == nil })
+		testapp.Until(t, "the cutover", func() bool { return second.StatusOf(accounts).Rebuild == nil })
 		testapp.Equal(t, rows(t, second), cleanFold(16, 2))
 		testapp.Equal(t, c.folds.Load(), 7)
 	})

@@ -72,7 +72,7 @@ func TestReadsWaitAfterAChangeOfStore(t *testing.T) {
 		brief, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 		defer cancel()
 		if a, err := gormproj.NewRepository[Account](next.Engine).Get(brief, "k0"); !errors.Is(err, context.DeadlineExceeded) {
-			t.Fatalf("got %+v, %v; want to wait for the switch", a, err)
+			t.Fatalf("got %+v, %v; want to wait for the cutover", a, err)
 		}
 		c.barrier.Store(0)
 		testapp.Equal(t, rows(t, next), cleanFold(16, 1))

@@ -15,29 +15,29 @@ import (
 	"time"
 )
 
-// errBroken marks the failures that are a broken promise, and not the harness's own trouble.
+// errBroken marks a violated delivery guarantee, as opposed to a failure of the harness itself.
 var errBroken = errors.New("delivery is broken")
 
-// member is a worker or a writer.
-type member struct {
+// child is a worker or writer process.
+type child struct {
 	*process
 	h      *harness
 	role   role
-	orders io.WriteCloser
+	stdin  io.WriteCloser
 	ready  chan struct{}
 	unread []byte
 	thaw   *time.Timer
 }
 
-// hold says that a worker has begun to apply a probe.
+// hold records that a worker has begun to apply a probe event, and so holds its checkpoint's lock.
 type hold struct {
-	by    *member
+	by    *child
 	probe int
 	at    time.Time
 }
 
 // spawn runs this binary again, in a role.
-func (h *harness) spawn(r role) (*member, error) {
+func (h *harness) spawn(r role) (*child, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -46,32 +46,33 @@ func (h *harness) spawn(r role) (*member, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &member{h: h, role: r, ready: make(chan struct{})}
+	m := &child{h: h, role: r, ready: make(chan struct{})}
 	cmd := exec.Command(self)
 	cmd.Env = append(os.Environ(), roleVariable+"="+string(text), "GORACE=halt_on_error=1 atexit_sleep_ms=0")
 	cmd.Stdout = m
-	if m.orders, err = cmd.StdinPipe(); err != nil {
+	m.stdin, err = cmd.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	m.process, err = launch(cmd, h.log, nil, syscall.SIGKILL, h.fail)
 	return m, err
 }
 
-// enlist adds n members to a crew.
-func (h *harness) enlist(ctx context.Context, crew *[]*member, n int, r role) error {
+// spawnAll starts n processes, adds them to children, and waits until all are ready.
+func (h *harness) spawnAll(ctx context.Context, children *[]*child, n int, r role) error {
 	for range n {
 		r.Seed = h.random.Uint64()
 		m, err := h.spawn(r)
 		if err != nil {
 			return err
 		}
-		*crew = append(*crew, m)
+		*children = append(*children, m)
 	}
-	return muster(ctx, *crew)
+	return awaitReady(ctx, *children)
 }
 
-// replace kills a member and starts another in its place.
-func (h *harness) replace(place **member) error {
+// replace kills a child and starts another in its place.
+func (h *harness) replace(place **child) error {
 	old := *place
 	old.end(syscall.SIGKILL)
 	r := old.role
@@ -83,15 +84,15 @@ func (h *harness) replace(place **member) error {
 	return err
 }
 
-// muster thaws a crew, and waits until all of it has started.
-func muster(ctx context.Context, crew []*member) error {
-	for _, m := range crew {
+// awaitReady resumes any frozen children, and waits until all have started.
+func awaitReady(ctx context.Context, children []*child) error {
+	for _, m := range children {
 		m.wake()
 	}
-	for _, m := range crew {
+	for _, m := range children {
 		select {
 		case <-m.ready:
-		case <-time.After(patience):
+		case <-time.After(hangTimeout):
 			return errors.New("a process does not start")
 		case <-ctx.Done():
 			return context.Cause(ctx)
@@ -100,22 +101,22 @@ func muster(ctx context.Context, crew []*member) error {
 	return nil
 }
 
-// dismiss has a crew stop in good order.
-func dismiss(ctx context.Context, crew []*member) error {
-	if err := muster(ctx, crew); err != nil {
+// stopAll stops the children gracefully, by closing their standard input.
+func stopAll(ctx context.Context, children []*child) error {
+	if err := awaitReady(ctx, children); err != nil {
 		return err
 	}
-	for _, m := range crew {
+	for _, m := range children {
 		m.expected.Store(true)
-		m.orders.Close()
+		m.stdin.Close()
 	}
-	for _, m := range crew {
+	for _, m := range children {
 		select {
 		case <-m.exited:
 			if m.err != nil {
 				return fmt.Errorf("stop a process: %w", m.err)
 			}
-		case <-time.After(patience):
+		case <-time.After(hangTimeout):
 			return errors.New("a process does not stop")
 		case <-ctx.Done():
 			return context.Cause(ctx)
@@ -124,20 +125,20 @@ func dismiss(ctx context.Context, crew []*member) error {
 	return nil
 }
 
-func (m *member) freeze(d time.Duration) {
+func (m *child) freeze(d time.Duration) {
 	m.wake()
 	m.signal(syscall.SIGSTOP)
 	m.thaw = time.AfterFunc(d, func() { m.signal(syscall.SIGCONT) })
 }
 
-func (m *member) wake() {
+func (m *child) wake() {
 	if m.thaw != nil && m.thaw.Stop() {
 		m.signal(syscall.SIGCONT)
 	}
 }
 
-// Write takes the member's standard output.
-func (m *member) Write(output []byte) (int, error) {
+// Write receives the child's standard output, and handles each report in it.
+func (m *child) Write(output []byte) (int, error) {
 	m.unread = append(m.unread, output...)
 	for {
 		line, rest, whole := bytes.Cut(m.unread, []byte("\n"))
@@ -154,7 +155,7 @@ func (m *member) Write(output []byte) (int, error) {
 		case r.Flaw != "":
 			m.h.fail(fmt.Errorf("%w: %s", errBroken, r.Flaw))
 		case r.Rebuilt:
-			m.h.switches.Add(1)
+			m.h.cutovers.Add(1)
 		default:
 			select {
 			case m.h.holds <- hold{m, r.Probe, time.Now()}:
