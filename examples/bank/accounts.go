@@ -102,7 +102,8 @@ func (a *Accounts) move(ctx context.Context, event Movement, amount Money, ids .
 			if err != nil {
 				return err
 			}
-			if account.Balance += event.Change(id); account.Balance < 0 {
+			account.Balance += event.Change(id)
+			if account.Balance < 0 {
 				return fmt.Errorf("%s: %w", id, ErrInsufficientFunds)
 			}
 			if err := tx.Save(&account).Error; err != nil {
