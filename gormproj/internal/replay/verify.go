@@ -9,6 +9,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/apply"
 	"github.com/projections/projections/gormproj/internal/failure"
+	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/worker"
@@ -88,7 +89,11 @@ func (v *verify) Step() (worker.Wait, error) {
 		return worker.UntilRevised, nil
 	}
 	return v.stepTowards(func() (worker.Wait, error) {
-		next, err := v.compare()
+		var next worker.Wait
+		err := fold.Protect(func() (err error) { // reading a model calls the app's decoders
+			next, err = v.compare()
+			return err
+		})
 		if failure.Classify(v.Projection.Env.DB, err) > failure.Transient && v.Stopping.Err() == nil {
 			v.err = err
 		}

@@ -1,6 +1,7 @@
 package rebuild_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -29,6 +30,30 @@ func TestVerifyFindsDriftAndChangesNothing(t *testing.T) {
 		testapp.Equal(t, rows(t, app), before)
 		testapp.Equal(t, scalar[int](t, app.DB, "SELECT count(*) FROM gormproj_copies"), 0)
 		effects.want(t, 2, 1)
+	})
+}
+
+type undecodable struct{ ID string }
+
+func (*undecodable) UnmarshalJSON(data []byte) error {
+	if strings.Contains(string(data), "edited") {
+		panic("cannot decode")
+	}
+	return nil
+}
+
+// Verify compares in a goroutine of its own, where the caller could not recover.
+func TestVerifyReturnsAPanicInAModelsDecoder(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+		type Note struct {
+			ID    string
+			Inner undecodable
+		}
+		app := testapp.Start(t, d.Open(t), gormproj.Config{}, gormproj.JSON[Note]("notes", gormproj.On(func(Named, *Note) {})))
+		app.Deliver(Named{"a", "Ann"})
+		exec(t, app.DB, `UPDATE notes_json SET _document = '{"ID": "a", "Inner": {"ID": "edited"}}'`)
+		_, err := app.Verify(testapp.Context(t), "notes")
+		testapp.Mentions(t, err, "cannot decode")
 	})
 }
 
