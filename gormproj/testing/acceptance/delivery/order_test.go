@@ -28,6 +28,18 @@ func TestALateCommitIsNotSkippedAndDelaysNoOne(t *testing.T) {
 	wantTrail(a, "2 1")
 }
 
+// No statement follows its Append, so the late event keeps the outbox number that it got first.
+func TestALateCommitWithAnEarlierOutboxNumberIsNotSkipped(t *testing.T) {
+	t.Parallel()
+	a := testapp.Start(t, dbtest.Postgres(t).Open(t), defaults, journal())
+	slow := begin(t, a.DB)
+	testapp.Must(t, gormproj.Append(slow, note(1)))
+	a.Append(note(2))
+	wantTrail(a, "2")
+	testapp.Must(t, slow.Commit().Error)
+	wantTrail(a, "2 1")
+}
+
 func TestARollbackAndAnIdleTransactionStallNothing(t *testing.T) {
 	t.Parallel()
 	d := dbtest.Postgres(t)

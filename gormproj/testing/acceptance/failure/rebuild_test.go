@@ -1,6 +1,7 @@
 package failure_test
 
 import (
+	"context"
 	"sync/atomic"
 	"testing"
 
@@ -22,6 +23,43 @@ func TestARebuildTriesLettersAgainButNotDiscardedOnes(t *testing.T) {
 		wantTrails(t, app, trails{"a": "23", "b": "123"})
 		wantLetters(t, app, name, "1@c", "2@c", "3@c")
 	})
+}
+
+func TestARetryOrDiscardRestartsARebuildThatHasPassedTheLetter(t *testing.T) {
+	for operation, c := range map[string]struct {
+		resolve func(*gormproj.Engine, context.Context, string, string) error
+		opts    []gormproj.Option
+		want    trails
+	}{
+		// The replay applies the letter's work, unless a live-only listener has yet to see it.
+		"discard": {(*gormproj.Engine).Discard, nil, trails{"b": "2"}},
+		"retry":   {(*gormproj.Engine).Retry, []gormproj.Option{gormproj.Listen(func(Posted) {}, gormproj.IgnoreOnRebuild())}, trails{"a": "1", "b": "2"}},
+	} {
+		t.Run(operation, func(t *testing.T) {
+			eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+				ctx, bug := testapp.Context(t), poisoned("1@a")
+				accounts := entity.accounts(gormproj.Skip, bug, c.opts...)
+				app := start(t, d, accounts)
+				app.Deliver(post("1", "a"), post("2", "b"))
+				app.MustStop()
+
+				bug.heal()
+				bug.add("2@b") // which holds the replay, as its attempts do not run out
+				app = testapp.Start(t, d.Open(t), gormproj.Config{Attempts: 1000}, accounts)
+				done := make(chan error, 1)
+				go func() { done <- app.Rebuild(ctx, name) }()
+				testapp.Until(t, "the replay has passed the letter", func() bool {
+					progress := app.StatusOf(name).Rebuild
+					return progress != nil && progress.Position == 1
+				})
+				testapp.Must(t, c.resolve(app.Engine, ctx, name, wantLetters(t, app, name, "1@a")[0].ID))
+				bug.heal()
+				testapp.Must(t, testapp.Receive(t, done))
+				wantTrails(t, app, c.want)
+				wantLetters(t, app, name)
+			})
+		})
+	}
 }
 
 func TestAFailureUnderHaltStopsOnlyTheRebuild(t *testing.T) {

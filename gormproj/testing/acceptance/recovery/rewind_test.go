@@ -51,6 +51,28 @@ func TestDeliveryGoesOnAfterTheDatabaseLosesCommits(t *testing.T) {
 	}
 }
 
+// Only SQLite can be restored under a worker, which holds no lock there while it folds.
+func TestAnEventThatIsLostWhileItIsFoldedIsNotSaved(t *testing.T) {
+	t.Parallel()
+	d := dbtest.SQLite(t)
+	folding, restored := make(chan struct{}), make(chan struct{})
+	hold := gormproj.On(func(e deposited, _ *balance) {
+		if e.Amount == 1000 {
+			close(folding)
+			<-restored
+		}
+	})
+	app := testapp.Start(t, d.Open(t), gormproj.Config{PollInterval: time.Hour}, balances(hold))
+	app.Deliver(deposits(5)...)
+	restore := backUp(t, d.Open(t))
+	app.Append(deposited{"a", 1000})
+	testapp.Receive(t, folding)
+	restore()
+	close(restored)
+	app.Deliver(deposits(2)...)
+	testapp.Want(app, "a", balance{"a", 7})
+}
+
 func TestLostCheckpointsAndAPauseAreNoticedWithNoNewEvent(t *testing.T) {
 	each(t, func(t *testing.T, d dbtest.Database) {
 		ctx := testapp.Context(t)

@@ -44,6 +44,37 @@ func TestAMissingTableIsShownEverywhereAndBlamedOnNoEvent(t *testing.T) {
 	})
 }
 
+func TestNoModelOrLetterCommitsWithoutItsCheckpoint(t *testing.T) {
+	each(t, func(t *testing.T, d dbtest.Database) {
+		refuseNegative := gormproj.Listen(func(e deposited, _ *balance) error {
+			if e.Amount < 0 {
+				return errors.New("negative")
+			}
+			return nil
+		})
+		app := testapp.Start(t, d.Open(t), gormproj.Config{Attempts: 1}, balances(refuseNegative, gormproj.OnError(gormproj.Skip)))
+		if d.Name == "sqlite" {
+			exec(t, app.DB, "CREATE TRIGGER refuse BEFORE UPDATE ON gormproj_checkpoints BEGIN SELECT abs(-9223372036854775807 - 1 + 0 * NEW.part); END")
+		} else {
+			exec(t, app.DB, "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'overflow' USING ERRCODE = 'ZZ001'; END $$",
+				"CREATE TRIGGER refuse BEFORE UPDATE ON gormproj_checkpoints FOR EACH ROW EXECUTE FUNCTION refuse()")
+		}
+		app.Append(deposited{"a", -1}, deposited{"a", 1})
+		testapp.Until(t, "the checkpoint is refused", func() bool { return strings.Contains(app.StatusOf("balances").Error, "overflow") })
+		testapp.WantAbsent[balance](app, "a")
+		testapp.Equal(t, app.StatusOf("balances").Skipped, 0)
+
+		if d.Name == "sqlite" {
+			exec(t, app.DB, "DROP TRIGGER refuse")
+		} else {
+			exec(t, app.DB, "DROP TRIGGER refuse ON gormproj_checkpoints")
+		}
+		app.MustSync()
+		testapp.Want(app, "a", balance{"a", 1})
+		testapp.Equal(t, app.StatusOf("balances").Skipped, 1)
+	})
+}
+
 // The trigger's error has no code that tells whose fault it is.
 func TestAnUnknownErrorIsAnEventsOnlyIfOtherRowsAreAccepted(t *testing.T) {
 	each(t, func(t *testing.T, d dbtest.Database) {
