@@ -61,12 +61,16 @@ type portable struct {
 
 	Padded  string `gorm:"type:char(5)"`
 	Limited string `gorm:"size:5"`
+	Text    string
+	Bytes   []byte
 
 	NullString sql.NullString
 	NullInt    sql.NullInt32
 	NullFloat  sql.NullFloat64 `gorm:"type:decimal(20,2)"`
 	NullBool   sql.NullBool
 	NullTime   sql.NullTime
+	NullOf     sql.Null[int16]
+	TypesNull  datatypes.NullString
 	Instant    time.Time
 	Coarse     time.Time `gorm:"precision:2"`
 	Zoneless   time.Time `gorm:"type:timestamp"`
@@ -115,11 +119,15 @@ func portableSamples(zone *time.Location) map[string][]any {
 		"NumberString":  {new("007.5"), new("12")},
 		"Padded":        {"é", "abcde", "abcde  "},
 		"Limited":       {"ab ", "abcd   "},
+		"Text":          {"2024-03-10T00:00:00+01:00", "2024-03-10 00:00:00"},
+		"Bytes":         {[]byte{}, []byte{0, 0xff}},
 		"NullString":    {sql.NullString{Valid: true}, sql.NullString{String: "stale"}},
 		"NullInt":       {sql.NullInt32{Int32: -1, Valid: true}},
 		"NullFloat":     {sql.NullFloat64{Float64: 1.239, Valid: true}},
 		"NullBool":      {sql.NullBool{Bool: true, Valid: true}},
 		"NullTime":      {sql.NullTime{Time: odd, Valid: true}},
+		"NullOf":        {sql.Null[int16]{V: -1, Valid: true}, sql.Null[int16]{V: 7}},
+		"TypesNull":     {datatypes.NewNull("kim")},
 		"Instant":       {odd},
 		"Coarse":        {odd, time.Date(1999, 1, 1, 0, 0, 0, 5e6, time.UTC), time.Date(2001, 1, 1, 0, 0, 0, 5e6, time.UTC)},
 		"Zoneless":      {odd.In(zone)},
@@ -161,6 +169,7 @@ func TestPostgreSQLsOwnTypesAreStoredAsGORMStoresThem(t *testing.T) {
 		Mood     *string         `gorm:"type:mood"`
 		Cents    float64         `gorm:"type:cents"`
 		Day      time.Time       `gorm:"type:date"`
+		Unix     int64           `gorm:"serializer:unixtime;type:time"`
 		Ancient  time.Time
 		NaN      float64
 	}
@@ -179,6 +188,7 @@ func TestPostgreSQLsOwnTypesAreStoredAsGORMStoresThem(t *testing.T) {
 			"Mood":     {new("calm")},
 			"Cents":    {0.004, 1.239},
 			"Day":      {tenthMarch, odd},
+			"Unix":     {odd.Unix()},
 			"Ancient":  {time.Date(1, 1, 1, 0, 0, 0, 0, prague)},
 			"NaN":      {math.NaN()},
 		})

@@ -1,6 +1,7 @@
 package columns_test
 
 import (
+	"database/sql"
 	"reflect"
 	"strings"
 	"sync"
@@ -91,6 +92,18 @@ func TestKeysOfEveryColumnType(t *testing.T) {
 			ID    gormValueOnly
 			Count int
 		}
+		byAllThree struct {
+			ID    allThree
+			Count int
+		}
+		byScan struct {
+			ID    scanOnly
+			Count int
+		}
+		byNullString struct {
+			ID    sql.NullString
+			Count int
+		}
 	)
 	t.Parallel()
 	checkKey[byDate](t, datatypes.Date(tenthMarch))
@@ -102,6 +115,9 @@ func TestKeysOfEveryColumnType(t *testing.T) {
 	checkKey[byChar](t, "CZK")
 	checkKey[bySealed](t, sealed("kim"))
 	checkKey[byGormValue](t, gormValueOnly("kim"))
+	checkKey[byAllThree](t, allThree("kim"))
+	checkKey[byScan](t, scanOnly("kim"))
+	checkKey[byNullString](t, sql.NullString{String: "kim", Valid: true})
 }
 
 // checkRefusedKey delivers a key that its column would alter, before and after the one that it would become.
