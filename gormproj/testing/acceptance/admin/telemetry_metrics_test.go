@@ -74,6 +74,17 @@ func (p *probe) await(want readings) {
 	testapp.Equal(p.t, got, want)
 }
 
+func TestAStallReachesTheMetricsOfAnotherProcess(t *testing.T) {
+	t.Parallel()
+	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+		app := testapp.Start(t, d.Open(t), gormproj.Config{TakeoverAfter: 6 * time.Second}, overdrawable(new(atomic.Bool)))
+		p := instrument(t, testapp.New(t, d.Open(t), gormproj.Config{}))
+		testapp.Must(t, app.DB.Exec("ALTER TABLE balances RENAME TO elsewhere").Error)
+		app.Append(paid{Account: "a", Amount: 1})
+		p.await(readings{"projection.status balances stalled": 1, "projection.status balances catching-up": 0})
+	})
+}
+
 func TestMetricsFollowAParkedKey(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
 		var mended atomic.Bool

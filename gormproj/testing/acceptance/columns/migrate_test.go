@@ -125,3 +125,25 @@ func TestAChangedModelKeepsTheAppsObjects(t *testing.T) {
 		}
 	})
 }
+
+func TestAChangeThatAViewForbidsFailsStartupAndSaysWhy(t *testing.T) {
+	t.Parallel()
+	d := dbtest.Postgres(t)
+	db := d.Open(t)
+	{
+		type account struct {
+			ID   string
+			Rate int
+		}
+		testapp.Start(t, db, gormproj.Config{}, idle[account]()).MustStop()
+	}
+	exec(t, db, "CREATE VIEW rates AS SELECT id, rate FROM accounts")
+
+	type account struct {
+		ID   string
+		Rate string
+	}
+	app := testapp.New(t, d.Open(t), gormproj.Config{}, idle[account]())
+	testapp.Mentions(t, app.Start(testapp.Context(t)), "table accounts", "view")
+	exec(t, db, "SELECT rate + 1 FROM rates")
+}

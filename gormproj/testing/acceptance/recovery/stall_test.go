@@ -75,6 +75,32 @@ func TestNoModelOrLetterCommitsWithoutItsCheckpoint(t *testing.T) {
 	})
 }
 
+// newRole returns a role that may log in, and the database as it would open it. It is dropped when the test ends.
+func newRole(t *testing.T, server dbtest.Database, operator *gorm.DB) (role string, d dbtest.Database) {
+	t.Helper()
+	testapp.Must(t, operator.Raw("SELECT current_schema()").Scan(&role).Error) // a name that no other test has
+	exec(t, operator, "CREATE ROLE "+role+" LOGIN PASSWORD 'secret'", "GRANT ALL ON SCHEMA "+role+" TO "+role)
+	t.Cleanup(func() { exec(t, operator, "DROP OWNED BY "+role+" CASCADE", "DROP ROLE "+role) })
+	return role, server.With("user", role).With("password", "secret")
+}
+
+func TestARevokedRightIsShownAndBlamedOnNoEvent(t *testing.T) {
+	t.Parallel()
+	server := dbtest.Postgres(t)
+	operator := server.Open(t)
+	role, d := newRole(t, server, operator)
+	app := testapp.Start(t, d.Open(t), impatient, balances(gormproj.OnError(gormproj.Skip)))
+	other := testapp.New(t, operator, defaults)
+	app.Deliver(deposits(1)...)
+
+	exec(t, operator, "REVOKE INSERT, UPDATE ON balances FROM "+role)
+	app.Append(deposits(3)...)
+	awaitStall(t, other, "balances", "permission denied")
+	exec(t, operator, "GRANT INSERT, UPDATE ON balances TO "+role)
+	awaitLive(t, other, "balances")
+	testapp.Want(app, "a", balance{"a", 4})
+}
+
 // The trigger's error has no code that tells whose fault it is.
 func TestAnUnknownErrorIsAnEventsOnlyIfOtherRowsAreAccepted(t *testing.T) {
 	each(t, func(t *testing.T, d dbtest.Database) {
@@ -210,22 +236,18 @@ func TestReadOnlySessionsAreShownAndDropped(t *testing.T) {
 	t.Parallel()
 	server := dbtest.Postgres(t)
 	operator := server.Open(t)
-	var schema string
-	testapp.Must(t, operator.Raw("SELECT current_schema()").Scan(&schema).Error)
-	// A role of its own keeps the setting from other tests.
-	exec(t, operator, "CREATE ROLE "+schema+" LOGIN SUPERUSER PASSWORD 'secret'")
-	t.Cleanup(func() { exec(t, operator, "DROP OWNED BY "+schema+" CASCADE", "DROP ROLE "+schema) })
-	app := testapp.Start(t, server.With("user", schema).With("password", "secret").Open(t), impatient, balances())
+	role, d := newRole(t, server, operator) // which keeps the setting from other tests
+	app := testapp.Start(t, d.Open(t), impatient, balances())
 	writer := testapp.New(t, operator, defaults, balances())
 
-	exec(t, operator, "ALTER ROLE "+schema+" SET default_transaction_read_only = on",
-		"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE usename = '"+schema+"'")
+	exec(t, operator, "ALTER ROLE "+role+" SET default_transaction_read_only = on",
+		"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE usename = '"+role+"'")
 	writer.Append(deposits(1)...)
 	testapp.Until(t, "the cause is shown", func() bool {
 		statuses, err := app.Status(testapp.Context(t))
 		return err == nil && statuses[0].State == "stalled" && strings.Contains(statuses[0].Error, "read-only")
 	})
-	exec(t, operator, "ALTER ROLE "+schema+" RESET default_transaction_read_only")
+	exec(t, operator, "ALTER ROLE "+role+" RESET default_transaction_read_only")
 	awaitLive(t, app, "balances")
 	testapp.Want(app, "a", balance{"a", 1})
 }
