@@ -51,11 +51,13 @@ func ExampleEngine_Rebuild() {
 
 	found, err := engine.Verify(ctx, "balances")
 	check(err)
-	fmt.Printf("%+v\n", found.Differences)
+	for _, d := range found.Differences {
+		fmt.Printf("%s is %+v, but should be %+v\n", d.Key, d.Live, d.Replayed)
+	}
 
 	check(engine.Rebuild(ctx, "balances"))
 	fmt.Println(gormproj.NewRepository[Balance](engine).Get(ctx, "a-1"))
 	// Output:
-	// [{Key:a-1 Live:{ID:a-1 Total:7} Replayed:{ID:a-1 Total:500}}]
+	// a-1 is {ID:a-1 Total:7}, but should be {ID:a-1 Total:500}
 	// {a-1 500} <nil>
 }

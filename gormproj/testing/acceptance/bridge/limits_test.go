@@ -72,10 +72,11 @@ func TestADeleteMarkerIsNoEvent(t *testing.T) {
 }
 
 // expireIntoMarker waits until a marker has taken the place of the stream's messages, and lets later ones stay.
+// MaxAge ends the marker too, so on a very slow machine it may be gone by then.
 func (w world) expireIntoMarker() {
 	w.Helper()
 	end := w.state().LastSeq
-	w.reconfigure(func(c *jetstream.StreamConfig) { c.MaxAge, c.Duplicates = 100*time.Millisecond, 100*time.Millisecond })
+	w.reconfigure(func(c *jetstream.StreamConfig) { c.MaxAge, c.Duplicates = time.Second, time.Second })
 	testapp.Until(w, "there is a marker", func() bool { return w.state().LastSeq > end })
 	w.reconfigure(func(*jetstream.StreamConfig) {})
 }
@@ -84,8 +85,8 @@ func TestADeleteMarkerDoesNotHideEventsThatExpiredUnread(t *testing.T) {
 	eachDatabase(t, func(w world) {
 		w = w.withMarkers(time.Hour)
 		w.source().Deliver(deposits(0, 3)...)
-		last := w.state().LastSeq
 		w.expireIntoMarker()
+		last := w.state().FirstSeq - 1
 		w.halted(w.reader(), "in", fmt.Sprint("messages 1 to ", last), "expired or were deleted unread")
 	})
 }
