@@ -13,6 +13,8 @@ MODULE := github.com/projections/projections
 .PHONY: apidiff bench test test-setups chaos model demo fuzz lint
 
 # Tests on SQLite and PostgreSQL: the one in GORMPROJ_TEST_DSN, or a throwaway.
+# Without atexit_sleep_ms, each test binary and each of its child processes would wait a second before it exits.
+test: export GORACE ?= atexit_sleep_ms=0
 test:
 	.ci/with-postgres go -C $(TESTING) test -race $(TESTFLAGS) $(MODULE)/...
 

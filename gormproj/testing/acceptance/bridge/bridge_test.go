@@ -184,8 +184,10 @@ func TestLargeEventsPassThroughPoolsOfOneConnection(t *testing.T) {
 			pool.SetMaxOpenConns(1)
 			return testapp.Start(w, db, config, projections...)
 		}
+		// Three fill more than a batch. Seven are more than one request to the broker brings, whatever the database.
+		count := map[string]int64{"postgres": 3, "sqlite": 7}[w.kind]
 		var events []any
-		for i := range int64(8) { // more than one request to the broker brings
+		for i := range count {
 			events = append(events, Deposited{"a", i, strings.Repeat("x", 800_000)})
 		}
 		source := start(w.relay())
