@@ -16,10 +16,14 @@ type ColumnCheck func(db *gorm.DB, table string, field *schema.Field, column gor
 
 // MigrationSteps returns what would bring the models' tables up to date. It changes nothing.
 func MigrationSteps(db *gorm.DB, upToDate ColumnCheck, models []any) (steps []func() error, err error) {
-	if slices.ContainsFunc(models, func(model any) bool { return !db.Migrator().HasTable(model) }) {
+	if !slices.ContainsFunc(models, db.Migrator().HasTable) {
 		return []func() error{func() error { return db.AutoMigrate(models...) }}, nil
 	}
 	for _, model := range models {
+		if !db.Migrator().HasTable(model) { // AutoMigrate would also alter the tables that it refers to
+			steps = append(steps, func() error { return db.Migrator().CreateTable(model) })
+			continue
+		}
 		statement := &gorm.Statement{DB: db}
 		if err := statement.Parse(model); err != nil {
 			return nil, err

@@ -65,7 +65,19 @@ func (f *Field) bind(coercer dialect.Coercer, columns map[string]dialect.Column)
 	if f.dateOnly { // a date is the same in every zone
 		described.Zone = nil
 	}
-	return &column{Column: described, coercer: coercer, alters: !f.canonical && !coercer.Preserves(described, f.sample)}
+	preserves := coercer.Preserves(described, f.sample) || f.canonical && f.readsBackZero(coercer, described)
+	return &column{Column: described, coercer: coercer, alters: !preserves}
+}
+
+// readsBackZero reports whether the field can read its zero value from the column. A UUID cannot if the column pads it.
+func (f *Field) readsBackZero(coercer dialect.Coercer, described dialect.Column) bool {
+	v := reflect.New(f.base).Elem()
+	written, err := f.ownValue(v)
+	if err != nil {
+		return false
+	}
+	stored, err := coercer.Coerce(described, written)
+	return err == nil && (stored == nil || f.assign(v, stored) == nil)
 }
 
 // Most events leave most fields unchanged, so a small cache of the Evaluator's results saves many queries.

@@ -52,8 +52,8 @@ type Field struct {
 	// type.
 	stable bool
 	sample any
-	// canonical is set if the field survives a round trip through every column that accepts it, as a UUID
-	// does.
+	// canonical is set if the field survives a round trip through every column that it can be read from,
+	// as a UUID does.
 	canonical bool
 	// dateOnly is set if the type is a date: its Value drops the time of day.
 	dateOnly bool

@@ -147,3 +147,37 @@ func TestAChangeThatAViewForbidsFailsStartupAndSaysWhy(t *testing.T) {
 	testapp.Mentions(t, app.Start(testapp.Context(t)), "table accounts", "view")
 	exec(t, db, "SELECT rate + 1 FROM rates")
 }
+
+func TestANewChildLeavesItsParentsTableAlone(t *testing.T) {
+	t.Parallel()
+	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+		type account struct {
+			ID   string
+			Rate float64 `gorm:"default:0.0"`
+			Code string  `gorm:"type:char(3)"`
+		}
+		db := d.Open(t)
+		testapp.Start(t, db, gormproj.Config{}, idle[account]()).MustStop()
+
+		type line struct {
+			AccountID string `gorm:"primaryKey"`
+			Product   string `gorm:"index"`
+		}
+		{
+			type account struct {
+				ID    string
+				Rate  float64 `gorm:"default:0.0"`
+				Code  string  `gorm:"type:char(3)"`
+				Lines []line
+			}
+			log := &ddlLog{Interface: logger.Discard}
+			testapp.Start(t, d.Open(t, &gorm.Config{Logger: log}), gormproj.Config{}, idle[account]()).MustStop()
+			if len(log.statements) != 2 {
+				t.Errorf("want only the child's table and its index, got %q", log.statements)
+			}
+		}
+		if db.Exec("INSERT INTO lines VALUES ('nobody', '')").Error == nil {
+			t.Error("the child has no foreign key")
+		}
+	})
+}

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/shopspring/decimal"
 	"gorm.io/datatypes"
 	"gorm.io/gorm"
@@ -213,4 +214,19 @@ func TestAValueThatDoesNotFitFailsItsOwnEvent(t *testing.T) {
 	wantFailure(t, app, "c", "field Address", "inet")
 	wantFailure(t, app, "d", "field Clock", "changes each time")
 	wantVerified(t, app)
+}
+
+func TestAUUIDThatItsColumnWouldPadIsRefused(t *testing.T) {
+	type device struct {
+		ID     string
+		Fitted uuid.UUID  `gorm:"type:char(36)"`
+		Padded *uuid.UUID `gorm:"type:char(40)"`
+	}
+	t.Parallel()
+	id := uuid.MustParse(upperUUID)
+	app := testapp.Start(t, dbtest.Postgres(t).Open(t), gormproj.Config{Attempts: 1}, gormproj.Entity[device](name, gormproj.OnError(gormproj.Skip),
+		edits(func(d *device) { d.Fitted = id }, func(d *device) { d.Padded = &id })))
+	app.Deliver(step{"a", 0}, step{"a", 1})
+	wantFailure(t, app, "a", "field Padded", "read back")
+	testapp.Want(app, "a", device{ID: "a", Fitted: id})
 }
