@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 	"go.uber.org/fx"
 	"go.uber.org/fx/fxtest"
@@ -177,6 +178,7 @@ func TestABacklogOfSeveralBatches(t *testing.T) {
 
 func TestLargeEventsPassThroughPoolsOfOneConnection(t *testing.T) {
 	eachDatabase(t, func(w world) {
+		w, _ = w.withBroker(server.Options{}) // on a busy machine, replicating them outlasts the relay's requests
 		start := func(projections ...gormproj.Projection) *testapp.App {
 			db := w.database().Open(w)
 			pool, err := db.DB()
@@ -184,11 +186,10 @@ func TestLargeEventsPassThroughPoolsOfOneConnection(t *testing.T) {
 			pool.SetMaxOpenConns(1)
 			return testapp.Start(w, db, config, projections...)
 		}
-		// Three fill more than a batch. Seven are more than one request to the broker brings, whatever the database.
-		count := map[string]int64{"postgres": 3, "sqlite": 7}[w.kind]
+		// Each needs a message of its own, and together they are more than one request to the broker brings.
 		var events []any
-		for i := range count {
-			events = append(events, Deposited{"a", i, strings.Repeat("x", 800_000)})
+		for i := range int64(27) {
+			events = append(events, Deposited{"a", i, strings.Repeat("x", 200_000)})
 		}
 		source := start(w.relay())
 		source.Deliver(events...)

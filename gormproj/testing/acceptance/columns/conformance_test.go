@@ -145,13 +145,17 @@ func portableSamples(zone *time.Location) map[string][]any {
 	}
 }
 
+// zoneOf returns the time zone of a subtest's database session.
+func zoneOf(t *testing.T) *time.Location {
+	if strings.HasSuffix(t.Name(), "time_zone") {
+		return saoPaulo
+	}
+	return time.UTC
+}
+
 func TestValuesAreStoredAsGORMStoresThem(t *testing.T) {
 	each(t, func(t *testing.T, db *gorm.DB) {
-		zone := time.UTC
-		if strings.Contains(t.Name(), "zone") {
-			zone = saoPaulo
-		}
-		checkConformance[portable](t, db, portableSamples(zone))
+		checkConformance[portable](t, db, portableSamples(zoneOf(t)))
 	})
 }
 
@@ -170,6 +174,8 @@ func TestPostgreSQLsOwnTypesAreStoredAsGORMStoresThem(t *testing.T) {
 		Cents    float64         `gorm:"type:cents"`
 		Day      time.Time       `gorm:"type:date"`
 		Unix     int64           `gorm:"serializer:unixtime;type:time"`
+		Zoneless time.Time       `gorm:"type:timestamp"`
+		Date     datatypes.Date
 		Ancient  time.Time
 		NaN      float64
 	}
@@ -189,6 +195,8 @@ func TestPostgreSQLsOwnTypesAreStoredAsGORMStoresThem(t *testing.T) {
 			"Cents":    {0.004, 1.239},
 			"Day":      {tenthMarch, odd},
 			"Unix":     {odd.Unix()},
+			"Zoneless": {odd.In(zoneOf(t))},
+			"Date":     {datatypes.Date(tenthMarch)},
 			"Ancient":  {time.Date(1, 1, 1, 0, 0, 0, 0, prague)},
 			"NaN":      {math.NaN()},
 		})

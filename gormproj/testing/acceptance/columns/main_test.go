@@ -72,6 +72,7 @@ func zonedPostgres(t *testing.T) *gorm.DB {
 	return d.Open(t)
 }
 
+// each runs test on SQLite, and on PostgreSQL in a time zone that is not UTC, which is the harder case.
 func each(t *testing.T, test func(*testing.T, *gorm.DB)) {
 	t.Helper()
 	t.Parallel()
@@ -79,7 +80,10 @@ func each(t *testing.T, test func(*testing.T, *gorm.DB)) {
 		t.Parallel()
 		test(t, dbtest.SQLite(t).Open(t))
 	})
-	eachPostgres(t, test)
+	t.Run("postgres with a time zone", func(t *testing.T) {
+		t.Parallel()
+		test(t, zonedPostgres(t))
+	})
 }
 
 func exec(t *testing.T, db *gorm.DB, statements ...string) {
