@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/projections/projections/gormproj/internal/broadcast"
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
-	"github.com/projections/projections/gormproj/internal/broadcast"
 )
 
 // ErrRewound means that the database restarted, failed over or was restored during some work, so what the
