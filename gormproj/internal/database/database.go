@@ -33,12 +33,15 @@ type DB struct {
 	root   *gorm.DB
 	limits poolLimits
 	writer *writeLock // nil unless the database has one writer
+	// migrating admits one migration at a time.
+	migrating *semaphore.Weighted
 }
 
 // Open wraps the app's GORM handle. takeover is how long a frozen process may keep its locks.
 func Open(root *gorm.DB, pool *hook.Pool, d dialect.Dialect, takeover time.Duration) *DB {
 	sqlDB, _ := pool.GetDBConn()
 	db := &DB{DB: sqlDB, Dialect: d, Syntax: d.Syntax(), Watchdog: d.Watchdog(takeover), root: root, limits: poolLimitsFor(sqlDB.Stats().MaxOpenConnections)}
+	db.migrating = semaphore.NewWeighted(1)
 	if db.Dialect.OneWriter() {
 		db.writer = &writeLock{queue: semaphore.NewWeighted(1), appWaits: pool.Active}
 	}
@@ -52,6 +55,16 @@ func (db *DB) Atomically(ctx context.Context, fn func(*Tx) error) error {
 	err := tx.run(fn)
 	db.dropReadOnly(ctx, err)
 	return err
+}
+
+// AutoMigrate brings the models' tables up to date. Callers take turns here, as each
+// would otherwise hold a connection while it waits for the database's schema lock.
+func (db *DB) AutoMigrate(ctx context.Context, models ...any) error {
+	if err := db.migrating.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer db.migrating.Release(1)
+	return db.Dialect.AutoMigrate(db.Gorm(ctx), models...)
 }
 
 // Snapshot runs fn on one consistent view of the database.

@@ -28,7 +28,7 @@ func (e entity) migrate(ctx context.Context) error {
 	for s := range e.shape.Family() {
 		models = append(models, s.New())
 	}
-	return e.db.Dialect.AutoMigrate(e.db.Gorm(ctx), models...)
+	return e.db.AutoMigrate(ctx, models...)
 }
 
 func (e entity) bind(ctx context.Context, q dialect.Querier) (*binding, error) {

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
 	"gorm.io/gorm"
 
 	"github.com/projections/projections/gormproj"
@@ -269,6 +270,25 @@ func TestManyProjectionsKeepToTheEnginesShareOfThePool(t *testing.T) {
 	}
 	testapp.Equal(t, heard.Load(), 300)
 	if open := pool.Stats().OpenConnections; open > 16+2 { // the app's own, and one to set up notifications
+		t.Errorf("%d connections were in use at once", open)
+	}
+}
+
+func TestManyCallsOfRebuildKeepToTheEnginesShareOfThePool(t *testing.T) {
+	t.Parallel()
+	db := dbtest.Postgres(t).Open(t)
+	pool, err := db.DB()
+	testapp.Must(t, err)
+	pool.SetMaxIdleConns(200) // so that the number open is the most that were ever in use
+	app := testapp.Start(t, db, defaults, balances())
+	app.Deliver(deposits(1)...)
+	ctx := testapp.Context(t)
+	var calls errgroup.Group
+	for range 30 {
+		calls.Go(func() error { return app.Rebuild(ctx, "balances") })
+	}
+	testapp.Must(t, calls.Wait())
+	if open := pool.Stats().OpenConnections; open > 16+3 { // the app's own, one to set up notifications, and one to migrate
 		t.Errorf("%d connections were in use at once", open)
 	}
 }
