@@ -97,15 +97,34 @@ func (h *harness) terminateBackends(ctx context.Context) error {
 }
 
 // sabotages are SQL expressions that corrupt a checkpoint's position, to show that the harness notices.
-var sabotages = map[string]string{"rewind": "position / 2", "skip": "position + 1000"}
+var sabotages = map[string]string{"rewind": "position / 2", "skip": "position + 200"}
 
+// breakCheckpoint pauses the witness until the log is ahead of it, as the engine itself notices a checkpoint past the log's end.
 func (h *harness) breakCheckpoint(ctx context.Context) error {
-	return retryUntilOK(ctx, func() error {
+	err := retryUntilOK(ctx, func() error {
+		var position int
+		err := h.observer.db.WithContext(ctx).Raw("SELECT coalesce(min(position), 0) FROM gormproj_checkpoints WHERE projection = 'witness'").Scan(&position).Error
+		if err != nil {
+			return err
+		}
+		if position <= 500 {
+			return errors.New("the witness has not come far enough to be broken")
+		}
+		return h.observer.Pause(ctx, "witness")
+	})
+	if err != nil {
+		return err
+	}
+	err = retryUntilOK(ctx, func() error {
 		result := h.observer.db.WithContext(ctx).Exec("UPDATE gormproj_checkpoints SET stamp = stamp + 1, position = " +
-			sabotages[h.sabotage] + " WHERE projection = 'witness' AND position > 500")
+			sabotages[h.sabotage] + " WHERE projection = 'witness' AND position + 200 <= (SELECT max(position) FROM gormproj_events)")
 		if result.Error == nil && result.RowsAffected == 0 {
-			return errors.New("no checkpoint has come far enough to be broken")
+			return errors.New("the log is not far enough ahead of any checkpoint")
 		}
 		return result.Error
 	})
+	if err != nil {
+		return err
+	}
+	return h.observer.Resume(ctx, "witness")
 }

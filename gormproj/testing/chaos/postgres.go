@@ -61,7 +61,8 @@ func (c *cluster) start(ctx context.Context) error {
 	if err := c.writeFile("password", c.password); err != nil {
 		return err
 	}
-	err = c.runTool(ctx, "initdb", "-D", c.data, "-U", "postgres", "--auth=scram-sha-256", "--pwfile=password", "-E", "UTF8", "--locale=C", "--no-sync")
+	// The password is random, so MD5 will do. With SCRAM, reconnecting after faults would take most of the CPU time.
+	err = c.runTool(ctx, "initdb", "-D", c.data, "-U", "postgres", "--auth=md5", "--pwfile=password", "-E", "UTF8", "--locale=C", "--no-sync")
 	if err != nil {
 		return err
 	}
@@ -156,7 +157,7 @@ postgres = host=127.0.0.1 port=%d
 listen_addr = 127.0.0.1
 listen_port = %d
 unix_socket_dir =
-auth_type = scram-sha-256
+auth_type = md5
 auth_file = users
 pool_mode = transaction
 default_pool_size = 20

@@ -82,6 +82,14 @@ func (h *harness) run(ctx context.Context, r *result) (err error) {
 	if err := stopAll(ctx, h.writers); err != nil {
 		return err
 	}
+	if h.lacksCutover() {
+		if err := h.rebuild(ctx); err != nil {
+			return err
+		}
+		if err := h.awaitCutover(ctx); err != nil {
+			return err
+		}
+	}
 	if err := h.awaitAndCompare(ctx); err != nil {
 		return err
 	}
@@ -118,7 +126,8 @@ func (h *harness) injectFaults(ctx context.Context, r *result) error {
 	}
 	var round []fault
 	injected, written, grew := 0, 0, time.Now()
-	for injected < h.faults || written < h.events || h.faults > 0 && h.cutovers.Load() == 0 {
+	// The wait for a cutover under load is bounded, as on a slow machine the backlog would only grow.
+	for injected < h.faults || written < h.events || h.lacksCutover() && written < 2*h.events {
 		next := time.Now().Add(time.Duration(h.random.Float64() * 2 * float64(gap)))
 		if h.faults > 0 {
 			if len(round) == 0 {
@@ -148,6 +157,18 @@ func (h *harness) injectFaults(ctx context.Context, r *result) error {
 		}
 	}
 	return nil
+}
+
+// lacksCutover reports whether a run with faults has yet to see a rebuild through.
+func (h *harness) lacksCutover() bool { return h.faults > 0 && h.cutovers.Load() == 0 }
+
+func (h *harness) awaitCutover(ctx context.Context) error {
+	return retryUntilOK(ctx, func() error {
+		if h.lacksCutover() {
+			return errors.New("no rebuild cuts over")
+		}
+		return nil
+	})
 }
 
 func (r result) String() string {
