@@ -128,6 +128,12 @@ func Import(tx *gorm.DB, records ...Record) error {
 	return failed("import", engine.Write(tx, eventlog.Imported, converted))
 }
 
+// recordOf describes an entry of the log. value points to its event.
+func recordOf(e *eventlog.Event, value any) (Record, error) {
+	metadata, err := event.DecodeMetadata(e.Metadata)
+	return Record{ID: e.ID, Time: time.UnixMicro(e.Micros).UTC(), Event: pointee(value), Metadata: metadata}, err
+}
+
 func (r Record) internal() engine.Record {
 	return engine.Record{ID: r.ID, Time: r.Time, Event: r.Event, Metadata: r.Metadata}
 }

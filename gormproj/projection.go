@@ -8,6 +8,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/keys"
@@ -106,6 +107,22 @@ func KeyFunc[E, K any](fn func(E) K) Option {
 		call = func(event any) any { return fn(listener.As[E](event)) }
 	}
 	return withKey(keys.Func(reflect.TypeFor[E](), reflect.TypeFor[K](), call, site()))
+}
+
+// KeyWith is [KeyFunc] for a key that depends on the event's id, time or metadata, such as its day.
+// Down a chain, those are of the event in the log that changed the upstream's model.
+func KeyWith[E, K any](fn func(E, Record) K) Option {
+	var call func(value, entry any) (any, error)
+	if fn != nil {
+		call = func(value, entry any) (any, error) {
+			record, err := recordOf(entry.(*eventlog.Event), value)
+			if err != nil {
+				return nil, err
+			}
+			return fn(listener.As[E](value), record), nil
+		}
+	}
+	return withKey(keys.FuncWith(reflect.TypeFor[E](), reflect.TypeFor[K](), call, site()))
 }
 
 func withKey(key keys.Declaration) Option {

@@ -18,6 +18,7 @@ type Declaration struct {
 
 	result reflect.Type // of a Func
 	fn     func(event any) any
+	fnWith func(event, with any) (any, error) // in place of fn, for a FuncWith
 }
 
 // Expression declares a key as an expr-lang expression rooted at the event,
@@ -34,6 +35,13 @@ func Func(event, result reflect.Type, fn func(event any) any, site string) Decla
 		result = anyType
 	}
 	return Declaration{event: pointee(event), site: site, result: result, fn: fn}
+}
+
+// FuncWith is [Func] for a function that takes a second value beside the event. Resolve it with [ResolveWith].
+func FuncWith(event, result reflect.Type, fn func(event, with any) (any, error), site string) Declaration {
+	d := Func(event, result, nil, site)
+	d.fnWith = fn
+	return d
 }
 
 // Event returns the type that d was declared for, without its pointer.
@@ -64,7 +72,7 @@ func (d Declaration) check() (err error) {
 		err = errors.New("an event must be a struct or an interface")
 	case d.result == nil:
 		_, err = parse(d.source)
-	case d.fn == nil:
+	case d.fn == nil && d.fnWith == nil:
 		err = errors.New("the function is nil")
 	default:
 		_, err = (*Space)(nil).collector(d.result, 0)
@@ -75,6 +83,8 @@ func (d Declaration) check() (err error) {
 func (d Declaration) name() string {
 	const quoted = 80
 	switch {
+	case d.fnWith != nil:
+		return "KeyWith at " + d.site
 	case d.result != nil:
 		return "KeyFunc at " + d.site
 	case len(d.source) > quoted:
@@ -94,6 +104,9 @@ func (d Declaration) collector(event reflect.Type, target *Space) (collector, er
 	collect, err := target.collector(d.result, 0)
 	if err != nil {
 		return nil, target.explainMismatch(err, "return that type")
+	}
+	if d.fnWith != nil {
+		return d.collectorWith(collect), nil
 	}
 	return func(v reflect.Value, into []string) ([]string, error) {
 		return collect(reflect.ValueOf(d.fn(v.Interface())), into)

@@ -38,6 +38,10 @@ func New(w *worker.Worker) *Applier {
 		isolator: failure.Isolator{Attempts: env.Attempts, Backoff: env.Backoff},
 	}
 	w.Monitor.RunningListener = a.Pipeline.runningListener
+	a.Pipeline.OnProgress = func() {
+		w.Monitor.Clear()
+		w.Monitor.Busy()
+	}
 	return a
 }
 
@@ -110,7 +114,7 @@ func (a *Applier) prepareRuns(t *transaction) (err error) {
 		}
 	}
 	if c.Position == 0 && a.unsaved == nil && len(pipeline.scope.Floors) == 0 {
-		pipeline.assumeEmptyStores()
+		pipeline.emptyCaches(true)
 	}
 	pipeline.Verdicts.Forget()
 	replaying := a.Lane != state.Live || c.Position < pipeline.scope.Replayed.End()

@@ -9,6 +9,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/listener"
+	"github.com/projections/projections/gormproj/internal/plan"
 )
 
 // call is one message's stay in the app's code.
@@ -104,7 +105,7 @@ func (p *Pipeline) blameLatest(err error) error {
 }
 
 func (p *Pipeline) traces(m *fold.Message) bool {
-	return p.tracer != nil && m.Mode == listener.Live && m.HasWork()
+	return p.tracer != nil && m.Mode == listener.Live && m.HasWork() && m.Route.Role != plan.Refill
 }
 
 // runningListener returns the place of the listener that is running, or "". Any goroutine may call it.

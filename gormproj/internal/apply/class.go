@@ -55,9 +55,14 @@ func reachOfEvents(stages []*stage) map[*event.Type]*reach {
 func (r *reach) followStates(stages []*stage) {
 	r.all = slices.Clone(r.direct)
 	for _, s := range stages {
-		for upstream, route := range s.Plan.States {
-			if slices.ContainsFunc(r.all, func(to stageRoute) bool { return to.stage.Plan == upstream && to.route.Folds }) {
-				r.all = append(r.all, stageRoute{s, route})
+		for _, upstream := range stages {
+			if !slices.ContainsFunc(r.all, func(to stageRoute) bool { return to.stage == upstream && to.route.Folds }) {
+				continue
+			}
+			for _, role := range []plan.Role{"", plan.Add, plan.Refill} {
+				if route := s.Plan.StateRoute(upstream.Plan, role); route != nil {
+					r.all = append(r.all, stageRoute{s, route})
+				}
 			}
 		}
 	}

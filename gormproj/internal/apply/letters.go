@@ -9,6 +9,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/fold"
+	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 )
@@ -80,7 +81,10 @@ func (p *Pipeline) Redo(session Session, l state.Letter, e *eventlog.Event) erro
 		if err := p.queueLetter(s, m, l); err != nil {
 			return err
 		}
-		return p.foldStages()
+		if err := p.foldStages(); err != nil {
+			return err
+		}
+		return p.refreshStaleLookups(s, l)
 	})
 }
 
@@ -104,20 +108,35 @@ func (p *Pipeline) messageOf(l state.Letter, e *eventlog.Event) (*stage, fold.Me
 	case s != nil && l.Source == "":
 		m.Route = s.Plan.Events[e.Type]
 	case s != nil && source != nil:
-		if l.Input == nil {
-			return nil, m, errors.New("the upstream's state in this dead letter was redacted: rebuild the projection, or discard the letter")
-		}
-		value, err := source.Plan.Shape.Decode(l.Input)
-		if err != nil {
-			return nil, m, err
-		}
-		m.Value, m.Route = value, s.Plan.States[source.Plan]
+		m.Value, m.Route = nil, s.Plan.StateRoute(source.Plan, plan.Role(l.Role))
 		m.Origin = &fold.Origin{Source: source.Plan, Path: l.Path, Deleted: l.Deleted}
 	}
 	if m.Route == nil {
 		return nil, m, fmt.Errorf("this process has no listener for event %s in %q: retry from one that has, or discard the letter", e.Name, l.Stage)
 	}
-	return s, m, nil
+	err := p.restoreInput(&m, l)
+	return s, m, err
+}
+
+// restoreInput gives a letter's message the upstreams' models that the letter kept.
+func (p *Pipeline) restoreInput(m *fold.Message, l state.Letter) error {
+	input, err := failure.DecodeInput(l.Input)
+	if err != nil {
+		return err
+	}
+	if m.Origin != nil && m.Route.Role != plan.Refill {
+		if input.State == nil {
+			return errors.New("the upstream's state in this dead letter was redacted: rebuild the projection, or discard the letter")
+		}
+		if err := p.bind(p.stageOf(m.Origin.Source)); err != nil {
+			return err
+		}
+		m.Value, err = m.Origin.Source.Shape.Decode(input.State)
+	}
+	if err != nil || !m.Route.LooksUp || m.Event.Err != nil {
+		return err
+	}
+	return p.restoreLookups(m, input.LookedUp)
 }
 
 func (p *Pipeline) stageNamed(name string) *stage {

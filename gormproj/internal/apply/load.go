@@ -37,7 +37,7 @@ func (p *Pipeline) load(s *stage, messages []fold.Message) error {
 			}
 		}
 	}
-	err := p.fetch(s, missing)
+	err := p.fetch(&s.cache, missing)
 	switch {
 	case !p.projection.Env.DB.Refused(err):
 		return err
@@ -50,18 +50,35 @@ func (p *Pipeline) load(s *stage, messages []fold.Message) error {
 // addModel caches a target that is new to the stage. It fetches the model too, if that must be done key by key.
 func (p *Pipeline) addModel(s *stage, m *fold.Message, index int) error {
 	target := &m.Targets[index]
-	if err := fold.Protect(func() error { return s.Plan.Shape.CheckKey(target.Key, s.Evaluate) }); err != nil {
+	if err := s.checkKey(target.Key); err != nil {
 		return p.blame(fold.Work{Plan: s.Plan, Message: *m, Target: index}, err)
 	}
 	target.Model = s.Models.Add(target.Key)
 	if s.complete || !p.keyByKey(s) {
 		return nil
 	}
-	err := p.fetch(s, []string{target.Key})
+	err := p.fetch(&s.cache, []string{target.Key})
 	if p.projection.Env.DB.Refused(err) {
 		return p.blame(fold.Work{Plan: s.Plan, Message: *m, Target: index}, err)
 	}
 	return err
+}
+
+// checkKey refuses a key that the models' key column would alter.
+func (s *stage) checkKey(key string) error {
+	return fold.Protect(func() error { return s.Plan.Shape.CheckKey(key, s.Evaluate) })
+}
+
+// loadOne returns a model that is only read, or that the kernel does not fold.
+func (p *Pipeline) loadOne(c *cache, key string) (*fold.Model, error) {
+	if model := c.models.Get(key); model != nil {
+		return model, nil
+	}
+	model := c.models.Add(key)
+	if c.complete {
+		return model, nil
+	}
+	return model, p.fetch(c, []string{key})
 }
 
 // keyByKey reports whether to go to the store one key at a time. Under
@@ -69,24 +86,31 @@ func (p *Pipeline) addModel(s *stage, m *fold.Message, index int) error {
 func (p *Pipeline) keyByKey(s *stage) bool { return p.Isolated && s.Plan.Policy != plan.Halt }
 
 // fetch fills the keys' cached models from the store, which refuses a key that its column cannot hold.
-func (p *Pipeline) fetch(s *stage, modelKeys []string) error {
+func (p *Pipeline) fetch(c *cache, modelKeys []string) error {
 	if len(modelKeys) == 0 {
 		return nil
 	}
-	rows, err := s.store.Load(p.session.Ctx, p.session.Tx, modelKeys)
+	rows, err := c.store.Load(p.session.Ctx, p.session.Tx, modelKeys)
 	for _, row := range rows {
-		model := s.Models.Get(row.Key)
+		model := c.models.Get(row.Key)
 		if model == nil || model.Stored {
 			return store.KeyMismatch(row.Key)
 		}
-		s.Plan.Shape.ForgetComputed(row.Model)
-		s.Models.SetLoaded(model, row.Model)
+		c.shape.ForgetComputed(row.Model)
+		c.models.SetLoaded(model, row.Model)
+	}
+	if err == nil {
+		err = p.scanIfWorthwhile(c)
 	}
 	return failure.OfStore(p.session.Ctx, p.projection.Env.DB, err)
 }
 
 // bind tells the stage how the database stores values, and lets it ask within this transaction.
 func (p *Pipeline) bind(s *stage) error {
+	if s.bound {
+		return nil
+	}
+	s.bound = true
 	ctx, tx := p.session.Ctx, p.session.Tx
 	evaluate := store.Evaluator(ctx, tx)
 	s.Evaluate = func(column dialect.Column, value any) (driver.Value, error) {

@@ -10,9 +10,10 @@ import (
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/fold"
+	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/relation"
 	"github.com/projections/projections/gormproj/internal/state"
-	"github.com/projections/projections/gormproj/internal/store"
 )
 
 // Session is the transaction in which a Pipeline works.
@@ -33,6 +34,8 @@ type Pipeline struct {
 	Isolated bool
 	// Touched, if set, gathers the keys of the projection's own models as they are saved.
 	Touched map[string]bool
+	// OnProgress is called now and then within an event that changes very many models.
+	OnProgress func()
 
 	projection *projection.Projection
 	lane       state.Lane
@@ -40,12 +43,19 @@ type Pipeline struct {
 	stages     []*stage
 	own        *stage
 	reach      map[*event.Type]*reach
+	// relational is set if the chain has a join, a lookup or a group.
+	relational bool
+	caches     []*cache
+	indexes    []*relation.Index
+	// charged is the size of those that the engine's total includes.
+	charged int
 
 	session Session
 	call    call
 	tracer  projection.Tracer
 	letters []state.Letter // to be recorded
 	applied int
+	folded  int // the messages of this batch
 	// lentTx is set if a listener has had the transaction since the last Save.
 	lentTx bool
 	// latest is the projection's own latest work, if it may yet be blamed for a refused transaction.
@@ -60,25 +70,33 @@ type Pipeline struct {
 // stage is one projection of the chain.
 type stage struct {
 	fold.Folder
-	store store.Store // nil if it has no models
+	cache // whose store is nil if it has no models
 	inbox []fold.Message
-	// complete is set while the store holds no model that Models lacks.
-	complete bool
-	// charged is the size of Models that the engine's total includes.
-	charged int
+	bound bool // to this batch's transaction
+
+	// joins are its own, and joinedBy those of the stages downstream that read its models.
+	joins, joinedBy []*joinState
+	// members is nil unless it counts the members of its groups.
+	members *cache
 }
 
 // NewPipeline returns a Pipeline with an empty cache, and no Scope yet.
 func NewPipeline(of *projection.Projection, lane state.Lane) *Pipeline {
 	p := &Pipeline{projection: of, lane: lane, Verdicts: failure.Verdicts{Own: of.Plan, MaxParked: of.Env.MaxParked}}
+	p.relational, p.OnProgress = of.Plan.Relational(), func() {}
 	for i, stagePlan := range of.Plan.Chain {
-		s := &stage{store: of.Stores(lane)[i]}
+		s := &stage{}
+		s.cache = cache{models: &s.Models, shape: stagePlan.Shape, store: of.Stores(lane)[i]}
+		if s.store != nil {
+			p.caches = append(p.caches, &s.cache)
+		}
 		own := stagePlan == of.Plan
 		s.Plan, s.Host = stagePlan, host{pipeline: p, hooksWrite: own && lane == state.Live}
 		if !own {
 			s.ModelsOnly = true
 			s.Publish = func(published fold.State) { p.published = append(p.published, published) }
 		}
+		p.addRelations(s)
 		p.stages, p.own = append(p.stages, s), s
 	}
 	p.reach = reachOfEvents(p.stages)
@@ -95,48 +113,110 @@ func (p *Pipeline) SetScope(scope Scope) {
 // least one, but fewer than all if they fan out widely. An event that is not pure must come alone, and be saved at once.
 func (p *Pipeline) Fold(session Session, events []*eventlog.Event) (taken int, err error) {
 	p.beginBatch(session)
-	room := p.targetsPerBatch()
-	err = p.guard(func() error {
-		for taken < len(events) && (taken == 0 || len(p.targets) < room) {
-			taken++
-			if err := p.routeEvent(events[taken-1]); err != nil {
-				return err
-			}
-		}
-		return p.foldStages()
-	})
+	foldBatch := p.foldStageByStage
+	if p.relational {
+		foldBatch = p.foldEventByEvent
+	}
+	err = p.guard(func() error { return foldBatch(events, &taken) })
 	return taken, err
 }
 
 func (p *Pipeline) beginBatch(session Session) {
-	p.session, p.tracer = session, p.projection.Env.Tracer()
+	p.session, p.tracer, p.folded = session, p.projection.Env.Tracer(), 0
 	p.targets, p.published = p.targets[:0], p.published[:0]
 	for _, s := range p.stages {
-		clear(s.inbox)
-		s.inbox, s.KeepCauses = s.inbox[:0], p.Isolated
+		s.KeepCauses, s.bound = p.Isolated, false
 	}
 }
 
-// foldStages folds the stages one after another, each over all its messages.
+// foldStageByStage takes all the events through one stage before the next, so that each loads its models at once.
+func (p *Pipeline) foldStageByStage(events []*eventlog.Event, taken *int) error {
+	for room := p.targetsPerBatch(); *taken < len(events) && (*taken == 0 || len(p.targets) < room); {
+		*taken++
+		if err := p.routeEvent(events[*taken-1]); err != nil {
+			return err
+		}
+	}
+	return p.foldStages()
+}
+
+// foldEventByEvent takes each event through every stage before the next, so that no join or lookup sees its upstream's future.
+func (p *Pipeline) foldEventByEvent(events []*eventlog.Event, taken *int) error {
+	*taken = len(events) // any of which may be to blame if the prefetch fails
+	covered, err := p.prefetch(events)
+	if err != nil {
+		return err
+	}
+	for *taken = 0; *taken < covered && p.folded < 4*batchTargets; {
+		*taken++
+		p.targets = p.targets[:0]
+		if err := p.routeEvent(events[*taken-1]); err != nil {
+			return err
+		}
+		if err := p.foldStages(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// foldStages folds what is queued at each stage, upstreams first.
 func (p *Pipeline) foldStages() error {
 	for _, s := range p.stages {
-		if len(s.Plan.States) > 0 { // the upstreams' states were queued after the log's events
-			slices.SortStableFunc(s.inbox, func(a, b fold.Message) int { return cmp.Compare(a.Event.Position, b.Event.Position) })
-		}
-		if err := p.withhold(s, s.inbox); err != nil {
+		if err := p.foldInbox(s); err != nil {
 			return err
 		}
-		if err := p.load(s, s.inbox); err != nil {
-			return err
-		}
-		for i := range s.inbox {
-			if err := p.foldMessage(s, &s.inbox[i]); err != nil {
+		if s.Holding() {
+			if err := p.endEvent(s); err != nil {
 				return err
 			}
 		}
-		s.Idle()
+		if err := p.refill(s); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+func (p *Pipeline) foldInbox(s *stage) error {
+	if len(s.inbox) == 0 {
+		return nil
+	}
+	if len(s.Plan.States) > 0 { // the upstreams' states were queued after the log's events
+		slices.SortStableFunc(s.inbox, func(a, b fold.Message) int { return cmp.Compare(a.Event.Position, b.Event.Position) })
+	}
+	if err := p.lookUp(s.inbox); err != nil {
+		return err
+	}
+	if err := p.withhold(s, s.inbox); err != nil {
+		return err
+	}
+	if err := p.load(s, s.inbox); err != nil {
+		return err
+	}
+	for i := range s.inbox {
+		if err := p.foldMessage(s, &s.inbox[i]); err != nil {
+			return err
+		}
+	}
+	p.folded += len(s.inbox)
+	clear(s.inbox)
+	s.inbox = s.inbox[:0]
+	s.Idle()
+	return nil
+}
+
+// endEvent finishes the models that a stage with joins or groups has held open.
+func (p *Pipeline) endEvent(s *stage) error {
+	p.call = call{ctx: p.session.ListenerCtx}
+	if err := p.endCall(s.EndEvent()); err != nil {
+		return err
+	}
+	return p.routePublished()
+}
+
+func (p *Pipeline) stageOf(stagePlan *plan.Plan) *stage {
+	return p.stages[slices.Index(p.projection.Plan.Chain, stagePlan)]
 }
 
 // withhold takes the work of dead letters out of the messages.
@@ -158,7 +238,7 @@ func (p *Pipeline) foldMessage(s *stage, m *fold.Message) error {
 	if s != p.own {
 		return p.routePublished()
 	}
-	if m.Lead {
+	if m.Lead && m.Route.Role != plan.Retract { // which is half of a change
 		p.applied++
 	}
 	if (p.Isolated || p.lentTx) && m.HasWork() {
@@ -180,6 +260,10 @@ func (p *Pipeline) Reset() {
 	p.keys, p.targets, p.published = nil, nil, nil
 	for _, s := range p.stages {
 		s.inbox = nil
-		p.evict(s)
+		s.Abandon()
+		for _, join := range s.joins {
+			join.changed = nil
+		}
 	}
+	p.emptyCaches(false)
 }

@@ -3,6 +3,7 @@ package apply
 import (
 	"slices"
 
+	"github.com/projections/projections/gormproj/internal/deep"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/plan"
@@ -21,19 +22,45 @@ func (p *Pipeline) routeEvent(e *eventlog.Event) error {
 // routePublished queues the states that have just been published at the stages downstream.
 func (p *Pipeline) routePublished() error {
 	for _, published := range p.published {
-		origin := published.Origin
 		for _, next := range p.stages {
-			route := next.Plan.States[origin.Source]
-			if route == nil || next != p.own && !route.Folds {
-				continue
-			}
-			m := fold.Message{Event: published.Event, Route: route, Value: published.Value, Origin: &origin, Mode: published.Mode}
-			if err := p.route(next, m); err != nil {
+			if err := p.routeState(next, published); err != nil {
 				return err
 			}
 		}
 	}
 	p.published = p.published[:0]
+	return nil
+}
+
+// routeState queues a state for whatever the stage has for it: joins, groups and listeners.
+func (p *Pipeline) routeState(s *stage, published fold.State) error {
+	for _, join := range s.joins {
+		if join.Source == published.Source {
+			join.noteChange(published)
+		}
+	}
+	send := func(route *plan.Route, value any) error {
+		origin := published.Origin
+		if route.Role != "" {
+			origin.Path += "/" + string(route.Role)
+		}
+		return p.route(s, fold.Message{Event: published.Event, Route: route, Value: value, Origin: &origin, Mode: published.Mode})
+	}
+	tally, groups := s.Plan.Tallies[published.Source]
+	regroups := groups && (published.Deleted || !deep.Equal(published.Former, published.Value))
+	if regroups && published.Former != nil {
+		if err := send(tally.Retract, published.Former); err != nil {
+			return err
+		}
+	}
+	if regroups && !published.Deleted {
+		if err := send(tally.Add, published.Value); err != nil {
+			return err
+		}
+	}
+	if route := s.Plan.States[published.Source]; route != nil && (s == p.own || route.Folds) {
+		return send(route, published.Value)
+	}
 	return nil
 }
 
@@ -56,13 +83,13 @@ func (p *Pipeline) route(s *stage, m fold.Message) error {
 // findKeys puts the message's keys in p.keys.
 func (p *Pipeline) findKeys(m *fold.Message) (err error) {
 	p.keys = p.keys[:0]
-	if m.Event.Err != nil || m.Route.Keys == nil {
+	if m.Event.Err != nil {
 		return m.Event.Err
 	}
 	if p.Isolated {
-		err = p.findKeysProtected(m.Route, m.Value)
+		err = p.findKeysProtected(m.Route, m.Value, m.Event)
 	} else {
-		p.keys, err = m.Route.Keys(m.Value, p.keys)
+		p.keys, err = m.Route.Keys(m.Value, m.Event, p.keys)
 	}
 	if !m.Route.Folds { // without a model, the first key only says where the event queues
 		p.keys, err = p.keys[:min(len(p.keys), 1)], nil
@@ -71,9 +98,9 @@ func (p *Pipeline) findKeys(m *fold.Message) (err error) {
 }
 
 // findKeysProtected lets a key function's panic be blamed on its message.
-func (p *Pipeline) findKeysProtected(route *plan.Route, value any) error {
+func (p *Pipeline) findKeysProtected(route *plan.Route, value any, e *eventlog.Event) error {
 	return fold.ProtectFromGoexit(func() (err error) {
-		p.keys, err = route.Keys(value, p.keys)
+		p.keys, err = route.Keys(value, e, p.keys)
 		return err
 	})
 }

@@ -15,8 +15,12 @@ import (
 func (p *Pipeline) Save(session Session) error {
 	p.session = session
 	return p.guard(func() error {
+		overBudget := p.overBudget()
 		for _, s := range p.stages {
-			if err := p.saveStage(s); err != nil {
+			if err := p.saveModels(s); err != nil {
+				return err
+			}
+			if err := p.saveRelations(s); err != nil {
 				return err
 			}
 		}
@@ -25,12 +29,31 @@ func (p *Pipeline) Save(session Session) error {
 		if err := p.projection.Records.Record(session.Ctx, session.Tx, p.lane, letters...); err != nil {
 			return err
 		}
-		p.evictAfterSave()
+		p.evictAfterSave(overBudget)
 		return nil
 	})
 }
 
-func (p *Pipeline) saveStage(s *stage) error {
+// saveRelations writes the stage's indexes and member counts.
+func (p *Pipeline) saveRelations(s *stage) error {
+	ctx, tx := p.session.Ctx, p.session.Tx
+	for _, join := range s.joins {
+		if err := join.index.Save(ctx, tx); err != nil {
+			return err
+		}
+	}
+	if s.members == nil {
+		return nil
+	}
+	rows, _ := rowsOf(s.members.models.Changed())
+	s.members.models.MarkSaved()
+	if len(rows) == 0 {
+		return nil
+	}
+	return s.members.store.Save(ctx, tx, rows)
+}
+
+func (p *Pipeline) saveModels(s *stage) error {
 	changed := s.Models.Changed()
 	rows, written := rowsOf(changed)
 	step := len(rows)
@@ -98,8 +121,11 @@ func (p *Pipeline) mustAskLiveStore(s *stage, cause *fold.Work) bool {
 // unsavedRows returns the number of rows that Save would write.
 func (p *Pipeline) unsavedRows() int {
 	rows := len(p.letters)
-	for _, s := range p.stages {
-		rows += s.Models.CountChanged()
+	for _, c := range p.caches {
+		rows += c.models.CountChanged()
+	}
+	for _, index := range p.indexes {
+		rows += index.UnsavedRows()
 	}
 	return rows
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/projections/projections/gormproj/internal/deadletter"
+	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/replay"
@@ -58,6 +59,9 @@ func (e *Engine) reachable(projections []*projection.Projection) []*projection.P
 
 // Rebuild rebuilds p and then its downstreams, whose copies of its models would otherwise stay as they were.
 func (e *Engine) Rebuild(ctx context.Context, p *projection.Projection, request replay.Request) error {
+	if p.Plan.HoldsModels() {
+		request.Key = nil // its index and its totals follow the upstreams' copies, which are replaced whole
+	}
 	chain := append([]*projection.Projection{p}, e.reachable(e.downstreams(p))...)
 	requests := make([]replay.Request, len(chain))
 	for i, member := range chain {
@@ -129,7 +133,9 @@ func (e *Engine) Resolve(ctx context.Context, p *projection.Projection, id strin
 	}
 	problems := []error{deadletter.Retry(ctx, p, letter)}
 	for _, downstream := range e.reachable(e.downstreams(p)) {
-		if err := deadletter.RetryCopy(ctx, downstream, letter); !errors.Is(err, projection.ErrNotFound) {
+		err := deadletter.RetryCopy(ctx, downstream, letter)
+		neverStarted := errors.Is(err, projection.ErrNotFound) && !errors.As(err, new(*failure.Failure))
+		if !neverStarted {
 			problems = append(problems, downstreamError(p, downstream, err))
 		}
 	}

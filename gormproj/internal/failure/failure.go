@@ -100,9 +100,13 @@ func newLetter(stage *plan.Plan, m *fold.Message, verdict state.Verdict) (l stat
 	if len(m.Targets) > 0 {
 		l.Key, l.Mode = m.Targets[0].Key, m.Targets[0].Mode
 	}
-	if m.Origin != nil && verdict != "" {
-		l.Path, l.Source, l.Deleted = m.Origin.Path, m.Origin.Source.Name, m.Origin.Deleted
-		l.Input, err = m.Origin.Source.Shape.Encode(m.Value)
+	if verdict == "" {
+		return l, nil
 	}
+	if m.Origin != nil {
+		l.Path, l.Source, l.Deleted, l.Role = m.Origin.Path, m.Origin.Source.Name, m.Origin.Deleted, string(m.Route.Role)
+	}
+	input, err := inputOf(m)
+	l.Input = input.Encode()
 	return l, err
 }

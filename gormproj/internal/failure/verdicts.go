@@ -41,6 +41,9 @@ func (v *Verdicts) SetParked(counts map[state.StageKey]int) {
 // Unpark lets work on the key through, for the retry of its first letter.
 func (v *Verdicts) Unpark(key state.StageKey) { delete(v.parked, key) }
 
+// IsParked reports whether the key has parked letters.
+func (v *Verdicts) IsParked(key state.StageKey) bool { return v.parked[key] > 0 }
+
 // AnyParked reports whether a key is parked.
 func (v *Verdicts) AnyParked() bool { return len(v.parked) > 0 }
 
@@ -94,7 +97,7 @@ func (v *Verdicts) Withhold(stage *plan.Plan, m *fold.Message, letters []state.L
 		if known.Verdict == state.Discarded || !withheld.HasWork() {
 			continue
 		}
-		if known.kept && m.Origin == nil { // the live letter needs nothing from the replay
+		if known.kept && m.Origin == nil && !m.Route.LooksUp { // the live letter needs nothing from the replay
 			v.park(known.Letter)
 			continue
 		}

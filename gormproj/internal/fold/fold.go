@@ -32,6 +32,8 @@ type Folder struct {
 	Plan   *plan.Plan
 	Models Models
 	Host   Host
+	// Relations is needed only if the plan HoldsModels.
+	Relations Relations
 	// Evaluate asks the database what it would store, for the few values whose fate only it knows.
 	Evaluate shape.Evaluator
 	// Publish, if set, gets each state of a model.
@@ -40,6 +42,11 @@ type Folder struct {
 	ModelsOnly bool
 	// KeepCauses makes each changed Model remember its Cause. Models with hooks always do.
 	KeepCauses bool
+	// KeepFormer gives each published State its Former. A plan with joins needs it too.
+	KeepFormer bool
+
+	// held has the event's first work on each model that waits for EndEvent.
+	held []Work
 
 	// Where Fold stands, so that an error or a panic can be blamed.
 	message *Message
@@ -92,18 +99,34 @@ func (f *Folder) LastListener() string {
 func (f *Folder) Idle() { f.running.Store(nil) }
 
 func (f *Folder) fold(m *Message) error {
-	f.call = listener.Call{Event: m.Event, Value: m.Value, Deleted: m.Origin != nil && m.Origin.Deleted, Keys: f.Plan}
-	for _, step := range m.Route.Steps {
-		if err := f.runStep(step, m); err != nil {
+	if m.Route.Role == plan.Refill {
+		return f.eachTarget(m, f.refill)
+	}
+	holds := f.Plan.HoldsModels()
+	if holds {
+		if err := f.beginHeld(m); err != nil {
 			return err
 		}
 	}
-	if !m.Route.Folds {
+	f.call = listener.Call{Event: m.Event, Value: m.Value, Deleted: m.Origin != nil && m.Origin.Deleted, Keys: f.Plan}
+	for i := range m.Route.Steps {
+		if err := f.runStep(i, m); err != nil {
+			return err
+		}
+	}
+	if holds {
+		countMember(m)
+	}
+	if holds || !m.Route.Folds {
 		return nil
 	}
+	return f.eachTarget(m, f.finish)
+}
+
+func (f *Folder) eachTarget(m *Message, fn func(Target) error) error {
 	for i, target := range m.Targets {
 		f.target, f.site = i, ""
-		if err := f.finish(target); err != nil {
+		if err := fn(target); err != nil {
 			return err
 		}
 	}
@@ -111,7 +134,8 @@ func (f *Folder) fold(m *Message) error {
 }
 
 // runStep calls one listener: for each target if it takes the model, and otherwise once.
-func (f *Folder) runStep(step plan.Step, m *Message) error {
+func (f *Folder) runStep(index int, m *Message) error {
+	step := m.Route.Steps[index]
 	if step.Model == nil {
 		if !m.Lead || !f.Runs(step.Listener, m.Mode) {
 			return nil
@@ -127,6 +151,14 @@ func (f *Folder) runStep(step plan.Step, m *Message) error {
 			continue
 		}
 		f.target = i
+		if step.Link != nil {
+			found := m.Found[index]
+			if found.Err != nil {
+				f.site = step.Label
+				return found.Err
+			}
+			f.call.View = step.Link.View(found.Model)
+		}
 		if err := f.runOnModel(step, &m.Targets[i]); err != nil {
 			return err
 		}
@@ -140,8 +172,11 @@ func (f *Folder) runOnModel(step plan.Step, target *Target) error {
 		if err := f.open(model); err != nil {
 			return err
 		}
+		if f.Plan.HoldsModels() {
+			f.held = append(f.held, f.work())
+		}
 	}
-	model.deleting = model.deleting || step.Delete
+	model.deleting = model.deleting || step.Delete || step.Cascade && f.call.Deleted
 	f.call.Model, f.call.Mode, f.call.Key = model.Value, target.Mode, &target.Key
 	if err := f.invoke(step); err != nil {
 		return err
@@ -156,6 +191,9 @@ func (f *Folder) open(model *Model) (err error) {
 		f.site = f.Plan.InitLabel
 		model.Value, err = f.Plan.NewModel(model.Key)
 		return err
+	}
+	if f.KeepFormer {
+		model.former = deep.Copy(model.Value)
 	}
 	if hooks := f.Plan.Shape.Hooks; hooks != nil {
 		return f.hook(func(tx *gorm.DB) error { return hooks.Found(tx, model.Value) })
@@ -181,14 +219,27 @@ func (f *Folder) invoke(step plan.Step) error {
 	return step.Call(&f.call)
 }
 
-// finish ends an event's work on a model. It makes the model what saving
-// and loading would make it, so that no listener can tell that it was cached.
+// finish ends an event's work on a model.
 func (f *Folder) finish(target Target) error {
-	model := target.Model
-	if !model.open { // every listener was skipped
+	if !target.Model.open { // every listener was skipped
 		return nil
 	}
-	model.open = false
+	target.Model.open = false
+	if len(f.Plan.Joins) > 0 {
+		if err := f.fill(target.Model); err != nil {
+			return err
+		}
+	}
+	return f.conclude(target)
+}
+
+// conclude deletes or keeps a changed model, and publishes it. It makes the model
+// what saving and loading would make it, so that no listener can tell that it was cached.
+func (f *Folder) conclude(target Target) error {
+	model := target.Model
+	if err := f.deleteIfGone(model); err != nil {
+		return err
+	}
 	if model.deleting && !model.existed {
 		model.Value = nil
 		return nil
@@ -200,9 +251,13 @@ func (f *Folder) finish(target Target) error {
 	if err := f.Plan.Shape.Settle(model.Value, event.Micros, f.Evaluate); err != nil {
 		return err
 	}
+	if err := f.moveReferences(model); err != nil {
+		return err
+	}
 	if f.Publish != nil {
 		f.publish(target)
 	}
+	model.former = nil
 	if model.deleting {
 		model.final, model.Value = model.Value, nil
 	}
@@ -216,5 +271,8 @@ func (f *Folder) finish(target Target) error {
 func (f *Folder) publish(target Target) {
 	path := f.message.Path() + "/" + strconv.Quote(f.Plan.Name) + ":" + strconv.Quote(target.Key)
 	origin := Origin{Source: f.Plan, Path: path, Deleted: target.Model.deleting}
-	f.Publish(State{Origin: origin, Value: deep.Copy(target.Model.Value), Event: f.message.Event, Mode: target.Mode})
+	f.Publish(State{
+		Origin: origin, Key: target.Key, Value: deep.Copy(target.Model.Value), Former: target.Model.former,
+		Event: f.message.Event, Mode: target.Mode,
+	})
 }

@@ -12,7 +12,7 @@ type Message struct {
 	// Event is the log's entry: the event itself, or the one that changed the upstream's model.
 	Event *eventlog.Event
 	Route *plan.Route
-	// Value points to the event, or to the upstream's state.
+	// Value points to the event, or to the upstream's state. It is nil for a refill.
 	Value any
 	// Origin is nil for the log's own event.
 	Origin *Origin
@@ -23,6 +23,20 @@ type Message struct {
 	Lead bool
 	// Mode is for the listeners without a model.
 	Mode listener.Mode
+	// Found must be set before Fold if the route LooksUp, with an element for each of its steps.
+	Found []Found
+}
+
+// Found is the result of a lookup.
+type Found struct {
+	// Source is nil if the reference gave no key.
+	Source *plan.Plan
+	Key    string
+	// Model is nil if there is none. Stale is set if its key is parked.
+	Model any
+	Stale bool
+	// Err, if set, is how the listener fails.
+	Err error
 }
 
 // Path tells apart the messages that one log entry causes in a chain. It is empty for the entry itself.
@@ -55,8 +69,9 @@ type Origin struct {
 // State is a model as a message left it, for the projections downstream.
 type State struct {
 	Origin
-	// Value points to a copy of the model, which nobody changes.
-	Value any
+	Key string
+	// Value points to a copy of the model, which nobody changes. Former is one from before the message, or nil.
+	Value, Former any
 	// Event is the log's entry that changed the model.
 	Event *eventlog.Event
 	Mode  listener.Mode

@@ -23,6 +23,9 @@ type Model struct {
 
 	// These describe the event that is being folded into it, or was last.
 	open, existed, deleting bool
+	newMembers              int32 // that have entered its group, less those that have left
+	former                  any   // a copy of the value that it had before, if the Folder keeps those
+	filledAt                int64 // the position at which its joins last ran
 
 	size       int // in bytes, when it was last measured
 	eventBytes int // of the events since then
@@ -39,7 +42,7 @@ func (m *Model) change() shape.Change {
 }
 
 // overheadBytes is what a Model costs beyond its key and value.
-const overheadBytes = 144
+const overheadBytes = 176
 
 // Models holds a projection's models by key, and knows which have changed. Its zero value is empty.
 type Models struct {
@@ -67,6 +70,12 @@ func (ms *Models) Add(key string) *Model {
 func (ms *Models) SetLoaded(m *Model, value any) {
 	m.Value, m.Stored = value, true
 	ms.measure(m)
+}
+
+// Set changes a model that no Folder works on. A nil value deletes it.
+func (ms *Models) Set(m *Model, value any) {
+	m.Value, m.existed = value, true
+	ms.markChanged(m, 0)
 }
 
 // Changed returns the models that have changed since MarkSaved. They

@@ -36,6 +36,8 @@ type Call struct {
 	Deleted bool // Value is the last state of an upstream model that was deleted
 	Mode    Mode
 	Model   any
+	// View points to what a Lookup has found, or is nil.
+	View any
 	// Key is the encoded key, or nil if there is none. Keys.KeyValue decodes it.
 	Key  *string
 	Keys interface{ KeyValue(key string) any }
@@ -49,7 +51,9 @@ type Listener struct {
 	Site     string
 	Order    int
 	Delete   bool
-	SkipFrom Mode // the listener is skipped in this mode and in all greater ones
+	Cascade  bool       // it deletes if its event is the last state of a deleted model
+	Lookup   *Reference // nil unless it is a Lookup
+	SkipFrom Mode       // the listener is skipped in this mode and in all greater ones
 
 	// Event is the type of the event parameter. Model is nil if it takes none.
 	Event, Model  reflect.Type
@@ -109,6 +113,9 @@ func (l Listener) Bind(model reflect.Type) (*Listener, error) {
 		return nil, fmt.Errorf("takes *%s, but an Effects projection has no model: use Listen", l.Model)
 	case l.Model != model:
 		return nil, fmt.Errorf("takes *%s, but the projection's model is %s", l.Model, model)
+	}
+	if l.Cascade && l.Model == nil {
+		return nil, errors.New("is marked Cascade, so it must take the model")
 	}
 	if l.Delete && l.Model == nil {
 		return nil, errors.New("is marked Delete, so it must take the model")

@@ -17,12 +17,14 @@ func (p *Plan) buildChain(plans []*Plan) {
 	visit = func(stage *Plan, path []string) {
 		if slices.Contains(path, stage.Name) {
 			if stage == p {
-				p.problem("at %s it is part of the cycle %s: remove a listener or a PublishState", p.Site, strings.Join(append(path, p.Name), " ← "))
+				p.problem("at %s it is part of the cycle %s: remove a listener, a Join, a Lookup, a Group or a PublishState", p.Site, strings.Join(append(path, p.Name), " ← "))
 			}
 			return
 		}
 		for _, upstream := range plans {
-			if r := stage.States[upstream]; r == nil || stage != p && !r.Folds {
+			r := stage.States[upstream]
+			hears := r != nil && (stage == p || r.Folds)
+			if !hears && !slices.Contains(stage.related, upstream) {
 				continue
 			}
 			if !slices.Contains(p.Chain, upstream) {
@@ -39,7 +41,10 @@ func (p *Plan) buildChain(plans []*Plan) {
 		return cmp.Or(depth[a]-depth[b], strings.Compare(a.Name, b.Name))
 	})
 
-	if p.Partitions > 1 && p.Rekeys() {
+	switch {
+	case p.Partitions > 1 && p.Relational():
+		p.problem("at %s it has Partitions, but its chain has a Join, a Lookup or a Group, which may reach any key: remove Partitions", p.Site)
+	case p.Partitions > 1 && p.Rekeys():
 		p.problem("at %s it has Partitions, but its chain gives an upstream's model another key, so no partition could work alone: remove Partitions", p.Site)
 	}
 	for _, upstream := range p.Upstreams() {
@@ -64,7 +69,7 @@ func (p *Plan) Rekeys() bool {
 			}
 		}
 	}
-	return false
+	return p.Relational()
 }
 
 // Tolerant reports whether any stage skips or parks failed events, and so may have dead letters.

@@ -49,6 +49,10 @@ type Definition struct {
 	Reset     func(context.Context, *gorm.DB) error
 	Bridge    Bridge // set only for a Relay or an Ingester, which has no model, listeners or keys
 
+	JoinDeclarations  []JoinDeclaration
+	GroupDeclarations []GroupDeclaration
+	DeleteWhen        []Condition
+
 	Global, Publish, Synchronous bool
 
 	Policy              Policy

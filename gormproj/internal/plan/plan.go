@@ -24,6 +24,9 @@ type Plan struct {
 	// model a listener takes.
 	Events map[*event.Type]*Route
 	States map[*Plan]*Route
+	// Joins are in the order declared. Tallies has an entry for each upstream that is grouped.
+	Joins   []*Join
+	Tallies map[*Plan]Tally
 	// Chain holds every projection upstream of this one, each after its own upstreams, and then this one.
 	Chain []*Plan
 
@@ -33,6 +36,8 @@ type Plan struct {
 	// InitLabel names Init in errors.
 	InitLabel string
 
+	// related are the upstreams that it joins, looks up or groups.
+	related  []*Plan
 	initKey  reflect.Type
 	problems []error
 }
@@ -41,7 +46,7 @@ type Plan struct {
 func Compile(db *gorm.DB, registry *event.Registry, definitions []Definition) ([]*Plan, error) {
 	plans := make([]*Plan, len(definitions))
 	for i, definition := range definitions {
-		p := &Plan{Definition: definition, Events: map[*event.Type]*Route{}, States: map[*Plan]*Route{}, problems: slices.Clone(definition.Problems)}
+		p := &Plan{Definition: definition, Events: map[*event.Type]*Route{}, States: map[*Plan]*Route{}, Tallies: map[*Plan]Tally{}, problems: slices.Clone(definition.Problems)}
 		if p.Kind == Memory {
 			p.Partitions = 1 // every process folds all keys itself, so there is no work to share
 		}
@@ -56,6 +61,7 @@ func Compile(db *gorm.DB, registry *event.Registry, definitions []Definition) ([
 	}
 	for _, p := range plans {
 		p.route(registry, plans)
+		p.relate(plans)
 	}
 	var problems []error
 	for _, p := range plans {
@@ -86,7 +92,7 @@ func (p *Plan) checkOptions() {
 	if err := event.CheckName(p.Name); err != nil {
 		p.problem("the name at %s is required: %w", p.Site, err)
 	}
-	if len(p.Listeners) == 0 && p.Bridge == nil {
+	if len(p.Listeners)+len(p.GroupDeclarations) == 0 && p.Bridge == nil {
 		p.problem("defined at %s without listeners: add one with On or Listen", p.Site)
 	}
 	if p.Global && len(p.Keys) > 0 {

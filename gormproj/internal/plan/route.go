@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/event"
+	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/keys"
 )
@@ -13,13 +14,25 @@ import (
 // Route is how one type of event reaches a projection.
 type Route struct {
 	Steps []Step
-	// Keys extracts the event's keys. It is nil if there are none, which is allowed only if no listener takes
-	// the model.
-	Keys keys.Extractor
-	// Folds is set if one of the listeners takes the model.
-	Folds bool
+	// Folds is set if one of the listeners takes the model, and LooksUp if one is a Lookup.
+	Folds, LooksUp bool
+	Role           Role
 
-	inherited bool // the key is that of the upstream's model
+	// keys is nil if the event has none, which only listeners without a model allow, or if keysWith is set.
+	keys      keys.Extractor
+	keysWith  func(value, entry any, into []string) ([]string, error)
+	inherited bool // the key is the upstream's
+}
+
+// Keys appends the keys of value, which points to the entry's event or to a state that it has caused.
+func (r *Route) Keys(value any, entry *eventlog.Event, into []string) ([]string, error) {
+	switch {
+	case r.keys != nil:
+		return r.keys(value, into)
+	case r.keysWith != nil:
+		return r.keysWith(value, entry, into)
+	}
+	return into, nil
 }
 
 // Step is one listener of a route. Call invokes it with the route's type, and Label names it in errors.
@@ -27,23 +40,28 @@ type Step struct {
 	*listener.Listener
 	Call  func(*listener.Call) error
 	Label string
+	// Link is set for a Lookup.
+	Link *Link
 }
 
 func (p *Plan) route(registry *event.Registry, plans []*Plan) {
 	matched := map[*listener.Listener]bool{}
 	for _, t := range registry.Types {
-		if r := p.routeFor(t.Go, nil, matched); r != nil {
+		if r := p.routeFor(t.Go, nil, plans, matched); r != nil {
 			p.Events[t] = r
 		}
 	}
 	for _, upstream := range plans {
 		if upstream.Publish && upstream.Shape != nil {
-			if r := p.routeFor(upstream.Model, upstream, matched); r != nil {
+			if r := p.routeFor(upstream.Model, upstream, plans, matched); r != nil {
 				p.States[upstream] = r
 			}
 		}
 	}
 	for _, l := range p.Bound {
+		if l.Cascade && matched[l] && !slices.ContainsFunc(plans, func(other *Plan) bool { return p.States[other] != nil && takesState(l, other) }) {
+			p.problem("listener at %s is marked Cascade, but %s is no upstream's model: use Delete", l.Site, l.Subject())
+		}
 		if matched[l] || slices.Contains(registry.Assumed, l.Event) {
 			continue
 		}
@@ -66,12 +84,13 @@ func takesState(l *listener.Listener, upstream *Plan) bool {
 
 // routeFor builds the route for t: an event type or, if upstream is set, that upstream's model type. It adds
 // the route's listeners to matched, and returns nil if there are none.
-func (p *Plan) routeFor(t reflect.Type, upstream *Plan, matched map[*listener.Listener]bool) *Route {
+func (p *Plan) routeFor(t reflect.Type, upstream *Plan, plans []*Plan, matched map[*listener.Listener]bool) *Route {
 	r := &Route{}
 	var errorSource *listener.Listener // named in errors: the first that takes the model, or else the first
 	for _, l := range p.Bound {
 		if upstream == nil && l.Accepts(t) || upstream != nil && takesState(l, upstream) {
-			r.Steps = append(r.Steps, Step{l, l.For(t), "listener at " + l.Site})
+			r.Steps = append(r.Steps, p.stepFor(l, t, plans))
+			r.LooksUp = r.LooksUp || l.Lookup != nil
 			matched[l] = true
 			if errorSource == nil || l.Model != nil && !r.Folds {
 				errorSource, r.Folds = l, l.Model != nil
@@ -82,11 +101,29 @@ func (p *Plan) routeFor(t reflect.Type, upstream *Plan, matched map[*listener.Li
 	case errorSource == nil:
 		return nil
 	case p.Global:
-		r.Keys = constant(p.Name)
+		r.keys = constant(p.Name)
 	case p.Model == nil || p.Shape != nil:
 		p.resolveKeys(r, t, upstream, errorSource)
 	}
 	return r
+}
+
+func (p *Plan) stepFor(l *listener.Listener, t reflect.Type, plans []*Plan) Step {
+	step := Step{Listener: l, Call: l.For(t), Label: "listener at " + l.Site}
+	if l.Lookup != nil {
+		step.Link = p.newLink("Lookup", *l.Lookup, t, plans)
+	}
+	if step.Link != nil {
+		step.Label, p.related = step.Link.Label, append(p.related, step.Link.Source)
+	}
+	return step
+}
+
+// keysCovering returns the key declarations that apply to the type.
+func (p *Plan) keysCovering(t reflect.Type) []keys.Declaration {
+	return slices.DeleteFunc(slices.Clone(p.Keys), func(key keys.Declaration) bool {
+		return key.Event() != t && !reflect.PointerTo(t).AssignableTo(key.Event())
+	})
 }
 
 func constant(key string) keys.Extractor {
@@ -94,9 +131,7 @@ func constant(key string) keys.Extractor {
 }
 
 func (p *Plan) resolveKeys(r *Route, t reflect.Type, upstream *Plan, errorSource *listener.Listener) {
-	applicable := slices.DeleteFunc(slices.Clone(p.Keys), func(key keys.Declaration) bool {
-		return key.Event() != t && !reflect.PointerTo(t).AssignableTo(key.Event())
-	})
+	applicable := p.keysCovering(t)
 	if keys.Check(applicable) != nil {
 		return // checkOptions has reported it
 	}
@@ -112,7 +147,10 @@ func (p *Plan) resolveKeys(r *Route, t reflect.Type, upstream *Plan, errorSource
 		}
 	}
 	var err error
-	r.Keys, r.inherited, err = keys.Resolve(t, p.Keys, target, inherited)
+	r.keysWith, err = keys.ResolveWith(t, applicable, target)
+	if r.keysWith == nil && err == nil {
+		r.keys, r.inherited, err = keys.Resolve(t, p.Keys, target, inherited)
+	}
 	switch {
 	case err == nil:
 	case !errors.Is(err, keys.ErrNoKey):
@@ -124,7 +162,7 @@ func (p *Plan) resolveKeys(r *Route, t reflect.Type, upstream *Plan, errorSource
 
 // inheritName uses a Global upstream's name as the route's key, when its model has no key field.
 func (p *Plan) inheritName(r *Route, upstream *Plan, target *keys.Space, errorSource *listener.Listener) {
-	r.Keys, r.inherited = constant(upstream.Name), true
+	r.keys, r.inherited = constant(upstream.Name), true
 	if target == nil {
 		return
 	}

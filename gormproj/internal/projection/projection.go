@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -14,6 +15,8 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/plan"
+	"github.com/projections/projections/gormproj/internal/relation"
+	"github.com/projections/projections/gormproj/internal/shape"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/store"
 )
@@ -46,7 +49,9 @@ type Projection struct {
 	WorkerLock  *semaphore.Weighted
 	LateRetries LateRetries
 
-	stores map[state.Lane][]store.Store
+	stores          map[state.Lane][]store.Store
+	storages        []relation.Storage
+	relationsDigest string
 }
 
 // LateRetries is for those who apply the projection's copies of letters that an upstream skipped and later retried.
@@ -70,10 +75,14 @@ func New(env *Env, definition *plan.Plan) *Projection {
 	}
 	p := newProjection(env, definition.Name, records)
 	p.Plan, p.stores = definition, map[state.Lane][]store.Store{}
+	p.storages, p.relationsDigest = relation.StoragesOf(definition), definition.RelationsDigest()
 	p.View.onRevision = env.Feed.Forget // a redaction is one cause of a new revision
 	for _, lane := range []state.Lane{state.Live, state.Rebuild, state.Verify} {
 		for _, stage := range definition.Chain {
 			p.stores[lane] = append(p.stores[lane], p.newStore(lane, stage))
+		}
+		for _, storage := range p.storages {
+			p.stores[lane] = append(p.stores[lane], p.newPrivateStore(lane, storage.Name, storage.Shape))
 		}
 	}
 	return p
@@ -92,14 +101,19 @@ func (p *Projection) newStore(lane state.Lane, stage *plan.Plan) store.Store {
 	switch {
 	case stage.Shape == nil:
 		return nil
-	case p.InMemory():
-		return store.NewMemory(stage.Shape)
-	case lane != state.Live || stage != p.Plan:
-		return store.NewCopies(p.Env.DB, stage.Shape, p.Name, string(lane), stage.Name)
+	case p.InMemory() || lane != state.Live || stage != p.Plan:
+		return p.newPrivateStore(lane, stage.Name, stage.Shape)
 	case stage.Kind == plan.JSON:
 		return store.JSON(p.Env.DB, stage.Shape)
 	}
 	return store.Entity(p.Env.DB, stage.Shape)
+}
+
+func (p *Projection) newPrivateStore(lane state.Lane, name string, s *shape.Shape) store.Store {
+	if p.InMemory() {
+		return store.NewMemory(s)
+	}
+	return store.NewCopies(p.Env.DB, s, p.Name, string(lane), name)
 }
 
 // InMemory reports whether the projection lives only in this process.
@@ -111,8 +125,14 @@ func (p *Projection) Bridges() bool { return p.Plan != nil && p.Plan.Bridge != n
 // Ingests reports whether the projection is an ingester that is registered here.
 func (p *Projection) Ingests() bool { return p.Plan != nil && p.Plan.Kind == plan.Ingester }
 
-// Stores returns a lane's store for each stage of the chain. That of a stage without models is nil.
+// Stores returns a lane's store for each stage of the chain, and then those of its joins
+// and groups. That of a stage without models is nil.
 func (p *Projection) Stores(lane state.Lane) []store.Store { return p.stores[lane] }
+
+// StoreFor returns where a lane keeps a join's index or a group's counts.
+func (p *Projection) StoreFor(lane state.Lane, storage relation.Storage) store.Store {
+	return p.stores[lane][len(p.Plan.Chain)+slices.Index(p.storages, storage)]
+}
 
 // Store returns where a lane keeps the projection's own models. Readers use the live lane's.
 func (p *Projection) Store(lane state.Lane) store.Store { return p.stores[lane][len(p.Plan.Chain)-1] }
@@ -133,7 +153,7 @@ func (p *Projection) PrepareTable(ctx context.Context) error {
 
 // Version identifies this process's code for the projection.
 func (p *Projection) Version() state.Version {
-	v := state.Version{Own: p.Plan.Version, Store: string(p.Plan.Kind), Upstreams: map[string]int{}}
+	v := state.Version{Own: p.Plan.Version, Store: string(p.Plan.Kind), Upstreams: map[string]int{}, Relations: p.relationsDigest}
 	if p.Table() != nil {
 		v.Table = p.Table().Name()
 	}

@@ -123,7 +123,7 @@ func (c *Child) Put(parent reflect.Value, children []reflect.Value) error {
 	return nil
 }
 
-func (c *Child) settle(parent reflect.Value, now time.Time, evaluate Evaluator) error {
+func (c *Child) settle(parent reflect.Value, now *time.Time, evaluate Evaluator) error {
 	link, err := Values(nil, c.parent.KeyFields, parent)
 	if err != nil {
 		return err

@@ -24,12 +24,18 @@ func (s *Shape) Settle(model any, micros int64, evaluate Evaluator) error {
 	if len(*s.lossy.Load())+len(s.steps)+len(s.timestamps)+len(s.Children) == 0 {
 		return nil
 	}
-	return s.settle(reflect.ValueOf(model).Elem(), time.UnixMicro(micros).UTC(), evaluate)
+	return s.settle(reflect.ValueOf(model).Elem(), new(time.UnixMicro(micros).UTC()), evaluate)
 }
 
-func (s *Shape) settle(model reflect.Value, now time.Time, evaluate Evaluator) error {
-	for _, timestamp := range s.timestamps {
-		if err := timestamp.set(model, now); err != nil {
+// SettleValues is Settle without the timestamps, for a model that may turn out not to have changed.
+func (s *Shape) SettleValues(model any, evaluate Evaluator) error {
+	return s.settle(reflect.ValueOf(model).Elem(), nil, evaluate)
+}
+
+// settle leaves the timestamps alone if now is nil.
+func (s *Shape) settle(model reflect.Value, now *time.Time, evaluate Evaluator) error {
+	for i := 0; i < len(s.timestamps) && now != nil; i++ {
+		if err := s.timestamps[i].set(model, *now); err != nil {
 			return err
 		}
 	}

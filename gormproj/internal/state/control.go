@@ -70,13 +70,16 @@ type Version struct {
 	Upstreams map[string]int `json:"upstreams,omitempty"`
 	// Route is set for a bridge.
 	Route string `json:"route,omitempty"`
+	// Relations is a digest of the chain's joins and groups, if it has any.
+	Relations string `json:"relations,omitempty"`
 }
 
 func (v Version) String() string { return strings.TrimSpace(v.Store + " " + v.Route) }
 
 // Equal reports whether code at either version can continue the other's work.
 func (v Version) Equal(o Version) bool {
-	return v.Own == o.Own && v.Store == o.Store && v.Table == o.Table && v.Route == o.Route && maps.Equal(v.Upstreams, o.Upstreams)
+	return v.Own == o.Own && v.Store == o.Store && v.Table == o.Table && v.Route == o.Route &&
+		v.Relations == o.Relations && maps.Equal(v.Upstreams, o.Upstreams)
 }
 
 // Older reports whether v must give way to o.

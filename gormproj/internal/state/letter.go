@@ -30,7 +30,7 @@ type Letter struct {
 	Position int64
 	StageKey // the key that failed; it is empty, and Keys nil, if none is known
 	Work
-	// Input is the upstream's model, when that is the event.
+	// Input has the upstreams' models that a retry needs: the one that is the event, and those that it looked up.
 	Input []byte
 
 	Verdict      Verdict
@@ -49,6 +49,8 @@ type Work struct {
 	Mode    listener.Mode `json:"mode,omitempty"`
 	Source  string        `json:"source,omitempty"` // the upstream that Input is a model of
 	Deleted bool          `json:"deleted,omitempty"`
+	// Role is set if the work is a group's or a join's.
+	Role string `json:"role,omitempty"`
 	// Skipped is set in the lane Retried. It is the position of the event, while
 	// the letter's own is where the projection stood when it applied the work.
 	Skipped int64 `json:"skipped,omitempty"`

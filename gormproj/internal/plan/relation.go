@@ -1,0 +1,200 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/projections/projections/gormproj/internal/listener"
+	"github.com/projections/projections/keys"
+)
+
+// JoinDeclaration is a Join as declared, not yet checked.
+type JoinDeclaration struct {
+	listener.Reference
+	Model reflect.Type
+	Fill  func(view, model any)
+}
+
+// GroupDeclaration is a Group as declared: its tally with the sign -1, and with +1.
+type GroupDeclaration struct{ Retract, Add *listener.Listener }
+
+// Condition is a test of a model.
+type Condition struct {
+	Site  string
+	Model reflect.Type
+	Holds func(model any) bool
+}
+
+// Join fills fields of a model from the upstream's model that it refers to.
+type Join struct {
+	*Link
+	Fill func(view, model any)
+}
+
+// Tally is how an upstream's states reach the groups that they leave, and those that they enter.
+type Tally struct{ Retract, Add *Route }
+
+// Role is set on the routes that call no listener of the app's. The values are stored in dead letters.
+type Role string
+
+// The roles.
+const (
+	Retract Role = "retract"
+	Add     Role = "add"
+	Refill  Role = "refill" // it runs only the joins
+)
+
+// HoldsModels reports whether a model is finished, and published, once an event rather than once a message.
+func (p *Plan) HoldsModels() bool { return len(p.Joins)+len(p.Tallies) > 0 }
+
+// CountsMembers reports whether a group's model goes with its last member.
+func (p *Plan) CountsMembers() bool { return len(p.Tallies) > 0 && !p.Global && len(p.Bound) == 0 }
+
+// Relational reports whether the chain has a Join, a Lookup or a Group.
+func (p *Plan) Relational() bool {
+	return slices.ContainsFunc(p.Chain, func(stage *Plan) bool { return len(stage.related) > 0 })
+}
+
+// LooksUp reports whether one of the listeners is a Lookup.
+func (p *Plan) LooksUp() bool {
+	return p.Any(func(l *listener.Listener) bool { return l.Lookup != nil })
+}
+
+// StateRoute returns the route that an upstream's states take in the role, or nil.
+func (p *Plan) StateRoute(upstream *Plan, role Role) *Route {
+	switch role {
+	case Retract:
+		return p.Tallies[upstream].Retract
+	case Add:
+		return p.Tallies[upstream].Add
+	case Refill:
+		if slices.ContainsFunc(p.Joins, func(j *Join) bool { return j.Source == upstream }) {
+			return &Route{Role: Refill, Folds: true}
+		}
+		return nil
+	}
+	return p.States[upstream]
+}
+
+// RelationsDigest changes with the chain's joins and groups, whose stored
+// indexes and counts must then be rebuilt. It is empty if there are none.
+func (p *Plan) RelationsDigest() string {
+	var relations []string
+	for _, stage := range p.Chain {
+		for i, join := range stage.JoinDeclarations {
+			relations = append(relations, fmt.Sprintf("%q joins %q on %q", stage.Name, stage.Joins[i].Source.Name, join.Expression))
+		}
+		for _, upstream := range p.Chain {
+			if _, groups := stage.Tallies[upstream]; groups {
+				relations = append(relations, fmt.Sprintf("%q groups %q %t", stage.Name, upstream.Name, stage.CountsMembers()))
+			}
+		}
+	}
+	if len(relations) == 0 {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(strings.Join(relations, "\n")))
+	return hex.EncodeToString(sum[:8])
+}
+
+// relate checks and compiles the joins, the groups and the conditions for deleting.
+func (p *Plan) relate(plans []*Plan) {
+	for _, declared := range p.JoinDeclarations {
+		p.addJoin(declared, plans)
+	}
+	for _, declared := range p.GroupDeclarations {
+		p.addGroup(declared, plans)
+	}
+	for _, condition := range p.DeleteWhen {
+		p.checkModel("DeleteWhen at "+condition.Site, condition.Model, condition.Holds == nil)
+	}
+	if len(p.GroupDeclarations) > 0 {
+		p.checkBesideGroup(p.GroupDeclarations[0].Add.Site)
+	}
+	if p.Policy == Skip && (len(p.GroupDeclarations) > 0 || p.LooksUp()) {
+		p.problem("at %s it has OnError(Skip) with a Group or a Lookup, whose totals would then be silently wrong: use Park or Halt", p.Site)
+	}
+}
+
+// checkModel reports whether an option's function is there, and takes the projection's model.
+func (p *Plan) checkModel(label string, takes reflect.Type, isNil bool) bool {
+	switch {
+	case isNil:
+		p.problem("%s is given nil: pass a function", label)
+	case p.Model == nil:
+		p.problem("%s takes %s, but an Effects projection has no model: remove it", label, takes)
+	case takes != p.Model:
+		p.problem("%s takes %s, but the projection's model is %s: take that", label, takes, p.Model)
+	default:
+		return p.Shape != nil
+	}
+	return false
+}
+
+func (p *Plan) addJoin(declared JoinDeclaration, plans []*Plan) {
+	if !p.checkModel("Join at "+declared.Site, declared.Model, declared.Fill == nil) {
+		return
+	}
+	if link := p.newLink("Join", declared.Reference, p.Model, plans); link != nil {
+		p.Joins, p.related = append(p.Joins, &Join{link, declared.Fill}), append(p.related, link.Source)
+	}
+}
+
+func (p *Plan) addGroup(declared GroupDeclaration, plans []*Plan) {
+	label := "Group at " + declared.Add.Site
+	if !p.checkModel(label, declared.Add.Model, declared.Add.IsNil()) {
+		return
+	}
+	upstream := p.publisherOf(label, declared.Add.Event, plans)
+	if upstream == nil {
+		return
+	}
+	tally, known := p.Tallies[upstream]
+	if !known {
+		groups := p.groupKeys(label, upstream)
+		tally = Tally{&Route{Role: Retract, Folds: true, keys: groups}, &Route{Role: Add, Folds: true, keys: groups}}
+		p.Tallies[upstream], p.related = tally, append(p.related, upstream)
+	}
+	for route, l := range map[*Route]*listener.Listener{tally.Retract: declared.Retract, tally.Add: declared.Add} {
+		route.Steps = append(route.Steps, Step{Listener: l, Call: l.For(upstream.Model), Label: label})
+	}
+}
+
+// groupKeys returns how the groups of an upstream's model are found.
+func (p *Plan) groupKeys(label string, upstream *Plan) keys.Extractor {
+	if p.Global {
+		return constant(p.Name)
+	}
+	covering := p.keysCovering(upstream.Model)
+	if len(covering) == 0 {
+		p.problem(`%s does not say what to group by: declare gormproj.Key[%s]("..."), or Global`, label, upstream.Model)
+		return nil
+	}
+	if keys.Check(covering) != nil {
+		return nil // reported already
+	}
+	if withRecord, _ := keys.ResolveWith(upstream.Model, covering, p.Shape.Key); withRecord != nil {
+		p.problem("%s has its key from KeyWith, so a state could not be found in its former group: keep the value in %s, and use Key", label, upstream.Model)
+		return nil
+	}
+	groups, _, err := keys.Resolve(upstream.Model, covering, p.Shape.Key, nil)
+	p.report(label+": ", err)
+	return groups
+}
+
+// checkBesideGroup refuses what would delete a total whose members are still there.
+func (p *Plan) checkBesideGroup(site string) {
+	const problem = "%s at %s would delete totals that the Group at %s still counts members in: remove it, and filter with the group's key"
+	for _, condition := range p.DeleteWhen {
+		p.problem(problem, "DeleteWhen", condition.Site, site)
+	}
+	for _, l := range p.Bound {
+		if l.Delete || l.Cascade {
+			p.problem(problem, "the Delete or Cascade listener", l.Site, site)
+		}
+	}
+}

@@ -1,0 +1,71 @@
+package gormproj
+
+import (
+	"reflect"
+
+	"github.com/projections/projections/gormproj/internal/listener"
+	"github.com/projections/projections/gormproj/internal/plan"
+)
+
+// Join keeps fields of M in step with another projection's model U, as a left join would.
+// U's projection must have [PublishState]. The reference is a key expression on M, as for
+// [Key], which gives one key of U, or nil.
+//
+// fill runs after every event that reaches an M, and whenever the U that it refers to
+// appears, changes or is deleted. It must be pure, and assign rather than accumulate. Several
+// joins run as declared, so a reference may use a field that an earlier one filled.
+//
+// V is U, a struct with some of U's fields, or a pointer to either. Where there is no U it is
+// the zero value. A change to U that leaves V equal costs nothing, so take only what you need.
+func Join[U, V, M any](reference string, fill func(V, *M)) Option {
+	join := plan.JoinDeclaration{Reference: referenceTo[U, V](reference, site()), Model: reflect.TypeFor[M]()}
+	if fill != nil {
+		join.Fill = func(view, model any) { fill(listener.View[V](view), model.(*M)) }
+	}
+	return Option{func(d *plan.Definition) { d.JoinDeclarations = append(d.JoinDeclarations, join) }}
+}
+
+// Lookup is [On] for a listener that also gets another projection's model U, as it stood at
+// the event. Later changes to U do not reach the model. The reference is a key expression on
+// the event, and V is as for [Join].
+//
+// Where there is no U, a pointer V is nil, and for any other the event fails with [ErrNotFound].
+func Lookup[U, E, V, M any](reference string, fold func(E, V, *M), opts ...ListenerOption) Option {
+	return withListener(listener.LookingUp(fold, referenceTo[U, V](reference, site())), opts)
+}
+
+func referenceTo[U, V any](expression, site string) listener.Reference {
+	return listener.Reference{Upstream: reflect.TypeFor[U](), View: reflect.TypeFor[V](), Expression: expression, Site: site}
+}
+
+// Group keeps totals over another projection's models U, as GROUP BY would. U's projection
+// must have [PublishState]. [Key], [KeyFunc] or [Global] says which groups a U belongs to.
+//
+// When a U changes, tally gets its former state with sign -1 in its former groups, and its
+// new state with sign +1 in its new ones. So it must be reversible, as counts and sums are.
+// A group's model goes with its last member, unless it is global or the projection has listeners too.
+func Group[U, M any](tally func(state U, sign int64, m *M)) Option {
+	at := site()
+	signed := func(sign int64) *listener.Listener {
+		if tally == nil {
+			return listener.Typed[U, M](nil, at)
+		}
+		return listener.Typed(func(state U, m *M) { tally(state, sign, m) }, at)
+	}
+	group := plan.GroupDeclaration{Retract: signed(-1), Add: signed(+1)}
+	return Option{func(d *plan.Definition) { d.GroupDeclarations = append(d.GroupDeclarations, group) }}
+}
+
+// DeleteWhen removes a model for which gone is true, once an event's listeners and joins are done with it.
+func DeleteWhen[M any](gone func(M) bool) Option {
+	condition := plan.Condition{Site: site(), Model: reflect.TypeFor[M]()}
+	if gone != nil {
+		condition.Holds = func(model any) bool { return gone(*model.(*M)) }
+	}
+	return Option{func(d *plan.Definition) { d.DeleteWhen = append(d.DeleteWhen, condition) }}
+}
+
+// Cascade makes a listener on an upstream's model act as [Delete] when it gets a deleted model's last state.
+func Cascade() ListenerOption {
+	return ListenerOption{func(l *listener.Listener) { l.Cascade = true }}
+}
