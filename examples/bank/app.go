@@ -19,6 +19,7 @@ var module = fx.Options(
 	fxmodule.Events(events...),
 	fxmodule.Projections(NewSummaries, NewRisks, NewStatements, NewTotals, NewTurnovers, NewNotifications),
 	fxmodule.Projections(NewPayees, NewDirectory, NewPeaks, NewRecords, NewActivities),
+	fxmodule.Projections(NewDistricts, NewAccountRegions, NewRegionTotals),
 	fxmodule.Repository[AccountSummary](),
 	fxmodule.Repository[Activity](),
 	fxmodule.Repository[BankTotals](),

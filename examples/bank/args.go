@@ -12,12 +12,15 @@ import (
 
 const usage = `Usage:
   bank                      run a short story and print the read models
-  bank import FILE          import a ledger's postings and print the turnover by year
+  bank import FILE...       import ledgers, accounts and districts, in any order, and
+                            print the turnover by year and the balances by region
   bank serve                serve an HTTP API and the dashboard, until interrupted
   bank projections COMMAND  inspect and control the projections; "help" lists the commands
 
 A ledger is a CSV file with the columns trans_id, account_id, date, type and amount.
 It may be as a spreadsheet saves it, with one currency and a closing total row.
+A list of accounts has the columns account_id and district_id, and a list of districts
+A1 (the id), A2 (the name) and A3 (the region). A later list changes what it names.
 
 Flags, which may stand anywhere:
   -dsn DSN         use this PostgreSQL database
@@ -96,8 +99,8 @@ func (o options) check() error {
 		return fmt.Errorf("unknown command %q", o.command)
 	case o.dsn != "" && o.sqlite != "":
 		return errors.New("give -dsn or -sqlite, not both")
-	case o.command == "import" && (len(o.args) != 1 || o.args[0] == ""):
-		return errors.New("import takes one file")
+	case o.command == "import" && (len(o.args) == 0 || slices.Contains(o.args, "")):
+		return errors.New("import takes one file or more")
 	case o.command == "serve" && len(o.args) > 0:
 		return errors.New("serve takes only flags")
 	case o.traffic < 0 || o.traffic > 1000:

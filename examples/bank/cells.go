@@ -7,9 +7,11 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 )
 
-// This file reads a ledger's cells, in the ways that spreadsheets write them.
+// This file reads a sheet's cells, in the ways that spreadsheets write them.
 // It refuses what could be read in two ways, such as an amount of 1,234.
 
 var (
@@ -94,4 +96,16 @@ func parseIsCredit(text string) (bool, error) {
 		return false, nil
 	}
 	return false, errors.New("write PRIJEM for a credit, or VYDAJ or VYBER for a debit")
+}
+
+// parseName reads a name, with single spaces between its words. A region's becomes a key, so it must be fit for one.
+func parseName(text string) (string, error) {
+	name := strings.Join(strings.Fields(text), " ")
+	switch {
+	case strings.ContainsRune(name, utf8.RuneError):
+		return "", errors.New("save the file as UTF-8")
+	case name == "" || utf8.RuneCountInString(name) > 100 || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }):
+		return "", errors.New("write a name of 1 to 100 printable characters")
+	}
+	return name, nil
 }

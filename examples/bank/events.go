@@ -9,6 +9,9 @@ import (
 // AccountID names an account.
 type AccountID string
 
+// DistrictID names a district.
+type DistrictID string
+
 // Events are plain structs. The field tagged proj:"aggregateId" says which
 // read model an event belongs to, unless a projection declares another key.
 type (
@@ -39,6 +42,18 @@ type (
 		Account AccountID `proj:"aggregateId"`
 	}
 
+	// AccountAssigned says which district an account is in from now on.
+	AccountAssigned struct {
+		Account  AccountID `proj:"aggregateId"`
+		District DistrictID
+	}
+
+	// DistrictDescribed says what a district is called, and which region it is in, from now on.
+	DistrictDescribed struct {
+		District     DistrictID `proj:"aggregateId"`
+		Name, Region string
+	}
+
 	// WithdrawalDeclined changes nothing, so it is published and not kept.
 	WithdrawalDeclined struct {
 		Account AccountID `proj:"aggregateId"`
@@ -60,6 +75,8 @@ var events = []gormproj.EventType{
 	gormproj.Event[MoneyWithdrawn]("bank.MoneyWithdrawn"),
 	gormproj.Event[MoneyTransferred]("bank.MoneyTransferred"),
 	gormproj.Event[AccountClosed]("bank.AccountClosed"),
+	gormproj.Event[AccountAssigned]("bank.AccountAssigned"),
+	gormproj.Event[DistrictDescribed]("bank.DistrictDescribed"),
 	gormproj.Event[WithdrawalDeclined]("bank.WithdrawalDeclined"),
 	gormproj.Event[AccountPoisoned]("bank.AccountPoisoned"),
 }

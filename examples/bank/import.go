@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -15,11 +16,12 @@ import (
 	"github.com/projections/projections/gormproj"
 )
 
-// importLedger brings in postings from before the app existed. Each record has
-// its own id, so one that is already there is skipped; and it is never live,
-// so no one is notified of a deposit made decades ago.
-func importLedger(ctx context.Context, b bank, records []gormproj.Record, out io.Writer) error {
+// importFiles imports all of the files or none of them, and prints what the bank then holds.
+func importFiles(ctx context.Context, b bank, files []contents, out io.Writer) error {
 	db := b.DB.WithContext(ctx)
+	if err := db.AutoMigrate(&ListEntry{}); err != nil {
+		return err
+	}
 	if err := b.Engine.Sync(ctx); err != nil {
 		return err
 	}
@@ -28,13 +30,18 @@ func importLedger(ctx context.Context, b bank, records []gormproj.Record, out io
 		return err
 	}
 
-	bar := newProgressBar("Importing", len(records))
-	err = db.Transaction(func(tx *gorm.DB) error { // all of the file, or none of it
-		for chunk := range slices.Chunk(records, 1000) { // only to move the bar
-			if err := gormproj.Import(tx, chunk...); err != nil {
+	var read, changed rowCounts
+	for _, f := range files {
+		read.postings += len(f.Postings)
+		read.accounts += len(f.Accounts)
+		read.districts += len(f.Districts)
+	}
+	bar := newProgressBar("Importing", read.total())
+	err = db.Transaction(func(tx *gorm.DB) error {
+		for _, f := range files {
+			if err := importFile(tx, f, bar, &changed); err != nil {
 				return err
 			}
-			_ = bar.Add(len(chunk))
 		}
 		return nil
 	})
@@ -42,7 +49,7 @@ func importLedger(ctx context.Context, b bank, records []gormproj.Record, out io
 	if err != nil {
 		return err
 	}
-	if err := syncWithProgress(ctx, b.Engine, len(records)); err != nil {
+	if err := syncWithProgress(ctx, b.Engine, read.total()); err != nil {
 		return err
 	}
 
@@ -50,8 +57,41 @@ func importLedger(ctx context.Context, b bank, records []gormproj.Record, out io
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "Postings read: %v, of which new: %v.\n", count(len(records)), postings(after)-postings(before))
-	printTurnover(out, after)
+	changed.postings = int(postings(after) - postings(before))
+	printCounts(out, read, changed)
+	if read.postings > 0 {
+		printTurnover(out, after)
+	}
+	return printRegions(out, db, read.accounts+read.districts > 0)
+}
+
+type rowCounts struct{ postings, accounts, districts int }
+
+func (c rowCounts) total() int { return c.postings + c.accounts + c.districts }
+
+// importFile brings in postings from before the app existed. Each record has
+// its own id, so one that is already there is skipped; and it is never live,
+// so no one is notified of a deposit made decades ago.
+//
+// Of a list it appends only what has changed, and adds that to the counts.
+func importFile(tx *gorm.DB, f contents, bar *progressbar.ProgressBar, changed *rowCounts) error {
+	for chunk := range slices.Chunk(f.Postings, 1000) { // only to move the bar
+		if err := gormproj.Import(tx, chunk...); err != nil {
+			return err
+		}
+		_ = bar.Add(len(chunk))
+	}
+	accounts, err := appendChanges(tx, f.Accounts)
+	if err != nil {
+		return err
+	}
+	districts, err := appendChanges(tx, f.Districts)
+	if err != nil {
+		return err
+	}
+	changed.accounts += accounts
+	changed.districts += districts
+	_ = bar.Add(len(f.Accounts) + len(f.Districts))
 	return nil
 }
 
@@ -108,4 +148,35 @@ func printTurnover(out io.Writer, years []Turnover) {
 		t.add(y.Year, count(y.Postings), y.Credits, y.Debits, y.NetFlow())
 	}
 	t.print(out)
+}
+
+func printCounts(out io.Writer, read, changed rowCounts) {
+	if read.postings > 0 {
+		fmt.Fprintf(out, "Postings read: %v, of which new: %v.\n", count(read.postings), count(changed.postings))
+	}
+	if read.accounts > 0 {
+		fmt.Fprintf(out, "Accounts read: %v, of which new or changed: %v.\n", count(read.accounts), count(changed.accounts))
+	}
+	if read.districts > 0 {
+		fmt.Fprintf(out, "Districts read: %v, of which new or changed: %v.\n", count(read.districts), count(changed.districts))
+	}
+}
+
+// printRegions prints nothing after a plain ledger, unless some account's region is known.
+func printRegions(out io.Writer, db *gorm.DB, listImported bool) error {
+	var regions []RegionTotal
+	if err := db.Find(&regions).Error; err != nil {
+		return err
+	}
+	if !listImported && !slices.ContainsFunc(regions, func(r RegionTotal) bool { return r.Region != unknownRegion }) {
+		return nil
+	}
+	// Not ORDER BY, whose order depends on the database's collation.
+	slices.SortFunc(regions, func(a, b RegionTotal) int { return strings.Compare(a.Region, b.Region) })
+	t := newTable("Accounts by region", "Region", "Accounts", "Balance")
+	for _, r := range regions {
+		t.add(r.Region, count(r.Accounts), r.Balance)
+	}
+	t.print(out)
+	return nil
 }

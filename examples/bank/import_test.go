@@ -40,10 +40,10 @@ func TestImportIsAllOrNothingAndOnlyOnce(t *testing.T) {
 
 func TestImportNotifiesNoOne(t *testing.T) {
 	t.Parallel()
-	records, err := readLedger("testdata/ledger.csv")
+	files, err := readFiles("testdata/ledger.csv")
 	must(t, err)
 	must(t, withBank(t.Context(), testkit.SQLite(t), fixedClock, func(b bank) error {
-		err := importLedger(t.Context(), b, records, io.Discard)
+		err := importFiles(t.Context(), b, files, io.Discard)
 		if sent := b.Mailer.Sent(); len(sent) > 0 {
 			t.Errorf("sent %v", sent)
 		}
@@ -51,9 +51,10 @@ func TestImportNotifiesNoOne(t *testing.T) {
 	}))
 }
 
-// The file is the Czech bank data that Petr Berka and Marta Sochorova prepared
+// realLedger returns the path of the Czech bank data that Petr Berka and Marta Sochorova prepared
 // for the PKDD'99 Discovery Challenge, up to 1994-03-30. See docs/testing.md.
-func TestRealLedger(t *testing.T) {
+func realLedger(t *testing.T) string {
+	t.Helper()
 	path := os.Getenv("GORMPROJ_TEST_LEDGER")
 	if path == "" && os.Getenv("CI") == "true" {
 		t.Fatal(`GORMPROJ_TEST_LEDGER is not set, and CI=true forbids skipping: give the ledger's path, or "none"`)
@@ -61,6 +62,11 @@ func TestRealLedger(t *testing.T) {
 	if path == "" || path == "none" {
 		t.Skip("GORMPROJ_TEST_LEDGER names no ledger file")
 	}
+	return path
+}
+
+func TestRealLedger(t *testing.T) {
+	path := realLedger(t)
 	closing := closingBalances(t, path)
 
 	eachDatabase(t, func(t *testing.T, db *gorm.DB, flags []string) {
@@ -85,8 +91,26 @@ func TestRealLedger(t *testing.T) {
 				t.Errorf("account %s has %v; on its last day the bank has %v", s.ID, s.Balance, closing[s.ID])
 			}
 		}
+
+		dir := filepath.Dir(path)
+		wantOutput(t, realRegions, append(flags, "import", filepath.Join(dir, "account.asc"), filepath.Join(dir, "district.asc"))...)
 	})
 }
+
+const realRegions = `Accounts read: 4,500, of which new or changed: 4,500.
+Districts read: 77, of which new or changed: 77.
+
+Accounts by region
+  Region           Accounts       Balance
+  Prague                554  5,041,804.10
+  central Bohemia       574  4,994,493.10
+  east Bohemia          544  4,631,366.70
+  north Bohemia         457  3,818,183.70
+  north Moravia         793  7,888,264.70
+  south Bohemia         370  2,607,033.30
+  south Moravia         778  6,416,000.30
+  west Bohemia          430  3,899,616.90
+`
 
 // closingBalances returns the bank's own balances on each account's last day.
 // It shares no code with the importer.

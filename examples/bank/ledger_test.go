@@ -12,21 +12,21 @@ import (
 )
 
 func TestLedgerColumnsAreFoundByName(t *testing.T) {
-	got, err := parseLedger([]byte("amount;type;date;account_id;trans_id\n0.29;PRIJEM;930131;7;1\n14.6;VYBER;930201;007;2\n"))
+	got, err := parseFile([]byte("amount;type;date;account_id;trans_id\n0.29;PRIJEM;930131;7;1\n14.6;VYBER;930201;007;2\n"))
 	must(t, err)
 	first, second := day(1993, 1, 31), day(1993, 2, 1)
 	want := []gormproj.Record{
 		{ID: "ledger-1", Time: first, Event: MoneyDeposited{Account: "7", Amount: 29, Date: first}},
 		{ID: "ledger-2", Time: second, Event: MoneyWithdrawn{Account: "7", Amount: 14_60, Date: second}},
 	}
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got.Postings); diff != "" {
 		t.Error(diff)
 	}
 }
 
 func TestLedgerAsPeopleSaveIt(t *testing.T) {
 	plain := testdata(t, "ledger.csv")
-	want, err := parseLedger([]byte(plain))
+	want, err := parseFile([]byte(plain))
 	must(t, err)
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain)
 	must(t, err)
@@ -60,7 +60,7 @@ func TestLedgerAsPeopleSaveIt(t *testing.T) {
 		"unlabelled total":  plain + ";;;;;33514.99;\n",
 		"newest first":      strings.Join(newestFirst, ""),
 	} {
-		got, err := parseLedger([]byte(text))
+		got, err := parseFile([]byte(text))
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", name, err, diff)
 		}
@@ -100,7 +100,7 @@ func TestLedgerMistakesAreLocated(t *testing.T) {
 		"1;1;930101;PRIJEM;1.00\n":                          "no header found",
 		"":                                                  "no header found",
 	} {
-		if _, err := parseLedger([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parseFile([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q:\n got %v\nwant %s", text, err, want)
 		}
 	}

@@ -10,6 +10,7 @@
 //	payees.go         a model stored as JSON
 //	directory.go      a model kept in memory, and finders derived from names
 //	peaks.go          a chain: projections fed by other projections
+//	regions.go        a join, and totals by group
 //	notifications.go  live-only side effects
 //	app.go            the fx wiring
 //	story.go          commands in, read models out
@@ -73,12 +74,12 @@ func runBank(ctx context.Context, opts options, now Clock, out io.Writer) error 
 	work := func(b bank) error { return tellStory(ctx, b, out) }
 	switch opts.command {
 	case "import":
-		// The whole file is checked before the database is touched.
-		records, err := readLedger(opts.args[0])
+		// Every file is checked before the database is touched.
+		files, err := readFiles(opts.args...)
 		if err != nil {
 			return fmt.Errorf("%w; nothing was imported", err)
 		}
-		work = func(b bank) error { return importLedger(ctx, b, records, out) }
+		work = func(b bank) error { return importFiles(ctx, b, files, out) }
 	case "serve":
 		opts.sqlite = cmp.Or(opts.sqlite, defaultFile)
 		work = func(b bank) error { return serve(ctx, b, opts, out) }

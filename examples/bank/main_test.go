@@ -82,20 +82,20 @@ func TestStoryTwiceOnOneDatabase(t *testing.T) {
 
 func TestBadArguments(t *testing.T) {
 	for args, want := range map[string]string{
-		"export":                      `unknown command "export"`,
-		"import":                      "import takes one file",
-		"import a b":                  "import takes one file",
-		"-dsn a -sqlite b":            "not both",
-		"import a -verbose":           "-verbose",
-		"import a -dsn":               "needs an argument",
-		"import a -traffic 1":         "only serve takes -traffic",
-		"export -traffic 1":           `unknown command "export"`,
-		"projections pause a -- -dsn": "usage: pause NAME",
-		"serve now":                   "serve takes only flags",
-		"serve -traffic -1":           "from 0 to 1000",
-		"projections pause":           "exit code 2: usage: pause NAME",
-		"projections status":          "bank.db",
-		"import missing.csv":          "missing.csv",
+		"export":                       `unknown command "export"`,
+		"import":                       "import takes one file",
+		"import testdata/ledger.csv b": "open b",
+		"-dsn a -sqlite b":             "not both",
+		"import a -verbose":            "-verbose",
+		"import a -dsn":                "needs an argument",
+		"import a -traffic 1":          "only serve takes -traffic",
+		"export -traffic 1":            `unknown command "export"`,
+		"projections pause a -- -dsn":  "usage: pause NAME",
+		"serve now":                    "serve takes only flags",
+		"serve -traffic -1":            "from 0 to 1000",
+		"projections pause":            "exit code 2: usage: pause NAME",
+		"projections status":           "bank.db",
+		"import missing.csv":           "missing.csv",
 	} {
 		if _, err := execute(t, strings.Fields(args)...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("bank %s: got %v, want %q", args, err, want)
