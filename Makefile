@@ -37,9 +37,10 @@ chaos:
 	.bin/chaos -seed $(SEED) -mode sqlite -events 30000 -faults 20 -over 10s
 	.bin/chaos -seed $(SEED) -mode direct -events 1000 -faults 0 -takeovers 1 -takeover-after 0
 
-# The long run of the model-based test, from the seed SEED on. It stops at the first history that fails.
+# The long run of the two model-based tests, each for MODELTIME, from the seed SEED on. It stops at the first history that fails.
 model:
 	.ci/with-postgres go -C $(TESTING) test ./acceptance/history -v -timeout 0 -model.seed $(SEED) -model.time $(MODELTIME)
+	.ci/with-postgres go -C $(TESTING) test ./acceptance/joins -run TestRandomHistoriesAgreeWithSQL -v -timeout 0 -model.seed $(SEED) -model.time $(MODELTIME)
 
 # The library beside hand-written baselines. BENCHFLAGS="-run catch-up -rounds 3" picks a part.
 bench:

@@ -57,7 +57,7 @@ func (h *harness) watch(ctx context.Context, done <-chan struct{}) (polls int) {
 }
 
 // inspect checks the invariants that hold at every moment: no model goes back from what was seen before, no
-// bill has two receipts, and nothing has halted.
+// bill has two receipts, no team is in two regions, and nothing has halted.
 func (h *harness) inspect(ctx context.Context, seen map[string]observation) error {
 	for name, load := range loaders {
 		timeline := h.timeline.Load()
@@ -76,6 +76,9 @@ func (h *harness) inspect(ctx context.Context, seen map[string]observation) erro
 		seen[name] = observation{now, timeline}
 	}
 	if err := h.none(ctx, "have more than one receipt", "SELECT bill FROM receipts GROUP BY bill HAVING count(*) > 1"); err != nil {
+		return err
+	}
+	if err := h.inspectJoined(ctx); err != nil {
 		return err
 	}
 	statuses, err := h.observer.Status(ctx)
@@ -100,7 +103,7 @@ func (h *harness) none(ctx context.Context, what, query string) error {
 	return err
 }
 
-// written counts the events that the writers have committed, from their own tables.
+// written counts the ticks and bills that the writers have committed, from their own tables.
 func (h *harness) written(ctx context.Context) (int, error) {
 	return retry(ctx, func() (n int, err error) {
 		err = h.observer.db.WithContext(ctx).Raw("SELECT (SELECT sum(seq) FROM sources) + (SELECT count(*) FROM bills)").Scan(&n).Error
@@ -108,7 +111,7 @@ func (h *harness) written(ctx context.Context) (int, error) {
 	})
 }
 
-// awaitAndCompare waits for the rebuilds and the backlog, and then compares everything with the writers' rows.
+// awaitAndCompare waits for the rebuilds and the backlog, and then compares everything with the writers' rows or the log.
 func (h *harness) awaitAndCompare(ctx context.Context) error {
 	if err := awaitReady(ctx, h.workers); err != nil {
 		return err
@@ -155,6 +158,9 @@ func (h *harness) compare(ctx context.Context) error {
 				return fmt.Errorf("%w: %s, account %d: has %+v, but the writers committed %+v", errBroken, name, s.ID, models[s.ID], s.Chain)
 			}
 		}
+	}
+	if err := h.compareJoined(ctx); err != nil {
+		return err
 	}
 	var n struct{ Bills, Receipts, Folded int }
 	err := db.Raw(`SELECT (SELECT count(*) FROM bills) AS bills, (SELECT count(*) FROM receipts) AS receipts,

@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"gorm.io/gorm"
@@ -83,8 +84,10 @@ type Billing struct {
 var (
 	events = []gormproj.EventType{
 		gormproj.Event[Ticked]("Ticked"), gormproj.Event[Billed]("Billed"), gormproj.Event[Probed]("Probed"),
+		gormproj.Event[TeamPlaced]("TeamPlaced"), gormproj.Event[TeamClosed]("TeamClosed"),
+		gormproj.Event[MemberAssigned]("MemberAssigned"), gormproj.Event[MemberPaid]("MemberPaid"), gormproj.Event[MemberLeft]("MemberLeft"),
 	}
-	rebuildable = []string{"tally", "mirror", "billing"}
+	rebuildable = []string{"tally", "mirror", "billing", "rebuilt-teams", "rebuilt-members", "rebuilt-regions"}
 )
 
 // probeHold leaves the harness time to signal the holder of the probe's checkpoint.
@@ -92,7 +95,7 @@ const probeHold = 250 * time.Millisecond
 
 func projections(partitions int) []gormproj.Projection {
 	split := gormproj.Partitions(partitions)
-	return []gormproj.Projection{
+	plain := []gormproj.Projection{
 		gormproj.Entity[Witness]("witness", split,
 			gormproj.On(func(e Ticked, m *Witness) { m.follow("witness", e) })),
 		gormproj.Entity[Tally]("tally", split, gormproj.PublishState(),
@@ -108,4 +111,5 @@ func projections(partitions int) []gormproj.Projection {
 				_ = pause(ctx, probeHold)
 			})),
 	}
+	return slices.Concat(plain, joinedChain[Team, Member, Region](""), joinedChain[RebuiltTeam, RebuiltMember, RebuiltRegion]("rebuilt-"))
 }

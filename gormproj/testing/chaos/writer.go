@@ -21,6 +21,8 @@ const (
 	// A transaction has up to maxTicks events on up to maxAccounts accounts, which all writers share.
 	maxAccounts = 8
 	maxTicks    = 400
+	// It also has up to maxTeamEvents events of the joined chain.
+	maxTeamEvents = 8
 )
 
 var errChangedMind = errors.New("rolled back on purpose")
@@ -53,6 +55,9 @@ func command(tx *gorm.DB, random *rand.Rand, ticks int) error {
 		s := &sources[random.IntN(len(sources))]
 		s.add(random.Int64N(1_000_000))
 		batch = append(batch, Ticked{s.ID, s.Seq, s.Amount})
+	}
+	for range 1 + random.IntN(maxTeamEvents) {
+		batch = append(batch, randomTeamEvent(random))
 	}
 	steps := []func() error{
 		func() error { return gormproj.Append(tx, batch...) },
