@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strconv"
 	"time"
+
+	"github.com/projections/projections/gormproj"
 )
 
 var child = flag.String("child", "", "internal: catch up on the `database` in BENCH_DSN, and print the time and peak memory")
@@ -17,11 +19,8 @@ func atScale(w workload) func(*database) {
 	return func(d *database) {
 		want, _ := w.seed(d)
 		var peak int64
-		ours := func() (took time.Duration) {
-			command := exec.Command(must(os.Executable()), "-child", d.kind)
-			command.Env, command.Stderr = append(os.Environ(), "BENCH_DSN="+d.dsn), os.Stderr
-			var kib int64
-			must(fmt.Sscan(string(must(command.Output())), &took, &kib))
+		ours := func() time.Duration {
+			took, kib := d.catchUpInChild("summaries")
 			peak = max(peak, kib)
 			d.expect(nameOf[int](), want)
 			d.resetProjections(d.engine())
@@ -37,9 +36,20 @@ func atScale(w workload) func(*database) {
 	}
 }
 
+// childProjections are what a child can run.
+var childProjections = map[string][]gormproj.Projection{"summaries": {entity[int]()}, "shop": shop()}
+
+// catchUpInChild returns the time of a catch-up in a process of its own, and its peak memory.
+func (d *database) catchUpInChild(projections string) (took time.Duration, peakKiB int64) {
+	command := exec.Command(must(os.Executable()), "-child", d.kind)
+	command.Env, command.Stderr = append(os.Environ(), "BENCH_DSN="+d.dsn, "BENCH_PROJECTIONS="+projections), os.Stderr
+	must(fmt.Sscan(string(must(command.Output())), &took, &peakKiB))
+	return took, peakKiB
+}
+
 func runChild() {
 	d := openDatabase(*child, os.Getenv("BENCH_DSN"))
-	engine := d.engine(entity[int]())
+	engine := d.engine(childProjections[os.Getenv("BENCH_PROJECTIONS")]...)
 	took := catchUpTime(engine)
 	check(engine.Stop(ctx))
 	// The resident set's high-water mark, which unlike getrusage's leaves out the parent. Linux only.
