@@ -4,14 +4,17 @@ import (
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/fold"
+	"github.com/projections/projections/gormproj/internal/relation"
 	"github.com/projections/projections/gormproj/internal/shape"
 	"github.com/projections/projections/gormproj/internal/store"
 )
 
 const (
-	cacheBytes   = 40 << 20 // for the cached models of all of an engine's workers
-	batchBytes   = 4 << 20  // for the models that one batch loads
-	batchTargets = 8192
+	cacheBytes      = 40 << 20       // for the cached models of all of an engine's workers
+	smallCacheBytes = cacheBytes / 8 // up to which a cache that is read at every event is kept
+	indexBytes      = cacheBytes / 4 // for the changes to an index that wait to be merged
+	batchBytes      = 4 << 20        // for the models that one batch loads
+	batchTargets    = 8192
 )
 
 // cache keeps some of a store's models from one run to the next.
@@ -21,14 +24,47 @@ type cache struct {
 	store  store.Store
 	// complete is set while the store holds no model that the cache lacks.
 	complete bool
+	// evicted, if set, has every key that the store holds and the cache lacks.
+	evicted *keyFilter
+	// readOften is set if joins or lookups read it.
+	readOften bool
 	// fetches counts the queries since it was emptied. tooLarge is set once the whole store has proved not to fit.
 	fetches  int
 	tooLarge bool
 }
 
-func (c *cache) evict() {
+// mayBeStored reports whether the store must be asked for a key that the cache lacks.
+func (c *cache) mayBeStored(key string) bool {
+	return !c.complete && (c.evicted == nil || c.evicted.mayHave(key))
+}
+
+// invalidate forgets all that the cache knows of the store.
+func (c *cache) invalidate() {
 	c.models.Clear()
-	c.complete, c.fetches = false, 0
+	c.complete, c.evicted, c.fetches = false, nil, 0
+}
+
+// evict frees a cache that has been saved. If it knew every key, it goes on knowing which are new.
+func (c *cache) evict() {
+	if c.complete {
+		c.evicted = newKeyFilter()
+	}
+	evicted := c.evicted
+	if evicted != nil {
+		for key := range c.models.StoredKeys() {
+			evicted.add(key)
+		}
+	}
+	c.invalidate()
+	c.evicted = evicted
+}
+
+// evictableBytes is 0 for a small cache that would be loaded again at once.
+func (c *cache) evictableBytes() int {
+	if c.readOften && c.models.Bytes() <= smallCacheBytes {
+		return 0
+	}
+	return c.models.Bytes()
 }
 
 // targetsPerBatch is how many models a batch may load.
@@ -41,12 +77,19 @@ func (p *Pipeline) targetsPerBatch() int {
 }
 
 // mustSave reports whether the Pipeline holds too much to take another batch.
-func (p *Pipeline) mustSave() bool { return len(p.letters) > batchTargets || p.overBudget() }
+func (p *Pipeline) mustSave() bool {
+	return len(p.letters) > batchTargets || p.overBudget() || slices.ContainsFunc(p.indexes, isLarge)
+}
+
+func isLarge(index *relation.Index) bool { return index.Bytes() > indexBytes }
 
 // overBudget reports whether the engine's caches are too large, and this Pipeline's are worth emptying.
 func (p *Pipeline) overBudget() bool {
-	total := p.charge()
-	return total > cacheBytes && p.charged > cacheBytes/64
+	evictable := 0
+	for _, c := range p.caches {
+		evictable += c.evictableBytes()
+	}
+	return p.charge() > cacheBytes && evictable > cacheBytes/64
 }
 
 // charge brings the engine's total up to date with the Pipeline's size, and returns it.
@@ -63,40 +106,27 @@ func (p *Pipeline) charge() int64 {
 	return p.projection.Env.CachedBytes.Add(int64(growth))
 }
 
-// evictAfterSave empties the caches that may be wrong, and the largest if they take too much. Code that
-// had the transaction may have changed the rows, and AfterFind must see each row afresh.
-func (p *Pipeline) evictAfterSave(wasOverBudget bool) {
+// evictAfterSave empties the caches that may be wrong, or take too much. Code that had
+// the transaction may have changed the rows, and AfterFind must see each row afresh.
+func (p *Pipeline) evictAfterSave() {
+	overBudget := p.overBudget()
 	for _, c := range p.caches {
-		if p.lentTx || c.shape.Hooks != nil {
+		switch {
+		case p.lentTx || c.shape.Hooks != nil:
+			c.invalidate()
+		case overBudget && c.evictableBytes() > 0:
 			c.evict()
 		}
 	}
 	p.lentTx = false
-	if wasOverBudget {
-		evictLargest(p.caches)
-	}
 	p.charge()
-}
-
-// evictLargest empties saved caches until three quarters of their memory is free.
-// The small ones stay, as they are those that joins and groups read at every event.
-func evictLargest(caches []*cache) {
-	remaining := 0
-	for _, c := range caches {
-		remaining += c.models.Bytes()
-	}
-	for target := remaining / 4; remaining > target; {
-		largest := slices.MaxFunc(caches, func(a, b *cache) int { return a.models.Bytes() - b.models.Bytes() })
-		remaining -= largest.models.Bytes()
-		largest.evict()
-	}
 }
 
 // emptyCaches forgets every model and every unsaved change to an index.
 // storesEmpty spares the Pipeline from looking for models that cannot exist yet.
 func (p *Pipeline) emptyCaches(storesEmpty bool) {
 	for _, c := range p.caches {
-		c.evict()
+		c.invalidate()
 		c.complete = storesEmpty
 	}
 	for _, index := range p.indexes {

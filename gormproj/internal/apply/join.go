@@ -92,6 +92,7 @@ func (r relations) blameOnlyRefusal(err error) error {
 // upstreamModel returns the Pipeline's copy of an upstream's model, or nil.
 func (p *Pipeline) upstreamModel(source *plan.Plan, key string) (any, error) {
 	s := p.stageOf(source)
+	s.readOften = true
 	if err := p.bind(s); err != nil {
 		return nil, err
 	}
@@ -152,7 +153,7 @@ func (p *Pipeline) refillFullChunk(s *stage, reading *joinState) error {
 	}
 	p.targets = nil
 	p.OnProgress()
-	if p.projection.InMemory() || !p.overBudget() {
+	if p.projection.InMemory() || !p.mustSave() {
 		return nil
 	}
 	return p.saveFinished(reading)
@@ -160,7 +161,6 @@ func (p *Pipeline) refillFullChunk(s *stage, reading *joinState) error {
 
 // saveFinished saves, in the middle of an event, what is neither held open nor being read.
 func (p *Pipeline) saveFinished(reading *joinState) error {
-	var saved []*cache
 	for _, s := range p.stages {
 		if s.store == nil || s.Holding() {
 			continue
@@ -168,9 +168,10 @@ func (p *Pipeline) saveFinished(reading *joinState) error {
 		if err := p.saveModels(s); err != nil {
 			return err
 		}
-		saved = append(saved, &s.cache)
+		if s.evictableBytes() > 0 {
+			s.evict()
+		}
 	}
-	evictLargest(saved)
 	for _, index := range p.indexes {
 		if index == reading.index {
 			continue

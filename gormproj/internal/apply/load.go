@@ -32,7 +32,7 @@ func (p *Pipeline) load(s *stage, messages []fold.Message) error {
 			if err := p.addModel(s, m, j); err != nil {
 				return err
 			}
-			if !s.complete && !p.keyByKey(s) {
+			if s.mayBeStored(target.Key) && !p.keyByKey(s) {
 				missing = append(missing, target.Key)
 			}
 		}
@@ -54,7 +54,7 @@ func (p *Pipeline) addModel(s *stage, m *fold.Message, index int) error {
 		return p.blame(fold.Work{Plan: s.Plan, Message: *m, Target: index}, err)
 	}
 	target.Model = s.Models.Add(target.Key)
-	if s.complete || !p.keyByKey(s) {
+	if !p.keyByKey(s) || !s.mayBeStored(target.Key) {
 		return nil
 	}
 	err := p.fetch(&s.cache, []string{target.Key})
@@ -75,7 +75,7 @@ func (p *Pipeline) loadOne(c *cache, key string) (*fold.Model, error) {
 		return model, nil
 	}
 	model := c.models.Add(key)
-	if c.complete {
+	if !c.mayBeStored(key) {
 		return model, nil
 	}
 	return model, p.fetch(c, []string{key})

@@ -21,6 +21,8 @@ type Session struct {
 	// Ctx is for the database, and ListenerCtx for the app's code.
 	Ctx, ListenerCtx context.Context
 	Tx               *database.Tx
+	// Backlog is set if further events are waiting.
+	Backlog bool
 }
 
 // Pipeline takes events through a projection's chain, for one partition of one lane. It has a stage

@@ -86,7 +86,7 @@ func (p *Pipeline) prefetchModels(s *stage, targets, read []string) error {
 	}
 	var missing []string
 	for _, key := range slices.Concat(targets, read) {
-		if s.Models.Get(key) == nil && s.checkKey(key) == nil {
+		if s.Models.Get(key) == nil && s.mayBeStored(key) && s.checkKey(key) == nil {
 			s.Models.Add(key)
 			missing = append(missing, key)
 		}
@@ -109,7 +109,7 @@ func (p *Pipeline) scanIfWorthwhile(c *cache) error {
 		return nil
 	}
 	errTooLarge := errors.New("too large")
-	limit := c.models.Bytes() + cacheBytes/4
+	limit := c.models.Bytes() + smallCacheBytes
 	err := c.store.Pages(p.session.Ctx, p.session.Tx, func(rows []store.Row) error {
 		for _, row := range rows {
 			if row.Damage != nil || c.models.Bytes() > limit { // a damaged row is left for its own event to fail on

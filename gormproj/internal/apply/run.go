@@ -40,7 +40,7 @@ func (a *Applier) loadAndFoldBatch(t *transaction, r *run) error {
 	defer clear(batch)
 	if len(batch) > 0 {
 		began := time.Now()
-		taken, err := a.Pipeline.Fold(a.session(t), batch)
+		taken, err := a.Pipeline.Fold(a.session(t, r), batch)
 		a.pace.adjustBatch(taken, time.Since(began))
 		r.Span = failure.Span{Last: batch[taken-1].Position, Count: r.Count + taken}
 		if err != nil {
@@ -58,7 +58,9 @@ func (a *Applier) loadAndFoldBatch(t *transaction, r *run) error {
 	return nil
 }
 
-func (a *Applier) session(t *transaction) Session { return Session{a.Ctx, a.Stopping, t.tx} }
+func (a *Applier) session(t *transaction, r *run) Session {
+	return Session{Ctx: a.Ctx, ListenerCtx: a.Stopping, Tx: t.tx, Backlog: t.limit-r.through > batchTargets/8}
+}
 
 // chooseBatch picks the events that may join the run, and returns the position that they lead to.
 func (a *Applier) chooseBatch(t *transaction, r *run, events []eventlog.Event, through int64) ([]*eventlog.Event, int64) {
@@ -121,7 +123,7 @@ func (a *Applier) save(t *transaction, r *run) error {
 		}
 	}
 	began := time.Now()
-	err := a.Pipeline.Save(a.session(t))
+	err := a.Pipeline.Save(a.session(t, r))
 	a.pace.adjustRows(rows, time.Since(began))
 	return err
 }

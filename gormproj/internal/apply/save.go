@@ -15,7 +15,6 @@ import (
 func (p *Pipeline) Save(session Session) error {
 	p.session = session
 	return p.guard(func() error {
-		overBudget := p.overBudget()
 		for _, s := range p.stages {
 			if err := p.saveModels(s); err != nil {
 				return err
@@ -29,7 +28,7 @@ func (p *Pipeline) Save(session Session) error {
 		if err := p.projection.Records.Record(session.Ctx, session.Tx, p.lane, letters...); err != nil {
 			return err
 		}
-		p.evictAfterSave(overBudget)
+		p.evictAfterSave()
 		return nil
 	})
 }
@@ -38,7 +37,11 @@ func (p *Pipeline) Save(session Session) error {
 func (p *Pipeline) saveRelations(s *stage) error {
 	ctx, tx := p.session.Ctx, p.session.Tx
 	for _, join := range s.joins {
-		if err := join.index.Save(ctx, tx); err != nil {
+		save := join.index.Save
+		if p.session.Backlog && !isLarge(join.index) && !p.projection.InMemory() {
+			save = join.index.SaveToJournal
+		}
+		if err := save(ctx, tx); err != nil {
 			return err
 		}
 	}
@@ -123,9 +126,6 @@ func (p *Pipeline) unsavedRows() int {
 	rows := len(p.letters)
 	for _, c := range p.caches {
 		rows += c.models.CountChanged()
-	}
-	for _, index := range p.indexes {
-		rows += index.UnsavedRows()
 	}
 	return rows
 }

@@ -1,6 +1,7 @@
 package fold
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -83,6 +84,17 @@ func (ms *Models) Set(m *Model, value any) {
 func (ms *Models) Changed() []*Model {
 	slices.SortFunc(ms.changed, func(a, b *Model) int { return strings.Compare(a.Key, b.Key) })
 	return ms.changed
+}
+
+// StoredKeys yields the keys that the store has a row for.
+func (ms *Models) StoredKeys() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for key, m := range ms.byKey {
+			if m.Stored && !yield(key) {
+				return
+			}
+		}
+	}
 }
 
 // CountChanged returns the length of Changed.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/store"
-	"github.com/projections/projections/keys"
 )
 
 // Index maps the key of an upstream's model to the keys of the models that refer to it.
@@ -18,10 +17,13 @@ import (
 // Changes wait in memory until Save. It is not safe for concurrent use.
 type Index struct {
 	store store.Store
-	// storeEmpty is set while the store is known to have no row.
+	// storeEmpty is set while the store is known to have no row but those that SaveToJournal has written.
 	storeEmpty bool
-	pending    map[string][]referrer
-	bytes      int
+	unsaved    []change
+	// pending has the changes that the trees lack, by upstream key. It is nil until the journal has been read.
+	pending  map[string][]referrer
+	segments int // of the journal
+	bytes    int
 	// roots are those that Prefetch has loaded. An absent one is nil.
 	roots map[string]*node
 }
@@ -38,21 +40,15 @@ type referrer struct {
 
 // Set notes that the model with the key refers, or no longer refers, to the upstream's.
 func (x *Index) Set(upstreamKey, key string, refers bool) {
-	const overheadBytes = 48
-	if x.pending == nil {
-		x.pending = map[string][]referrer{}
-	}
-	x.pending[upstreamKey] = append(x.pending[upstreamKey], referrer{key, keys.Hash(key), refers})
-	x.bytes += overheadBytes + len(key)
+	c := change{upstreamKey, key, !refers}
+	x.unsaved = append(x.unsaved, c)
+	x.addPending(c)
 }
 
-// Bytes estimates the memory that the unsaved changes take.
+// Bytes estimates the memory that Save would free.
 func (x *Index) Bytes() int { return x.bytes }
 
-// UnsavedRows estimates how many rows Save would write.
-func (x *Index) UnsavedRows() int { return len(x.pending) }
-
-// Reset forgets the unsaved changes. storeEmpty spares the index from reading a store that has no rows yet.
+// Reset forgets all that is in memory. storeEmpty spares the index from reading a store that has no rows yet.
 func (x *Index) Reset(storeEmpty bool) { *x = Index{store: x.store, storeEmpty: storeEmpty} }
 
 // Prefetch reads, in bulk, what Referrers would first read for these keys. It replaces the last Prefetch.
@@ -87,8 +83,11 @@ func (x *Index) load(ctx context.Context, tx *database.Tx, ids []string) (map[st
 }
 
 // Referrers calls fn with the key of each model that refers to the upstream's, in an
-// order that depends on those keys alone. fn may call Set, but not Save or Reset.
+// order that depends on those keys alone. fn may call Set, but nothing else.
 func (x *Index) Referrers(ctx context.Context, tx *database.Tx, upstreamKey string, fn func(key string) error) error {
+	if err := x.readJournal(ctx, tx); err != nil {
+		return err
+	}
 	id := nodeID{upstreamKey: upstreamKey}
 	root, prefetched := x.roots[id.String()]
 	if !prefetched {
@@ -138,11 +137,14 @@ type update struct {
 	digit  int
 }
 
-// Save writes the changes.
+// Save merges the changes, and the journal, into the trees.
 func (x *Index) Save(ctx context.Context, tx *database.Tx) error {
 	const rootsAtOnce = 2048
-	if len(x.pending) == 0 {
+	if len(x.unsaved)+x.segments == 0 {
 		return nil
+	}
+	if err := x.readJournal(ctx, tx); err != nil {
+		return err
 	}
 	for upstreamKeys := range slices.Chunk(slices.Sorted(maps.Keys(x.pending)), rootsAtOnce) {
 		updates := make([]update, len(upstreamKeys))
@@ -153,8 +155,9 @@ func (x *Index) Save(ctx context.Context, tx *database.Tx) error {
 			return err
 		}
 	}
-	x.Reset(false)
-	return nil
+	err := x.deleteJournal(ctx, tx)
+	*x = Index{store: x.store, pending: map[string][]referrer{}}
+	return err
 }
 
 // saveLevel updates nodes of one depth, and first those below them, with one read and one write for each depth.

@@ -23,6 +23,8 @@ type node struct {
 	Keys []string `json:"keys,omitempty"`
 	// Children has a bit for each child that exists.
 	Children uint16 `json:"children,omitempty"`
+	// Changes is set, and nothing else, in a row of the journal.
+	Changes []change `json:"changes,omitempty"`
 }
 
 // isLeaf, like merge, takes nil as a leaf without keys.
