@@ -25,8 +25,10 @@ type Pool interface {
 
 // Quote makes an identifier of name, which may be qualified by a schema.
 func Quote(name string) string {
-	return `"` + strings.NewReplacer(`"`, `""`, `.`, `"."`).Replace(name) + `"`
+	return `"` + nameEscaper.Replace(name) + `"`
 }
+
+var nameEscaper = strings.NewReplacer(`"`, `""`, `.`, `"."`)
 
 // Names lists columns for use in a statement.
 func Names(columns []Column) string {
