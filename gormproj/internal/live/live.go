@@ -13,6 +13,8 @@ type Loop struct {
 	// replayOnly keeps it to the events that a rebuild in place replays.
 	replayOnly bool
 	late       lateRetries
+	// heldBack is set while the loop waits for an upstream.
+	heldBack bool
 }
 
 // New returns a loop for the worker. With replayOnly it does only what a rebuild in place needs.
@@ -53,12 +55,17 @@ func (l *Loop) Step() (worker.Wait, error) {
 		}
 		limit = min(limit, applied)
 		if l.Position >= limit {
+			l.heldBack = true
 			return l.Backoff(progress), nil
 		}
 		learned, err := l.learnNames(upstream)
 		if learned || err != nil {
 			return worker.Again, err
 		}
+	}
+	if l.heldBack { // the wait is over, and does not count towards a stall of the work that follows
+		l.heldBack = false
+		l.Monitor.Clear()
 	}
 	return l.Transact(limit)
 }
