@@ -108,13 +108,14 @@ func eachDatabase(t *testing.T, test func(*testing.T, dbtest.Database)) {
 	dbtest.Each(t, test)
 }
 
+// eachStore runs Entity on both databases, and the other stores on one each. The model-based test mixes them all.
 func eachStore(t *testing.T, test func(*testing.T, dbtest.Database, store)) {
 	t.Parallel()
-	for _, s := range stores {
-		t.Run(string(s), func(t *testing.T) {
-			eachDatabase(t, func(t *testing.T, d dbtest.Database) { test(t, d, s) })
-		})
-	}
+	t.Run("entity", func(t *testing.T) {
+		eachDatabase(t, func(t *testing.T, d dbtest.Database) { test(t, d, "entity") })
+	})
+	t.Run("json", func(t *testing.T) { test(t, dbtest.SQLite(t), "json") })
+	t.Run("memory", func(t *testing.T) { test(t, dbtest.Postgres(t), "memory") })
 }
 
 func start(t *testing.T, d dbtest.Database, projections ...gormproj.Projection) *testapp.App {

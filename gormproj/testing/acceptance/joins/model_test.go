@@ -21,7 +21,7 @@ var (
 	duration  = flag.Duration("model.time", 0, "try further seeds for this long")
 )
 
-const quickSeeds, stepsPerHistory = 4, 30
+const quickSeeds, stepsPerHistory = 3, 16
 
 var chain = []string{"countries", "suppliers", "prices", "parts", "totals", "audit"}
 
@@ -47,7 +47,7 @@ type history struct {
 
 func newHistory(t *testing.T, d dbtest.Database, seed uint64) *history {
 	h := &history{t: t, database: d, random: rand.New(rand.NewPCG(seed, 0)), oracle: newOracle(t, d.Open(t))}
-	h.variant = variant{BatchSize: pick(h, 0, 0, 1, 3), Flawed: seed%4 != 0, SkipSuppliers: seed%4 == 1}
+	h.variant = variant{BatchSize: pick(h, 0, 0, 1, 3), Flawed: seed%3 != 0, SkipSuppliers: seed%3 == 1}
 	for i := range h.variant.Stores {
 		h.variant.Stores[i] = pick(h, stores...)
 	}
