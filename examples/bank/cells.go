@@ -104,8 +104,8 @@ func parseName(text string) (string, error) {
 	switch {
 	case strings.ContainsRune(name, utf8.RuneError):
 		return "", errors.New("save the file as UTF-8")
-	case name == "" || utf8.RuneCountInString(name) > 100 || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }):
-		return "", errors.New("write a name of 1 to 100 printable characters")
+	case name == "" || utf8.RuneCountInString(name) > 100 || strings.ContainsFunc(name, unicode.IsControl):
+		return "", errors.New("write a name of 1 to 100 characters, with no control characters")
 	}
 	return name, nil
 }
