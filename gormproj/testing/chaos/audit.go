@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -116,17 +117,11 @@ func (h *harness) awaitAndCompare(ctx context.Context) error {
 	if err := awaitReady(ctx, h.workers); err != nil {
 		return err
 	}
+	if err := h.awaitCatchUp(ctx); err != nil {
+		return err
+	}
 	return retryUntilOK(ctx, func() error {
-		statuses, err := h.observer.Status(ctx)
-		if err != nil {
-			return err
-		}
-		for _, s := range statuses {
-			if s.Rebuild != nil || s.Lag > 0 {
-				return fmt.Errorf("%s does not catch up: %+v, rebuild %+v", s.Name, s, s.Rebuild)
-			}
-		}
-		err = h.observer.Sync(ctx)
+		err := h.observer.Sync(ctx)
 		if err == nil {
 			err = h.compare(ctx)
 		}
@@ -135,6 +130,37 @@ func (h *harness) awaitAndCompare(ctx context.Context) error {
 		}
 		return err
 	})
+}
+
+// awaitCatchUp waits for as long as the projections that are behind make progress.
+func (h *harness) awaitCatchUp(ctx context.Context) error {
+	var reached int64
+	for moved := time.Now(); ; {
+		statuses, err := retry(ctx, func() ([]gormproj.Status, error) { return h.observer.Status(ctx) })
+		behind := slices.DeleteFunc(statuses, func(s gormproj.Status) bool { return s.Rebuild == nil && s.Lag == 0 })
+		if err != nil || len(behind) == 0 {
+			return err
+		}
+		if sum := sumOfPositions(behind); sum != reached {
+			reached, moved = sum, time.Now()
+		}
+		if s := behind[0]; time.Since(moved) > hangTimeout {
+			return fmt.Errorf("%s does not catch up: %+v, rebuild %+v", s.Name, s, s.Rebuild)
+		}
+		if err := pause(ctx, 200*time.Millisecond); err != nil {
+			return err
+		}
+	}
+}
+
+func sumOfPositions(statuses []gormproj.Status) (sum int64) {
+	for _, s := range statuses {
+		sum += s.Position
+		if s.Rebuild != nil {
+			sum += s.Rebuild.Position
+		}
+	}
+	return sum
 }
 
 func (h *harness) compare(ctx context.Context) error {
