@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
@@ -66,9 +67,11 @@ type Reader struct {
 	stop  context.CancelFunc
 	ctx   context.Context
 
-	position    int64 // these three are guarded by Feed.mu
+	// These are guarded by Feed.mu.
+	position    int64
 	span        int64 // how many positions its next query covers; more if its events are sparse
 	prefetching bool
+	wantedMore  time.Time // when it last read a page that left it short of its limit
 }
 
 // Follow returns a reader of the events with the given names. position is where it is expected to start.
@@ -218,7 +221,11 @@ func (r *Reader) readAhead(position, limit int64) {
 	f := r.feed
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if r.prefetching || position >= limit {
+	if position >= limit {
+		return
+	}
+	r.wantedMore = time.Now()
+	if r.prefetching {
 		return
 	}
 	r.prefetching = true
@@ -253,14 +260,29 @@ func (r *Reader) readAhead(position, limit int64) {
 func (r *Reader) shouldPrefetch(position, limit int64) (more bool, bufferedBytes int) {
 	r.feed.mu.Lock()
 	defer r.feed.mu.Unlock()
-	bytes := 0
+	largestPage := 0
 	for _, p := range r.feed.pages {
 		if p.After > r.position && p.Through <= position {
-			bytes += p.bytes
+			bufferedBytes += p.bytes
+		}
+		largestPage = max(largestPage, p.bytes)
+	}
+	hasRoom := bufferedBytes+largestPage <= r.feed.prefetchShare() && position < r.position+feedPages/2*pageRows
+	r.prefetching = position < limit && hasRoom && r.ctx.Err() == nil
+	return r.prefetching, bufferedBytes
+}
+
+// prefetchShare is how many bytes one reader may prefetch. The readers that are catching up divide
+// half of the cache, or each would evict the others' pages before those were used.
+func (f *Feed) prefetchShare() int {
+	const recently = 2 * time.Second
+	catchingUp := 0
+	for _, r := range f.readers {
+		if time.Since(r.wantedMore) < recently {
+			catchingUp++
 		}
 	}
-	r.prefetching = position < limit && bytes < aheadBytes && position < r.position+feedPages/2*pageRows && r.ctx.Err() == nil
-	return r.prefetching, bytes
+	return min(aheadBytes, feedBytes/2/max(1, catchingUp))
 }
 
 // evict drops the pages that every reader has passed, and then the oldest until the rest fit.
