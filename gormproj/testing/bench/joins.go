@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"log"
 	"maps"
 	"math/rand/v2"
@@ -14,20 +15,34 @@ import (
 	"github.com/projections/projections/gormproj"
 )
 
-// joins catches up on a log in which customers register, and then place orders. One event in a hundred moves a customer.
-func joins(d *database) {
-	const events, customerCount = 200_000, 10_000
-	random, orders := rand.New(rand.NewPCG(1, 2)), 0
-	d.appendAll(events, true, func(i int) any {
-		switch {
-		case i < customerCount:
-			return customerSaved(i, 0)
-		case i%100 == 0:
-			return customerSaved(random.IntN(customerCount), i/100)
-		}
-		orders++
-		return orderPlaced(i, random.IntN(customerCount))
-	})
+const joinEvents, joinCustomers = 200_000, 10_000
+
+// joins catches up on a log in which customers register, and then place orders with that
+// many lines each. A hundred orders are open at a time. One event in a hundred moves a customer.
+func joins(lines int) func(*database) {
+	return func(d *database) {
+		const open = 100
+		random, orderEvents := rand.New(rand.NewPCG(1, 2)), 0
+		d.appendAll(joinEvents, true, func(i int) any {
+			switch {
+			case i < joinCustomers:
+				return customerSaved(i, 0)
+			case i%100 == 0:
+				return customerSaved(random.IntN(joinCustomers), i/100)
+			}
+			round, step := orderEvents/open/(1+lines), orderEvents/open%(1+lines)
+			placed := orderPlaced(round*open+orderEvents%open, random.IntN(joinCustomers))
+			orderEvents++
+			if step > 0 {
+				return LineAdded{placed.Order, int64(i % 1000)}
+			}
+			return placed
+		})
+		d.compareJoins(fmt.Sprintf("joins, %d events an order", 1+lines), orderEvents)
+	}
+}
+
+func (d *database) compareJoins(what string, orderEvents int) {
 	var want []Sale
 	script := func() time.Duration {
 		check(d.AutoMigrate(&Customer{}, &Order{}, &Sale{}))
@@ -44,8 +59,8 @@ func joins(d *database) {
 		}, shop()...)
 	}
 	t := medians(script, ours)
-	d.compareRates("join and group, to a script with maps", events, t[1], t[0])
-	d.compareRates("join and group, to a listener with *gorm.DB", events, t[1], d.joinThroughGorm(orders))
+	d.compareRates(what+", to a script", joinEvents, t[1], t[0])
+	d.compareRates(what+", to *gorm.DB", joinEvents, t[1], d.joinThroughGorm(orderEvents))
 }
 
 // joinInMaps reads the log once, and writes each table once.
@@ -55,17 +70,22 @@ func (d *database) joinInMaps() {
 	defer rows.Close()
 	byID, byRegion := map[string]Customer{}, map[string]Sale{}
 	var orders []Order
+	orderIndex := map[string]int{}
 	for rows.Next() {
 		var kind string
 		var payload []byte
 		check(rows.Scan(&kind, &payload))
-		if kind == "CustomerSaved" {
+		switch kind {
+		case "CustomerSaved":
 			e := decode[CustomerSaved](payload)
 			byID[e.Customer] = Customer{e.Customer, e.Name, e.Region}
-			continue
+		case "OrderPlaced":
+			e := decode[OrderPlaced](payload)
+			orderIndex[e.Order], orders = len(orders), append(orders, Order{ID: e.Order, CustomerID: e.Customer, Total: e.Total})
+		default:
+			e := decode[LineAdded](payload)
+			orders[orderIndex[e.Order]].Total += e.Total
 		}
-		e := decode[OrderPlaced](payload)
-		orders = append(orders, Order{ID: e.Order, CustomerID: e.Customer, Total: e.Total})
 	}
 	for i, o := range orders {
 		c := byID[o.CustomerID]
@@ -75,24 +95,33 @@ func (d *database) joinInMaps() {
 	check(errors.Join(rows.Err(), d.Create(slices.Collect(maps.Values(byID))).Error, d.Create(orders).Error, d.Create(slices.Collect(maps.Values(byRegion))).Error))
 }
 
-// joinThroughGorm estimates, from its first tenth, the time of a listener that reads the customers' table.
+// joinThroughGorm estimates, from its first twentieth, the time of a listener that reads the customers' table.
 // That is given the customers ready made, keeps no totals, and does not follow a customer who moves.
-func (d *database) joinThroughGorm(orders int) time.Duration {
+func (d *database) joinThroughGorm(orderEvents int) time.Duration {
 	engine := d.engine(customers())
 	catchUpTime(engine)
 	check(engine.Stop(ctx))
-	const share = 10
+	const share = 20
 	var folded atomic.Int64
 	enough := make(chan struct{})
-	engine = d.engine(gormproj.Entity[Order]("orders", gormproj.Listen(func(tx *gorm.DB, e OrderPlaced, o *Order) error {
-		if folded.Add(1) == int64(orders/share) {
+	fill := func(tx *gorm.DB, o *Order) error {
+		if folded.Add(1) == int64(orderEvents/share) {
 			close(enough)
 		}
 		var c Customer
-		err := tx.Take(&c, "id = ?", e.Customer).Error
-		o.CustomerID, o.Total, o.Customer, o.Region = e.Customer, e.Total, c.Name, c.Region
+		err := tx.Take(&c, "id = ?", o.CustomerID).Error
+		o.Customer, o.Region = c.Name, c.Region
 		return err
-	})))
+	}
+	engine = d.engine(gormproj.Entity[Order]("orders",
+		gormproj.Listen(func(tx *gorm.DB, e OrderPlaced, o *Order) error {
+			o.CustomerID, o.Total = e.Customer, e.Total
+			return fill(tx, o)
+		}),
+		gormproj.Listen(func(tx *gorm.DB, e LineAdded, o *Order) error {
+			o.Total += e.Total
+			return fill(tx, o)
+		})))
 	check(engine.Start(ctx))
 	took := timed(func() { <-enough })
 	check(engine.Stop(ctx))

@@ -22,6 +22,12 @@ type OrderPlaced struct {
 	Total    int64  `json:"total"`
 }
 
+// LineAdded adds to an order.
+type LineAdded struct {
+	Order string `json:"order" proj:"aggregateId"`
+	Total int64  `json:"total"`
+}
+
 // Customer is what orders join.
 type Customer struct{ ID, Name, Region string }
 
@@ -48,6 +54,7 @@ func shop() []gormproj.Projection {
 		customers(),
 		gormproj.Entity[Order]("orders", gormproj.PublishState(),
 			gormproj.On(func(e OrderPlaced, o *Order) { o.CustomerID, o.Total = e.Customer, e.Total }),
+			gormproj.On(func(e LineAdded, o *Order) { o.Total += e.Total }),
 			gormproj.Join[Customer]("CustomerID", func(c struct{ Name, Region string }, o *Order) { o.Customer, o.Region = c.Name, c.Region })),
 		gormproj.Entity[Sale]("sales", gormproj.Key[Order]("Region"),
 			gormproj.Group(func(o Order, sign int64, s *Sale) { s.Orders += sign; s.Total += sign * o.Total })),
