@@ -38,6 +38,11 @@ func (c *cache) mayBeStored(key string) bool {
 	return !c.complete && (c.evicted == nil || c.evicted.mayHave(key))
 }
 
+func (c *cache) setLoaded(model *fold.Model, value any) {
+	c.shape.ForgetComputed(value)
+	c.models.SetLoaded(model, value)
+}
+
 // invalidate forgets all that the cache knows of the store.
 func (c *cache) invalidate() {
 	c.models.Clear()

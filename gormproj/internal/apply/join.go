@@ -17,16 +17,16 @@ import (
 type joinState struct {
 	*plan.Join
 	index *relation.Index
-	// suffix ends the paths of its refills.
-	suffix string
+	// via marks the origins of its refills.
+	via string
 	// changed are the upstream's models whose view has changed in the present event.
 	changed []changedView
 }
 
 type changedView struct {
-	key, path string
-	event     *eventlog.Event
-	mode      listener.Mode
+	origin *fold.Origin
+	event  *eventlog.Event
+	mode   listener.Mode
 }
 
 // addRelations gives a stage what its joins and groups need. Its upstreams' stages must exist.
@@ -34,10 +34,13 @@ func (p *Pipeline) addRelations(s *stage) {
 	s.Relations, s.KeepFormer = relations{p, s}, len(s.Plan.Joins) > 0
 	for i, join := range s.Plan.Joins {
 		index := relation.NewIndex(p.projection.StoreFor(p.lane, relation.IndexOf(s.Plan, i)))
-		joined := &joinState{Join: join, index: index, suffix: "/join" + strconv.Itoa(i)}
+		joined := &joinState{Join: join, index: index, via: "join" + strconv.Itoa(i)}
 		source := p.stageOf(join.Source)
 		source.joinedBy, source.KeepFormer = append(source.joinedBy, joined), true
 		s.joins, p.indexes = append(s.joins, joined), append(p.indexes, index)
+	}
+	for _, upstream := range s.Plan.ReadUpstreams() {
+		p.stageOf(upstream).readOften = true
 	}
 	for upstream := range s.Plan.Tallies {
 		p.stageOf(upstream).KeepFormer = true
@@ -70,14 +73,15 @@ func (r relations) AddMembers(key string, change int64) (int64, error) {
 	if err != nil {
 		return 0, r.blameOnlyRefusal(err)
 	}
-	members := relation.Members{Count: change}
-	if model.Value != nil {
-		members.Count += model.Value.(*relation.Members).Count
+	members, _ := model.Value.(*relation.Members)
+	if members == nil {
+		members = &relation.Members{}
 	}
+	members.Count += change
 	if members.Count == 0 {
 		counts.models.Set(model, nil)
 	} else {
-		counts.models.Set(model, &members)
+		counts.models.Set(model, members)
 	}
 	return members.Count, nil
 }
@@ -92,7 +96,6 @@ func (r relations) blameOnlyRefusal(err error) error {
 // upstreamModel returns the Pipeline's copy of an upstream's model, or nil.
 func (p *Pipeline) upstreamModel(source *plan.Plan, key string) (any, error) {
 	s := p.stageOf(source)
-	s.readOften = true
 	if err := p.bind(s); err != nil {
 		return nil, err
 	}
@@ -110,7 +113,9 @@ func (j *joinState) noteChange(s fold.State) {
 		current = nil
 	}
 	if !deep.Equal(j.View(s.Former), j.View(current)) {
-		j.changed = append(j.changed, changedView{key: s.Key, path: s.Path + j.suffix, event: s.Event, mode: s.Mode})
+		origin := s.Origin
+		origin.Via, origin.Deleted = j.via, false
+		j.changed = append(j.changed, changedView{&origin, s.Event, s.Mode})
 	}
 }
 
@@ -122,10 +127,10 @@ const refillChunk = 4096
 func (p *Pipeline) refill(s *stage) error {
 	for _, join := range s.joins {
 		for _, changed := range join.changed {
-			route, origin := s.Plan.StateRoute(join.Source, plan.Refill), &fold.Origin{Source: join.Source, Path: changed.path}
-			err := join.index.Referrers(p.session.Ctx, p.session.Tx, changed.key, func(key string) error {
+			route := s.Plan.StateRoute(join.Source, plan.Refill)
+			err := join.index.Referrers(p.session.Ctx, p.session.Tx, changed.origin.Key, func(key string) error {
 				targets := []fold.Target{{Key: key, Mode: changed.mode}}
-				s.inbox = append(s.inbox, fold.Message{Event: changed.event, Route: route, Origin: origin, Mode: changed.mode, Targets: targets})
+				s.inbox = append(s.inbox, fold.Message{Event: changed.event, Route: route, Origin: changed.origin, Mode: changed.mode, Targets: targets})
 				if len(s.inbox) < refillChunk {
 					return nil
 				}

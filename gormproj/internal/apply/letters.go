@@ -109,7 +109,7 @@ func (p *Pipeline) messageOf(l state.Letter, e *eventlog.Event) (*stage, fold.Me
 		m.Route = s.Plan.Events[e.Type]
 	case s != nil && source != nil:
 		m.Value, m.Route = nil, s.Plan.StateRoute(source.Plan, plan.Role(l.Role))
-		m.Origin = &fold.Origin{Source: source.Plan, Path: l.Path, Deleted: l.Deleted}
+		m.Origin = &fold.Origin{Source: source.Plan, StoredPath: l.Path, Deleted: l.Deleted}
 	}
 	if m.Route == nil {
 		return nil, m, fmt.Errorf("this process has no listener for event %s in %q: retry from one that has, or discard the letter", e.Name, l.Stage)

@@ -96,8 +96,7 @@ func (p *Pipeline) fetch(c *cache, modelKeys []string) error {
 		if model == nil || model.Stored {
 			return store.KeyMismatch(row.Key)
 		}
-		c.shape.ForgetComputed(row.Model)
-		c.models.SetLoaded(model, row.Model)
+		c.setLoaded(model, row.Model)
 	}
 	if err == nil {
 		err = p.scanIfWorthwhile(c)

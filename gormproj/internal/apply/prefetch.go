@@ -6,6 +6,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
+	"github.com/projections/projections/gormproj/internal/relation"
 	"github.com/projections/projections/gormproj/internal/store"
 )
 
@@ -14,7 +15,7 @@ import (
 
 // prefetch loads the models that the events are known to need, and returns how many of the events that covers.
 func (p *Pipeline) prefetch(events []*eventlog.Event) (covered int, err error) {
-	if p.Isolated || len(events) == 1 {
+	if p.Isolated || len(events) == 1 || p.cachesEverything() {
 		return len(events), nil
 	}
 	targets, read := map[*stage][]string{}, map[*stage][]string{}
@@ -39,6 +40,11 @@ func (p *Pipeline) prefetch(events []*eventlog.Event) (covered int, err error) {
 	return covered, nil
 }
 
+func (p *Pipeline) cachesEverything() bool {
+	return !slices.ContainsFunc(p.caches, func(c *cache) bool { return !c.complete }) &&
+		!slices.ContainsFunc(p.indexes, (*relation.Index).HasTrees)
+}
+
 // noteKeys adds the keys that the event changes to targets, and those that it looks up to read. It returns how many.
 // It passes over errors, which the event meets again in its turn.
 func (p *Pipeline) noteKeys(e *eventlog.Event, targets, read map[*stage][]string) (added int) {
@@ -53,7 +59,7 @@ func (p *Pipeline) noteKeys(e *eventlog.Event, targets, read map[*stage][]string
 			if step.Link == nil {
 				continue
 			}
-			if key, refers, _ := step.Link.Key(e.Value); refers {
+			if key, refers, _ := step.Link.Key(e.Value, nil); refers {
 				source := p.stageOf(step.Link.Source)
 				read[source] = append(read[source], key)
 			}
@@ -70,7 +76,7 @@ func (p *Pipeline) noteReferences(s *stage, targets []string, read map[*stage][]
 			if model == nil || model.Value == nil {
 				continue
 			}
-			if key, refers, _ := join.Key(model.Value); refers {
+			if key, refers, _ := join.Key(model.Value, nil); refers {
 				read[source] = append(read[source], key)
 			}
 		}
@@ -116,14 +122,13 @@ func (p *Pipeline) scanIfWorthwhile(c *cache) error {
 				return errTooLarge
 			}
 			if c.models.Get(row.Key) == nil {
-				c.shape.ForgetComputed(row.Model)
-				c.models.SetLoaded(c.models.Add(row.Key), row.Model)
+				c.setLoaded(c.models.Add(row.Key), row.Model)
 			}
 		}
 		return nil
 	})
-	c.complete, c.tooLarge = err == nil, err != nil
-	if errors.Is(err, errTooLarge) {
+	c.complete, c.tooLarge = err == nil, errors.Is(err, errTooLarge)
+	if c.tooLarge {
 		return nil
 	}
 	return err

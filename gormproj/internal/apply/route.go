@@ -41,9 +41,7 @@ func (p *Pipeline) routeState(s *stage, published fold.State) error {
 	}
 	send := func(route *plan.Route, value any) error {
 		origin := published.Origin
-		if route.Role != "" {
-			origin.Path += "/" + string(route.Role)
-		}
+		origin.Via = string(route.Role)
 		return p.route(s, fold.Message{Event: published.Event, Route: route, Value: value, Origin: &origin, Mode: published.Mode})
 	}
 	tally, groups := s.Plan.Tallies[published.Source]

@@ -51,10 +51,11 @@ func (a *Applier) loadAndFoldBatch(t *transaction, r *run) error {
 		}
 	}
 	r.through = through
-	if a.fillsWriteLock() { // another run would be folded while the lock is held
+	// After a large save another run would be folded while the write lock is held, or while downstreams wait.
+	if a.fillsWriteLock() || a.Pipeline.mustSave() {
 		r.ended, r.endsTransaction = true, true
 	}
-	r.ended = r.ended || a.Pipeline.mustSave() || a.timeToCommit(t) || a.Stopping.Err() != nil
+	r.ended = r.ended || a.timeToCommit(t) || a.Stopping.Err() != nil
 	return nil
 }
 

@@ -53,7 +53,11 @@ func (p *Pipeline) saveRelations(s *stage) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	return s.members.store.Save(ctx, tx, rows)
+	err := failure.OfStore(ctx, tx.DB, s.members.store.Save(ctx, tx, rows))
+	if tx.DB.Refused(err) {
+		return &failure.Failure{Err: err}
+	}
+	return err
 }
 
 func (p *Pipeline) saveModels(s *stage) error {

@@ -3,36 +3,8 @@ package deep
 
 import (
 	"reflect"
-	"sync"
-	"time"
 	"unsafe"
 )
-
-var flatTypes sync.Map // reflect.Type → bool
-
-// Flat reports whether plain assignment makes an independent copy of a t.
-func Flat(t reflect.Type) bool {
-	switch t.Kind() {
-	case reflect.Pointer:
-		return t == reflect.TypeFor[*time.Location]()
-	case reflect.Slice, reflect.Map, reflect.Interface:
-		return false
-	case reflect.Array:
-		return Flat(t.Elem())
-	case reflect.Struct:
-		if known, ok := flatTypes.Load(t); ok {
-			return known.(bool)
-		}
-		flat := true
-		for field := range t.Fields() {
-			flat = flat && Flat(field.Type)
-		}
-		flatTypes.Store(t, flat)
-		return flat
-	default:
-		return true
-	}
-}
 
 // Copy returns a pointer to a copy of what pointer points to.
 func Copy(pointer any) any {
@@ -105,7 +77,17 @@ func Writable(field reflect.Value) reflect.Value {
 
 // Size estimates the bytes held by what pointer points to.
 func Size(pointer any) int {
-	return visits{}.referenced(reflect.ValueOf(pointer).Elem()) + int(reflect.TypeOf(pointer).Elem().Size())
+	v := reflect.ValueOf(pointer)
+	t := v.Type().Elem()
+	l := layoutOf(t)
+	if !l.flat {
+		return visits{}.referenced(v.Elem()) + int(t.Size())
+	}
+	size := int(t.Size())
+	for _, offset := range l.strings {
+		size += len(*(*string)(unsafe.Add(v.UnsafePointer(), offset))) //nolint:gosec // the offset is that of a string in t
+	}
+	return size
 }
 
 type visits map[address]bool

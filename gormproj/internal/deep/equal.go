@@ -7,7 +7,13 @@ import (
 
 // Equal is reflect.DeepEqual, except that NaN equals NaN.
 func Equal(a, b any) bool {
-	return reflect.DeepEqual(a, b) || comparison{}.equal(reflect.ValueOf(a), reflect.ValueOf(b))
+	if reflect.DeepEqual(a, b) {
+		return true
+	}
+	if t := reflect.TypeOf(a); t != nil && t.Kind() == reflect.Pointer && !layoutOf(t.Elem()).mayHoldNaN {
+		return false
+	}
+	return comparison{}.equal(reflect.ValueOf(a), reflect.ValueOf(b))
 }
 
 // comparison holds the pairs of pointers that have been followed, so that a cycle does not recurse for

@@ -93,3 +93,9 @@ func narrow(ctx context.Context, q dialect.Querier, gap *GapError) error {
 			(SELECT max(e.position) - 1 FROM gormproj_events e WHERE e.position <= $2 AND `+absent+`) END`,
 		"$1", "e.position + 1", "$2", "e.position - 1"), []any{gap.First, gap.Last}, &gap.First, &gap.Last)
 }
+
+// CheckCompleteOnce is CheckComplete for projections that start together. Calls that overlap share one check.
+func (l *Log) CheckCompleteOnce(ctx context.Context) error {
+	_, err, _ := l.checking.Do("", func() (any, error) { return nil, l.CheckComplete(ctx, l.db) })
+	return err
+}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/projections/projections/gormproj/internal/broadcast"
 	"github.com/projections/projections/gormproj/internal/database"
@@ -41,6 +42,8 @@ type Log struct {
 	started  atomic.Int64 // how many Drain calls have begun their work
 	drained  int64        // the number of the last one that succeeded; guarded by tipLock
 	deadRows atomic.Int64 // outbox rows deleted since the last vacuum
+
+	checking singleflight.Group
 
 	hinted atomic.Int64
 	hints  chan struct{}

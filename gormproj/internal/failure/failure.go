@@ -104,7 +104,7 @@ func newLetter(stage *plan.Plan, m *fold.Message, verdict state.Verdict) (l stat
 		return l, nil
 	}
 	if m.Origin != nil {
-		l.Path, l.Source, l.Deleted, l.Role = m.Origin.Path, m.Origin.Source.Name, m.Origin.Deleted, string(m.Route.Role)
+		l.Path, l.Source, l.Deleted, l.Role = m.Path(), m.Origin.Source.Name, m.Origin.Deleted, string(m.Route.Role)
 	}
 	input, err := inputOf(m)
 	l.Input = input.Encode()

@@ -5,7 +5,6 @@ package fold
 
 import (
 	"fmt"
-	"strconv"
 	"sync/atomic"
 
 	"gorm.io/gorm"
@@ -54,7 +53,10 @@ type Folder struct {
 	site    string
 	running atomic.Pointer[listener.Listener]
 
-	call listener.Call // reused, to spare an allocation for each listener
+	// These are reused, to spare allocations.
+	call  listener.Call
+	key   [1]string
+	views []any // by join
 }
 
 // Fold calls the message's listeners on each of its targets. Its error is an *Error.
@@ -192,8 +194,8 @@ func (f *Folder) open(model *Model) (err error) {
 		model.Value, err = f.Plan.NewModel(model.Key)
 		return err
 	}
-	if f.KeepFormer {
-		model.former = deep.Copy(model.Value)
+	if f.KeepFormer { // the value may have been published, so the work goes on in a copy
+		model.former, model.Value = model.Value, deep.Copy(model.Value)
 	}
 	if hooks := f.Plan.Shape.Hooks; hooks != nil {
 		return f.hook(func(tx *gorm.DB) error { return hooks.Found(tx, model.Value) })
@@ -269,10 +271,13 @@ func (f *Folder) conclude(target Target) error {
 }
 
 func (f *Folder) publish(target Target) {
-	path := f.message.Path() + "/" + strconv.Quote(f.Plan.Name) + ":" + strconv.Quote(target.Key)
-	origin := Origin{Source: f.Plan, Path: path, Deleted: target.Model.deleting}
+	origin := Origin{Source: f.Plan, Key: target.Key, Deleted: target.Model.deleting, parent: f.message.Origin}
+	value := target.Model.Value
+	if !f.KeepFormer || f.Plan.Shape.Hooks != nil { // or else nothing changes it any more
+		value = deep.Copy(value)
+	}
 	f.Publish(State{
-		Origin: origin, Key: target.Key, Value: deep.Copy(target.Model.Value), Former: target.Model.former,
+		Origin: origin, Value: value, Former: target.Model.former,
 		Event: f.message.Event, Mode: target.Mode,
 	})
 }

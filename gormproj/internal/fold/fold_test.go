@@ -124,7 +124,7 @@ func TestAPublishedStateSharesNothingWithItsModel(t *testing.T) {
 	k.deposit(t, 2, "a")
 	want(t, k.published[0].Value, any(&account{ID: "a", Notes: []string{"1"}}))
 	want(t, k.published[1].Value, any(&account{ID: "a", Notes: []string{"2"}}))
-	want(t, k.published[1].Path, `/"accounts":"a"`)
+	want(t, (&fold.Message{Origin: &k.published[1].Origin}).Path(), `/"accounts":"a"`)
 }
 
 func TestDeletingPublishesTheLastStateOnlyOfAModelThatExisted(t *testing.T) {

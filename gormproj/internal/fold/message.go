@@ -1,6 +1,8 @@
 package fold
 
 import (
+	"strconv"
+
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/plan"
@@ -40,12 +42,7 @@ type Found struct {
 }
 
 // Path tells apart the messages that one log entry causes in a chain. It is empty for the entry itself.
-func (m *Message) Path() string {
-	if m.Origin == nil {
-		return ""
-	}
-	return m.Origin.Path
-}
+func (m *Message) Path() string { return m.Origin.path() }
 
 // HasWork reports whether any listener could run for the message.
 func (m *Message) HasWork() bool { return m.Lead || len(m.Targets) > 0 }
@@ -61,15 +58,36 @@ type Target struct {
 // Origin says where an upstream's state came from.
 type Origin struct {
 	Source *plan.Plan
-	Path   string
+	// Key is that of the upstream's model.
+	Key string
 	// Deleted is set if the state is a deleted model's last.
 	Deleted bool
+	// Via tells apart the messages that one state causes in one projection. It is empty for the projection's listeners.
+	Via string
+	// StoredPath, if set, is the path that a dead letter has kept. It stands for Key, Via and parent.
+	StoredPath string
+
+	parent *Origin // of the message that changed the model
+}
+
+// path is built on demand, as only dead letters need it.
+func (o *Origin) path() string {
+	if o == nil {
+		return ""
+	}
+	if o.StoredPath != "" {
+		return o.StoredPath
+	}
+	path := o.parent.path() + "/" + strconv.Quote(o.Source.Name) + ":" + strconv.Quote(o.Key)
+	if o.Via != "" {
+		path += "/" + o.Via
+	}
+	return path
 }
 
 // State is a model as a message left it, for the projections downstream.
 type State struct {
 	Origin
-	Key string
 	// Value points to a copy of the model, which nobody changes. Former is one from before the message, or nil.
 	Value, Former any
 	// Event is the log's entry that changed the model.

@@ -104,7 +104,9 @@ func (ms *Models) CountChanged() int { return len(ms.changed) }
 func (ms *Models) MarkSaved() {
 	for _, m := range ms.changed {
 		m.Stored, m.changed, m.final, m.Cause = m.Value != nil, false, nil, nil
-		ms.measure(m)
+		if m.eventBytes > 0 || m.Value == nil {
+			ms.measure(m)
+		}
 	}
 	ms.changed = ms.changed[:0]
 }

@@ -82,9 +82,12 @@ func (f *Folder) deleteIfGone(model *Model) error {
 
 // fill runs every join on the model.
 func (f *Folder) fill(model *Model) error {
-	for _, join := range f.Plan.Joins {
+	if f.views == nil {
+		f.views = make([]any, len(f.Plan.Joins))
+	}
+	for i, join := range f.Plan.Joins {
 		f.site = join.Label
-		key, refers, err := join.Key(model.Value)
+		key, refers, err := join.Key(model.Value, f.key[:])
 		var upstream any
 		if refers {
 			upstream, err = f.Relations.Upstream(join.Source, key)
@@ -92,7 +95,8 @@ func (f *Folder) fill(model *Model) error {
 		if err != nil {
 			return err
 		}
-		join.Fill(join.View(upstream), model.Value)
+		f.views[i] = join.ViewInto(upstream, f.views[i])
+		join.Fill(f.views[i], model.Value)
 		if err := f.Plan.CheckKey(model.Value, model.Key); err != nil {
 			return err
 		}
@@ -134,11 +138,11 @@ func (f *Folder) moveReferences(model *Model) error {
 		var was, is string
 		var referred, refers bool
 		if model.former != nil {
-			was, referred, _ = join.Key(model.former) // one that gives no key was never indexed
+			was, referred, _ = join.Key(model.former, f.key[:]) // one that gives no key was never indexed
 		}
 		if !model.deleting {
 			var err error
-			is, refers, err = join.Key(model.Value)
+			is, refers, err = join.Key(model.Value, f.key[:])
 			if err != nil {
 				f.site = join.Label
 				return err

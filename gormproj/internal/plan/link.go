@@ -19,8 +19,9 @@ type Link struct {
 	// Optional is set if the app takes the view by pointer, which is nil where there is no model.
 	Optional bool
 
-	key  keys.Extractor
-	view reflect.Type
+	key      keys.Extractor
+	view     reflect.Type
+	flatView bool
 	// fields is nil if the view is the model's own type.
 	fields []viewField
 }
@@ -29,8 +30,9 @@ type Link struct {
 type viewField struct{ to, from []int }
 
 // Key returns the key that root, a pointer to a model or an event, refers to. ok is false if the reference is nil.
-func (l *Link) Key(root any) (key string, ok bool, err error) {
-	found, err := l.key(root, nil)
+// scratch may be nil, and otherwise spares an allocation.
+func (l *Link) Key(root any, scratch []string) (key string, ok bool, err error) {
+	found, err := l.key(root, scratch[:0])
 	switch {
 	case err != nil || len(found) == 0:
 		return "", false, err
@@ -41,7 +43,10 @@ func (l *Link) Key(root any) (key string, ok bool, err error) {
 }
 
 // View returns a pointer to the app's view of the model, which shares nothing with it. The model may be nil.
-func (l *Link) View(model any) any {
+func (l *Link) View(model any) any { return l.ViewInto(model, nil) }
+
+// ViewInto is View, but may overwrite an earlier result, unless the app may have kept that.
+func (l *Link) ViewInto(model, earlier any) any {
 	switch {
 	case model == nil && l.Optional:
 		return nil
@@ -50,13 +55,18 @@ func (l *Link) View(model any) any {
 	case l.view == l.Source.Model:
 		return deep.Copy(model)
 	}
-	view, source := reflect.New(l.view), reflect.ValueOf(model).Elem()
+	view, source := reflect.ValueOf(earlier), reflect.ValueOf(model).Elem()
+	if earlier == nil || l.Optional {
+		view = reflect.New(l.view)
+	} else {
+		view.Elem().SetZero()
+	}
 	for _, field := range l.fields {
 		if value, err := source.FieldByIndexErr(field.from); err == nil { // or else it is inside a nil embedded pointer
 			view.Elem().FieldByIndex(field.to).Set(value)
 		}
 	}
-	if deep.Flat(l.view) {
+	if l.flatView {
 		return view.Interface()
 	}
 	return deep.Copy(view.Interface())
@@ -72,12 +82,14 @@ func (p *Plan) newLink(kind string, reference listener.Reference, root reflect.T
 	if l.view.Kind() == reflect.Pointer && l.view.Name() == "" {
 		l.Optional, l.view = true, l.view.Elem()
 	}
+	l.flatView = deep.Flat(l.view)
 	var keyProblem error
 	l.key, keyProblem = keys.Reference(root, reference.Expression, l.Source.Shape.Key)
 	if err := errors.Join(keyProblem, l.matchView()); err != nil {
 		p.report(l.Label+": ", err)
 		return nil
 	}
+	p.related, p.read = append(p.related, l.Source), append(p.read, l.Source)
 	return l
 }
 

@@ -36,10 +36,10 @@ type Plan struct {
 	// InitLabel names Init in errors.
 	InitLabel string
 
-	// related are the upstreams that it joins, looks up or groups.
-	related  []*Plan
-	initKey  reflect.Type
-	problems []error
+	// related are the upstreams that it joins, looks up or groups. read leaves out the last.
+	related, read []*Plan
+	initKey       reflect.Type
+	problems      []error
 }
 
 // Compile validates the definitions as a set, and returns a plan for each. Its error joins all mistakes.

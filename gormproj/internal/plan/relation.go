@@ -64,6 +64,11 @@ func (p *Plan) LooksUp() bool {
 	return p.Any(func(l *listener.Listener) bool { return l.Lookup != nil })
 }
 
+// ReadUpstreams returns those whose models it joins or looks up.
+func (p *Plan) ReadUpstreams() []*Plan { return p.read }
+
+var refillRoute = &Route{Role: Refill, Folds: true}
+
 // StateRoute returns the route that an upstream's states take in the role, or nil.
 func (p *Plan) StateRoute(upstream *Plan, role Role) *Route {
 	switch role {
@@ -73,7 +78,7 @@ func (p *Plan) StateRoute(upstream *Plan, role Role) *Route {
 		return p.Tallies[upstream].Add
 	case Refill:
 		if slices.ContainsFunc(p.Joins, func(j *Join) bool { return j.Source == upstream }) {
-			return &Route{Role: Refill, Folds: true}
+			return refillRoute
 		}
 		return nil
 	}
@@ -140,7 +145,7 @@ func (p *Plan) addJoin(declared JoinDeclaration, plans []*Plan) {
 		return
 	}
 	if link := p.newLink("Join", declared.Reference, p.Model, plans); link != nil {
-		p.Joins, p.related = append(p.Joins, &Join{link, declared.Fill}), append(p.related, link.Source)
+		p.Joins = append(p.Joins, &Join{link, declared.Fill})
 	}
 }
 

@@ -114,7 +114,7 @@ func (p *Plan) stepFor(l *listener.Listener, t reflect.Type, plans []*Plan) Step
 		step.Link = p.newLink("Lookup", *l.Lookup, t, plans)
 	}
 	if step.Link != nil {
-		step.Label, p.related = step.Link.Label, append(p.related, step.Link.Source)
+		step.Label = step.Link.Label
 	}
 	return step
 }

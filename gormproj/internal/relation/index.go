@@ -48,6 +48,9 @@ func (x *Index) Set(upstreamKey, key string, refers bool) {
 // Bytes estimates the memory that Save would free.
 func (x *Index) Bytes() int { return x.bytes }
 
+// HasTrees reports whether Referrers may have to read the store.
+func (x *Index) HasTrees() bool { return !x.storeEmpty }
+
 // Reset forgets all that is in memory. storeEmpty spares the index from reading a store that has no rows yet.
 func (x *Index) Reset(storeEmpty bool) { *x = Index{store: x.store, storeEmpty: storeEmpty} }
 
@@ -187,7 +190,7 @@ func (x *Index) saveLevel(ctx context.Context, tx *database.Tx, updates []update
 	for i, u := range updates {
 		rows[i].Key = u.id.String()
 		if !nodes[i].isEmpty() {
-			rows[i].Model = nodes[i]
+			rows[i].Model, rows[i].New = nodes[i], stored[rows[i].Key] == nil
 		}
 		if u.parent != nil {
 			u.parent.setChild(u.digit, !nodes[i].isEmpty())

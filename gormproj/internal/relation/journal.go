@@ -75,7 +75,7 @@ func (x *Index) SaveToJournal(ctx context.Context, tx *database.Tx) error {
 	segments := slices.Collect(slices.Chunk(x.unsaved, segmentChanges))
 	rows := make([]store.Row, len(segments))
 	for i, key := range segmentKeys(x.segments, len(segments)) {
-		rows[i] = store.Row{Key: key, Model: &node{Changes: segments[i]}}
+		rows[i] = store.Row{Key: key, Model: &node{Changes: segments[i]}, New: true}
 	}
 	x.segments, x.unsaved = x.segments+len(segments), nil
 	return x.store.Save(ctx, tx, rows)

@@ -84,7 +84,7 @@ func (c *Copies) Load(ctx context.Context, q dialect.Querier, keys []string) (ro
 
 // Save implements Store.
 func (c *Copies) Save(ctx context.Context, tx *database.Tx, rows []Row) error {
-	values := make([]any, 0, 3*len(rows))
+	var inserted, upserted []any
 	var deleted []string
 	var owner any = c.owner
 	evaluate := Evaluator(ctx, tx)
@@ -97,9 +97,17 @@ func (c *Copies) Save(ctx context.Context, tx *database.Tx, rows []Row) error {
 		if err != nil {
 			return err
 		}
-		values = append(values, owner, row.Key, data)
+		if row.New {
+			inserted = append(inserted, owner, row.Key, data)
+		} else {
+			upserted = append(upserted, owner, row.Key, data)
+		}
 	}
-	if err := c.db.Dialect.Upsert(ctx, tx, copiesTable, values); err != nil {
+	err := c.db.Dialect.Upsert(ctx, tx, copiesTable, upserted)
+	if err == nil {
+		err = c.db.Dialect.Upsert(ctx, tx, dialect.Table{Name: copiesTable.Name, Columns: copiesTable.Columns}, inserted)
+	}
+	if err != nil {
 		return fmt.Errorf("write copies of %s: %w", c.shape.Type, err)
 	}
 	return c.match(deleted, func(condition string, args []any) error {

@@ -14,7 +14,7 @@ import (
 type Row struct {
 	Key   string
 	Model any // a pointer
-	// New tells Save that Load found no row for the key. A table then uses a plain INSERT, which fails if a
+	// New tells Save that Load found no row for the key. It then uses a plain INSERT, which fails if a
 	// row exists after all.
 	New bool
 	// Damage is set if a table's row cannot be decoded or is inconsistent, as after an edit by hand. Model

@@ -79,7 +79,7 @@ func (s *Supervisor) warnOfGaps(ctx context.Context) {
 	if !s.fromScratch || s.p.Warmup.Head() == 0 {
 		return
 	}
-	if err := s.p.Env.Log.CheckComplete(ctx, s.p.Env.DB); errors.As(err, new(eventlog.GapError)) {
+	if err := s.p.Env.Log.CheckCompleteOnce(ctx); errors.As(err, new(eventlog.GapError)) {
 		s.p.Logger.Error("its models will be incomplete", "error", err)
 	}
 }
