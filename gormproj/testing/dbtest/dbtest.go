@@ -99,6 +99,7 @@ func (d Database) Open(tb testing.TB, opts ...gorm.Option) *gorm.DB {
 	if err != nil {
 		tb.Fatalf("open %s: %v", d.Name, err)
 	}
+	pool.SetMaxIdleConns(8) // with the default of two, PostgreSQL spends much of its time starting sessions
 	tb.Cleanup(func() {
 		if err := pool.Close(); err != nil {
 			tb.Errorf("close %s: %v", d.Name, err)
