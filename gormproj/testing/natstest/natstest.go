@@ -1,4 +1,4 @@
-// Package natstest runs a three-node JetStream cluster on loopback, for the library's tests and benchmarks.
+// Package natstest runs JetStream on loopback, for the library's tests and benchmarks.
 package natstest
 
 import (
@@ -27,13 +27,18 @@ type Cluster struct {
 	servers []*server.Server
 }
 
-// Start returns a cluster whose nodes are listening. They may have yet to elect a leader.
-func Start() (*Cluster, error) {
+// Start returns a cluster whose three nodes are listening. They may have yet to elect a leader.
+func Start() (*Cluster, error) { return startNodes(3) }
+
+// StartSingle returns a broker of one node, which replicates nothing.
+func StartSingle() (*Cluster, error) { return startNodes(1) }
+
+func startNodes(nodes int) (*Cluster, error) {
 	dir, err := os.MkdirTemp("", "gormproj-nats")
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{dir: dir, servers: make([]*server.Server, 3)}
+	c := &Cluster{dir: dir, servers: make([]*server.Server, nodes)}
 	var routes []*url.URL
 	for i := range c.servers {
 		// Each node must be told the others' ports before any starts.
@@ -51,6 +56,9 @@ func Start() (*Cluster, error) {
 	}
 	for i, options := range c.options {
 		options.Routes = routes
+		if nodes == 1 {
+			options.Cluster, options.Routes = server.ClusterOpts{}, nil
+		}
 		if err := c.start(i); err != nil {
 			return nil, errors.Join(err, c.Close())
 		}
@@ -108,9 +116,11 @@ func Connect(url string) (jetstream.JetStream, error) {
 	return jetstream.New(conn)
 }
 
-// CreateStream creates a stream with three replicas, once the cluster is able to.
+// CreateStream creates a stream, once the broker is able to. In a cluster of three nodes it has three replicas.
 func CreateStream(js jetstream.JetStream, config jetstream.StreamConfig) (stream jetstream.Stream, err error) {
-	config.Replicas = 3
+	if js.Conn().ConnectedClusterName() != "" {
+		config.Replicas = 3
+	}
 	tick := time.NewTicker(50 * time.Millisecond)
 	defer tick.Stop()
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); <-tick.C {

@@ -27,7 +27,7 @@ func TestAListenerSeesTheSameOnBothSides(t *testing.T) {
 		Metadata gormproj.Metadata
 		Delivery gormproj.Delivery
 	}
-	eachDatabase(t, func(w world) {
+	eachDatabaseOn(t, replicated, func(w world) {
 		var here, there witness[sight]
 		watch := func(by *witness[sight]) gormproj.Definition {
 			return gormproj.Effects("watch", gormproj.Listen(func(e Deposited, md gormproj.Metadata, d gormproj.Delivery) { by.add(sight{e, md, d}) }))
@@ -154,7 +154,7 @@ func TestTwoDatabasesCanFeedEachOther(t *testing.T) {
 }
 
 func TestManyProcessesShareARelayAndAnIngester(t *testing.T) {
-	eachDatabase(t, func(w world) {
+	eachDatabaseOn(t, replicated, func(w world) {
 		from, to := w.database(), w.database()
 		var sources, readers []*testapp.App
 		for range 3 {

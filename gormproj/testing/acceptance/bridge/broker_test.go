@@ -193,7 +193,7 @@ func TestAStreamInADomain(t *testing.T) {
 
 // Any replica may answer a direct get, and one that lags would call a new message missing.
 func TestOnlyTheLeaderIsAskedForAMessage(t *testing.T) {
-	eachDatabase(t, func(w world) {
+	eachDatabaseOn(t, replicated, func(w world) {
 		w = w.withStream(jetstream.StreamConfig{AllowDirect: true})
 		direct, err := w.js.Conn().SubscribeSync("$JS.API.DIRECT.GET." + w.name)
 		testapp.Must(w, err)

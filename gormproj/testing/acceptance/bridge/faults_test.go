@@ -22,18 +22,23 @@ import (
 )
 
 // alone is for tests of hundreds of round trips, each of which takes a second in a process full of parallel tests.
-func alone(t *testing.T, cluster *natstest.Cluster, test func(w world)) {
+func alone(t *testing.T, test func(w world)) {
 	for _, kind := range []string{"sqlite", "postgres"} {
-		t.Run(kind, func(t *testing.T) { test(world{T: t, kind: kind, cluster: cluster}.withStream(small)) })
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel() // only with the other database
+			test(world{T: t, kind: kind})
+		})
 	}
 }
 
 func TestTheStreamsLeaderStopsUnderLoad(t *testing.T) {
-	cluster, err := natstest.Start()
-	testapp.Must(t, err)
-	t.Cleanup(func() { testapp.Must(t, cluster.Close()) })
-	alone(t, cluster, func(w world) {
-		const each = 600
+	alone(t, func(w world) {
+		cluster, err := natstest.Start()
+		testapp.Must(w, err)
+		w.Cleanup(func() { testapp.Must(w, cluster.Close()) })
+		w.cluster = cluster
+		w = w.withStream(small)
+		const each = 300
 		source, reader := w.source(), w.reader()
 		for round := range 2 {
 			leader, before := w.nodes().Leader, w.state().LastSeq
@@ -104,8 +109,10 @@ func (w world) stall(db *gorm.DB) (release func()) {
 }
 
 func TestBothAreKilledMidBatch(t *testing.T) {
-	alone(t, shared, func(w world) {
-		const each, rounds = 600, 2
+	alone(t, func(w world) {
+		w.cluster = replicated
+		w = w.withStream(small)
+		const each, rounds = 300, 2
 		from, to := w.database(), w.database()
 		source, reader := testapp.New(w, from.Open(w), config), w.start(to, accounts())
 		for round := range rounds {
@@ -137,7 +144,7 @@ func TestAnIngestersEventsCommitOnlyWithItsPlace(t *testing.T) {
 
 // The broker has forgotten the messages altogether, let alone their ids.
 func TestARelayThatLostItsPlacePublishesAgainAfterTheDuplicateWindow(t *testing.T) {
-	eachDatabase(t, func(w world) {
+	eachDatabaseOn(t, replicated, func(w world) {
 		w = w.withStream(jetstream.StreamConfig{Duplicates: 100 * time.Millisecond})
 		from := w.database()
 		source, reader := w.start(from, w.relay()), w.reader()

@@ -1,6 +1,7 @@
 package bridge_test
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -22,23 +23,34 @@ import (
 	"github.com/projections/projections/gormproj/testing/testapp"
 )
 
-// shared is the cluster of the tests that do it no harm.
-var shared *natstest.Cluster
+// The brokers of the tests that do them no harm: shared has one node, and replicated three.
+// A replicated stream costs several times as much, so most tests do without.
+var shared, replicated *natstest.Cluster
+
+var replicateAll = flag.Bool("bridge.replicated", false, "give the shared broker three nodes too")
 
 func TestMain(m *testing.M) {
 	if role := os.Getenv(roleVariable); role != "" {
 		log.Fatal(runChild(role))
 	}
 	// The tests mostly wait for the broker's timers, so more of them can run than there are cores.
-	if err := flag.Set("test.parallel", "4"); err != nil {
+	if err := flag.Set("test.parallel", "6"); err != nil {
 		log.Fatal(err)
 	}
+	flag.Parse()
+	startShared := natstest.StartSingle
+	if *replicateAll {
+		startShared = natstest.Start
+	}
 	var err error
-	if shared, err = natstest.Start(); err != nil {
+	if shared, err = startShared(); err != nil {
+		log.Fatal(err)
+	}
+	if replicated, err = natstest.Start(); err != nil {
 		log.Fatal(err)
 	}
 	code := m.Run()
-	if err := errors.Join(shared.Close(), goleak.Find()); err != nil {
+	if err := errors.Join(shared.Close(), replicated.Close(), goleak.Find()); err != nil {
 		log.Fatal(err)
 	}
 	os.Exit(code)
@@ -108,12 +120,14 @@ type world struct {
 	name    string
 }
 
-func eachDatabase(t *testing.T, test func(w world)) {
+func eachDatabase(t *testing.T, test func(w world)) { eachDatabaseOn(t, shared, test) }
+
+func eachDatabaseOn(t *testing.T, cluster *natstest.Cluster, test func(w world)) {
 	t.Parallel()
 	for _, kind := range []string{"sqlite", "postgres"} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			test(world{T: t, kind: kind, cluster: shared}.withStream(jetstream.StreamConfig{}))
+			test(world{T: t, kind: kind, cluster: cluster}.withStream(jetstream.StreamConfig{}))
 		})
 	}
 }
@@ -128,6 +142,10 @@ func (w world) withStream(config jetstream.StreamConfig) world {
 	w.js, w.name = js, config.Name
 	w.stream, err = natstest.CreateStream(js, config)
 	testapp.Must(w, err)
+	if w.cluster == shared || w.cluster == replicated {
+		// A stream that stays behind slows every later test. Only speed depends on this, so it may fail.
+		w.Cleanup(func() { _ = js.DeleteStream(context.Background(), config.Name) })
+	}
 	return w
 }
 

@@ -82,7 +82,7 @@ func (w world) expireIntoMarker() {
 }
 
 func TestADeleteMarkerDoesNotHideEventsThatExpiredUnread(t *testing.T) {
-	eachDatabase(t, func(w world) {
+	eachDatabaseOn(t, replicated, func(w world) {
 		w = w.withMarkers(time.Hour)
 		w.source().Deliver(deposits(0, 3)...)
 		w.expireIntoMarker()
@@ -95,7 +95,7 @@ func TestADeleteMarkerDoesNotHideEventsThatExpiredUnread(t *testing.T) {
 var oneConsumer = jetstream.StreamConfig{MaxConsumers: 1, ConsumerLimits: jetstream.StreamConsumerLimits{InactiveThreshold: time.Hour}}
 
 func TestAnIngesterLeavesNoConsumerBehind(t *testing.T) {
-	eachDatabase(t, func(w world) {
+	eachDatabaseOn(t, replicated, func(w world) {
 		w = w.withStream(oneConsumer)
 		source, d := w.source(), w.database()
 		for i := range 3 {
@@ -118,7 +118,7 @@ func TestAnIngesterLeavesNoConsumerBehind(t *testing.T) {
 
 func TestAKilledIngestersConsumerExpiresSoon(t *testing.T) {
 	t.Parallel()
-	w := world{T: t, kind: "sqlite", cluster: shared}.withStream(oneConsumer)
+	w := world{T: t, kind: "sqlite", cluster: replicated}.withStream(oneConsumer)
 	source, d := w.source(), w.database()
 	kill := w.spawn("in", d)
 	testapp.Until(w, "it has a consumer", func() bool { return w.state().Consumers == 1 })
@@ -128,7 +128,7 @@ func TestAKilledIngestersConsumerExpiresSoon(t *testing.T) {
 }
 
 func TestAnIngesterWithoutRoomForAConsumerSaysSo(t *testing.T) {
-	eachDatabase(t, func(w world) {
+	eachDatabaseOn(t, replicated, func(w world) {
 		w = w.withStream(oneConsumer)
 		_, err := w.stream.CreateConsumer(testapp.Context(w), jetstream.ConsumerConfig{Durable: "other"})
 		testapp.Must(w, err)

@@ -20,7 +20,7 @@ func (w world) publish(body []byte) uint64 {
 }
 
 func TestAMalformedMessageStopsTheReaderUntilItIsDeleted(t *testing.T) {
-	eachDatabase(t, func(w world) {
+	eachDatabaseOn(t, replicated, func(w world) {
 		source, reader := w.source(), w.reader()
 		source.Deliver(deposits(0, 3)...)
 		stray := w.publish([]byte("hello"))
@@ -37,7 +37,7 @@ func TestAMalformedMessageStopsTheReaderUntilItIsDeleted(t *testing.T) {
 }
 
 func TestAnEventTooLargeStopsTheRelayBeforeIt(t *testing.T) {
-	eachDatabase(t, func(w world) {
+	eachDatabaseOn(t, replicated, func(w world) {
 		w = w.withStream(jetstream.StreamConfig{MaxMsgSize: 1000})
 		source, reader := w.source(), w.reader()
 		events := []any{Deposited{"a", 1, ""}, Deposited{"a", 2, strings.Repeat("x", 2000)}, Deposited{"a", 3, ""}}
@@ -63,7 +63,7 @@ func TestAnEventTooLargeStopsTheRelayBeforeIt(t *testing.T) {
 }
 
 func TestAFullStreamStopsTheRelay(t *testing.T) {
-	eachDatabase(t, func(w world) {
+	eachDatabaseOn(t, replicated, func(w world) {
 		w = w.withStream(jetstream.StreamConfig{MaxMsgs: 2, Discard: jetstream.DiscardNew})
 		source, reader := w.source(), w.reader()
 		source.Deliver(deposits(0, 1)...)
@@ -114,7 +114,7 @@ func TestMessagesThatAreGoneUnreadStopTheReader(t *testing.T) {
 }
 
 func TestAReplacedStreamStopsBoth(t *testing.T) {
-	eachDatabase(t, func(w world) {
+	eachDatabaseOn(t, replicated, func(w world) {
 		source, reader := w.source(), w.reader()
 		source.Append(deposits(0, 3)...)
 		w.arrives(source, reader, deposits(0, 3)...)
