@@ -12,6 +12,8 @@ const (
 	commitAfter     = 2 * time.Second
 	commitAfterRow  = 50 * time.Microsecond  // more for each row to write, which is several times its cost
 	commitAfterLock = 100 * time.Millisecond // when it holds the database's only write lock
+	// An upstream commits sooner, so that its downstreams work beside it, on events that are still in the feed.
+	commitAfterUpstream = 100 * time.Millisecond
 	// maxWritingRuns stays within the 64 subtransactions that PostgreSQL tracks cheaply.
 	maxWritingRuns = 32
 	batchTime      = 100 * time.Millisecond
@@ -61,6 +63,9 @@ func scale(size int, took, target time.Duration) int {
 // meanwhile, so it must end well before the database would take the process for frozen.
 func (a *Applier) timeToCommit(t *transaction) bool {
 	worthwhile := commitAfter + time.Duration(a.Pipeline.unsavedRows())*commitAfterRow
+	if a.Lane == state.Live && a.Projection.Plan.Publish {
+		worthwhile = commitAfterUpstream + time.Duration(a.Pipeline.unsavedRewrites())*commitAfterRow
+	}
 	return !t.catchingUp && time.Since(t.claimed) > min(worthwhile, a.Projection.Env.TakeoverAfter/4, a.pace.budget)
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
+	"github.com/projections/projections/gormproj/internal/state"
 )
 
 // run is the progress of one nested transaction: many events if they are pure, or else one.
@@ -60,7 +61,15 @@ func (a *Applier) loadAndFoldBatch(t *transaction, r *run) error {
 }
 
 func (a *Applier) session(t *transaction, r *run) Session {
-	return Session{Ctx: a.Ctx, ListenerCtx: a.Stopping, Tx: t.tx, Backlog: t.limit-r.through > batchTargets/8}
+	return Session{Ctx: a.Ctx, ListenerCtx: a.Stopping, Tx: t.tx, Backlog: max(t.limit, a.liveHead())-r.through > batchTargets/8}
+}
+
+// liveHead is where a live lane is bound, though an upstream may hold it back for now. It is 0 for a replay.
+func (a *Applier) liveHead() int64 {
+	if a.Lane != state.Live {
+		return 0
+	}
+	return a.Tip.Position
 }
 
 // chooseBatch picks the events that may join the run, and returns the position that they lead to.

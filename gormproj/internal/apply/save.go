@@ -134,6 +134,14 @@ func (p *Pipeline) unsavedRows() int {
 	return rows
 }
 
+// unsavedRewrites returns how many of those it has written before.
+func (p *Pipeline) unsavedRewrites() (rows int) {
+	for _, c := range p.caches {
+		rows += c.models.CountRewrites()
+	}
+	return rows
+}
+
 // savesOnlyOwnRows reports whether Save would do nothing but write the rows of Unsaved.
 func (p *Pipeline) savesOnlyOwnRows() bool {
 	return len(p.stages) == 1 && len(p.letters) == 0 && !p.Isolated

@@ -50,6 +50,8 @@ type Models struct {
 	byKey   map[string]*Model
 	changed []*Model
 
+	rewrites int
+
 	bytes, averageBytes int
 }
 
@@ -100,6 +102,9 @@ func (ms *Models) StoredKeys() iter.Seq[string] {
 // CountChanged returns the length of Changed.
 func (ms *Models) CountChanged() int { return len(ms.changed) }
 
+// CountRewrites returns how many of Changed are stored already.
+func (ms *Models) CountRewrites() int { return ms.rewrites }
+
 // MarkSaved notes that the store now has every change.
 func (ms *Models) MarkSaved() {
 	for _, m := range ms.changed {
@@ -108,7 +113,7 @@ func (ms *Models) MarkSaved() {
 			ms.measure(m)
 		}
 	}
-	ms.changed = ms.changed[:0]
+	ms.changed, ms.rewrites = ms.changed[:0], 0
 }
 
 // Clear forgets every model, saved or not.
@@ -124,6 +129,9 @@ func (ms *Models) AverageBytes() int { return ms.averageBytes }
 func (ms *Models) markChanged(m *Model, eventBytes int) {
 	if !m.changed {
 		m.changed = true
+		if m.Stored {
+			ms.rewrites++
+		}
 		ms.changed = append(ms.changed, m)
 	}
 	m.eventBytes += eventBytes
