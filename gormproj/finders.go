@@ -25,7 +25,7 @@ func (r *Repository[M]) Bind(finders any) error {
 		return fmt.Errorf("gormproj: Bind needs a pointer to a struct of func fields, not %T", finders)
 	}
 	var problems []error
-	_, unregistered := r.engine.Owner(reflect.TypeFor[M]())
+	_, unregistered := r.reader.Engine.Owner(reflect.TypeFor[M]())
 	for field, slot := range pointer.Elem().Fields() {
 		f := &finder[M]{repository: r, StructField: field, holder: pointer.Elem().Type()}
 		if err := f.checkSignature(); err != nil {
@@ -37,7 +37,7 @@ func (r *Repository[M]) Bind(finders any) error {
 		if unregistered == nil {
 			problems = append(problems, check())
 		} else {
-			r.engine.CheckAtStart(check)
+			r.reader.Engine.CheckAtStart(check)
 		}
 	}
 	return errors.Join(problems...)
@@ -79,7 +79,7 @@ func (f *finder[M]) parsed() (*query.Finder, error) {
 	if known := f.query.Load(); known != nil {
 		return known, nil
 	}
-	p, err := f.repository.engine.Owner(reflect.TypeFor[M]())
+	p, err := f.repository.reader.Engine.Owner(reflect.TypeFor[M]())
 	if err != nil {
 		return nil, err
 	}

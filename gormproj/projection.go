@@ -55,7 +55,7 @@ func Effects(name string, opts ...Option) Definition {
 }
 
 func newDefinition(name, site string, kind plan.Kind, model reflect.Type, opts []Option) Definition {
-	d := plan.Definition{Name: name, Site: site, Kind: kind, Model: model, Partitions: 1, Version: 1}
+	d := plan.Definition{Name: name, Site: site, Kind: kind, Model: model, Partitions: 1, Version: 1, KeyExpressions: map[reflect.Type]string{}}
 	for _, opt := range opts {
 		if opt.apply != nil {
 			opt.apply(&d)
@@ -97,7 +97,8 @@ func Init(factory any) Option {
 // as "AccountID" or "[Source, Target]". Nil skips the event. A collection fans out: the
 // listeners run once for each distinct key, with the whole event.
 func Key[E any](expression string) Option {
-	return withKey(keys.Expression(reflect.TypeFor[E](), expression, site()))
+	key := keys.Expression(reflect.TypeFor[E](), expression, site())
+	return Option{func(d *plan.Definition) { d.Keys, d.KeyExpressions[key.Event()] = append(d.Keys, key), expression }}
 }
 
 // KeyFunc is [Key] with a function, which must be pure. K is a key, a pointer to one, or a slice of them.

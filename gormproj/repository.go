@@ -3,10 +3,13 @@ package gormproj
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"math"
 	"reflect"
+
+	"gorm.io/gorm"
 
 	"github.com/projections/projections/gormproj/internal/engine"
 	"github.com/projections/projections/gormproj/internal/state"
@@ -17,7 +20,7 @@ import (
 // The caller may modify what it returns. Given a listener's context, it joins that listener's
 // transaction. It is safe for concurrent use.
 type Repository[M any] struct {
-	engine *engine.Engine
+	reader engine.Reader
 }
 
 // NewRepository returns the repository of M. It may come before the projection
@@ -27,13 +30,24 @@ func NewRepository[M any](e *Engine) *Repository[M] {
 		_, err := e.core().Owner(reflect.TypeFor[M]())
 		return err
 	})
-	return &Repository[M]{e.core()}
+	return &Repository[M]{engine.Reader{Engine: e.core(), Model: reflect.TypeFor[M]()}}
+}
+
+// In returns a repository whose Get and queries go through the handle: the app's transaction, a replica,
+// or a role under row-level security. Its other methods fail, as do all for an [InMemory] projection.
+func (r *Repository[M]) In(db *gorm.DB) *Repository[M] {
+	through := *r
+	through.reader.Handle = db
+	if db == nil { // falling back to the engine's own handle could bypass row-level security
+		through.reader.Handle = &gorm.DB{Error: errors.New("a nil *gorm.DB was given to In")}
+	}
+	return &through
 }
 
 // Get returns the model with the key, or an error that wraps [ErrNotFound].
 // A composite key is a struct. The key of a [Global] model is the projection's name.
 func (r *Repository[M]) Get(ctx context.Context, key any) (model M, err error) {
-	err = r.engine.Read(ctx, reflect.TypeFor[M](), func(read engine.Reading) error {
+	err = r.reader.Read(ctx, func(read engine.Reading) error {
 		encoded, err := read.Plan.EncodeKey(key)
 		if err != nil {
 			return err
@@ -63,7 +77,7 @@ func (r *Repository[M]) Page(ctx context.Context, q Query) (Page[M], error) {
 }
 
 func (r *Repository[M]) page(ctx context.Context, q Query, lookAhead bool) (page Page[M], err error) {
-	err = r.engine.Read(ctx, reflect.TypeFor[M](), func(read engine.Reading) error {
+	err = r.reader.Read(ctx, func(read engine.Reading) error {
 		bound, err := q.bind(read.Plan.Shape)
 		if err != nil {
 			return err
@@ -127,7 +141,7 @@ func (r *Repository[M]) All(ctx context.Context, q Query) iter.Seq2[M, error] {
 
 // storeSorts reports whether the store can return a page in q's order without reading every model.
 func (r *Repository[M]) storeSorts(q Query) bool {
-	p, err := r.engine.Owner(reflect.TypeFor[M]())
+	p, err := r.reader.Engine.Owner(reflect.TypeFor[M]())
 	if err != nil {
 		return false
 	}
@@ -137,7 +151,7 @@ func (r *Repository[M]) storeSorts(q Query) bool {
 
 // Count counts the models that meet the predicate.
 func (r *Repository[M]) Count(ctx context.Context, where Predicate) (count int64, err error) {
-	err = r.engine.Read(ctx, reflect.TypeFor[M](), func(read engine.Reading) error {
+	err = r.reader.Read(ctx, func(read engine.Reading) error {
 		bound, err := Query{Where: where}.bind(read.Plan.Shape)
 		if err == nil {
 			count, err = read.Store.Count(ctx, read.Querier, bound.Where)

@@ -19,6 +19,8 @@ type ingester struct {
 	anchor store.Note[anchor]
 }
 
+func (i ingester) Takes(name string) bool { return i.subset.hasName(name) }
+
 func (i ingester) Route() string {
 	route := fmt.Sprintf("from %q", i.name)
 	if i.subset.shards > 1 {

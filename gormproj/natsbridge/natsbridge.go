@@ -106,6 +106,10 @@ type subset struct {
 }
 
 func (s subset) has(r *record) bool {
-	_, named := slices.BinarySearch(s.names, r.Name)
-	return (named || s.names == nil) && (r.Aggregate == nil || shardOf(*r.Aggregate, s.shards) == s.shard)
+	return s.hasName(r.Name) && (r.Aggregate == nil || shardOf(*r.Aggregate, s.shards) == s.shard)
+}
+
+func (s subset) hasName(name string) bool {
+	_, named := slices.BinarySearch(s.names, name)
+	return named || s.names == nil
 }

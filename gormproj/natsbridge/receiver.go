@@ -7,6 +7,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/bridge"
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/lockable"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/store"
 )
@@ -46,6 +47,9 @@ func (r *receiver) Carry(ctx context.Context, tx *database.Tx, c *state.Checkpoi
 		if err := r.anchor.Save(ctx, tx, *b.anchor); err != nil {
 			return err
 		}
+	}
+	if err := lockable.RefuseUnlocked(ctx, tx, b.entries); err != nil {
+		return err
 	}
 	if err := r.log.Extend(ctx, tx, b.entries); err != nil {
 		return err

@@ -23,6 +23,8 @@ type relay struct{ link }
 
 func (r relay) Route() string { return fmt.Sprintf("to %q", r.name) }
 
+func (relay) Takes(string) bool { return true }
+
 func (r relay) Open(log *eventlog.Log) bridge.Session { return &sender{link: r.link, log: log} }
 
 // sender is a relay's session.

@@ -23,7 +23,7 @@ type Applier struct {
 
 	isolator failure.Isolator
 	pace     pace
-	reader   *eventlog.Reader
+	reader   reader
 	// stamp is the checkpoint's when the cache last matched the rows.
 	stamp   int64
 	unsaved *run
@@ -52,9 +52,7 @@ func (a *Applier) Adopt(restarted bool) {
 	}
 	lane, partitions := a.Snapshot.Lanes[a.Lane], a.Snapshot.Partitions(a.Lane)
 	a.Pipeline.SetScope(Scope{Control: &a.Snapshot.Control, LaneState: lane, Part: a.Part, Parts: len(partitions)})
-	wanted := state.LaneState{Names: a.Projection.Plan.Names()}
-	wanted.AddNames(lane.Names)
-	a.reader = a.Projection.Env.Feed.Follow(a.Stopping, a.Snapshot.Epoch, wanted.Names, partitions[a.Part].Position)
+	a.reader = a.openReader(lane, partitions[a.Part].Position)
 }
 
 // Recover implements worker.Loop.
@@ -103,6 +101,7 @@ func (a *Applier) prepareRuns(t *transaction) (err error) {
 	c, pipeline := t.checkpoint, a.Pipeline
 	a.Monitor.Busy()
 	t.claimed, t.through = time.Now(), c.Position
+	a.noteWatches(t)
 	movedElsewhere := c.Stamp != a.stamp
 	if movedElsewhere {
 		a.InvalidateCache()

@@ -42,7 +42,7 @@ func (h host) Hook(e *eventlog.Event, hook func(*gorm.DB) error) error {
 	ctx := h.pipeline.newListenerContext(e, false)
 	defer ctx.leave()
 	if !h.hooksWrite {
-		return hook(ctx.Tx.DB.Gorm(ctx).Session(&gorm.Session{DryRun: true, SkipDefaultTransaction: true}))
+		return hook(ctx.Tx.DB.DryRun(ctx))
 	}
 	tx, err := ctx.Tx.Gorm(ctx)
 	if err != nil {

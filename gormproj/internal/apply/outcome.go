@@ -29,6 +29,7 @@ func (a *Applier) conclude(t *transaction, err error) (worker.Wait, error) {
 		a.isolator.Reset() // whoever resumes gets fresh attempts
 	}
 	a.Projection.CountApplied(a.Lane, t.applied, t.requested)
+	t.tellWatches()
 	a.Committed(c)
 	if t.unknown != nil {
 		return a.Backoff(nil), nil

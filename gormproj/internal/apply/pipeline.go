@@ -34,8 +34,8 @@ type Pipeline struct {
 	Verdicts failure.Verdicts
 	// Isolated makes it find out exactly which work is to blame. It is for a run of one event.
 	Isolated bool
-	// Touched, if set, gathers the keys of the projection's own models as they are saved.
-	Touched map[string]bool
+	// OnSaved, if set, gets the key of each of the projection's own models as it is saved.
+	OnSaved func(key string)
 	// OnProgress is called now and then within an event that changes very many models.
 	OnProgress func()
 

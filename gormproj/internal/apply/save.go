@@ -78,8 +78,8 @@ func (p *Pipeline) saveModels(s *stage) error {
 			return err
 		}
 	}
-	for i := 0; i < len(changed) && s == p.own && p.Touched != nil; i++ {
-		p.Touched[changed[i].Key] = true
+	for i := 0; i < len(changed) && s == p.own && p.OnSaved != nil; i++ {
+		p.OnSaved(changed[i].Key)
 	}
 	s.Models.MarkSaved()
 	return nil

@@ -45,6 +45,12 @@ func delivered(e *eventlog.Event, mode listener.Mode) bool {
 	return e.Kind != eventlog.Published || mode != listener.Rebuild
 }
 
+// LiveMode is the mode in which live delivery will give its listeners an event that it has yet to apply.
+func LiveMode(control *state.Control, e *eventlog.Event) listener.Mode {
+	scope := Scope{Control: control, live: true}
+	return scope.mode(e, false)
+}
+
 // freshestMode is the mode nearest to live that any key of the event can have.
 func (s *Scope) freshestMode(e *eventlog.Event) listener.Mode {
 	return s.mode(e, e.Position <= s.Replayed.Full())

@@ -94,6 +94,9 @@ type transaction struct {
 	cacheValid  bool // the cached models match the rows, if it commits
 	ended       bool // it takes no further run
 
+	// touched is nil unless the projection is being watched.
+	touched *touchedKeys
+
 	// At most one of these says why it ended early.
 	failure *failure.Failure
 	unknown *eventlog.Event

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -32,6 +33,8 @@ type DB struct {
 
 	root   *gorm.DB
 	limits poolLimits
+	// memory is held while a transaction's writes to memory take effect.
+	memory sync.RWMutex
 	writer *writeLock // nil unless the database has one writer
 	// migrating admits one migration at a time.
 	migrating *semaphore.Weighted
@@ -67,9 +70,9 @@ func (db *DB) AutoMigrate(ctx context.Context, models ...any) error {
 	return db.Dialect.AutoMigrate(db.Gorm(ctx), models...)
 }
 
-// Snapshot runs fn on one consistent view of the database.
-func (db *DB) Snapshot(ctx context.Context, fn func(*sql.Conn) error) error {
-	conn, err := db.Conn(ctx)
+// Snapshot runs fn on one consistent view of the database, with a connection from the pool.
+func (db *DB) Snapshot(ctx context.Context, pool *sql.DB, fn func(*sql.Conn) error) error {
+	conn, err := pool.Conn(ctx)
 	if err != nil {
 		return err
 	}
@@ -82,6 +85,18 @@ func (db *DB) Snapshot(ctx context.Context, fn func(*sql.Conn) error) error {
 		return err
 	}
 	return fn(conn)
+}
+
+// ReadMemory is Snapshot for what transactions have written to memory. fn must be quick.
+func (db *DB) ReadMemory(fn func() error) error {
+	db.memory.RLock()
+	defer db.memory.RUnlock()
+	return fn()
+}
+
+// DryRun returns a handle that sends nothing, for hooks that run on a copy of a model.
+func (db *DB) DryRun(ctx context.Context) *gorm.DB {
+	return db.Gorm(ctx).Session(&gorm.Session{DryRun: true, SkipDefaultTransaction: true})
 }
 
 // AppError marks an error that the app's code returned. A network error inside it may come from any service

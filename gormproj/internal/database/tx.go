@@ -222,6 +222,11 @@ func (t *Tx) commit() error {
 			return fmt.Errorf("%w: %w", errTxLost, err)
 		}
 	}
+	if len(t.deferred) == 0 {
+		return nil
+	}
+	t.DB.memory.Lock()
+	defer t.DB.memory.Unlock()
 	for _, write := range t.deferred {
 		write.Commit()
 	}

@@ -11,6 +11,7 @@ import (
 	"context"
 	"database/sql"
 	"iter"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -26,6 +27,7 @@ type Dialect interface {
 	Connections
 	Transactions
 	Outbox
+	Locks
 	Notifier
 	Rows
 	Schema
@@ -78,8 +80,9 @@ type Transactions interface {
 // table, and after its commit Sequence gives them positions.
 type Outbox interface {
 	// Enqueue inserts at least one event into the outbox, in one statement and in order. values
-	// holds the EventColumns of one event after another. The result is only for passing to Requeue.
-	Enqueue(ctx context.Context, tx Querier, values []any) (rows []int64, err error)
+	// holds the EventColumns of one event after another. rows is only for passing to Requeue.
+	// stored is false if the guard kept the events out.
+	Enqueue(ctx context.Context, tx Querier, values []any, guard Guard) (rows []int64, stored bool, err error)
 	// Requeue puts rows that tx enqueued behind those of every transaction that has committed
 	// since, and keeps their order. It ignores rows that a savepoint has rolled back.
 	Requeue(ctx context.Context, tx Querier, rows []int64) error
@@ -138,6 +141,11 @@ type Schema interface {
 	// References lists the foreign keys into a table. With freeze, q must be a transaction from
 	// Begin, and no other can make a row refer to the table until it ends.
 	References(ctx context.Context, q Querier, table string, freeze bool) ([]Reference, error)
+	// HasIndex reports whether one of the library's indexes exists, and is ready for use.
+	HasIndex(ctx context.Context, q Querier, name string) (bool, error)
+	// BuildIndex creates a missing index while writers go on, where the database can. It may
+	// return without having done so, if another process is at work on the table.
+	BuildIndex(ctx context.Context, db *sql.DB, index Index) error
 	// AutoMigrate runs GORM's migrator, safely beside other processes that do the same. It runs no
 	// DDL for a table that is up to date, and keeps the app's indexes, triggers and views.
 	AutoMigrate(db *gorm.DB, models ...any) error
@@ -152,6 +160,8 @@ type Syntax struct {
 	// Lock and TryLock follow a SELECT to lock its rows. TryLock leaves out the rows that another
 	// transaction has locked. Both are empty if the database has one writer.
 	Lock, TryLock string
+	// KeepKey follows a SELECT to keep its rows from being deleted. Any number of transactions may do so at once.
+	KeepKey string
 	// Param returns the nth parameter of a statement that uses each once, in order, and may have very many.
 	Param func(n int) string
 	// OrderedText returns an expression for the column that compares as Go's strings do. With
@@ -184,4 +194,16 @@ type Table struct {
 type Reference struct {
 	Table    string // the referring table, quoted
 	From, To []Column
+}
+
+// Index is an index on one of the library's tables.
+type Index struct {
+	Name, Table string
+	// On follows the table's name in CREATE INDEX.
+	On string
+}
+
+// Create returns the statement that builds the index, unless it exists. how may be empty.
+func (i Index) Create(how string) string {
+	return strings.TrimSpace("CREATE INDEX "+how) + " IF NOT EXISTS " + i.Name + " ON " + i.Table + " " + i.On
 }

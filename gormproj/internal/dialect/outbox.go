@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"database/sql"
 	"errors"
 	"strings"
 )
@@ -23,18 +24,33 @@ type Sequenced struct {
 // ErrRaced means that another process was numbering the same events. Try again at once.
 var ErrRaced = errors.New("another process numbered the events")
 
-// OutboxInsert is a statement that inserts the given number of values, EventWidth to a row.
-func (s *Syntax) OutboxInsert(values int) string {
-	var statement strings.Builder
-	statement.WriteString("INSERT INTO gormproj_outbox (" + EventColumns + ") VALUES (")
+// OutboxInsert returns a statement that inserts the values, EventWidth to a row, and its
+// arguments. If stamps is valid, it ends in a WHERE clause with that part of a Guard.
+func (s *Syntax) OutboxInsert(values []any, stamps sql.Null[int64]) (string, []any) {
+	const insert = "INSERT INTO gormproj_outbox (" + EventColumns + ") "
+	if !stamps.Valid {
+		return insert + s.eventRows(len(values)), values
+	}
+	guard := " WHERE (SELECT coalesce(sum(stamp), 0) FROM gormproj_lockables) = CAST(" + s.Param(len(values)+1) + " AS bigint)"
+	return insert + "SELECT * FROM (" + s.eventRows(len(values)) + ") events" + guard, append(values, stamps.V)
+}
+
+func (s *Syntax) eventRows(values int) string {
+	const kind, micros = 3, 4 // the columns that are not text, whose first row tells their type
+	var rows strings.Builder
+	rows.WriteString("VALUES (")
 	for n := range values {
 		if n > 0 && n%EventWidth == 0 {
-			statement.WriteString("), (")
+			rows.WriteString("), (")
 		} else if n > 0 {
-			statement.WriteString(", ")
+			rows.WriteString(", ")
 		}
-		statement.WriteString(s.Param(n + 1))
+		if n == kind || n == micros {
+			rows.WriteString("CAST(" + s.Param(n+1) + " AS bigint)")
+		} else {
+			rows.WriteString(s.Param(n + 1))
+		}
 	}
-	statement.WriteString(")")
-	return statement.String()
+	rows.WriteString(")")
+	return rows.String()
 }

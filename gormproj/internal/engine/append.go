@@ -54,7 +54,7 @@ func Write(tx *gorm.DB, kind eventlog.Kind, records []Record) error {
 			return err
 		}
 	}
-	return e.writer.Write(tx, entries)
+	return e.writer.Write(tx, entries, e.locker.Load())
 }
 
 // appenderOf returns the engine that appends for db, or nil.

@@ -16,9 +16,11 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/apply"
 	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/dialect/dialects"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/lockable"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/schema"
@@ -43,11 +45,15 @@ type Engine struct {
 
 	projections atomic.Pointer[[]*projection.Projection]
 	phase       atomic.Int32
+	locker      atomic.Pointer[lockable.Locker]
+	hubs        sync.Map // a *watch.Hub for each model type that has been watched
 	notifying   atomic.Bool
 
 	lifecycle   sync.Mutex // held while the phase or the projections change
 	definitions []plan.Definition
 	stop        func(context.Context) error
+	// missingIndexes are built while the engine runs.
+	missingIndexes []dialect.Index
 
 	checksMu sync.Mutex
 	checks   []func() error
@@ -81,7 +87,7 @@ func New(root *gorm.DB, config Config) (*Engine, error) {
 	e.writer = eventlog.Writer{Dialect: d, Committed: installed.committed}
 	e.env = &projection.Env{Settings: config.Settings, Process: uuid.NewString(), DB: db, Registry: registry, Log: eventlog.Open(db)}
 	e.env.Feed = eventlog.NewFeed(db, registry, func() bool { return e.env.Tracer() != nil })
-	e.projections.Store(new([]*projection.Projection))
+	e.adopt(nil)
 
 	ctx, cancel := context.WithTimeout(context.Background(), config.TakeoverAfter)
 	defer cancel()
@@ -91,6 +97,7 @@ func New(root *gorm.DB, config Config) (*Engine, error) {
 	if err := schema.Ensure(ctx, db, config.ExternalSchema, config.Logger); err != nil {
 		return nil, fmt.Errorf("gormproj: %w", err)
 	}
+	e.addIndexIfQuick(ctx, schema.UnkeyedEvents)
 	installed.appender.Store(e)
 	return e, nil
 }
@@ -103,20 +110,29 @@ func (e *Engine) Register(definitions []plan.Definition) error {
 		return errors.New("gormproj: Register must come before Start")
 	}
 	definitions = slices.Concat(e.definitions, definitions)
-	if err := e.compile(definitions); err != nil {
+	plans, err := e.compile(definitions)
+	if err != nil {
 		return err
 	}
+	ctx, cancel := context.WithTimeout(context.Background(), e.config.TakeoverAfter)
+	defer cancel()
+	if err := lockable.Declare(ctx, e.env.DB, plans); err != nil {
+		return err
+	}
+	e.definitions = definitions
+	e.adopt(plans)
 	// Start has to number the events in the outbox, and may have a short deadline, so do most of that now. If
 	// it fails, Start tries again and reports the error.
 	_, _ = e.env.Log.Drain(context.Background())
 	return nil
 }
 
-func (e *Engine) compile(definitions []plan.Definition) error {
-	plans, err := plan.Compile(e.env.DB.Gorm(context.Background()), e.env.Registry, definitions)
-	if err != nil {
-		return err
-	}
+func (e *Engine) compile(definitions []plan.Definition) ([]*plan.Plan, error) {
+	return plan.Compile(e.env.DB.Gorm(context.Background()), e.env.Registry, definitions)
+}
+
+// adopt replaces the engine's projections with new ones for the plans.
+func (e *Engine) adopt(plans []*plan.Plan) {
 	// Sort upstreams first, so that a loop over the projections visits each before its downstreams.
 	slices.SortStableFunc(plans, func(a, b *plan.Plan) int { return len(a.Chain) - len(b.Chain) })
 	projections := make([]*projection.Projection, len(plans))
@@ -128,9 +144,8 @@ func (e *Engine) compile(definitions []plan.Definition) error {
 			p.Upstreams = append(p.Upstreams, projections[slices.Index(plans, upstream)])
 		}
 	}
-	e.definitions = definitions
 	e.projections.Store(&projections)
-	return nil
+	e.locker.Store(lockable.NewLocker(e.env.DB, e.env.Registry, plans))
 }
 
 // Projections returns the registered projections, upstreams first.

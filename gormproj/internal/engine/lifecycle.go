@@ -30,9 +30,11 @@ func (e *Engine) Start(ctx context.Context) error {
 	}
 	if e.phase.Load() == stopped {
 		// Recreate the projections, so that in-memory ones replay the log as at a first start.
-		if err := e.compile(e.definitions); err != nil {
+		plans, err := e.compile(e.definitions)
+		if err != nil {
 			return err
 		}
+		e.adopt(plans)
 	}
 	if err := e.prepare(ctx); err != nil {
 		return err
@@ -79,6 +81,8 @@ func (e *Engine) launch(supervisors []*supervisor.Supervisor) {
 	running.Go(func() { e.watch(stopping, supervisors) })
 	running.Go(func() { e.listen(stopping) })
 	running.Go(func() { e.housekeeping(stopping, supervisors) })
+	missingIndexes := e.missingIndexes
+	running.Go(func() { e.addIndexes(stopping, missingIndexes) })
 	for _, s := range supervisors {
 		s.Launch(working, stopping, &running)
 	}

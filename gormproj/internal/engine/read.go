@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/projections/projections/gormproj/internal/apply"
+	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
@@ -25,6 +26,31 @@ func (e *Engine) Owner(t reflect.Type) (*projection.Projection, error) {
 		}
 	}
 	return nil, fmt.Errorf("gormproj: there is a repository of %s, but no projection has that model: register it", t)
+}
+
+// Reader is a repository without its type parameter.
+type Reader struct {
+	Engine *Engine
+	Model  reflect.Type
+	// Handle, if set, is the app's own, through which Read goes.
+	Handle *gorm.DB
+}
+
+// noKey is the key of an operation that has none.
+type noKey struct{}
+
+// withEnginesHandle returns the projection and the encoded key, for an operation that cannot go through a Handle.
+func (r Reader) withEnginesHandle(operation string, key any) (p *projection.Projection, encoded string, err error) {
+	p, err = r.Engine.Owner(r.Model)
+	switch {
+	case err != nil:
+		return nil, "", err
+	case r.Handle != nil:
+		err = fmt.Errorf("%w: only Get and queries go through the handle given to In: call %s on the repository itself", errors.ErrUnsupported, operation)
+	case reflect.TypeOf(key) != reflect.TypeFor[noKey]():
+		encoded, err = p.Plan.EncodeKey(key)
+	}
+	return p, encoded, projectionError(p.Name, err)
 }
 
 // Reading has what a repository needs to read a projection's models.
@@ -47,13 +73,16 @@ func (r Reading) Found(model any) error {
 	return r.Plan.Shape.Hooks.Found(db, model)
 }
 
-// Read calls fn with access to the models of type t, in the listener's transaction if ctx is a listener's.
-func (e *Engine) Read(ctx context.Context, t reflect.Type, fn func(Reading) error) error {
-	p, err := e.Owner(t)
+// Read calls fn with access to the live models: through the Handle, or in the listener's transaction if ctx is a listener's.
+func (r Reader) Read(ctx context.Context, fn func(Reading) error) error {
+	p, err := r.Engine.Owner(r.Model)
 	if err != nil {
 		return err
 	}
-	db, inside := e.env.DB, apply.ListenerOf(ctx)
+	if r.Handle != nil && p.InMemory() {
+		return projectionError(p.Name, fmt.Errorf("%w: its models are in memory, so no handle leads to them: read without In", errors.ErrUnsupported))
+	}
+	db, inside := p.Env.DB, apply.ListenerOf(ctx)
 	if position, waiting := p.WarmingUp(); waiting && (inside == nil || inside.Plan != p.Plan) {
 		if err := await(ctx, position, p); errors.Is(err, projection.ErrNotFound) {
 			return errors.New(err.Error()) // unwrapped, or the caller would take it for a missing model
@@ -61,28 +90,53 @@ func (e *Engine) Read(ctx context.Context, t reflect.Type, fn func(Reading) erro
 			return err
 		}
 	}
-	if inside == nil {
-		// Load the column types, which are needed to convert a query's values.
-		if err := store.Bind(ctx, db.DB, db.Dialect, p.Plan.Shape); err != nil {
-			return projectionError(p.Name, err)
-		}
-	}
-	r := Reading{p.Plan, p.Store(state.Live).(store.Searchable), db.DB, func() (*gorm.DB, error) { return db.Gorm(ctx), nil }}
+	reading := Reading{Plan: p.Plan, Store: p.Store(state.Live).(store.Searchable)}
 	switch {
+	case r.Handle != nil && r.Handle.Error != nil:
+		err = r.Handle.Error
+	case r.Handle != nil:
+		session := func() *gorm.DB { return r.Handle.Session(&gorm.Session{NewDB: true, Context: ctx}) }
+		err = reading.through(ctx, db, r.Handle.Statement.ConnPool, session, fn)
 	case inside != nil && inside.Tx.DB.DB == db.DB:
-		r.Querier, r.gorm = inside.Tx, func() (*gorm.DB, error) { return inside.Tx.Gorm(ctx) }
-		err = fn(r)
-	case len(p.Plan.Shape.Children) > 0: // read parent and child rows from one database snapshot
-		err = db.Snapshot(ctx, func(conn *sql.Conn) error {
-			r.Querier, r.gorm = conn, func() (*gorm.DB, error) {
-				session := db.Gorm(ctx)
-				session.Statement.ConnPool = conn
-				return session, nil
-			}
-			return fn(r)
-		})
+		reading.Querier, reading.gorm = inside.Tx, func() (*gorm.DB, error) { return inside.Tx.Gorm(ctx) }
+		err = fn(reading)
 	default:
-		err = fn(r)
+		err = reading.through(ctx, db, db.DB, func() *gorm.DB { return db.Gorm(ctx) }, fn)
 	}
 	return projectionError(p.Name, err)
+}
+
+// through calls fn on a pool or a transaction. session makes the handle for hooks.
+func (r Reading) through(ctx context.Context, db *database.DB, q gorm.ConnPool, session func() *gorm.DB, fn func(Reading) error) error {
+	// Load the column types, which are needed to convert a query's values.
+	if err := store.Bind(ctx, q, db.Dialect, r.Plan.Shape); err != nil {
+		return err
+	}
+	r.Querier, r.gorm = q, func() (*gorm.DB, error) { return session(), nil }
+	pool := poolOf(q)
+	if len(r.Plan.Shape.Children) == 0 || pool == nil {
+		return fn(r)
+	}
+	return db.Snapshot(ctx, pool, func(conn *sql.Conn) error { // so that parent and child rows are of one moment
+		r.Querier, r.gorm = conn, func() (*gorm.DB, error) {
+			onConn := session()
+			onConn.Statement.ConnPool = conn
+			return onConn, nil
+		}
+		return fn(r)
+	})
+}
+
+// poolOf returns nil for a transaction or a single connection.
+func poolOf(q gorm.ConnPool) *sql.DB {
+	switch q := q.(type) {
+	case gorm.TxCommitter:
+		return nil
+	case *sql.DB:
+		return q
+	case gorm.GetDBConnector:
+		pool, _ := q.GetDBConn() // or else the reads are not of one moment, as with GORM's Preload
+		return pool
+	}
+	return nil
 }

@@ -7,6 +7,7 @@ package eventlog
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"slices"
 
@@ -44,43 +45,73 @@ type Writer struct {
 	Committed func(ctx context.Context)
 }
 
+// Checker says whether a process may append events, given what the database records of lockable projections.
+type Checker interface {
+	// KeysOf returns the keys that must be locked first.
+	KeysOf(entries []Entry) ([]dialect.LockKey, error)
+	// Check refuses the entries, or returns the value for Guard.Stamps under which they are
+	// allowed. Unless reread is set, it may go by what it has read before.
+	Check(ctx context.Context, tx dialect.Querier, entries []Entry, reread bool) (stamps sql.Null[int64], err error)
+}
+
 // insertRows is the most events that one statement inserts.
 const insertRows = 100
 
 // Write stores entries in tx's transaction, or in one of their own if it has none.
-func (w *Writer) Write(tx *gorm.DB, entries []Entry) error {
+func (w *Writer) Write(tx *gorm.DB, entries []Entry, checker Checker) error {
 	if len(entries) == 0 || tx.DryRun {
 		return nil
 	}
 	ctx := tx.Statement.Context
 	appendInfo := &hook.Append{Requeue: w.requeue, Committed: w.Committed}
 	if _, inTransaction := tx.Statement.ConnPool.(gorm.TxCommitter); inTransaction {
-		return w.insert(ctx, tx.Statement.ConnPool, appendInfo, entries)
+		return w.insert(ctx, tx.Statement.ConnPool, appendInfo, entries, checker)
 	}
-	err := tx.Transaction(func(tx *gorm.DB) error { return w.insert(ctx, tx.Statement.ConnPool, appendInfo, entries) })
+	err := tx.Transaction(func(tx *gorm.DB) error { return w.insert(ctx, tx.Statement.ConnPool, appendInfo, entries, checker) })
 	if err == nil && !appendInfo.Hooked {
 		w.Committed(ctx)
 	}
 	return err
 }
 
-func (w *Writer) insert(ctx context.Context, tx gorm.ConnPool, appendInfo *hook.Append, entries []Entry) error {
+func (w *Writer) insert(ctx context.Context, tx gorm.ConnPool, appendInfo *hook.Append, entries []Entry, checker Checker) error {
 	ctx = appendInfo.Context(ctx)
-	for chunk := range slices.Chunk(entries, insertRows) {
-		args := make([]any, 0, len(chunk)*dialect.EventWidth)
-		for _, e := range chunk {
-			args = append(args, e.ID, e.Name, e.Aggregate, int64(e.Kind), e.Micros, e.Trace, e.Metadata, e.Payload)
-		}
-		rows, err := w.Dialect.Enqueue(ctx, tx, args)
-		appendInfo.Rows = append(appendInfo.Rows, rows...)
+	locks, err := checker.KeysOf(entries)
+	if err != nil {
+		return err
+	}
+	// The first statement is guarded on behalf of all the entries. It stores nothing if the check went by old records.
+	first := entries[:min(len(entries), insertRows)]
+	for stored, reread := false, false; !stored; reread = true {
+		stamps, err := checker.Check(ctx, tx, entries, reread)
 		if err != nil {
-			return fmt.Errorf("write to the outbox: %w", err)
+			return err
 		}
-		// Once a chunk is inserted, ignore cancellation. A caller that committed anyway would store only
-		// some of the events.
-		ctx = context.WithoutCancel(ctx)
+		stored, err = w.enqueue(ctx, tx, appendInfo, first, dialect.Guard{Keys: locks, Stamps: stamps})
+		if err != nil {
+			return err
+		}
+	}
+	// Once some are inserted, ignore cancellation. A caller that committed anyway would store only some of the events.
+	for chunk := range slices.Chunk(entries[len(first):], insertRows) {
+		if _, err := w.enqueue(context.WithoutCancel(ctx), tx, appendInfo, chunk, dialect.Guard{}); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+func (w *Writer) enqueue(ctx context.Context, tx gorm.ConnPool, appendInfo *hook.Append, entries []Entry, guard dialect.Guard) (stored bool, err error) {
+	args := make([]any, 0, len(entries)*dialect.EventWidth+2)
+	for _, e := range entries {
+		args = append(args, e.ID, e.Name, e.Aggregate, int64(e.Kind), e.Micros, e.Trace, e.Metadata, e.Payload)
+	}
+	rows, stored, err := w.Dialect.Enqueue(ctx, tx, args, guard)
+	appendInfo.Rows = append(appendInfo.Rows, rows...)
+	if err != nil {
+		return false, fmt.Errorf("write to the outbox: %w", err)
+	}
+	return stored, nil
 }
 
 func (w *Writer) requeue(ctx context.Context, tx gorm.ConnPool, rows []int64) error {

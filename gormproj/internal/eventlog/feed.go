@@ -192,7 +192,7 @@ func (r *Reader) load(ctx context.Context, q dialect.Querier, position, limit in
 		}
 	}
 	slices.Sort(names)
-	p := &page{Selection: Selection{position, min(limit, position+r.span), slices.Compact(names), f.traced()}, epoch: r.epoch, loaded: make(chan struct{})}
+	p := &page{Selection: Selection{After: position, Through: min(limit, position+r.span), Names: slices.Compact(names), Full: f.traced()}, epoch: r.epoch, loaded: make(chan struct{})}
 	f.pages = append(f.pages, p)
 	f.mu.Unlock()
 

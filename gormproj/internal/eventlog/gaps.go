@@ -3,6 +3,7 @@ package eventlog
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
@@ -78,9 +79,22 @@ func (l *Log) CheckComplete(ctx context.Context, q dialect.Querier) error {
 		return fmt.Errorf("check the log for gaps: %w", err)
 	}
 	if gap.Missing > 0 {
+		l.foundComplete.Store(nil)
 		return gap
 	}
+	l.foundComplete.Store(new(time.Now()))
 	return nil
+}
+
+// recently is how long CheckRecentlyComplete trusts a check.
+const recently = time.Minute
+
+// CheckRecentlyComplete is CheckComplete, unless that has succeeded lately. It counts the whole log, so a series of small replays shares one check.
+func (l *Log) CheckRecentlyComplete(ctx context.Context, q dialect.Querier) error {
+	if checked := l.foundComplete.Load(); checked != nil && time.Since(*checked) < recently {
+		return nil
+	}
+	return l.CheckComplete(ctx, q)
 }
 
 // narrow shrinks the gap's range to the first and last positions that are really absent.

@@ -43,7 +43,8 @@ type Log struct {
 	drained  int64        // the number of the last one that succeeded; guarded by tipLock
 	deadRows atomic.Int64 // outbox rows deleted since the last vacuum
 
-	checking singleflight.Group
+	checking      singleflight.Group
+	foundComplete atomic.Pointer[time.Time] // by the last check for gaps
 
 	hinted atomic.Int64
 	hints  chan struct{}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sort"
+	"strings"
 
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/event"
@@ -30,6 +31,14 @@ func (e *Event) Decode(registry *event.Registry) {
 	e.Payload = ""
 }
 
+// Problem returns why a decoded event has no Value, or nil.
+func (e *Event) Problem() error {
+	if e.Type == nil {
+		return fmt.Errorf("this process has no type for the event %s: register one", e.Name)
+	}
+	return e.Err
+}
+
 const (
 	pageRows  = 2048
 	pageBytes = 2 << 20
@@ -49,6 +58,10 @@ type Selection struct {
 	Names []string
 	// Full asks for the columns that projections seldom need: Aggregate and Trace.
 	Full bool
+
+	// A Cursor narrows it with one of these.
+	candidates *event.Candidates
+	positions  []int64
 }
 
 // Read returns the first page of the selection, and the position through which it has searched.
@@ -57,15 +70,20 @@ func Read(ctx context.Context, q dialect.Querier, s Selection) (events []Event, 
 		return nil, s.Through, nil
 	}
 	through = s.Through
-	if s.Names == nil {
+	if s.Names == nil && s.candidates == nil && s.positions == nil {
 		through = min(through, s.After+denseSpan)
 	}
-	where, args := "position > $1 AND position <= $2", []any{s.After, through}
+	where, args := "position > $1 AND position <= $2", arguments{s.After, through}
 	if s.Names != nil {
-		where += " AND name IN (" + dialect.Params(3, len(s.Names)) + ")"
-		for _, name := range s.Names {
-			args = append(args, name)
-		}
+		where += " AND " + in(&args, "name", s.Names)
+	}
+	if s.candidates != nil {
+		where += " AND " + amongCandidates(&args, s.candidates)
+	}
+	capacity := min(pageRows, through-s.After)
+	if s.positions != nil {
+		// Adding 0 keeps the planner from scanning the range instead.
+		where, capacity = strings.ReplaceAll(where, "position", "position + 0")+" AND "+in(&args, "position", s.positions), int64(len(s.positions))
 	}
 	var e Event
 	const size = "octet_length(payload) + octet_length(metadata)"
@@ -77,7 +95,7 @@ func Read(ctx context.Context, q dialect.Querier, s Selection) (events []Event, 
 		columns, targets = columns+", aggregate, trace", append(targets, &e.Aggregate, &e.Trace)
 	}
 	total, large := 0, false
-	events = make([]Event, 0, min(pageRows, through-s.After))
+	events = make([]Event, 0, capacity)
 	err = dialect.Each(ctx, q, fmt.Sprintf("SELECT %s FROM gormproj_events WHERE %s ORDER BY position LIMIT %d", columns, where, pageRows),
 		args, targets, func() error {
 			if total < pageBytes {

@@ -44,16 +44,18 @@ type Definition struct {
 	Model     reflect.Type // nil for Effects and bridges
 	Listeners []*listener.Listener
 	Keys      []keys.Declaration
-	Init      any
-	InitSite  string
-	Reset     func(context.Context, *gorm.DB) error
-	Bridge    Bridge // set only for a Relay or an Ingester, which has no model, listeners or keys
+	// KeyExpressions has the source of those Keys that are expressions, by event type.
+	KeyExpressions map[reflect.Type]string
+	Init           any
+	InitSite       string
+	Reset          func(context.Context, *gorm.DB) error
+	Bridge         Bridge // set only for a Relay or an Ingester, which has no model, listeners or keys
 
 	JoinDeclarations  []JoinDeclaration
 	GroupDeclarations []GroupDeclaration
 	DeleteWhen        []Condition
 
-	Global, Publish, Synchronous bool
+	Global, Publish, Synchronous, Lockable bool
 
 	Policy              Policy
 	Partitions, Version int
@@ -66,6 +68,8 @@ type Definition struct {
 type Bridge interface {
 	// Route describes the stream and the events that the bridge transfers. It is stored, and must not change.
 	Route() string
+	// Takes reports whether it carries the events with the stored name.
+	Takes(name string) bool
 }
 
 // Sealed wraps a Definition, so that the app can hold one without access to its fields.

@@ -66,6 +66,7 @@ func Compile(db *gorm.DB, registry *event.Registry, definitions []Definition) ([
 	var problems []error
 	for _, p := range plans {
 		p.buildChain(plans)
+		p.checkLockable(plans)
 		for _, problem := range p.problems {
 			problems = append(problems, fmt.Errorf("gormproj: projection %q: %w", p.Name, problem))
 		}

@@ -3,6 +3,7 @@ package projection
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -39,6 +40,20 @@ type Env struct {
 	Numbering failure.Monitor
 	// CachedBytes is the memory that all workers' cached models take.
 	CachedBytes atomic.Int64
+	// CommitListeners has a CommitListener under the name of each projection that is being watched.
+	CommitListeners sync.Map
+}
+
+// CommitListener hears of the transactions that this process's workers commit on a live lane. It must be quick.
+type CommitListener func(Commit)
+
+// Commit describes such a transaction.
+type Commit struct {
+	Part int
+	// Before and After are the checkpoint's stamps.
+	Before, After int64
+	// Keys are those of the models that it wrote. It is nil if it may have changed any.
+	Keys map[string]bool
 }
 
 // Observer watches an engine. Either part may be nil.

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/lockable"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/store"
 )
@@ -61,7 +62,7 @@ func Retire(ctx context.Context, p *Projection) error {
 		if everyone.Running {
 			return errors.New("a process still runs it: remove it from the code and deploy that first")
 		}
-		return errors.Join(state.Erase(ctx, tx, p.Name), store.DropCopies(ctx, tx, p.Name))
+		return errors.Join(state.Erase(ctx, tx, p.Name), store.DropCopies(ctx, tx, p.Name), lockable.Erase(ctx, tx, p.Name))
 	}
 	if err := db.Retry(ctx, func() error { return db.Atomically(ctx, retire) }); err != nil {
 		return err

@@ -4,8 +4,10 @@ import (
 	"context"
 	"math"
 	"sync"
+	"sync/atomic"
 
 	"github.com/projections/projections/gormproj/internal/broadcast"
+	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
@@ -19,6 +21,9 @@ type View struct {
 	env        *Env
 	records    state.Records
 	onRevision func()
+
+	// remembered is what AtRevision last read.
+	remembered atomic.Pointer[state.Snapshot]
 
 	mu        sync.Mutex
 	snapshot  *state.Snapshot
@@ -112,6 +117,19 @@ func (v *View) Read(ctx context.Context) (*state.Snapshot, error) {
 	v.mu.Unlock()
 	v.Revise(epoch, snapshot.Revision)
 	return snapshot, nil
+}
+
+// AtRevision returns the records as q sees them, given that it has just seen the
+// revision. It reads them only if that is new, so their checkpoints may be old.
+func (v *View) AtRevision(ctx context.Context, q dialect.Querier, number int64) (*state.Snapshot, error) {
+	if s := v.remembered.Load(); s != nil && s.Revision == number {
+		return s, nil
+	}
+	s, err := v.records.Read(ctx, q)
+	if err == nil {
+		v.remembered.Store(s)
+	}
+	return s, err
 }
 
 // SawCheckpoint notes where a live checkpoint stands, as a worker found it under the snapshot's revision.

@@ -97,7 +97,11 @@ func (l *loop) reach(position int64) (reached bool, err error) {
 // checkLog halts the replay if the log lacks events, as its models would be wrong.
 func (l *loop) checkLog(near bool) error {
 	env := l.Projection.Env
-	err := env.Log.CheckComplete(l.Ctx, env.DB)
+	check := env.Log.CheckComplete
+	if l.Snapshot.Lanes[l.Lane].Key != nil { // the check takes far longer than one key's replay
+		check = env.Log.CheckRecentlyComplete
+	}
+	err := check(l.Ctx, env.DB)
 	if gap, ok := errors.AsType[eventlog.GapError](err); ok {
 		return l.stop(state.Halted, gap.Error())
 	}

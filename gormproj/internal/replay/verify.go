@@ -111,8 +111,8 @@ func (v *verify) compare() (worker.Wait, error) {
 	if err := c.findSuspects(); err != nil {
 		return worker.Again, err
 	}
-	v.Pipeline.Touched = c.suspects // what the last events touch has yet to be compared at all
-	defer func() { v.Pipeline.Touched = nil }()
+	v.Pipeline.OnSaved = func(key string) { c.suspects[key] = true } // what the last events touch has yet to be compared at all
+	defer func() { v.Pipeline.OnSaved = nil }()
 	return v.finish(func(change *projection.Change) error {
 		if err := c.confirmSuspects(change.Tx); err != nil {
 			return err

@@ -2,7 +2,7 @@ package schema
 
 import "github.com/projections/projections/gormproj/internal/dialect"
 
-// format2 only adds columns and a table, so processes at formats 1 and 2 can share a database.
+// format2 only adds columns and tables, so processes at formats 1 and 2 can share a database.
 func format2(dialect.Dialect) []string {
 	return []string{
 		`ALTER TABLE gormproj_processes ADD COLUMN version text NOT NULL DEFAULT ''`,
@@ -12,6 +12,19 @@ func format2(dialect.Dialect) []string {
   through_position bigint NOT NULL,
   events bigint
 )`,
+		`CREATE TABLE gormproj_lockables (
+  projection {text} PRIMARY KEY,
+  version bigint NOT NULL,
+  rules text NOT NULL,
+  stamp bigint NOT NULL,
+  unaware text
+)`,
+		`CREATE TABLE gormproj_locks (
+  projection {text} NOT NULL,
+  key {text} NOT NULL,
+  turn bigint NOT NULL DEFAULT 0,
+  PRIMARY KEY (projection, key)
+){clustered}`,
 		// Format 1 did not record what it pruned, so the existing log is assumed to be complete.
 		`INSERT INTO gormproj_counts SELECT 0, position, NULL FROM gormproj_head WHERE passed_us > 0 AND position > 0`,
 	}

@@ -43,7 +43,9 @@ func steps(d dialect.Dialect, from int) []string {
 }
 
 // Script is the SQL that creates the current format in an empty database.
-func Script(d dialect.Dialect) string { return createMigrationsTable + ";\n\n" + upgrade(d, 0) }
+func Script(d dialect.Dialect) string {
+	return createMigrationsTable + ";\n\n" + upgrade(d, 0) + "\n" + UnkeyedEvents.Create("") + ";\n"
+}
 
 // upgrade is the SQL that leads from the given format to the current one.
 func upgrade(d dialect.Dialect, from int) string {

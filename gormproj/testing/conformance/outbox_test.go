@@ -20,7 +20,7 @@ func (s *subject) enqueue(tx dialect.Querier, kind int64, ids ...string) (rows [
 		for _, id := range chunk {
 			values = append(values, id, "name", nil, kind, int64(7), "trace", "{}", "payload of "+id)
 		}
-		more, err := s.dialect.Enqueue(s.ctx, tx, values)
+		more, _, err := s.dialect.Enqueue(s.ctx, tx, values, dialect.Guard{})
 		s.must(err)
 		rows = append(rows, more...)
 	}

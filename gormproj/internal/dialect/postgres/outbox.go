@@ -12,13 +12,17 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-func (postgres) Enqueue(ctx context.Context, tx dialect.Querier, values []any) (rows []int64, err error) {
+func (postgres) Enqueue(ctx context.Context, tx dialect.Querier, values []any, guard dialect.Guard) (rows []int64, stored bool, err error) {
+	insert, args := syntax.OutboxInsert(values, guard.Stamps)
+	if len(guard.Keys) > 0 {
+		insert, args = lockingFirst(insert, args, guard.Keys)
+	}
 	var seq int64
-	err = dialect.Each(ctx, tx, syntax.OutboxInsert(len(values))+" RETURNING seq", values, []any{&seq}, func() error {
+	err = dialect.Each(ctx, tx, insert+" RETURNING seq", args, []any{&seq}, func() error {
 		rows = append(rows, seq)
 		return nil
 	})
-	return rows, err
+	return rows, len(rows) > 0, err
 }
 
 const requeue = `WITH mine AS (DELETE FROM gormproj_outbox WHERE seq = ANY($1::bigint[]) RETURNING *)

@@ -40,6 +40,7 @@ var syntax = dialect.Syntax{
 	Now:         "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint",
 	Server:      "extract(epoch FROM pg_postmaster_start_time())::text",
 	Lock:        " FOR UPDATE",
+	KeepKey:     " FOR KEY SHARE",
 	TryLock:     " FOR UPDATE SKIP LOCKED",
 	Param:       func(n int) string { return "$" + strconv.Itoa(n) },
 	OrderedText: orderedText,

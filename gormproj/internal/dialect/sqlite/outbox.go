@@ -7,10 +7,15 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-// Enqueue returns no row numbers. Writers run one at a time, so rows are in commit order already.
-func (sqlite) Enqueue(ctx context.Context, tx dialect.Querier, values []any) ([]int64, error) {
-	_, err := tx.ExecContext(ctx, syntax.OutboxInsert(len(values)), values...)
-	return nil, err
+// Enqueue locks no keys, and returns no row numbers. Writers run one at a time, so rows are in commit order already.
+func (sqlite) Enqueue(ctx context.Context, tx dialect.Querier, values []any, guard dialect.Guard) (_ []int64, stored bool, err error) {
+	insert, args := syntax.OutboxInsert(values, guard.Stamps)
+	result, err := tx.ExecContext(ctx, insert, args...)
+	if err != nil {
+		return nil, false, err
+	}
+	inserted, err := result.RowsAffected()
+	return nil, inserted > 0, err
 }
 
 func (sqlite) Requeue(context.Context, dialect.Querier, []int64) error { return nil }

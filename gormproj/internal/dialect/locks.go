@@ -1,0 +1,32 @@
+package dialect
+
+import (
+	"context"
+	"database/sql"
+)
+
+// Locks keeps transactions that concern the same key of a lockable projection apart. A key's lock lasts until
+// its transaction ends. If a transaction works on a snapshot, taking a lock that another has held since is a
+// serialisation failure. On a database with one writer, the write lock stands for every key.
+type Locks interface {
+	// LockKey takes a key's lock, and scans the one row of the query, which may see the
+	// database as it was before the wait. Its parameters are numbered from $1.
+	LockKey(ctx context.Context, tx Querier, key LockKey, query string, args []any, dest ...any) error
+	// UnawareTransactions identifies the open transactions that may commit events without having seen a change to
+	// gormproj_lockables that has just committed: they have written to the outbox, or work on a snapshot.
+	UnawareTransactions(ctx context.Context, q Querier) ([]string, error)
+	// Contended reports whether err says that a transaction lost a conflict with another, and
+	// has certainly not committed: a deadlock, a serialisation failure or a busy database.
+	Contended(err error) bool
+}
+
+// LockKey is one key of a lockable projection.
+type LockKey struct{ Projection, Key string }
+
+// Guard is the condition of an Enqueue. Its zero value is none.
+type Guard struct {
+	// Keys are locked, in this order, before the events get their place in the outbox. They need Stamps.
+	Keys []LockKey
+	// Stamps, if valid, must be the sum of the stamps in gormproj_lockables. Otherwise no event is inserted.
+	Stamps sql.Null[int64]
+}

@@ -1,0 +1,50 @@
+package postgres
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
+)
+
+// lockRows updates a row for each key. Unlike an advisory lock, that gives
+// a serialisation failure above read committed, and has room for any number of keys.
+const lockRows = `INSERT INTO gormproj_locks (projection, key) %s ON CONFLICT (projection, key) DO UPDATE SET turn = gormproj_locks.turn + 1`
+
+func (postgres) LockKey(ctx context.Context, tx dialect.Querier, key dialect.LockKey, query string, args []any, dest ...any) error {
+	lock := fmt.Sprintf(lockRows, "VALUES ("+dialect.Params(len(args)+1, 2)+")")
+	return dialect.One(ctx, tx, "WITH locked AS ("+lock+") "+query, append(slices.Clip(args), key.Projection, key.Key), dest...)
+}
+
+// lockingFirst makes an outbox insert, which must end in a WHERE clause, take the locks before it numbers its rows.
+func lockingFirst(insert string, args []any, lockKeys []dialect.LockKey) (string, []any) {
+	pairs := make([][2]string, len(lockKeys))
+	for i, key := range lockKeys {
+		pairs[i] = [2]string{key.Projection, key.Key}
+	}
+	encoded, _ := json.Marshal(pairs) //nolint:errchkjson // strings always encode
+	lock := fmt.Sprintf(lockRows, "SELECT pair->>0, pair->>1 FROM json_array_elements("+dialect.Params(len(args)+1, 1)+"::text::json) pair")
+	return "WITH locked AS (" + lock + " RETURNING 1) " + insert + " AND (SELECT count(*) FROM locked) > 0", append(slices.Clip(args), string(encoded))
+}
+
+// UnawareTransactions uses only columns that every role may read.
+func (postgres) UnawareTransactions(ctx context.Context, q dialect.Querier) (ids []string, err error) {
+	var id string
+	err = dialect.Each(ctx, q, `SELECT DISTINCT l.virtualtransaction FROM pg_locks l, pg_database d WHERE d.datname = current_database() AND (
+			l.database = d.oid AND l.relation = 'gormproj_outbox'::regclass AND l.mode = 'RowExclusiveLock'
+			OR l.locktype = 'virtualxid' AND l.pid IN (
+				SELECT pid FROM pg_stat_activity WHERE datid = d.oid AND usesysid IS NOT NULL AND backend_xmin IS NOT NULL))`,
+		nil, []any{&id}, func() error {
+			ids = append(ids, id)
+			return nil
+		})
+	return ids, err
+}
+
+func (postgres) Contended(err error) bool {
+	var coded interface{ SQLState() string }
+	return errors.As(err, &coded) && (coded.SQLState() == "40001" || coded.SQLState() == "40P01")
+}

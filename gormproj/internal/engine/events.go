@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/projections/projections/gormproj/internal/event"
+	"github.com/projections/projections/gormproj/internal/eventlog"
+)
+
+// EventQuery is gormproj.EventQuery.
+type EventQuery struct {
+	Aggregate any
+	Names     []string
+	After     int64
+	Limit     int
+}
+
+// Events calls yield with each selected event, decoded, and its payload, until yield returns false.
+func (e *Engine) Events(ctx context.Context, q EventQuery, yield func(e *eventlog.Event, payload string) bool) error {
+	if err := notInListener(ctx, "Events"); err != nil {
+		return err
+	}
+	head, err := e.drain(ctx)
+	if err != nil {
+		return err
+	}
+	if err := e.eachEvent(ctx, q, head, yield); err != nil {
+		return fmt.Errorf("gormproj: events: %w", err)
+	}
+	return nil
+}
+
+func (e *Engine) eachEvent(ctx context.Context, q EventQuery, head int64, yield func(*eventlog.Event, string) bool) (err error) {
+	if q.Limit < 0 {
+		return fmt.Errorf("the Limit is %d: pass 0 for all", q.Limit)
+	}
+	cursor := eventlog.Cursor{Names: e.withFormerNames(q.Names)}
+	var aggregate *event.Aggregate
+	if q.Aggregate != nil {
+		aggregate, err = e.env.Registry.Aggregate(q.Aggregate)
+		if err != nil {
+			return err
+		}
+		cursor.Candidates = new(aggregate.Candidates())
+	}
+	count := 0
+	err = cursor.Each(ctx, e.env.DB.DB, max(0, q.After), head, func(page []eventlog.Event) (bool, error) {
+		for i := range page {
+			stored, payload := &page[i], page[i].Payload
+			stored.Decode(e.env.Registry)
+			if stored.Kind == eventlog.Published || !mayBelongTo(aggregate, stored) {
+				continue
+			}
+			count++
+			if !yield(stored, payload) || count == q.Limit {
+				return false, nil
+			}
+		}
+		return true, nil
+	})
+	if err == nil && count == 0 && aggregate != nil && len(e.env.Registry.Types) > 0 {
+		return aggregate.CheckShape()
+	}
+	return err
+}
+
+// withFormerNames returns nil for none.
+func (e *Engine) withFormerNames(names []string) (all []string) {
+	for _, name := range names {
+		if t := e.env.Registry.Named(name); t != nil && t.Name == name {
+			all = append(all, t.Names()...)
+		} else {
+			all = append(all, name)
+		}
+	}
+	return all
+}
+
+// mayBelongTo takes a decoded candidate, and a nil aggregate for any. It keeps an event of which it cannot tell.
+func mayBelongTo(aggregate *event.Aggregate, e *eventlog.Event) bool {
+	if aggregate == nil || e.Problem() != nil {
+		return true
+	}
+	owned, err := aggregate.Owns(e.Type, e.Value, *cmp.Or(e.Aggregate, new(string)))
+	return owned || err != nil
+}

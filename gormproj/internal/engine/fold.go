@@ -1,0 +1,136 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/fold"
+	"github.com/projections/projections/gormproj/internal/keyfold"
+	"github.com/projections/projections/gormproj/internal/plan"
+	"github.com/projections/projections/gormproj/internal/projection"
+)
+
+// foldable returns the projection and the encoded key for an operation that folds one key.
+func (r Reader) foldable(operation string, key any) (*projection.Projection, string, error) {
+	p, encoded, err := r.withEnginesHandle(operation, key)
+	if err != nil {
+		return nil, "", err
+	}
+	return p, encoded, projectionError(p.Name, p.Plan.CheckFoldsAlone())
+}
+
+// History calls onState with the model after each of the key's events.
+func (r Reader) History(ctx context.Context, key any, onState func(fold.State) (bool, error)) error {
+	_, err := r.replay(ctx, "History", key, keyfold.Replay{OnState: func(s fold.State) (bool, error) {
+		if err := r.afterFind(ctx, s.Source, s.Value); err != nil {
+			return false, err
+		}
+		return onState(s)
+	}})
+	return err
+}
+
+// At returns a pointer to the model that the key's events up to t give.
+func (r Reader) At(ctx context.Context, key any, t time.Time) (any, error) {
+	k, err := r.replay(ctx, "At", key, keyfold.Replay{Wanted: func(e *eventlog.Event) bool { return !time.UnixMicro(e.Micros).After(t) }})
+	if err != nil {
+		return nil, err
+	}
+	return r.result(ctx, k.Plan(), k.Key(), k.Model())
+}
+
+func (r Reader) replay(ctx context.Context, operation string, key any, replay keyfold.Replay) (*keyfold.Key, error) {
+	p, encoded, err := r.foldable(operation, key)
+	if err := cmp.Or(err, notInListener(ctx, operation)); err != nil {
+		return nil, err
+	}
+	replay.Through, err = r.Engine.drain(ctx)
+	if err != nil {
+		return nil, err
+	}
+	pool := p.Env.DB.DB
+	s, err := p.Records.Read(ctx, pool)
+	if err != nil {
+		return nil, projectionError(p.Name, err)
+	}
+	k, err := keyfold.New(ctx, p, pool, encoded)
+	if err == nil {
+		err = k.Replay(s, replay)
+	}
+	return k, projectionError(p.Name, err)
+}
+
+// Latest returns a pointer to the key's model, with the events that delivery has yet to apply.
+func (r Reader) Latest(ctx context.Context, key any) (any, error) {
+	p, encoded, err := r.foldable("Latest", key)
+	if err := cmp.Or(err, notInListener(ctx, "Latest")); err != nil {
+		return nil, err
+	}
+	var k *keyfold.Key
+	err = p.Env.DB.Snapshot(ctx, p.Env.DB.DB, func(conn *sql.Conn) (err error) {
+		k, err = keyfold.New(ctx, p, conn, encoded)
+		if err != nil {
+			return err
+		}
+		return k.Latest()
+	})
+	if err != nil {
+		return nil, projectionError(p.Name, err)
+	}
+	return r.result(ctx, p.Plan, encoded, k.Model())
+}
+
+// Lock is Latest within tx, which then holds the key. It returns a pointer to a new model if there is none.
+func (r Reader) Lock(tx *gorm.DB, key any) (model any, exists bool, err error) {
+	p, encoded, err := r.foldable("Lock", key)
+	if err := cmp.Or(err, tx.Error); err != nil {
+		return nil, false, err
+	}
+	model, exists, err = r.lock(tx, p, encoded)
+	return model, exists, projectionError(p.Name, err)
+}
+
+func (r Reader) lock(tx *gorm.DB, p *projection.Projection, key string) (model any, exists bool, err error) {
+	if !p.Plan.Lockable {
+		return nil, false, errors.New("it cannot be locked: add gormproj.Lockable() to it")
+	}
+	if _, inTransaction := tx.Statement.ConnPool.(gorm.TxCommitter); !inTransaction {
+		return nil, false, errors.New("a lock lasts until its transaction ends, but Lock was given none: call it inside gormproj.Transact")
+	}
+	k, err := keyfold.New(tx.Statement.Context, p, tx.Statement.ConnPool, key)
+	if err == nil {
+		err = k.Lock(r.Engine.locker.Load())
+	}
+	switch {
+	case err != nil:
+		return nil, false, err
+	case k.Model() == nil:
+		model, err = p.Plan.NewModel(key)
+		return model, false, err
+	case p.Plan.Shape.Hooks != nil:
+		err = p.Plan.Shape.Hooks.Found(tx.Session(&gorm.Session{NewDB: true}), k.Model())
+	}
+	return k.Model(), true, err
+}
+
+// result returns a model as Get would.
+func (r Reader) result(ctx context.Context, of *plan.Plan, key string, model any) (any, error) {
+	if model == nil {
+		return nil, projectionError(of.Name, fmt.Errorf("key %q: %w", key, projection.ErrNotFound))
+	}
+	return model, projectionError(of.Name, r.afterFind(ctx, of, model))
+}
+
+func (r Reader) afterFind(ctx context.Context, of *plan.Plan, model any) error {
+	if of.Shape.Hooks == nil {
+		return nil
+	}
+	return of.Shape.Hooks.Found(r.Engine.env.DB.Gorm(ctx), model)
+}

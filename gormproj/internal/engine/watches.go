@@ -1,0 +1,116 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/deep"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/shape"
+	"github.com/projections/projections/gormproj/internal/store"
+	"github.com/projections/projections/gormproj/internal/watch"
+)
+
+// Wait returns when the projection has applied every event that was committed before the call.
+func (r Reader) Wait(ctx context.Context) error {
+	p, _, err := r.withEnginesHandle("Wait", noKey{})
+	if err := cmp.Or(err, notInListener(ctx, "Wait")); err != nil {
+		return err
+	}
+	return r.Engine.sync(ctx, []*projection.Projection{p})
+}
+
+// hub returns the one that serves the watches of the model.
+func (r Reader) hub() *watch.Hub {
+	if hub, found := r.Engine.hubs.Load(r.Model); found {
+		return hub.(*watch.Hub)
+	}
+	hub, _ := r.Engine.hubs.LoadOrStore(r.Model, watch.NewHub(watch.Source{
+		Projection: func() *projection.Projection {
+			p, _ := r.Engine.Owner(r.Model) // which the caller has found, and which stays registered
+			return p
+		},
+		Load: func(ctx context.Context, modelKeys []string) (rows []store.Row, err error) {
+			err = r.Read(ctx, func(read Reading) error {
+				rows, err = store.Inspect(ctx, read.Querier, read.Store, modelKeys)
+				return err
+			})
+			return rows, err
+		},
+	}))
+	return hub.(*watch.Hub)
+}
+
+// Watch calls yield with a pointer to the key's model, or an error, whenever that differs from the last.
+func (r Reader) Watch(ctx context.Context, key any, yield func(model any, err error) bool) error {
+	p, encoded, err := r.withEnginesHandle("Watch", key)
+	if err := cmp.Or(err, notInListener(ctx, "Watch")); err != nil {
+		return err
+	}
+	hub := r.hub()
+	leave := hub.Join()
+	defer leave()
+	watcher, unwatch := hub.Watch(encoded)
+	defer unwatch()
+	var last *watch.State
+	for more := true; more; {
+		select {
+		case <-watcher.Loaded:
+		case <-ctx.Done():
+			return nil
+		}
+		newest := watcher.Newest.Load()
+		switch {
+		case newest.Equal(last):
+		case newest.Err != nil:
+			more = yield(nil, newest.Err)
+		case newest.Value == nil:
+			more = yield(r.result(ctx, p.Plan, encoded, nil))
+		default:
+			more = yield(r.result(ctx, p.Plan, encoded, deep.Copy(newest.Value)))
+		}
+		last = newest
+	}
+	return nil
+}
+
+// WatchQuery is Watch for the result of find, which returns a pointer. check says whether the query is valid.
+func (r Reader) WatchQuery(ctx context.Context, check func(*shape.Shape) error, find func() (any, error), yield func(any, error) bool) error {
+	p, _, err := r.withEnginesHandle("WatchQuery", noKey{})
+	if err := cmp.Or(err, notInListener(ctx, "WatchQuery")); err != nil {
+		return err
+	}
+	if err := check(p.Plan.Shape); err != nil {
+		return projectionError(p.Name, err)
+	}
+	hub := r.hub()
+	leave := hub.Join()
+	defer leave()
+	var last *watch.State
+	delays := database.Backoff()
+	for {
+		changed := hub.Changed.Next()
+		var newest watch.State
+		newest.Value, newest.Err = find()
+		if ctx.Err() == nil && !p.Env.DB.Transient(newest.Err) && !newest.Equal(last) {
+			last = &newest
+			if more := yield(deep.Copy(newest.Value), newest.Err); !more {
+				return nil
+			}
+		}
+		var retry <-chan time.Time
+		if newest.Err == nil {
+			delays.Reset()
+		} else {
+			retry = time.After(delays.NextBackOff())
+		}
+		select {
+		case <-changed:
+		case <-retry:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}

@@ -1,0 +1,45 @@
+package event
+
+// Candidates describes to SQL the events that may concern one aggregate or key: those
+// that meet any of its three tests. The caller decodes each to find out whether it does.
+type Candidates struct {
+	// IDs are stored aggregate ids.
+	IDs []string
+	// WithoutID are names whose events count if they were stored without an aggregate id.
+	WithoutID []string
+	// Whole are names whose events all count. Finding them takes a scan of the log.
+	Whole []string
+}
+
+// CandidatesOf returns Candidates for an encoded id, to which the event types have yet to be added.
+func CandidatesOf(encoded string) Candidates {
+	c := Candidates{IDs: []string{encoded}}
+	if split := parts(encoded); 1 < len(split) && len(split) <= maxReordered { // an event may have its fields in another order
+		c.IDs = append(c.IDs, permutations(nil, split)...)
+	}
+	return c
+}
+
+// AddByID adds a type whose events are wanted if their aggregate id is among the IDs.
+func (c *Candidates) AddByID(t *Type) {
+	if t.severalIDs || len(t.id.fields) > maxReordered {
+		c.AddWhole(t)
+		return
+	}
+	c.WithoutID = append(c.WithoutID, t.Name)
+	c.Whole = append(c.Whole, t.Names()[1:]...) // a former type may have had another id
+}
+
+// AddWhole adds a type whose events may all be wanted.
+func (c *Candidates) AddWhole(t *Type) { c.Whole = append(c.Whole, t.Names()...) }
+
+// Candidates returns the events that may be the aggregate's, as the registered types define their ids today.
+func (a *Aggregate) Candidates() Candidates {
+	c := Candidates{IDs: a.StoredIDs}
+	for _, t := range a.types {
+		if t.id.sameFields(a.id) {
+			c.AddByID(t)
+		}
+	}
+	return c
+}

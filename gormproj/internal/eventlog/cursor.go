@@ -1,0 +1,118 @@
+package eventlog
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/event"
+)
+
+// Cursor reads the events that may concern one aggregate or key. Unless
+// its candidates need a scan, that costs time by their number, not by the log's length.
+type Cursor struct {
+	// Names, unless nil, are the only events wanted.
+	Names []string
+	// Candidates is nil for all events.
+	Candidates *event.Candidates
+
+	// positions are those of the candidates in the range (after, through].
+	positions      []int64
+	after, through int64
+}
+
+const (
+	// listedPositions bounds a Cursor's memory.
+	listedPositions = 1 << 16
+	// positionsPerPage bounds the parameters of one query.
+	positionsPerPage = 512
+)
+
+// Read returns the first page of the range (after, through], and the position through which it has searched.
+func (c *Cursor) Read(ctx context.Context, q dialect.Querier, after, through int64) ([]Event, int64, error) {
+	s := Selection{After: after, Through: through, Names: c.Names, Full: true}
+	if c.Candidates == nil || len(c.Candidates.Whole) > 0 {
+		s.Through, s.candidates = min(through, after+16*denseSpan), c.Candidates
+		return Read(ctx, q, s)
+	}
+	if after < c.after || after >= c.through {
+		if err := c.list(ctx, q, after, through); err != nil {
+			return nil, 0, fmt.Errorf("read the log: %w", err)
+		}
+	}
+	first, _ := slices.BinarySearch(c.positions, after+1)
+	s.positions, s.Through = c.positions[first:], min(through, c.through)
+	if len(s.positions) == 0 {
+		return nil, s.Through, nil
+	}
+	if len(s.positions) > positionsPerPage {
+		s.positions = s.positions[:positionsPerPage]
+		s.Through = min(s.Through, s.positions[positionsPerPage-1])
+	}
+	return Read(ctx, q, s)
+}
+
+// list finds the candidates' positions with the indexes on aggregate ids.
+func (c *Cursor) list(ctx context.Context, q dialect.Querier, after, through int64) error {
+	args := arguments{after, through}
+	// Adding 0 keeps the planner from walking the whole log in the order of its primary key.
+	query := "SELECT position FROM gormproj_events WHERE position + 0 > $1 AND position + 0 <= $2 AND " + in(&args, "aggregate", c.Candidates.IDs)
+	if names := c.Candidates.WithoutID; len(names) > 0 {
+		query += " UNION ALL SELECT position FROM gormproj_events WHERE position + 0 > $1 AND position + 0 <= $2 AND aggregate IS NULL AND " + in(&args, "name", names)
+	}
+	var position int64
+	c.positions, c.after, c.through = nil, 0, 0
+	err := dialect.Each(ctx, q, fmt.Sprintf("SELECT position FROM (%s) found ORDER BY position + 0 LIMIT %d", query, listedPositions),
+		args, []any{&position}, func() error {
+			c.positions = append(c.positions, position)
+			return nil
+		})
+	if err != nil {
+		return err
+	}
+	c.after, c.through = after, through
+	if len(c.positions) == listedPositions {
+		c.through = position
+	}
+	return nil
+}
+
+// Each calls fn with every event in the range (after, through], until it returns false or an error. It holds no connection meanwhile.
+func (c *Cursor) Each(ctx context.Context, q dialect.Querier, after, through int64, fn func(page []Event) (bool, error)) error {
+	for after < through {
+		page, reached, err := c.Read(ctx, q, after, through)
+		if err != nil {
+			return err
+		}
+		after = reached
+		if len(page) == 0 {
+			continue
+		}
+		if more, err := fn(page); !more || err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// arguments are those of a statement that is being built.
+type arguments []any
+
+// in returns the condition that the column has one of the values, and adds them to args.
+func in[T any](args *arguments, column string, values []T) string {
+	if len(values) == 0 {
+		return "false"
+	}
+	condition := column + " IN (" + dialect.Params(len(*args)+1, len(values)) + ")"
+	for _, value := range values {
+		*args = append(*args, value)
+	}
+	return condition
+}
+
+// amongCandidates returns a condition that uses no index, for a scan of a range.
+func amongCandidates(args *arguments, c *event.Candidates) string {
+	return "(" + in(args, "aggregate || ''", c.IDs) +
+		" OR aggregate || '' IS NULL AND " + in(args, "name", c.WithoutID) + " OR " + in(args, "name", c.Whole) + ")"
+}

@@ -1,0 +1,114 @@
+// Package keyfold folds one key's events in the caller's goroutine, and stores nothing.
+// It gives a model's history, and its state ahead of delivery.
+package keyfold
+
+import (
+	"cmp"
+	"context"
+	"database/sql/driver"
+	"fmt"
+	"slices"
+
+	"gorm.io/gorm"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/event"
+	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/failure"
+	"github.com/projections/projections/gormproj/internal/fold"
+	"github.com/projections/projections/gormproj/internal/listener"
+	"github.com/projections/projections/gormproj/internal/plan"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/store"
+)
+
+// Key is one model being folded. It is not safe for concurrent use.
+type Key struct {
+	ctx        context.Context
+	projection *projection.Projection
+	// q is where it reads: the pool, a snapshot, or the app's transaction.
+	q      dialect.Querier
+	key    string
+	folder fold.Folder
+	model  *fold.Model
+}
+
+// New returns the key without a model.
+func New(ctx context.Context, p *projection.Projection, q dialect.Querier, key string) (*Key, error) {
+	d := p.Env.DB.Dialect
+	k := &Key{ctx: ctx, projection: p, q: q, key: key}
+	k.folder.Plan, k.folder.Host, k.folder.ModelsOnly = p.Plan, host{k}, true
+	k.folder.Evaluate = func(c dialect.Column, value any) (driver.Value, error) { return d.Evaluate(ctx, q, c, value) }
+	k.model = k.folder.Models.Add(key)
+	return k, store.Bind(ctx, q, d, p.Plan.Shape)
+}
+
+// Plan returns the projection's.
+func (k *Key) Plan() *plan.Plan { return k.projection.Plan }
+
+// Key returns the encoded key.
+func (k *Key) Key() string { return k.key }
+
+// Model returns a pointer to the model, or nil if there is none.
+func (k *Key) Model() any { return k.model.Value }
+
+// host gives listeners the caller's context, and hooks a handle that sends nothing.
+type host struct{ key *Key }
+
+func (h host) Enter(_ plan.Step, call *listener.Call) (func(), error) {
+	call.Context = h.key.ctx
+	return func() {}, nil
+}
+
+func (h host) Hook(_ *eventlog.Event, hook func(*gorm.DB) error) error {
+	return hook(h.key.projection.Env.DB.DryRun(h.key.ctx))
+}
+
+// reaches decodes a candidate, and reports whether it has the key.
+func (k *Key) reaches(e *eventlog.Event) (bool, error) {
+	e.Decode(k.projection.Env.Registry)
+	if err := e.Problem(); err != nil {
+		return false, eventError(e, err)
+	}
+	route := k.projection.Plan.Events[e.Type]
+	if route == nil || !route.Folds {
+		return false, nil
+	}
+	found, err := route.Keys(e.Value, e, nil)
+	return slices.Contains(found, k.key), eventError(e, err)
+}
+
+// fold applies an event that reaches the key.
+func (k *Key) fold(e *eventlog.Event, mode listener.Mode) error {
+	if e.Kind == eventlog.Published && mode == listener.Rebuild {
+		return nil
+	}
+	m := fold.Message{
+		Event: e, Route: k.projection.Plan.Events[e.Type], Value: e.Value, Mode: mode,
+		Targets: []fold.Target{{Key: k.key, Mode: mode, Model: k.model}},
+	}
+	err := fold.Protect(func() error { return k.folder.Fold(&m) })
+	if err != nil {
+		return eventError(e, &failure.Failure{Err: cmp.Or(k.folder.Interrupt(err), err)})
+	}
+	return nil
+}
+
+func eventError(e *eventlog.Event, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("event %s with the id %s: %w", e.Name, e.ID, err)
+}
+
+// candidates returns the names of the events that any process at this version hears, and those that may reach the key.
+func (k *Key) candidates(heardElsewhere ...[]string) ([]string, *event.Candidates) {
+	p := k.projection
+	names, candidates := p.Plan.Names(), p.Plan.Candidates(k.key)
+	for _, name := range slices.Concat(heardElsewhere...) {
+		if p.Env.Registry.Named(name) == nil && !slices.Contains(names, name) { // meeting one is an error
+			names, candidates.Whole = append(names, name), append(candidates.Whole, name)
+		}
+	}
+	return names, &candidates
+}

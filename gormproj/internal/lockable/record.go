@@ -1,0 +1,216 @@
+// Package lockable makes every transaction that appends an event for a key of a lockable
+// projection take that key's lock. What each such projection hears, and by which keys, is
+// stored, so that a process whose code would take other locks is refused.
+package lockable
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/plan"
+)
+
+// record is a row of gormproj_lockables.
+type record struct {
+	projection string
+	version    int
+	rules      map[string]string // as from Plan.LockRules
+	// stamp is a random number that changes with the rules.
+	stamp int64
+	// unaware lists the transactions that were open when the record was written. It is null until they have been listed.
+	unaware sql.Null[string]
+}
+
+func readRecords(ctx context.Context, q dialect.Querier) (records []record, err error) {
+	var r record
+	var rules string
+	err = dialect.Each(ctx, q, "SELECT projection, version, rules, stamp, unaware FROM gormproj_lockables", nil,
+		[]any{&r.projection, &r.version, &rules, &r.stamp, &r.unaware}, func() error {
+			r.rules = nil
+			err := json.Unmarshal([]byte(rules), &r.rules)
+			records = append(records, r)
+			return err
+		})
+	if err != nil {
+		return nil, fmt.Errorf("read the lockable projections: %w", err)
+	}
+	return records, nil
+}
+
+func find(records []record, projection string) *record {
+	if i := slices.IndexFunc(records, func(r record) bool { return r.projection == projection }); i >= 0 {
+		return &records[i]
+	}
+	return nil
+}
+
+// Declare brings the stored records into line with the plans, where those are the newer code.
+func Declare(ctx context.Context, db *database.DB, plans []*plan.Plan) error {
+	anyLockable := slices.ContainsFunc(plans, func(p *plan.Plan) bool { return p.Lockable })
+	if db.Format < 2 && anyLockable {
+		return errors.New("gormproj: Lockable needs the library's tables at format 2: apply the SQL that New has logged")
+	}
+	if db.Format < 2 {
+		return nil
+	}
+	records, err := readRecords(ctx, db)
+	if err != nil && !anyLockable {
+		return nil // a record that should have gone shows itself, by refusing appends
+	}
+	problems := []error{err}
+	for _, p := range plans {
+		if err == nil && (p.Lockable || find(records, p.Name) != nil) {
+			problems = append(problems, declare(ctx, db, p))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func declare(ctx context.Context, db *database.DB, p *plan.Plan) error {
+	err := db.Retry(ctx, func() error {
+		if err := db.Atomically(ctx, func(tx *database.Tx) error { return update(ctx, tx, p) }); err != nil {
+			return err
+		}
+		return listUnaware(ctx, db, p.Name)
+	})
+	if err != nil {
+		return fmt.Errorf("gormproj: projection %q: %w", p.Name, err)
+	}
+	return nil
+}
+
+// update writes the plan's record. Deleting the old one waits for the transactions that have called Lock under it.
+func update(ctx context.Context, tx *database.Tx, p *plan.Plan) error {
+	if err := tx.Open(); err != nil {
+		return err
+	}
+	if err := tx.DB.Dialect.LockSchema(ctx, tx); err != nil { // one process at a time
+		return err
+	}
+	records, err := readRecords(ctx, tx)
+	if err != nil {
+		return err
+	}
+	stored := cmp.Or(find(records, p.Name), &record{})
+	rules, err := rulesAfter(stored, p)
+	if err != nil {
+		return err
+	}
+	if maps.Equal(rules, stored.rules) {
+		_, err := tx.ExecContext(ctx, "UPDATE gormproj_lockables SET version = $1 WHERE projection = $2 AND version < $1", p.Version, p.Name)
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, "DELETE FROM gormproj_lockables WHERE projection = $1", p.Name); err != nil {
+		return err
+	}
+	if rules == nil {
+		return Erase(ctx, tx, p.Name)
+	}
+	encoded, err := json.Marshal(rules)
+	if err != nil {
+		return err
+	}
+	stamp := 1 + rand.Int64N(1<<48) //nolint:gosec // it need only differ, and leave room for a sum
+	_, err = tx.ExecContext(ctx, "INSERT INTO gormproj_lockables (projection, version, rules, stamp) VALUES ($1, $2, $3, $4)", p.Name, p.Version, string(encoded), stamp)
+	return err
+}
+
+// rulesAfter returns the rules to store, or nil for none. A higher Version replaces them, and the same one can only add events.
+func rulesAfter(stored *record, p *plan.Plan) (map[string]string, error) {
+	switch {
+	case p.Version > stored.version && !p.Lockable:
+		return nil, nil
+	case p.Version > stored.version:
+		return p.LockRules(), nil
+	case p.Version < stored.version || !p.Lockable:
+		return stored.rules, nil
+	}
+	rules := p.LockRules()
+	for name, rule := range stored.rules {
+		if own, hears := rules[name]; hears && own != rule {
+			return nil, fmt.Errorf("it locks %s by %s, but the same Version has locked it by %s: raise its Version", name, own, rule)
+		}
+		rules[name] = rule
+	}
+	return rules, nil
+}
+
+// unawareWait is how long Declare gives the transactions that are open to end, so that the first Lock need not fail.
+const unawareWait = 5 * time.Second
+
+func listUnaware(ctx context.Context, db *database.DB, projection string) error {
+	records, err := readRecords(ctx, db)
+	r := find(records, projection)
+	if r == nil {
+		return err
+	}
+	if !r.unaware.Valid {
+		open, err := db.Dialect.UnawareTransactions(ctx, db)
+		if err != nil {
+			return err
+		}
+		r.unaware = sql.Null[string]{V: strings.Join(open, " "), Valid: true}
+	}
+	delays := database.Backoff()
+	for deadline := time.Now().Add(unawareWait); time.Now().Before(deadline); {
+		r.unaware.V, err = r.stillUnaware(ctx, db, db)
+		if err != nil || r.unaware.V == "" {
+			break
+		}
+		_ = database.Pause(ctx, delays.NextBackOff())
+	}
+	if err != nil {
+		return err
+	}
+	_, err = db.ExecContext(ctx, "UPDATE gormproj_lockables SET unaware = $1 WHERE stamp = $2 AND (unaware IS NULL OR unaware <> $1)", r.unaware.V, r.stamp)
+	return err
+}
+
+// stillUnaware returns those of the record's unaware transactions that are still open.
+func (r *record) stillUnaware(ctx context.Context, db *database.DB, q dialect.Querier) (string, error) {
+	if r.unaware.V == "" {
+		return "", nil
+	}
+	open, err := db.Dialect.UnawareTransactions(ctx, q)
+	listed := strings.Fields(r.unaware.V)
+	return strings.Join(slices.DeleteFunc(open, func(id string) bool { return !slices.Contains(listed, id) }), " "), err
+}
+
+// Erase removes a projection's record and locks.
+func Erase(ctx context.Context, tx *database.Tx, projection string) error {
+	if tx.DB.Format < 2 {
+		return nil
+	}
+	for _, table := range []string{"gormproj_lockables", "gormproj_locks"} {
+		if _, err := tx.ExecContext(ctx, "DELETE FROM "+table+" WHERE projection = $1", projection); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// RefuseUnlocked fails if a lockable projection, in any process, hears one of the entries, which are about to enter the log without locks.
+func RefuseUnlocked(ctx context.Context, tx *database.Tx, entries []eventlog.Entry) error {
+	if tx.DB.Format < 2 || len(entries) == 0 {
+		return nil
+	}
+	records, err := readRecords(ctx, tx)
+	for _, r := range records {
+		if i := slices.IndexFunc(entries, func(e eventlog.Entry) bool { return r.rules[e.Name] != "" }); i >= 0 {
+			return fmt.Errorf("the lockable projection %q hears %s, which an ingester would add without a lock: take Lockable off, and raise its Version", r.projection, entries[i].Name)
+		}
+	}
+	return err
+}

@@ -1,0 +1,116 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/projections/projections/gormproj/internal/event"
+	"github.com/projections/projections/gormproj/internal/listener"
+	"github.com/projections/projections/gormproj/internal/shape"
+)
+
+// Candidates returns the events that may reach the key, in a chain that does not rekey.
+func (p *Plan) Candidates(key string) event.Candidates {
+	c := event.CandidatesOf(key)
+	for _, stage := range p.Chain {
+		for t, route := range stage.Events {
+			switch {
+			case !route.Folds:
+			case stage.keyIsAggregateID(t):
+				c.AddByID(t)
+			default:
+				c.AddWhole(t)
+			}
+		}
+	}
+	// The same order each time lets the database reuse its plans.
+	slices.Sort(c.WithoutID)
+	slices.Sort(c.Whole)
+	return c
+}
+
+// keyIsAggregateID reports whether the events' key is encoded as their stored aggregate id is. A date's is not.
+func (p *Plan) keyIsAggregateID(t *event.Type) bool {
+	if p.Global || len(p.keysCovering(t.Go)) > 0 {
+		return false
+	}
+	return !slices.ContainsFunc(p.Shape.KeyFields, func(f *shape.Field) bool { return f.Class == shape.Time })
+}
+
+// CheckFoldsAlone fails unless one key's model follows from that key's events, and nothing else.
+func (p *Plan) CheckFoldsAlone() error {
+	switch {
+	case len(p.Chain) > 1:
+		return fmt.Errorf("%w: it has an upstream, so one key cannot be folded alone: use Wait and Get", errors.ErrUnsupported)
+	case p.Any(func(l *listener.Listener) bool { return l.Gorm }):
+		return fmt.Errorf("%w: a listener takes *gorm.DB, so one key cannot be folded alone: move that to an Effects projection", errors.ErrUnsupported)
+	}
+	return nil
+}
+
+// LockRules describes, by stored name, how each event that changes the models is keyed.
+// Two processes with the same rule for an event take the same locks for it.
+func (p *Plan) LockRules() map[string]string {
+	var model []string
+	for _, f := range p.Shape.KeyFields {
+		model = append(model, f.Name)
+	}
+	rules := map[string]string{}
+	for t, route := range p.Events {
+		for _, name := range t.Names() {
+			if route.Folds {
+				rules[name] = p.keyRule(t.Go) + " as " + strings.Join(model, ", ")
+			}
+		}
+	}
+	return rules
+}
+
+func (p *Plan) keyRule(t reflect.Type) string {
+	var rules []string
+	for _, key := range p.keysCovering(t) {
+		// A function cannot be compared, so only the same Version counts as the same code.
+		rules = append(rules, cmp.Or(p.KeyExpressions[key.Event()], fmt.Sprint("a function of version ", p.Version)))
+	}
+	switch {
+	case p.Global:
+		return "the projection's name"
+	case len(rules) > 0:
+		return strings.Join(slices.Sorted(slices.Values(rules)), " or ")
+	}
+	for _, field := range reflect.VisibleFields(t) {
+		if strings.Contains(field.Tag.Get("proj"), "aggregateId") {
+			return field.Name
+		}
+	}
+	return "its aggregate id"
+}
+
+// checkLockable refuses what would let a model change, or fail to, without its lock.
+func (p *Plan) checkLockable(plans []*Plan) {
+	if !p.Lockable || p.Shape == nil && p.Model != nil {
+		return
+	}
+	if p.Model == nil {
+		p.problem("at %s it has no model, so Lockable does not apply: remove it", p.Site)
+		return
+	}
+	if p.Policy == Skip {
+		p.problem("at %s it is Lockable with OnError(Skip), so a decision could miss an event: use Park or Halt", p.Site)
+	}
+	heard := slices.Sorted(maps.Keys(p.LockRules()))
+	for _, other := range plans {
+		if other.Kind != Ingester {
+			continue
+		}
+		if i := slices.IndexFunc(heard, other.Bridge.Takes); i >= 0 {
+			p.problem("at %s it is Lockable and hears %s, which the ingester %q adds to the log without a lock: leave that event out with natsbridge.Only, or decide at its source",
+				p.Site, heard[i], other.Name)
+		}
+	}
+}
