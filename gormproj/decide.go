@@ -10,6 +10,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect/dialects"
+	"github.com/projections/projections/gormproj/internal/lockable"
 	"github.com/projections/projections/gormproj/internal/plan"
 )
 
@@ -27,6 +28,7 @@ func (r *Repository[M]) Latest(ctx context.Context, key any) (M, error) {
 // model is returned as [Init] would make it, and is locked all the same.
 //
 // The projection must be [Lockable]. Run the transaction with [Transact], and take several locks in a fixed order.
+// Rolling back to a savepoint, as a nested transaction that fails does, gives up the locks taken since.
 func (r *Repository[M]) Lock(tx *gorm.DB, key any) (model M, exists bool, err error) {
 	locked, exists, err := r.reader.Lock(tx, key)
 	model, err = modelOf[M](locked, err)
@@ -52,7 +54,7 @@ func Transact(db *gorm.DB, command func(tx *gorm.DB) error, opts ...*sql.TxOptio
 	delays := database.Backoff()
 	for {
 		err := db.Transaction(command, opts...)
-		if !d.Contended(err) {
+		if !d.Contended(err) && !errors.Is(err, lockable.ErrOldSnapshot) {
 			return err
 		}
 		if stopped := database.Pause(db.Statement.Context, delays.NextBackOff()); stopped != nil {

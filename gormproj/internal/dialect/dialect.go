@@ -155,6 +155,8 @@ type Schema interface {
 type Syntax struct {
 	// Now is an expression for the database's clock, in microseconds since 1970.
 	Now string
+	// Sees is an expression for a time on that clock. The next statement of a transaction that has written sees all that committed before it.
+	Sees string
 	// Server is an expression for text that changes when the database restarts, or another server takes its place.
 	Server string
 	// Lock and TryLock follow a SELECT to lock its rows. TryLock leaves out the rows that another

@@ -10,6 +10,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/keyfold"
@@ -74,13 +75,18 @@ func (r Reader) Latest(ctx context.Context, key any) (any, error) {
 		return nil, err
 	}
 	var k *keyfold.Key
-	err = p.Env.DB.Snapshot(ctx, p.Env.DB.DB, func(conn *sql.Conn) (err error) {
-		k, err = keyfold.New(ctx, p, conn, encoded)
+	latest := func(q dialect.Querier) (err error) {
+		k, err = keyfold.New(ctx, p, q, encoded)
 		if err != nil {
 			return err
 		}
 		return k.Latest()
-	})
+	}
+	if pool := p.Env.DB.DB; p.InMemory() {
+		err = latest(pool)
+	} else {
+		err = p.Env.DB.Snapshot(ctx, pool, func(conn *sql.Conn) error { return latest(conn) })
+	}
 	if err != nil {
 		return nil, projectionError(p.Name, err)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/apply"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/lockable"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/store"
@@ -25,7 +26,8 @@ const progressQuery = `coalesce((SELECT revision FROM gormproj_projections WHERE
 
 func (k *Key) progressArgs() []any { return []any{k.projection.Name, int64(keys.Hash(k.key))} }
 
-// Latest folds the events that delivery has yet to apply into the stored model. The Key's querier should be a snapshot.
+// Latest folds the events that delivery has yet to apply into the stored model. The Key's querier
+// should be a snapshot, unless the models are in memory, where they would move on without it.
 func (k *Key) Latest() error {
 	var at progress
 	if err := dialect.One(k.ctx, k.q, "SELECT "+progressQuery, k.progressArgs(), &at.revision, &at.position); err != nil {
@@ -64,19 +66,27 @@ func (k *Key) catchUp(at progress, lockedNames []string) error {
 		if !k.projection.InMemory() && s.Revision != at.revision {
 			at = k.progressIn(s)
 		}
-		after, replayed, err := k.loadModel(s, at.position)
+		if k.needsReplay(s, at.position) {
+			return k.replayAll(s, lockedNames)
+		}
+		after, err := k.loadModel(s, at.position)
 		if err != nil {
 			return err
 		}
-		tail, now, err := k.readTail(s, after, lockedNames)
+		t, err := k.readTail(s, after, lockedNames)
 		if err != nil {
 			return err
 		}
-		overtaken := now.revision != at.revision || len(tail) > 0 && tail[0].Position <= now.position
-		if !overtaken || replayed || k.projection.InMemory() {
-			return k.foldTail(s, tail)
+		inMemory := k.projection.InMemory()
+		if inMemory && after > t.head && len(t.events) > 0 {
+			// The model is newer than the transaction's snapshot, and may have events that this still sees in the outbox.
+			return k.replayAll(s, lockedNames)
 		}
-		at = now
+		overtaken := t.progress.revision != at.revision || len(t.events) > 0 && t.events[0].Position <= t.progress.position
+		if !overtaken || inMemory {
+			return k.foldTail(t, func(e *eventlog.Event) listener.Mode { return apply.LiveMode(&s.Control, e) })
+		}
+		at = t.progress
 	}
 }
 
@@ -98,19 +108,21 @@ func (k *Key) progressIn(s *state.Snapshot) progress {
 
 var errParked = errors.New("the key is parked, so its model lacks some events: retry or discard its dead letters")
 
-// loadModel gives the Key its stored model or, if that is of no use, a replayed one. It returns the position that the model is at.
-func (k *Key) loadModel(s *state.Snapshot, checkpoint int64) (position int64, replayed bool, err error) {
+// needsReplay reports whether the stored model is of no use.
+func (k *Key) needsReplay(s *state.Snapshot, checkpoint int64) bool {
 	p := k.projection
-	k.model.Value = nil
 	if p.InMemory() {
 		checkpoint = k.progressIn(s).position
 	}
-	if !p.Runs(s, state.Live) || s.Diverged != "" || p.HoldsLostEvents() || checkpoint < s.Lanes[state.Live].Replayed.End() {
-		position, err = k.replayAll(s)
-		return position, true, err
-	}
+	return !p.Runs(s, state.Live) || s.Diverged != "" || p.HoldsLostEvents() || checkpoint < s.Lanes[state.Live].Replayed.End()
+}
+
+// loadModel gives the Key its stored model. It returns the position that the model is at.
+func (k *Key) loadModel(s *state.Snapshot, checkpoint int64) (position int64, err error) {
+	p := k.projection
+	k.model.Value = nil
 	if !p.InMemory() {
-		return max(checkpoint, s.Lanes[state.Live].Floors.At(keys.Hash(k.key))), false, k.load()
+		return max(checkpoint, s.Lanes[state.Live].Floors.At(keys.Hash(k.key))), k.load()
 	}
 	err = p.Env.DB.ReadMemory(func() error {
 		current, err := p.Records.Read(k.ctx, k.q)
@@ -124,7 +136,7 @@ func (k *Key) loadModel(s *state.Snapshot, checkpoint int64) (position int64, re
 		}
 		return cmp.Or(err, k.load())
 	})
-	return position, false, err
+	return position, err
 }
 
 func (k *Key) load() error {
@@ -140,42 +152,57 @@ func (k *Key) load() error {
 	return nil
 }
 
-func (k *Key) replayAll(s *state.Snapshot) (head int64, err error) {
+// replayAll folds all of the key's events as a rebuild would, so the result does not depend on which have been numbered.
+func (k *Key) replayAll(s *state.Snapshot, lockedNames []string) error {
 	if err := k.projection.Env.Log.CheckRecentlyComplete(k.ctx, k.q); err != nil {
-		return 0, err
+		return err
 	}
-	head, err = eventlog.StoredHead(k.ctx, k.q)
+	head, err := eventlog.StoredHead(k.ctx, k.q)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	return head, k.Replay(s, Replay{Through: head})
+	k.model.Value = nil
+	if err := k.Replay(s, Replay{Through: head}); err != nil {
+		return err
+	}
+	t, err := k.readTail(s, head, lockedNames)
+	if err != nil {
+		return err
+	}
+	return k.foldTail(t, func(*eventlog.Event) listener.Mode { return listener.Rebuild })
 }
 
-// readTail returns the key's events after the position, and the progress at the same moment.
-func (k *Key) readTail(s *state.Snapshot, after int64, lockedNames []string) (tail []eventlog.Event, now progress, err error) {
+// tail is a key's events after some position, with the log's head and the key's progress at the same moment.
+type tail struct {
+	events   []eventlog.Event
+	head     int64
+	progress progress
+}
+
+func (k *Key) readTail(s *state.Snapshot, after int64, lockedNames []string) (tail, error) {
 	t := eventlog.Tail{
 		After: after, AlsoArgs: append(k.progressArgs(), k.key),
 		Also: "SELECT " + progressQuery + `, coalesce((SELECT 1 FROM gormproj_dead_letters
 			WHERE projection = $1 AND lane = 'live' AND verdict = 'parked' AND stage = $1 AND key = $3 LIMIT 1), 0)`,
 	}
 	t.Names, t.Candidates = k.candidates(k.heardByLive(s), lockedNames)
-	also, err := eventlog.ReadTail(k.ctx, k.q, t, func(e eventlog.Event) error {
+	var events []eventlog.Event
+	seen, err := eventlog.ReadTail(k.ctx, k.q, t, func(e eventlog.Event) error {
 		reaches, err := k.reaches(&e)
 		if reaches {
-			tail = append(tail, e)
+			events = append(events, e)
 		}
 		return err
 	})
-	now, parked := progress{also[0], also[1]}, also[2] == 1
-	if parked && k.projection.Runs(s, state.Live) {
-		return nil, now, errParked
+	if parked := seen.Also[2] == 1; parked && k.projection.Runs(s, state.Live) {
+		return tail{}, errParked
 	}
-	return tail, now, err
+	return tail{events, seen.Head, progress{seen.Also[0], seen.Also[1]}}, err
 }
 
-func (k *Key) foldTail(s *state.Snapshot, tail []eventlog.Event) error {
-	for i := range tail {
-		if err := k.fold(&tail[i], apply.LiveMode(&s.Control, &tail[i])); err != nil {
+func (k *Key) foldTail(t tail, modeOf func(*eventlog.Event) listener.Mode) error {
+	for i := range t.events {
+		if err := k.fold(&t.events[i], modeOf(&t.events[i])); err != nil {
 			return err
 		}
 	}

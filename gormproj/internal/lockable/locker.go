@@ -28,9 +28,18 @@ type Locker struct {
 
 	// stored is what the process last read of the records.
 	stored atomic.Pointer[[]record]
-	// trusted maps the stamps of the records under which Lock is safe to the events that they name.
+	// trusted has a trust for the stamp of each record under which Lock is safe.
 	trusted sync.Map
 }
+
+type trust struct {
+	names []string // of the record's events
+	// since is a time on the database's clock by which the record's unaware transactions had ended.
+	since int64
+}
+
+// ErrOldSnapshot is cured by running the transaction again.
+var ErrOldSnapshot = errors.New("its lock rules are new, and this transaction's snapshot may lack events that were appended without a lock: try again")
 
 // NewLocker returns the Locker for those of the plans that are lockable.
 func NewLocker(db *database.DB, registry *event.Registry, plans []*plan.Plan) *Locker {
@@ -110,23 +119,42 @@ func (l *Locker) refusal(records []record, entries []eventlog.Entry) error {
 	return nil
 }
 
-// StampQuery is SQL for the stamp of the projection named $1, or 0. It keeps that record from being replaced until the transaction ends.
+// StampQuery is SQL for the stamp of the projection named $1, or 0. The stamp is negated unless the record says
+// that its unaware transactions have ended. It keeps that record from being replaced until the transaction ends.
 func (l *Locker) StampQuery() string {
-	return "coalesce((SELECT stamp FROM gormproj_lockables WHERE projection = $1" + l.db.Syntax.KeepKey + "), 0)"
+	return "coalesce((SELECT CASE WHEN unaware = '' THEN stamp ELSE -stamp END FROM gormproj_lockables WHERE projection = $1" + l.db.Syntax.KeepKey + "), 0)"
 }
 
-// Trust fails unless every transaction takes the locks that this process relies on, under the
-// record with the stamp. It returns the names of the events that any process locks for the projection.
+// Trust takes the result of StampQuery. It fails unless every transaction takes the locks that this process relies on,
+// and tx sees the events of those that did not. It returns the names of the events that any process locks for the projection.
 func (l *Locker) Trust(ctx context.Context, tx dialect.Querier, projection string, stamp int64) ([]string, error) {
-	if names, known := l.trusted.Load(stamp); known {
-		return names.([]string), nil
+	t, err := l.trustRecord(ctx, tx, projection, max(stamp, -stamp))
+	if err != nil {
+		return nil, err
+	}
+	if stamp > 0 {
+		return t.names, nil
+	}
+	var sees int64
+	if err := dialect.One(ctx, tx, "SELECT "+l.db.Syntax.Sees, nil, &sees); err != nil {
+		return nil, err
+	}
+	if sees < t.since {
+		return nil, ErrOldSnapshot
+	}
+	return t.names, nil
+}
+
+func (l *Locker) trustRecord(ctx context.Context, tx dialect.Querier, projection string, stamp int64) (*trust, error) {
+	if t, known := l.trusted.Load(stamp); known {
+		return t.(*trust), nil
 	}
 	records, err := readRecords(ctx, tx)
 	if err != nil {
 		return nil, err
 	}
 	r := find(records, projection)
-	if r == nil || r.stamp != stamp {
+	if r == nil || r.stamp != stamp || len(r.rules) == 0 {
 		return nil, errors.New("its lock rules have been removed or replaced, or this transaction is older than they are: try again, from a process with the newest code")
 	}
 	for name, rule := range l.rules[projection] {
@@ -142,7 +170,10 @@ func (l *Locker) Trust(ctx context.Context, tx dialect.Querier, projection strin
 		return nil, fmt.Errorf("its lock rules are new, and transactions that began before them may still append without a lock: try again once those have ended (%s)",
 			cmp.Or(open, "the process that stored the rules has yet to list them, as any process does when it registers the projection"))
 	}
-	names := slices.Sorted(maps.Keys(r.rules))
-	l.trusted.Store(stamp, names)
-	return names, nil
+	t := &trust{names: slices.Sorted(maps.Keys(r.rules))}
+	if err := dialect.One(ctx, tx, "SELECT "+l.db.Syntax.Now, nil, &t.since); err != nil {
+		return nil, err
+	}
+	l.trusted.LoadOrStore(stamp, t)
+	return t, nil
 }

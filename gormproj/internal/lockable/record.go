@@ -26,7 +26,7 @@ import (
 type record struct {
 	projection string
 	version    int
-	rules      map[string]string // as from Plan.LockRules
+	rules      map[string]string // as from Plan.LockRules; empty once Lockable has been taken off
 	// stamp is a random number that changes with the rules.
 	stamp int64
 	// unaware lists the transactions that were open when the record was written. It is null until they have been listed.
@@ -115,23 +115,29 @@ func update(ctx context.Context, tx *database.Tx, p *plan.Plan) error {
 	if _, err := tx.ExecContext(ctx, "DELETE FROM gormproj_lockables WHERE projection = $1", p.Name); err != nil {
 		return err
 	}
-	if rules == nil {
-		return Erase(ctx, tx, p.Name)
+	var unaware sql.Null[string]
+	if len(rules) == 0 {
+		// A record without rules stays, so that a process at an older Version does not bring its own back.
+		unaware.Valid = true
+		if _, err := Erase(ctx, tx, p.Name); err != nil {
+			return err
+		}
 	}
 	encoded, err := json.Marshal(rules)
 	if err != nil {
 		return err
 	}
 	stamp := 1 + rand.Int64N(1<<48) //nolint:gosec // it need only differ, and leave room for a sum
-	_, err = tx.ExecContext(ctx, "INSERT INTO gormproj_lockables (projection, version, rules, stamp) VALUES ($1, $2, $3, $4)", p.Name, p.Version, string(encoded), stamp)
+	_, err = tx.ExecContext(ctx, "INSERT INTO gormproj_lockables (projection, version, rules, stamp, unaware) VALUES ($1, $2, $3, $4, $5)",
+		p.Name, p.Version, string(encoded), stamp, unaware)
 	return err
 }
 
-// rulesAfter returns the rules to store, or nil for none. A higher Version replaces them, and the same one can only add events.
+// rulesAfter returns the rules to store. A higher Version replaces them, and the same one can only add events.
 func rulesAfter(stored *record, p *plan.Plan) (map[string]string, error) {
 	switch {
 	case p.Version > stored.version && !p.Lockable:
-		return nil, nil
+		return map[string]string{}, nil
 	case p.Version > stored.version:
 		return p.LockRules(), nil
 	case p.Version < stored.version || !p.Lockable:
@@ -188,17 +194,21 @@ func (r *record) stillUnaware(ctx context.Context, db *database.DB, q dialect.Qu
 	return strings.Join(slices.DeleteFunc(open, func(id string) bool { return !slices.Contains(listed, id) }), " "), err
 }
 
-// Erase removes a projection's record and locks.
-func Erase(ctx context.Context, tx *database.Tx, projection string) error {
+// Erase removes a projection's record and locks, and reports whether it had a record.
+func Erase(ctx context.Context, tx *database.Tx, projection string) (found bool, err error) {
 	if tx.DB.Format < 2 {
-		return nil
+		return false, nil
+	}
+	records, err := readRecords(ctx, tx)
+	if err != nil {
+		return false, err
 	}
 	for _, table := range []string{"gormproj_lockables", "gormproj_locks"} {
 		if _, err := tx.ExecContext(ctx, "DELETE FROM "+table+" WHERE projection = $1", projection); err != nil {
-			return err
+			return false, err
 		}
 	}
-	return nil
+	return find(records, projection) != nil, nil
 }
 
 // RefuseUnlocked fails if a lockable projection, in any process, hears one of the entries, which are about to enter the log without locks.

@@ -52,17 +52,22 @@ func Retire(ctx context.Context, p *Projection) error {
 		if err != nil {
 			return err
 		}
-		if snapshot.Revision == 0 {
-			return p.NeverStarted()
-		}
 		everyone, err := state.FindPeers(ctx, db, tx, "", p.Name)
 		if err != nil {
 			return err
 		}
-		if everyone.Running {
+		if everyone.Running || p.InMemory() && p.Running.Load() {
 			return errors.New("a process still runs it: remove it from the code and deploy that first")
 		}
-		return errors.Join(state.Erase(ctx, tx, p.Name), store.DropCopies(ctx, tx, p.Name), lockable.Erase(ctx, tx, p.Name))
+		// Lock rules are all that is stored of a projection that is in memory, or was only registered.
+		hadLockRules, err := lockable.Erase(ctx, tx, p.Name)
+		if err != nil {
+			return err
+		}
+		if snapshot.Revision == 0 && !hadLockRules {
+			return p.NeverStarted()
+		}
+		return errors.Join(state.Erase(ctx, tx, p.Name), store.DropCopies(ctx, tx, p.Name))
 	}
 	if err := db.Retry(ctx, func() error { return db.Atomically(ctx, retire) }); err != nil {
 		return err

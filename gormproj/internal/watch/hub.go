@@ -32,6 +32,8 @@ type Hub struct {
 	members int
 	stop    context.CancelFunc
 	wake    chan struct{}
+	// running is held by the goroutine. One that has been stopped may still take stale keys, so the next waits for it.
+	running sync.Mutex
 	// watchers are by key. stale are the keys to load again, and allStale stands for all of them.
 	watchers map[string]map[*Watcher]bool
 	stale    map[string]bool
@@ -55,7 +57,7 @@ func (h *Hub) Join() (leave func()) {
 	if h.members == 1 {
 		var ctx context.Context
 		ctx, h.stop = context.WithCancel(context.Background())
-		h.wake, h.stamps = make(chan struct{}, 1), nil
+		h.wake = make(chan struct{}, 1)
 		p.Env.CommitListeners.Store(p.Name, projection.CommitListener(h.committed))
 		go h.run(ctx, h.wake)
 	}

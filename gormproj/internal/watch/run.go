@@ -25,6 +25,11 @@ const (
 
 // run polls, and loads the stale keys, until ctx ends.
 func (h *Hub) run(ctx context.Context, wake <-chan struct{}) {
+	h.running.Lock()
+	defer h.running.Unlock()
+	h.mu.Lock()
+	h.stamps = nil // so the first poll makes every key stale
+	h.mu.Unlock()
 	intervals := database.Backoff()
 	intervals.InitialInterval, intervals.MaxInterval = minPollInterval, min(maxPollInterval, h.source.Projection().Env.PollInterval)
 	var monitor failure.Monitor

@@ -37,9 +37,11 @@ func (postgres) CheckPool(context.Context, *sql.DB) error { return nil }
 func (postgres) OneWriter() bool { return false }
 
 var syntax = dialect.Syntax{
-	Now:         "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint",
-	Server:      "extract(epoch FROM pg_postmaster_start_time())::text",
-	Lock:        " FOR UPDATE",
+	Now:    "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint",
+	Server: "extract(epoch FROM pg_postmaster_start_time())::text",
+	Lock:   " FOR UPDATE",
+	Sees: `(extract(epoch FROM CASE WHEN current_setting('transaction_isolation') IN ('repeatable read', 'serializable')
+		THEN transaction_timestamp() ELSE clock_timestamp() END) * 1000000)::bigint`,
 	KeepKey:     " FOR KEY SHARE",
 	TryLock:     " FOR UPDATE SKIP LOCKED",
 	Param:       func(n int) string { return "$" + strconv.Itoa(n) },

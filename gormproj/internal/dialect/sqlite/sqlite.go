@@ -75,8 +75,11 @@ func (s sqlite) CheckPool(ctx context.Context, db *sql.DB) error {
 
 func (sqlite) OneWriter() bool { return true }
 
+const now = "CAST((julianday('now') - 2440587.5) * 86400000000 AS integer)"
+
 var syntax = dialect.Syntax{
-	Now:         "CAST((julianday('now') - 2440587.5) * 86400000000 AS integer)",
+	Now:         now,
+	Sees:        now, // no other transaction commits beside one that has written
 	Server:      "'sqlite'",
 	Param:       func(int) string { return "?" }, // SQLite finds numbered parameters by a linear search
 	OrderedText: orderedText,
