@@ -161,3 +161,30 @@ func TestARelayNamesWhatIsWrongWithItsStream(t *testing.T) {
 		}
 	})
 }
+
+func TestALockableProjectionInAnotherProcessStopsTheReader(t *testing.T) {
+	eachDatabase(t, func(w world) {
+		source, d := w.source(), w.database()
+		fold := gormproj.On(func(e Deposited, a *Account) { a.deposit(e) })
+		testapp.New(w, d.Open(w), config, gormproj.Entity[Account]("accounts", fold, gormproj.Lockable()))
+		reader := w.start(d, w.ingester())
+		source.Deliver(deposits(0, 3)...)
+		testapp.Until(w, "the reader says why it has stopped", func() bool {
+			return strings.Contains(reader.StatusOf("in").Error, `lockable projection "accounts" hears bank.Deposited`)
+		})
+
+		upgraded := w.start(d, gormproj.Entity[Account]("accounts", fold, gormproj.Version(2)))
+		w.recovers(reader, "in")
+		reader.MustSync()
+		w.arrives(source, upgraded, deposits(0, 3)...)
+	})
+}
+
+func TestALockableProjectionMayNotHearWhatAnIngesterAdds(t *testing.T) {
+	eachDatabase(t, func(w world) {
+		app := testapp.New(w, w.database().Open(w), config)
+		lockable := gormproj.Entity[Account]("accounts", gormproj.On(func(Deposited, *Account) {}), gormproj.Lockable())
+		testapp.Mentions(w, app.Register(lockable, w.ingester()), `"accounts"`, "bank.Deposited", `ingester "in"`, "natsbridge.Only")
+		testapp.Must(w, app.Register(lockable, w.ingester(natsbridge.Only("bank.Audited")), w.relay()))
+	})
+}
