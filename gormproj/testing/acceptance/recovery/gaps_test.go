@@ -100,6 +100,7 @@ func TestAnExternalSchemaAtTheFormerFormatStillWorks(t *testing.T) {
 		app.Deliver(deposits(1)...)
 		app.MustStop()
 		exec(t, app.DB, "DELETE FROM gormproj_migrations WHERE format = 2", "DROP TABLE gormproj_counts",
+			"DROP TABLE gormproj_lockables", "DROP TABLE gormproj_locks", "DROP INDEX gormproj_events_unkeyed",
 			"ALTER TABLE gormproj_processes DROP COLUMN version", "ALTER TABLE gormproj_processes DROP COLUMN stall")
 
 		log := make(errorLog, 10)

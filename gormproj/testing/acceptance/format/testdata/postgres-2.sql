@@ -67,6 +67,18 @@ CREATE TABLE gormproj_head (
     passed_us bigint NOT NULL,
     CONSTRAINT gormproj_head_id_check CHECK ((id = 1))
 );
+CREATE TABLE gormproj_lockables (
+    projection text NOT NULL COLLATE pg_catalog."C",
+    version bigint NOT NULL,
+    rules text NOT NULL,
+    stamp bigint NOT NULL,
+    unaware text
+);
+CREATE TABLE gormproj_locks (
+    projection text NOT NULL COLLATE pg_catalog."C",
+    key text NOT NULL COLLATE pg_catalog."C",
+    turn bigint DEFAULT 0 NOT NULL
+);
 CREATE TABLE gormproj_migrations (
     format integer NOT NULL,
     oldest integer NOT NULL
@@ -123,45 +135,45 @@ CREATE TABLE trails_json (
 INSERT INTO accounts VALUES ('a-1', 24, '2020-01-02 03:04:05.000006+00');
 INSERT INTO accounts VALUES ('žluť', 30, '2020-01-02 03:04:05.000006+00');
 INSERT INTO accounts VALUES ('o''b"%', 36, '2020-01-02 03:04:05.000006+00');
-INSERT INTO gormproj_checkpoints VALUES ('trails', 'live', 0, 9, 5075845315717766515, 1798320494487008, '', '', 0, NULL);
-INSERT INTO gormproj_checkpoints VALUES ('trails', 'live', 1, 9, 3980945841587905979, 1798320494487008, '', '', 0, NULL);
-INSERT INTO gormproj_checkpoints VALUES ('totals', 'live', 0, 9, 824819463353024516, 1798320494492321, '', '', 0, NULL);
-INSERT INTO gormproj_checkpoints VALUES ('accounts', 'live', 0, 9, 3364805996857662414, 1798320495477306, '', '', 0, NULL);
-INSERT INTO gormproj_checkpoints VALUES ('accounts', 'rebuild', 0, 4, 6037880601035195441, 1798320495477306, '', '', 0, NULL);
+INSERT INTO gormproj_checkpoints VALUES ('trails', 'live', 0, 9, 119206144077774611, 1798373564592637, '', '', 0, NULL);
+INSERT INTO gormproj_checkpoints VALUES ('trails', 'live', 1, 9, 9200609017085663602, 1798373564592637, '', '', 0, NULL);
+INSERT INTO gormproj_checkpoints VALUES ('totals', 'live', 0, 9, 5203957144088197759, 1798373564606650, '', '', 0, NULL);
+INSERT INTO gormproj_checkpoints VALUES ('accounts', 'live', 0, 9, 4433328281920088411, 1798373566584455, '', '', 0, NULL);
+INSERT INTO gormproj_checkpoints VALUES ('accounts', 'rebuild', 0, 4, 7251790582561314930, 1798373566584455, '', '', 0, NULL);
 INSERT INTO gormproj_copies VALUES ('"totals"/"live"/"trails"', 'žluť', '\x7b224944223a22c5be6c75c5a5222c2254656e616e74223a2261636d65222c22416d6f756e7473223a5b325d7d');
 INSERT INTO gormproj_copies VALUES ('"totals"/"live"/"trails"', 'a-1', '\x7b224944223a22612d31222c2254656e616e74223a2261636d65222c22416d6f756e7473223a5b312c342c375d7d');
 INSERT INTO gormproj_copies VALUES ('"totals"/"live"/"trails"', 'o''b"%', '\x7b224944223a226f27625c2225222c2254656e616e74223a2261636d65222c22416d6f756e7473223a5b332c362c395d7d');
 INSERT INTO gormproj_copies VALUES ('"accounts"/"rebuild"/"accounts"', 'žluť', '\x0269647306c5be6c75c5a50762616c616e6365690104066f70656e656474088ccdb7a2eec7cd05054c696e657363270a6163636f756e745f69647306c5be6c75c5a5066e756d62657269010206616d6f756e74690104');
 INSERT INTO gormproj_copies VALUES ('"accounts"/"rebuild"/"accounts"', 'o''b"%', '\x02696473056f276222250762616c616e6365690106066f70656e656474088ccdb7a2eec7cd05054c696e657363260a6163636f756e745f696473056f27622225066e756d62657269010206616d6f756e74690106');
 INSERT INTO gormproj_copies VALUES ('"accounts"/"rebuild"/"accounts"', 'a-1', '\x0269647303612d310762616c616e636569010a066f70656e656474088ccdb7a2eec7cd05054c696e657363240a6163636f756e745f69647303612d31066e756d62657269010206616d6f756e74690102054c696e657363240a6163636f756e745f69647303612d31066e756d62657269010406616d6f756e74690108');
-INSERT INTO gormproj_dead_letters VALUES (1, 'trails', 'live', '5-9deb266490cd4789', 5, 'trails', 'žluť', 'parked', 3, 1798320494907694, 'listener at app_test.go:82: poisoned', '', '{"keys":["žluť"],"lead":true}', NULL);
-INSERT INTO gormproj_dead_letters VALUES (2, 'totals', 'live', '5-9deb266490cd4789', 5, 'trails', 'žluť', 'parked', 3, 1798320494907694, 'listener at app_test.go:82: poisoned', '', '{"keys":["žluť"],"lead":true}', NULL);
-INSERT INTO gormproj_dead_letters VALUES (3, 'trails', 'live', '8-9deb266490cd4789', 8, 'trails', 'žluť', 'parked', 0, 1798320494940502, '', '', '{"keys":["žluť"],"lead":true}', NULL);
-INSERT INTO gormproj_dead_letters VALUES (4, 'totals', 'live', '8-9deb266490cd4789', 8, 'trails', 'žluť', 'parked', 0, 1798320494940502, '', '', '{"keys":["žluť"],"lead":true}', NULL);
+INSERT INTO gormproj_dead_letters VALUES (1, 'trails', 'live', '5-9deb266490cd4789', 5, 'trails', 'žluť', 'parked', 3, 1798373565009049, 'listener at app_test.go:82: poisoned', '', '{"keys":["žluť"],"lead":true}', NULL);
+INSERT INTO gormproj_dead_letters VALUES (2, 'trails', 'live', '8-9deb266490cd4789', 8, 'trails', 'žluť', 'parked', 0, 1798373565110253, '', '', '{"keys":["žluť"],"lead":true}', NULL);
+INSERT INTO gormproj_dead_letters VALUES (3, 'totals', 'live', '5-9deb266490cd4789', 5, 'trails', 'žluť', 'parked', 3, 1798373565009049, 'listener at app_test.go:82: poisoned', '', '{"keys":["žluť"],"lead":true}', NULL);
+INSERT INTO gormproj_dead_letters VALUES (4, 'totals', 'live', '8-9deb266490cd4789', 8, 'trails', 'žluť', 'parked', 0, 1798373565110253, '', '', '{"keys":["žluť"],"lead":true}', NULL);
 INSERT INTO gormproj_events VALUES (1, 'imported-1', 'bank.Deposited', 'a-1', 2, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"a-1","Amount":1}');
-INSERT INTO gormproj_events VALUES (2, '01a2b441-17a4-7a7e-8e19-204fb0c64389', 'bank.Deposited', 'žluť', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"žluť","Amount":2}');
-INSERT INTO gormproj_events VALUES (3, '01a2b441-17aa-7c9c-ac9c-c56549129a95', 'bank.Deposited', 'o''b"%', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"o''b\"%","Amount":3}');
-INSERT INTO gormproj_events VALUES (4, '01a2b441-17ab-799e-8c36-9838fceb7dff', 'bank.Deposited', 'a-1', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"a-1","Amount":4}');
-INSERT INTO gormproj_events VALUES (5, '01a2b441-17ac-7650-8659-5bdf971296ac', 'bank.Deposited', 'žluť', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"žluť","Amount":5}');
-INSERT INTO gormproj_events VALUES (6, '01a2b441-1826-78dc-99d5-94c09e18db32', 'bank.Deposited', 'o''b"%', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"o''b\"%","Amount":6}');
-INSERT INTO gormproj_events VALUES (7, '01a2b441-1832-7405-bb11-cfff8eb81d7c', 'bank.Deposited', 'a-1', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"a-1","Amount":7}');
-INSERT INTO gormproj_events VALUES (8, '01a2b441-183d-71cd-b663-5d0b1be8ca44', 'bank.Deposited', 'žluť', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"žluť","Amount":8}');
-INSERT INTO gormproj_events VALUES (9, '01a2b441-1844-7931-b49b-f92538ddfab2', 'bank.Deposited', 'o''b"%', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"o''b\"%","Amount":9}');
-INSERT INTO gormproj_events VALUES (10, '01a2b441-1d80-7bb4-aa32-900df1877928', 'bank.Deposited', 'a-1', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"a-1","Amount":10}');
-INSERT INTO gormproj_events VALUES (11, '01a2b441-1d82-7183-a413-6da3b8a7a64b', 'bank.Deposited', 'žluť', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"žluť","Amount":11}');
-INSERT INTO gormproj_events VALUES (12, '01a2b441-1d82-7b0f-a502-7b04976ce1d9', 'bank.Deposited', 'o''b"%', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"o''b\"%","Amount":12}');
+INSERT INTO gormproj_events VALUES (2, '01a2b76a-e125-778b-a2fa-75da4bd09ff7', 'bank.Deposited', 'žluť', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"žluť","Amount":2}');
+INSERT INTO gormproj_events VALUES (3, '01a2b76a-e157-70aa-9337-c39841f550cd', 'bank.Deposited', 'o''b"%', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"o''b\"%","Amount":3}');
+INSERT INTO gormproj_events VALUES (4, '01a2b76a-e162-709b-9e07-216b58985cc2', 'bank.Deposited', 'a-1', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"a-1","Amount":4}');
+INSERT INTO gormproj_events VALUES (5, '01a2b76a-e178-79bf-90c0-dc5de1d927fa', 'bank.Deposited', 'žluť', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"žluť","Amount":5}');
+INSERT INTO gormproj_events VALUES (6, '01a2b76a-e197-7680-a05e-bc22acefacdd', 'bank.Deposited', 'o''b"%', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"o''b\"%","Amount":6}');
+INSERT INTO gormproj_events VALUES (7, '01a2b76a-e1aa-7a78-bb46-6877d6cb07f1', 'bank.Deposited', 'a-1', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"a-1","Amount":7}');
+INSERT INTO gormproj_events VALUES (8, '01a2b76a-e1ca-7bb1-9cfb-c4de48fc8e89', 'bank.Deposited', 'žluť', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"žluť","Amount":8}');
+INSERT INTO gormproj_events VALUES (9, '01a2b76a-e1e3-7cf1-8fc6-d729f74c82e2', 'bank.Deposited', 'o''b"%', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"o''b\"%","Amount":9}');
+INSERT INTO gormproj_events VALUES (10, '01a2b76a-ece0-7e57-83ef-8f1841d3147f', 'bank.Deposited', 'a-1', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"a-1","Amount":10}');
+INSERT INTO gormproj_events VALUES (11, '01a2b76a-ecf2-7ade-a91a-fae1e73733bd', 'bank.Deposited', 'žluť', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"žluť","Amount":11}');
+INSERT INTO gormproj_events VALUES (12, '01a2b76a-ed03-7a02-a144-1d654ba7e7f7', 'bank.Deposited', 'o''b"%', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"o''b\"%","Amount":12}');
 INSERT INTO gormproj_head VALUES (1, 12, 0, 0);
 INSERT INTO gormproj_migrations VALUES (1, 1);
 INSERT INTO gormproj_migrations VALUES (2, 1);
-INSERT INTO gormproj_outbox VALUES (13, '01a2b441-1dbe-7bc0-b24c-95e989de640b', 'bank.Deposited', 'a-1', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"a-1","Amount":13}');
-INSERT INTO gormproj_outbox VALUES (14, '01a2b441-1dbf-7a6f-be66-78fc4c42298c', 'bank.Deposited', 'žluť', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"žluť","Amount":14}');
-INSERT INTO gormproj_outbox VALUES (15, '01a2b441-1dc0-737f-a6aa-10c71bc57c17', 'bank.Deposited', 'o''b"%', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"o''b\"%","Amount":15}');
-INSERT INTO gormproj_processes VALUES ('4cac4cae-ef1e-4592-b1e4-5e66030d9a69', 'accounts', 9, 0, '{"own":2,"store":"entity","table":"accounts"}', '');
-INSERT INTO gormproj_processes VALUES ('4cac4cae-ef1e-4592-b1e4-5e66030d9a69', 'trails', 9, 0, '{"own":1,"store":"json","table":"trails_json"}', '');
-INSERT INTO gormproj_processes VALUES ('4cac4cae-ef1e-4592-b1e4-5e66030d9a69', 'totals', 9, 0, '{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}}', '');
-INSERT INTO gormproj_projections VALUES ('accounts', 1798320495477306, '{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"accounts"},"names":["bank.Deposited"]},"rebuild":{"id":1798320494472279,"version":{"own":2,"store":"entity","table":"accounts"},"names":["bank.Deposited"],"began":1798320495475598}}}');
-INSERT INTO gormproj_projections VALUES ('trails', 1798320495487132, '{"history":0,"tracks":{"live":{"version":{"own":1,"store":"json","table":"trails_json"},"names":["bank.Deposited"]}}}');
-INSERT INTO gormproj_projections VALUES ('totals', 1798320495497922, '{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}},"names":["bank.Deposited"]}}}');
+INSERT INTO gormproj_outbox VALUES (13, '01a2b76a-edb2-7b21-893d-0d5b19b72836', 'bank.Deposited', 'a-1', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"a-1","Amount":13}');
+INSERT INTO gormproj_outbox VALUES (14, '01a2b76a-edb6-7ccd-8d75-d3b53ccee3cf', 'bank.Deposited', 'žluť', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"žluť","Amount":14}');
+INSERT INTO gormproj_outbox VALUES (15, '01a2b76a-edbc-704d-9322-49f73ca09d23', 'bank.Deposited', 'o''b"%', 0, 1577934245000006, '', '{"tenant":"acme"}', '{"Account":"o''b\"%","Amount":15}');
+INSERT INTO gormproj_processes VALUES ('f6ce7919-ee8e-413c-b695-08a53cc40c5f', 'accounts', 9, 0, '{"own":2,"store":"entity","table":"accounts"}', '');
+INSERT INTO gormproj_processes VALUES ('f6ce7919-ee8e-413c-b695-08a53cc40c5f', 'trails', 9, 0, '{"own":1,"store":"json","table":"trails_json"}', '');
+INSERT INTO gormproj_processes VALUES ('f6ce7919-ee8e-413c-b695-08a53cc40c5f', 'totals', 9, 0, '{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}}', '');
+INSERT INTO gormproj_projections VALUES ('accounts', 1798373566584455, '{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"accounts"},"names":["bank.Deposited"]},"rebuild":{"id":1798373564567748,"version":{"own":2,"store":"entity","table":"accounts"},"names":["bank.Deposited"],"began":1798373566574671}}}');
+INSERT INTO gormproj_projections VALUES ('trails', 1798373566625456, '{"history":0,"tracks":{"live":{"version":{"own":1,"store":"json","table":"trails_json"},"names":["bank.Deposited"]}}}');
+INSERT INTO gormproj_projections VALUES ('totals', 1798373566655514, '{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}},"names":["bank.Deposited"]}}}');
 INSERT INTO lines VALUES ('a-1', 1, 1);
 INSERT INTO lines VALUES ('a-1', 2, 4);
 INSERT INTO lines VALUES ('a-1', 3, 7);
@@ -193,6 +205,10 @@ ALTER TABLE ONLY gormproj_events
     ADD CONSTRAINT gormproj_events_pkey PRIMARY KEY ("position");
 ALTER TABLE ONLY gormproj_head
     ADD CONSTRAINT gormproj_head_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY gormproj_lockables
+    ADD CONSTRAINT gormproj_lockables_pkey PRIMARY KEY (projection);
+ALTER TABLE ONLY gormproj_locks
+    ADD CONSTRAINT gormproj_locks_pkey PRIMARY KEY (projection, key);
 ALTER TABLE ONLY gormproj_migrations
     ADD CONSTRAINT gormproj_migrations_pkey PRIMARY KEY (format);
 ALTER TABLE ONLY gormproj_outbox
@@ -213,6 +229,7 @@ CREATE INDEX gormproj_events_aggregate ON gormproj_events USING btree (aggregate
 CREATE UNIQUE INDEX gormproj_events_id ON gormproj_events USING btree (id);
 CREATE INDEX gormproj_events_name ON gormproj_events USING btree ("position", name);
 CREATE INDEX gormproj_events_published ON gormproj_events USING btree ("position") WHERE (kind = 1);
+CREATE INDEX gormproj_events_unkeyed ON gormproj_events USING btree (name) WHERE (aggregate IS NULL);
 CREATE INDEX idx_trails_json_tenant ON trails_json USING btree (tenant);
 ALTER TABLE ONLY lines
     ADD CONSTRAINT fk_accounts_lines FOREIGN KEY (account_id) REFERENCES accounts(id);

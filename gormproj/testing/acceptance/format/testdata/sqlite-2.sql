@@ -17,9 +17,9 @@ CREATE TABLE gormproj_outbox (
   metadata text NOT NULL,
   payload text NOT NULL
 );
-INSERT INTO gormproj_outbox VALUES(1,'01a2b441-168a-7a6e-b53c-2214498d3b05','bank.Deposited','a-1',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":13}');
-INSERT INTO gormproj_outbox VALUES(2,'01a2b441-168b-71b0-9356-7cbd7c62be13','bank.Deposited','žluť',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":14}');
-INSERT INTO gormproj_outbox VALUES(3,'01a2b441-168b-76d5-b338-f3e70bf908ae','bank.Deposited','o''b"%',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":15}');
+INSERT INTO gormproj_outbox VALUES(1,'01a2b76a-dfb4-7252-a0cd-6225ef0396ec','bank.Deposited','a-1',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":13}');
+INSERT INTO gormproj_outbox VALUES(2,'01a2b76a-dfb4-7794-8e6a-2870567182c6','bank.Deposited','žluť',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":14}');
+INSERT INTO gormproj_outbox VALUES(3,'01a2b76a-dfc4-7962-a5c9-3522545cd6cd','bank.Deposited','o''b"%',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":15}');
 CREATE TABLE gormproj_events (
   position integer PRIMARY KEY,
   id text NOT NULL,
@@ -32,17 +32,17 @@ CREATE TABLE gormproj_events (
   payload text NOT NULL
 );
 INSERT INTO gormproj_events VALUES(1,'imported-1','bank.Deposited','a-1',2,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":1}');
-INSERT INTO gormproj_events VALUES(2,'01a2b441-15fc-7d82-8f76-3a77ec65b06d','bank.Deposited','žluť',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":2}');
-INSERT INTO gormproj_events VALUES(3,'01a2b441-15fd-7356-8d8d-f4f2e0eb5aa5','bank.Deposited','o''b"%',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":3}');
-INSERT INTO gormproj_events VALUES(4,'01a2b441-15fe-7205-9f16-887db752f99e','bank.Deposited','a-1',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":4}');
-INSERT INTO gormproj_events VALUES(5,'01a2b441-15fe-7463-ba6d-a57adff7ee8a','bank.Deposited','žluť',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":5}');
-INSERT INTO gormproj_events VALUES(6,'01a2b441-15fe-7b0e-9869-2223e2e4b20e','bank.Deposited','o''b"%',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":6}');
-INSERT INTO gormproj_events VALUES(7,'01a2b441-1606-7489-92b7-6d1949e11a60','bank.Deposited','a-1',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":7}');
-INSERT INTO gormproj_events VALUES(8,'01a2b441-1606-789e-87ff-2447b2125004','bank.Deposited','žluť',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":8}');
-INSERT INTO gormproj_events VALUES(9,'01a2b441-1606-7aa0-b41e-0b89cf2a2fb7','bank.Deposited','o''b"%',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":9}');
-INSERT INTO gormproj_events VALUES(10,'01a2b441-1683-73dc-a9c2-9623e661b375','bank.Deposited','a-1',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":10}');
-INSERT INTO gormproj_events VALUES(11,'01a2b441-1683-76c7-9ab8-cd34918ad4f0','bank.Deposited','žluť',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":11}');
-INSERT INTO gormproj_events VALUES(12,'01a2b441-1683-783d-8a80-2ae7832ac156','bank.Deposited','o''b"%',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":12}');
+INSERT INTO gormproj_events VALUES(2,'01a2b76a-ddd5-7c77-9f40-560ee63c1ab8','bank.Deposited','žluť',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":2}');
+INSERT INTO gormproj_events VALUES(3,'01a2b76a-ddd6-70af-a8ca-591233e2ce30','bank.Deposited','o''b"%',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":3}');
+INSERT INTO gormproj_events VALUES(4,'01a2b76a-ddd6-7439-bb53-5c8609c38ee7','bank.Deposited','a-1',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":4}');
+INSERT INTO gormproj_events VALUES(5,'01a2b76a-ddfa-74d1-b202-7ca0a4afe8fc','bank.Deposited','žluť',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":5}');
+INSERT INTO gormproj_events VALUES(6,'01a2b76a-ddfa-7bf6-8ec9-1ee3cc6e1003','bank.Deposited','o''b"%',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":6}');
+INSERT INTO gormproj_events VALUES(7,'01a2b76a-ddfb-7088-a214-f0afb6ece9fa','bank.Deposited','a-1',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":7}');
+INSERT INTO gormproj_events VALUES(8,'01a2b76a-ddfb-73c6-863c-f0a365e65596','bank.Deposited','žluť',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":8}');
+INSERT INTO gormproj_events VALUES(9,'01a2b76a-ddfb-76f4-83cf-d4e0bcb93417','bank.Deposited','o''b"%',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":9}');
+INSERT INTO gormproj_events VALUES(10,'01a2b76a-df8f-7048-a26a-f79f8414a528','bank.Deposited','a-1',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":10}');
+INSERT INTO gormproj_events VALUES(11,'01a2b76a-df8f-757b-b812-16cbb2acac93','bank.Deposited','žluť',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":11}');
+INSERT INTO gormproj_events VALUES(12,'01a2b76a-df8f-7935-ba47-aff56f7ac7be','bank.Deposited','o''b"%',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":12}');
 CREATE TABLE gormproj_head (
   id integer PRIMARY KEY CHECK (id = 1),
   position bigint NOT NULL,
@@ -55,9 +55,9 @@ CREATE TABLE gormproj_projections (
   revision bigint NOT NULL,
   state text NOT NULL
 );
-INSERT INTO gormproj_projections VALUES('accounts',1798320494172400,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"accounts"},"names":["bank.Deposited"]},"rebuild":{"id":1798320494063905,"version":{"own":2,"store":"entity","table":"accounts"},"names":["bank.Deposited"],"began":1798320494172327}}}');
-INSERT INTO gormproj_projections VALUES('trails',1798320494173180,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"json","table":"trails_json"},"names":["bank.Deposited"]}}}');
-INSERT INTO gormproj_projections VALUES('totals',1798320494173608,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}},"names":["bank.Deposited"]}}}');
+INSERT INTO gormproj_projections VALUES('accounts',1798373564187564,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"accounts"},"names":["bank.Deposited"]},"rebuild":{"id":1798373563856803,"version":{"own":2,"store":"entity","table":"accounts"},"names":["bank.Deposited"],"began":1798373564181086}}}');
+INSERT INTO gormproj_projections VALUES('trails',1798373564188891,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"json","table":"trails_json"},"names":["bank.Deposited"]}}}');
+INSERT INTO gormproj_projections VALUES('totals',1798373564189704,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}},"names":["bank.Deposited"]}}}');
 CREATE TABLE gormproj_checkpoints (
   projection text NOT NULL,
   lane text NOT NULL,
@@ -71,11 +71,11 @@ CREATE TABLE gormproj_checkpoints (
   stream_end bigint,
   PRIMARY KEY (projection, lane, part)
 ) WITHOUT ROWID;
-INSERT INTO gormproj_checkpoints VALUES('accounts','live',0,9,9166290863952975702,1798320494172400,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('accounts','rebuild',0,4,3327496457411757638,1798320494172400,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('totals','live',0,9,5574898955928911694,1798320494071069,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('trails','live',0,9,162453114343457436,1798320494068420,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('trails','live',1,9,8452864964982592816,1798320494068420,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('accounts','live',0,9,2631006829709626182,1798373564187564,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('accounts','rebuild',0,4,3913608858202926197,1798373564187564,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('totals','live',0,9,2831188824868508182,1798373563861032,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('trails','live',0,9,2961380879509451876,1798373563860004,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('trails','live',1,9,4633840663809679581,1798373563860004,'','',0,NULL);
 CREATE TABLE gormproj_processes (
   process text NOT NULL,
   projection text NOT NULL,
@@ -83,9 +83,9 @@ CREATE TABLE gormproj_processes (
   expires_us bigint NOT NULL, version text NOT NULL DEFAULT '', stall text NOT NULL DEFAULT '',
   PRIMARY KEY (process, projection)
 ) WITHOUT ROWID;
-INSERT INTO gormproj_processes VALUES('53c48f90-982e-4b31-89a0-5bca09ea21cd','accounts',9,0,'{"own":2,"store":"entity","table":"accounts"}','');
-INSERT INTO gormproj_processes VALUES('53c48f90-982e-4b31-89a0-5bca09ea21cd','totals',9,0,'{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}}','');
-INSERT INTO gormproj_processes VALUES('53c48f90-982e-4b31-89a0-5bca09ea21cd','trails',9,0,'{"own":1,"store":"json","table":"trails_json"}','');
+INSERT INTO gormproj_processes VALUES('127ec3d4-6134-4a97-8622-a0c70a47979f','accounts',9,0,'{"own":2,"store":"entity","table":"accounts"}','');
+INSERT INTO gormproj_processes VALUES('127ec3d4-6134-4a97-8622-a0c70a47979f','totals',9,0,'{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}}','');
+INSERT INTO gormproj_processes VALUES('127ec3d4-6134-4a97-8622-a0c70a47979f','trails',9,0,'{"own":1,"store":"json","table":"trails_json"}','');
 CREATE TABLE gormproj_dead_letters (
   seq integer PRIMARY KEY,
   projection text NOT NULL,
@@ -103,10 +103,10 @@ CREATE TABLE gormproj_dead_letters (
   input blob,
   UNIQUE (projection, lane, id)
 );
-INSERT INTO gormproj_dead_letters VALUES(1,'trails','live','5-9deb266490cd4789',5,'trails','žluť','parked',3,1798320494125852,'listener at app_test.go:82: poisoned','','{"keys":["žluť"],"lead":true}',NULL);
-INSERT INTO gormproj_dead_letters VALUES(2,'totals','live','5-9deb266490cd4789',5,'trails','žluť','parked',3,1798320494125852,'listener at app_test.go:82: poisoned','','{"keys":["žluť"],"lead":true}',NULL);
-INSERT INTO gormproj_dead_letters VALUES(3,'trails','live','8-9deb266490cd4789',8,'trails','žluť','parked',0,1798320494133249,'','','{"keys":["žluť"],"lead":true}',NULL);
-INSERT INTO gormproj_dead_letters VALUES(4,'totals','live','8-9deb266490cd4789',8,'trails','žluť','parked',0,1798320494133249,'','','{"keys":["žluť"],"lead":true}',NULL);
+INSERT INTO gormproj_dead_letters VALUES(1,'trails','live','5-9deb266490cd4789',5,'trails','žluť','parked',3,1798373564041782,'listener at app_test.go:82: poisoned','','{"keys":["žluť"],"lead":true}',NULL);
+INSERT INTO gormproj_dead_letters VALUES(2,'trails','live','8-9deb266490cd4789',8,'trails','žluť','parked',0,1798373564096609,'','','{"keys":["žluť"],"lead":true}',NULL);
+INSERT INTO gormproj_dead_letters VALUES(3,'totals','live','5-9deb266490cd4789',5,'trails','žluť','parked',3,1798373564041782,'listener at app_test.go:82: poisoned','','{"keys":["žluť"],"lead":true}',NULL);
+INSERT INTO gormproj_dead_letters VALUES(4,'totals','live','8-9deb266490cd4789',8,'trails','žluť','parked',0,1798373564096609,'','','{"keys":["žluť"],"lead":true}',NULL);
 CREATE TABLE gormproj_copies (
   owner text NOT NULL,
   key text NOT NULL,
@@ -124,6 +124,19 @@ CREATE TABLE gormproj_counts (
   through_position bigint NOT NULL,
   events bigint
 );
+CREATE TABLE gormproj_lockables (
+  projection text PRIMARY KEY,
+  version bigint NOT NULL,
+  rules text NOT NULL,
+  stamp bigint NOT NULL,
+  unaware text
+);
+CREATE TABLE gormproj_locks (
+  projection text NOT NULL,
+  key text NOT NULL,
+  turn bigint NOT NULL DEFAULT 0,
+  PRIMARY KEY (projection, key)
+) WITHOUT ROWID;
 CREATE TABLE `accounts` (`id` text,`balance` integer,`opened` datetime,PRIMARY KEY (`id`));
 INSERT INTO accounts VALUES('a-1',24,'2020-01-02 03:04:05.000006+00:00');
 INSERT INTO accounts VALUES('žluť',30,'2020-01-02 03:04:05.000006+00:00');
@@ -139,9 +152,9 @@ INSERT INTO lines VALUES('o''b"%',1,3);
 INSERT INTO lines VALUES('o''b"%',2,6);
 INSERT INTO lines VALUES('o''b"%',3,9);
 CREATE TABLE IF NOT EXISTS "trails_json" (_key text NOT NULL PRIMARY KEY, _document text NOT NULL, _layout bigint NOT NULL, "tenant" text);
-INSERT INTO trails_json VALUES('o''b"%','{"ID":"o''b\"%","Tenant":"acme","Amounts":[3,6,9]}',1126750942,'acme');
 INSERT INTO trails_json VALUES('a-1','{"ID":"a-1","Tenant":"acme","Amounts":[1,4,7]}',1126750942,'acme');
 INSERT INTO trails_json VALUES('žluť','{"ID":"žluť","Tenant":"acme","Amounts":[2]}',1126750942,'acme');
+INSERT INTO trails_json VALUES('o''b"%','{"ID":"o''b\"%","Tenant":"acme","Amounts":[3,6,9]}',1126750942,'acme');
 CREATE TABLE `totals` (`id` text,`states` integer,`sum` integer,PRIMARY KEY (`id`));
 INSERT INTO totals VALUES('totals',7,32);
 CREATE UNIQUE INDEX gormproj_events_id ON gormproj_events (id);
@@ -149,5 +162,6 @@ CREATE INDEX gormproj_events_aggregate ON gormproj_events (aggregate) WHERE aggr
 CREATE INDEX gormproj_events_published ON gormproj_events (position) WHERE kind = 1;
 CREATE INDEX gormproj_dead_letters_position ON gormproj_dead_letters (position);
 CREATE INDEX gormproj_dead_letters_key ON gormproj_dead_letters (projection, lane, verdict, stage, key, seq);
+CREATE INDEX gormproj_events_unkeyed ON gormproj_events (name) WHERE aggregate IS NULL;
 CREATE INDEX "idx_trails_json_tenant" ON "trails_json" ("tenant");
 COMMIT;
