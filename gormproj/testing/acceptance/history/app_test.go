@@ -64,6 +64,8 @@ var projectionNames = []string{"p1", "p2", "p3", "p4", "p5"}
 type typed interface {
 	define(l listeners, opts []gormproj.Option) gormproj.Definition
 	trails(ctx context.Context, e *gormproj.Engine) (map[string]string, error)
+	latest(ctx context.Context, e *gormproj.Engine, key string) (trail string, err error)
+	history(ctx context.Context, e *gormproj.Engine, key string) (changes []string, err error)
 }
 
 var typedByName = map[string]typed{"p1": model[p1]{}, "p2": model[p2]{}, "p3": model[p3]{}, "p4": model[p4]{}, "p5": model[p5]{}}
@@ -180,4 +182,19 @@ func (model[Tag]) trails(ctx context.Context, e *gormproj.Engine) (map[string]st
 		trails[m.ID] = m.Trail
 	}
 	return trails, err
+}
+
+func (model[Tag]) latest(ctx context.Context, e *gormproj.Engine, key string) (string, error) {
+	m, err := gormproj.NewRepository[model[Tag]](e).Latest(ctx, key)
+	return m.Trail, err
+}
+
+func (model[Tag]) history(ctx context.Context, e *gormproj.Engine, key string) (changes []string, err error) {
+	for change, err := range gormproj.NewRepository[model[Tag]](e).History(ctx, key) {
+		if err != nil {
+			return changes, err
+		}
+		changes = append(changes, describeChange(change.Position, change.Model.Trail, change.Deleted))
+	}
+	return changes, nil
 }

@@ -8,6 +8,7 @@
 //	app_test.go         real projections, made from specs
 //	driver_test.go      the steps, on real engines
 //	compare_test.go     the engine's state beside the reference's
+//	reading_test.go     the same for Latest and History
 //
 // A new operation needs a step in everyStep, a move in the generator, and a case in reference.apply and in driver.apply.
 // A new kind of projection needs a field in spec, which randomSystem, the reference and define then read.
@@ -87,11 +88,20 @@ func play(t *testing.T, d dbtest.Database, specs system, steps []step) {
 		}
 	}()
 	want, got := newReference(specs), newDriver(t, d, specs)
+	onlyCommits := false // since the last check
 	for _, s := range steps {
 		begun++
 		testapp.Equal(t, got.apply(s), want.apply(s))
-		if s == (check{}) {
+		committed, isCommit := s.(commit)
+		switch {
+		case s == (check{}):
 			got.compare(want)
+			got.compareReading(want, accounts[begun%len(accounts)])
+			onlyCommits = true
+		case isCommit && onlyCommits:
+			got.compareLatestDuringDelivery(want, committed.Events)
+		default:
+			onlyCommits = false
 		}
 	}
 }

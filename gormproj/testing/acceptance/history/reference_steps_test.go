@@ -30,6 +30,7 @@ func (r *reference) apply(s step) (result outcome) {
 		result.Differing = r.verify(r.named(s.Name))
 	case redact:
 		result.Redacted = r.redact(s)
+		r.redacted = r.redacted || result.Redacted > 0
 	case start:
 		r.restart()
 	case startPeer:

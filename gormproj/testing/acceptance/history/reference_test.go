@@ -14,7 +14,8 @@ type reference struct {
 	system
 	log         []*event
 	projections []*projection
-	lateRetries int // of skipped letters, so far
+	lateRetries int  // of skipped letters, so far
+	redacted    bool // some event has been
 }
 
 type projection struct {
