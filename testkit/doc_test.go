@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"gorm.io/driver/postgres"
+	"gorm.io/gorm"
 
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/testkit"
@@ -113,4 +114,35 @@ func TestAuditor(t *testing.T) {
 	if want := []Balance{{ID: "a-1", Total: 100}}; !slices.Equal(reports, want) {
 		t.Errorf("reports = %v, want %v", reports, want)
 	}
+}
+
+type Withdrawn struct {
+	Account string `proj:"aggregateId"`
+	Amount  int
+}
+
+var ErrOverdrawn = errors.New("overdrawn")
+
+var lockableBalances = gormproj.Entity[Balance]("balances", gormproj.Lockable(),
+	gormproj.On(func(e Deposited, b *Balance) { b.Total += e.Amount }),
+	gormproj.On(func(e Withdrawn, b *Balance) { b.Total -= e.Amount }),
+)
+
+func Withdraw(tx *gorm.DB, funds *gormproj.Repository[Balance], account string, amount int) error {
+	balance, _, err := funds.Lock(tx, account)
+	if err != nil {
+		return err
+	}
+	if balance.Total < amount {
+		return ErrOverdrawn
+	}
+	return gormproj.Append(tx, Withdrawn{Account: account, Amount: amount})
+}
+
+func TestWithdraw(t *testing.T) {
+	s := testkit.For[Balance](t, lockableBalances).Given(Deposited{Account: "a-1", Amount: 100})
+	withdraw := func(tx *gorm.DB) error { return Withdraw(tx, testkit.Repository[Balance](s), "a-1", 60) }
+
+	s.WhenDo(withdraw).ThenEvents(Withdrawn{Account: "a-1", Amount: 60})
+	s.WhenDo(withdraw).ThenError(ErrOverdrawn).Then("a-1", Balance{ID: "a-1", Total: 40})
 }

@@ -85,6 +85,20 @@ var failures = map[string]struct {
 		nextLine()
 		deposit(t, -1).ThenError(ErrNegative).When(Closed{"a"})
 	}},
+	"wrong_events": {`events differ \(-want \+got\):.*-.*Amount:\s+2.*\+.*Amount:\s+1`, func(t *testing.T) {
+		s := testkit.For[Balance](t, balances).WhenDo(appending(Deposited{"a", 1}))
+		nextLine()
+		s.ThenEvents(Deposited{"a", 2})
+	}},
+	"events_without_command": {`ThenEvents must follow WhenDo`, func(t *testing.T) {
+		nextLine()
+		deposit(t, 1).ThenEvents(Deposited{"a", 1})
+	}},
+	"command_error": {`the command failed: .*Audited`, func(t *testing.T) {
+		s := testkit.For[Balance](t, balances).WhenDo(appending(Audited{"a"}))
+		nextLine()
+		s.ThenEvents(Audited{"a"})
+	}},
 	"bad_projection": {`projection "keyless".*Audited`, func(t *testing.T) {
 		keyless := gormproj.Entity[Balance]("keyless", gormproj.On(func(Audited, *Balance) {}))
 		nextLine()

@@ -31,6 +31,9 @@ type Scenario[M any] struct {
 	reported bool  // err was expected by ThenError, or has failed the test
 	liveOnly bool  // an event was published, so a replay may rightly differ
 	replayed bool  // the replay check has run since the last event
+
+	commanded bool  // the last When was a WhenDo
+	appended  []any // the events that its command appended
 }
 
 // For begins a scenario that runs the projections and asserts on M. When none
@@ -68,7 +71,7 @@ func (s *Scenario[M]) Inject(build func(*gormproj.Engine) gormproj.Projection) *
 }
 
 // Events registers event types that would otherwise be named after their Go
-// type, or that only a listener appends. Call it before any step.
+// type, or that a listener or a command appends and no listener takes. Call it before any step.
 func (s *Scenario[M]) Events(types ...gormproj.EventType) *Scenario[M] {
 	s.t.Helper()
 	s.mustBeSettingUp("Events")
@@ -126,6 +129,7 @@ type writer func(tx *gorm.DB, events ...any) error
 
 func (s *Scenario[M]) deliver(write writer, events []any) error {
 	s.t.Helper()
+	s.commanded = false
 	if err := s.app.catchUp(events); err != nil {
 		return err
 	}
@@ -138,7 +142,12 @@ func (s *Scenario[M]) deliver(write writer, events []any) error {
 func (s *Scenario[M]) commit(write writer, events []any) error {
 	s.replayed = false
 	s.app.sent = append(s.app.sent, events...)
-	return write(s.app.db.WithContext(gormproj.WithMetadata(s.t.Context(), s.metadata)), events...)
+	return write(s.session(), events...)
+}
+
+// session returns the database, with the scenario's metadata.
+func (s *Scenario[M]) session() *gorm.DB {
+	return s.app.db.WithContext(gormproj.WithMetadata(s.t.Context(), s.metadata))
 }
 
 // step runs do, and keeps its error for ThenError. If the scenario continues or ends without a ThenError,

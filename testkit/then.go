@@ -44,6 +44,7 @@ func (s *Scenario[M]) ThenAbsent(key any) *Scenario[M] {
 //
 // It also expects the dead letters of the last step whose error's text contains
 // target's. Call it once for each cause; after that the scenario may go on.
+// It may also go on after the error of a command.
 func (s *Scenario[M]) ThenError(target error) *Scenario[M] {
 	s.t.Helper()
 	s.catchUp()
@@ -60,6 +61,10 @@ func (s *Scenario[M]) ThenError(target error) *Scenario[M] {
 			s.err = others
 			return s
 		}
+	}
+	if _, refused := errors.AsType[commandError](s.err); refused && errors.Is(s.err, target) {
+		s.err = nil
+		return s
 	}
 	s.reported = true
 	if !errors.Is(s.err, target) {
@@ -84,15 +89,20 @@ func (s *Scenario[M]) catchUp() {
 func (s *Scenario[M]) get(key any) (model M, found bool) {
 	s.t.Helper()
 	s.catchUp()
-	s.mustNotHaveFailed()
-	if !s.app.running {
-		s.t.Fatalf("testkit: there are no models, as the projections did not start: %v", s.err)
-	}
+	s.mustHaveStarted()
 	model, err := gormproj.NewRepository[M](s.app.engine).Get(s.t.Context(), key)
 	if err != nil && !errors.Is(err, gormproj.ErrNotFound) {
 		s.t.Fatalf("testkit: %v", err)
 	}
 	return model, err == nil
+}
+
+func (s *Scenario[M]) mustHaveStarted() {
+	s.t.Helper()
+	s.mustNotHaveFailed()
+	if !s.app.running {
+		s.t.Fatalf("testkit: there are no models, as the projections did not start: %v", s.err)
+	}
 }
 
 func (s *Scenario[M]) checkReplay() {
