@@ -3,6 +3,7 @@ package history_test
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -79,7 +80,7 @@ func withModels(r *reference) []*projection {
 // compareReading follows compare.
 func (d *driver) compareReading(r *reference, key string) {
 	for _, p := range withModels(r) {
-		d.compareLatest(r, p, key)
+		d.compareLatest(r, p, key, func(trail string) string { return trail })
 		changes, err := typedByName[p.Name].history(d.context(), d.main.Engine, key)
 		if err != nil {
 			changes = append(changes, d.describeError(err))
@@ -98,12 +99,17 @@ func (d *driver) compareLatestDuringDelivery(r *reference, events []event) {
 	for _, p := range withModels(r) {
 		// Until a failing event has been skipped, it makes Latest fail or is folded for its other keys.
 		if p.Policy != gormproj.Skip || !p.hasLetters() {
-			d.compareLatest(r, p, events[0].Accounts[0])
+			d.compareLatest(r, p, events[0].Accounts[0], withoutPositions)
 		}
 	}
 }
 
-func (d *driver) compareLatest(r *reference, p *projection, key string) {
+var positionInMark = regexp.MustCompile(`\d+:`)
+
+// withoutPositions is for events that may still be in the outbox, whose positions are provisional.
+func withoutPositions(trail string) string { return positionInMark.ReplaceAllString(trail, "") }
+
+func (d *driver) compareLatest(r *reference, p *projection, key string, compared func(trail string) string) {
 	if p.uneven && r.redacted { // the result depends on whether the key's partition had passed the redacted events
 		return
 	}
@@ -111,7 +117,7 @@ func (d *driver) compareLatest(r *reference, p *projection, key string) {
 	if err != nil {
 		got = d.describeError(err)
 	}
-	if want := r.latest(p, key); got != want {
+	if want := r.latest(p, key); compared(got) != compared(want) {
 		d.t.Fatalf("Latest of %q in %s:\n got %s\nwant %s", key, p.Name, got, want)
 	}
 }
