@@ -28,6 +28,8 @@ var (
 type Account struct {
 	ID      AccountID `gorm:"primaryKey"`
 	Balance Money
+	// DailyLimit is the most that may be withdrawn in a day, or 0 for no limit.
+	DailyLimit Money `gorm:"not null;default:0"`
 }
 
 // Clock tells the time.
@@ -36,12 +38,13 @@ type Clock func() time.Time
 // Accounts carries out commands. Each one changes an Account and appends an
 // event in the same transaction, so both happen or neither does.
 type Accounts struct {
-	db  *gorm.DB
-	now Clock
+	db          *gorm.DB
+	now         Clock
+	withdrawals *gormproj.Repository[DailyWithdrawal]
 }
 
-func NewAccounts(db *gorm.DB, now Clock) (*Accounts, error) {
-	return &Accounts{db: db, now: now}, db.AutoMigrate(&Account{})
+func NewAccounts(db *gorm.DB, now Clock, withdrawals *gormproj.Repository[DailyWithdrawal]) (*Accounts, error) {
+	return &Accounts{db: db, now: now, withdrawals: withdrawals}, db.AutoMigrate(&Account{})
 }
 
 func (a *Accounts) Open(ctx context.Context, id AccountID, owner string) error {
@@ -60,7 +63,7 @@ func (a *Accounts) Deposit(ctx context.Context, id AccountID, amount Money) erro
 
 func (a *Accounts) Withdraw(ctx context.Context, id AccountID, amount Money) error {
 	err := a.move(ctx, MoneyWithdrawn{Account: id, Amount: amount, Date: a.now()}, amount, id)
-	if errors.Is(err, ErrInsufficientFunds) {
+	if errors.Is(err, ErrInsufficientFunds) || errors.Is(err, ErrOverLimit) {
 		// The transaction has rolled back, so Publish makes one of its own.
 		return errors.Join(err, gormproj.Publish(a.db.WithContext(ctx), WithdrawalDeclined{Account: id, Amount: amount}))
 	}
@@ -96,7 +99,7 @@ func (a *Accounts) move(ctx context.Context, event Movement, amount Money, ids .
 		return ErrBadAmount
 	}
 	slices.Sort(ids) // opposite transfers lock in the same order, and cannot deadlock
-	return a.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+	return gormproj.Transact(a.db.WithContext(ctx), func(tx *gorm.DB) error {
 		for _, id := range ids {
 			account, err := lock(tx, id)
 			if err != nil {
@@ -105,6 +108,11 @@ func (a *Accounts) move(ctx context.Context, event Movement, amount Money, ids .
 			account.Balance += event.Change(id)
 			if account.Balance < 0 {
 				return fmt.Errorf("%s: %w", id, ErrInsufficientFunds)
+			}
+			if withdrawal, ok := event.(MoneyWithdrawn); ok {
+				if err := a.checkLimit(tx, account, withdrawal); err != nil {
+					return err
+				}
 			}
 			if err := tx.Save(&account).Error; err != nil {
 				return err

@@ -14,24 +14,21 @@ import (
 // api serves the accounts. Commands take form values:
 //
 //	GET  /accounts/{id}
+//	GET  /accounts/{id}/balance   or, as of the end of a day in UTC, with ?date=2024-05-31
+//	GET  /accounts/{id}/balance/live
 //	POST /accounts/{id}/open      owner=Ada
 //	POST /accounts/{id}/deposit   amount=12.50
 //	POST /accounts/{id}/withdraw  amount=12.50
 //	POST /accounts/{id}/transfer  amount=12.50&to=B-2
+//	POST /accounts/{id}/limit     amount=500, the most to withdraw in a day; 0 for no limit
 //	POST /accounts/{id}/close
 //	POST /accounts/{id}/poison
 //	POST /accounts/{id}/cure
 func api(b bank) http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /accounts/{id}", func(w http.ResponseWriter, r *http.Request) {
-		view, err := viewAccount(r, b)
-		if err != nil {
-			http.Error(w, err.Error(), statusOf(err))
-			return
-		}
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(view) // it fails only if the client has gone
-	})
+	mux.HandleFunc("GET /accounts/{id}", asJSON(b, viewAccount))
+	mux.HandleFunc("GET /accounts/{id}/balance", asJSON(b, viewBalance))
+	mux.HandleFunc("GET /accounts/{id}/balance/live", func(w http.ResponseWriter, r *http.Request) { streamBalance(w, r, b) })
 	mux.HandleFunc("POST /accounts/{id}/{command}", func(w http.ResponseWriter, r *http.Request) {
 		ctx := gormproj.WithMetadata(r.Context(), gormproj.Metadata{"channel": "web"})
 		if err := runCommand(ctx, r, b); err != nil {
@@ -41,6 +38,18 @@ func api(b bank) http.Handler {
 		w.WriteHeader(http.StatusNoContent)
 	})
 	return http.MaxBytesHandler(mux, 4<<10)
+}
+
+func asJSON[V any](b bank, load func(*http.Request, bank) (V, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		view, err := load(r, b)
+		if err != nil {
+			http.Error(w, err.Error(), statusOf(err))
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(view) // it fails only if the client has gone
+	}
 }
 
 var (
@@ -90,6 +99,8 @@ func runCommand(ctx context.Context, r *http.Request, b bank) error {
 		return withAmount(func(ctx context.Context, source AccountID, amount Money) error {
 			return b.Accounts.Transfer(ctx, source, target, amount)
 		})
+	case "limit":
+		return withAmount(b.Accounts.SetLimit)
 	case "close":
 		return b.Accounts.Close(ctx, id)
 	case "poison":
@@ -97,7 +108,7 @@ func runCommand(ctx context.Context, r *http.Request, b bank) error {
 	case "cure":
 		return b.Poisons.Cure(ctx, id)
 	}
-	return fmt.Errorf("%w: the commands are open, deposit, withdraw, transfer, close, poison and cure", errBadRequest)
+	return fmt.Errorf("%w: the commands are open, deposit, withdraw, transfer, limit, close, poison and cure", errBadRequest)
 }
 
 type accountView struct {
@@ -129,7 +140,7 @@ func statusOf(err error) int {
 		return http.StatusBadRequest
 	case errors.Is(err, ErrNoAccount), errors.Is(err, gormproj.ErrNotFound):
 		return http.StatusNotFound
-	case errors.Is(err, ErrAccountExists), errors.Is(err, ErrInsufficientFunds), errors.Is(err, ErrNotEmpty):
+	case errors.Is(err, ErrAccountExists), errors.Is(err, ErrInsufficientFunds), errors.Is(err, ErrOverLimit), errors.Is(err, ErrNotEmpty):
 		return http.StatusConflict
 	}
 	return http.StatusInternalServerError

@@ -38,6 +38,11 @@ type (
 		Amount Money
 	}
 
+	LimitSet struct {
+		Account AccountID `proj:"aggregateId"`
+		Limit   Money
+	}
+
 	AccountClosed struct {
 		Account AccountID `proj:"aggregateId"`
 	}
@@ -74,6 +79,7 @@ var events = []gormproj.EventType{
 	gormproj.Event[MoneyDeposited]("bank.MoneyDeposited"),
 	gormproj.Event[MoneyWithdrawn]("bank.MoneyWithdrawn"),
 	gormproj.Event[MoneyTransferred]("bank.MoneyTransferred"),
+	gormproj.Event[LimitSet]("bank.LimitSet"),
 	gormproj.Event[AccountClosed]("bank.AccountClosed"),
 	gormproj.Event[AccountAssigned]("bank.AccountAssigned"),
 	gormproj.Event[DistrictDescribed]("bank.DistrictDescribed"),

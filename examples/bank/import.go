@@ -37,7 +37,10 @@ func importFiles(ctx context.Context, b bank, files []contents, out io.Writer) e
 		read.districts += len(f.Districts)
 	}
 	bar := newProgressBar("Importing", read.total())
-	err = db.Transaction(func(tx *gorm.DB) error {
+	// Withdrawals lock their days' totals, so two imports at once can deadlock. Transact then starts one again.
+	err = gormproj.Transact(db, func(tx *gorm.DB) error {
+		changed = rowCounts{}
+		bar.Reset()
 		for _, f := range files {
 			if err := importFile(tx, f, bar, &changed); err != nil {
 				return err

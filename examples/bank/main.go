@@ -11,12 +11,14 @@
 //	directory.go      a model kept in memory, and finders derived from names
 //	peaks.go          a chain: projections fed by other projections
 //	regions.go        a join, and totals by group
+//	limits.go         a command that decides on a read model, with Lock
 //	notifications.go  live-only side effects
 //	app.go            the fx wiring
 //	story.go          commands in, read models out
 //	import.go         bringing in the past
 //	serve.go          a server, with the dashboard and a health check
 //	api.go            its HTTP API
+//	balances.go       a balance as of a date, and one that follows live
 //	poison.go         a projection that fails on request, to practise on
 //	operate.go        the operators' command line
 //

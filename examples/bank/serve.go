@@ -28,6 +28,13 @@ Cure it, then retry on the dashboard, or with this server's -dsn or -sqlite:
   curl -X POST %[1]s/accounts/A-1/cure
   bank projections dead-letters activity
   bank projections retry activity ID
+
+Follow its balance, pass a daily limit, and ask for the balance as of a date:
+  curl -N %[1]s/accounts/A-1/balance/live &
+  curl -X POST %[1]s/accounts/A-1/limit -d amount=10
+  curl -X POST %[1]s/accounts/A-1/withdraw -d amount=6
+  curl -X POST %[1]s/accounts/A-1/withdraw -d amount=6
+  curl "%[1]s/accounts/A-1/balance?date=$(date -u +%%F)"
 `
 
 // shutdownGrace is how long the requests under way have to finish.
@@ -41,8 +48,8 @@ func serve(ctx context.Context, b bank, opts options, out io.Writer) error {
 	}
 	fmt.Fprintf(out, welcome, "http://"+listener.Addr().String())
 
-	server := &http.Server{Handler: routes(b), ReadTimeout: 10 * time.Second}
 	group, ctx := errgroup.WithContext(ctx)
+	server := &http.Server{Handler: endStreamsWith(ctx, routes(b)), ReadTimeout: 10 * time.Second}
 	group.Go(func() error {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			return err
