@@ -36,6 +36,9 @@ chaos:
 	.bin/chaos -seed $(SEED) -mode pgbouncer -events 50000 -faults 30 -over 15s -takeovers 1 -failovers 3
 	.bin/chaos -seed $(SEED) -mode sqlite -events 30000 -faults 20 -over 10s
 	.bin/chaos -seed $(SEED) -mode direct -events 1000 -faults 0 -takeovers 1 -takeover-after 0
+	.bin/chaos -seed $(SEED) -mode direct -enrol 8000 -over 20s
+	.bin/chaos -seed $(SEED) -mode pgbouncer -enrol 4000 -over 10s
+	.bin/chaos -seed $(SEED) -mode sqlite -enrol 4000 -over 10s
 
 # The long run of the two model-based tests, each for MODELTIME, from the seed SEED on. It stops at the first history that fails.
 model:

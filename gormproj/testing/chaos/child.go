@@ -34,6 +34,8 @@ type role struct {
 	// A writer has a Rate, in events a second.
 	Rate float64
 	Seed uint64
+	// Enrols selects the events and projections of an enrolment run. Its writers decide with Lock, unless one of the others is set.
+	Enrols, OnlyAppends, SkipsLocks bool
 }
 
 // report is a line on a child's standard output.
@@ -92,7 +94,9 @@ func (r role) act() error {
 		return err
 	}
 	sendReport(report{Ready: true})
-	if r.Rate > 0 {
+	if r.Rate > 0 && r.Enrols {
+		writeEnrolments(ctx, a, r)
+	} else if r.Rate > 0 {
 		write(ctx, a.db, r)
 	}
 	for {
@@ -131,9 +135,16 @@ func (r role) open() (*app, error) {
 	}
 	pool.SetMaxIdleConns(16)
 	cfg := gormproj.Config{Events: events, TakeoverAfter: r.TakeoverAfter, Logger: slog.New(cutoverReporter{slog.NewTextHandler(os.Stderr, nil)})}
+	if r.Partitions == 0 { // the harness would otherwise print each of its own pauses
+		cfg.Logger = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	}
+	define := projections
+	if r.Enrols {
+		cfg.Events, define = enrolmentEvents, enrolmentProjections
+	}
 	engine, err := gormproj.New(db, cfg)
 	if err == nil {
-		err = engine.Register(projections(max(1, r.Partitions))...)
+		err = engine.Register(define(max(1, r.Partitions))...)
 	}
 	if err != nil {
 		return nil, errors.Join(err, pool.Close())

@@ -64,7 +64,7 @@ func withHarness(ctx context.Context, o options, use func(context.Context, *harn
 }
 
 func (h *harness) open(ctx context.Context) (err error) {
-	observer := role{Mode: h.mode}
+	observer := role{Mode: h.mode, Enrols: h.decisions > 0}
 	switch h.mode {
 	case onAFile:
 		observer.DSN, err = h.openSQLite()

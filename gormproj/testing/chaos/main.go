@@ -1,7 +1,8 @@
 //go:build linux
 
 // Chaos runs the engine in real processes, injects seeded faults, and fails if an event
-// is lost, repeated or applied out of order. docs/chaos.md describes it.
+// is lost, repeated or applied out of order, or if a decision made with Lock breaks a rule.
+// docs/chaos.md describes it.
 package main
 
 import (
@@ -36,6 +37,8 @@ type options struct {
 	// failovers is how many standbys are promoted, after the other faults.
 	failovers int
 	sabotage  string
+	// decisions, unless 0, makes it an enrolment run, in which deciders processes call Lock.
+	decisions, deciders int
 }
 
 func main() {
@@ -49,11 +52,19 @@ func main() {
 	flag.DurationVar(&o.takeoverAfter, "takeover-after", 2*time.Second, "Config.TakeoverAfter; 0 is the engine's default")
 	flag.IntVar(&o.takeovers, "takeovers", 0, "takeovers to time after kill -9, and as many after SIGSTOP")
 	flag.IntVar(&o.failovers, "failovers", 0, "standbys that lack the last commits to promote, after the other faults")
-	flag.StringVar(&o.sabotage, "sabotage", "", "rewind or skip: break a checkpoint, so that the run must fail")
+	flag.StringVar(&o.sabotage, "sabotage", "", "rewind or skip: break a checkpoint, so that the run must fail; with -enrol, nolock")
+	flag.IntVar(&o.decisions, "enrol", 0, "enrol students instead, for at least this many decisions; -events and -faults do not apply")
+	flag.IntVar(&o.deciders, "deciders", 6, "with -enrol, the processes that decide with Lock")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	result, err := run(ctx, o)
+	var result fmt.Stringer
+	var err error
+	if o.decisions != 0 {
+		result, err = runEnrolment(ctx, o)
+	} else {
+		result, err = run(ctx, o)
+	}
 	stop()
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "FAIL %s, seed %d: %v\n", o.mode, o.seed, err)
