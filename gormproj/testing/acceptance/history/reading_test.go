@@ -80,7 +80,6 @@ func withModels(r *reference) []*projection {
 // compareReading follows compare.
 func (d *driver) compareReading(r *reference, key string) {
 	for _, p := range withModels(r) {
-		d.compareLatest(r, p, key, func(trail string) string { return trail })
 		changes, err := typedByName[p.Name].history(d.context(), d.main.Engine, key)
 		if err != nil {
 			changes = append(changes, d.describeError(err))
@@ -88,6 +87,8 @@ func (d *driver) compareReading(r *reference, key string) {
 		if difference := cmp.Diff(r.history(p, key), changes); difference != "" {
 			d.t.Fatalf("History of %q in %s, -want +got:\n%s", key, p.Name, difference)
 		}
+		// After History, every event has its position, even if no projection runs.
+		d.compareLatest(r, p, key, func(trail string) string { return trail })
 	}
 }
 
