@@ -18,7 +18,7 @@ import (
 // events that are still on their way folded into it. It waits for no worker and writes nothing.
 // If there is none, the error wraps [ErrNotFound]. If the key is parked, or a listener fails, that is an error.
 //
-// The model may be out of date as soon as Latest returns. To decide on it, use [Repository.Lock].
+// A read-only column is zero, as it is to a listener. The model may be out of date as soon as Latest returns. To decide on it, use [Repository.Lock].
 func (r *Repository[M]) Latest(ctx context.Context, key any) (M, error) {
 	return modelOf[M](r.reader.Latest(ctx, key))
 }

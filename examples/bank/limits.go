@@ -24,7 +24,7 @@ func dayOf(e MoneyWithdrawn) AccountDay {
 	return AccountDay{Account: e.Account, Day: e.Date.UTC().Format(time.DateOnly)}
 }
 
-// DailyWithdrawal is what was withdrawn from an account on one day.
+// DailyWithdrawal is what was withdrawn from an account on one day. Closing and reopening the account does not reset it.
 type DailyWithdrawal struct {
 	Account AccountID `gorm:"primaryKey"`
 	Day     string    `gorm:"primaryKey"`

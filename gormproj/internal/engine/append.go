@@ -12,6 +12,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/keyfold"
 )
 
 // Record is an event to be written. ID and Time are used only for imported events.
@@ -34,6 +35,9 @@ func Write(tx *gorm.DB, kind eventlog.Kind, records []Record) error {
 	ctx := tx.Statement.Context
 	if inListener, liveOnly := apply.InListener(ctx); inListener && !liveOnly {
 		return errors.New("a rebuild would run this listener, and add the event again: mark the listener IgnoreOnRebuild")
+	}
+	if keyfold.Folding(ctx) != nil {
+		return errors.New("this listener is being run for a read, which writes nothing: append from a listener that does not take the model")
 	}
 	carried := metadataFor(tx)
 	metadata, err := carried.Encode(nil)

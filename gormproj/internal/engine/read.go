@@ -12,6 +12,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/apply"
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/keyfold"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
@@ -91,7 +92,7 @@ func (r Reader) Read(ctx context.Context, fn func(Reading) error) error {
 		}
 	}
 	reading := Reading{Plan: p.Plan, Store: p.Store(state.Live).(store.Searchable)}
-	switch {
+	switch folding := keyfold.Folding(ctx).Querier(db); {
 	case r.Handle != nil && r.Handle.Error != nil:
 		err = r.Handle.Error
 	case r.Handle != nil:
@@ -100,6 +101,12 @@ func (r Reader) Read(ctx context.Context, fn func(Reading) error) error {
 	case inside != nil && inside.Tx.DB.DB == db.DB:
 		reading.Querier, reading.gorm = inside.Tx, func() (*gorm.DB, error) { return inside.Tx.Gorm(ctx) }
 		err = fn(reading)
+	case folding != nil:
+		reading.Querier, reading.gorm = folding, func() (*gorm.DB, error) { return db.DryRun(ctx), nil }
+		err = store.Bind(ctx, folding, db.Dialect, p.Plan.Shape)
+		if err == nil {
+			err = fn(reading)
+		}
 	default:
 		err = reading.through(ctx, db, db.DB, func() *gorm.DB { return db.Gorm(ctx) }, fn)
 	}

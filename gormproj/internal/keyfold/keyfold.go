@@ -6,11 +6,13 @@ import (
 	"cmp"
 	"context"
 	"database/sql/driver"
+	"errors"
 	"fmt"
 	"slices"
 
 	"gorm.io/gorm"
 
+	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
@@ -56,12 +58,28 @@ func (k *Key) Model() any { return k.model.Value }
 type host struct{ key *Key }
 
 func (h host) Enter(_ plan.Step, call *listener.Call) (func(), error) {
-	call.Context = h.key.ctx
+	call.Context = context.WithValue(h.key.ctx, foldingKey{}, h.key)
 	return func() {}, nil
 }
 
 func (h host) Hook(_ *eventlog.Event, hook func(*gorm.DB) error) error {
 	return hook(h.key.projection.Env.DB.DryRun(h.key.ctx))
+}
+
+type foldingKey struct{}
+
+// Folding returns the Key whose listener has been given ctx, or nil.
+func Folding(ctx context.Context) *Key {
+	k, _ := ctx.Value(foldingKey{}).(*Key)
+	return k
+}
+
+// Querier returns where a listener must read from db, as the caller may hold its last connection. It is nil for another database.
+func (k *Key) Querier(db *database.DB) dialect.Querier {
+	if k == nil || k.projection.Env.DB.DB != db.DB {
+		return nil
+	}
+	return k.q
 }
 
 // reaches decodes a candidate, and reports whether it has the key.
@@ -88,10 +106,14 @@ func (k *Key) fold(e *eventlog.Event, mode listener.Mode) error {
 		Targets: []fold.Target{{Key: k.key, Mode: mode, Model: k.model}},
 	}
 	err := fold.Protect(func() error { return k.folder.Fold(&m) })
-	if err != nil {
-		return eventError(e, &failure.Failure{Err: cmp.Or(k.folder.Interrupt(err), err)})
+	if err == nil {
+		return nil
 	}
-	return nil
+	err = cmp.Or(k.folder.Interrupt(err), err)
+	if errors.Is(err, projection.ErrNotFound) {
+		err = errors.New(err.Error()) // unwrapped, or the caller would take it for a missing model
+	}
+	return eventError(e, &failure.Failure{Err: err})
 }
 
 func eventError(e *eventlog.Event, err error) error {
@@ -102,10 +124,10 @@ func eventError(e *eventlog.Event, err error) error {
 }
 
 // candidates returns the names of the events that any process at this version hears, and those that may reach the key.
-func (k *Key) candidates(heardElsewhere ...[]string) ([]string, *event.Candidates) {
+func (k *Key) candidates(heardElsewhere []string) ([]string, *event.Candidates) {
 	p := k.projection
 	names, candidates := p.Plan.Names(), p.Plan.Candidates(k.key)
-	for _, name := range slices.Concat(heardElsewhere...) {
+	for _, name := range heardElsewhere {
 		if p.Env.Registry.Named(name) == nil && !slices.Contains(names, name) { // meeting one is an error
 			names, candidates.Whole = append(names, name), append(candidates.Whole, name)
 		}

@@ -33,7 +33,7 @@ func (k *Key) Latest() error {
 	if err := dialect.One(k.ctx, k.q, "SELECT "+progressQuery, k.progressArgs(), &at.revision, &at.position); err != nil {
 		return err
 	}
-	return k.catchUp(at, nil)
+	return k.catchUp(at)
 }
 
 // Lock takes the key's lock, and then does as Latest. The Key's querier must be the app's transaction.
@@ -46,18 +46,17 @@ func (k *Key) Lock(locker *lockable.Locker) error {
 	if err != nil {
 		return err
 	}
-	lockedNames, err := locker.Trust(k.ctx, k.q, p.Name, stamp)
-	if err != nil {
+	if err := locker.Trust(k.ctx, k.q, p.Name, stamp); err != nil {
 		return err
 	}
-	return k.catchUp(at, lockedNames)
+	return k.catchUp(at)
 }
 
 // catchUp loads the model, and folds what follows the progress, which was read before.
 //
 // Delivery may move on between the statements. The model is still the one at that progress if the checkpoint has
 // passed none of the key's events meanwhile. Otherwise it tries again, which ends, as a locked key gets no new events.
-func (k *Key) catchUp(at progress, lockedNames []string) error {
+func (k *Key) catchUp(at progress) error {
 	for {
 		s, err := k.records(at.revision)
 		if err != nil {
@@ -67,20 +66,20 @@ func (k *Key) catchUp(at progress, lockedNames []string) error {
 			at = k.progressIn(s)
 		}
 		if k.needsReplay(s, at.position) {
-			return k.replayAll(s, lockedNames)
+			return k.replayAll(s)
 		}
 		after, err := k.loadModel(s, at.position)
 		if err != nil {
 			return err
 		}
-		t, err := k.readTail(s, after, lockedNames)
+		t, err := k.readTail(s, after)
 		if err != nil {
 			return err
 		}
 		inMemory := k.projection.InMemory()
 		if inMemory && after > t.head && len(t.events) > 0 {
 			// The model is newer than the transaction's snapshot, and may have events that this still sees in the outbox.
-			return k.replayAll(s, lockedNames)
+			return k.replayAll(s)
 		}
 		overtaken := t.progress.revision != at.revision || len(t.events) > 0 && t.events[0].Position <= t.progress.position
 		if !overtaken || inMemory {
@@ -153,7 +152,7 @@ func (k *Key) load() error {
 }
 
 // replayAll folds all of the key's events as a rebuild would, so the result does not depend on which have been numbered.
-func (k *Key) replayAll(s *state.Snapshot, lockedNames []string) error {
+func (k *Key) replayAll(s *state.Snapshot) error {
 	if err := k.projection.Env.Log.CheckRecentlyComplete(k.ctx, k.q); err != nil {
 		return err
 	}
@@ -165,7 +164,7 @@ func (k *Key) replayAll(s *state.Snapshot, lockedNames []string) error {
 	if err := k.Replay(s, Replay{Through: head}); err != nil {
 		return err
 	}
-	t, err := k.readTail(s, head, lockedNames)
+	t, err := k.readTail(s, head)
 	if err != nil {
 		return err
 	}
@@ -179,13 +178,17 @@ type tail struct {
 	progress progress
 }
 
-func (k *Key) readTail(s *state.Snapshot, after int64, lockedNames []string) (tail, error) {
+func (k *Key) readTail(s *state.Snapshot, after int64) (tail, error) {
 	t := eventlog.Tail{
 		After: after, AlsoArgs: append(k.progressArgs(), k.key),
 		Also: "SELECT " + progressQuery + `, coalesce((SELECT 1 FROM gormproj_dead_letters
-			WHERE projection = $1 AND lane = 'live' AND verdict = 'parked' AND stage = $1 AND key = $3 LIMIT 1), 0)`,
+			WHERE projection = $1 AND lane = 'live' AND verdict = 'parked' AND stage = $1 AND key = $3 LIMIT 1), `,
 	}
-	t.Names, t.Candidates = k.candidates(k.heardByLive(s), lockedNames)
+	if k.projection.Plan.Lockable { // which cannot skip, but may have before it was
+		t.Also += `(SELECT 2 FROM gormproj_dead_letters WHERE projection = $1 AND lane = 'live' AND verdict = 'skipped' LIMIT 1), `
+	}
+	t.Also += "0)"
+	t.Names, t.Candidates = k.candidates(k.heardByLive(s))
 	var events []eventlog.Event
 	seen, err := eventlog.ReadTail(k.ctx, k.q, t, func(e eventlog.Event) error {
 		reaches, err := k.reaches(&e)
@@ -194,7 +197,11 @@ func (k *Key) readTail(s *state.Snapshot, after int64, lockedNames []string) (ta
 		}
 		return err
 	})
-	if parked := seen.Also[2] == 1; parked && k.projection.Runs(s, state.Live) {
+	parked, skipped := seen.Also[2] == 1, seen.Also[2] == 2
+	switch {
+	case skipped:
+		return tail{}, errors.New("it has skipped events, which a decision must not miss: retry or discard its dead letters")
+	case parked && k.projection.Runs(s, state.Live):
 		return tail{}, errParked
 	}
 	return tail{events, seen.Head, progress{seen.Also[0], seen.Also[1]}}, err

@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -33,7 +32,6 @@ type Locker struct {
 }
 
 type trust struct {
-	names []string // of the record's events
 	// since is a time on the database's clock by which the record's unaware transactions had ended.
 	since int64
 }
@@ -126,23 +124,20 @@ func (l *Locker) StampQuery() string {
 }
 
 // Trust takes the result of StampQuery. It fails unless every transaction takes the locks that this process relies on,
-// and tx sees the events of those that did not. It returns the names of the events that any process locks for the projection.
-func (l *Locker) Trust(ctx context.Context, tx dialect.Querier, projection string, stamp int64) ([]string, error) {
+// and tx sees the events of those that did not.
+func (l *Locker) Trust(ctx context.Context, tx dialect.Querier, projection string, stamp int64) error {
 	t, err := l.trustRecord(ctx, tx, projection, max(stamp, -stamp))
-	if err != nil {
-		return nil, err
-	}
-	if stamp > 0 {
-		return t.names, nil
+	if err != nil || stamp > 0 {
+		return err
 	}
 	var sees int64
 	if err := dialect.One(ctx, tx, "SELECT "+l.db.Syntax.Sees, nil, &sees); err != nil {
-		return nil, err
+		return err
 	}
 	if sees < t.since {
-		return nil, ErrOldSnapshot
+		return ErrOldSnapshot
 	}
-	return t.names, nil
+	return nil
 }
 
 func (l *Locker) trustRecord(ctx context.Context, tx dialect.Querier, projection string, stamp int64) (*trust, error) {
@@ -157,10 +152,8 @@ func (l *Locker) trustRecord(ctx context.Context, tx dialect.Querier, projection
 	if r == nil || r.stamp != stamp || len(r.rules) == 0 {
 		return nil, errors.New("its lock rules have been removed or replaced, or this transaction is older than they are: try again, from a process with the newest code")
 	}
-	for name, rule := range l.rules[projection] {
-		if r.rules[name] != rule {
-			return nil, fmt.Errorf("version %d of it locks event %s otherwise than this process does: decide in a process at that version", r.version, name)
-		}
+	if difference := firstDifference(r.rules, l.rules[projection]); difference != "" {
+		return nil, fmt.Errorf("version %d of it has other lock rules, as %s: decide in a process at that version", r.version, difference)
 	}
 	open, err := r.stillUnaware(ctx, l.db, tx)
 	if err != nil {
@@ -170,7 +163,7 @@ func (l *Locker) trustRecord(ctx context.Context, tx dialect.Querier, projection
 		return nil, fmt.Errorf("its lock rules are new, and transactions that began before them may still append without a lock: try again once those have ended (%s)",
 			cmp.Or(open, "the process that stored the rules has yet to list them, as any process does when it registers the projection"))
 	}
-	t := &trust{names: slices.Sorted(maps.Keys(r.rules))}
+	t := &trust{}
 	if err := dialect.One(ctx, tx, "SELECT "+l.db.Syntax.Now, nil, &t.since); err != nil {
 		return nil, err
 	}

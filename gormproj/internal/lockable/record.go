@@ -133,7 +133,8 @@ func update(ctx context.Context, tx *database.Tx, p *plan.Plan) error {
 	return err
 }
 
-// rulesAfter returns the rules to store. A higher Version replaces them, and the same one can only add events.
+// rulesAfter returns the rules to store. Only a higher Version replaces them, as two
+// processes at one Version share the stored models, and one would pass over events that the other counts.
 func rulesAfter(stored *record, p *plan.Plan) (map[string]string, error) {
 	switch {
 	case p.Version > stored.version && !p.Lockable:
@@ -143,14 +144,22 @@ func rulesAfter(stored *record, p *plan.Plan) (map[string]string, error) {
 	case p.Version < stored.version || !p.Lockable:
 		return stored.rules, nil
 	}
-	rules := p.LockRules()
-	for name, rule := range stored.rules {
-		if own, hears := rules[name]; hears && own != rule {
-			return nil, fmt.Errorf("it locks %s by %s, but the same Version has locked it by %s: raise its Version", name, own, rule)
-		}
-		rules[name] = rule
+	if difference := firstDifference(stored.rules, p.LockRules()); difference != "" && len(stored.rules) > 0 {
+		return nil, fmt.Errorf("the same Version has had other lock rules, as %s: raise its Version", difference)
 	}
-	return rules, nil
+	return p.LockRules(), nil
+}
+
+// firstDifference returns "" if the rules are the same.
+func firstDifference(stored, own map[string]string) string {
+	for _, rules := range []map[string]string{stored, own} {
+		for _, name := range slices.Sorted(maps.Keys(rules)) {
+			if stored[name] != own[name] {
+				return fmt.Sprintf("event %s is locked by %s there and by %s here", name, cmp.Or(stored[name], "nothing"), cmp.Or(own[name], "nothing"))
+			}
+		}
+	}
+	return ""
 }
 
 // unawareWait is how long Declare gives the transactions that are open to end, so that the first Lock need not fail.

@@ -103,6 +103,11 @@ func (p *Plan) checkLockable(plans []*Plan) {
 	if p.Policy == Skip {
 		p.problem("at %s it is Lockable with OnError(Skip), so a decision could miss an event: use Park or Halt", p.Site)
 	}
+	for _, f := range p.Shape.Fields {
+		if f.ReadOnly {
+			p.problem("at %s it is Lockable, but the database computes its field %s, which Lock could only give as zero: compute it in a listener", p.Site, f.Name)
+		}
+	}
 	heard := slices.Sorted(maps.Keys(p.LockRules()))
 	for _, other := range plans {
 		if other.Kind != Ingester {

@@ -53,18 +53,18 @@ func TestAProcessThatWouldTakeNoLockMayAppendOnlyOtherEvents(t *testing.T) {
 	})
 }
 
-func TestTheSameVersionMayAddEventsButNotChangeKeys(t *testing.T) {
+func TestOnlyAHigherVersionMayChangeEventsOrKeys(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
-		old := idle(t, d, notesBy("Page"))
+		old, hearsTorn := idle(t, d, notesBy("Page")), gormproj.On(func(Torn, *Page) {})
 		old.Append(Torn{"a"})
 		testapp.Mentions(t, idle(t, d).Register(notesBy("Note")), `"pages"`, "noted", "raise its Version")
+		testapp.Mentions(t, idle(t, d).Register(notesBy("Page", hearsTorn)), `"pages"`, "torn", "raise its Version")
 
-		newer := idle(t, d, notesBy("Page", gormproj.On(func(Torn, *Page) {}))).canLock()
-		newer.Append(Torn{"a"})
+		idle(t, d, notesBy("Page", hearsTorn, gormproj.Version(2))).canLock().Append(Torn{"a"})
 		idle(t, d, notesBy("Page")) // which takes nothing away
 		old.wantRefused(Torn{"a"})
 		old.Append(Noted{"a", "1"})
-		testapp.Must(t, old.canLock().tryLock("a"))
+		testapp.Mentions(t, old.tryLock("a"), "version 2", "torn") // its models would lack that event
 	})
 }
 
