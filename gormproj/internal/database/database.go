@@ -31,8 +31,9 @@ type DB struct {
 	// Format is the schema version of the library's tables, capped at the newest that this release knows.
 	Format int
 
-	root   *gorm.DB
-	limits poolLimits
+	root       *gorm.DB
+	limits     poolLimits
+	statements *statements
 	// memory is held while a transaction's writes to memory take effect.
 	memory sync.RWMutex
 	writer *writeLock // nil unless the database has one writer
@@ -44,6 +45,7 @@ type DB struct {
 func Open(root *gorm.DB, pool *hook.Pool, d dialect.Dialect, takeover time.Duration) *DB {
 	sqlDB, _ := pool.GetDBConn()
 	db := &DB{DB: sqlDB, Dialect: d, Syntax: d.Syntax(), Watchdog: d.Watchdog(takeover), root: root, limits: poolLimitsFor(sqlDB.Stats().MaxOpenConnections)}
+	db.statements = &statements{db: sqlDB, uses: map[string]int{}, prepared: map[string]*sql.Stmt{}}
 	db.migrating = semaphore.NewWeighted(1)
 	if db.Dialect.OneWriter() {
 		db.writer = &writeLock{queue: semaphore.NewWeighted(1), appWaits: pool.Active}

@@ -56,7 +56,7 @@ func (db *DB) Borrow(ctx context.Context, use func(dialect.Querier) error) error
 		return err
 	}
 	defer db.limits.connections.Release(1)
-	err := use(db.DB)
+	err := use(db.Reusing(db.DB))
 	db.dropReadOnly(ctx, err)
 	return err
 }

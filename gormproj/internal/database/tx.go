@@ -150,7 +150,7 @@ func (t *Tx) target(write bool) (gorm.ConnPool, error) {
 		}
 	}
 	if t.tx == nil {
-		return t.DB.DB, nil
+		return t.DB.Reusing(t.DB.DB), nil
 	}
 	if t.nested && !t.savepoint {
 		if _, err := t.tx.Tx.ExecContext(t.ctx, "SAVEPOINT gormproj"); err != nil {
@@ -158,7 +158,7 @@ func (t *Tx) target(write bool) (gorm.ConnPool, error) {
 		}
 		t.savepoint = true
 	}
-	return t.tx, nil
+	return t.DB.Reusing(t.tx), nil
 }
 
 // ExecContext runs a statement, and begins the transaction if it has not begun.

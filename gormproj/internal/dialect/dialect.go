@@ -153,6 +153,8 @@ type Schema interface {
 
 // Syntax holds the fragments that callers put into their own SQL. They use each one unconditionally.
 type Syntax struct {
+	// Recompiles is set if the drivers compile a statement each time that it runs, unless it was prepared.
+	Recompiles bool
 	// Now is an expression for the database's clock, in microseconds since 1970.
 	Now string
 	// Sees is an expression for a time on that clock. The next statement of a transaction that has written sees all that committed before it.

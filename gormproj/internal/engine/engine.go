@@ -84,7 +84,7 @@ func New(root *gorm.DB, config Config) (*Engine, error) {
 	}
 	db := database.Open(root, installed.pool, d, config.TakeoverAfter)
 	e := &Engine{config: config, plugin: installed, wake: make(chan struct{}, 1), pollNow: make(chan struct{}, 1)}
-	e.writer = eventlog.Writer{Dialect: d, Committed: installed.committed}
+	e.writer = eventlog.Writer{DB: db, Committed: installed.committed}
 	e.env = &projection.Env{Settings: config.Settings, Process: uuid.NewString(), DB: db, Registry: registry, Log: eventlog.Open(db)}
 	e.env.Feed = eventlog.NewFeed(db, registry, func() bool { return e.env.Tracer() != nil })
 	e.adopt(nil)

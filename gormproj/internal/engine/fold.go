@@ -110,7 +110,7 @@ func (r Reader) lock(tx *gorm.DB, p *projection.Projection, key string) (model a
 	if _, inTransaction := tx.Statement.ConnPool.(gorm.TxCommitter); !inTransaction {
 		return nil, false, errors.New("a lock lasts until its transaction ends, but Lock was given none: call it inside gormproj.Transact")
 	}
-	k, err := keyfold.New(tx.Statement.Context, p, tx.Statement.ConnPool, key)
+	k, err := keyfold.New(tx.Statement.Context, p, p.Env.DB.Reusing(tx.Statement.ConnPool), key)
 	if err == nil {
 		err = k.Lock(r.Engine.locker.Load())
 	}

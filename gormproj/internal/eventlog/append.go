@@ -13,6 +13,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/hook"
@@ -40,7 +41,7 @@ type Entry struct {
 
 // Writer puts events into the outbox.
 type Writer struct {
-	Dialect dialect.Dialect
+	DB *database.DB
 	// Committed is called once the events' transaction has committed.
 	Committed func(ctx context.Context)
 }
@@ -106,7 +107,7 @@ func (w *Writer) enqueue(ctx context.Context, tx gorm.ConnPool, appendInfo *hook
 	for _, e := range entries {
 		args = append(args, e.ID, e.Name, e.Aggregate, int64(e.Kind), e.Micros, e.Trace, e.Metadata, e.Payload)
 	}
-	rows, stored, err := w.Dialect.Enqueue(ctx, tx, args, guard)
+	rows, stored, err := w.DB.Dialect.Enqueue(ctx, w.DB.Reusing(tx), args, guard)
 	appendInfo.Rows = append(appendInfo.Rows, rows...)
 	if err != nil {
 		return false, fmt.Errorf("write to the outbox: %w", err)
@@ -115,7 +116,7 @@ func (w *Writer) enqueue(ctx context.Context, tx gorm.ConnPool, appendInfo *hook
 }
 
 func (w *Writer) requeue(ctx context.Context, tx gorm.ConnPool, rows []int64) error {
-	if err := w.Dialect.Requeue(ctx, tx, rows); err != nil {
+	if err := w.DB.Dialect.Requeue(ctx, tx, rows); err != nil {
 		return fmt.Errorf("gormproj: put events in commit order: %w", err)
 	}
 	return nil

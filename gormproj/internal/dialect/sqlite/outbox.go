@@ -63,11 +63,15 @@ func moveToLog(ctx context.Context, tx dialect.Querier, last int64, tip dialect.
 		addStandIn = "INSERT OR IGNORE INTO gormproj_events (position, " + dialect.EventColumns + ") SELECT position, '', '', NULL, 0, 0, '', '', '' FROM gormproj_head"
 		removeStandIn = "DELETE FROM gormproj_events WHERE id = ''"
 	}
-	rows := fmt.Sprint("FROM gormproj_outbox WHERE seq <= ", last)
-	return dialect.Exec(ctx, tx,
-		addStandIn,
-		"INSERT INTO gormproj_events ("+dialect.EventColumns+") SELECT "+dialect.EventColumns+" "+rows+" ORDER BY seq ON CONFLICT (id) DO NOTHING",
-		"DELETE "+rows,
-		"UPDATE gormproj_head SET position = coalesce((SELECT max(position) FROM gormproj_events), position)",
-		removeStandIn)
+	if err := dialect.Exec(ctx, tx, addStandIn); err != nil {
+		return err
+	}
+	const rows = "FROM gormproj_outbox WHERE seq <= $1"
+	const insert = "INSERT INTO gormproj_events (" + dialect.EventColumns + ") SELECT " + dialect.EventColumns + " " + rows + " ORDER BY seq ON CONFLICT (id) DO NOTHING"
+	for _, statement := range []string{insert, "DELETE " + rows} {
+		if _, err := tx.ExecContext(ctx, statement, last); err != nil {
+			return err
+		}
+	}
+	return dialect.Exec(ctx, tx, "UPDATE gormproj_head SET position = coalesce((SELECT max(position) FROM gormproj_events), position)", removeStandIn)
 }

@@ -78,6 +78,7 @@ func (sqlite) OneWriter() bool { return true }
 const now = "CAST((julianday('now') - 2440587.5) * 86400000000 AS integer)"
 
 var syntax = dialect.Syntax{
+	Recompiles:  true,
 	Now:         now,
 	Sees:        now, // no other transaction commits beside one that has written
 	Server:      "'sqlite'",

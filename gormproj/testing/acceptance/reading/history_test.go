@@ -35,7 +35,8 @@ func TestHistoryNeedsNoRunningEngine(t *testing.T) {
 
 		p.Append(Noted{"a", "!"})
 		wantError(t, firstError(p.pages.History(p.ctx, "a")), errBang)
-		for range p.pages.History(p.ctx, "a") {
+		for _, err := range p.pages.History(p.ctx, "a") {
+			testapp.Must(t, err)
 			break // it would panic if the error were yielded now
 		}
 	})

@@ -154,7 +154,9 @@ func TestAWatchThatBeginsAsTheLastOneEndsGetsItsFirstValue(t *testing.T) {
 	for range 1000 {
 		testapp.Must(t, firstError(p.pages.Watch(ended, "a")))
 		var first Page
-		for first = range p.pages.Watch(p.ctx, "a") {
+		for page, err := range p.pages.Watch(p.ctx, "a") {
+			testapp.Must(t, err)
+			first = page
 			break
 		}
 		testapp.Equal(t, first, Page{"a", "1"})
@@ -211,7 +213,10 @@ func TestManyWatchesCostNoQueryEachAndShareOneLoad(t *testing.T) {
 		texts := make(chan string, 2*many)
 		for i := range many {
 			watches.Go(func() {
-				for page := range p.pages.Watch(ctx, fmt.Sprint(i)) {
+				for page, err := range p.pages.Watch(ctx, fmt.Sprint(i)) {
+					if err != nil {
+						t.Error(err)
+					}
 					texts <- page.Text
 				}
 			})
