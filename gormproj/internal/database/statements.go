@@ -3,6 +3,7 @@ package database
 import (
 	"context"
 	"database/sql"
+	"slices"
 	"strings"
 	"sync"
 
@@ -88,6 +89,10 @@ func (r reusing) find(ctx context.Context, query string, args []any) *sql.Stmt {
 }
 
 func (r reusing) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
+	// A driver may leave a statement that gives rows unfinished, and the connection would then keep its snapshot.
+	if verb, _, _ := strings.Cut(query, " "); !slices.Contains([]string{"INSERT", "UPDATE", "DELETE"}, verb) || strings.Contains(query, "RETURNING") {
+		return r.ConnPool.ExecContext(ctx, query, args...)
+	}
 	if statement := r.find(ctx, query, args); statement != nil { //nolint:sqlclosecheck // the pool or the transaction closes it
 		return statement.ExecContext(ctx, args...)
 	}

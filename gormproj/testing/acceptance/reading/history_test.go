@@ -145,3 +145,16 @@ func TestEventsStoredWithoutAnIDOrUnderAFormerNameAreFound(t *testing.T) {
 		testapp.Equal(t, formers[0].Name, "signed")
 	})
 }
+
+func TestNoConnectionKeepsAnOldSnapshotOnceStatementsAreReused(t *testing.T) {
+	t.Parallel()
+	p := running(t, dbtest.SQLite(t), entity.pages())
+	for range 12 {
+		p.Deliver(Noted{"a", "1"})
+		testapp.Must(t, p.RebuildKey(p.ctx, "pages", "a"))
+	}
+	p.MustStop()
+	var checkpoint struct{ Busy int }
+	testapp.Must(t, p.DB.Raw("PRAGMA wal_checkpoint(TRUNCATE)").Scan(&checkpoint).Error)
+	testapp.Equal(t, checkpoint.Busy, 0)
+}
