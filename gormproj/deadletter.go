@@ -10,6 +10,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // DeadLetter is an event that a projection has skipped or parked.
@@ -20,6 +21,8 @@ type DeadLetter struct {
 	Seq int64
 	// Key is the encoded key whose work failed, or empty if there is none.
 	Key string
+	// Tenant is whose work failed, if anyone's.
+	Tenant string
 	// Parked is set under [Park], and not under [Skip].
 	Parked bool
 	// Upstream names the upstream projection in which the event failed, if it was not this one. Retry the
@@ -49,16 +52,20 @@ type DeadLetterQuery struct {
 	Limit int
 }
 
-// DeadLetters returns a projection's dead letters, oldest first.
+// DeadLetters returns a projection's dead letters, oldest first. Under [WithTenant] it, [Engine.Retry] and
+// [Engine.Discard] know only that tenant's.
 func (e *Engine) DeadLetters(ctx context.Context, name string, q DeadLetterQuery) (letters []DeadLetter, err error) {
 	err = e.core().Operate(ctx, "DeadLetters", name, func(p *projection.Projection) error {
-		found, err := deadletter.List(ctx, p, state.Filter{Pending: true, AfterSeq: q.After, Limit: cmp.Or(max(0, q.Limit), 100)})
+		found, err := deadletter.ListInScope(ctx, p, state.Filter{Pending: true, AfterSeq: q.After, Limit: cmp.Or(max(0, q.Limit), 100)})
 		for _, l := range found {
 			stored, err := eventlog.At(ctx, e.core().DB(), l.Position)
 			if err != nil {
 				return err
 			}
-			letters = append(letters, deadLetterOf(name, l, cmp.Or(stored, &eventlog.Event{})))
+			if stored == nil || tenant.ScopeOf(ctx).Hides(stored.Tenant()) { // another tenant's event may have changed a shared upstream
+				stored = &eventlog.Event{}
+			}
+			letters = append(letters, deadLetterOf(name, l, stored))
 		}
 		return err
 	})
@@ -67,7 +74,7 @@ func (e *Engine) DeadLetters(ctx context.Context, name string, q DeadLetterQuery
 
 func deadLetterOf(projection string, l state.Letter, e *eventlog.Event) DeadLetter {
 	d := DeadLetter{
-		ID: l.ID(), Seq: l.Seq, Key: l.Key, Parked: l.Verdict == state.Parked,
+		ID: l.ID(), Seq: l.Seq, Key: l.Key, Tenant: cmp.Or(l.Tenant, e.Tenant()), Parked: l.Verdict == state.Parked,
 		EventName: e.Name, EventID: e.ID, Position: l.Position, Time: time.UnixMicro(e.Micros).UTC(),
 		Payload: rawJSON(e.Payload), Metadata: rawJSON(cmp.Or(e.Metadata, "{}")),
 		Attempts: l.Attempts, FailedAt: l.Failed, Error: l.Error, Stack: l.Stack,

@@ -3,6 +3,7 @@ package gormproj
 import (
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // Errors to test for with errors.Is.
@@ -15,6 +16,8 @@ var (
 	ErrHalted = projection.ErrHalted
 	// ErrPaused means that a projection will not catch up until it is resumed.
 	ErrPaused = projection.ErrPaused
+	// ErrNoTenant means that a call on tenanted models has no tenant on its context, or that an event which reaches one has none.
+	ErrNoTenant = tenant.ErrMissing
 	// ErrMissingMetadata means that an event lacks the key of a meta field that is not a pointer.
 	ErrMissingMetadata = listener.ErrMissingMetadata
 	// ErrMetadataType means that a metadata value does not fit its meta field.

@@ -1,8 +1,11 @@
 package gormproj
 
 import (
+	"context"
+
 	"github.com/projections/projections/gormproj/internal/query"
 	"github.com/projections/projections/gormproj/internal/shape"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // Query selects models. It gives the same rows from every store. Its zero value selects all, by key.
@@ -16,12 +19,16 @@ type Query struct {
 	After string
 }
 
-func (q Query) bind(model *shape.Shape) (query.Query, error) {
+// bind checks the query, and confines it to the context's tenant if the models have one.
+func (q Query) bind(ctx context.Context, model *shape.Shape) (query.Query, error) {
 	sorts := make([]query.Sort, len(q.OrderBy))
 	for i, sort := range q.OrderBy {
 		sorts[i] = sort.s
 	}
 	bound, err := query.Bind(model, q.Where.p, sorts, q.Limit)
+	if err == nil && model.Tenant != nil {
+		bound, err = bound.Within(model, tenant.ScopeOf(ctx))
+	}
 	if err != nil || q.After == "" {
 		return bound, err
 	}

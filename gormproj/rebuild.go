@@ -3,12 +3,14 @@ package gormproj
 import (
 	"context"
 	"errors"
+	"fmt"
 	"reflect"
 
 	"github.com/projections/projections/gormproj/internal/engine"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/replay"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // Rebuild replays the log into new models while the old ones are still served and updated. It returns when the
@@ -29,7 +31,7 @@ func (e *Engine) RebuildKey(ctx context.Context, name string, key any) error {
 		if p.Plan.Shape == nil {
 			return errors.New("it has no models")
 		}
-		encoded, err := p.Plan.EncodeKey(key)
+		encoded, err := p.Plan.EncodeKey(ctx, key)
 		if err != nil {
 			return err
 		}
@@ -63,6 +65,9 @@ type Difference struct {
 // that has no model, or whose listeners take both the model and a *gorm.DB.
 func (e *Engine) Verify(ctx context.Context, name string) (v Verification, err error) {
 	err = e.core().OperateRegistered(ctx, "Verify", name, func(p *projection.Projection) error {
+		if tenant.ScopeOf(ctx).Confined() {
+			return fmt.Errorf("%w: Verify compares every tenant's models: call it with AllTenants", errors.ErrUnsupported)
+		}
 		found, err := replay.Verify(ctx, p)
 		if err != nil {
 			return err
@@ -93,6 +98,8 @@ func pointee(pointer any) any {
 // A composite id is matched by its field names. An id of a type that registered events use, such as
 // CustomerID, leaves out the events whose id has another of the app's types. If no event is found
 // and none could have such an id, that is an error.
+//
+// Once a tenanted model is registered, ctx must come from [WithTenant] or [AllTenants].
 func (e *Engine) Redact(ctx context.Context, aggregateID any, edit func(*Record) error) (int, error) {
 	return e.core().Redact(ctx, aggregateID, func(stored *engine.Record) error {
 		r := Record{stored.ID, stored.Time, stored.Event, stored.Metadata}

@@ -48,7 +48,7 @@ func (r *Repository[M]) In(db *gorm.DB) *Repository[M] {
 // A composite key is a struct. The key of a [Global] model is the projection's name.
 func (r *Repository[M]) Get(ctx context.Context, key any) (model M, err error) {
 	err = r.reader.Read(ctx, func(read engine.Reading) error {
-		encoded, err := read.Plan.EncodeKey(key)
+		encoded, err := read.Plan.EncodeKey(ctx, key)
 		if err != nil {
 			return err
 		}
@@ -78,7 +78,7 @@ func (r *Repository[M]) Page(ctx context.Context, q Query) (Page[M], error) {
 
 func (r *Repository[M]) page(ctx context.Context, q Query, lookAhead bool) (page Page[M], err error) {
 	err = r.reader.Read(ctx, func(read engine.Reading) error {
-		bound, err := q.bind(read.Plan.Shape)
+		bound, err := q.bind(ctx, read.Plan.Shape)
 		if err != nil {
 			return err
 		}
@@ -115,7 +115,7 @@ func (r *Repository[M]) All(ctx context.Context, q Query) iter.Seq2[M, error] {
 	return func(yield func(M, error) bool) {
 		q, remaining := q, cmp.Or(q.Limit, math.MaxInt)
 		size := firstPage
-		if !r.storeSorts(q) {
+		if !r.storeSorts(ctx, q) {
 			size = remaining // every page would read all the models again
 		}
 		for ; ; size = min(2*size, largestPage) {
@@ -140,19 +140,19 @@ func (r *Repository[M]) All(ctx context.Context, q Query) iter.Seq2[M, error] {
 }
 
 // storeSorts reports whether the store can return a page in q's order without reading every model.
-func (r *Repository[M]) storeSorts(q Query) bool {
+func (r *Repository[M]) storeSorts(ctx context.Context, q Query) bool {
 	p, err := r.reader.Engine.Owner(reflect.TypeFor[M]())
 	if err != nil {
 		return false
 	}
-	bound, err := q.bind(p.Plan.Shape)
+	bound, err := q.bind(ctx, p.Plan.Shape)
 	return err == nil && p.Store(state.Live).(store.Searchable).Sorts(bound)
 }
 
 // Count counts the models that meet the predicate.
 func (r *Repository[M]) Count(ctx context.Context, where Predicate) (count int64, err error) {
 	err = r.reader.Read(ctx, func(read engine.Reading) error {
-		bound, err := Query{Where: where}.bind(read.Plan.Shape)
+		bound, err := Query{Where: where}.bind(ctx, read.Plan.Shape)
 		if err == nil {
 			count, err = read.Store.Count(ctx, read.Querier, bound.Where)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/engine"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // State is a projection's condition.
@@ -76,8 +77,21 @@ func (e *Engine) Status(ctx context.Context) ([]Status, error) {
 			return nil, fmt.Errorf("gormproj: projection %q: %w", p.Name, err)
 		}
 		statuses[i] = statusOf(p, report)
+		if tenant.ScopeOf(ctx).Confined() {
+			statuses[i].hideErrors()
+		}
 	}
 	return statuses, nil
+}
+
+// hideErrors removes the texts that may quote any tenant's event.
+func (s *Status) hideErrors() {
+	if s.Error != "" {
+		s.Error = tenant.HiddenCause
+	}
+	if s.Rebuild != nil && s.Rebuild.Error != "" {
+		s.Rebuild.Error = tenant.HiddenCause
+	}
 }
 
 func statusOf(p *projection.Projection, r engine.Report) Status {

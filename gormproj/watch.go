@@ -33,7 +33,7 @@ func (r *Repository[M]) WatchQuery(ctx context.Context, q Query) iter.Seq2[[]M, 
 			if q.Limit <= 0 {
 				return errors.New("WatchQuery needs a Limit, as it runs the query after every commit")
 			}
-			_, err := q.bind(s)
+			_, err := q.bind(ctx, s)
 			return err
 		}
 		find := func() (any, error) {

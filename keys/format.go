@@ -150,21 +150,25 @@ func joinParts(parts []string) (string, error) {
 		if i > 0 {
 			key = append(key, ',')
 		}
-		key = append(key, '"')
-		for _, b := range []byte(part) {
-			switch {
-			case b == '"' || b == '\\':
-				key = append(key, '\\', b)
-			case b < ' ':
-				key = hex.AppendEncode(append(key, `\u00`...), []byte{b})
-			default:
-				key = append(key, b)
-			}
-		}
-		key = append(key, '"')
+		key = appendQuoted(key, part)
 	}
 	key = append(key, ']')
 	return string(key), checkLength(len(key))
+}
+
+func appendQuoted(key []byte, part string) []byte {
+	key = append(key, '"')
+	for _, b := range []byte(part) {
+		switch {
+		case b == '"' || b == '\\':
+			key = append(key, '\\', b)
+		case b < ' ':
+			key = hex.AppendEncode(append(key, `\u00`...), []byte{b})
+		default:
+			key = append(key, b)
+		}
+	}
+	return append(key, '"')
 }
 
 func splitParts(key string, n int) ([]string, error) {

@@ -17,6 +17,8 @@ type Space struct {
 	keyType   reflect.Type // what Decode gives by default
 	fromModel encoder
 	fromKey   encoder
+	tenanted  bool // its first field is the tenant
+	remainder *Space
 }
 
 // SpaceOf finds the key of a model as GORM would: the fields tagged
@@ -29,6 +31,9 @@ func SpaceOf(model reflect.Type) (*Space, error) {
 		return nil, fmt.Errorf("%v has %w: a read model must be a struct", model, ErrNoKey)
 	}
 	s := &Space{model: model, fields: primaryKey(model)}
+	if err := s.checkTenantTags(); err != nil {
+		return nil, err
+	}
 	if len(s.fields) == 0 {
 		return nil, fmt.Errorf("%v has %w: add a field ID, or tag one `gorm:\"primaryKey\"`", model, ErrNoKey)
 	}
@@ -42,14 +47,20 @@ func SpaceOf(model reflect.Type) (*Space, error) {
 			return nil, fmt.Errorf("%v has two key fields named %s: rename one, as keys are matched by name", model, f.Name)
 		}
 	}
-	s.keyType = s.defaultType()
-	s.fromKey = dynamicEncoder(s.keyEncoder)
-	var err error
-	s.fromModel, err = s.fieldsEncoder(s.fields)
-	if err != nil {
+	if err := s.findTenant(); err != nil {
+		return nil, err
+	}
+	if err := s.buildEncoders(); err != nil {
 		return nil, err
 	}
 	return s, nil
+}
+
+func (s *Space) buildEncoders() (err error) {
+	s.keyType = s.defaultType()
+	s.fromKey = dynamicEncoder(s.keyEncoder)
+	s.fromModel, err = s.fieldsEncoder(s.fields)
+	return err
 }
 
 func primaryKey(model reflect.Type) []field {

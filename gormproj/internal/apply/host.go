@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -14,18 +15,20 @@ import (
 	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/plan"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // host implements fold.Host for one stage.
 type host struct {
 	pipeline *Pipeline
+	plan     *plan.Plan
 	// hooksWrite is set only for the live rows, or a hook's writes would be repeated by every copy of the model.
 	hooksWrite bool
 }
 
-func (h host) Enter(step plan.Step, call *listener.Call) (leave func(), err error) {
+func (h host) Enter(m *fold.Message, step plan.Step, call *listener.Call) (leave func(), err error) {
 	p := h.pipeline
-	ctx := p.newListenerContext(call.Event, step.LiveOnly())
+	ctx := h.newContext(m, step.LiveOnly())
 	call.Context = ctx
 	if !step.Gorm {
 		return ctx.leave, nil
@@ -38,8 +41,8 @@ func (h host) Enter(step plan.Step, call *listener.Call) (leave func(), err erro
 	return ctx.leave, nil
 }
 
-func (h host) Hook(e *eventlog.Event, hook func(*gorm.DB) error) error {
-	ctx := h.pipeline.newListenerContext(e, false)
+func (h host) Hook(m *fold.Message, hook func(*gorm.DB) error) error {
+	ctx := h.newContext(m, false)
 	defer ctx.leave()
 	if !h.hooksWrite {
 		return hook(ctx.Tx.DB.DryRun(ctx))
@@ -58,17 +61,23 @@ type ListenerContext struct {
 	Plan *plan.Plan
 
 	event    *eventlog.Event
+	tenant   string // is empty where it is the event's
 	liveOnly bool
 	left     atomic.Bool
 }
 
-func (p *Pipeline) newListenerContext(e *eventlog.Event, liveOnly bool) *ListenerContext {
+func (h host) newContext(m *fold.Message, liveOnly bool) *ListenerContext {
+	p := h.pipeline
 	c := &p.call
 	if c.cancel == nil { // an event's listeners share one deadline
 		c.began = time.Now()
 		c.ctx, c.cancel = context.WithTimeout(c.ctx, p.projection.Env.ListenerTimeout)
 	}
-	return &ListenerContext{Context: c.ctx, Tx: p.session.Tx, Plan: p.own.Plan, event: e, liveOnly: liveOnly}
+	ctx := &ListenerContext{Context: c.ctx, Tx: p.session.Tx, Plan: p.own.Plan, event: m.Event, liveOnly: liveOnly}
+	if p.tenanted && m.Origin != nil {
+		ctx.tenant = m.Tenant(h.plan)
+	}
+	return ctx
 }
 
 type listenerContextKey struct{}
@@ -79,7 +88,11 @@ func (c *ListenerContext) Value(key any) any {
 	case listenerContextKey:
 		return c
 	case event.ContextKey:
-		return event.Carried{Cause: &event.Cause{ID: c.event.ID, Metadata: c.event.Metadata}}
+		return event.Carried{Cause: &event.Cause{ID: c.event.ID, Metadata: c.event.Metadata, Tenant: c.tenant}}
+	case tenant.ScopeKey:
+		if !c.left.Load() {
+			return tenant.Only(cmp.Or(c.tenant, c.event.Tenant()))
+		}
 	}
 	return c.Context.Value(key)
 }

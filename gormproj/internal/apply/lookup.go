@@ -41,7 +41,7 @@ func findAll(m *fold.Message, find func(*fold.Found) error) error {
 			continue
 		}
 		found := &m.Found[i]
-		key, refers, err := step.Link.Key(m.Value, nil)
+		key, refers, err := step.Link.Key(m.Value, m.Route.Tenant(m.Value, m.Event), nil)
 		if refers {
 			found.Source, found.Key = step.Link.Source, key
 			if err := find(found); err != nil {

@@ -47,6 +47,7 @@ type Pipeline struct {
 	reach      map[*event.Type]*reach
 	// relational is set if the chain has a join, a lookup or a group.
 	relational bool
+	tenanted   bool // some stage is
 	caches     []*cache
 	indexes    []*relation.Index
 	// charged is the size of those that the engine's total includes.
@@ -85,7 +86,7 @@ type stage struct {
 // NewPipeline returns a Pipeline with an empty cache, and no Scope yet.
 func NewPipeline(of *projection.Projection, lane state.Lane) *Pipeline {
 	p := &Pipeline{projection: of, lane: lane, Verdicts: failure.Verdicts{Own: of.Plan, MaxParked: of.Env.MaxParked}}
-	p.relational, p.OnProgress = of.Plan.Relational(), func() {}
+	p.relational, p.tenanted, p.OnProgress = of.Plan.Relational(), len(of.Plan.TenantedStages()) > 0, func() {}
 	for i, stagePlan := range of.Plan.Chain {
 		s := &stage{}
 		s.cache = cache{models: &s.Models, shape: stagePlan.Shape, store: of.Stores(lane)[i]}
@@ -93,7 +94,7 @@ func NewPipeline(of *projection.Projection, lane state.Lane) *Pipeline {
 			p.caches = append(p.caches, &s.cache)
 		}
 		own := stagePlan == of.Plan
-		s.Plan, s.Host = stagePlan, host{pipeline: p, hooksWrite: own && lane == state.Live}
+		s.Plan, s.Host = stagePlan, host{pipeline: p, plan: stagePlan, hooksWrite: own && lane == state.Live}
 		if !own {
 			s.ModelsOnly = true
 			s.Publish = func(published fold.State) { p.published = append(p.published, published) }

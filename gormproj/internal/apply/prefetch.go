@@ -59,7 +59,7 @@ func (p *Pipeline) noteKeys(e *eventlog.Event, targets, read map[*stage][]string
 			if step.Link == nil {
 				continue
 			}
-			if key, refers, _ := step.Link.Key(e.Value, nil); refers {
+			if key, refers, _ := step.Link.Key(e.Value, to.route.Tenant(e.Value, e), nil); refers {
 				source := p.stageOf(step.Link.Source)
 				read[source] = append(read[source], key)
 			}
@@ -76,7 +76,7 @@ func (p *Pipeline) noteReferences(s *stage, targets []string, read map[*stage][]
 			if model == nil || model.Value == nil {
 				continue
 			}
-			if key, refers, _ := join.Key(model.Value, nil); refers {
+			if key, refers, _ := join.KeyIn(model.Value, nil); refers {
 				read[source] = append(read[source], key)
 			}
 		}

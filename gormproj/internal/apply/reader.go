@@ -30,7 +30,8 @@ func (a *Applier) openReader(lane *state.LaneState, position int64) reader {
 			candidates.Whole = append(candidates.Whole, name)
 		}
 	}
-	return &keyReader{eventlog.Cursor{Names: wanted.Names, Candidates: &candidates}, p.Env.Registry}
+	cursor := eventlog.Cursor{Names: wanted.Names, Candidates: &candidates, Tenant: p.Plan.TenantOfKey(*lane.Key), Syntax: p.Env.DB.Syntax}
+	return &keyReader{cursor, p.Env.Registry}
 }
 
 // keyReader reads only the events that may reach the one key of a replay.

@@ -168,6 +168,10 @@ type Syntax struct {
 	KeepKey string
 	// Param returns the nth parameter of a statement that uses each once, in order, and may have very many.
 	Param func(n int) string
+	// Backslash is an expression for that character.
+	Backslash string
+	// Find returns an expression for the first place of part in text, counted in characters from 1, or 0.
+	Find func(text, part string) string
 	// OrderedText returns an expression for the column that compares as Go's strings do. With
 	// forPrefix it can be compared with any text, and otherwise only with values of the column's type.
 	OrderedText func(c Column, forPrefix bool) string

@@ -96,7 +96,10 @@ func (e *Engine) encode(r Record, entry eventlog.Entry, carried event.Carried) (
 		}
 	}
 	entry.Encoded, err = e.env.Registry.Encode(r.Event)
-	return entry, err
+	if err != nil {
+		return entry, err
+	}
+	return entry, e.checkTenant(entry)
 }
 
 func checkImported(r Record) error {

@@ -45,6 +45,7 @@ type Engine struct {
 
 	projections atomic.Pointer[[]*projection.Projection]
 	phase       atomic.Int32
+	tenanted    atomic.Pointer[[]*plan.Plan]
 	locker      atomic.Pointer[lockable.Locker]
 	hubs        sync.Map // a *watch.Hub for each model type that has been watched
 	notifying   atomic.Bool
@@ -121,6 +122,9 @@ func (e *Engine) Register(definitions []plan.Definition) error {
 	}
 	e.definitions = definitions
 	e.adopt(plans)
+	if e.hasTenants() {
+		e.addIndexIfQuick(ctx, eventlog.TenantIndex(e.env.DB.Syntax))
+	}
 	// Start has to number the events in the outbox, and may have a short deadline, so do most of that now. If
 	// it fails, Start tries again and reports the error.
 	_, _ = e.env.Log.Drain(context.Background())
@@ -145,6 +149,7 @@ func (e *Engine) adopt(plans []*plan.Plan) {
 		}
 	}
 	e.projections.Store(&projections)
+	e.tenanted.Store(new(slices.DeleteFunc(slices.Clone(plans), func(p *plan.Plan) bool { return !p.Tenanted() })))
 	e.locker.Store(lockable.NewLocker(e.env.DB, e.env.Registry, plans))
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // EventQuery is gormproj.EventQuery.
@@ -36,7 +37,11 @@ func (e *Engine) eachEvent(ctx context.Context, q EventQuery, head int64, yield 
 	if q.Limit < 0 {
 		return fmt.Errorf("the Limit is %d: pass 0 for all", q.Limit)
 	}
-	cursor := eventlog.Cursor{Names: e.withFormerNames(q.Names)}
+	cursor := eventlog.Cursor{Names: e.withFormerNames(q.Names), Syntax: e.env.DB.Syntax}
+	cursor.Tenant, err = tenant.ScopeOf(ctx).OneIfConfined()
+	if err != nil {
+		return err
+	}
 	var aggregate *event.Aggregate
 	if q.Aggregate != nil {
 		aggregate, err = e.env.Registry.Aggregate(q.Aggregate)

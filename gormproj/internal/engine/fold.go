@@ -19,8 +19,8 @@ import (
 )
 
 // foldable returns the projection and the encoded key for an operation that folds one key.
-func (r Reader) foldable(operation string, key any) (*projection.Projection, string, error) {
-	p, encoded, err := r.withEnginesHandle(operation, key)
+func (r Reader) foldable(ctx context.Context, operation string, key any) (*projection.Projection, string, error) {
+	p, encoded, err := r.withEnginesHandle(ctx, operation, key)
 	if err != nil {
 		return nil, "", err
 	}
@@ -48,7 +48,7 @@ func (r Reader) At(ctx context.Context, key any, t time.Time) (any, error) {
 }
 
 func (r Reader) replay(ctx context.Context, operation string, key any, replay keyfold.Replay) (*keyfold.Key, error) {
-	p, encoded, err := r.foldable(operation, key)
+	p, encoded, err := r.foldable(ctx, operation, key)
 	if err := cmp.Or(err, notInListener(ctx, operation)); err != nil {
 		return nil, err
 	}
@@ -70,7 +70,7 @@ func (r Reader) replay(ctx context.Context, operation string, key any, replay ke
 
 // Latest returns a pointer to the key's model, with the events that delivery has yet to apply.
 func (r Reader) Latest(ctx context.Context, key any) (any, error) {
-	p, encoded, err := r.foldable("Latest", key)
+	p, encoded, err := r.foldable(ctx, "Latest", key)
 	if err := cmp.Or(err, notInListener(ctx, "Latest")); err != nil {
 		return nil, err
 	}
@@ -95,7 +95,7 @@ func (r Reader) Latest(ctx context.Context, key any) (any, error) {
 
 // Lock is Latest within tx, which then holds the key. It returns a pointer to a new model if there is none.
 func (r Reader) Lock(tx *gorm.DB, key any) (model any, exists bool, err error) {
-	p, encoded, err := r.foldable("Lock", key)
+	p, encoded, err := r.foldable(tx.Statement.Context, "Lock", key)
 	if err := cmp.Or(err, tx.Error); err != nil {
 		return nil, false, err
 	}

@@ -39,6 +39,9 @@ func (e *Engine) Start(ctx context.Context) error {
 	if err := e.prepare(ctx); err != nil {
 		return err
 	}
+	if err := e.env.DB.Retry(ctx, func() error { return e.env.Log.ReadErasures(ctx) }); err != nil {
+		return fmt.Errorf("gormproj: %w", err)
+	}
 	head, err := e.drain(ctx)
 	if err != nil {
 		return err

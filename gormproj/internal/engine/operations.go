@@ -15,6 +15,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/replay"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/supervisor"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // Operate calls fn with the named projection, and adds the name to its error. It refuses to run inside a
@@ -101,7 +102,7 @@ func (e *Engine) Rebuild(ctx context.Context, p *projection.Projection, request 
 			}
 		}
 		if err != nil {
-			return downstreamError(p, member, err)
+			return downstreamError(p, member, hideCause(ctx, err))
 		}
 	}
 	for _, member := range chain {
@@ -131,7 +132,11 @@ func (e *Engine) Resolve(ctx context.Context, p *projection.Projection, id strin
 			return err
 		}
 	}
-	problems := []error{deadletter.Retry(ctx, p, letter)}
+	retried := deadletter.Retry(ctx, p, letter)
+	if failed, ok := errors.AsType[*failure.Failure](retried); ok && tenant.ScopeOf(ctx).Hides(failed.Letter.Tenant) {
+		retried = errors.New("another tenant's event is parked under the same key, and has failed again")
+	}
+	problems := []error{retried}
 	for _, downstream := range e.reachable(e.downstreams(p)) {
 		err := deadletter.RetryCopy(ctx, downstream, letter)
 		neverStarted := errors.Is(err, projection.ErrNotFound) && !errors.As(err, new(*failure.Failure))

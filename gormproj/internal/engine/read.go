@@ -41,7 +41,7 @@ type Reader struct {
 type noKey struct{}
 
 // withEnginesHandle returns the projection and the encoded key, for an operation that cannot go through a Handle.
-func (r Reader) withEnginesHandle(operation string, key any) (p *projection.Projection, encoded string, err error) {
+func (r Reader) withEnginesHandle(ctx context.Context, operation string, key any) (p *projection.Projection, encoded string, err error) {
 	p, err = r.Engine.Owner(r.Model)
 	switch {
 	case err != nil:
@@ -49,7 +49,7 @@ func (r Reader) withEnginesHandle(operation string, key any) (p *projection.Proj
 	case r.Handle != nil:
 		err = fmt.Errorf("%w: only Get and queries go through the handle given to In: call %s on the repository itself", errors.ErrUnsupported, operation)
 	case reflect.TypeOf(key) != reflect.TypeFor[noKey]():
-		encoded, err = p.Plan.EncodeKey(key)
+		encoded, err = p.Plan.EncodeKey(ctx, key)
 	}
 	return p, encoded, projectionError(p.Name, err)
 }

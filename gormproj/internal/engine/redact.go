@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // Redact rewrites an aggregate's events, and returns how many there are.
@@ -42,12 +44,20 @@ func (e *Engine) redactLog(ctx context.Context, aggregateID any, edit func(*Reco
 	if err != nil {
 		return nil, err
 	}
-	positions, err := e.env.Log.Redact(ctx, aggregate.StoredIDs, aggregate.Names, func(stored *eventlog.Event) (bool, error) {
+	scope := tenant.ScopeOf(ctx)
+	only, err := scope.OneIfConfined()
+	if e.hasTenants() {
+		only, err = scope.OneUnlessAll()
+	}
+	if err != nil {
+		return nil, err
+	}
+	positions, err := e.env.Log.Redact(ctx, only, aggregate.StoredIDs, aggregate.Names, func(stored *eventlog.Event) (bool, error) {
 		owned, err := e.belongsTo(aggregate, stored)
 		if err != nil || !owned {
 			return false, err
 		}
-		return true, e.rewrite(stored, edit)
+		return true, e.rewrite(stored, edit, only)
 	})
 	if err == nil && len(positions) == 0 {
 		return nil, aggregate.CheckShape()
@@ -71,20 +81,29 @@ func (e *Engine) belongsTo(aggregate *event.Aggregate, stored *eventlog.Event) (
 	return aggregate.Owns(stored.Type, stored.Value, storedID)
 }
 
-// rewrite lets edit change a decoded event's payload and metadata.
-func (e *Engine) rewrite(stored *eventlog.Event, edit func(*Record) error) (err error) {
+// rewrite lets edit change a decoded event's payload and metadata. Where tenants are in use, the event keeps its own.
+func (e *Engine) rewrite(stored *eventlog.Event, edit func(*Record) error, confinedTo string) (err error) {
 	r := Record{ID: stored.ID, Time: time.UnixMicro(stored.Micros).UTC(), Event: reflect.ValueOf(stored.Value).Elem().Interface()}
 	r.Metadata, err = event.DecodeMetadata(stored.Metadata)
 	if err != nil {
 		return err
 	}
+	former := r.Metadata[tenant.MetadataKey]
 	if err := edit(&r); err != nil {
 		return err
+	}
+	if former != nil && r.Metadata[tenant.MetadataKey] == nil && (confinedTo != "" || e.hasTenants()) {
+		kept := map[string]any{}
+		maps.Copy(kept, r.Metadata)
+		kept[tenant.MetadataKey], r.Metadata = former, kept
 	}
 	stored.Encoded, err = e.env.Registry.Encode(r.Event)
 	if err != nil {
 		return err
 	}
 	stored.Metadata, err = event.EncodeMetadata(r.Metadata)
+	if err == nil && confinedTo != "" && stored.Tenant() != confinedTo {
+		return errors.New("the edit gives an event to another tenant, which needs AllTenants")
+	}
 	return err
 }

@@ -44,17 +44,17 @@ func (e *Engine) sync(ctx context.Context, projections []*projection.Projection)
 // await waits for the projections to reach the position. It waits for their upstreams too, so that it fails if
 // one of those has halted.
 func await(ctx context.Context, position int64, projections ...*projection.Projection) error {
-	group, ctx := errgroup.WithContext(ctx)
+	group, waiting := errgroup.WithContext(ctx)
 	watched := map[*projection.Projection]bool{}
 	for _, p := range projections {
 		for _, p := range append(slices.Clip(p.Upstreams), p) {
 			if !watched[p] {
 				watched[p] = true
-				group.Go(func() error { return projectionError(p.Name, awaitOne(ctx, p, position)) })
+				group.Go(func() error { return projectionError(p.Name, awaitOne(waiting, p, position)) })
 			}
 		}
 	}
-	return group.Wait()
+	return hideCause(ctx, group.Wait())
 }
 
 func awaitOne(ctx context.Context, p *projection.Projection, position int64) error {

@@ -74,6 +74,9 @@ func (e *Engine) survey(ctx context.Context, supervisors []*supervisor.Superviso
 			return err
 		}
 	}
+	if err := e.env.Log.SawErasures(ctx, s.Erasures); err != nil {
+		return err
+	}
 	for _, supervised := range supervisors {
 		if err := supervised.Surveyed(ctx, tip.Epoch, s); err != nil {
 			return err

@@ -15,7 +15,7 @@ import (
 
 // Wait returns when the projection has applied every event that was committed before the call.
 func (r Reader) Wait(ctx context.Context) error {
-	p, _, err := r.withEnginesHandle("Wait", noKey{})
+	p, _, err := r.withEnginesHandle(ctx, "Wait", noKey{})
 	if err := cmp.Or(err, notInListener(ctx, "Wait")); err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func (r Reader) hub() *watch.Hub {
 
 // Watch calls yield with a pointer to the key's model, or an error, whenever that differs from the last.
 func (r Reader) Watch(ctx context.Context, key any, yield func(model any, err error) bool) error {
-	p, encoded, err := r.withEnginesHandle("Watch", key)
+	p, encoded, err := r.withEnginesHandle(ctx, "Watch", key)
 	if err := cmp.Or(err, notInListener(ctx, "Watch")); err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (r Reader) Watch(ctx context.Context, key any, yield func(model any, err er
 		switch {
 		case newest.Equal(last):
 		case newest.Err != nil:
-			more = yield(nil, newest.Err)
+			more = yield(nil, hideIfShared(ctx, newest))
 		case newest.Value == nil:
 			more = yield(r.result(ctx, p.Plan, encoded, nil))
 		default:
@@ -76,9 +76,17 @@ func (r Reader) Watch(ctx context.Context, key any, yield func(model any, err er
 	return nil
 }
 
+// hideIfShared returns the state's error. One that all watchers get may tell of another tenant.
+func hideIfShared(ctx context.Context, s *watch.State) error {
+	if s.Shared {
+		return hideCause(ctx, s.Err)
+	}
+	return s.Err
+}
+
 // WatchQuery is Watch for the result of find, which returns a pointer. check says whether the query is valid.
 func (r Reader) WatchQuery(ctx context.Context, check func(*shape.Shape) error, find func() (any, error), yield func(any, error) bool) error {
-	p, _, err := r.withEnginesHandle("WatchQuery", noKey{})
+	p, _, err := r.withEnginesHandle(ctx, "WatchQuery", noKey{})
 	if err := cmp.Or(err, notInListener(ctx, "WatchQuery")); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/projections/projections/gormproj/internal/jsonsafe"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // CauseKey is the metadata key that holds the id of the event whose listener appended this one. It is part
@@ -31,6 +32,8 @@ type Carried struct {
 type Cause struct {
 	ID       string
 	Metadata string // as stored
+	// Tenant, if set, is that of the model that the listener is at, which a shared model's event may have changed.
+	Tenant string
 }
 
 // CarriedBy returns the metadata in ctx, which may be empty.
@@ -71,6 +74,9 @@ func (c *Cause) inheritance() (map[string]any, error) {
 		inherited[key] = value
 	}
 	inherited[CauseKey] = c.ID
+	if c.Tenant != "" && c.Tenant != tenant.OfMetadata(c.Metadata) {
+		inherited[tenant.MetadataKey] = c.Tenant
+	}
 	return inherited, nil
 }
 

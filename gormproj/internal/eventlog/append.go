@@ -17,6 +17,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/hook"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // Kind says how an event entered the log. The values are stored.
@@ -38,6 +39,9 @@ type Entry struct {
 	Trace    string
 	Metadata string
 }
+
+// Tenant returns the event's tenant, or "".
+func (e *Entry) Tenant() string { return tenant.OfMetadata(e.Metadata) }
 
 // Writer puts events into the outbox.
 type Writer struct {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/event"
@@ -16,6 +17,9 @@ type Cursor struct {
 	Names []string
 	// Candidates is nil for all events.
 	Candidates *event.Candidates
+	// Tenant, if set, is the only one whose events are wanted.
+	Tenant string
+	Syntax *dialect.Syntax
 
 	// positions are those of the candidates in the range (after, through].
 	positions      []int64
@@ -31,9 +35,9 @@ const (
 
 // Read returns the first page of the range (after, through], and the position through which it has searched.
 func (c *Cursor) Read(ctx context.Context, q dialect.Querier, after, through int64) ([]Event, int64, error) {
-	s := Selection{After: after, Through: through, Names: c.Names, Full: true}
-	if c.Candidates == nil || len(c.Candidates.Whole) > 0 {
-		s.Through, s.candidates = min(through, after+16*denseSpan), c.Candidates
+	s := Selection{After: after, Through: through, Names: c.Names, Full: true, candidates: c.Candidates}
+	if c.Tenant == "" && !c.findsByID() {
+		s.Through = min(through, after+16*denseSpan)
 		return Read(ctx, q, s)
 	}
 	if after < c.after || after >= c.through {
@@ -50,17 +54,39 @@ func (c *Cursor) Read(ctx context.Context, q dialect.Querier, after, through int
 		s.positions = s.positions[:positionsPerPage]
 		s.Through = min(s.Through, s.positions[positionsPerPage-1])
 	}
-	return Read(ctx, q, s)
+	events, through, err := Read(ctx, q, s)
+	if c.Tenant != "" {
+		events = slices.DeleteFunc(events, func(e Event) bool { return e.Tenant() != c.Tenant })
+	}
+	return events, through, err
 }
 
-// list finds the candidates' positions with the indexes on aggregate ids.
+func (c *Cursor) findsByID() bool { return c.Candidates != nil && len(c.Candidates.Whole) == 0 }
+
+// listing returns a query for the candidates' positions in the range ($1, $2], which the indexes can serve.
+func (c *Cursor) listing(args *arguments) string {
+	// Adding 0 keeps the planner from walking the whole log in the order of its primary key.
+	const inRange = "SELECT position FROM gormproj_events WHERE position + 0 > $1 AND position + 0 <= $2 AND "
+	var queries []string
+	if !c.findsByID() {
+		for _, bucket := range tenantBuckets(c.Tenant) {
+			ofBucket := inRange + in(args, tenantBucketSQL(c.Syntax), []string{bucket})
+			queries = append(queries, fmt.Sprintf("SELECT position FROM (%s ORDER BY position + 0 LIMIT %d) bucket", ofBucket, listedPositions))
+		}
+		return strings.Join(queries, " UNION ALL ")
+	}
+	ofTenant := amongTenants(args, c.Syntax, c.Tenant)
+	queries = append(queries, inRange+ofTenant+" AND "+in(args, "aggregate", c.Candidates.IDs))
+	if names := c.Candidates.WithoutID; len(names) > 0 {
+		queries = append(queries, inRange+ofTenant+" AND aggregate IS NULL AND "+in(args, "name", names))
+	}
+	return strings.Join(queries, " UNION ALL ")
+}
+
+// list finds the candidates' positions.
 func (c *Cursor) list(ctx context.Context, q dialect.Querier, after, through int64) error {
 	args := arguments{after, through}
-	// Adding 0 keeps the planner from walking the whole log in the order of its primary key.
-	query := "SELECT position FROM gormproj_events WHERE position + 0 > $1 AND position + 0 <= $2 AND " + in(&args, "aggregate", c.Candidates.IDs)
-	if names := c.Candidates.WithoutID; len(names) > 0 {
-		query += " UNION ALL SELECT position FROM gormproj_events WHERE position + 0 > $1 AND position + 0 <= $2 AND aggregate IS NULL AND " + in(&args, "name", names)
-	}
+	query := c.listing(&args)
 	var position int64
 	c.positions, c.after, c.through = nil, 0, 0
 	err := dialect.Each(ctx, q, fmt.Sprintf("SELECT position FROM (%s) found ORDER BY position + 0 LIMIT %d", query, listedPositions),

@@ -34,11 +34,11 @@ const (
 )
 
 // count adds rows to gormproj_counts until it covers the whole log.
-func (l *Log) count(ctx context.Context) error {
+func (l *Log) count(ctx context.Context, q dialect.Querier) error {
 	if l.db.Format < 2 {
 		return nil
 	}
-	return dialect.Exec(ctx, l.db,
+	return dialect.Exec(ctx, q,
 		// A process at format 1 prunes without counting, so the range that it pruned is assumed to be
 		// complete.
 		"INSERT INTO gormproj_counts SELECT "+counted+", passed, NULL FROM gormproj_head WHERE passed > "+counted+" ON CONFLICT DO NOTHING",

@@ -46,6 +46,8 @@ type Log struct {
 	checking      singleflight.Group
 	foundComplete atomic.Pointer[time.Time] // by the last check for gaps
 
+	erasures atomic.Int64 // as this process last heard
+
 	hinted atomic.Int64
 	hints  chan struct{}
 }

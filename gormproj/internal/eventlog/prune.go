@@ -24,7 +24,7 @@ func (l *Log) Prune(ctx context.Context, grace time.Duration) error {
 	if err != nil {
 		return err
 	}
-	if err := l.count(ctx); err != nil {
+	if err := l.count(ctx, l.db); err != nil {
 		return err
 	}
 	// These rows tell downstream projections where a retried event was applied. All of them are now past

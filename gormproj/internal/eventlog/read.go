@@ -59,7 +59,7 @@ type Selection struct {
 	// Full asks for the columns that projections seldom need: Aggregate and Trace.
 	Full bool
 
-	// A Cursor narrows it with one of these.
+	// A Cursor narrows it with these.
 	candidates *event.Candidates
 	positions  []int64
 }

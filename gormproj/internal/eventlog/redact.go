@@ -2,7 +2,6 @@ package eventlog
 
 import (
 	"context"
-	"slices"
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
@@ -10,13 +9,13 @@ import (
 
 // Redact calls edit for each event that has one of the aggregate ids or one of the names, all in one
 // transaction. If edit returns true, the event's name, aggregate id, payload and metadata are written back.
-// It returns the positions of those events.
-func (l *Log) Redact(ctx context.Context, aggregates, names []string, edit func(*Event) (accepted bool, err error)) (positions []int64, err error) {
+// It returns the positions of those events. tenantName, if set, is the only tenant whose events count.
+func (l *Log) Redact(ctx context.Context, tenantName string, aggregates, names []string, edit func(*Event) (accepted bool, err error)) (positions []int64, err error) {
 	if _, err := l.Drain(ctx); err != nil {
 		return nil, err
 	}
 	err = l.db.Atomically(ctx, func(tx *database.Tx) error {
-		candidates, err := l.lockCandidates(ctx, tx, aggregates, names)
+		candidates, err := l.lockCandidates(ctx, tx, tenantName, aggregates, names)
 		if err != nil {
 			return err
 		}
@@ -24,6 +23,9 @@ func (l *Log) Redact(ctx context.Context, aggregates, names []string, edit func(
 			e, err := At(ctx, tx, position)
 			if err != nil {
 				return err
+			}
+			if tenantName != "" && e.Tenant() != tenantName {
+				continue
 			}
 			accepted, err := edit(e)
 			if err != nil {
@@ -43,20 +45,18 @@ func (l *Log) Redact(ctx context.Context, aggregates, names []string, edit func(
 	return positions, err
 }
 
-func (l *Log) lockCandidates(ctx context.Context, tx *database.Tx, aggregates, names []string) (positions []int64, err error) {
+func (l *Log) lockCandidates(ctx context.Context, tx *database.Tx, tenantName string, aggregates, names []string) (positions []int64, err error) {
 	if err := tx.Open(); err != nil {
 		return nil, err
 	}
-	where := "aggregate IN (" + dialect.Params(1, len(aggregates)) + ")"
+	var args arguments
+	where := in(&args, "aggregate", aggregates)
 	if len(names) > 0 {
-		where += " OR name IN (" + dialect.Params(len(aggregates)+1, len(names)) + ")"
+		where += " OR " + in(&args, "name", names)
 	}
-	var args []any
-	for _, text := range slices.Concat(aggregates, names) {
-		args = append(args, text)
-	}
+	where = "(" + where + ") AND " + amongTenants(&args, l.db.Syntax, tenantName)
 	var position int64
-	err = dialect.Each(ctx, tx, "SELECT position FROM gormproj_events WHERE "+where+" ORDER BY position"+l.db.Syntax.Lock,
+	err = dialect.Each(ctx, tx, "SELECT position FROM gormproj_events WHERE "+where+" ORDER BY position + 0"+l.db.Syntax.Lock,
 		args, []any{&position}, func() error {
 			positions = append(positions, position)
 			return nil

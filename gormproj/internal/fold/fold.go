@@ -10,7 +10,6 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/projections/projections/gormproj/internal/deep"
-	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/shape"
@@ -20,9 +19,9 @@ import (
 // It is not called for a listener that takes only an event and a model.
 type Host interface {
 	// Enter sets call.Context, and call.Tx if the listener takes one. leave is called when the listener has returned.
-	Enter(step plan.Step, call *listener.Call) (leave func(), err error)
-	// Hook calls one of a model's GORM hooks, on behalf of the event.
-	Hook(e *eventlog.Event, hook func(*gorm.DB) error) error
+	Enter(m *Message, step plan.Step, call *listener.Call) (leave func(), err error)
+	// Hook calls one of a model's GORM hooks, on behalf of the message.
+	Hook(m *Message, hook func(*gorm.DB) error) error
 }
 
 // Folder folds messages into one projection's models. It is not safe for
@@ -209,7 +208,7 @@ func (f *Folder) invoke(step plan.Step) error {
 		f.running.Store(step.Listener)
 	}
 	if step.Context || step.Gorm || step.Model == nil {
-		leave, err := f.Host.Enter(step, &f.call)
+		leave, err := f.Host.Enter(f.message, step, &f.call)
 		if err != nil {
 			return err
 		}

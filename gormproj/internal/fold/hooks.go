@@ -10,7 +10,7 @@ const hookSite = "GORM hook"
 
 func (f *Folder) hook(call func(*gorm.DB) error) error {
 	f.site = hookSite
-	return f.Host.Hook(f.message.Event, call)
+	return f.Host.Hook(f.message, call)
 }
 
 func (f *Folder) beforeSave(model *Model) error {
@@ -35,7 +35,7 @@ func (f *Folder) AfterSave(model *Model) error {
 		value = model.final
 	}
 	err := Protect(func() error {
-		return f.Host.Hook(model.Cause.Message.Event, func(tx *gorm.DB) error { return hooks.After(tx, value, model.change()) })
+		return f.Host.Hook(&model.Cause.Message, func(tx *gorm.DB) error { return hooks.After(tx, value, model.change()) })
 	})
 	if err != nil {
 		return &Error{*model.Cause, fmt.Errorf("%s: %w", hookSite, err)}

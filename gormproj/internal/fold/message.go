@@ -44,6 +44,18 @@ type Found struct {
 // Path tells apart the messages that one log entry causes in a chain. It is empty for the entry itself.
 func (m *Message) Path() string { return m.Origin.path() }
 
+// Tenant returns whose work the message is in the projection, or "". That is the
+// tenant of the model that it reaches or comes from, if either has one, and otherwise the event's.
+func (m *Message) Tenant(in *plan.Plan) string {
+	switch {
+	case in.Tenanted() && len(m.Targets) > 0:
+		return in.TenantOfKey(m.Targets[0].Key)
+	case m.Origin != nil && m.Value != nil && m.Origin.Source.Tenanted():
+		return m.Origin.Source.Shape.TenantOf(m.Value)
+	}
+	return m.Event.Tenant()
+}
+
 // HasWork reports whether any listener could run for the message.
 func (m *Message) HasWork() bool { return m.Lead || len(m.Targets) > 0 }
 

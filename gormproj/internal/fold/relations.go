@@ -87,7 +87,7 @@ func (f *Folder) fill(model *Model) error {
 	}
 	for i, join := range f.Plan.Joins {
 		f.site = join.Label
-		key, refers, err := join.Key(model.Value, f.key[:])
+		key, refers, err := join.KeyIn(model.Value, f.key[:])
 		var upstream any
 		if refers {
 			upstream, err = f.Relations.Upstream(join.Source, key)
@@ -138,11 +138,11 @@ func (f *Folder) moveReferences(model *Model) error {
 		var was, is string
 		var referred, refers bool
 		if model.former != nil {
-			was, referred, _ = join.Key(model.former, f.key[:]) // one that gives no key was never indexed
+			was, referred, _ = join.KeyIn(model.former, f.key[:]) // one that gives no key was never indexed
 		}
 		if !model.deleting {
 			var err error
-			is, refers, err = join.Key(model.Value, f.key[:])
+			is, refers, err = join.KeyIn(model.Value, f.key[:])
 			if err != nil {
 				f.site = join.Label
 				return err

@@ -29,16 +29,16 @@ type Key struct {
 	ctx        context.Context
 	projection *projection.Projection
 	// q is where it reads: the pool, a snapshot, or the app's transaction.
-	q      dialect.Querier
-	key    string
-	folder fold.Folder
-	model  *fold.Model
+	q           dialect.Querier
+	key, tenant string
+	folder      fold.Folder
+	model       *fold.Model
 }
 
 // New returns the key without a model.
 func New(ctx context.Context, p *projection.Projection, q dialect.Querier, key string) (*Key, error) {
 	d := p.Env.DB.Dialect
-	k := &Key{ctx: ctx, projection: p, q: q, key: key}
+	k := &Key{ctx: ctx, projection: p, q: q, key: key, tenant: p.Plan.TenantOfKey(key)}
 	k.folder.Plan, k.folder.Host, k.folder.ModelsOnly = p.Plan, host{k}, true
 	k.folder.Evaluate = func(c dialect.Column, value any) (driver.Value, error) { return d.Evaluate(ctx, q, c, value) }
 	k.model = k.folder.Models.Add(key)
@@ -57,12 +57,12 @@ func (k *Key) Model() any { return k.model.Value }
 // host gives listeners the caller's context, and hooks a handle that sends nothing.
 type host struct{ key *Key }
 
-func (h host) Enter(_ plan.Step, call *listener.Call) (func(), error) {
+func (h host) Enter(_ *fold.Message, _ plan.Step, call *listener.Call) (func(), error) {
 	call.Context = context.WithValue(h.key.ctx, foldingKey{}, h.key)
 	return func() {}, nil
 }
 
-func (h host) Hook(_ *eventlog.Event, hook func(*gorm.DB) error) error {
+func (h host) Hook(_ *fold.Message, hook func(*gorm.DB) error) error {
 	return hook(h.key.projection.Env.DB.DryRun(h.key.ctx))
 }
 
@@ -84,6 +84,9 @@ func (k *Key) Querier(db *database.DB) dialect.Querier {
 
 // reaches decodes a candidate, and reports whether it has the key.
 func (k *Key) reaches(e *eventlog.Event) (bool, error) {
+	if k.tenant != "" && e.Tenant() != k.tenant { // first, as an error would tell of another tenant's event
+		return false, nil
+	}
 	e.Decode(k.projection.Env.Registry)
 	if err := e.Problem(); err != nil {
 		return false, eventError(e, err)

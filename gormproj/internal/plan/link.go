@@ -30,14 +30,17 @@ type Link struct {
 type viewField struct{ to, from []int }
 
 // Key returns the key that root, a pointer to a model or an event, refers to. ok is false if the reference is nil.
-// scratch may be nil, and otherwise spares an allocation.
-func (l *Link) Key(root any, scratch []string) (key string, ok bool, err error) {
+// tenant is root's. scratch may be nil, and otherwise spares an allocation.
+func (l *Link) Key(root any, tenant string, scratch []string) (key string, ok bool, err error) {
 	found, err := l.key(root, scratch[:0])
 	switch {
 	case err != nil || len(found) == 0:
 		return "", false, err
 	case len(found) > 1:
 		return "", false, fmt.Errorf("the reference gives %d keys, but must give one", len(found))
+	case l.Source.Tenanted():
+		key, err = l.Source.Shape.Key.JoinTenant(tenant, found[0])
+		return key, err == nil, err
 	}
 	return found[0], true, nil
 }
@@ -79,12 +82,16 @@ func (p *Plan) newLink(kind string, reference listener.Reference, root reflect.T
 	if l.Source == nil {
 		return nil
 	}
+	if l.Source.Tenanted() && !p.Tenanted() {
+		p.problem(`%s reads %s, which is kept per tenant, into a model that all tenants share: give that a field tagged proj:"tenant" too`, l.Label, l.Source.Model)
+		return nil
+	}
 	if l.view.Kind() == reflect.Pointer && l.view.Name() == "" {
 		l.Optional, l.view = true, l.view.Elem()
 	}
 	l.flatView = deep.Flat(l.view)
 	var keyProblem error
-	l.key, keyProblem = keys.Reference(root, reference.Expression, l.Source.Shape.Key)
+	l.key, keyProblem = keys.Reference(root, reference.Expression, l.Source.Shape.OwnKey)
 	if err := errors.Join(keyProblem, l.matchView()); err != nil {
 		p.report(l.Label+": ", err)
 		return nil

@@ -16,7 +16,7 @@ import (
 
 // Candidates returns the events that may reach the key, in a chain that does not rekey.
 func (p *Plan) Candidates(key string) event.Candidates {
-	c := event.CandidatesOf(key)
+	c := event.CandidatesOf(p.WithoutTenant(key))
 	for _, stage := range p.Chain {
 		for t, route := range stage.Events {
 			switch {
@@ -59,6 +59,9 @@ func (p *Plan) LockRules() map[string]string {
 	var model []string
 	for _, f := range p.Shape.KeyFields {
 		model = append(model, f.Name)
+	}
+	if p.Tenanted() {
+		model[0] = "the tenant"
 	}
 	rules := map[string]string{}
 	for t, route := range p.Events {

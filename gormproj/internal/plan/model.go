@@ -1,10 +1,12 @@
 package plan
 
 import (
+	"context"
 	"fmt"
 	"reflect"
 
 	"github.com/projections/projections/gormproj/internal/deep"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // NewModel returns the model that a key starts with.
@@ -49,19 +51,38 @@ func (p *Plan) KeyValue(key string) any {
 }
 
 func (p *Plan) decodeKey(key string, t reflect.Type) (reflect.Value, error) {
+	key = p.WithoutTenant(key)
 	switch {
-	case p.Shape != nil && p.Shape.Key != nil:
-		return p.Shape.Key.Decode(key, t)
+	case p.Shape != nil && p.Shape.OwnKey != nil:
+		return p.Shape.OwnKey.Decode(key, t)
 	case t != nil:
 		return reflect.ValueOf(key).Convert(t), nil
 	}
 	return reflect.ValueOf(key), nil
 }
 
-// EncodeKey encodes a key that the app gives for one of the models.
-func (p *Plan) EncodeKey(key any) (string, error) {
-	if p.Shape.Key != nil {
-		return p.Shape.Key.Encode(key)
+// EncodeKey encodes a key that the app gives for one of the models. It adds the context's tenant if they have one.
+func (p *Plan) EncodeKey(ctx context.Context, key any) (string, error) {
+	if !p.Tenanted() {
+		return p.encodeOwnKey(key)
+	}
+	name, err := tenant.ScopeOf(ctx).One()
+	if err != nil {
+		return "", err
+	}
+	own, err := p.encodeOwnKey(key)
+	if err != nil {
+		return "", err
+	}
+	if p.Shape.OwnKey == nil && own != p.Name {
+		return "", fmt.Errorf("the key of a Global model is the projection's name, not %q", own)
+	}
+	return p.Shape.Key.JoinTenant(name, own)
+}
+
+func (p *Plan) encodeOwnKey(key any) (string, error) {
+	if p.Shape.OwnKey != nil {
+		return p.Shape.OwnKey.Encode(key)
 	}
 	if name := reflect.ValueOf(key); name.Kind() == reflect.String {
 		return name.String(), nil

@@ -117,8 +117,11 @@ func (p *Plan) describeModel(db *gorm.DB) {
 		p.Shape, problems = shape.OfDocument(db.NamingStrategy, p.Model, p.Kind == Memory, p.Global)
 	}
 	p.report("model at "+p.Site+": ", errors.Join(problems...))
-	if p.Global && p.Shape != nil && p.Shape.Key != nil {
-		if key, err := p.Shape.Key.Encode(p.Name); err != nil || key != p.Name {
+	if p.Tenanted() && p.Shape.OwnKey == nil && !p.Global {
+		p.problem("at %s the tenant is the whole key of %s: add a key field, or Global for one model a tenant", p.Site, p.Model)
+	}
+	if p.Global && p.Shape != nil && p.Shape.OwnKey != nil {
+		if key, err := p.Shape.OwnKey.Encode(p.Name); err != nil || key != p.Name {
 			p.problem("at %s it is Global, so its model is keyed by its name: give %s a string key", p.Site, p.Model)
 		}
 	}
@@ -155,8 +158,8 @@ func (p *Plan) checkInit() {
 		return
 	}
 	p.initKey = fn.Type().In(0)
-	if p.Shape.Key != nil {
-		p.report(p.InitLabel+": ", p.Shape.Key.Accepts(p.initKey))
+	if p.Shape.OwnKey != nil {
+		p.report(p.InitLabel+": ", p.Shape.OwnKey.Accepts(p.initKey))
 	} else if p.initKey.Kind() != reflect.String {
 		p.problem("Init at %s takes %s, but a Global model's key is a string", p.InitSite, p.initKey)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/projections/projections/gormproj/internal/listener"
+	"github.com/projections/projections/gormproj/internal/shape"
 	"github.com/projections/projections/keys"
 )
 
@@ -33,6 +34,13 @@ type Condition struct {
 type Join struct {
 	*Link
 	Fill func(view, model any)
+
+	shape *shape.Shape // of the model that is filled
+}
+
+// KeyIn is Key for a model of the join's projection.
+func (j *Join) KeyIn(model any, scratch []string) (key string, ok bool, err error) {
+	return j.Key(model, j.shape.TenantOf(model), scratch)
 }
 
 // Tally is how an upstream's states reach the groups that they leave, and those that they enter.
@@ -145,7 +153,7 @@ func (p *Plan) addJoin(declared JoinDeclaration, plans []*Plan) {
 		return
 	}
 	if link := p.newLink("Join", declared.Reference, p.Model, plans); link != nil {
-		p.Joins = append(p.Joins, &Join{link, declared.Fill})
+		p.Joins = append(p.Joins, &Join{link, declared.Fill, p.Shape})
 	}
 }
 
@@ -158,10 +166,16 @@ func (p *Plan) addGroup(declared GroupDeclaration, plans []*Plan) {
 	if upstream == nil {
 		return
 	}
+	if p.Tenanted() && !upstream.Tenanted() {
+		p.problem(`%s totals %s, which all tenants share, into a model that is kept per tenant: give both a field tagged proj:"tenant", or the total none`, label, upstream.Model)
+		return
+	}
 	tally, known := p.Tallies[upstream]
 	if !known {
 		groups := p.groupKeys(label, upstream)
 		tally = Tally{&Route{Role: Retract, Folds: true, keys: groups}, &Route{Role: Add, Folds: true, keys: groups}}
+		p.addTenancy(tally.Retract, upstream)
+		p.addTenancy(tally.Add, upstream)
 		p.Tallies[upstream], p.related = tally, append(p.related, upstream)
 	}
 	for route, l := range map[*Route]*listener.Listener{tally.Retract: declared.Retract, tally.Add: declared.Add} {
@@ -182,11 +196,11 @@ func (p *Plan) groupKeys(label string, upstream *Plan) keys.Extractor {
 	if keys.Check(covering) != nil {
 		return nil // reported already
 	}
-	if withRecord, _ := keys.ResolveWith(upstream.Model, covering, p.Shape.Key); withRecord != nil {
+	if withRecord, _ := keys.ResolveWith(upstream.Model, covering, p.Shape.OwnKey); withRecord != nil {
 		p.problem("%s has its key from KeyWith, so a state could not be found in its former group: keep the value in %s, and use Key", label, upstream.Model)
 		return nil
 	}
-	groups, _, err := keys.Resolve(upstream.Model, covering, p.Shape.Key, nil)
+	groups, _, err := keys.Resolve(upstream.Model, covering, p.Shape.OwnKey, nil)
 	p.report(label+": ", err)
 	return groups
 }

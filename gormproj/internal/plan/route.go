@@ -8,6 +8,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/listener"
+	"github.com/projections/projections/gormproj/internal/shape"
 	"github.com/projections/projections/keys"
 )
 
@@ -22,10 +23,24 @@ type Route struct {
 	keys      keys.Extractor
 	keysWith  func(value, entry any, into []string) ([]string, error)
 	inherited bool // the key is the upstream's
+
+	// target is set if the keys need a tenant, and source if that comes from an upstream's model rather than the event.
+	target, source *shape.Shape
 }
 
 // Keys appends the keys of value, which points to the entry's event or to a state that it has caused.
 func (r *Route) Keys(value any, entry *eventlog.Event, into []string) ([]string, error) {
+	found, err := r.ownKeys(value, entry, into)
+	if err != nil || r.target == nil || len(found) == len(into) {
+		return found, err
+	}
+	if err := r.addTenant(found[len(into):], r.Tenant(value, entry)); err != nil {
+		return into, err
+	}
+	return found, nil
+}
+
+func (r *Route) ownKeys(value any, entry *eventlog.Event, into []string) ([]string, error) {
 	switch {
 	case r.keys != nil:
 		return r.keys(value, into)
@@ -105,6 +120,7 @@ func (p *Plan) routeFor(t reflect.Type, upstream *Plan, plans []*Plan, matched m
 	case p.Model == nil || p.Shape != nil:
 		p.resolveKeys(r, t, upstream, errorSource)
 	}
+	p.addTenancy(r, upstream)
 	return r
 }
 
@@ -137,10 +153,13 @@ func (p *Plan) resolveKeys(r *Route, t reflect.Type, upstream *Plan, errorSource
 	}
 	var target, inherited *keys.Space
 	if r.Folds {
-		target = p.Shape.Key
+		target = p.Shape.OwnKey
 	}
 	if upstream != nil {
 		inherited = upstream.Shape.Key
+		if p.Tenanted() {
+			inherited = upstream.Shape.OwnKey
+		}
 		if inherited == nil && len(applicable) == 0 {
 			p.inheritName(r, upstream, target, errorSource)
 			return

@@ -137,23 +137,33 @@ func (c *Control) Amend(ctx context.Context, fn func(*Change) error) error {
 
 // commit runs fn on the locked records, stores them under a new revision, and tells every process.
 func (c *Control) commit(ctx context.Context, fn func(*Change) error) error {
-	p := c.projection
-	epoch := p.Env.Log.Tip().Epoch
-	change := &Change{Ctx: ctx, Projection: p}
-	err := p.Env.DB.Atomically(ctx, func(tx *database.Tx) error {
-		snapshot, err := p.Records.Lock(ctx, tx)
-		if err != nil {
+	return commitAll(ctx, c.projection.Env, []*Projection{c.projection}, func(_ *database.Tx, changes []*Change) error { return fn(changes[0]) })
+}
+
+func commitAll(ctx context.Context, env *Env, projections []*Projection, fn func(*database.Tx, []*Change) error) error {
+	epoch := env.Log.Tip().Epoch
+	var changes []*Change
+	err := env.DB.Atomically(ctx, func(tx *database.Tx) error {
+		for _, p := range projections {
+			snapshot, err := p.Records.Lock(ctx, tx)
+			if err != nil {
+				return err
+			}
+			snapshot.Epoch = epoch
+			changes = append(changes, &Change{Snapshot: snapshot, Ctx: ctx, Tx: tx, Projection: p})
+		}
+		if err := fn(tx, changes); err != nil {
 			return err
 		}
-		snapshot.Epoch = epoch
-		change.Tx, change.Snapshot = tx, snapshot
-		if err := fn(change); err != nil {
-			return err
+		for _, change := range changes {
+			if err := change.Projection.Records.Write(ctx, tx, change.Snapshot); err != nil {
+				return err
+			}
 		}
-		if err := p.Records.Write(ctx, tx, snapshot); err != nil || p.InMemory() {
-			return err
+		if !tx.Opened() { // the records are in memory
+			return nil
 		}
-		return p.Env.DB.Dialect.Notify(ctx, tx)
+		return env.DB.Dialect.Notify(ctx, tx)
 	})
 	if errors.Is(err, ErrUnchanged) {
 		return nil
@@ -161,11 +171,34 @@ func (c *Control) commit(ctx context.Context, fn func(*Change) error) error {
 	if err != nil {
 		return err
 	}
-	p.View.Revise(epoch, change.Revision)
-	for _, then := range change.afterCommit {
-		then()
+	for _, change := range changes {
+		change.Projection.View.Revise(epoch, change.Revision)
+		for _, then := range change.afterCommit {
+			then()
+		}
 	}
 	return nil
+}
+
+// ExclusiveAll is ExclusiveOnce for several stored projections, in one transaction. They must be sorted by name.
+func ExclusiveAll(ctx context.Context, env *Env, projections []*Projection, fn func(*database.Tx, []*Change) error) error {
+	for _, p := range projections {
+		if err := p.Control.controlLock.Acquire(ctx, exclusively); err != nil {
+			return err
+		}
+		defer p.Control.controlLock.Release(exclusively)
+	}
+	return commitAll(ctx, env, projections, func(tx *database.Tx, changes []*Change) error {
+		for _, change := range changes {
+			if change.Revision == 0 {
+				return change.Projection.NeverStarted()
+			}
+			if err := change.LockCheckpoints(); err != nil {
+				return err
+			}
+		}
+		return fn(tx, changes)
+	})
 }
 
 // Retry runs fn until it ends in something other than transient trouble, or a database that has gone back.

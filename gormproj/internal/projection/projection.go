@@ -153,7 +153,7 @@ func (p *Projection) PrepareTable(ctx context.Context) error {
 
 // Version identifies this process's code for the projection.
 func (p *Projection) Version() state.Version {
-	v := state.Version{Own: p.Plan.Version, Store: string(p.Plan.Kind), Upstreams: map[string]int{}, Relations: p.relationsDigest}
+	v := state.Version{Own: p.Plan.Version, Store: string(p.Plan.Kind), Upstreams: map[string]int{}, Relations: p.relationsDigest, Tenanted: p.Plan.TenantedStages()}
 	if p.Table() != nil {
 		v.Table = p.Table().Name()
 	}

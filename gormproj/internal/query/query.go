@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/projections/projections/gormproj/internal/shape"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // Op is an operator. The comparisons are spelled as in SQL.
@@ -102,6 +103,23 @@ func Bind(s *shape.Shape, where Predicate, sorts []Sort, limit int) (q Query, er
 	}
 	q.Limit = limit
 	return q, nil
+}
+
+// Within narrows a query on tenanted models to the scope.
+func (q Query) Within(s *shape.Shape, scope tenant.Scope) (Query, error) {
+	name, err := scope.OneUnlessAll()
+	if name == "" {
+		return q, err
+	}
+	ofTenant, err := OfTenant(s, name)
+	q.Where = Condition{Terms: []Condition{ofTenant, q.Where}}
+	return q, err
+}
+
+// OfTenant returns the condition that a model is the tenant's.
+func OfTenant(s *shape.Shape, name string) (Condition, error) {
+	value, err := s.TenantValue(name)
+	return Condition{Op: In, Field: s.Tenant, Values: []any{value}}, err
 }
 
 func field(s *shape.Shape, name string, ordered bool) (*shape.Field, error) {

@@ -140,12 +140,17 @@ type update struct {
 	digit  int
 }
 
-// Save merges the changes, and the journal, into the trees.
+// Save is Merge, unless the index knows of no changes.
 func (x *Index) Save(ctx context.Context, tx *database.Tx) error {
-	const rootsAtOnce = 2048
 	if len(x.unsaved)+x.segments == 0 {
 		return nil
 	}
+	return x.Merge(ctx, tx)
+}
+
+// Merge merges the changes, and the journal, into the trees.
+func (x *Index) Merge(ctx context.Context, tx *database.Tx) error {
+	const rootsAtOnce = 2048
 	if err := x.readJournal(ctx, tx); err != nil {
 		return err
 	}

@@ -25,6 +25,11 @@ func format2(dialect.Dialect) []string {
   turn bigint NOT NULL DEFAULT 0,
   PRIMARY KEY (projection, key)
 ){clustered}`,
+		`CREATE TABLE gormproj_erasures (
+  tenant_hash {text} PRIMARY KEY,
+  names text NOT NULL,
+  finished bigint NOT NULL
+)`,
 		// Format 1 did not record what it pruned, so the existing log is assumed to be complete.
 		`INSERT INTO gormproj_counts SELECT 0, position, NULL FROM gormproj_head WHERE passed_us > 0 AND position > 0`,
 	}

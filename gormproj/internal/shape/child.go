@@ -59,6 +59,9 @@ func (s *Shape) childOf(db *gorm.DB, relation *schema.Relationship, ancestors []
 			problems = append(problems, fmt.Errorf(`the database generates the key %s.%s, which a replay could not repeat: set it in the listener, and tag it gorm:"primaryKey;autoIncrement:false" without a default`, shape.Type.Name(), key.Name))
 		}
 	}
+	if s.Tenant != nil && !c.Link[0].Key {
+		problems = append(problems, fmt.Errorf(`two tenants' children could have the same key: tag %s.%s gorm:"primaryKey"`, shape.Type.Name(), c.Link[0].Name))
+	}
 	if shape.Hooks != nil {
 		problems = append(problems, errors.New("a child's GORM hooks would not be called: move them to the parent"))
 	}

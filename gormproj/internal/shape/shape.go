@@ -25,6 +25,10 @@ type Shape struct {
 	Table string
 	// Key is nil only for a global model without a key field.
 	Key *keys.Space
+	// OwnKey is the part of Key that the app deals in: all but the tenant. It is nil if there is no other.
+	OwnKey *keys.Space
+	// Tenant is the first of KeyFields, or nil if the models are shared.
+	Tenant *Field
 	// Fields starts with KeyFields.
 	Fields, KeyFields []*Field
 	Children          []*Child
@@ -82,6 +86,11 @@ func (s *Shape) findKey() (err error) {
 		}
 		s.Fields[i].Key = true
 		s.KeyFields = append(s.KeyFields, s.Fields[i])
+	}
+	s.OwnKey = s.Key.Remainder()
+	if s.OwnKey != s.Key {
+		s.Tenant = s.KeyFields[0]
+		s.Tenant.Indexed = true
 	}
 	s.Fields = append(slices.Clone(s.KeyFields), slices.DeleteFunc(s.Fields, func(f *Field) bool { return f.Key })...)
 	return nil

@@ -72,6 +72,8 @@ type Version struct {
 	Route string `json:"route,omitempty"`
 	// Relations is a digest of the chain's joins and groups, if it has any.
 	Relations string `json:"relations,omitempty"`
+	// Tenanted names the projections of the chain whose models are kept per tenant.
+	Tenanted []string `json:"tenanted,omitempty"`
 }
 
 func (v Version) String() string { return strings.TrimSpace(v.Store + " " + v.Route) }
@@ -79,7 +81,7 @@ func (v Version) String() string { return strings.TrimSpace(v.Store + " " + v.Ro
 // Equal reports whether code at either version can continue the other's work.
 func (v Version) Equal(o Version) bool {
 	return v.Own == o.Own && v.Store == o.Store && v.Table == o.Table && v.Route == o.Route &&
-		v.Relations == o.Relations && maps.Equal(v.Upstreams, o.Upstreams)
+		v.Relations == o.Relations && slices.Equal(v.Tenanted, o.Tenanted) && maps.Equal(v.Upstreams, o.Upstreams)
 }
 
 // Older reports whether v must give way to o.

@@ -23,6 +23,16 @@ func (r inDatabase) where(lane Lane, f Filter) (where string, args []any) {
 		and("stage =", f.Key.Stage)
 		and("key =", f.Key.Key)
 	}
+	if f.Tenant != "" {
+		const field = `"tenant":`         // which no string in the JSON can contain, as its quotes would be escaped
+		name, _ := json.Marshal(f.Tenant) //nolint:errchkjson // a string always encodes
+		args = append(args, field+string(name))
+		test := r.db.Syntax.Find("work", dialect.Params(len(args), 1)) + " > 0"
+		if f.OrNoTenant {
+			test += " OR " + r.db.Syntax.Find("work", "'"+field+"'") + " = 0"
+		}
+		where += " AND (" + test + ")"
+	}
 	if f.Pending {
 		where += " AND verdict IN ('parked', 'skipped')"
 	}

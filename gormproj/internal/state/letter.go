@@ -51,6 +51,8 @@ type Work struct {
 	Deleted bool          `json:"deleted,omitempty"`
 	// Role is set if the work is a group's or a join's.
 	Role string `json:"role,omitempty"`
+	// Tenant is whose work it is. It is empty if it is nobody's, and in a letter of format 1.
+	Tenant string `json:"tenant,omitempty"`
 	// Skipped is set in the lane Retried. It is the position of the event, while
 	// the letter's own is where the projection stood when it applied the work.
 	Skipped int64 `json:"skipped,omitempty"`
@@ -72,6 +74,9 @@ func (l Letter) AsSkipped() Letter {
 type Filter struct {
 	ID  string
 	Key *StageKey
+	// Tenant, if set, selects that tenant's letters, and with OrNoTenant also those that name none.
+	Tenant     string
+	OrNoTenant bool
 	// Pending leaves out the discarded ones.
 	Pending bool
 	Verdict Verdict

@@ -102,3 +102,8 @@ func Leave(ctx context.Context, db *database.DB, process string, head int64) err
 	_, err := db.ExecContext(ctx, "UPDATE gormproj_processes SET position = $1, expires_us = 0 WHERE process = $2", head, process)
 	return err
 }
+
+// ForgetStalls wipes the causes that processes which have ended left behind.
+func ForgetStalls(ctx context.Context, tx *database.Tx) error {
+	return dialect.Exec(ctx, tx, "UPDATE gormproj_processes SET stall = '' WHERE stall <> '' AND expires_us < "+tx.DB.Syntax.Now)
+}

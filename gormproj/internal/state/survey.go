@@ -5,6 +5,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/eventlog"
 )
 
 // Survey is what one query tells of everything that could need a process's attention.
@@ -13,7 +14,9 @@ type Survey struct {
 	// Waiting is set if the outbox holds events.
 	Waiting bool
 	// KeepsTip is set if the log still leads to the known tip, on the same server.
-	KeepsTip    bool
+	KeepsTip bool
+	// Erasures counts the times that a tenant has been erased.
+	Erasures    int64
 	Projections map[string]Summary
 }
 
@@ -29,12 +32,12 @@ func TakeSurvey(ctx context.Context, db *database.DB, known dialect.Tip) (Survey
 	s := Survey{Projections: map[string]Summary{}}
 	var name string
 	var summary Summary
-	err := dialect.Each(ctx, db, `SELECT `+db.Syntax.KeepsTip(1)+`, h.position, EXISTS (SELECT 1 FROM gormproj_outbox),
+	err := dialect.Each(ctx, db, `SELECT `+db.Syntax.KeepsTip(1)+`, h.position, EXISTS (SELECT 1 FROM gormproj_outbox), `+eventlog.ErasuresSQL(db)+`,
 			coalesce(p.name, ''), coalesce(p.revision, 0), coalesce(c.lowest, 0), coalesce(c.highest, 0)
 		FROM gormproj_head h LEFT JOIN gormproj_projections p ON true LEFT JOIN (
 			SELECT projection, min(position) AS lowest, max(position) AS highest FROM gormproj_checkpoints
 			WHERE lane = 'live' AND stream_end IS NULL GROUP BY projection) c ON c.projection = p.name`,
-		known.Args(), []any{&s.KeepsTip, &s.Head, &s.Waiting, &name, &summary.Revision, &summary.Lowest, &summary.Highest}, func() error {
+		known.Args(), []any{&s.KeepsTip, &s.Head, &s.Waiting, &s.Erasures, &name, &summary.Revision, &summary.Lowest, &summary.Highest}, func() error {
 			if summary.Revision > 0 {
 				s.Projections[name] = summary
 			}

@@ -192,7 +192,7 @@ func (t *Table) deleteUnreferenced(ctx context.Context, tx *database.Tx, b *bind
 			return err
 		}
 		if referenced {
-			return fmt.Errorf("the rebuild %w: it would delete rows of %s that %s refers to; remove those references first", dialect.ErrRefused, b.Name, r.Table)
+			return fmt.Errorf("the change %w: it would delete rows of %s that %s refers to; remove those references first", dialect.ErrRefused, b.Name, r.Table)
 		}
 	}
 	_, err = tx.ExecContext(ctx, "DELETE FROM "+table+" WHERE "+condition, args...)

@@ -87,7 +87,11 @@ func (t *Table) Prepare(ctx context.Context, migrate bool) error {
 		return err
 	}
 	if err := t.db.Dialect.CheckUpsert(ctx, t.db, b.Table); err != nil {
-		return fmt.Errorf("table %s needs a primary key or unique index on (%s), and the right to write: %w", b.Name, dialect.Names(b.Key), err)
+		return fmt.Errorf("table %s needs a primary key or unique index on (%s), and the right to write; if the model's key has changed, give it another TableName: %w",
+			b.Name, dialect.Names(b.Key), err)
+	}
+	if column := b.columns[t.shape.Tenant]; column.LooseEquality {
+		return fmt.Errorf("column %s of table %s takes different names for equal, so it would mix tenants: give it a plain text type and collation", column.Name, b.Name)
 	}
 	return t.format.prepare(ctx, b)
 }

@@ -76,6 +76,8 @@ func (h *Hub) Join() (leave func()) {
 type State struct {
 	Value any
 	Err   error
+	// Shared is set if Err is that of a load of many keys.
+	Shared bool
 }
 
 // Equal reports whether a watcher would see no difference. other may be nil.

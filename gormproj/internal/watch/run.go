@@ -131,7 +131,7 @@ func (h *Hub) loadStale(ctx context.Context, p *projection.Projection) error {
 		return err
 	}
 	for key, ofKey := range watchers {
-		newest := cmp.Or(states[key], &State{Err: err})
+		newest := cmp.Or(states[key], &State{Err: err, Shared: true})
 		for _, w := range ofKey {
 			if !newest.Equal(w.Newest.Load()) {
 				w.Newest.Store(newest)

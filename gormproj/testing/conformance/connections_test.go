@@ -34,6 +34,13 @@ func tellsTheTimeAndTheServer(s *subject) {
 	testapp.Equal(s, selectAll[string](s, s.conn(), "SELECT "+syntax.Server), server)
 }
 
+func findsText(s *subject) {
+	syntax := s.dialect.Syntax()
+	for needle, want := range map[string]int64{"'A'": 4, "'%'": 0, syntax.Backslash: 3} {
+		testapp.Equal(s, selectAll[int64](s, s.db, "SELECT "+syntax.Find("'éa' || "+syntax.Backslash+" || 'A'", needle)), []int64{want})
+	}
+}
+
 func ordersAsGoDoes(s *subject) {
 	s.exec(s.db, "CREATE TABLE samples (n bigint, word varchar(9), moment {time})")
 	words := []string{"B", "Z", "a", "a b", "ab", "é"}

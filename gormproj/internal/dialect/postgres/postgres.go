@@ -45,6 +45,8 @@ var syntax = dialect.Syntax{
 	KeepKey:     " FOR KEY SHARE",
 	TryLock:     " FOR UPDATE SKIP LOCKED",
 	Param:       func(n int) string { return "$" + strconv.Itoa(n) },
+	Backslash:   "chr(92)",
+	Find:        func(text, part string) string { return "strpos(" + text + ", " + part + ")" },
 	OrderedText: orderedText,
 	OrderedTime: func(expression string) string { return expression },
 }

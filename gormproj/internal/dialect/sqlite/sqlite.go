@@ -83,6 +83,8 @@ var syntax = dialect.Syntax{
 	Sees:        now, // no other transaction commits beside one that has written
 	Server:      "'sqlite'",
 	Param:       func(int) string { return "?" }, // SQLite finds numbered parameters by a linear search
+	Backslash:   "char(92)",
+	Find:        func(text, part string) string { return "instr(" + text + ", " + part + ")" },
 	OrderedText: orderedText,
 	OrderedTime: func(expression string) string { return expression },
 }

@@ -17,9 +17,9 @@ CREATE TABLE gormproj_outbox (
   metadata text NOT NULL,
   payload text NOT NULL
 );
-INSERT INTO gormproj_outbox VALUES(1,'01a2b76a-dfb4-7252-a0cd-6225ef0396ec','bank.Deposited','a-1',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":13}');
-INSERT INTO gormproj_outbox VALUES(2,'01a2b76a-dfb4-7794-8e6a-2870567182c6','bank.Deposited','žluť',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":14}');
-INSERT INTO gormproj_outbox VALUES(3,'01a2b76a-dfc4-7962-a5c9-3522545cd6cd','bank.Deposited','o''b"%',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":15}');
+INSERT INTO gormproj_outbox VALUES(1,'01a2c034-37d3-7279-a670-c41eecd8dc6d','bank.Deposited','a-1',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":13}');
+INSERT INTO gormproj_outbox VALUES(2,'01a2c034-37d3-73b1-899b-2a89fc98b0eb','bank.Deposited','žluť',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":14}');
+INSERT INTO gormproj_outbox VALUES(3,'01a2c034-37d3-7498-b217-d42aa39a7426','bank.Deposited','o''b"%',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":15}');
 CREATE TABLE gormproj_events (
   position integer PRIMARY KEY,
   id text NOT NULL,
@@ -32,17 +32,17 @@ CREATE TABLE gormproj_events (
   payload text NOT NULL
 );
 INSERT INTO gormproj_events VALUES(1,'imported-1','bank.Deposited','a-1',2,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":1}');
-INSERT INTO gormproj_events VALUES(2,'01a2b76a-ddd5-7c77-9f40-560ee63c1ab8','bank.Deposited','žluť',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":2}');
-INSERT INTO gormproj_events VALUES(3,'01a2b76a-ddd6-70af-a8ca-591233e2ce30','bank.Deposited','o''b"%',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":3}');
-INSERT INTO gormproj_events VALUES(4,'01a2b76a-ddd6-7439-bb53-5c8609c38ee7','bank.Deposited','a-1',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":4}');
-INSERT INTO gormproj_events VALUES(5,'01a2b76a-ddfa-74d1-b202-7ca0a4afe8fc','bank.Deposited','žluť',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":5}');
-INSERT INTO gormproj_events VALUES(6,'01a2b76a-ddfa-7bf6-8ec9-1ee3cc6e1003','bank.Deposited','o''b"%',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":6}');
-INSERT INTO gormproj_events VALUES(7,'01a2b76a-ddfb-7088-a214-f0afb6ece9fa','bank.Deposited','a-1',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":7}');
-INSERT INTO gormproj_events VALUES(8,'01a2b76a-ddfb-73c6-863c-f0a365e65596','bank.Deposited','žluť',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":8}');
-INSERT INTO gormproj_events VALUES(9,'01a2b76a-ddfb-76f4-83cf-d4e0bcb93417','bank.Deposited','o''b"%',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":9}');
-INSERT INTO gormproj_events VALUES(10,'01a2b76a-df8f-7048-a26a-f79f8414a528','bank.Deposited','a-1',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":10}');
-INSERT INTO gormproj_events VALUES(11,'01a2b76a-df8f-757b-b812-16cbb2acac93','bank.Deposited','žluť',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":11}');
-INSERT INTO gormproj_events VALUES(12,'01a2b76a-df8f-7935-ba47-aff56f7ac7be','bank.Deposited','o''b"%',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":12}');
+INSERT INTO gormproj_events VALUES(2,'01a2c034-37af-7ba4-8f54-8efe4a7bcdc7','bank.Deposited','žluť',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":2}');
+INSERT INTO gormproj_events VALUES(3,'01a2c034-37af-7cbf-8ae2-ae24e147bb62','bank.Deposited','o''b"%',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":3}');
+INSERT INTO gormproj_events VALUES(4,'01a2c034-37af-7db3-a771-0fb083f8c32c','bank.Deposited','a-1',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":4}');
+INSERT INTO gormproj_events VALUES(5,'01a2c034-37af-7eae-aa1a-7fb6baaf6438','bank.Deposited','žluť',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":5}');
+INSERT INTO gormproj_events VALUES(6,'01a2c034-37b0-7157-af1a-8798efa1ff4c','bank.Deposited','o''b"%',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":6}');
+INSERT INTO gormproj_events VALUES(7,'01a2c034-37b0-7286-a3b8-54f0380d1e79','bank.Deposited','a-1',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":7}');
+INSERT INTO gormproj_events VALUES(8,'01a2c034-37b0-7397-9689-ebbf00989c22','bank.Deposited','žluť',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":8}');
+INSERT INTO gormproj_events VALUES(9,'01a2c034-37b0-7500-bcf8-ac31fab4f977','bank.Deposited','o''b"%',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":9}');
+INSERT INTO gormproj_events VALUES(10,'01a2c034-37d1-7af6-ac15-fd15f72de276','bank.Deposited','a-1',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":10}');
+INSERT INTO gormproj_events VALUES(11,'01a2c034-37d1-7d52-aee3-c18cfd29cbcd','bank.Deposited','žluť',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":11}');
+INSERT INTO gormproj_events VALUES(12,'01a2c034-37d1-7de3-8967-c25a9360f2c3','bank.Deposited','o''b"%',0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":12}');
 CREATE TABLE gormproj_head (
   id integer PRIMARY KEY CHECK (id = 1),
   position bigint NOT NULL,
@@ -55,9 +55,9 @@ CREATE TABLE gormproj_projections (
   revision bigint NOT NULL,
   state text NOT NULL
 );
-INSERT INTO gormproj_projections VALUES('accounts',1798373564187564,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"accounts"},"names":["bank.Deposited"]},"rebuild":{"id":1798373563856803,"version":{"own":2,"store":"entity","table":"accounts"},"names":["bank.Deposited"],"began":1798373564181086}}}');
-INSERT INTO gormproj_projections VALUES('trails',1798373564188891,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"json","table":"trails_json"},"names":["bank.Deposited"]}}}');
-INSERT INTO gormproj_projections VALUES('totals',1798373564189704,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}},"names":["bank.Deposited"]}}}');
+INSERT INTO gormproj_projections VALUES('accounts',1798520977348498,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"accounts"},"names":["bank.Deposited"]},"rebuild":{"id":1798520977326059,"version":{"own":2,"store":"entity","table":"accounts"},"names":["bank.Deposited"],"began":1798520977348453}}}');
+INSERT INTO gormproj_projections VALUES('trails',1798520977349200,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"json","table":"trails_json"},"names":["bank.Deposited"]}}}');
+INSERT INTO gormproj_projections VALUES('totals',1798520977349505,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}},"names":["bank.Deposited"]}}}');
 CREATE TABLE gormproj_checkpoints (
   projection text NOT NULL,
   lane text NOT NULL,
@@ -71,11 +71,11 @@ CREATE TABLE gormproj_checkpoints (
   stream_end bigint,
   PRIMARY KEY (projection, lane, part)
 ) WITHOUT ROWID;
-INSERT INTO gormproj_checkpoints VALUES('accounts','live',0,9,2631006829709626182,1798373564187564,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('accounts','rebuild',0,4,3913608858202926197,1798373564187564,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('totals','live',0,9,2831188824868508182,1798373563861032,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('trails','live',0,9,2961380879509451876,1798373563860004,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('trails','live',1,9,4633840663809679581,1798373563860004,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('accounts','live',0,9,2364298067762068036,1798520977348498,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('accounts','rebuild',0,4,3513192733427883341,1798520977348498,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('totals','live',0,9,3397517741132826920,1798520977327301,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('trails','live',0,9,5707504091664535011,1798520977326382,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('trails','live',1,9,4210364170036246062,1798520977326382,'','',0,NULL);
 CREATE TABLE gormproj_processes (
   process text NOT NULL,
   projection text NOT NULL,
@@ -83,9 +83,9 @@ CREATE TABLE gormproj_processes (
   expires_us bigint NOT NULL, version text NOT NULL DEFAULT '', stall text NOT NULL DEFAULT '',
   PRIMARY KEY (process, projection)
 ) WITHOUT ROWID;
-INSERT INTO gormproj_processes VALUES('127ec3d4-6134-4a97-8622-a0c70a47979f','accounts',9,0,'{"own":2,"store":"entity","table":"accounts"}','');
-INSERT INTO gormproj_processes VALUES('127ec3d4-6134-4a97-8622-a0c70a47979f','totals',9,0,'{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}}','');
-INSERT INTO gormproj_processes VALUES('127ec3d4-6134-4a97-8622-a0c70a47979f','trails',9,0,'{"own":1,"store":"json","table":"trails_json"}','');
+INSERT INTO gormproj_processes VALUES('e1222fc4-3273-4328-82d6-1fcba6f4a156','accounts',9,0,'{"own":2,"store":"entity","table":"accounts"}','');
+INSERT INTO gormproj_processes VALUES('e1222fc4-3273-4328-82d6-1fcba6f4a156','totals',9,0,'{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}}','');
+INSERT INTO gormproj_processes VALUES('e1222fc4-3273-4328-82d6-1fcba6f4a156','trails',9,0,'{"own":1,"store":"json","table":"trails_json"}','');
 CREATE TABLE gormproj_dead_letters (
   seq integer PRIMARY KEY,
   projection text NOT NULL,
@@ -103,10 +103,10 @@ CREATE TABLE gormproj_dead_letters (
   input blob,
   UNIQUE (projection, lane, id)
 );
-INSERT INTO gormproj_dead_letters VALUES(1,'trails','live','5-9deb266490cd4789',5,'trails','žluť','parked',3,1798373564041782,'listener at app_test.go:82: poisoned','','{"keys":["žluť"],"lead":true}',NULL);
-INSERT INTO gormproj_dead_letters VALUES(2,'trails','live','8-9deb266490cd4789',8,'trails','žluť','parked',0,1798373564096609,'','','{"keys":["žluť"],"lead":true}',NULL);
-INSERT INTO gormproj_dead_letters VALUES(3,'totals','live','5-9deb266490cd4789',5,'trails','žluť','parked',3,1798373564041782,'listener at app_test.go:82: poisoned','','{"keys":["žluť"],"lead":true}',NULL);
-INSERT INTO gormproj_dead_letters VALUES(4,'totals','live','8-9deb266490cd4789',8,'trails','žluť','parked',0,1798373564096609,'','','{"keys":["žluť"],"lead":true}',NULL);
+INSERT INTO gormproj_dead_letters VALUES(1,'trails','live','5-9deb266490cd4789',5,'trails','žluť','parked',3,1798520977336428,'listener at app_test.go:82: poisoned','','{"keys":["žluť"],"lead":true}',NULL);
+INSERT INTO gormproj_dead_letters VALUES(2,'trails','live','8-9deb266490cd4789',8,'trails','žluť','parked',0,1798520977341998,'','','{"keys":["žluť"],"lead":true}',NULL);
+INSERT INTO gormproj_dead_letters VALUES(3,'totals','live','5-9deb266490cd4789',5,'trails','žluť','parked',3,1798520977336428,'listener at app_test.go:82: poisoned','','{"keys":["žluť"],"lead":true}',NULL);
+INSERT INTO gormproj_dead_letters VALUES(4,'totals','live','8-9deb266490cd4789',8,'trails','žluť','parked',0,1798520977341998,'','','{"keys":["žluť"],"lead":true}',NULL);
 CREATE TABLE gormproj_copies (
   owner text NOT NULL,
   key text NOT NULL,
@@ -137,6 +137,11 @@ CREATE TABLE gormproj_locks (
   turn bigint NOT NULL DEFAULT 0,
   PRIMARY KEY (projection, key)
 ) WITHOUT ROWID;
+CREATE TABLE gormproj_erasures (
+  tenant_hash text PRIMARY KEY,
+  names text NOT NULL,
+  finished bigint NOT NULL
+);
 CREATE TABLE `accounts` (`id` text,`balance` integer,`opened` datetime,PRIMARY KEY (`id`));
 INSERT INTO accounts VALUES('a-1',24,'2020-01-02 03:04:05.000006+00:00');
 INSERT INTO accounts VALUES('žluť',30,'2020-01-02 03:04:05.000006+00:00');

@@ -1,0 +1,33 @@
+package gormproj
+
+import (
+	"context"
+
+	tenancy "github.com/projections/projections/gormproj/internal/tenant"
+)
+
+// WithTenant confines the calls that are made with the context to one tenant. Events that
+// are appended with it become that tenant's, through the [Metadata] key "tenant-id".
+//
+// A model with a key field tagged `proj:"tenant"` is kept per tenant. The engine sets
+// that field, and everything else, such as [Key] and [Repository.Get], deals in the rest
+// of the key. Reading such models without a tenant fails with [ErrNoTenant].
+// A listener's context is confined to the tenant that it is working for.
+func WithTenant(ctx context.Context, tenant string) context.Context {
+	return tenancy.With(WithMetadata(ctx, Metadata{tenancy.MetadataKey: tenant}), tenancy.Only(tenant))
+}
+
+// AllTenants lets the queries that are made with the context, and [Engine.Redact], reach every
+// tenant's data. A call that takes a key still needs [WithTenant].
+func AllTenants(ctx context.Context) context.Context { return tenancy.With(ctx, tenancy.All()) }
+
+// EraseTenant removes a tenant's events, models, locks and dead letters, beside live traffic. An
+// event that is appended afterwards starts the tenant afresh. The engine need not be started,
+// but every projection that has tenanted models, or an upstream with them, must be registered.
+//
+// It returns the shared projections that have heard the tenant's events: rebuild those. If it is
+// interrupted, call it again, and it finishes with the same answer. Every process then replays its
+// [InMemory] projections, replays under way start again, and halted projections try their event again.
+func (e *Engine) EraseTenant(ctx context.Context, tenant string) (stale []string, err error) {
+	return e.core().EraseTenant(ctx, tenant)
+}
