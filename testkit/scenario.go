@@ -11,6 +11,7 @@
 package testkit
 
 import (
+	"context"
 	"testing"
 	"time"
 
@@ -26,6 +27,7 @@ type Scenario[M any] struct {
 	t        testing.TB
 	app      *app
 	metadata gormproj.Metadata
+	tenant   string
 
 	err      error // why a step failed; nothing is delivered after it
 	reported bool  // err was expected by ThenError, or has failed the test
@@ -92,6 +94,13 @@ func (s *Scenario[M]) WithMetadata(md gormproj.Metadata) *Scenario[M] {
 	return s
 }
 
+// AsTenant runs the steps that follow as the tenant: their events are that tenant's,
+// and Then looks among its models. With "" they have no tenant again.
+func (s *Scenario[M]) AsTenant(tenant string) *Scenario[M] {
+	s.tenant = tenant
+	return s
+}
+
 // Given appends history that is older than the projections. They see it as a
 // replay, so live-only listeners and effects projections do not see it at all.
 // It must come before the first When or Then.
@@ -145,9 +154,15 @@ func (s *Scenario[M]) commit(write writer, events []any) error {
 	return write(s.session(), events...)
 }
 
-// session returns the database, with the scenario's metadata.
-func (s *Scenario[M]) session() *gorm.DB {
-	return s.app.db.WithContext(gormproj.WithMetadata(s.t.Context(), s.metadata))
+// session returns the database, with the scenario's metadata and tenant.
+func (s *Scenario[M]) session() *gorm.DB { return s.app.db.WithContext(s.context()) }
+
+func (s *Scenario[M]) context() context.Context {
+	ctx := gormproj.WithMetadata(s.t.Context(), s.metadata)
+	if s.tenant == "" {
+		return ctx
+	}
+	return gormproj.WithTenant(ctx, s.tenant)
 }
 
 // step runs do, and keeps its error for ThenError. If the scenario continues or ends without a ThenError,

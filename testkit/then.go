@@ -90,7 +90,7 @@ func (s *Scenario[M]) get(key any) (model M, found bool) {
 	s.t.Helper()
 	s.catchUp()
 	s.mustHaveStarted()
-	model, err := gormproj.NewRepository[M](s.app.engine).Get(s.t.Context(), key)
+	model, err := gormproj.NewRepository[M](s.app.engine).Get(s.context(), key)
 	if err != nil && !errors.Is(err, gormproj.ErrNotFound) {
 		s.t.Fatalf("testkit: %v", err)
 	}

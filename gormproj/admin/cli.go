@@ -25,6 +25,8 @@ type CLI struct {
 	Engine func() (*gormproj.Engine, error)
 	// Stdout gets results, and Stderr errors and progress. They default to those of the process.
 	Stdout, Stderr io.Writer
+	// Stdin gives the confirmation for erase-tenant. It defaults to that of the process.
+	Stdin io.Reader
 }
 
 // Run carries out the command in args, such as "status" or "help", and returns an exit code:
@@ -85,8 +87,11 @@ const usage = `Commands:
     -key KEY           only the model with this key
   verify NAME        replay the log, and report the models that differ
   retire NAME        forget a projection that is no longer in the code
+  erase-tenant NAME  remove a tenant's events and models for good, once you have typed its name
+    -yes               without asking
   sql                print the SQL that creates the library's tables
 
+With -tenant NAME, dead-letters, retry, discard and rebuild -key see only that tenant's data.
 With -json, a command prints JSON. Flags may stand anywhere before "--".
 
 Exit codes: 0 success, 1 failure, 2 wrong arguments, 3 not found,

@@ -21,14 +21,15 @@ type command struct {
 
 var commands = []command{
 	{"status", "[NAME]", nil, (*invocation).status},
-	{"dead-letters", "NAME", []string{"limit", "after"}, (*invocation).deadLetters},
-	{"retry", "NAME ID", nil, (*invocation).retry},
-	{"discard", "NAME ID", nil, (*invocation).discard},
+	{"dead-letters", "NAME", []string{"limit", "after", "tenant"}, (*invocation).deadLetters},
+	{"retry", "NAME ID", []string{"tenant"}, (*invocation).retry},
+	{"discard", "NAME ID", []string{"tenant"}, (*invocation).discard},
 	{"pause", "NAME", nil, (*invocation).pause},
 	{"resume", "NAME", nil, (*invocation).resume},
-	{"rebuild", "NAME", []string{"key"}, (*invocation).rebuild},
+	{"rebuild", "NAME", []string{"key", "tenant"}, (*invocation).rebuild},
 	{"verify", "NAME", nil, (*invocation).verify},
 	{"retire", "NAME", nil, (*invocation).retire},
+	{eraseTenant, "NAME", []string{"yes"}, (*invocation).eraseTenant},
 	{"sql", "", nil, (*invocation).sql},
 }
 
@@ -38,11 +39,13 @@ type invocation struct {
 	command command
 	engine  *gormproj.Engine
 
-	name, id string
-	json     bool
-	limit    int
-	after    int64
-	key      *string // nil without -key, as "" is a valid key
+	name, id  string
+	json      bool
+	limit     int
+	after     int64
+	key       *string // nil without -key, as "" is a valid key
+	tenant    string
+	confirmed bool
 }
 
 const maxLimit = 1000
@@ -56,6 +59,8 @@ func parseArgs(args []string) (*invocation, error) {
 	flags.Int64Var(&c.after, "after", 0, "")
 	flags.Func("key", "", func(key string) error { c.key = &key; return nil })
 
+	flags.Func("tenant", "", c.setTenant)
+	flags.BoolVar(&c.confirmed, "yes", false, "")
 	words, err := parseFlags(flags, args)
 	switch {
 	case err != nil:
@@ -82,7 +87,19 @@ func parseArgs(args []string) (*invocation, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.command.name == "rebuild" && c.tenant != "" && c.key == nil {
+		return nil, errors.New("a rebuild replaces every tenant's models: add -key, or leave out -tenant")
+	}
 	return &c, c.setOperands(words[1:])
+}
+
+// setTenant refuses an empty name, which is most likely a shell variable that was never set.
+func (c *invocation) setTenant(name string) error {
+	if name == "" {
+		return errors.New("give the tenant's name")
+	}
+	c.tenant = name
+	return nil
 }
 
 // parseFlags parses the flags, wherever they stand, and returns the rest.
@@ -107,6 +124,9 @@ func (c *invocation) setOperands(operands []string) error {
 		return errors.New(strings.TrimSpace("usage: " + c.command.name + " " + c.command.operands))
 	}
 	operands = append(operands, "", "")
+	if c.command.name == eraseTenant {
+		return c.setTenant(operands[0])
+	}
 	c.name, c.id = operands[0], operands[1]
 	return nil
 }

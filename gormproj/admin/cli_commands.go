@@ -32,6 +32,9 @@ func (c *invocation) run(ctx context.Context) (_ result, err error) {
 			return result{}, err
 		}
 	}
+	if c.tenant != "" {
+		ctx = gormproj.WithTenant(ctx, c.tenant)
+	}
 	return c.command.run(c, ctx)
 }
 
@@ -129,7 +132,7 @@ func (c *invocation) rebuild(ctx context.Context) (result, error) {
 	if c.key == nil {
 		err = c.engine.Rebuild(ctx, c.name)
 	} else {
-		err = c.rebuildKey(ctx, *c.key)
+		err = rebuildKey(ctx, c.engine, c.name, *c.key)
 	}
 	stop()
 	if err != nil && ctx.Err() != nil {
@@ -142,19 +145,6 @@ func (c *invocation) rebuild(ctx context.Context) (result, error) {
 		}
 	}
 	return c.actionResult(ctx, done, err)
-}
-
-// rebuildKey takes the key in its stored encoding, which is how dead-letters and verify print it.
-func (c *invocation) rebuildKey(ctx context.Context, key string) error {
-	p := c.plan()
-	if p == nil || p.Shape == nil || p.Shape.Key == nil {
-		return c.engine.RebuildKey(ctx, c.name, key)
-	}
-	typed, err := p.Shape.Key.Decode(key, nil)
-	if err != nil {
-		return fmt.Errorf("-key: %w", err)
-	}
-	return c.engine.RebuildKey(ctx, c.name, typed.Interface())
 }
 
 func (c *invocation) verify(ctx context.Context) (result, error) {

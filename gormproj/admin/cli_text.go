@@ -82,6 +82,7 @@ func letterText(l letterView) string {
 	return fieldsText(
 		field{"id", l.ID},
 		field{"state", state},
+		field{"tenant", escape(l.Tenant)},
 		field{"key", escape(l.Key)},
 		field{"event", fmt.Sprintf("%s at position %d, %s", l.EventName, l.Position, l.Time.Format(time.RFC3339))},
 		field{"payload", clip(l.Payload)},

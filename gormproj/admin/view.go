@@ -57,6 +57,7 @@ type letterView struct {
 	ID        string          `json:"id"`
 	Seq       int64           `json:"seq"`
 	Key       string          `json:"key"`
+	Tenant    string          `json:"tenant,omitempty"`
 	Parked    bool            `json:"parked"`
 	Upstream  string          `json:"upstream,omitempty"`
 	EventName string          `json:"event"`
