@@ -40,10 +40,11 @@ chaos:
 	.bin/chaos -seed $(SEED) -mode pgbouncer -enrol 4000 -over 10s
 	.bin/chaos -seed $(SEED) -mode sqlite -enrol 4000 -over 10s
 
-# The long run of the two model-based tests, each for MODELTIME, from the seed SEED on. It stops at the first history that fails.
+# The long run of the three model-based tests, each for MODELTIME, from the seed SEED on. It stops at the first history that fails.
 model:
 	.ci/with-postgres go -C $(TESTING) test ./acceptance/history -v -timeout 0 -model.seed $(SEED) -model.time $(MODELTIME)
 	.ci/with-postgres go -C $(TESTING) test ./acceptance/joins -run TestRandomHistoriesAgreeWithSQL -v -timeout 0 -model.seed $(SEED) -model.time $(MODELTIME)
+	.ci/with-postgres go -C $(TESTING) test ./acceptance/tenants -run TestEachTenantHasTheRows -v -timeout 0 -model.seed $(SEED) -model.time $(MODELTIME)
 
 # The library beside hand-written baselines. BENCHFLAGS="-run catch-up -rounds 3" picks a part.
 bench:

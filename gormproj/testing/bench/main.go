@@ -48,6 +48,8 @@ var measures = []measure{
 	{"lock-history", lockLongHistory},
 	{"key-history", keyHistory},
 	{"watch", watchLatency},
+	{"tenants", tenantCatchUp},
+	{"small-tenant", smallTenant},
 	{"partitions", partitions},
 	{"bridge", bridge},
 	{"write-lock", writeLock},
