@@ -106,8 +106,23 @@ type countingConn struct {
 }
 
 func (c countingConn) Prepare(query string) (driver.Stmt, error) {
-	c.count.Add(1)
-	return c.Conn.Prepare(query)
+	statement, err := c.Conn.Prepare(query)
+	return countingStmt{statement, c.count}, err
+}
+
+type countingStmt struct {
+	driver.Stmt
+	count *counter
+}
+
+func (s countingStmt) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
+	s.count.Add(1)
+	return s.Stmt.(driver.StmtExecContext).ExecContext(ctx, args)
+}
+
+func (s countingStmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
+	s.count.Add(1)
+	return s.Stmt.(driver.StmtQueryContext).QueryContext(ctx, args)
 }
 
 func (c countingConn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {

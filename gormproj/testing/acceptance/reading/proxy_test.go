@@ -63,15 +63,23 @@ type proxyConn struct {
 }
 
 func (c proxyConn) Prepare(query string) (driver.Stmt, error) {
-	switch {
-	case c.proxy.down.Load():
+	if c.proxy.down.Load() {
 		return nil, driver.ErrBadConn
-	case strings.Contains(query, "gormproj_checkpoints"):
-		c.proxy.polls.Add(1)
-	default:
-		c.proxy.loads.Add(1)
 	}
-	return c.Conn.Prepare(query)
+	statement, err := c.Conn.Prepare(query)
+	return proxyStmt{statement, c.proxy, query}, err
+}
+
+func (p *proxy) admit(query string) error {
+	switch {
+	case p.down.Load():
+		return driver.ErrBadConn
+	case strings.Contains(query, "gormproj_checkpoints"):
+		p.polls.Add(1)
+	default:
+		p.loads.Add(1)
+	}
+	return nil
 }
 
 func (c proxyConn) CheckNamedValue(value *driver.NamedValue) error {
@@ -79,4 +87,24 @@ func (c proxyConn) CheckNamedValue(value *driver.NamedValue) error {
 		return checker.CheckNamedValue(value)
 	}
 	return driver.ErrSkip
+}
+
+type proxyStmt struct {
+	driver.Stmt
+	proxy *proxy
+	query string
+}
+
+func (s proxyStmt) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
+	if err := s.proxy.admit(s.query); err != nil {
+		return nil, err
+	}
+	return s.Stmt.(driver.StmtExecContext).ExecContext(ctx, args)
+}
+
+func (s proxyStmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
+	if err := s.proxy.admit(s.query); err != nil {
+		return nil, err
+	}
+	return s.Stmt.(driver.StmtQueryContext).QueryContext(ctx, args)
 }
