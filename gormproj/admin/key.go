@@ -32,7 +32,7 @@ func parseKey(ctx context.Context, p *plan.Plan, text string) (context.Context, 
 	}
 	key, err := p.Shape.OwnKey.Decode(text, nil)
 	if err != nil {
-		return ctx, nil, fmt.Errorf("the key: %w", err)
+		return ctx, nil, fmt.Errorf("-key: %w", err)
 	}
 	return ctx, key.Interface(), nil
 }

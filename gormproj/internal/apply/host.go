@@ -90,9 +90,7 @@ func (c *ListenerContext) Value(key any) any {
 	case event.ContextKey:
 		return event.Carried{Cause: &event.Cause{ID: c.event.ID, Metadata: c.event.Metadata, Tenant: c.tenant}}
 	case tenant.ScopeKey:
-		if !c.left.Load() {
-			return tenant.Only(cmp.Or(c.tenant, c.event.Tenant()))
-		}
+		return tenant.OfListener(cmp.Or(c.tenant, c.event.Tenant()))
 	}
 	return c.Context.Value(key)
 }

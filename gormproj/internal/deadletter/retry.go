@@ -10,6 +10,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/tenant"
 	"github.com/projections/projections/keys"
 )
 
@@ -169,6 +170,9 @@ func (r *retry) noteFailure(ctx context.Context, l state.Letter, cause error) er
 	}
 	if failed.Event != nil {
 		l.Error, l.Stack = failed.Letter.Error, failed.Letter.Stack
+	}
+	if failed.Letter.Tenant != "" && l.Tenant != "" && failed.Letter.Tenant != l.Tenant {
+		l.Error, l.Stack = tenant.OthersFailure, ""
 	}
 	r.projection.Reporter.FailedAgain(ctx, l, failed)
 	return r.projection.Control.OnKeys(ctx, r.keys, func(c *projection.Change) error {

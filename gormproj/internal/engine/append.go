@@ -13,6 +13,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/keyfold"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // Record is an event to be written. ID and Time are used only for imported events.
@@ -48,9 +49,12 @@ func Write(tx *gorm.DB, kind eventlog.Kind, records []Record) error {
 	if tracer := e.env.Tracer(); tracer != nil {
 		shared.Trace = tracer.Origin(ctx)
 	}
-	entries := make([]eventlog.Entry, len(records))
+	entries, scope := make([]eventlog.Entry, len(records)), tenant.ScopeOf(ctx)
 	for i, r := range records {
 		entries[i], err = e.encode(r, shared, carried)
+		if err == nil && scope.Confined() && scope.Forbids(entries[i].Tenant()) {
+			err = errors.New("its metadata names another tenant than WithTenant does")
+		}
 		if err != nil && len(records) > 1 {
 			return fmt.Errorf("number %d of %d: %w", i+1, len(records), err)
 		}

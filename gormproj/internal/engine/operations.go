@@ -15,7 +15,6 @@ import (
 	"github.com/projections/projections/gormproj/internal/replay"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/supervisor"
-	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // Operate calls fn with the named projection, and adds the name to its error. It refuses to run inside a
@@ -132,16 +131,12 @@ func (e *Engine) Resolve(ctx context.Context, p *projection.Projection, id strin
 			return err
 		}
 	}
-	retried := deadletter.Retry(ctx, p, letter)
-	if failed, ok := errors.AsType[*failure.Failure](retried); ok && tenant.ScopeOf(ctx).Hides(failed.Letter.Tenant) {
-		retried = errors.New("another tenant's event is parked under the same key, and has failed again")
-	}
-	problems := []error{retried}
+	problems := []error{hideOthersFailure(ctx, deadletter.Retry(ctx, p, letter))}
 	for _, downstream := range e.reachable(e.downstreams(p)) {
 		err := deadletter.RetryCopy(ctx, downstream, letter)
 		neverStarted := errors.Is(err, projection.ErrNotFound) && !errors.As(err, new(*failure.Failure))
 		if !neverStarted {
-			problems = append(problems, downstreamError(p, downstream, err))
+			problems = append(problems, downstreamError(p, downstream, hideOthersFailure(ctx, err)))
 		}
 	}
 	return errors.Join(problems...)

@@ -9,6 +9,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/erasure"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/lockable"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
@@ -49,6 +50,14 @@ func hideCause(ctx context.Context, err error) error {
 		}
 	}
 	return fmt.Errorf("gormproj: a projection: %w; %s", kept, tenant.HiddenCause)
+}
+
+// hideOthersFailure is hideCause for a retry, which may reach another tenant's work through a shared model.
+func hideOthersFailure(ctx context.Context, err error) error {
+	if failed, ok := errors.AsType[*failure.Failure](err); ok && tenant.ScopeOf(ctx).Hides(failed.Letter.Tenant) {
+		return errors.New(tenant.OthersFailure)
+	}
+	return err
 }
 
 // EraseTenant removes the tenant's data, and returns the shared projections that have heard its events.

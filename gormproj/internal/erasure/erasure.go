@@ -90,7 +90,7 @@ func checkErasable(p *projection.Projection, s *state.Snapshot) error {
 	if live == nil || len(live.Version.Tenanted) == 0 || p.Runs(s, state.Live) {
 		return nil
 	}
-	return fmt.Errorf("projection %q keeps tenants' models, so it must be registered here as it is at version %d, or else retired", p.Name, live.Version.Own)
+	return fmt.Errorf("projection %q keeps tenants' models, so it must be registered here as it is at version %d, or else retired and its table dropped", p.Name, live.Version.Own)
 }
 
 func eraseFrom(c *projection.Change, name string) error {

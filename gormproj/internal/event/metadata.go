@@ -69,12 +69,16 @@ func (c *Cause) inheritance() (map[string]any, error) {
 	if err := json.Unmarshal([]byte(cmp.Or(c.Metadata, "{}")), &values); err != nil {
 		return nil, fmt.Errorf("decode the metadata of event %s: %w", c.ID, err)
 	}
+	owner := tenant.OfMetadata(c.Metadata)
+	if c.Tenant != "" && owner != "" && owner != c.Tenant {
+		values = nil // they are another tenant's data
+	}
 	inherited := make(map[string]any, len(values)+1)
 	for key, value := range values {
 		inherited[key] = value
 	}
 	inherited[CauseKey] = c.ID
-	if c.Tenant != "" && c.Tenant != tenant.OfMetadata(c.Metadata) {
+	if c.Tenant != "" && c.Tenant != owner {
 		inherited[tenant.MetadataKey] = c.Tenant
 	}
 	return inherited, nil

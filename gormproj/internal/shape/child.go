@@ -59,13 +59,25 @@ func (s *Shape) childOf(db *gorm.DB, relation *schema.Relationship, ancestors []
 			problems = append(problems, fmt.Errorf(`the database generates the key %s.%s, which a replay could not repeat: set it in the listener, and tag it gorm:"primaryKey;autoIncrement:false" without a default`, shape.Type.Name(), key.Name))
 		}
 	}
-	if s.Tenant != nil && !c.Link[0].Key {
-		problems = append(problems, fmt.Errorf(`two tenants' children could have the same key: tag %s.%s gorm:"primaryKey"`, shape.Type.Name(), c.Link[0].Name))
+	if s.Tenant != nil {
+		problems = append(problems, c.checkKeyedBy(0)...)
 	}
 	if shape.Hooks != nil {
 		problems = append(problems, errors.New("a child's GORM hooks would not be called: move them to the parent"))
 	}
 	return c, problems
+}
+
+// checkKeyedBy requires the keys of the children, at any depth, to include the part of the parent's key that is the tenant.
+func (c *Child) checkKeyedBy(part int) (problems []error) {
+	own := slices.Index(c.KeyFields, c.Link[part])
+	if own < 0 {
+		return []error{fmt.Errorf(`two tenants' children could have the same key: tag %s.%s gorm:"primaryKey"`, c.Type.Name(), c.Link[part].Name)}
+	}
+	for _, grandchild := range c.Children {
+		problems = append(problems, grandchild.checkKeyedBy(own)...)
+	}
+	return problems
 }
 
 // Of yields the parent's children as addressable values. A has-one field that is a zero struct counts as

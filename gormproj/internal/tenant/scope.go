@@ -8,6 +8,9 @@ import (
 // HiddenCause stands in for an error's text that may quote another tenant's data.
 const HiddenCause = "the cause is not shown to a single tenant"
 
+// OthersFailure stands in for the error of another tenant's work.
+const OthersFailure = "it leads to another tenant's work, which has failed: retry it under AllTenants to see why"
+
 // ScopeKey is the context key for a Scope.
 type ScopeKey struct{}
 
@@ -15,10 +18,18 @@ type ScopeKey struct{}
 type Scope struct {
 	name          string
 	confined, all bool
+	// implied is set if the app has not asked for it.
+	implied bool
 }
 
 // Only returns the scope of one tenant. With an empty name, it permits nothing.
 func Only(name string) Scope { return Scope{name: name, confined: true} }
+
+// OfListener returns the scope of a listener that works for the tenant, or for none.
+func OfListener(name string) Scope { return Scope{name: name, confined: name != "", implied: true} }
+
+// Forbids reports whether a call may not write the owner's events. A listener may, as apps without tenants have always used that metadata.
+func (s Scope) Forbids(owner string) bool { return s.confined && !s.implied && owner != s.name }
 
 // All returns the scope of every tenant.
 func All() Scope { return Scope{all: true} }

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -275,4 +276,66 @@ func TestATenantCannotDiscardAnothersLetter(t *testing.T) {
 		testapp.Must(t, p.Discard(p.as("a"), "customers", letter.ID))
 		testapp.Equal(t, len(p.letters(p.ctx, "customers")), len(awkward)-1)
 	})
+}
+
+// sharedRates is a shared upstream whose changes reach every tenant's invoices, where fill runs.
+func sharedRates(check func(RateSet) error, fill func(Currency, *Invoice)) []gormproj.Projection {
+	return []gormproj.Projection{
+		gormproj.Entity[Currency]("currencies", gormproj.PublishState(), gormproj.OnError(gormproj.Park),
+			gormproj.Listen(func(e RateSet, m *Currency) error { m.Rate = e.Rate; return check(e) })),
+		gormproj.Entity[Invoice]("invoices", gormproj.PublishState(), gormproj.Join[Currency]("CurrencyID", fill),
+			gormproj.On(func(e Invoiced, m *Invoice) { m.CurrencyID, m.Customer = e.Currency, e.Item })),
+	}
+}
+
+func TestARetryThatFailsOnAnotherTenantsRowTellsNothingOfIt(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+		var mended atomic.Bool
+		p := start(t, d, sharedRates(func(RateSet) error {
+			if !mended.Load() {
+				return errors.New("not yet")
+			}
+			return nil
+		}, func(c Currency, m *Invoice) {
+			if c.Rate > 0 {
+				panic(m.Customer)
+			}
+		})...)
+		p.appendAs("A", Invoiced{ID: "i", Currency: "eur", Item: secretOf("A")})
+		p.appendAs("a", RateSet{"eur", 2})
+		p.MustSync()
+		mended.Store(true)
+		err := p.Retry(p.as("a"), "currencies", p.letters(p.as("a"), "currencies")[0].ID)
+		testapp.Mentions(t, err, "another tenant")
+		wantSecrets(t, "Retry", shown(err, p.letters(p.as("a"), "invoices")))
+	})
+}
+
+func TestAListenerOnOneTenantsRowGetsNothingOfAnothersEvent(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+		kept := make(chan context.Context, 1)
+		p := start(t, d, append(sharedRates(func(RateSet) error { return nil }, func(c Currency, m *Invoice) { m.Rate = c.Rate }),
+			gormproj.Effects("alerts", gormproj.Listen(func(ctx context.Context, tx *gorm.DB, i Invoice) error {
+				if i.Rate == 0 {
+					return nil
+				}
+				kept <- context.WithoutCancel(ctx)
+				return gormproj.Append(tx, CustomerRemoved{"c"})
+			}, gormproj.IgnoreOnRebuild())))...)
+		p.appendAs("A", Invoiced{ID: "i", Currency: "eur"})
+		testapp.Must(t, gormproj.Append(p.DB.WithContext(gormproj.WithMetadata(p.as("a"), gormproj.Metadata{"user": secretOf("a")})), RateSet{"eur", 2}))
+		p.MustSync()
+		events, err := collect(p.Events(testapp.Receive(t, kept), gormproj.EventQuery{}))
+		testapp.Must(t, err)
+		testapp.Equal(t, len(events), 2)
+		wantSecrets(t, "Events", shown(events))
+	})
+}
+
+func TestWithTenantConfinesWritesToo(t *testing.T) {
+	p := start(t, dbtest.SQLite(t), allIn("entity").customers())
+	other := gormproj.Metadata{"tenant-id": "b"}
+	testapp.Mentions(t, gormproj.Append(p.DB.WithContext(gormproj.WithMetadata(p.as("a"), other)), CustomerSaved{ID: "c"}), "another tenant")
+	record := gormproj.Record{ID: "1", Time: time.Now(), Event: CustomerSaved{ID: "c"}, Metadata: other}
+	testapp.Mentions(t, gormproj.Import(p.DB.WithContext(p.as("a")), record), "another tenant")
 }

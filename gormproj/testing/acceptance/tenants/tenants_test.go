@@ -132,9 +132,20 @@ func TestMistakesWithTenantsAreStartupErrors(t *testing.T) {
 		A string `gorm:"primaryKey" proj:"tenant"`
 		B string `gorm:"primaryKey" proj:"tenant"`
 	}
+	type Note struct{ ID, Tenant, BookID, PageID string }
+	type Page struct {
+		Tenant, BookID, ID string `gorm:"primaryKey"`
+		Notes              []Note `gorm:"foreignKey:Tenant,BookID,PageID;references:Tenant,BookID,ID"`
+	}
+	type Book struct {
+		Tenant string `gorm:"primaryKey" proj:"tenant"`
+		ID     string `gorm:"primaryKey"`
+		Pages  []Page `gorm:"foreignKey:Tenant,BookID;references:Tenant,ID"`
+	}
 	currencies := gormproj.Entity[Currency]("currencies", gormproj.PublishState(), gormproj.On(func(RateSet, *Currency) {}))
 	for want, mistaken := range map[string]gormproj.Projection{
 		"must be part of the primary key": gormproj.Entity[outsideKey]("m", gormproj.On(func(Voided, *outsideKey) {})),
+		"tag Note.Tenant":                 gormproj.Entity[Book]("m", gormproj.On(func(Voided, *Book) {})),
 		"several fields":                  gormproj.Entity[twice]("m", gormproj.On(func(Voided, *twice) {})),
 		"the tenant is the whole key":     gormproj.Entity[Activity]("m", gormproj.On(func(Voided, *Activity) {})),
 		"into a model that all tenants share": gormproj.Entity[Turnover]("m",
