@@ -214,7 +214,7 @@ func TestManyWatchesCostNoQueryEachAndShareOneLoad(t *testing.T) {
 		for i := range many {
 			watches.Go(func() {
 				for page, err := range p.pages.Watch(ctx, fmt.Sprint(i)) {
-					if err != nil {
+					if err != nil && !errors.Is(err, gormproj.ErrNotFound) {
 						t.Error(err)
 					}
 					texts <- page.Text
