@@ -19,6 +19,9 @@ type Config struct {
 	// BatchSize is the most events applied in one nested transaction. By default the engine sizes batches by
 	// time and memory. The resulting rows are the same for any size.
 	BatchSize int
+	// CacheBytes is about how much memory the engine may use to keep models between transactions, for all
+	// projections together. It defaults to 40 MiB. A catch-up is fastest if every model that it touches fits.
+	CacheBytes int64
 	// ExternalSchema makes the library run no DDL, and check the schema instead.
 	// [SchemaSQL] gives the library's own tables for your migrations.
 	ExternalSchema bool
@@ -61,6 +64,7 @@ func (c Config) internal() (engine.Config, error) {
 	config := engine.Config{
 		Settings: projection.Settings{
 			BatchSize:       c.BatchSize,
+			CacheBytes:      cmp.Or(c.CacheBytes, 40<<20),
 			ExternalSchema:  c.ExternalSchema,
 			Logger:          cmp.Or(c.Logger, slog.Default()),
 			Attempts:        cmp.Or(c.Attempts, 3),

@@ -142,6 +142,11 @@ func PublishState() Option { return Option{func(d *plan.Definition) { d.Publish 
 // at most Config.SynchronousTimeout. The commit succeeds even if the wait fails.
 func Synchronous() Option { return Option{func(d *plan.Definition) { d.Synchronous = true }} }
 
+// BatchHooks lets an [Entity] with GORM hooks be written once for many events, as one without them is,
+// which makes a catch-up far faster. AfterFind and the hooks that precede a write still run for each event,
+// and must then be pure, like a listener. The hooks that follow a write run once for each write.
+func BatchHooks() Option { return Option{func(d *plan.Definition) { d.BatchHooks = true }} }
+
 // Policy says what happens to an event that still fails after Config.Attempts.
 type Policy int
 

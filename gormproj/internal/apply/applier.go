@@ -21,13 +21,20 @@ type Applier struct {
 	// checkpoint then stays before it. That lets a cutover write the run's models once instead of twice.
 	KeepUnsavedFrom int64
 
+	// ExpectsOneRun lets a run grow however long saving it would hold the write lock, as it will probably stay unsaved.
+	ExpectsOneRun bool
+
 	isolator failure.Isolator
 	pace     pace
 	reader   reader
 	// stamp is the checkpoint's when the cache last matched the rows.
-	stamp   int64
-	unsaved *run
-	batch   []*eventlog.Event // reused
+	stamp int64
+	// parkedStamp is the same for the Pipeline's parked keys, which outlast a failure.
+	parkedStamp int64
+	// committed is the checkpoint as the last transaction left it.
+	committed state.Checkpoint
+	unsaved   *run
+	batch     []*eventlog.Event // reused
 }
 
 // New returns an Applier for the worker.
@@ -107,17 +114,19 @@ func (a *Applier) prepareRuns(t *transaction) (err error) {
 		a.InvalidateCache()
 		a.isolator.Passed(c.Position)
 	}
-	if movedElsewhere || pipeline.Verdicts.AnyParked() {
+	// Other partitions' letters count towards MaxParked too, and leave this one's stamp alone.
+	if c.Stamp != a.parkedStamp || pipeline.scope.Parts > 1 && pipeline.Verdicts.AnyParked() {
 		if err := pipeline.LoadParked(a.Ctx, t.tx); err != nil {
 			return err
 		}
 	}
+	a.parkedStamp, t.knowsParked = 0, true
 	if c.Position == 0 && a.unsaved == nil && len(pipeline.scope.Floors) == 0 {
 		pipeline.emptyCaches(true)
 	}
 	pipeline.Verdicts.Forget()
 	replaying := a.Lane != state.Live || c.Position < pipeline.scope.Replayed.End()
-	t.limit, err = pipeline.LoadDeadLetters(a.Ctx, t.tx, replaying, c.Position, t.limit)
+	t.limit, err = pipeline.LoadDeadLetters(a.Ctx, t.tx, replaying, c.Position, t.limit, a.pace.letters())
 	if err == nil && a.BeforeRuns != nil {
 		t.limit, err = a.BeforeRuns(t.tx, c.Position, t.limit)
 	}

@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	cacheBytes      = 40 << 20       // for the cached models of all of an engine's workers
-	smallCacheBytes = cacheBytes / 8 // up to which a cache that is read at every event is kept
-	indexBytes      = cacheBytes / 4 // for the changes to an index that wait to be merged
-	batchBytes      = 4 << 20        // for the models that one batch loads
+	smallCacheBytes = 5 << 20  // up to which a cache that is read at every event is kept
+	indexBytes      = 10 << 20 // for the changes to an index that wait to be merged
+	resultBytes     = 16 << 20 // for the results of listeners
+	batchBytes      = 4 << 20  // for the models that one batch loads
 	batchTargets    = 8192
 )
 
@@ -83,7 +83,7 @@ func (p *Pipeline) targetsPerBatch() int {
 
 // mustSave reports whether the Pipeline holds too much to take another batch.
 func (p *Pipeline) mustSave() bool {
-	return len(p.letters) > batchTargets || p.overBudget() || slices.ContainsFunc(p.indexes, isLarge)
+	return len(p.letters) > batchTargets || p.results.bytes > resultBytes || p.overBudget() || slices.ContainsFunc(p.indexes, isLarge)
 }
 
 func isLarge(index *relation.Index) bool { return index.Bytes() > indexBytes }
@@ -94,7 +94,8 @@ func (p *Pipeline) overBudget() bool {
 	for _, c := range p.caches {
 		evictable += c.evictableBytes()
 	}
-	return p.charge() > cacheBytes && evictable > cacheBytes/64
+	budget := p.projection.Env.CacheBytes
+	return p.charge() > budget && int64(evictable) > budget/64
 }
 
 // charge brings the engine's total up to date with the Pipeline's size, and returns it.
@@ -117,13 +118,14 @@ func (p *Pipeline) evictAfterSave() {
 	overBudget := p.overBudget()
 	for _, c := range p.caches {
 		switch {
-		case p.lentTx || c.shape.Hooks != nil:
+		case p.lentTx.Load() || c.shape.Hooks != nil:
 			c.invalidate()
 		case overBudget && c.evictableBytes() > 0:
 			c.evict()
 		}
 	}
-	p.lentTx = false
+	p.queried = false
+	p.lentTx.Store(false)
 	p.charge()
 }
 

@@ -37,7 +37,9 @@ func (p *Pipeline) endCall(err error) error {
 		c.cancel()
 		err = p.checkOverrun(err)
 	}
-	if err != nil {
+	if p.flushErr != nil { // whatever the listener made of it
+		err = p.flushErr
+	} else if err != nil {
 		if failed, ok := errors.AsType[*fold.Error](err); ok {
 			err = p.blame(failed.Work, failed.Err)
 		}

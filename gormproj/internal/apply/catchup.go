@@ -52,7 +52,7 @@ func (a *Applier) applyUpTo(t *transaction, ceiling state.Cuts) error {
 	reached := func() bool { return t.through >= end || a.unsaved != nil && a.unsaved.through >= end }
 	for err == nil && !reached() && a.mayGoOn(t) {
 		if t.through == t.limit {
-			t.limit, err = a.Pipeline.LoadDeadLetters(a.Ctx, t.tx, true, t.limit, end)
+			t.limit, err = a.Pipeline.LoadDeadLetters(a.Ctx, t.tx, true, t.limit, end, a.pace.letters())
 		} else {
 			err = a.applyRun(t)
 		}

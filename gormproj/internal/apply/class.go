@@ -15,8 +15,8 @@ type batchClass int
 // The classes, from the least demanding.
 const (
 	ignored  batchClass = iota
-	pure                // it may share a run with its neighbours
-	alone               // it needs a run of its own, as its listeners or hooks may use the database
+	pure                // it may share a run with the events before it, and unless it sends SQL with those after
+	alone               // it needs a run of its own, for its hooks or its side effects in the database
 	external            // it may act outside the database, so another event's failure must not undo it
 	unknown             // the projection needs it, but this process has no type for it
 )
@@ -66,7 +66,9 @@ func (r *reach) followStates(stages []*stage) {
 			}
 		}
 	}
-	r.hasHooks = slices.ContainsFunc(r.all, func(to stageRoute) bool { return to.route.Folds && to.stage.Plan.Shape.Hooks != nil })
+	r.hasHooks = slices.ContainsFunc(r.all, func(to stageRoute) bool {
+		return to.route.Folds && to.stage.Plan.Shape.Hooks != nil && !to.stage.Plan.BatchHooks
+	})
 }
 
 func (p *Pipeline) classify(e *eventlog.Event) batchClass {
@@ -98,12 +100,10 @@ func (p *Pipeline) classify(e *eventlog.Event) batchClass {
 // classOfListener is the class that a listener needs when it runs. own is unset if it runs on an upstream's copy.
 func classOfListener(l *listener.Listener, own bool) batchClass {
 	switch {
-	case l.Gorm:
-		return alone
-	case l.Model == nil, l.LiveOnly() && own:
-		return external
-	case l.Context, l.LiveOnly():
+	case l.Model != nil && !l.LiveOnly():
+		return pure
+	case l.Gorm || l.Model != nil && !own:
 		return alone
 	}
-	return pure
+	return external
 }

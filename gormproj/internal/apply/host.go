@@ -3,6 +3,7 @@ package apply
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -11,7 +12,6 @@ import (
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
-	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/plan"
@@ -26,19 +26,21 @@ type host struct {
 	hooksWrite bool
 }
 
-func (h host) Enter(m *fold.Message, step plan.Step, call *listener.Call) (leave func(), err error) {
+func (h host) Call(m *fold.Message, step plan.Step, call *listener.Call) error {
 	p := h.pipeline
 	ctx := h.newContext(m, step.LiveOnly())
+	defer ctx.leave()
 	call.Context = ctx
-	if !step.Gorm {
-		return ctx.leave, nil
+	if step.Gorm {
+		call.Tx = ctx.Tx.Gorm(ctx, ctx)
 	}
-	p.lentTx = true
-	call.Tx, err = p.session.Tx.Gorm(ctx)
-	if err != nil {
-		return nil, failure.Blameless(err)
+	if !step.MayQuery() || p.Isolated || p.queried {
+		return fold.Invoke(step, call)
 	}
-	return ctx.leave, nil
+	return p.results.once(m, step, call, func() (repeatable bool, err error) {
+		err = fold.Invoke(step, call)
+		return !p.queried, err
+	})
 }
 
 func (h host) Hook(m *fold.Message, hook func(*gorm.DB) error) error {
@@ -47,11 +49,7 @@ func (h host) Hook(m *fold.Message, hook func(*gorm.DB) error) error {
 	if !h.hooksWrite {
 		return hook(ctx.Tx.DB.DryRun(ctx))
 	}
-	tx, err := ctx.Tx.Gorm(ctx)
-	if err != nil {
-		return failure.Blameless(err)
-	}
-	return hook(tx)
+	return hook(ctx.Tx.Gorm(ctx, ctx))
 }
 
 // ListenerContext is the context of a listener or a hook while it runs.
@@ -60,6 +58,7 @@ type ListenerContext struct {
 	Tx   *database.Tx
 	Plan *plan.Plan
 
+	pipeline *Pipeline
 	event    *eventlog.Event
 	tenant   string // is empty where it is the event's
 	liveOnly bool
@@ -73,7 +72,7 @@ func (h host) newContext(m *fold.Message, liveOnly bool) *ListenerContext {
 		c.began = time.Now()
 		c.ctx, c.cancel = context.WithTimeout(c.ctx, p.projection.Env.ListenerTimeout)
 	}
-	ctx := &ListenerContext{Context: c.ctx, Tx: p.session.Tx, Plan: p.own.Plan, event: m.Event, liveOnly: liveOnly}
+	ctx := &ListenerContext{Context: c.ctx, Tx: p.session.Tx, Plan: p.own.Plan, pipeline: p, event: m.Event, liveOnly: liveOnly}
 	if p.tenanted && m.Origin != nil {
 		ctx.tenant = m.Tenant(h.plan)
 	}
@@ -96,6 +95,17 @@ func (c *ListenerContext) Value(key any) any {
 }
 
 func (c *ListenerContext) leave() { c.left.Store(true) }
+
+// BeforeSQL must be called before the listener reads through Tx.
+func (c *ListenerContext) BeforeSQL() error {
+	if c.left.Load() {
+		return errors.New("gormproj: a listener's transaction was used after the listener had returned")
+	}
+	return c.pipeline.flush()
+}
+
+// MayWrite implements database.User.
+func (c *ListenerContext) MayWrite() { c.pipeline.lentTx.Store(true) }
 
 // ListenerOf returns the running listener that ctx comes from, or nil.
 func ListenerOf(ctx context.Context) *ListenerContext {

@@ -14,9 +14,6 @@ import (
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
-// maxLoadedLetters bounds the dead letters that one transaction reads from one projection.
-const maxLoadedLetters = 10_000
-
 // LoadParked tells the Pipeline which of its lane's keys are parked.
 func (p *Pipeline) LoadParked(ctx context.Context, tx *database.Tx) error {
 	counts, err := p.projection.Records.CountByKey(ctx, tx, p.lane, state.Parked)
@@ -25,12 +22,13 @@ func (p *Pipeline) LoadParked(ctx context.Context, tx *database.Tx) error {
 }
 
 // LoadDeadLetters gives the Pipeline the verdicts that bind it in a range of positions: its upstreams'
-// and, in a replay, those of the projection's own live lane. It returns the range's end, which it may lower.
-func (p *Pipeline) LoadDeadLetters(ctx context.Context, tx *database.Tx, replaying bool, after, through int64) (int64, error) {
+// and, in a replay, those of the projection's own live lane. It returns the range's end, which it lowers
+// if one projection has more than about most letters there.
+func (p *Pipeline) LoadDeadLetters(ctx context.Context, tx *database.Tx, replaying bool, after, through int64, most int) (int64, error) {
 	var letters []state.Letter
 	var err error
 	if replaying { // first, as a letter that outlasts the replay comes before the upstream's
-		letters, through, err = lettersIn(ctx, tx, p.projection, after, through)
+		letters, through, err = lettersIn(ctx, tx, p.projection, after, through, most)
 		if err != nil {
 			return 0, err
 		}
@@ -39,7 +37,7 @@ func (p *Pipeline) LoadDeadLetters(ctx context.Context, tx *database.Tx, replayi
 		}
 	}
 	for _, upstream := range p.projection.ReachableUpstreams() {
-		letters, through, err = lettersIn(ctx, tx, upstream, after, through)
+		letters, through, err = lettersIn(ctx, tx, upstream, after, through, most)
 		if err != nil {
 			return 0, err
 		}
@@ -58,12 +56,12 @@ func (p *Pipeline) Replay() failure.Replay {
 }
 
 // lettersIn returns a projection's live letters in a range, and the range's end, which is lower if there are too many.
-func lettersIn(ctx context.Context, tx *database.Tx, of *projection.Projection, after, through int64) ([]state.Letter, int64, error) {
-	letters, err := of.Records.Letters(ctx, tx, state.Live, state.Filter{After: after, Through: through, Limit: maxLoadedLetters})
-	if len(letters) < maxLoadedLetters {
+func lettersIn(ctx context.Context, tx *database.Tx, of *projection.Projection, after, through int64, most int) ([]state.Letter, int64, error) {
+	letters, err := of.Records.Letters(ctx, tx, state.Live, state.Filter{After: after, Through: through, Limit: most})
+	if len(letters) < most {
 		return letters, through, err
 	}
-	through = letters[maxLoadedLetters-1].Position // which may have more letters than were read
+	through = letters[most-1].Position // which may have more letters than were read
 	letters, err = of.Records.Letters(ctx, tx, state.Live, state.Filter{After: after, Through: through})
 	return letters, through, err
 }

@@ -24,6 +24,11 @@ func (a *Applier) conclude(t *transaction, err error) (worker.Wait, error) {
 	} else if c.Stamp != a.stamp {
 		a.InvalidateCache()
 	}
+	a.committed = c
+	if t.knowsParked && a.unsaved == nil {
+		a.parkedStamp = c.Stamp
+	}
+	a.Pipeline.results.forgetThrough(c.Position)
 	a.isolator.Passed(c.Position)
 	if c.Stopped == state.Halted {
 		a.isolator.Reset() // whoever resumes gets fresh attempts
@@ -48,6 +53,7 @@ func (a *Applier) decide(t *transaction, err error) (worker.Wait, error) {
 		return worker.Again, err
 	}
 	a.InvalidateCache()
+	a.pace.batchEvents = 1 // what a batch loads beyond the next failure is wasted
 	decision := a.isolator.Decide(failed, events)
 	a.Projection.Reporter.Decided(&a.Monitor, a.Lane, failed, decision)
 	if decision.Action == failure.Stall {
@@ -69,10 +75,11 @@ func (a *Applier) blameCommit(t *transaction, err error) *failure.Failure {
 // failRun notes in t a run that an event may be to blame for. It returns any other error, which rolls back the transaction.
 func (a *Applier) failRun(t *transaction, r *run, err error) error {
 	db := a.Projection.Env.DB
-	if r.Count == 1 && db.Refused(err) && !errors.As(err, new(*failure.Failure)) { // a listener hid a SQL error
+	if (r.Count == 1 || r.queried) && db.Refused(err) && !errors.As(err, new(*failure.Failure)) { // a listener hid a SQL error
 		err = a.Pipeline.blameLatest(err)
 	}
 	a.Pipeline.Reset()
+	a.Pipeline.Verdicts.Undo()
 	t.failedEvents, t.cacheValid, t.ended = r.Span, false, true
 	class := failure.Classify(db, err)
 	if class == failure.Unproven && !a.Pipeline.storesWork(a.Ctx, t.tx) {
@@ -88,6 +95,9 @@ func (a *Applier) failRun(t *transaction, r *run, err error) error {
 	}
 	if lostTransaction {
 		return err
+	}
+	if a.Stopping.Err() != nil && failed.Certain {
+		t.interrupted = failed.Event.Position
 	}
 	return nil
 }

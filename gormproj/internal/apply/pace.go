@@ -33,6 +33,9 @@ func newPace() pace { return pace{batchEvents: 1, savedRows: minSavedRows, budge
 
 func (p *pace) startSlow() { p.batchEvents, p.savedRows = 1, minSavedRows }
 
+// letters is how many dead letters of one projection a transaction reads ahead. It is few while events keep failing.
+func (p *pace) letters() int { return min(10_000, 32+4*p.batchEvents) }
+
 func (p *pace) adjustBatch(events int, took time.Duration) {
 	if target := min(batchTime, p.budget); events >= p.batchEvents || took > target {
 		p.batchEvents = scale(events, took, target)
@@ -76,8 +79,7 @@ func (a *Applier) hasRunLongEnough(t *transaction) bool {
 }
 
 // fillsWriteLock reports whether saving the run will take the only write lock for long enough.
-// A rebuild is exempt, as its cutover writes all the rows at once in any case.
 func (a *Applier) fillsWriteLock() bool {
 	p := a.Projection
-	return p.Env.DB.Dialect.OneWriter() && !p.InMemory() && a.Lane != state.Rebuild && a.Pipeline.unsavedRows() >= a.pace.savedRows
+	return p.Env.DB.Dialect.OneWriter() && !p.InMemory() && !a.ExpectsOneRun && a.Pipeline.unsavedRows() >= a.pace.savedRows
 }

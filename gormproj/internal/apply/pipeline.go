@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync/atomic"
+	"time"
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/event"
@@ -45,11 +47,13 @@ type Pipeline struct {
 	stages     []*stage
 	own        *stage
 	reach      map[*event.Type]*reach
-	// relational is set if the chain has a join, a lookup or a group.
-	relational bool
-	tenanted   bool // some stage is
-	caches     []*cache
-	indexes    []*relation.Index
+	// mayQuery is set if the app's code may send SQL in the middle of a batch.
+	mayQuery bool
+	// eventByEvent is set for that, and if the chain has a join, a lookup or a group.
+	eventByEvent bool
+	tenanted     bool // some stage is
+	caches       []*cache
+	indexes      []*relation.Index
 	// charged is the size of those that the engine's total includes.
 	charged int
 
@@ -59,8 +63,13 @@ type Pipeline struct {
 	letters []state.Letter // to be recorded
 	applied int
 	folded  int // the messages of this batch
-	// lentTx is set if a listener has had the transaction since the last Save.
-	lentTx bool
+	// queried is set if the app's code has used the transaction since the last Save, and lentTx if it may have written.
+	queried  bool
+	lentTx   atomic.Bool
+	flushErr error
+	results  results
+	// retried has the keys whose dead letters a rebuild has applied since they were last saved.
+	retried map[string]bool
 	// latest is the projection's own latest work, if it may yet be blamed for a refused transaction.
 	latest *fold.Work
 
@@ -86,7 +95,8 @@ type stage struct {
 // NewPipeline returns a Pipeline with an empty cache, and no Scope yet.
 func NewPipeline(of *projection.Projection, lane state.Lane) *Pipeline {
 	p := &Pipeline{projection: of, lane: lane, Verdicts: failure.Verdicts{Own: of.Plan, MaxParked: of.Env.MaxParked}}
-	p.relational, p.tenanted, p.OnProgress = of.Plan.Relational(), len(of.Plan.TenantedStages()) > 0, func() {}
+	p.mayQuery, p.tenanted, p.OnProgress = of.Plan.MayQuery(), len(of.Plan.TenantedStages()) > 0, func() {}
+	p.eventByEvent, p.retried = p.mayQuery || of.Plan.Relational(), map[string]bool{}
 	for i, stagePlan := range of.Plan.Chain {
 		s := &stage{}
 		s.cache = cache{models: &s.Models, shape: stagePlan.Shape, store: of.Stores(lane)[i]}
@@ -102,6 +112,8 @@ func NewPipeline(of *projection.Projection, lane state.Lane) *Pipeline {
 		p.addRelations(s)
 		p.stages, p.own = append(p.stages, s), s
 	}
+	p.own.KeepFormer = p.own.KeepFormer || p.mayQuery
+	p.own.Models.KeepStored = lane == state.Live && of.Plan.Shape != nil && len(of.Plan.Shape.Children) > 0
 	p.reach = reachOfEvents(p.stages)
 	return p
 }
@@ -110,14 +122,16 @@ func NewPipeline(of *projection.Projection, lane state.Lane) *Pipeline {
 func (p *Pipeline) SetScope(scope Scope) {
 	scope.live = p.lane == state.Live
 	p.scope, p.own.ModelsOnly = scope, scope.Quiet
+	p.results = results{}
 }
 
 // Fold loads the events' models and folds the events into them, in order. It returns how many it took: at
-// least one, but fewer than all if they fan out widely. An event that is not pure must come alone, and be saved at once.
+// least one, but fewer than all if they fan out widely, or one sends SQL. An event that is not pure must come alone.
+// After such an event, or one that has sent SQL, the Pipeline must be saved at once.
 func (p *Pipeline) Fold(session Session, events []*eventlog.Event) (taken int, err error) {
 	p.beginBatch(session)
 	foldBatch := p.foldStageByStage
-	if p.relational {
+	if p.eventByEvent {
 		foldBatch = p.foldEventByEvent
 	}
 	err = p.guard(func() error { return foldBatch(events, &taken) })
@@ -143,14 +157,19 @@ func (p *Pipeline) foldStageByStage(events []*eventlog.Event, taken *int) error 
 	return p.foldStages()
 }
 
-// foldEventByEvent takes each event through every stage before the next, so that no join or lookup sees its upstream's future.
+// foldEventByEvent takes each event through every stage before the next, so that
+// no join or lookup sees its upstream's future, and so that it can stop after any event.
 func (p *Pipeline) foldEventByEvent(events []*eventlog.Event, taken *int) error {
 	*taken = len(events) // any of which may be to blame if the prefetch fails
 	covered, err := p.prefetch(events)
 	if err != nil {
 		return err
 	}
-	for *taken = 0; *taken < covered && p.folded < 4*batchTargets; {
+	began := time.Now()
+	mustStop := func() bool {
+		return p.queried || p.folded >= 4*batchTargets || p.mayQuery && p.call.began.Sub(began) > batchTime
+	}
+	for *taken = 0; *taken == 0 || *taken < covered && !mustStop(); {
 		*taken++
 		p.targets = p.targets[:0]
 		if err := p.routeEvent(events[*taken-1]); err != nil {
@@ -236,15 +255,16 @@ func (p *Pipeline) withhold(s *stage, messages []fold.Message) (err error) {
 func (p *Pipeline) foldMessage(s *stage, m *fold.Message) error {
 	p.beginCall(s, m)
 	if err := p.endCall(s.Fold(m)); err != nil {
-		return err
+		return p.certain(err)
 	}
 	if s != p.own {
 		return p.routePublished()
 	}
+	p.noteRetried(m)
 	if m.Lead && m.Route.Role != plan.Retract { // which is half of a change
 		p.applied++
 	}
-	if (p.Isolated || p.lentTx) && m.HasWork() {
+	if (p.Isolated || p.queried) && m.HasWork() {
 		p.latest = &fold.Work{Plan: s.Plan, Message: *m}
 	}
 	return nil
@@ -260,6 +280,8 @@ func (p *Pipeline) TakeApplied() (events int) {
 // Reset forgets every model, and all work that was not saved.
 func (p *Pipeline) Reset() {
 	p.letters, p.applied, p.latest = nil, 0, nil
+	p.queried, p.flushErr = false, nil
+	clear(p.retried)
 	p.keys, p.targets, p.published = nil, nil, nil
 	for _, s := range p.stages {
 		s.inbox = nil

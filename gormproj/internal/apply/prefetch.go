@@ -10,7 +10,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/store"
 )
 
-// A relational chain is folded one event at a time, and would make a query for each
+// A chain that is folded one event at a time would make a query for each
 // model that is not cached. These two mechanisms load in bulk all the same.
 
 // prefetch loads the models that the events are known to need, and returns how many of the events that covers.
@@ -21,6 +21,9 @@ func (p *Pipeline) prefetch(events []*eventlog.Event) (covered int, err error) {
 	targets, read := map[*stage][]string{}, map[*stage][]string{}
 	for room := p.targetsPerBatch(); covered < len(events) && room > 0; covered++ {
 		room -= p.noteKeys(events[covered], targets, read)
+	}
+	if !p.own.Plan.Rekeys() {
+		p.inheritKeys(targets)
 	}
 	// Downstreams go first, as their models say which of the upstreams' the joins will read.
 	for _, s := range slices.Backward(p.stages) {
@@ -38,6 +41,17 @@ func (p *Pipeline) prefetch(events []*eventlog.Event) (covered int, err error) {
 		}
 	}
 	return covered, nil
+}
+
+// inheritKeys gives each stage the keys of its upstreams, in a chain that keeps them.
+func (p *Pipeline) inheritKeys(targets map[*stage][]string) {
+	for i, s := range p.stages {
+		for _, upstream := range p.stages[:i] {
+			if s.Plan.States[upstream.Plan] != nil {
+				targets[s] = append(targets[s], targets[upstream]...)
+			}
+		}
+	}
 }
 
 func (p *Pipeline) cachesEverything() bool {
@@ -92,7 +106,7 @@ func (p *Pipeline) prefetchModels(s *stage, targets, read []string) error {
 	}
 	var missing []string
 	for _, key := range slices.Concat(targets, read) {
-		if s.Models.Get(key) == nil && s.mayBeStored(key) && s.checkKey(key) == nil {
+		if s.Models.Get(key) == nil && s.mayBeStored(key) && p.scope.inPartition(key) && s.checkKey(key) == nil {
 			s.Models.Add(key)
 			missing = append(missing, key)
 		}
@@ -111,7 +125,7 @@ const fetchesBeforeScan = 256
 // That serves the keys that only a listener can tell, such as a new model's reference.
 func (p *Pipeline) scanIfWorthwhile(c *cache) error {
 	c.fetches++
-	if c.fetches != fetchesBeforeScan || c.tooLarge || p.Isolated || !p.relational || p.projection.InMemory() {
+	if c.fetches != fetchesBeforeScan || c.tooLarge || p.Isolated || !p.eventByEvent || p.projection.InMemory() {
 		return nil
 	}
 	errTooLarge := errors.New("too large")

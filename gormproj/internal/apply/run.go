@@ -17,6 +17,8 @@ type run struct {
 	writesBefore int
 	// ended is set once it takes no more events, and endsTransaction if no run may follow it.
 	ended, endsTransaction bool
+	// queried is set if its last event's listeners have sent SQL.
+	queried bool
 	// unknown is an event without a type, before which it ended.
 	unknown *eventlog.Event
 }
@@ -50,13 +52,16 @@ func (a *Applier) loadAndFoldBatch(t *transaction, r *run) error {
 		if taken < len(batch) { // so the run has not come to whatever was to end it
 			through, r.ended, r.endsTransaction, r.unknown = batch[taken].Position-1, false, false, nil
 		}
+		if a.Pipeline.queried { // the SQL of this event must not be undone for a later one
+			r.queried, r.ended, a.pace.batchEvents = true, true, max(1, r.Count)
+		}
 	}
 	r.through = through
 	// After a large save another run would be folded while the write lock is held, or while downstreams wait.
 	if a.fillsWriteLock() || a.Pipeline.mustSave() {
 		r.ended, r.endsTransaction = true, true
 	}
-	r.ended = r.ended || a.timeToCommit(t) || a.Stopping.Err() != nil
+	r.ended = r.ended || a.timeToCommit(t) || a.Stopping.Err() != nil && !t.salvaging
 	return nil
 }
 
@@ -86,7 +91,7 @@ func (a *Applier) chooseBatch(t *transaction, r *run, events []eventlog.Event, t
 			continue
 		}
 		count := r.Count + len(a.batch)
-		isolated := a.isolator.Suspects(e.Position) || a.Pipeline.Verdicts.FailedBefore(e.Position)
+		isolated := a.isolator.Suspects(e.Position)
 		runsAlone := isolated || class > pure
 		switch {
 		case count > 0 && (runsAlone || count == runLimit):
@@ -140,6 +145,7 @@ func (a *Applier) save(t *transaction, r *run) error {
 
 // endRun adds a run that has succeeded to the transaction.
 func (a *Applier) endRun(t *transaction, r *run) {
+	a.Pipeline.Verdicts.Keep()
 	if a.unsaved != nil {
 		t.ended = true
 		return

@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/failure"
@@ -13,7 +14,7 @@ import (
 
 // Save writes the models that have changed, and the dead letters that have arisen.
 func (p *Pipeline) Save(session Session) error {
-	p.session = session
+	p.session, p.queried = session, true // so that a hook's SQL causes no flush
 	return p.guard(func() error {
 		for _, s := range p.stages {
 			if err := p.saveModels(s); err != nil {
@@ -28,6 +29,7 @@ func (p *Pipeline) Save(session Session) error {
 		if err := p.projection.Records.Record(session.Ctx, session.Tx, p.lane, letters...); err != nil {
 			return err
 		}
+		clear(p.retried)
 		p.evictAfterSave()
 		return nil
 	})
@@ -63,6 +65,9 @@ func (p *Pipeline) saveRelations(s *stage) error {
 func (p *Pipeline) saveModels(s *stage) error {
 	changed := s.Models.Changed()
 	rows, written := rowsOf(changed)
+	for i := 0; i < len(rows) && p.lentTx.Load(); i++ {
+		rows[i].Stored = nil // the app's own SQL may have changed the children
+	}
 	step := len(rows)
 	if p.keyByKey(s) {
 		step = 1
@@ -89,8 +94,8 @@ func (p *Pipeline) saveModels(s *stage) error {
 func rowsOf(changed []*fold.Model) (rows []store.Row, written []*fold.Model) {
 	rows, written = make([]store.Row, 0, len(changed)), make([]*fold.Model, 0, len(changed))
 	for _, model := range changed {
-		if model.Value != nil || model.Stored {
-			rows = append(rows, store.Row{Key: model.Key, Model: model.Value, New: !model.Stored})
+		if value := model.Settled(); value != nil || model.Stored {
+			rows = append(rows, store.Row{Key: model.Key, Model: value, New: !model.Stored, Stored: model.StoredValue})
 			written = append(written, model)
 		}
 	}
@@ -103,8 +108,8 @@ func (p *Pipeline) write(s *stage, rows []store.Row, cause *fold.Work) error {
 	var refusal error
 	panicked := fold.Protect(func() error { // a Valuer or a marshaler is the app's code too
 		refusal = s.store.Save(ctx, tx, rows)
-		if refusal == nil && p.mustAskLiveStore(s, cause) {
-			refusal = store.Accepts(ctx, tx, p.projection.Store(state.Live), rows)
+		if refusal == nil && s == p.own && len(p.retried) > 0 {
+			refusal = p.askLiveStore(rows)
 		}
 		return nil
 	})
@@ -118,11 +123,23 @@ func (p *Pipeline) write(s *stage, rows []store.Row, cause *fold.Work) error {
 	return &failure.Failure{Err: err}
 }
 
-// mustAskLiveStore reports whether a rebuild is trying a dead letter again.
-// Its copies have no constraints, and the live table may still refuse the row.
-func (p *Pipeline) mustAskLiveStore(s *stage, cause *fold.Work) bool {
-	return s == p.own && p.lane == state.Rebuild && !p.projection.InMemory() &&
-		p.Isolated && p.Verdicts.FailedBefore(cause.Message.Event.Position)
+// noteRetried notes the keys of a dead letter that a rebuild has tried again.
+func (p *Pipeline) noteRetried(m *fold.Message) {
+	if p.lane != state.Rebuild || p.projection.InMemory() || !m.Route.Folds || !p.Verdicts.FailedBefore(m.Event.Position) {
+		return
+	}
+	for _, target := range m.Targets {
+		p.retried[target.Key] = true
+	}
+}
+
+// askLiveStore tries the rows of such keys on the live table, which may still refuse them, as copies have no constraints.
+func (p *Pipeline) askLiveStore(rows []store.Row) error {
+	rows = slices.DeleteFunc(slices.Clone(rows), func(row store.Row) bool { return !p.retried[row.Key] })
+	if len(rows) == 0 {
+		return nil
+	}
+	return store.Accepts(p.session.Ctx, p.session.Tx, p.projection.Store(state.Live), rows)
 }
 
 // unsavedRows returns the number of rows that Save would write.
@@ -144,7 +161,7 @@ func (p *Pipeline) unsavedRewrites() (rows int) {
 
 // savesOnlyOwnRows reports whether Save would do nothing but write the rows of Unsaved.
 func (p *Pipeline) savesOnlyOwnRows() bool {
-	return len(p.stages) == 1 && len(p.letters) == 0 && !p.Isolated
+	return len(p.stages) == 1 && len(p.letters)+len(p.retried) == 0 && !p.Isolated
 }
 
 // Unsaved returns the projection's own changed models, in key order, for writing to another store.

@@ -40,6 +40,10 @@ func (s *Scope) admit(m *fold.Message, key *string, own bool) (mode listener.Mod
 	return mode, inPartition && due && delivered(m.Event, mode)
 }
 
+func (s *Scope) inPartition(key string) bool {
+	return s.Parts == 1 || int(keys.Hash(key))%s.Parts == s.Part
+}
+
 // delivered reports whether an event reaches listeners in the mode. Replays leave out published events.
 func delivered(e *eventlog.Event, mode listener.Mode) bool {
 	return e.Kind != eventlog.Published || mode != listener.Rebuild

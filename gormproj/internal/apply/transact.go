@@ -33,6 +33,9 @@ func (a *Applier) Transact(limit int64) (worker.Wait, error) {
 				return err
 			}
 		}
+		if err := a.salvage(t); err != nil {
+			return err
+		}
 		return a.advance(t)
 	})
 	return a.conclude(t, err)
@@ -55,6 +58,15 @@ func (a *Applier) applyRun(t *transaction) error {
 	}
 	a.endRun(t, r)
 	return nil
+}
+
+// salvage applies the events before one that Stop has interrupted, from the results that their listeners gave.
+func (a *Applier) salvage(t *transaction) error {
+	if t.interrupted <= t.through+1 {
+		return nil
+	}
+	t.limit, t.salvaging = t.interrupted-1, true
+	return a.applyRun(t)
 }
 
 // advance moves the checkpoint past the runs, and marks it if it must stop there.
@@ -92,7 +104,13 @@ type transaction struct {
 	writingRuns int
 	hasEffects  bool // it has acted outside the database
 	cacheValid  bool // the cached models match the rows, if it commits
+	knowsParked bool // so do the Pipeline's parked keys
 	ended       bool // it takes no further run
+
+	// interrupted is the position of an event that failed while the engine was stopping, in a run that
+	// had listeners with results to keep. salvaging is set while the events before it are applied again.
+	interrupted int64
+	salvaging   bool
 
 	// touched is nil unless the projection is being watched.
 	touched *touchedKeys

@@ -4,6 +4,10 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
 
 	"gorm.io/gorm"
 
@@ -20,23 +24,101 @@ func (db *DB) session(ctx context.Context) *gorm.DB {
 	return session
 }
 
-// Gorm opens the transaction, and returns a GORM session on it for the app's code. The session cannot
-// commit or roll back.
-func (t *Tx) Gorm(ctx context.Context) (*gorm.DB, error) {
-	if _, err := t.target(true); err != nil {
-		return nil, err
-	}
+// Gorm returns a GORM session on the transaction, for the app's code. The session cannot commit or roll back.
+// It costs the database nothing until its first statement, and tells user of its statements, unless that is nil.
+func (t *Tx) Gorm(ctx context.Context, user User) *gorm.DB {
 	session := t.DB.session(ctx)
-	pool := &listenerTx{t.tx, ctx}
+	pool := &listenerTx{engines: t, listenerCtx: ctx, user: user}
 	session.ConnPool, session.Statement.ConnPool = pool, pool
-	return session, nil
+	return session
+}
+
+// User is told how the app's code uses a session.
+type User interface {
+	// BeforeSQL is called before the first statement, which fails if it does.
+	BeforeSQL() error
+	// MayWrite is called before each statement that is not plainly a read.
+	MayWrite()
+}
+
+var functionCall = regexp.MustCompile(`([\w"]+)\s*\(`)
+
+// plainlyReads reports whether a statement is a SELECT that calls none of the app's functions, which might write.
+func plainlyReads(query string) bool {
+	harmless := []string{"select", "from", "join", "on", "where", "and", "or", "not", "in", "exists", "count", "sum", "min", "max", "avg", "coalesce"}
+	query = strings.ToLower(query)
+	return strings.HasPrefix(query, "select ") && !strings.Contains(query, ";") && !strings.Contains(query, "/*") && !strings.Contains(query, "--") &&
+		!slices.ContainsFunc(functionCall.FindAllStringSubmatch(query, -1), func(call []string) bool { return !slices.Contains(harmless, call[1]) })
 }
 
 // listenerTx is the engine's transaction as a listener sees it: Commit and Rollback fail.
 type listenerTx struct {
-	*hook.Tx
+	engines     *Tx
 	listenerCtx context.Context
+	user        User
+
+	opening sync.Once
+	opened  *hook.Tx
+	err     error
 }
+
+// open returns where a statement must run, and with which context. Some of database/sql's
+// results can only get an error from their context, so a failure is returned as one that has ended.
+func (l *listenerTx) open(ctx context.Context, query string) (gorm.Tx, context.Context) {
+	l.opening.Do(func() {
+		if l.user != nil {
+			l.err = l.user.BeforeSQL()
+		}
+		if l.err == nil {
+			_, l.err = l.engines.target(true)
+			l.opened = l.engines.tx
+		}
+	})
+	if l.err != nil {
+		ended, cancel := context.WithCancel(ctx)
+		cancel()
+		return new(sql.Tx), failedContext{ended, l.err}
+	}
+	if l.user != nil && !plainlyReads(query) {
+		l.user.MayWrite()
+	}
+	return l.opened, ctx
+}
+
+type failedContext struct {
+	context.Context
+	err error
+}
+
+func (c failedContext) Err() error { return c.err }
+
+func (l *listenerTx) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
+	tx, ctx := l.open(ctx, query)
+	return tx.ExecContext(ctx, query, args...)
+}
+
+func (l *listenerTx) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	tx, ctx := l.open(ctx, query)
+	return tx.QueryContext(ctx, query, args...)
+}
+
+func (l *listenerTx) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
+	tx, ctx := l.open(ctx, query)
+	return tx.QueryRowContext(ctx, query, args...)
+}
+
+func (l *listenerTx) PrepareContext(ctx context.Context, query string) (*sql.Stmt, error) {
+	tx, ctx := l.open(ctx, query)
+	return tx.PrepareContext(ctx, query)
+}
+
+func (l *listenerTx) StmtContext(ctx context.Context, stmt *sql.Stmt) *sql.Stmt {
+	tx, ctx := l.open(ctx, "")
+	return tx.StmtContext(ctx, stmt)
+}
+
+// GetDBConn keeps gorm.DB.DB working.
+func (l *listenerTx) GetDBConn() (*sql.DB, error) { return l.engines.DB.DB, nil }
 
 // ListenerContext returns the context that was passed to Tx.Gorm for this session, even if the app has since given
 // the session another. It reports false if the session did not come from Tx.Gorm.
@@ -54,7 +136,7 @@ func ListenerContext(session *gorm.DB) (context.Context, bool) {
 
 var errListenerEndsTx = errors.New("gormproj: the engine ends a listener's transaction: return an error to roll back, or nest with Transaction")
 
-// BeginTx hides the embedded method, which would hand out a transaction that the listener could end.
+// BeginTx fails, as GORM expects of a transaction.
 func (l *listenerTx) BeginTx(context.Context, *sql.TxOptions) (gorm.ConnPool, error) {
 	return l, gorm.ErrInvalidTransaction
 }

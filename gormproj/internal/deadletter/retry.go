@@ -3,6 +3,7 @@ package deadletter
 import (
 	"context"
 	"errors"
+	"math"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/apply"
@@ -133,10 +134,12 @@ func (r *retry) redo(c *projection.Change, l state.Letter) error {
 func (r *retry) loadVerdicts(c *projection.Change, l state.Letter, reached int64) error {
 	r.pipeline.SetScope(apply.Scope{Control: &c.Control, LaneState: &state.LaneState{}, Parts: 1, Ceiling: c.Applied(state.Live)})
 	r.pipeline.Verdicts.Forget()
-	if err := r.pipeline.LoadParked(c.Ctx, c.Tx); err != nil {
-		return err
+	if l.Verdict != state.Parked || len(r.projection.Upstreams) > 0 { // or else the work reaches only the key that it frees
+		if err := r.pipeline.LoadParked(c.Ctx, c.Tx); err != nil {
+			return err
+		}
 	}
-	if _, err := r.pipeline.LoadDeadLetters(c.Ctx, c.Tx, false, l.Position-1, l.Position); err != nil {
+	if _, err := r.pipeline.LoadDeadLetters(c.Ctx, c.Tx, false, l.Position-1, l.Position, math.MaxInt32); err != nil {
 		return err
 	}
 	notYetDue, err := LateRetries(c.Ctx, c.Tx, r.projection, reached+1)

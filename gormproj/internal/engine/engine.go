@@ -24,6 +24,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/schema"
+	"github.com/projections/projections/gormproj/internal/state"
 )
 
 // Config is the public configuration, with the defaults filled in.
@@ -88,6 +89,7 @@ func New(root *gorm.DB, config Config) (*Engine, error) {
 	e.writer = eventlog.Writer{DB: db, Committed: installed.committed}
 	e.env = &projection.Env{Settings: config.Settings, Process: uuid.NewString(), DB: db, Registry: registry, Log: eventlog.Open(db)}
 	e.env.Feed = eventlog.NewFeed(db, registry, func() bool { return e.env.Tracer() != nil })
+	e.env.Forwarder = state.NewForwarder(db)
 	e.adopt(nil)
 
 	ctx, cancel := context.WithTimeout(context.Background(), config.TakeoverAfter)

@@ -105,7 +105,7 @@ func (e *Engine) Rebuild(ctx context.Context, p *projection.Projection, request 
 		}
 	}
 	for _, member := range chain {
-		if err := deadletter.FollowOnce(ctx, member); err != nil {
+		if err := errors.Join(replay.Sweep(ctx, ctx, member), deadletter.FollowOnce(ctx, member)); err != nil {
 			return downstreamError(p, member, err)
 		}
 	}

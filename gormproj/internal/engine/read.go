@@ -59,7 +59,7 @@ type Reading struct {
 	Plan    *plan.Plan
 	Store   store.Searchable
 	Querier dialect.Querier
-	gorm    func() (*gorm.DB, error)
+	gorm    func() *gorm.DB
 }
 
 // Found runs the model's AfterFind hook, if it has one.
@@ -67,11 +67,7 @@ func (r Reading) Found(model any) error {
 	if r.Plan.Shape.Hooks == nil {
 		return nil
 	}
-	db, err := r.gorm()
-	if err != nil {
-		return err
-	}
-	return r.Plan.Shape.Hooks.Found(db, model)
+	return r.Plan.Shape.Hooks.Found(r.gorm(), model)
 }
 
 // Read calls fn with access to the live models: through the Handle, or in the listener's transaction if ctx is a listener's.
@@ -99,10 +95,13 @@ func (r Reader) Read(ctx context.Context, fn func(Reading) error) error {
 		session := func() *gorm.DB { return r.Handle.Session(&gorm.Session{NewDB: true, Context: ctx}) }
 		err = reading.through(ctx, db, r.Handle.Statement.ConnPool, session, fn)
 	case inside != nil && inside.Tx.DB.DB == db.DB:
-		reading.Querier, reading.gorm = inside.Tx, func() (*gorm.DB, error) { return inside.Tx.Gorm(ctx) }
-		err = fn(reading)
+		reading.Querier, reading.gorm = inside.Tx, func() *gorm.DB { return inside.Tx.Gorm(ctx, nil) }
+		err = inside.BeforeSQL()
+		if err == nil {
+			err = fn(reading)
+		}
 	case folding != nil:
-		reading.Querier, reading.gorm = folding, func() (*gorm.DB, error) { return db.DryRun(ctx), nil }
+		reading.Querier, reading.gorm = folding, func() *gorm.DB { return db.DryRun(ctx) }
 		err = store.Bind(ctx, folding, db.Dialect, p.Plan.Shape)
 		if err == nil {
 			err = fn(reading)
@@ -119,16 +118,16 @@ func (r Reading) through(ctx context.Context, db *database.DB, q gorm.ConnPool, 
 	if err := store.Bind(ctx, q, db.Dialect, r.Plan.Shape); err != nil {
 		return err
 	}
-	r.Querier, r.gorm = q, func() (*gorm.DB, error) { return session(), nil }
+	r.Querier, r.gorm = q, session
 	pool := poolOf(q)
 	if len(r.Plan.Shape.Children) == 0 || pool == nil {
 		return fn(r)
 	}
 	return db.Snapshot(ctx, pool, func(conn *sql.Conn) error { // so that parent and child rows are of one moment
-		r.Querier, r.gorm = conn, func() (*gorm.DB, error) {
+		r.Querier, r.gorm = conn, func() *gorm.DB {
 			onConn := session()
 			onConn.Statement.ConnPool = conn
-			return onConn, nil
+			return onConn
 		}
 		return fn(r)
 	})

@@ -111,6 +111,9 @@ func eraseFrom(c *projection.Change, name string) error {
 			return err
 		}
 	}
+	if err := store.DropCopies(c.Ctx, c.Tx, p.Name, string(state.Rebuild)); err != nil { // a rebuild that has ended may have left some
+		return err
+	}
 	c.Resume(state.Live) // a halt may quote the tenant's event. If another caused it, it comes back.
 	if c.Replaying() {
 		c.Announce("replay restarted, as a tenant was erased")

@@ -137,6 +137,15 @@ func At(ctx context.Context, q dialect.Querier, position int64) (*Event, error) 
 	return &events[0], nil
 }
 
+// PublishedAmong returns those of the positions that have a published event.
+func PublishedAmong(ctx context.Context, q dialect.Querier, positions []int64) (map[int64]bool, error) {
+	var args arguments
+	var position int64
+	published := map[int64]bool{}
+	query := "SELECT position FROM gormproj_events WHERE kind = 1 AND " + in(&args, "position", positions)
+	return published, dialect.Each(ctx, q, query, args, []any{&position}, func() error { published[position] = true; return nil })
+}
+
 // after returns the events that follow the position.
 func after(events []Event, position int64) []Event {
 	return events[sort.Search(len(events), func(i int) bool { return events[i].Position > position }):]

@@ -21,6 +21,8 @@ type Failure struct {
 	Letter state.Letter
 	// Final is set if another attempt would be pointless.
 	Final bool
+	// Certain is set if the event would have failed without its neighbours too.
+	Certain bool
 	// TimedOut is set if the listeners took too long. The event is then to blame even for a lost transaction.
 	TimedOut bool
 }

@@ -69,7 +69,7 @@ func (i *Isolator) Decide(f *Failure, failed Span) Decision {
 		return Decision{Action: Narrow}
 	}
 	i.suspect = f.Event.Position
-	if failed.Count > 1 && !f.Final { // it may have failed only because of its neighbours
+	if failed.Count > 1 && !f.Final && !f.Certain { // it may have failed only because of its neighbours
 		return Decision{Action: Narrow}
 	}
 	return i.countAttempt(f)

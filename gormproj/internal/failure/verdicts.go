@@ -20,6 +20,8 @@ type Verdicts struct {
 	byPosition  map[int64][]verdict
 	parked      map[state.StageKey]int
 	parkedTotal int
+	// unsaved has the key of each letter that was parked since the last Keep.
+	unsaved []state.StageKey
 }
 
 type verdict struct {
@@ -32,10 +34,25 @@ type verdict struct {
 
 // SetParked says how many letters are parked under each key.
 func (v *Verdicts) SetParked(counts map[state.StageKey]int) {
-	v.parked, v.parkedTotal = counts, 0
+	v.parked, v.parkedTotal, v.unsaved = counts, 0, nil
 	for _, count := range counts {
 		v.parkedTotal += count
 	}
+}
+
+// Keep notes that the letters which were parked so far have been saved.
+func (v *Verdicts) Keep() { v.unsaved = v.unsaved[:0] }
+
+// Undo forgets the letters that were parked since Keep.
+func (v *Verdicts) Undo() {
+	for _, key := range v.unsaved {
+		v.parked[key]--
+		if v.parked[key] == 0 {
+			delete(v.parked, key)
+		}
+	}
+	v.parkedTotal -= len(v.unsaved)
+	v.Keep()
 }
 
 // Unpark lets work on the key through, for the retry of its first letter.
@@ -201,4 +218,5 @@ func (v *Verdicts) park(l state.Letter) {
 	}
 	v.parked[l.StageKey]++
 	v.parkedTotal++
+	v.unsaved = append(v.unsaved, l.StageKey)
 }

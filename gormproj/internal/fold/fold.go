@@ -18,8 +18,8 @@ import (
 // Host gives the app's code what the kernel does not have: a context and a database handle.
 // It is not called for a listener that takes only an event and a model.
 type Host interface {
-	// Enter sets call.Context, and call.Tx if the listener takes one. leave is called when the listener has returned.
-	Enter(m *Message, step plan.Step, call *listener.Call) (leave func(), err error)
+	// Call sets call.Context, and call.Tx if the listener takes one, and passes the call on to Invoke.
+	Call(m *Message, step plan.Step, call *listener.Call) error
 	// Hook calls one of a model's GORM hooks, on behalf of the message.
 	Hook(m *Message, hook func(*gorm.DB) error) error
 }
@@ -40,7 +40,7 @@ type Folder struct {
 	ModelsOnly bool
 	// KeepCauses makes each changed Model remember its Cause. Models with hooks always do.
 	KeepCauses bool
-	// KeepFormer gives each published State its Former. A plan with joins needs it too.
+	// KeepFormer gives each published State its Former. A plan with joins needs it too, as does Model.Settled.
 	KeepFormer bool
 
 	// held has the event's first work on each model that waits for EndEvent.
@@ -147,6 +147,13 @@ func (f *Folder) runStep(index int, m *Message) error {
 		}
 		return f.invoke(step)
 	}
+	if len(m.Targets) >= wideFanOut && step.Shared != nil {
+		return f.runWide(index, m)
+	}
+	return f.runOnTargets(step, index, m)
+}
+
+func (f *Folder) runOnTargets(step plan.Step, index int, m *Message) error {
 	for i := range m.Targets {
 		if !f.Runs(step.Listener, m.Targets[i].Mode) {
 			continue
@@ -169,13 +176,8 @@ func (f *Folder) runStep(index int, m *Message) error {
 
 func (f *Folder) runOnModel(step plan.Step, target *Target) error {
 	model := target.Model
-	if !model.open {
-		if err := f.open(model); err != nil {
-			return err
-		}
-		if f.Plan.HoldsModels() {
-			f.held = append(f.held, f.work())
-		}
+	if err := f.ensureOpen(model); err != nil {
+		return err
 	}
 	model.deleting = model.deleting || step.Delete || step.Cascade && f.call.Deleted
 	f.call.Model, f.call.Mode, f.call.Key = model.Value, target.Mode, &target.Key
@@ -185,9 +187,19 @@ func (f *Folder) runOnModel(step plan.Step, target *Target) error {
 	return f.Plan.CheckKey(model.Value, model.Key)
 }
 
+func (f *Folder) ensureOpen(model *Model) error {
+	if model.open {
+		return nil
+	}
+	if f.Plan.HoldsModels() {
+		f.held = append(f.held, f.work())
+	}
+	return f.open(model)
+}
+
 // open readies a model for an event's first listener, and creates it if it is absent.
 func (f *Folder) open(model *Model) (err error) {
-	model.open, model.existed, model.deleting = true, model.Value != nil, false
+	model.open, model.unsettled, model.existed, model.deleting = true, true, model.Value != nil, false
 	if !model.existed {
 		f.site = f.Plan.InitLabel
 		model.Value, err = f.Plan.NewModel(model.Key)
@@ -208,16 +220,9 @@ func (f *Folder) invoke(step plan.Step) error {
 		f.running.Store(step.Listener)
 	}
 	if step.Context || step.Gorm || step.Model == nil {
-		leave, err := f.Host.Enter(f.message, step, &f.call)
-		if err != nil {
-			return err
-		}
-		defer leave()
+		return f.Host.Call(f.message, step, &f.call)
 	}
-	if step.LiveOnly() {
-		return callLiveOnly(step, &f.call)
-	}
-	return step.Call(&f.call)
+	return Invoke(step, &f.call)
 }
 
 // finish ends an event's work on a model.
@@ -242,7 +247,7 @@ func (f *Folder) conclude(target Target) error {
 		return err
 	}
 	if model.deleting && !model.existed {
-		model.Value = nil
+		model.Value, model.unsettled = nil, false
 		return nil
 	}
 	if err := f.beforeSave(model); err != nil {
@@ -258,13 +263,16 @@ func (f *Folder) conclude(target Target) error {
 	if f.Publish != nil {
 		f.publish(target)
 	}
-	model.former = nil
+	model.former, model.unsettled, model.lastChange = nil, false, model.change()
 	if model.deleting {
 		model.final, model.Value = model.Value, nil
 	}
 	f.Models.markChanged(model, event.Size)
 	if f.KeepCauses || f.Plan.Shape.Hooks != nil {
 		model.Cause = new(f.work())
+	}
+	if !f.KeepCauses && f.Plan.BatchHooks && model.Cause != nil { // the message's own targets last only for a batch
+		model.Cause.Message.Targets, model.Cause.Target = []Target{target}, 0
 	}
 	return nil
 }

@@ -61,7 +61,9 @@ func newKernel(t *testing.T, listeners ...*listener.Listener) *kernel {
 
 type noHost struct{ fold.Host }
 
-func (noHost) Enter(*fold.Message, plan.Step, *listener.Call) (func(), error) { return func() {}, nil }
+func (noHost) Call(_ *fold.Message, step plan.Step, call *listener.Call) error {
+	return fold.Invoke(step, call)
+}
 
 func (k *kernel) message(amount int, mode listener.Mode, modelKeys ...string) *fold.Message {
 	m := &fold.Message{Event: &eventlog.Event{}, Route: k.route, Value: &deposited{Amount: amount}, Lead: true, Mode: mode}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"gorm.io/gorm"
+
+	"github.com/projections/projections/gormproj/internal/shape"
 )
 
 const hookSite = "GORM hook"
@@ -30,12 +32,15 @@ func (f *Folder) AfterSave(model *Model) error {
 	if hooks == nil {
 		return nil
 	}
-	value := model.Value
-	if value == nil {
+	value, change := model.Settled(), model.lastChange
+	switch {
+	case value == nil:
 		value = model.final
+	case !model.Stored: // later events may have updated it since
+		change = shape.Created
 	}
 	err := Protect(func() error {
-		return f.Host.Hook(&model.Cause.Message, func(tx *gorm.DB) error { return hooks.After(tx, value, model.change()) })
+		return f.Host.Hook(&model.Cause.Message, func(tx *gorm.DB) error { return hooks.After(tx, value, change) })
 	})
 	if err != nil {
 		return &Error{*model.Cause, fmt.Errorf("%s: %w", hookSite, err)}

@@ -14,22 +14,34 @@ type Model struct {
 	Key string
 	// Value points to the model. It is nil if the key has none.
 	Value any
-	// Stored is set if the store has a row for the key.
-	Stored bool
+	// StoredValue is a copy of what the store has, if the Models keep those.
+	StoredValue any
 	// Cause is the latest work that changed the model, if the Folder keeps causes.
 	Cause *Work
 
-	changed bool // since it was last saved
-	final   any  // the value that it had when it was deleted
+	// Stored is set if the store has a row for the key.
+	Stored bool
+
+	changed    bool // since it was last saved
+	lastChange shape.Change
 
 	// These describe the event that is being folded into it, or was last.
-	open, existed, deleting bool
-	newMembers              int32 // that have entered its group, less those that have left
-	former                  any   // a copy of the value that it had before, if the Folder keeps those
-	filledAt                int64 // the position at which its joins last ran
+	open, unsettled, existed, deleting bool
+	newMembers                         int32 // that have entered its group, less those that have left
+	former                             any   // a copy of the value that it had before, if the Folder keeps those
+	final                              any   // the value that it had when it was deleted
+	filledAt                           int64 // the position at which its joins last ran
 
 	size       int // in bytes, when it was last measured
 	eventBytes int // of the events since then
+}
+
+// Settled is Value without the work of the event that is being folded, if any.
+func (m *Model) Settled() any {
+	if m.unsettled {
+		return m.former
+	}
+	return m.Value
 }
 
 func (m *Model) change() shape.Change {
@@ -47,6 +59,9 @@ const overheadBytes = 176
 
 // Models holds a projection's models by key, and knows which have changed. Its zero value is empty.
 type Models struct {
+	// KeepStored gives each Model its StoredValue.
+	KeepStored bool
+
 	byKey   map[string]*Model
 	changed []*Model
 
@@ -71,8 +86,16 @@ func (ms *Models) Add(key string) *Model {
 
 // SetLoaded gives m the value that the store has for it.
 func (ms *Models) SetLoaded(m *Model, value any) {
-	m.Value, m.Stored = value, true
+	m.Value = value
+	ms.setStored(m)
 	ms.measure(m)
+}
+
+func (ms *Models) setStored(m *Model) {
+	m.Stored, m.StoredValue = m.Settled() != nil, nil
+	if m.Stored && ms.KeepStored {
+		m.StoredValue = deep.Copy(m.Settled())
+	}
 }
 
 // Set changes a model that no Folder works on. A nil value deletes it.
@@ -108,7 +131,8 @@ func (ms *Models) CountRewrites() int { return ms.rewrites }
 // MarkSaved notes that the store now has every change.
 func (ms *Models) MarkSaved() {
 	for _, m := range ms.changed {
-		m.Stored, m.changed, m.final, m.Cause = m.Value != nil, false, nil, nil
+		ms.setStored(m)
+		m.changed, m.final, m.Cause = false, nil, nil
 		if m.eventBytes > 0 || m.Value == nil {
 			ms.measure(m)
 		}
@@ -117,7 +141,7 @@ func (ms *Models) MarkSaved() {
 }
 
 // Clear forgets every model, saved or not.
-func (ms *Models) Clear() { *ms = Models{averageBytes: ms.averageBytes} }
+func (ms *Models) Clear() { *ms = Models{KeepStored: ms.KeepStored, averageBytes: ms.averageBytes} }
 
 // Bytes estimates the memory that the models take.
 func (ms *Models) Bytes() int { return ms.bytes }
@@ -144,6 +168,9 @@ func (ms *Models) measure(m *Model) {
 	size := overheadBytes + len(m.Key)
 	if m.Value != nil {
 		size += deep.Size(m.Value)
+	}
+	if m.StoredValue != nil {
+		size *= 2
 	}
 	ms.bytes += size - m.size
 	ms.averageBytes += (size - ms.averageBytes) / 8

@@ -77,3 +77,11 @@ var protectEntry, liveOnlyEntry = reflect.ValueOf(Protect).Pointer(), reflect.Va
 //
 //go:noinline
 func callLiveOnly(step plan.Step, call *listener.Call) error { return step.Call(call) }
+
+// Invoke calls a step's listener.
+func Invoke(step plan.Step, call *listener.Call) error {
+	if step.LiveOnly() {
+		return callLiveOnly(step, call)
+	}
+	return step.Call(call)
+}

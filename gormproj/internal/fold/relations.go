@@ -126,7 +126,7 @@ func (f *Folder) refill(target Target) error {
 		return err
 	}
 	if deep.Equal(before, model.Value) {
-		model.Value, model.former = model.former, nil
+		model.Value, model.former, model.unsettled = model.former, nil, false
 		return nil
 	}
 	return f.conclude(target)

@@ -57,9 +57,9 @@ func (k *Key) Model() any { return k.model.Value }
 // host gives listeners the caller's context, and hooks a handle that sends nothing.
 type host struct{ key *Key }
 
-func (h host) Enter(_ *fold.Message, _ plan.Step, call *listener.Call) (func(), error) {
+func (h host) Call(_ *fold.Message, step plan.Step, call *listener.Call) error {
 	call.Context = context.WithValue(h.key.ctx, foldingKey{}, h.key)
-	return func() {}, nil
+	return fold.Invoke(step, call)
 }
 
 func (h host) Hook(_ *fold.Message, hook func(*gorm.DB) error) error {

@@ -223,14 +223,22 @@ func (l *Listener) Accepts(event reflect.Type) bool {
 // LiveOnly reports whether rebuilds skip the listener.
 func (l *Listener) LiveOnly() bool { return l.SkipFrom <= Rebuild }
 
-// For returns the function that calls the listener with events of the struct type.
-func (l *Listener) For(event reflect.Type) func(*Call) error {
+// MayQuery reports whether the listener takes the model, and could send SQL.
+func (l *Listener) MayQuery() bool { return l.Model != nil && (l.Context || l.Gorm) }
+
+// For returns the function that calls the listener with events of the struct type. Where that must copy
+// the event and the listener is pure, shared is the same without the copy.
+func (l *Listener) For(event reflect.Type) (call, shared func(*Call) error) {
+	asItIs := func(c *Call) error { return l.call(c, c.Value) }
 	if deep.Flat(event) && (l.Event == event || l.Event.Kind() == reflect.Interface && event.Implements(l.Event)) {
-		return func(c *Call) error { return l.call(c, c.Value) }
+		return asItIs, nil
+	}
+	if !l.MayQuery() && !l.LiveOnly() {
+		shared = asItIs
 	}
 	// The event contains pointers, slices or maps, and other listeners share it. Pass a copy, as a model
 	// might keep part of it and change that later.
-	return func(c *Call) error { return l.call(c, deep.Copy(c.Value)) }
+	return func(c *Call) error { return l.call(c, deep.Copy(c.Value)) }, shared
 }
 
 // Compare orders the listeners of one event. A stable sort leaves ties as declared.

@@ -67,5 +67,8 @@ func (l *Loop) Step() (worker.Wait, error) {
 		l.heldBack = false
 		l.Monitor.Clear()
 	}
-	return l.Transact(limit)
+	if l.followsLateRetries() {
+		return l.Transact(limit)
+	}
+	return l.ForwardOrTransact(limit)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/deadletter"
+	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 )
@@ -69,6 +70,11 @@ func (l *Loop) learnNames(upstream *projection.Projection) (learned bool, err er
 type lateRetries struct {
 	ahead    []state.Letter
 	followed map[string]bool // by letter ID
+}
+
+// followsLateRetries reports whether the loop may have work at a position even if it hears no event there.
+func (l *Loop) followsLateRetries() bool {
+	return slices.ContainsFunc(l.Projection.Upstreams, func(upstream *projection.Projection) bool { return upstream.Plan.Policy == plan.Skip })
 }
 
 func (r *lateRetries) dueAt(position int64) (due []state.Letter) {

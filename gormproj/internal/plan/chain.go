@@ -76,3 +76,10 @@ func (p *Plan) Rekeys() bool {
 func (p *Plan) Tolerant() bool {
 	return slices.ContainsFunc(p.Chain, func(stage *Plan) bool { return stage.Policy != Halt })
 }
+
+// MayQuery reports whether the app's code may send SQL in the middle of a batch, at any stage.
+func (p *Plan) MayQuery() bool {
+	return slices.ContainsFunc(p.Chain, func(stage *Plan) bool {
+		return stage.Any((*listener.Listener).MayQuery) || stage.BatchHooks && stage.Shape != nil && stage.Shape.Hooks != nil
+	})
+}

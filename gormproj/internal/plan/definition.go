@@ -55,7 +55,7 @@ type Definition struct {
 	GroupDeclarations []GroupDeclaration
 	DeleteWhen        []Condition
 
-	Global, Publish, Synchronous, Lockable bool
+	Global, Publish, Synchronous, Lockable, BatchHooks bool
 
 	Policy              Policy
 	Partitions, Version int

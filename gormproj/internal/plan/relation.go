@@ -179,7 +179,9 @@ func (p *Plan) addGroup(declared GroupDeclaration, plans []*Plan) {
 		p.Tallies[upstream], p.related = tally, append(p.related, upstream)
 	}
 	for route, l := range map[*Route]*listener.Listener{tally.Retract: declared.Retract, tally.Add: declared.Add} {
-		route.Steps = append(route.Steps, Step{Listener: l, Call: l.For(upstream.Model), Label: label})
+		step := Step{Listener: l, Label: label}
+		step.Call, step.Shared = l.For(upstream.Model)
+		route.Steps = append(route.Steps, step)
 	}
 }
 

@@ -53,8 +53,10 @@ func (r *Route) ownKeys(value any, entry *eventlog.Event, into []string) ([]stri
 // Step is one listener of a route. Call invokes it with the route's type, and Label names it in errors.
 type Step struct {
 	*listener.Listener
-	Call  func(*listener.Call) error
-	Label string
+	Call func(*listener.Call) error
+	// Shared, if set, is a Call that does not copy the event first.
+	Shared func(*listener.Call) error
+	Label  string
 	// Link is set for a Lookup.
 	Link *Link
 }
@@ -125,7 +127,8 @@ func (p *Plan) routeFor(t reflect.Type, upstream *Plan, plans []*Plan, matched m
 }
 
 func (p *Plan) stepFor(l *listener.Listener, t reflect.Type, plans []*Plan) Step {
-	step := Step{Listener: l, Call: l.For(t), Label: "listener at " + l.Site}
+	step := Step{Listener: l, Label: "listener at " + l.Site}
+	step.Call, step.Shared = l.For(t)
 	if l.Lookup != nil {
 		step.Link = p.newLink("Lookup", *l.Lookup, t, plans)
 	}

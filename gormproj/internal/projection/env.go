@@ -18,6 +18,7 @@ import (
 type Settings struct {
 	BatchSize, Attempts, MaxParked                        int
 	Backoff, ListenerTimeout, TakeoverAfter, PollInterval time.Duration
+	CacheBytes                                            int64
 	ExternalSchema                                        bool
 	Logger                                                *slog.Logger
 }
@@ -30,12 +31,13 @@ func (s Settings) StallAfter() time.Duration { return min(9*time.Second, s.Takeo
 type Env struct {
 	Settings
 	// Process identifies this engine among those on the database.
-	Process  string
-	DB       *database.DB
-	Registry *event.Registry
-	Log      *eventlog.Log
-	Feed     *eventlog.Feed
-	Observer atomic.Pointer[Observer] // nil by default
+	Process   string
+	DB        *database.DB
+	Registry  *event.Registry
+	Log       *eventlog.Log
+	Feed      *eventlog.Feed
+	Forwarder *state.Forwarder
+	Observer  atomic.Pointer[Observer] // nil by default
 	// Numbering follows the loop that numbers events. When that stalls, every running projection does.
 	Numbering failure.Monitor
 	// CachedBytes is the memory that all workers' cached models take.

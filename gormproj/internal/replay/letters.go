@@ -31,7 +31,7 @@ func replaceLetters(c *projection.Change, replay failure.Replay, onlyKey *string
 	if err := swap.each(state.Live, state.Filter{Pending: true}, swap.reviewLive); err != nil {
 		return err
 	}
-	if err := swap.each(state.Rebuild, state.Filter{}, swap.addRebuilt); err != nil {
+	if err := swap.each(state.Rebuild, state.Filter{}, swap.addAllRebuilt); err != nil {
 		return err
 	}
 	return c.RecordLetters(swap.parked...)
@@ -42,27 +42,47 @@ func (s *letterSwap) covers(l state.Letter) bool {
 	return s.onlyKey == nil || l.Key == *s.onlyKey || l.Stage != s.Projection.Name && s.Projection.Plan.Rekeys()
 }
 
-func (s *letterSwap) reviewLive(l state.Letter) error {
-	e, err := eventlog.At(s.Ctx, s.Tx, l.Position)
+// reviewLive removes a page of live letters, but for those that stay where they are.
+func (s *letterSwap) reviewLive(letters []state.Letter) error {
+	positions := make([]int64, len(letters))
+	for i, l := range letters {
+		positions[i] = l.Position
+	}
+	published, err := eventlog.PublishedAmong(s.Ctx, s.Tx, positions)
 	if err != nil {
 		return err
 	}
-	replayed := s.covers(l) && (e == nil || e.Kind != eventlog.Published)
-	if replayed && !s.replay.Keeps(l) {
-		return s.RemoveLetters(state.Live, state.Filter{ID: l.ID()})
+	var removed []int64
+	for _, l := range letters {
+		replayed := s.covers(l) && !published[l.Position]
+		if replayed && !s.replay.Keeps(l) {
+			removed = append(removed, l.Seq)
+			continue
+		}
+		if replayed && l.Input != nil {
+			// The replay's own copy of the letter brings the upstream's state as it is now, if there is one.
+			l.Input = nil
+			if err := s.RecordLetters(l); err != nil {
+				return err
+			}
+		}
+		if l.Verdict == state.Parked {
+			s.parked, removed = append(s.parked, l), append(removed, l.Seq)
+		}
 	}
-	if replayed && l.Input != nil {
-		// The replay's own copy of the letter brings the upstream's state as it is now, if there is one.
-		l.Input = nil
-		if err := s.RecordLetters(l); err != nil {
+	if len(removed) == 0 {
+		return nil
+	}
+	return s.RemoveLetters(state.Live, state.Filter{Seqs: removed})
+}
+
+func (s *letterSwap) addAllRebuilt(letters []state.Letter) error {
+	for _, l := range letters {
+		if err := s.addRebuilt(l); err != nil {
 			return err
 		}
 	}
-	if l.Verdict != state.Parked {
-		return nil
-	}
-	s.parked = append(s.parked, l)
-	return s.RemoveLetters(state.Live, state.Filter{ID: l.ID()})
+	return nil
 }
 
 // addRebuilt records one of the replay's letters, after the kept ones that come before it under its key.
@@ -83,18 +103,16 @@ func (s *letterSwap) addRebuilt(l state.Letter) error {
 }
 
 // each reads letters a page at a time, so that fn may write.
-func (s *letterSwap) each(lane state.Lane, f state.Filter, fn func(state.Letter) error) error {
-	f.Limit = 100
+func (s *letterSwap) each(lane state.Lane, f state.Filter, fn func([]state.Letter) error) error {
+	f.Limit = 250
 	for {
 		letters, err := s.Projection.Records.Letters(s.Ctx, s.Tx, lane, f)
 		if err != nil || len(letters) == 0 {
 			return err
 		}
-		for _, l := range letters {
-			if err := fn(l); err != nil {
-				return err
-			}
-			f.AfterSeq = l.Seq
+		if err := fn(letters); err != nil {
+			return err
 		}
+		f.AfterSeq = letters[len(letters)-1].Seq
 	}
 }

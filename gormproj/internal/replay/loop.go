@@ -74,6 +74,7 @@ func (l *loop) stepTowards(ending func() (worker.Wait, error)) (worker.Wait, err
 	l.keepUnsavedFrom(live)
 	began := time.Now()
 	next, err := l.Transact(live)
+	l.ExpectsOneRun = l.ExpectsOneRun && l.Position <= 0
 	l.keepsUp = (l.Position >= live || l.HasUnsavedRun()) && time.Since(began) < nearTime
 	return next, err
 }
@@ -104,6 +105,10 @@ func (l *loop) checkLog(near bool) error {
 	err := check(l.Ctx, env.DB)
 	if gap, ok := errors.AsType[eventlog.GapError](err); ok {
 		return l.stop(state.Halted, gap.Error())
+	}
+	if err == nil && l.mayKeepUnsaved && !near {
+		const modelBytes = 256 // about the least that the cache takes for one
+		l.ExpectsOneRun, err = l.Projection.Table().HasAtMost(l.Ctx, env.DB, env.CacheBytes/modelBytes)
 	}
 	if err == nil {
 		l.checkedLog, l.keepsUp = time.Now(), near

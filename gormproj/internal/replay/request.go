@@ -114,11 +114,7 @@ func resetInPlace(c *projection.Change, lane *state.LaneState) error {
 	if len(pending) > 0 && p.Plan.Any((*listener.Listener).LiveOnly) {
 		return errors.New("it has dead letters that its live-only listeners have yet to see: retry or discard them first")
 	}
-	db, err := c.Tx.Gorm(c.Ctx)
-	if err != nil {
-		return err
-	}
-	if err := failure.Protect(func() error { return p.Plan.Reset(c.Ctx, db) }); err != nil {
+	if err := failure.Protect(func() error { return p.Plan.Reset(c.Ctx, c.Tx.Gorm(c.Ctx, nil)) }); err != nil {
 		return fmt.Errorf("OnReset: %w", err)
 	}
 	lane.Quiet = false

@@ -111,8 +111,9 @@ func (c *Child) Put(parent reflect.Value, children []reflect.Value) error {
 		child reflect.Value
 	}
 	sorted := make([]keyed, len(children))
+	keys := make([]any, len(children)*len(c.KeyFields))
 	for i, child := range children {
-		key, err := Values(nil, c.KeyFields, child)
+		key, err := Values(keys[i*len(c.KeyFields):][:0], c.KeyFields, child)
 		if err != nil {
 			return err
 		}
@@ -136,6 +137,21 @@ func (c *Child) Put(parent reflect.Value, children []reflect.Value) error {
 	}
 	holder.Set(list)
 	return nil
+}
+
+// CompareKeys orders two children as Put does.
+func (c *Child) CompareKeys(a, b reflect.Value) (int, error) {
+	for _, f := range c.KeyFields {
+		x, errA := f.Get(a)
+		y, errB := f.Get(b)
+		if err := errors.Join(errA, errB); err != nil {
+			return 0, err
+		}
+		if order := Compare(x, y); order != 0 {
+			return order, nil
+		}
+	}
+	return 0, nil
 }
 
 func (c *Child) settle(parent reflect.Value, now *time.Time, evaluate Evaluator) error {

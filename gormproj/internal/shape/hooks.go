@@ -9,7 +9,7 @@ import (
 )
 
 // Change is what an event did to a model.
-type Change int
+type Change int8
 
 // The kinds of Change.
 const (

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/database"
@@ -18,6 +19,9 @@ func (r inDatabase) where(lane Lane, f Filter) (where string, args []any) {
 	}
 	if f.ID != "" {
 		and("id =", Text(f.ID))
+	}
+	if f.Seqs != nil {
+		where += " AND seq IN (" + dialect.List(len(f.Seqs), func(i int) string { return strconv.FormatInt(f.Seqs[i], 10) }) + ")"
 	}
 	if f.Key != nil {
 		and("stage =", f.Key.Stage)

@@ -72,8 +72,10 @@ func (l Letter) AsSkipped() Letter {
 
 // Filter selects letters. Its zero value selects all.
 type Filter struct {
-	ID  string
-	Key *StageKey
+	ID string
+	// Seqs, unless nil, are the only letters wanted.
+	Seqs []int64
+	Key  *StageKey
 	// Tenant, if set, selects that tenant's letters, and with OrNoTenant also those that name none.
 	Tenant     string
 	OrNoTenant bool

@@ -80,7 +80,7 @@ func (r *inMemory) Advance(_ context.Context, tx *database.Tx, c *Checkpoint) er
 func (f Filter) matches(l Letter) bool {
 	return (f.Key == nil || *f.Key == l.StageKey) && (!f.Pending || l.Verdict != Discarded) && l.Seq > f.AfterSeq &&
 		(f.Tenant == "" || f.Tenant == l.Tenant || f.OrNoTenant && l.Tenant == "") &&
-		(f.Verdict == "" || f.Verdict == l.Verdict) &&
+		(f.Verdict == "" || f.Verdict == l.Verdict) && (f.Seqs == nil || slices.Contains(f.Seqs, l.Seq)) &&
 		(f.Through == 0 || f.After < l.Position && l.Position <= f.Through) && (f.ID == "" || f.ID == l.ID())
 }
 

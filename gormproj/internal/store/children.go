@@ -77,9 +77,9 @@ func (c *child) load(ctx context.Context, q dialect.Querier, of *shape.Shape, pa
 	found := make([]siblings, len(parents))
 	var children []familyMember
 	for i, parent := range parents {
-		found[i] = byParent[keyString(keys[i*len(c.link):][:len(c.link)])]
-		for _, model := range found[i].models {
-			children = append(children, familyMember{model, parent.row})
+		found[i] = *cmp.Or(byParent[keyString(keys[i*len(c.link):][:len(c.link)])], &siblings{})
+		for j := 0; j < len(found[i].models) && len(c.children) > 0; j++ {
+			children = append(children, familyMember{found[i].models[j], parent.row})
 		}
 	}
 	for _, grandchild := range c.children {
@@ -96,17 +96,25 @@ func (c *child) load(ctx context.Context, q dialect.Querier, of *shape.Shape, pa
 	return nil
 }
 
-func (c *child) selectByParent(ctx context.Context, q dialect.Querier, parentKeys []any) (map[string]siblings, error) {
-	byParent := map[string]siblings{}
+func (c *child) selectByParent(ctx context.Context, q dialect.Querier, parentKeys []any) (map[string]*siblings, error) {
+	byParent := map[string]*siblings{}
+	var link, previousLink []any
+	var family *siblings // of the previous row, whose parent the next one usually shares
 	for condition, args := range c.db.Dialect.Match(c.link, parentKeys) {
-		err := scan(ctx, q, c.Name, c.read, "WHERE "+condition, args, func(values []any) error {
+		err := scan(ctx, q, c.Name, c.read, "WHERE "+condition, args, func(values []any) (err error) {
 			model := reflect.New(c.shape.Type).Elem()
 			damage := setFields(model, c.shape.Fields, values)
-			link, err := shape.Values(nil, c.association.Link, model)
-			parent := keyString(link)
-			known := byParent[parent]
-			byParent[parent] = siblings{append(known.models, model), cmp.Or(known.damage, damage)}
-			return err
+			link, err = shape.Values(link[:0], c.association.Link, model)
+			if err != nil {
+				return err
+			}
+			if family == nil || !slices.EqualFunc(link, previousLink, sameValue) {
+				parent := keyString(link)
+				family, previousLink = cmp.Or(byParent[parent], &siblings{}), slices.Clone(link)
+				byParent[parent] = family
+			}
+			family.models, family.damage = append(family.models, model), cmp.Or(family.damage, damage)
+			return nil
 		})
 		if err != nil {
 			return nil, err
@@ -115,23 +123,10 @@ func (c *child) selectByParent(ctx context.Context, q dialect.Querier, parentKey
 	return byParent, nil
 }
 
+func sameValue(a, b any) bool { return a != nil && b != nil && shape.Compare(a, b) == 0 }
+
 // keyString turns the values of key columns into a map key.
 func keyString(key []any) string { return fmt.Sprintf("%#v", key) }
-
-func (t *Table) deleteChildren(ctx context.Context, tx *database.Tx, b *binding, rows []Row) error {
-	for _, c := range b.children {
-		keys, err := t.keyValues(Keys(rows))
-		if err != nil {
-			return err
-		}
-		for condition, args := range t.db.Dialect.Match(c.link, keys) {
-			if err := c.delete(ctx, tx, condition, args); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
 
 // linked returns a SQL condition for the children of the parents that meet condition.
 func (c *child) linked(parent *binding, condition string) string {
@@ -150,20 +145,16 @@ func (c *child) delete(ctx context.Context, tx *database.Tx, condition string, a
 	return nil
 }
 
-func (t *Table) insertChildren(ctx context.Context, tx *database.Tx, b *binding, rows []Row) error {
-	for _, c := range b.children {
-		if err := c.insert(ctx, tx, models(rows)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *child) insert(ctx context.Context, tx *database.Tx, parents []reflect.Value) (err error) {
-	var children []reflect.Value
+// childrenOf returns all the children of the parents.
+func (c *child) childrenOf(parents []reflect.Value) (children []reflect.Value) {
 	for _, parent := range parents {
 		children = slices.AppendSeq(children, c.association.Of(parent))
 	}
+	return children
+}
+
+// insert adds children, with their descendants.
+func (c *child) insert(ctx context.Context, tx *database.Tx, children []reflect.Value) (err error) {
 	var values []any
 	evaluate := Evaluator(ctx, tx)
 	for _, model := range children {
@@ -178,7 +169,7 @@ func (c *child) insert(ctx context.Context, tx *database.Tx, parents []reflect.V
 		return fmt.Errorf("write to table %s: %w", c.Name, err)
 	}
 	for _, grandchild := range c.children {
-		if err := grandchild.insert(ctx, tx, children); err != nil {
+		if err := grandchild.insert(ctx, tx, grandchild.childrenOf(children)); err != nil {
 			return err
 		}
 	}

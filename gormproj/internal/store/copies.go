@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/projections/projections/gormproj/internal/database"
@@ -47,6 +49,19 @@ func DropCopies(ctx context.Context, tx *database.Tx, projectionAndLane ...strin
 	prefix := ownerPrefix(projectionAndLane...)
 	_, err := tx.ExecContext(ctx, "DELETE FROM gormproj_copies WHERE owner > $1 AND owner < $2", prefix, prefix+"~")
 	return err
+}
+
+// DropSome deletes up to limit of the copies, and reports whether there were that many.
+func (c *Copies) DropSome(ctx context.Context, tx *database.Tx, limit int) (more bool, err error) {
+	var last string
+	err = dialect.One(ctx, tx, fmt.Sprintf("SELECT key FROM gormproj_copies WHERE owner = $1 ORDER BY key LIMIT 1 OFFSET %d", limit-1), []any{c.owner}, &last)
+	if errors.Is(err, sql.ErrNoRows) {
+		return false, c.Clear(ctx, tx)
+	}
+	if err == nil {
+		_, err = tx.ExecContext(ctx, "DELETE FROM gormproj_copies WHERE owner = $1 AND key <= $2", c.owner, last)
+	}
+	return true, err
 }
 
 // match calls fn with SQL conditions that together select the keys' rows.

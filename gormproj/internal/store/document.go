@@ -149,6 +149,8 @@ func (d *document) rowValues(values []any, _ *binding, row Row, _ shape.Evaluato
 	return shape.Values(append(values, row.Key, string(encoded), d.columnsChecksum), d.indexColumns, reflect.ValueOf(row.Model).Elem())
 }
 
+func (*document) keyOf(values []any) string { return text(values[0]) }
+
 func (d *document) decode(b *binding, values []any) Row {
 	key := text(values[0])
 	model, err := d.shape.Decode([]byte(text(values[1])))

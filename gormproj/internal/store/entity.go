@@ -61,8 +61,8 @@ func (e entity) bind(ctx context.Context, q dialect.Querier) (*binding, error) {
 	return b, nil
 }
 
-// prepare fails if another table has a foreign key into a child's table, as every save deletes and
-// reinserts the children.
+// prepare fails if another table has a foreign key into a child's table, as a save deletes and
+// reinserts the children that it changes.
 func (e entity) prepare(ctx context.Context, b *binding) error {
 	for _, c := range b.children {
 		references, err := e.db.Dialect.References(ctx, e.db, c.Name, false)
@@ -71,7 +71,7 @@ func (e entity) prepare(ctx context.Context, b *binding) error {
 		}
 		for _, r := range references {
 			if !c.owns(r.Table) {
-				return fmt.Errorf("table %s has a foreign key into %s, whose rows are replaced whenever their parent is saved: refer to %s instead", r.Table, c.Name, b.Name)
+				return fmt.Errorf("table %s has a foreign key into %s, whose rows may be replaced whenever their parent is saved: refer to %s instead", r.Table, c.Name, b.Name)
 			}
 		}
 		if err := c.prepare(ctx, c.binding); err != nil {
@@ -105,6 +105,13 @@ func (b *binding) appendValues(values []any, model reflect.Value, evaluate shape
 		values = append(values, value)
 	}
 	return values, nil
+}
+
+func (e entity) keyOf(values []any) string {
+	model := reflect.New(e.shape.Type).Elem()
+	_ = setFields(model, e.shape.KeyFields, values) // a damaged key then matches no model's
+	key, _ := e.shape.Key.Of(model)
+	return key
 }
 
 func (e entity) decode(_ *binding, values []any) Row {

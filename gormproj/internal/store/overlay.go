@@ -15,7 +15,7 @@ type overlay struct {
 }
 
 // Overlay returns a view of replayed with the unsaved rows applied, which spares writing them there just
-// before a cutover. unsaved must be sorted by key. The result is only for passing to Table.Replace.
+// before a cutover. unsaved must be sorted by key. The result is only for reading, and for Table.Replace.
 func Overlay(replayed Store, unsaved []Row) Store { return overlay{replayed, unsaved} }
 
 func (o overlay) find(key string) (int, bool) {

@@ -4,6 +4,7 @@ package store
 
 import (
 	"context"
+	"slices"
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/deep"
@@ -17,6 +18,8 @@ type Row struct {
 	// New tells Save that Load found no row for the key. It then uses a plain INSERT, which fails if a
 	// row exists after all.
 	New bool
+	// Stored, if set, is the model as the store has it. Save then leaves alone the children that have not changed.
+	Stored any
 	// Damage is set if a table's row cannot be decoded or is inconsistent, as after an edit by hand. Model
 	// then holds the fields that could be read, or is nil if the key could not. Only Pages and Inspect
 	// return such rows.
@@ -86,14 +89,13 @@ func Keys(rows []Row) []string {
 // Missing returns the keys of those rows for which s has no model.
 func Missing(ctx context.Context, q dialect.Querier, s Store, rows []Row) ([]string, error) {
 	found, err := Inspect(ctx, q, s, Keys(rows))
-	present := keySet(found)
-	var missing []string
-	for _, row := range rows {
-		if !present[row.Key] {
-			missing = append(missing, row.Key)
-		}
-	}
-	return missing, err
+	return Without(Keys(rows), found), err
+}
+
+// Without returns the keys that none of the rows has.
+func Without(keys []string, rows []Row) []string {
+	present := keySet(rows)
+	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return present[key] })
 }
 
 func keySet(rows []Row) map[string]bool {

@@ -34,6 +34,8 @@ type format interface {
 	keyValues(values []any, key string) ([]any, error)
 	// rowValues appends the values of the written columns.
 	rowValues(values []any, b *binding, row Row, evaluate shape.Evaluator) ([]any, error)
+	// keyOf returns the key of a row whose values begin with the key columns.
+	keyOf(values []any) string
 	// decode builds a Row from the values of b.read, or of b.inspected.
 	decode(b *binding, values []any) Row
 }
@@ -133,7 +135,8 @@ func (t *Table) Save(ctx context.Context, tx *database.Tx, rows []Row) error {
 			return err
 		}
 	}
-	if err := t.deleteChildren(ctx, tx, b, rows); err != nil {
+	newChildren, err := t.deleteOldChildren(ctx, tx, b, rows)
+	if err != nil {
 		return err
 	}
 	for condition, args := range t.db.Dialect.Match(b.Key, deleted) {
@@ -149,7 +152,12 @@ func (t *Table) Save(ctx context.Context, tx *database.Tx, rows []Row) error {
 			}
 		}
 	}
-	return t.insertChildren(ctx, tx, b, rows)
+	for i, c := range b.children {
+		if err := c.insert(ctx, tx, newChildren[i]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // encodedRows is how many rows are encoded at a time, which bounds memory use.
@@ -219,10 +227,10 @@ func KeyMismatch(key string) error {
 	return fmt.Errorf("the database finds the row %q under a key that is spelled otherwise, so it %w: spell keys one way", key, dialect.ErrRefused)
 }
 
-// Empty reports whether the table has no rows.
-func (t *Table) Empty(ctx context.Context, q dialect.Querier) (empty bool, err error) {
-	err = dialect.One(ctx, q, "SELECT NOT EXISTS (SELECT 1 FROM "+dialect.Quote(t.shape.Table)+")", nil, &empty)
-	return empty, err
+// HasAtMost reports whether the table has no more than that many rows.
+func (t *Table) HasAtMost(ctx context.Context, q dialect.Querier, rows int64) (few bool, err error) {
+	err = dialect.One(ctx, q, fmt.Sprintf("SELECT NOT EXISTS (SELECT 1 FROM %s LIMIT 1 OFFSET %d)", dialect.Quote(t.shape.Table), rows), nil, &few)
+	return few, err
 }
 
 // Name is the table's name.

@@ -70,7 +70,7 @@ func (s *Supervisor) join(c *projection.Change, head int64, streamEnd sql.Null[i
 func createRecords(c *projection.Change, head int64, streamEnd sql.Null[int64]) error {
 	p := c.Projection
 	if table := p.Table(); table != nil {
-		empty, err := table.Empty(c.Ctx, c.Tx)
+		empty, err := table.HasAtMost(c.Ctx, c.Tx, 0)
 		if err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/replay"
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
@@ -23,6 +24,9 @@ func (s *Supervisor) maintain(ctx context.Context) {
 	defer untrack()
 	defer untrackOrphan()
 	s.warnOfGaps(ctx)
+	if err := replay.Sweep(ctx, ctx, p); err != nil && ctx.Err() == nil {
+		p.Logger.Warn("cannot delete the copies that a rebuild has left", "error", err)
+	}
 	delays := database.Backoff()
 	for ctx.Err() == nil {
 		revised, rewound := p.View.Revised.Next(), p.Env.Log.Rewound.Next()
