@@ -10,7 +10,7 @@ MODELTIME ?= 10m
 TESTING := gormproj/testing
 MODULE := github.com/projections/projections
 
-.PHONY: apidiff bench test test-setups chaos model demo fuzz lint
+.PHONY: apidiff bench bench-quick test test-setups chaos model demo fuzz lint
 
 # Tests on SQLite and PostgreSQL: the one in GORMPROJ_TEST_DSN, or a throwaway.
 # Without atexit_sleep_ms, each test binary and each of its child processes would wait a second before it exits.
@@ -49,6 +49,11 @@ model:
 # The library beside hand-written baselines. BENCHFLAGS="-run catch-up -rounds 3" picks a part.
 bench:
 	POSTGRES_FSYNC=on .ci/with-postgres go -C $(TESTING) run ./bench $(BENCHFLAGS)
+
+# One measure of each kind, with the largest at a fifth of their size, so that a cliff is seen before it lands.
+QUICK := catch-up|joins-with-lines|idle-latency|hundred|listeners|children|wide-event|letters-rebuild|letters-many|cutover|scale-keys
+bench-quick:
+	$(MAKE) bench BENCHFLAGS="-quick -rounds 1 -run '/($(QUICK))$$$$'"
 
 # The bank example's short story, on SQLite.
 demo:

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"log"
@@ -79,7 +80,13 @@ func (d *database) finishSetup() {
 }
 
 func (d *database) engine(projections ...gormproj.Projection) *gormproj.Engine {
-	engine := must(gormproj.New(d.DB, gormproj.Config{Events: events, Logger: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))}))
+	return d.engineWith(gormproj.Config{}, projections...)
+}
+
+func (d *database) engineWith(config gormproj.Config, projections ...gormproj.Projection) *gormproj.Engine {
+	config.Events = events
+	config.Logger = cmp.Or(config.Logger, slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})))
+	engine := must(gormproj.New(d.DB, config))
 	check(engine.Register(projections...))
 	return engine
 }

@@ -183,7 +183,7 @@ func joinFanOut(d *database) {
 	check(d.shopWith(1, orders).Stop(ctx))
 	moved := customerSaved(0, 1)
 	check(gormproj.Append(d.DB, moved))
-	took, peak := d.catchUpInChild("shop")
+	took, peak := d.catchUpInChild("shop", 0)
 	d.expectOrdersOf(moved, orders)
 	if got := d.sales(); len(got) != 1 || got[0].ID != moved.Region || got[0].Orders != orders {
 		log.Panicf("the sales are %v", got)

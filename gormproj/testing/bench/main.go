@@ -19,8 +19,17 @@ import (
 var (
 	only    = flag.String("run", "", "only the measures whose database/name matches this `regexp`")
 	rounds  = flag.Int("rounds", 5, "rounds of each measure; the median counts")
+	quick   = flag.Bool("quick", false, "run the largest measures at a fifth of their size")
 	profile = flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 )
+
+// sized returns a large measure's size, which -quick lowers.
+func sized(full int) int {
+	if *quick {
+		return full / 5
+	}
+	return full
+}
 
 // measure is one row of the report, or a few.
 type measure struct {
@@ -42,6 +51,15 @@ var measures = []measure{
 	{"together", together},
 	{"selective", selective},
 	{"latency", latency},
+	{"idle-latency", idleLatency},
+	{"hundred", oneOfAHundred},
+	{"listeners", listenerShapes},
+	{"children", oneMoreChild},
+	{"wide-event", wideEvent},
+	{"copies", sharedCopies},
+	{"letters-rebuild", rebuildOverLetters},
+	{"letters-many", manyLetters},
+	{"cutover", cutover},
 	{"commands", commands},
 	{"append-release", appendToRelease},
 	{"lock-rate", lockRate},
@@ -56,19 +74,20 @@ var measures = []measure{
 	{"idle", idle},
 	{"sustained", sustained},
 	{"scale-events", atScale(workload{events: 2_000_000, keys: 100_000})},
-	{"scale-keys", atScale(workload{events: 2_000_000, keys: 1_000_000})},
+	{"scale-keys", atScale(workload{events: 2_000_000, keys: 1_000_000}, 1<<30)},
 	{"scale-payload", atScale(workload{events: 600, keys: 400, padding: 1 << 20})},
 }
 
 func main() {
 	log.SetFlags(0)
-	if flag.Parse(); *child != "" {
-		runChild()
-		return
-	}
+	flag.Parse()
 	if *profile != "" {
 		check(pprof.StartCPUProfile(must(os.Create(*profile))))
 		defer pprof.StopCPUProfile()
+	}
+	if *child != "" {
+		runChild()
+		return
 	}
 	wanted := must(regexp.Compile(*only))
 	fmt.Printf("%s, %s/%s, %d CPUs; medians of %d rounds\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), *rounds)

@@ -31,7 +31,7 @@ type Audited Moved
 
 var events = []gormproj.EventType{
 	gormproj.Event[Moved]("bank.MoneyMoved"), gormproj.Event[Transferred]("bank.MoneyTransferred"), gormproj.Event[Audited]("bank.Audited"),
-	gormproj.Event[TenantMoved]("bank.TenantMoved"),
+	gormproj.Event[TenantMoved]("bank.TenantMoved"), gormproj.Event[Broadcast]("bank.Broadcast"),
 	gormproj.Event[CustomerSaved]("shop.CustomerSaved"), gormproj.Event[OrderPlaced]("shop.OrderPlaced"), gormproj.Event[LineAdded]("shop.LineAdded"),
 }
 
