@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/deadletter"
@@ -50,13 +52,21 @@ type DeadLetterQuery struct {
 	After int64
 	// Limit is the most letters wanted. It defaults to 100.
 	Limit int
+	// Key, if set, is the only encoded key wanted. A tenanted one may leave out the tenant.
+	Key string
+	// Cause, if set, is one that [Engine.DeadLetterCauses] has given.
+	Cause string
+}
+
+func (q DeadLetterQuery) selection() deadletter.Selection {
+	return deadletter.Selection{After: q.After, Key: q.Key, Cause: q.Cause}
 }
 
 // DeadLetters returns a projection's dead letters, oldest first. Under [WithTenant] it, [Engine.Retry] and
 // [Engine.Discard] know only that tenant's.
 func (e *Engine) DeadLetters(ctx context.Context, name string, q DeadLetterQuery) (letters []DeadLetter, err error) {
 	err = e.core().Operate(ctx, "DeadLetters", name, func(p *projection.Projection) error {
-		found, err := deadletter.ListInScope(ctx, p, state.Filter{Pending: true, AfterSeq: q.After, Limit: cmp.Or(max(0, q.Limit), 100)})
+		found, err := deadletter.Select(ctx, p, q.selection(), cmp.Or(max(0, q.Limit), 100))
 		for _, l := range found {
 			stored, err := eventlog.At(ctx, e.core().DB(), l.Position)
 			if err != nil {
@@ -94,15 +104,56 @@ func rawJSON(stored string) json.RawMessage {
 	return quoted
 }
 
+// DeadLetterCause is one reason why events have failed.
+type DeadLetterCause struct {
+	// Cause is their error, with an ellipsis in place of quoted text and of words that have a digit.
+	Cause   string
+	Letters int
+}
+
+// DeadLetterCauses groups a projection's dead letters by their error, the commonest first.
+// Those that only wait behind another have none.
+func (e *Engine) DeadLetterCauses(ctx context.Context, name string) (causes []DeadLetterCause, err error) {
+	err = e.core().Operate(ctx, "DeadLetterCauses", name, func(p *projection.Projection) error {
+		counts, err := deadletter.CountByCause(ctx, p)
+		for cause, letters := range counts {
+			causes = append(causes, DeadLetterCause{cause, letters})
+		}
+		return err
+	})
+	slices.SortFunc(causes, func(a, b DeadLetterCause) int { return cmp.Or(b.Letters-a.Letters, strings.Compare(a.Cause, b.Cause)) })
+	return causes, err
+}
+
+// RetryProgress counts the work of [Engine.RetryAll]: one for each parked key, and for each skipped event.
+type RetryProgress struct {
+	Total, Succeeded, Failed int
+}
+
+// RetryAll is [Engine.Retry] for every letter that the query selects, whatever its Limit. One that fails
+// again stays a dead letter, is counted, and is no error. progress, unless nil, is called first and after each.
+func (e *Engine) RetryAll(ctx context.Context, name string, q DeadLetterQuery, progress func(RetryProgress)) (done RetryProgress, err error) {
+	err = e.core().OperateRegistered(ctx, "RetryAll", name, func(p *projection.Projection) error {
+		return e.core().RetryAll(ctx, p, q.selection(), func(total, succeeded, failed int) {
+			done = RetryProgress{total, succeeded, failed}
+			if progress != nil {
+				progress(done)
+			}
+		})
+	})
+	return done, err
+}
+
 // Retry applies a dead letter, exactly once. For a parked one it applies all that are parked
 // under its key, in order, which frees the key. It stops at one that fails again, and returns
 // that error. Downstream projections are updated too. The engine need not be started.
+// If it succeeds, a rebuild that is under way starts again, and logs that.
 func (e *Engine) Retry(ctx context.Context, name, id string) error {
 	return e.core().OperateRegistered(ctx, "Retry", name, func(p *projection.Projection) error { return e.core().Resolve(ctx, p, id, false) })
 }
 
 // Discard drops a dead letter permanently: rebuilds skip its work too. The other events parked under its key
-// are then retried.
+// are then retried. If one of those fails, the error says that the letter was discarded all the same.
 func (e *Engine) Discard(ctx context.Context, name, id string) error {
 	return e.core().OperateRegistered(ctx, "Discard", name, func(p *projection.Projection) error { return e.core().Resolve(ctx, p, id, true) })
 }

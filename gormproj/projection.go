@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -167,6 +168,19 @@ func OnError(p Policy) Option {
 		d.Policy = plan.Policy(p)
 		if p < Halt || p > Park {
 			mistake(d, "OnError(%d) at %s: pass Halt, Skip or Park", p, at)
+		}
+	}}
+}
+
+// AutoRetry tries each key that [Park] holds again by itself: after first, and then after a wait that
+// doubles up to longest. The waits outlast a restart, and one process at a time makes the attempt.
+// It holds off while the projection is paused, and while it or a downstream is being rebuilt or verified.
+func AutoRetry(first, longest time.Duration) Option {
+	at := site()
+	return Option{func(d *plan.Definition) {
+		d.AutoRetry = plan.AutoRetry{First: first, Longest: longest}
+		if first <= 0 || longest < first {
+			mistake(d, "AutoRetry(%s, %s) at %s: pass a positive wait, and then one that is no shorter", first, longest, at)
 		}
 	}}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"math"
 	"reflect"
@@ -47,21 +46,7 @@ func (r *Repository[M]) In(db *gorm.DB) *Repository[M] {
 // Get returns the model with the key, or an error that wraps [ErrNotFound].
 // A composite key is a struct. The key of a [Global] model is the projection's name.
 func (r *Repository[M]) Get(ctx context.Context, key any) (model M, err error) {
-	err = r.reader.Read(ctx, func(read engine.Reading) error {
-		encoded, err := read.Plan.EncodeKey(ctx, key)
-		if err != nil {
-			return err
-		}
-		rows, err := read.Store.Load(ctx, read.Querier, []string{encoded})
-		if err != nil {
-			return err
-		} else if len(rows) == 0 {
-			return fmt.Errorf("key %q: %w", encoded, ErrNotFound)
-		}
-		model = *rows[0].Model.(*M)
-		return read.Found(&model)
-	})
-	return model, err
+	return modelOf[M](r.reader.Get(ctx, key))
 }
 
 // Find returns the models that the query selects.

@@ -77,7 +77,7 @@ func routes(b bank) http.Handler {
 	everyone := func(*http.Request, admin.Access) bool { return true }
 
 	mux := http.NewServeMux()
-	mux.Handle("/admin/", admin.Handler(b.Engine, everyone))
+	mux.Handle("/admin/", admin.EnableInspect(admin.Handler(b.Engine, everyone)))
 	mux.Handle("GET /healthz", admin.Health(b.Engine))
 	mux.Handle("/accounts/", api(b))
 	mux.Handle("GET /{$}", http.RedirectHandler("/admin/", http.StatusFound))

@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/http"
 	"strconv"
+	"time"
 
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/internal/event"
@@ -20,6 +21,11 @@ var routes = map[string]struct {
 }{
 	"status":       {http.MethodGet, (*handler).overview},
 	"dead-letters": {http.MethodGet, (*handler).deadLetters},
+	"causes":       {http.MethodGet, (*handler).causes},
+	"model":        {http.MethodGet, inspecting((*handler).model)},
+	"events":       {http.MethodGet, inspecting((*handler).events)},
+	"retry-all":    {http.MethodPost, (*handler).retryAll},
+	"rebuild-key":  {http.MethodPost, (*handler).rebuildKey},
 	"pause":        {http.MethodPost, onProjection((*gormproj.Engine).Pause)},
 	"resume":       {http.MethodPost, onProjection((*gormproj.Engine).Resume)},
 	"rebuild":      {http.MethodPost, onProjection((*gormproj.Engine).Rebuild)},
@@ -41,7 +47,54 @@ func (h *handler) deadLetters(r *http.Request) (any, error) {
 	if err := errors.Join(badName, badAfter, badLimit); err != nil {
 		return nil, err
 	}
-	return readLetters(r.Context(), h.engine, name, after, int(limit), listBytes)
+	q := letterFilter(r)
+	q.After, q.Limit = after, int(limit)
+	return readLetters(r.Context(), h.engine, name, q, listBytes)
+}
+
+func letterFilter(r *http.Request) gormproj.DeadLetterQuery {
+	return gormproj.DeadLetterQuery{Key: r.Form.Get("key"), Cause: r.Form.Get("cause")}
+}
+
+func (h *handler) causes(r *http.Request) (any, error) {
+	name, err := textParam(r, "projection")
+	if err != nil {
+		return nil, err
+	}
+	return readCauses(r.Context(), h.engine, name)
+}
+
+func (h *handler) retryAll(r *http.Request) (any, error) {
+	const sendEvery = 100 * time.Millisecond
+	name, err := textParam(r, "projection")
+	return stream(func(send func(any)) error {
+		var sent time.Time
+		done, err := h.engine.RetryAll(r.Context(), name, letterFilter(r), func(p gormproj.RetryProgress) {
+			if time.Since(sent) > sendEvery {
+				sent = time.Now()
+				send(retryView(p))
+			}
+		})
+		send(retryView(done))
+		return err
+	}), err
+}
+
+func (h *handler) rebuildKey(r *http.Request) (any, error) {
+	name, badName := textParam(r, "projection")
+	key, badKey := keyParam(r)
+	if err := errors.Join(badName, badKey); err != nil {
+		return nil, err
+	}
+	return struct{}{}, rebuildKey(r.Context(), h.engine, name, key)
+}
+
+// keyParam accepts "", which is a valid key.
+func keyParam(r *http.Request) (string, error) {
+	if !r.Form.Has("key") {
+		return "", refuse(http.StatusBadRequest, `the query or form needs the parameter "key"`)
+	}
+	return r.Form.Get("key"), nil
 }
 
 func (h *handler) verify(r *http.Request) (any, error) {
@@ -49,7 +102,7 @@ func (h *handler) verify(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, err := h.engine.Verify(r.Context(), name)
+	found, err := h.verifications.share(r.Context(), h.engine, name)
 	view, size := viewOfVerification(found), 0
 	for i, d := range view.Differences {
 		size += len(d.Live) + len(d.Replayed)
@@ -104,6 +157,8 @@ func (h *handler) codeOf(r *http.Request, err error) int {
 		return refused.code
 	}
 	switch {
+	case errors.Is(err, errBadKey) || errors.Is(err, gormproj.ErrNoTenant) && !eventFailed(err):
+		return http.StatusBadRequest
 	case eventFailed(err):
 		return http.StatusConflict
 	case isNotFound(err):

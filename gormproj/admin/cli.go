@@ -35,7 +35,7 @@ type CLI struct {
 //	1  the command failed
 //	2  the arguments are wrong
 //	3  there is no such projection or dead letter
-//	4  status found something that needs a person, or verify found differences
+//	4  status found something that needs a person, verify found differences, or retry-all left failures
 func (c CLI) Run(ctx context.Context, args []string) int {
 	c.Stdout, c.Stderr = cmp.Or[io.Writer](c.Stdout, os.Stdout), cmp.Or[io.Writer](c.Stderr, os.Stderr)
 	call, err := parseArgs(args)
@@ -79,6 +79,10 @@ const usage = `Commands:
   dead-letters NAME  list skipped and parked events, oldest first
     -limit N           at most N of them, up to 1000 (default 20)
     -after NEXT        the next page, as the one before gave it
+    -key KEY           only those under this key
+    -cause TEXT        only those with this cause
+  causes NAME        count the dead letters by cause
+  retry-all NAME     retry every dead letter, or those that -key and -cause select
   retry NAME ID      apply a dead letter, and all that is parked under its key
   discard NAME ID    give up a dead letter for good, and retry what is parked behind it
   pause NAME         stop delivery in every process
@@ -86,14 +90,21 @@ const usage = `Commands:
   rebuild NAME       replay the log, and replace the models and those downstream
     -key KEY           only the model with this key
   verify NAME        replay the log, and report the models that differ
+  model NAME KEY     show a model, and what each of its latest events changed
+    -before POSITION   the events before those
+  events             list the log's events, oldest first; takes -limit and -after
+    -aggregate ID      only this aggregate's
+    -name NAME         only those with this name
+    -id ID             only this one, and where each projection stands against it
+  graph NAME         show its events, upstreams and downstreams
   retire NAME        forget a projection that is no longer in the code
   erase-tenant NAME  remove a tenant's events and models for good, once you have typed its name
     -yes               without asking
   sql                print the SQL that creates the library's tables
 
-With -tenant NAME, dead-letters, retry, discard and rebuild -key see only that tenant's data.
+With -tenant NAME, the commands on letters, models and events see only that tenant's data.
 With -json, a command prints JSON. Flags may stand anywhere before "--".
 
 Exit codes: 0 success, 1 failure, 2 wrong arguments, 3 not found,
-4 status found something that needs a person, or verify found differences.
+4 status found something that needs a person, verify found differences, or retry-all left failures.
 `

@@ -21,7 +21,12 @@ type command struct {
 
 var commands = []command{
 	{"status", "[NAME]", nil, (*invocation).status},
-	{"dead-letters", "NAME", []string{"limit", "after", "tenant"}, (*invocation).deadLetters},
+	{"dead-letters", "NAME", []string{"limit", "after", "key", "cause", "tenant"}, (*invocation).deadLetters},
+	{"causes", "NAME", []string{"tenant"}, (*invocation).causes},
+	{"retry-all", "NAME", []string{"key", "cause", "tenant"}, (*invocation).retryAll},
+	{"model", "NAME KEY", []string{"before", "tenant"}, (*invocation).model},
+	{"events", "", []string{"aggregate", "name", "id", "after", "limit", "tenant"}, (*invocation).events},
+	{"graph", "NAME", nil, (*invocation).graph},
 	{"retry", "NAME ID", []string{"tenant"}, (*invocation).retry},
 	{"discard", "NAME ID", []string{"tenant"}, (*invocation).discard},
 	{"pause", "NAME", nil, (*invocation).pause},
@@ -46,6 +51,9 @@ type invocation struct {
 	key       *string // nil without -key, as "" is a valid key
 	tenant    string
 	confirmed bool
+	cause     string
+	before    int64
+	lookup    eventLookup
 }
 
 const maxLimit = 1000
@@ -59,6 +67,11 @@ func parseArgs(args []string) (*invocation, error) {
 	flags.Int64Var(&c.after, "after", 0, "")
 	flags.Func("key", "", func(key string) error { c.key = &key; return nil })
 
+	flags.StringVar(&c.cause, "cause", "", "")
+	flags.Int64Var(&c.before, "before", 0, "")
+	flags.StringVar(&c.lookup.aggregate, "aggregate", "", "")
+	flags.StringVar(&c.lookup.name, "name", "", "")
+	flags.StringVar(&c.lookup.id, "id", "", "")
 	flags.Func("tenant", "", c.setTenant)
 	flags.BoolVar(&c.confirmed, "yes", false, "")
 	words, err := parseFlags(flags, args)
@@ -89,6 +102,9 @@ func parseArgs(args []string) (*invocation, error) {
 	}
 	if c.command.name == "rebuild" && c.tenant != "" && c.key == nil {
 		return nil, errors.New("a rebuild replaces every tenant's models: add -key, or leave out -tenant")
+	}
+	if c.command.name == "retry-all" && c.key != nil && *c.key == "" {
+		return nil, errors.New("-key is empty, which would retry every letter: leave it out for that")
 	}
 	return &c, c.setOperands(words[1:])
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -50,7 +49,7 @@ func (c *invocation) checkName(ctx context.Context) error {
 	switch i := slices.Index(names, c.name); {
 	case i < 0:
 		return fmt.Errorf("projection %q: %w; there are %q", c.name, gormproj.ErrNotFound, names)
-	case isInMemory(all[i]) && c.command.name != "status":
+	case isInMemory(all[i]) && c.command.name != "status" && c.command.name != "graph":
 		return fmt.Errorf("projection %q lives in the memory of each process, out of the command line's reach: use that process's dashboard, or restart it", c.name)
 	}
 	return nil
@@ -95,27 +94,6 @@ func (c *invocation) actionResult(ctx context.Context, done string, err error) (
 		text += "\n" + statusText(views)
 	}
 	return result{view: statusesView{views}, text: text}, err
-}
-
-func (c *invocation) deadLetters(ctx context.Context) (result, error) {
-	page, err := readLetters(ctx, c.engine, c.name, c.after, c.limit, math.MaxInt)
-	return result{view: page, text: lettersText(page)}, err
-}
-
-func (c *invocation) retry(ctx context.Context) (result, error) {
-	return c.actionResult(ctx, "Retried.", warnOfPartial(c.engine.Retry(ctx, c.name, c.id)))
-}
-
-func (c *invocation) discard(ctx context.Context) (result, error) {
-	return c.actionResult(ctx, "Discarded.", warnOfPartial(c.engine.Discard(ctx, c.name, c.id)))
-}
-
-// warnOfPartial adds a note to err: earlier letters under the same key may have been applied before it.
-func warnOfPartial(err error) error {
-	if err == nil || isNotFound(err) {
-		return err
-	}
-	return fmt.Errorf("%w\nLetters before the one that failed stay dealt with: dead-letters lists what is left", err)
 }
 
 func (c *invocation) pause(ctx context.Context) (result, error) {

@@ -18,13 +18,18 @@ import (
 func (c *invocation) showProgress(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var drawing sync.WaitGroup
-	if file, ok := c.Stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+	if c.onTerminal() {
 		drawing.Go(func() { c.drawProgress(ctx) })
 	}
 	return func() {
 		cancel()
 		drawing.Wait()
 	}
+}
+
+func (c *invocation) onTerminal() bool {
+	file, ok := c.Stderr.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 // drawProgress ignores errors, as the rebuild itself reports those that matter.

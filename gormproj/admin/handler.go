@@ -21,6 +21,8 @@ const (
 	Read Access = "read"
 	// Act pauses, resumes, rebuilds, verifies, retries and discards. Verifying shows the models that differ.
 	Act Access = "act"
+	// Inspect shows any model with its history, and any event. It is asked only behind [EnableInspect].
+	Inspect Access = "inspect"
 )
 
 // maxBody leaves room for a projection's name and a letter's ID, however they are escaped.
@@ -37,15 +39,16 @@ func Handler(e *gormproj.Engine, authorize func(*http.Request, Access) bool) htt
 }
 
 type handler struct {
-	engine    *gormproj.Engine
-	authorize func(*http.Request, Access) bool
-	page      dashboard
+	engine        *gormproj.Engine
+	authorize     func(*http.Request, Access) bool
+	page          dashboard
+	verifications verifications
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	setSecurityHeaders(w.Header())
 	if err := h.serve(w, r); err != nil {
-		reply(w, h.codeOf(r, err), errorView{err.Error()})
+		reply(w, h.codeOf(r, err), errorView{Error: err.Error(), Discarded: wasDiscarded(err)})
 	}
 }
 
@@ -75,10 +78,26 @@ func (h *handler) serve(w http.ResponseWriter, r *http.Request) error {
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Time{})
 	}
 	body, err := route.serve(h, r)
-	if err == nil {
+	if lines, streams := body.(stream); streams && err == nil {
+		lines.write(w)
+	} else if err == nil {
 		reply(w, http.StatusOK, body)
 	}
 	return err
+}
+
+// stream is an answer with one JSON value on each line. An error ends it, with a line of its own.
+type stream func(send func(any)) error
+
+func (s stream) write(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", "application/x-ndjson")
+	send := func(value any) { // which fails only if the client has gone
+		_ = json.NewEncoder(w).Encode(value) //nolint:errchkjson // the values are the package's own views
+		_ = http.NewResponseController(w).Flush()
+	}
+	if err := s(send); err != nil {
+		send(errorView{Error: err.Error()})
+	}
 }
 
 func (h *handler) admit(r *http.Request) error {
@@ -119,6 +138,8 @@ func parseForm(r *http.Request) error {
 
 type errorView struct {
 	Error string `json:"error"`
+	// Discarded is set if a discard succeeded, and the error is that of what followed.
+	Discarded bool `json:"discarded,omitempty"`
 }
 
 // refusal is an error with an HTTP status code.
@@ -143,7 +164,7 @@ func setSecurityHeaders(header http.Header) {
 func reply(w http.ResponseWriter, code int, body any) {
 	encoded, err := json.Marshal(body)
 	if err != nil {
-		reply(w, http.StatusInternalServerError, errorView{err.Error()})
+		reply(w, http.StatusInternalServerError, errorView{Error: err.Error()})
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")

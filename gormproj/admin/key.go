@@ -2,12 +2,15 @@ package admin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/tenant"
 )
+
+var errBadKey = errors.New("the key is not in the model's encoding")
 
 // rebuildKey takes the key as parseKey does.
 func rebuildKey(ctx context.Context, engine *gormproj.Engine, name, text string) error {
@@ -32,7 +35,7 @@ func parseKey(ctx context.Context, p *plan.Plan, text string) (context.Context, 
 	}
 	key, err := p.Shape.OwnKey.Decode(text, nil)
 	if err != nil {
-		return ctx, nil, fmt.Errorf("-key: %w", err)
+		return ctx, nil, fmt.Errorf("%w: %w", errBadKey, err)
 	}
 	return ctx, key.Interface(), nil
 }

@@ -1,16 +1,19 @@
 package admin
 
 import (
+	"context"
 	"net/http"
-	"slices"
+	"time"
 
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/replay"
+	"github.com/projections/projections/gormproj/internal/state"
 )
 
 type overview struct {
 	MayAct      bool             `json:"mayAct"`
+	MayInspect  bool             `json:"mayInspect"`
 	Projections []projectionView `json:"projections"`
 }
 
@@ -18,13 +21,18 @@ type overview struct {
 type projectionView struct {
 	statusView
 	Registered bool `json:"registered"`
-	// Events and Sources are the events and upstreams that its own listeners take.
-	Events  []string `json:"events"`
-	Sources []string `json:"sources"`
+	graphView
+	// HasModels is set if it is registered, and has any.
+	HasModels bool `json:"hasModels"`
 	// InPlace is set if a rebuild empties it first.
 	InPlace bool `json:"inPlace"`
 	// Actions are the routes that this viewer can use on it.
 	Actions []string `json:"actions"`
+	// Rebuilt changes with each rebuild that completes, and Restarts counts those of the one under way.
+	Rebuilt  int64 `json:"rebuilt,string"`
+	Restarts int   `json:"restarts,omitempty"`
+	// Verify is set while a verification is under way, or if one was cut short.
+	Verify *progressView `json:"verify,omitempty"`
 }
 
 func (h *handler) overview(r *http.Request) (any, error) {
@@ -32,20 +40,15 @@ func (h *handler) overview(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	all := overview{MayAct: h.authorize(r, Act), Projections: []projectionView{}}
+	all := overview{MayAct: h.authorize(r, Act), MayInspect: h.mayInspect(r), Projections: []projectionView{}}
 	for _, s := range statuses {
 		p := core(h.engine).Find(s.Name)
-		view := projectionView{statusView: viewOfStatus(s), Events: []string{}, Sources: []string{}, Actions: []string{}}
+		view := projectionView{statusView: viewOfStatus(s), graphView: graphOf(p.Plan), Actions: []string{}}
 		if p.Plan != nil {
-			view.Registered, view.InPlace = true, p.Plan.InPlace()
-			for t := range p.Plan.Events {
-				view.Events = append(view.Events, t.Name)
-			}
-			for upstream := range p.Plan.States {
-				view.Sources = append(view.Sources, upstream.Name)
-			}
-			slices.Sort(view.Events)
-			slices.Sort(view.Sources)
+			view.Registered, view.InPlace, view.HasModels = true, p.Plan.InPlace(), p.Plan.Shape != nil
+		}
+		if err := view.addReplays(r.Context(), p); err != nil {
+			return nil, err
 		}
 		if all.MayAct {
 			view.Actions = actionsOn(p, s)
@@ -53,6 +56,21 @@ func (h *handler) overview(r *http.Request) (any, error) {
 		all.Projections = append(all.Projections, view)
 	}
 	return all, nil
+}
+
+func (v *projectionView) addReplays(ctx context.Context, p *projection.Projection) error {
+	s, err := p.View.Read(ctx)
+	if err != nil {
+		return err
+	}
+	v.Rebuilt = s.Rebuilt
+	if lane := s.Lanes[state.Rebuild]; lane != nil && v.Rebuild != nil {
+		v.Restarts, v.Rebuild.Position = lane.Restarts, min(v.Rebuild.Target, p.ReplayedThrough(s, state.Rebuild))
+	}
+	if lane := s.Lanes[state.Verify]; lane != nil {
+		v.Verify = &progressView{Version: lane.Version.Own, Position: p.ReplayedThrough(s, state.Verify), Target: v.Position, Began: time.UnixMicro(lane.Began).UTC()}
+	}
+	return nil
 }
 
 func actionsOn(p *projection.Projection, s gormproj.Status) []string {
@@ -64,7 +82,7 @@ func actionsOn(p *projection.Projection, s gormproj.Status) []string {
 		actions = append(actions, "rebuild")
 	}
 	if p.Plan.Shape != nil {
-		actions = append(actions, "verify")
+		actions = append(actions, "verify", "rebuild-key")
 	}
-	return append(actions, "retry", "discard")
+	return append(actions, "retry", "retry-all", "discard")
 }

@@ -78,6 +78,23 @@ type lettersPage struct {
 	Next int64 `json:"next,omitempty"`
 }
 
+type causesView struct {
+	Causes []causeView `json:"causes"`
+	// Others counts the rarer causes that are left out.
+	Others int `json:"others,omitempty"`
+}
+
+type causeView struct {
+	Cause   string `json:"cause"`
+	Letters int    `json:"letters"`
+}
+
+type retryView struct {
+	Total     int `json:"total"`
+	Succeeded int `json:"succeeded"`
+	Failed    int `json:"failed"`
+}
+
 type verificationView struct {
 	Checked     int              `json:"checked"`
 	Differing   int              `json:"differing"`

@@ -4,19 +4,28 @@ const apiRoot = location.origin + location.pathname.replace(/\/?$/, "/api/");
 // NoAnswer means that the handler's answer never came, so the outcome is not known.
 class NoAnswer extends Error {}
 
-// call returns the text of a route's answer, or throws its error.
-async function call(method, route, params, signal) {
-  let response, text;
+const lineByLine = "application/x-ndjson";
+
+// call returns the text of a route's answer, or throws its error. If the answer comes line by line, onLine gets each.
+async function call(method, route, params, signal, onLine) {
+  let response, text = "";
   try {
     response = await fetch(`${apiRoot}${route}?${new URLSearchParams(params)}`, { method, signal });
-    text = await response.text();
+    const chunks = response.body.pipeThrough(new TextDecoderStream()).getReader();
+    for (let chunk = await chunks.read(); !chunk.done; chunk = await chunks.read()) {
+      text += chunk.value;
+      if (onLine && text.includes("\n")) onLine(JSON.parse(text.split("\n").at(-2)));
+    }
   } catch {
     throw new NoAnswer("The server did not answer.");
   }
-  if (response.headers.get("Content-Type") !== "application/json") {
+  const type = response.headers.get("Content-Type");
+  if (type !== "application/json" && type !== lineByLine) {
     throw new NoAnswer(`Something else answered, with HTTP ${response.status}: a proxy or a login page, perhaps.`);
   }
-  if (!response.ok) throw new Error(JSON.parse(text).error);
+  if (type === lineByLine) text = text.split("\n").at(-2);
+  const { error, discarded } = !response.ok || type === lineByLine ? JSON.parse(text) : {};
+  if (error) throw Object.assign(new Error(error), { discarded });
   return text;
 }
 

@@ -10,8 +10,8 @@ function svg(tag, attributes, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
-function fill(node, { onclick = null, ...attributes }, children) {
-  node.onclick = onclick;
+function fill(node, { onclick = null, onsubmit = null, ...attributes }, children) {
+  Object.assign(node, { onclick, onsubmit });
   for (const [name, value] of Object.entries(attributes)) {
     if (value !== undefined) node.setAttribute(name, value);
   }
@@ -49,7 +49,7 @@ function patch(node, model) {
     if (node.data !== model.data) node.data = model.data;
     return;
   }
-  node.onclick = model.onclick;
+  Object.assign(node, { onclick: model.onclick, onsubmit: model.onsubmit });
   for (const name of new Set([...node.getAttributeNames(), ...model.getAttributeNames()])) {
     const value = model.getAttribute(name);
     if (name === "open" || value === node.getAttribute(name)) continue;
@@ -66,6 +66,22 @@ function show(id, ...children) {
 // A busy button is not disabled, which would drop the focus.
 function button(label, onclick, { busy = false, tone, key = label } = {}) {
   return h("button", { type: "button", "data-key": key, "data-tone": tone, "aria-disabled": busy, onclick: busy ? null : onclick }, label);
+}
+
+// form has a text box for each field, given as name: [label, value]. A new value replaces what was typed.
+function form(label, fields, submit) {
+  const onsubmit = (event) => {
+    event.preventDefault();
+    submit(Object.fromEntries(new FormData(event.target)));
+  };
+  return h("form", { "data-key": label, role: "search", "aria-label": label, onsubmit },
+    Object.entries(fields).map(([name, [title, value]]) =>
+      h("label", { "data-key": name }, title, h("input", { "data-key": value ?? "", name, value, autocomplete: "off", spellcheck: false }))),
+    h("button", { "aria-disabled": false }, label));
+}
+
+function errorView(text) {
+  return text && h("pre", { class: "error", tabindex: 0 }, text);
 }
 
 function facts(pairs) {

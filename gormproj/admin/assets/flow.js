@@ -1,16 +1,18 @@
 
 // The picture has a column for the ingesters if there are any, one for the log's
-// events, and one for each step down the chains. Lines into the selection stand out.
+// events, and one for each step down the chains. Lines into and out of the selection stand out.
 
-const box = { height: 26, pitch: 33, letter: 7.3, letters: 26, padding: 12, gap: 44, top: 26, smallest: 0.75 };
+const box = { height: 26, pitch: 33, letter: 7.3, padding: 12, gap: 44, top: 26, smallest: 0.75 };
 
-function flowView({ projections, selected }) {
+function flowView({ projections, selected, wholeFlow }) {
+  const upstreams = projections.find(({ name }) => name === selected)?.upstreams;
+  const related = projections.filter((p) => p.name === selected || upstreams?.includes(p.name) || p.upstreams.includes(selected));
   if (projections.length === 0) return h("h2", {}, "Flow");
-  const { columns, log } = arrange(projections);
+  const { columns, log } = arrange(wholeFlow || !upstreams ? projections : related);
   const height = Math.max(...columns.map((column) => column.length)) * box.pitch + box.top + 8;
   let x = 8;
   for (const column of columns) {
-    const width = Math.max(8, ...column.map((node) => node.label.length)) * box.letter + 2 * box.padding + (column[0]?.p ? 12 : 0);
+    const width = Math.max(8, ...column.map((node) => node.name.length)) * box.letter + 2 * box.padding + (column[0]?.p ? 12 : 0);
     const pitch = (height - box.top - 8) / column.length;
     column.forEach((node, i) => Object.assign(node, { x, width, y: box.top + (i + 0.5) * pitch }));
     if (column === log.events) Object.assign(log, { x: x - 6, width: width + 12, y: (height + box.top - 8) / 2 });
@@ -19,10 +21,12 @@ function flowView({ projections, selected }) {
   const nodes = columns.flat(), lit = new Set();
   const light = (node) => node && !lit.has(node) && lit.add(node) && node.from.forEach(light);
   light(nodes.find((node) => node.p?.name === selected));
+  nodes.filter((node) => node.p?.upstreams.includes(selected)).forEach((node) => lit.add(node));
   const width = x - box.gap + 8;
   return [
-    h("h2", {}, "Flow ", h("span", { class: "muted" }, "from events, down the chains")),
-    h("div", { class: "scroll" }, svg("svg", { width: width * box.smallest, height, viewBox: `0 0 ${width} ${height}` },
+    h("div", { class: "title" }, h("h2", {}, "Flow"), h("span", { class: "muted" }, "A dashed line is a join, a lookup or a total."),
+      button(wholeFlow ? "Show the selected" : "Show all", toggleFlow, { key: "scope" })),
+    h("div", { class: "scroll", tabindex: 0 }, svg("svg", { width: width * box.smallest, height, viewBox: `0 0 ${width} ${height}` },
       svg("rect", { class: "log", x: log.x, y: 1, width: log.width, height: height - 2, rx: 8 }),
       svg("text", { class: "caption", x: log.x + 12, y: 15 }, "Event log"),
       [false, true].map((shine) => svg("g", { class: "edges", "data-lit": shine },
@@ -31,9 +35,14 @@ function flowView({ projections, selected }) {
   ];
 }
 
+function toggleFlow() {
+  app.wholeFlow = !app.wholeFlow;
+  render();
+}
+
 // arrange makes nodes that know what they are fed from, and sorts them into columns.
 function arrange(projections) {
-  const node = (name, p) => ({ name, p, from: [], label: name.length > box.letters ? `${name.slice(0, box.letters - 1)}…` : name });
+  const node = (name, p) => ({ name, p, from: [] });
   const events = new Map(projections.flatMap((p) => p.events).sort().map((name) => [name, node(name)]));
   const readers = new Map(projections.filter((p) => p.store !== "ingester").map((p) => [p.name, node(p.name, p)]));
   const log = { events: [...events.values()], from: projections.filter((p) => p.store === "ingester").map((p) => node(p.name, p)) };
@@ -58,15 +67,17 @@ function arrange(projections) {
 
 function edgeView(from, to) {
   const start = from.x + from.width, middle = to.x - box.gap / 2;
-  return svg("path", { d: `M${start},${from.y} C${middle},${from.y} ${middle},${to.y} ${to.x - 5},${to.y} h5 m-5,-3 l5,3 l-5,3` });
+  const uses = to.p?.links.filter(({ source }) => source === from.p?.name).map(({ kind }) => kind) ?? [];
+  return svg("path", { "data-relation": uses.some((kind) => kind !== "listens to"), d: `M${start},${from.y} C${middle},${from.y} ${middle},${to.y} ${to.x - 5},${to.y} h5 m-5,-3 l5,3 l-5,3` },
+    uses.length > 0 && svg("title", {}, `${to.name} ${uses.join(" and ")} ${from.name}`));
 }
 
-function nodeView({ name, label, p, x, y, width }, lit, selected) {
+function nodeView({ name, p, x, y, width }, lit, selected) {
   const parts = [
     svg("title", {}, p ? `${name}: ${p.state}` : name),
     svg("rect", { x, y: y - box.height / 2, width, height: box.height, rx: p ? 6 : box.height / 2 }),
     p && svg("circle", { cx: x + 12, cy: y, r: 4 }),
-    svg("text", { x: x + box.padding + (p ? 10 : 0), y }, label),
+    svg("text", { x: x + box.padding + (p ? 10 : 0), y }, name),
   ];
   return p ? svg("a", { class: "node", "data-key": name, href: linkTo(name), "data-state": p.state, "data-lit": lit, "aria-current": selected, onclick: revealDetail }, parts)
     : svg("g", { class: "node", "data-key": name, "data-lit": lit }, parts);

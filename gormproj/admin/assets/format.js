@@ -6,7 +6,10 @@ const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 const moment = (time) => time.replace("T", " ").replace(/(\.\d+)?Z$/, " UTC");
 const pretty = (value) => JSON.stringify(value, null, 2);
 const percent = (rebuild) => Math.min(100, Math.floor((100 * rebuild.position) / Math.max(1, rebuild.target)));
-const linkTo = (name) => `#${new URLSearchParams({ projection: name })}`;
+const link = (place) => `#${new URLSearchParams(Object.entries(place).filter(([, value]) => value !== undefined))}`;
+const linkTo = (name) => link({ projection: name });
+const names = (projections) => projections.map(({ name }) => name).join(", ");
+const clock = (time) => new Date(time).toLocaleTimeString();
 const badge = (state, text = stateNames[state] ?? state) => h("span", { class: "badge", "data-state": state }, text);
 
 function duration(seconds) {

@@ -3,7 +3,7 @@
 
 const samples = 120, interval = 1000, patience = 10_000;
 
-const noLetters = (cursors = [0]) => ({ items: [], cursors, due: 0 });
+const noLetters = (filter = {}) => ({ items: [], causes: [], filter, cursors: [0], due: 0 });
 
 const app = {
   projections: [],
@@ -11,21 +11,25 @@ const app = {
   working: new Map(),
   verifications: new Map(),
   letters: noLetters(),
+  notices: [],
+  place: {}, // what the URL selects
   asked: 0, // when the request was made that the statuses came from
 };
 
 function render() {
-  const detail = document.getElementById("detail"), hadFocus = detail.contains(document.activeElement);
+  const focused = document.activeElement, card = focused.closest("#log") ?? document.getElementById("detail");
   show("header", headerView(app));
   show("trouble", app.trouble && h("p", {}, `${app.trouble} ${app.updated ? `This is how things stood at ${app.updated}.` : ""}`));
+  show("notices", app.notices.map(noticeView));
   document.body.dataset.stale = !!app.trouble;
+  const worst = problems(app.projections).map(([number, , words]) => `${count(number)} ${words}`);
+  document.title = [app.trouble && "Not updating", ...worst, app.place.projection, "Projections"].filter(Boolean).join(" · ");
   if (!app.updated) return;
   show("list", listView(app));
   show("detail", detailView(app));
   show("flow", flowView(app));
-  const counts = ["halted", "stalled"].map((state) => [app.projections.filter((p) => p.state === state).length, state]);
-  document.title = [...counts.filter(([count]) => count > 0).map((count) => count.join(" ")), "Projections"].join(" · ");
-  if (hadFocus && document.activeElement === document.body) detail.focus({ preventScroll: true }); // what had it is gone
+  show("log", app.mayInspect && logView(app.place, app.log));
+  if (!focused.isConnected) card.focus({ preventScroll: true });
 }
 
 async function refresh() {
@@ -33,12 +37,15 @@ async function refresh() {
   try {
     const status = JSON.parse(await call("GET", "status", {}, AbortSignal.timeout(patience)));
     if (asked < app.asked) return;
+    const isFirst = !app.updated;
+    announceRebuilds(status.projections);
     Object.assign(app, status, { asked, trouble: "", updated: new Date().toLocaleTimeString() });
     for (const p of app.projections) {
       // Under steady traffic a healthy projection is often a moment behind, and its state would flicker.
-      if (p.state === "catching-up" && p.lagSeconds > 0 && p.lagSeconds < 1) p.state = "live";
+      if (p.state === "catching-up" && !p.error && p.lagSeconds > 0 && p.lagSeconds < 1) p.state = "live";
       sample(p, asked);
     }
+    if (isFirst) return await follow();
     app.selected ??= neediest()?.name;
   } catch (error) {
     app.trouble = error.message;
@@ -47,12 +54,25 @@ async function refresh() {
   await refreshLetters();
 }
 
+function announceRebuilds(projections) {
+  for (const p of projections) {
+    const before = app.projections.find(({ name }) => name === p.name);
+    // A rebuild in place counts as done at its start, and then replays.
+    const ended = before && !p.rebuild && (p.rebuilt !== before.rebuilt || (before.rebuild && before.inPlace));
+    if (ended) queueMicrotask(() => notify(`${p.name} was rebuilt.`, false));
+  }
+}
+
 // Throughput is how fast the position moves, so it counts the work of every process.
 function sample(p, now) {
-  const past = app.history.get(p.name) ?? { rates: [], lags: [] }, elapsed = now - past.at;
+  const past = app.history.get(p.name) ?? { rates: [], lags: [], replayed: [] }, elapsed = now - past.at;
   if (elapsed < interval / 2) return;
   const rate = past.at === undefined ? [] : [(1000 * Math.max(0, p.position - past.position)) / elapsed];
-  app.history.set(p.name, { at: now, position: p.position, rates: [...past.rates, ...rate].slice(-samples), lags: [...past.lags, p.lag].slice(-samples) });
+  const sameRebuild = p.rebuild && past.replayed.filter(({ began }) => began === p.rebuild.began).slice(-10);
+  app.history.set(p.name, {
+    at: now, position: p.position, rates: [...past.rates, ...rate].slice(-samples), lags: [...past.lags, p.lag].slice(-samples),
+    replayed: p.rebuild ? [...sameRebuild, { at: now, began: p.rebuild.began, left: p.rebuild.target - p.rebuild.position }] : [],
+  });
 }
 
 function neediest() {
@@ -60,35 +80,20 @@ function neediest() {
   return tests.map((test) => app.projections.find(test)).find(Boolean);
 }
 
-// Letters can be large, so they are read again when their number changes, and otherwise at a pace that suits their size.
-async function refreshLetters() {
-  const p = app.projections.find(({ name }) => name === app.selected), total = p ? p.parked + p.skipped : 0;
-  const current = total === app.letters.total || (app.letters.next && total > app.letters.total);
-  if (app.trouble || (current && performance.now() < app.letters.due)) return;
-  const letters = (app.letters = { ...(total > 0 ? app.letters : noLetters()), total, due: Infinity });
-  try {
-    const text = total > 0 ? await call("GET", "dead-letters", { projection: p.name, after: letters.cursors.at(-1) }, AbortSignal.timeout(6 * patience)) : '{"letters":[]}';
-    const page = parseExactly(text);
-    if (letters !== app.letters) return;
-    if (page.letters.length === 0 && letters.cursors.length > 1) return turnTo(letters.cursors.slice(0, -1));
-    const items = page.letters.map((l) => ({ ...l, payload: pretty(l.payload), metadata: pretty(l.metadata) }));
-    Object.assign(letters, { items, next: page.next, error: "", due: performance.now() + 5000 + text.length / 100 });
-  } catch (error) {
-    Object.assign(letters, { error: error.message, due: performance.now() + 5000 });
-  }
+// follow shows what the URL selects.
+async function follow() {
+  const before = app.place, place = (app.place = Object.fromEntries(new URLSearchParams(location.hash.slice(1))));
+  const selected = place.projection ?? neediest()?.name;
+  if (selected !== app.selected) app.letters = noLetters();
+  Object.assign(app, { selected, model: undefined, log: undefined });
   render();
-}
-
-function turnTo(cursors) {
-  app.letters = { ...app.letters, cursors, due: 0 };
-  return refreshLetters();
-}
-
-function select() {
-  app.selected = new URLSearchParams(location.hash.slice(1)).get("projection") ?? neediest()?.name;
-  app.letters = noLetters();
-  render();
-  refreshLetters();
+  if (!app.updated) return;
+  await Promise.all([refreshLetters(), lookUpModel(place), lookUpEvents(place)]);
+  if (place !== app.place) return;
+  if (asksForEvents(place)) reveal(document.getElementById("log"));
+  else if (place.key !== undefined && app.mayInspect) reveal(document.querySelector(".model") ?? document.getElementById("detail"));
+  else if (place.projection) revealDetail();
+  else if (before.projection) reveal(document.getElementById("header"));
 }
 
 async function keepFresh() {
@@ -99,10 +104,10 @@ async function keepFresh() {
   }
 }
 
-addEventListener("hashchange", select);
+addEventListener("hashchange", follow);
 addEventListener("beforeunload", (event) => {
   // A rebuild goes on without the page. The other actions end with their request.
   if ([...app.working.values()].some(({ action }) => action !== "rebuild")) event.preventDefault();
 });
-select();
+follow();
 keepFresh();

@@ -5,6 +5,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
+	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
@@ -57,6 +58,9 @@ func (a *Applier) loadAndFoldBatch(t *transaction, r *run) error {
 		}
 	}
 	r.through = through
+	if a.Lane != state.Live {
+		a.Projection.Folded.Store(a.Lane, projection.Folded{Began: a.Snapshot.Lanes[a.Lane].Began, Position: through})
+	}
 	// After a large save another run would be folded while the write lock is held, or while downstreams wait.
 	if a.fillsWriteLock() || a.Pipeline.mustSave() {
 		r.ended, r.endsTransaction = true, true

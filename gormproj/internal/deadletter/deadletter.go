@@ -6,10 +6,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
-	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // List returns the live lane's dead letters.
@@ -26,49 +24,9 @@ func List(ctx context.Context, p *projection.Projection, f state.Filter) ([]stat
 	return p.Records.Letters(ctx, p.Env.DB, state.Live, f)
 }
 
-// ListInScope is List, confined to the context's tenant if it has one. The filter needs a Limit.
-func ListInScope(ctx context.Context, p *projection.Projection, f state.Filter) (found []state.Letter, err error) {
-	f.Tenant, err = tenant.ScopeOf(ctx).OneIfConfined()
-	if err != nil {
-		return nil, err
-	}
-	f.OrNoTenant = true
-	for {
-		page, err := List(ctx, p, f)
-		if err != nil || f.Tenant == "" {
-			return page, err
-		}
-		for _, l := range page {
-			f.AfterSeq = l.Seq
-			l.Tenant, err = tenantOf(ctx, p, l)
-			if err != nil {
-				return nil, err
-			}
-			if l.Tenant == f.Tenant && len(found) < f.Limit {
-				found = append(found, l)
-			}
-		}
-		if len(page) < f.Limit || len(found) == f.Limit {
-			return found, nil
-		}
-	}
-}
-
-// tenantOf asks the event, if the letter does not say.
-func tenantOf(ctx context.Context, p *projection.Projection, l state.Letter) (string, error) {
-	if l.Tenant != "" {
-		return l.Tenant, nil
-	}
-	e, err := eventlog.At(ctx, p.Env.DB, l.Position)
-	if e == nil {
-		return "", err
-	}
-	return e.Tenant(), nil
-}
-
 // Find returns a letter that is still to be retried or discarded.
 func Find(ctx context.Context, p *projection.Projection, id string) (state.Letter, error) {
-	letters, err := ListInScope(ctx, p, state.Filter{ID: id, Pending: true, Limit: 1})
+	letters, err := Select(ctx, p, Selection{ID: id}, 1)
 	if err != nil {
 		return state.Letter{}, err
 	}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
@@ -16,6 +18,29 @@ type EventQuery struct {
 	Names     []string
 	After     int64
 	Limit     int
+}
+
+// StoredAggregate is an aggregate id in its stored encoding, for an EventQuery.
+type StoredAggregate string
+
+// EventByID returns an event that the context's tenant, if it has one, may see. It is not decoded.
+func (e *Engine) EventByID(ctx context.Context, id string) (*eventlog.Event, error) {
+	if _, err := e.drain(ctx); err != nil {
+		return nil, err
+	}
+	only, err := tenant.ScopeOf(ctx).OneIfConfined()
+	if err != nil {
+		return nil, err
+	}
+	position, err := eventlog.PositionOf(ctx, e.env.DB, state.Text(id))
+	if err != nil {
+		return nil, err
+	}
+	stored, err := eventlog.At(ctx, e.env.DB, position)
+	if err == nil && (stored == nil || only != "" && stored.Tenant() != only) {
+		return nil, fmt.Errorf("event %.100q: %w", id, projection.ErrNotFound)
+	}
+	return stored, err
 }
 
 // Events calls yield with each selected event, decoded, and its payload, until yield returns false.
@@ -43,7 +68,9 @@ func (e *Engine) eachEvent(ctx context.Context, q EventQuery, head int64, yield 
 		return err
 	}
 	var aggregate *event.Aggregate
-	if q.Aggregate != nil {
+	if stored, asText := q.Aggregate.(StoredAggregate); asText {
+		cursor.Candidates = new(event.CandidatesOf(state.Text(string(stored))))
+	} else if q.Aggregate != nil {
 		aggregate, err = e.env.Registry.Aggregate(q.Aggregate)
 		if err != nil {
 			return err

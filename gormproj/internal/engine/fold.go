@@ -16,6 +16,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/keyfold"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // foldable returns the projection and the encoded key for an operation that folds one key.
@@ -30,6 +31,9 @@ func (r Reader) foldable(ctx context.Context, operation string, key any) (*proje
 // History calls onState with the model after each of the key's events.
 func (r Reader) History(ctx context.Context, key any, onState func(fold.State) (bool, error)) error {
 	_, err := r.replay(ctx, "History", key, keyfold.Replay{OnState: func(s fold.State) (bool, error) {
+		if tenant.ScopeOf(ctx).Hides(s.Event.Tenant()) { // it has changed a shared model
+			return true, nil
+		}
 		if err := r.afterFind(ctx, s.Source, s.Value); err != nil {
 			return false, err
 		}

@@ -89,6 +89,11 @@ func (e *Engine) launch(supervisors []*supervisor.Supervisor) {
 	for _, s := range supervisors {
 		s.Launch(working, stopping, &running)
 	}
+	for _, p := range e.Projections() {
+		if p.Plan.AutoRetry.First > 0 {
+			running.Go(func() { e.autoRetry(stopping, p) })
+		}
+	}
 	e.phase.Store(started)
 	e.plugin.subscribe(e, true)
 	signal(e.wake)

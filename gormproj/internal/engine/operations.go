@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/projections/projections/gormproj/internal/deadletter"
-	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/replay"
@@ -117,27 +116,4 @@ func downstreamError(p, member *projection.Projection, err error) error {
 		return err
 	}
 	return fmt.Errorf("downstream %q: %w", member.Name, err)
-}
-
-// Resolve retries or discards a dead letter. It then retries the events parked behind it, and the downstreams'
-// copies of the letter.
-func (e *Engine) Resolve(ctx context.Context, p *projection.Projection, id string, discard bool) error {
-	letter, err := deadletter.Find(ctx, p, id)
-	if err != nil {
-		return err
-	}
-	if discard {
-		if err := deadletter.Discard(ctx, p, letter); err != nil {
-			return err
-		}
-	}
-	problems := []error{hideOthersFailure(ctx, deadletter.Retry(ctx, p, letter))}
-	for _, downstream := range e.reachable(e.downstreams(p)) {
-		err := deadletter.RetryCopy(ctx, downstream, letter)
-		neverStarted := errors.Is(err, projection.ErrNotFound) && !errors.As(err, new(*failure.Failure))
-		if !neverStarted {
-			problems = append(problems, downstreamError(p, downstream, hideOthersFailure(ctx, err)))
-		}
-	}
-	return errors.Join(problems...)
 }

@@ -112,6 +112,25 @@ func (r Reader) Read(ctx context.Context, fn func(Reading) error) error {
 	return projectionError(p.Name, err)
 }
 
+// Get returns a pointer to the stored model with the key.
+func (r Reader) Get(ctx context.Context, key any) (model any, err error) {
+	err = r.Read(ctx, func(read Reading) error {
+		encoded, err := read.Plan.EncodeKey(ctx, key)
+		if err != nil {
+			return err
+		}
+		rows, err := read.Store.Load(ctx, read.Querier, []string{encoded})
+		if err != nil {
+			return err
+		} else if len(rows) == 0 {
+			return fmt.Errorf("key %q: %w", encoded, projection.ErrNotFound)
+		}
+		model = rows[0].Model
+		return read.Found(model)
+	})
+	return model, err
+}
+
 // through calls fn on a pool or a transaction. session makes the handle for hooks.
 func (r Reading) through(ctx context.Context, db *database.DB, q gorm.ConnPool, session func() *gorm.DB, fn func(Reading) error) error {
 	// Load the column types, which are needed to convert a query's values.

@@ -55,7 +55,7 @@ func hideCause(ctx context.Context, err error) error {
 // hideOthersFailure is hideCause for a retry, which may reach another tenant's work through a shared model.
 func hideOthersFailure(ctx context.Context, err error) error {
 	if failed, ok := errors.AsType[*failure.Failure](err); ok && tenant.ScopeOf(ctx).Hides(failed.Letter.Tenant) {
-		return errors.New(tenant.OthersFailure)
+		return &failure.Failure{Err: errors.New(tenant.OthersFailure)}
 	}
 	return err
 }

@@ -115,9 +115,6 @@ func eraseFrom(c *projection.Change, name string) error {
 		return err
 	}
 	c.Resume(state.Live) // a halt may quote the tenant's event. If another caused it, it comes back.
-	if c.Replaying() {
-		c.Announce("replay restarted, as a tenant was erased")
-	}
 	return c.RestartReplays()
 }
 

@@ -137,6 +137,12 @@ func At(ctx context.Context, q dialect.Querier, position int64) (*Event, error) 
 	return &events[0], nil
 }
 
+// PositionOf returns the position of the event with the id, or 0.
+func PositionOf(ctx context.Context, q dialect.Querier, id string) (position int64, err error) {
+	err = dialect.One(ctx, q, "SELECT coalesce((SELECT position FROM gormproj_events WHERE id = $1), 0)", []any{id}, &position)
+	return position, err
+}
+
 // PublishedAmong returns those of the positions that have a published event.
 func PublishedAmong(ctx context.Context, q dialect.Querier, positions []int64) (map[int64]bool, error) {
 	var args arguments

@@ -5,6 +5,7 @@ package plan
 import (
 	"context"
 	"reflect"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -36,6 +37,9 @@ const (
 	Park
 )
 
+// AutoRetry has the shortest and the longest wait before a parked key is tried again. It is zero if none is.
+type AutoRetry struct{ First, Longest time.Duration }
+
 // Definition is a projection as declared, not yet checked.
 type Definition struct {
 	Name      string
@@ -58,6 +62,7 @@ type Definition struct {
 	Global, Publish, Synchronous, Lockable, BatchHooks bool
 
 	Policy              Policy
+	AutoRetry           AutoRetry
 	Partitions, Version int
 
 	// Problems are the mistakes found while the options were applied. Compile reports them.

@@ -105,6 +105,9 @@ func (p *Plan) checkOptions() {
 	if p.Kind == Memory && p.Reset != nil {
 		p.problem("at %s it stores nothing, so OnReset does not apply: remove it", p.Site)
 	}
+	if p.AutoRetry.First > 0 && p.Policy != Park {
+		p.problem("at %s it has AutoRetry, which tries parked keys again: add OnError(Park)", p.Site)
+	}
 	p.report("", keys.Check(p.Keys))
 }
 

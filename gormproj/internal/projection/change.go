@@ -72,6 +72,8 @@ func (c *Change) RestartReplays() error {
 		if lane == state.Live {
 			continue
 		}
+		c.Lanes[lane].Restarts++
+		c.Announce("replay sent back to its start, as the past has changed", "lane", lane)
 		if err := c.RestartReplay(lane); err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -48,10 +49,24 @@ type Projection struct {
 	// WorkerLock is held by whoever runs its workers: the engine, or else a caller of Rebuild.
 	WorkerLock  *semaphore.Weighted
 	LateRetries LateRetries
+	// Folded is how far this process has come in a replay, which may be well past its checkpoint.
+	Folded sync.Map // state.Lane → Folded
 
 	stores          map[state.Lane][]store.Store
 	storages        []relation.Storage
 	relationsDigest string
+}
+
+// Folded is a position in the replay that began at a certain time.
+type Folded struct{ Began, Position int64 }
+
+// ReplayedThrough returns how far a replay has come, as far as this process knows.
+func (p *Projection) ReplayedThrough(s *state.Snapshot, lane state.Lane) int64 {
+	stored := s.Applied(lane).Full()
+	if here, known := p.Folded.Load(lane); known && here.(Folded).Began == s.Lanes[lane].Began {
+		return max(stored, here.(Folded).Position)
+	}
+	return stored
 }
 
 // LateRetries is for those who apply the projection's copies of letters that an upstream skipped and later retried.

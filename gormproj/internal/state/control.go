@@ -53,6 +53,8 @@ type LaneState struct {
 	Quiet bool `json:"quiet,omitempty"`
 	// Key, if set, is the only model wanted.
 	Key *string `json:"key,omitempty"`
+	// Restarts counts how often a change to the past has sent the replay back to its start.
+	Restarts int `json:"restarts,omitempty"`
 	// Began is when the replay started, in microseconds since 1970.
 	Began int64 `json:"began,omitempty"`
 }

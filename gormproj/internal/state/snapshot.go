@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
@@ -159,4 +160,12 @@ func (s *Snapshot) Divergence(head int64) string {
 	}
 	return fmt.Sprintf("its checkpoint was at position %d when the log ended at %d, so events may have been skipped after a failover or a restore: %s",
 		s.Applied(Live).End(), head, cure)
+}
+
+// MovingReplay reports whether a rebuild is under way and has not stopped, or a verification began within the last hour.
+// One that is older was most likely left by a process that died.
+func (s *Snapshot) MovingReplay() bool {
+	_, stopped := s.AnyStopped(Rebuild)
+	verify := s.Lanes[Verify]
+	return s.Lanes[Rebuild] != nil && !stopped || verify != nil && time.Since(time.UnixMicro(verify.Began)) < time.Hour
 }

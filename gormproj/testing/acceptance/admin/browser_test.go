@@ -22,8 +22,9 @@ import (
 
 // browserTab is a tab of headless Chromium. Its methods fail the test on any error.
 type browserTab struct {
-	t   *testing.T
-	ctx context.Context
+	t      *testing.T
+	ctx    context.Context
+	server *httptest.Server
 }
 
 func openTab(t *testing.T, h http.Handler, path string) browserTab {
@@ -43,7 +44,7 @@ func openTab(t *testing.T, h http.Handler, path string) browserTab {
 	t.Cleanup(quit)
 	ctx, closeTab := chromedp.NewContext(browser)
 	t.Cleanup(closeTab)
-	tab := browserTab{t, ctx}
+	tab := browserTab{t, ctx, server}
 	tab.do(chromedp.Navigate(server.URL + path))
 	return tab
 }
@@ -76,6 +77,19 @@ func (tab browserTab) press(scope, label string) {
 	tab.do(chromedp.KeyEvent(kb.Enter))
 }
 
+// submit types into the scope's first text box with the name, and presses Enter.
+func (tab browserTab) submit(scope, name, text string) {
+	tab.t.Helper()
+	tab.until(`((e) => e && (e.select(), e.focus(), true))(document.querySelector(%q))`, scope+" input[name="+name+"]")
+	tab.do(chromedp.KeyEvent(text + kb.Enter))
+}
+
+// inView waits until an element's top edge is on the screen.
+func (tab browserTab) inView(selector string) {
+	tab.t.Helper()
+	tab.until(`((r) => r && r.height > 0 && r.top >= -1 && r.top < innerHeight - 20)(document.querySelector(%q)?.getBoundingClientRect())`, selector)
+}
+
 func TestBrowserRetriesAParkedKeyAndWatchesARebuild(t *testing.T) {
 	const markup = `<script>window.ran=1</script><img src=x onerror=window.ran=1>`
 	const unroundable = 1<<53 + 1
@@ -97,11 +111,11 @@ func TestBrowserRetriesAParkedKeyAndWatchesARebuild(t *testing.T) {
 	tab.until(`document.querySelectorAll(".letters details").length === 3`)
 	tab.until(`document.activeElement.matches("details[open] > summary")`)
 
-	tab.press(".letters", "Retry")
+	tab.press(".letters details", "Retry")
 	tab.sees("#notices", "bad memo memo"+markup)
 	tab.until(`!window.ran && document.scripts.length === 1 && document.images.length === 0`)
 	b.fixed.Store(true)
-	tab.press(".letters", "Retry")
+	tab.press(".letters details", "Retry")
 	tab.sees(".letters", "none")
 	tab.sees("#notices", "succeeded")
 	testapp.Want(b.App, "key"+markup, balance{"key" + markup, unroundable + 6})
@@ -109,6 +123,14 @@ func TestBrowserRetriesAParkedKeyAndWatchesARebuild(t *testing.T) {
 	testapp.Must(t, b.DB.Save(&balance{"good", 99}).Error)
 	tab.press("#detail", "Verify")
 	tab.sees(".verification", "differs in 1 of 2 models")
+
+	tab.sees(".verification", "As of")
+	tab.press(".verification", "good")
+	tab.press(".verification", "Repair this key")
+	tab.sees(".verification", "Repaired at")
+	testapp.Want(b.App, "good", balance{"good", 1})
+	testapp.Must(t, b.DB.Save(&balance{"good", 99}).Error)
+	tab.until(`document.querySelector("#notices").innerText.includes("rebuilt") === false`)
 
 	b.holding.Store(true)
 	tab.press("#detail", "Rebuild")

@@ -128,6 +128,14 @@ var modelReads = map[string]read{
 	},
 }
 
+// secretsIfOne stands in for the result of a call that only counts letters, of which each tenant has one.
+func secretsIfOne(ctx context.Context, p process, countedOne bool) []gormproj.DeadLetter {
+	if own := p.letters(ctx, "customers"); countedOne == (len(own) == 1) {
+		return own
+	}
+	return p.letters(p.everyone(), "customers")
+}
+
 // logReads is modelReads for the methods of Engine.
 var logReads = map[string]read{
 	"Events": func(ctx context.Context, _ *gormproj.Repository[Customer], p process) (any, error) {
@@ -136,6 +144,14 @@ var logReads = map[string]read{
 	},
 	"DeadLetters": func(ctx context.Context, _ *gormproj.Repository[Customer], p process) (any, error) {
 		return p.DeadLetters(ctx, "customers", gormproj.DeadLetterQuery{Limit: 1})
+	},
+	"DeadLetterCauses": func(ctx context.Context, _ *gormproj.Repository[Customer], p process) (any, error) {
+		causes, err := p.DeadLetterCauses(ctx, "customers")
+		return secretsIfOne(ctx, p, len(causes) == 1 && causes[0].Letters == 1), err
+	},
+	"RetryAll": func(ctx context.Context, _ *gormproj.Repository[Customer], p process) (any, error) {
+		done, err := p.RetryAll(ctx, "customers", gormproj.DeadLetterQuery{}, nil)
+		return secretsIfOne(ctx, p, done.Total == 1), err
 	},
 	"Retry": func(ctx context.Context, _ *gormproj.Repository[Customer], p process) (any, error) {
 		var problems []error
@@ -338,4 +354,12 @@ func TestWithTenantConfinesWritesToo(t *testing.T) {
 	testapp.Mentions(t, gormproj.Append(p.DB.WithContext(gormproj.WithMetadata(p.as("a"), other)), CustomerSaved{ID: "c"}), "another tenant")
 	record := gormproj.Record{ID: "1", Time: time.Now(), Event: CustomerSaved{ID: "c"}, Metadata: other}
 	testapp.Mentions(t, gormproj.Import(p.DB.WithContext(p.as("a")), record), "another tenant")
+}
+
+func TestTheHistoryOfASharedModelLeavesOutOtherTenantsEvents(t *testing.T) {
+	p := start(t, dbtest.SQLite(t), gormproj.Entity[Turnover]("turnover", gormproj.On(func(e Invoiced, m *Turnover) { m.Amount += e.Amount })))
+	for _, tenant := range awkward[:2] {
+		p.appendAs(tenant, Invoiced{ID: "i", Item: secretOf(tenant)})
+	}
+	wantSecrets(t, "History", shown(collect(gormproj.NewRepository[Turnover](p.Engine).History(p.as("a"), "i"))), "a")
 }

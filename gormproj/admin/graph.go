@@ -1,0 +1,59 @@
+package admin
+
+import (
+	"slices"
+
+	"github.com/projections/projections/gormproj/internal/plan"
+)
+
+// graphView is what a projection takes directly.
+type graphView struct {
+	Events []string `json:"events"`
+	// Sources are its upstreams, and Links says how it uses each.
+	Sources []string   `json:"sources"`
+	Links   []linkView `json:"links"`
+}
+
+type linkView struct {
+	Source string `json:"source"`
+	// Kind is "listens to", "joins", "looks up" or "totals".
+	Kind string `json:"kind"`
+}
+
+// graphOf takes nil for a projection that is not registered.
+func graphOf(p *plan.Plan) graphView {
+	g := graphView{Events: []string{}, Sources: []string{}, Links: []linkView{}}
+	if p == nil {
+		return g
+	}
+	for t := range p.Events {
+		g.Events = append(g.Events, t.Name)
+	}
+	for _, upstream := range p.Upstreams() {
+		for _, kind := range usesOf(p, upstream) {
+			g.Sources, g.Links = append(g.Sources, upstream.Name), append(g.Links, linkView{upstream.Name, kind})
+		}
+	}
+	slices.Sort(g.Events)
+	slices.Sort(g.Sources)
+	g.Sources = slices.Compact(g.Sources)
+	return g
+}
+
+func usesOf(p, upstream *plan.Plan) (kinds []string) {
+	if p.States[upstream] != nil {
+		kinds = append(kinds, "listens to")
+	}
+	if p.StateRoute(upstream, plan.Refill) != nil {
+		kinds = append(kinds, "joins")
+	}
+	for _, l := range p.Bound {
+		if l.Lookup != nil && l.Lookup.Upstream == upstream.Model {
+			kinds = append(kinds, "looks up")
+		}
+	}
+	if p.StateRoute(upstream, plan.Add) != nil {
+		kinds = append(kinds, "totals")
+	}
+	return slices.Compact(kinds)
+}

@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/projections/projections/gormproj/internal/deadletter"
+	"github.com/projections/projections/gormproj/internal/failure"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/state"
+)
+
+// ErrAfterDiscard marks the error of the work that follows a discard.
+var ErrAfterDiscard = errors.New("the letter was discarded, but what followed it failed")
+
+// Resolve retries or discards a dead letter. It then retries the events parked behind it, and the downstreams'
+// copies of the letter.
+func (e *Engine) Resolve(ctx context.Context, p *projection.Projection, id string, discard bool) error {
+	letter, err := deadletter.Find(ctx, p, id)
+	if err != nil {
+		return err
+	}
+	if !discard {
+		return e.retry(ctx, p, letter)
+	}
+	if err := deadletter.Discard(ctx, p, letter); err != nil {
+		return err
+	}
+	if err := e.retry(ctx, p, letter); err != nil {
+		return fmt.Errorf("%w: %w", ErrAfterDiscard, err)
+	}
+	return nil
+}
+
+func (e *Engine) retry(ctx context.Context, p *projection.Projection, letter state.Letter) error {
+	problems := []error{hideOthersFailure(ctx, deadletter.Retry(ctx, p, letter))}
+	for _, downstream := range e.reachable(e.downstreams(p)) {
+		err := deadletter.RetryCopy(ctx, downstream, letter)
+		neverStarted := errors.Is(err, projection.ErrNotFound) && !errors.As(err, new(*failure.Failure))
+		if !neverStarted {
+			problems = append(problems, downstreamError(p, downstream, hideOthersFailure(ctx, err)))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+// retriable returns the projection's own letters in the selection: each skipped one, and the first of each parked key.
+func retriable(ctx context.Context, p *projection.Projection, s deadletter.Selection) (letters []state.Letter, err error) {
+	seen := map[string]bool{}
+	err = deadletter.Each(ctx, p, s, math.MaxInt, func(l state.Letter) bool {
+		parked := l.Verdict == state.Parked
+		if l.Stage == p.Name && !(parked && seen[l.Key]) {
+			l.Input, l.Error, l.Stack = nil, "", "" // a retry reads them again
+			letters, seen[l.Key] = append(letters, l), seen[l.Key] || parked
+		}
+		return true
+	})
+	return letters, err
+}
+
+// RetryAll retries the selected letters, and goes on past those that fail again.
+func (e *Engine) RetryAll(ctx context.Context, p *projection.Projection, s deadletter.Selection, progress func(total, succeeded, failed int)) error {
+	letters, err := retriable(ctx, p, s)
+	if err != nil {
+		return err
+	}
+	progress(len(letters), 0, 0)
+	failed := 0
+	var obstacle error // the first that was no event's failure, and so is stored in no letter
+	for i, l := range letters {
+		err := e.retry(ctx, p, l)
+		if err != nil && ctx.Err() != nil {
+			return err
+		}
+		if err != nil {
+			failed++
+		}
+		if failure.Classify(e.env.DB, err) != failure.Event {
+			obstacle = cmp.Or(obstacle, err)
+		}
+		progress(len(letters), i+1-failed, failed)
+	}
+	return obstacle
+}

@@ -1,0 +1,99 @@
+package failure_test
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/testing/dbtest"
+	"github.com/projections/projections/gormproj/testing/testapp"
+)
+
+type Charged struct {
+	Card string `proj:"aggregateId"`
+}
+
+// gateway is another service, which is down until it is told otherwise.
+type gateway struct {
+	up    atomic.Bool
+	calls chan time.Time
+}
+
+func newGateway() *gateway { return &gateway{calls: make(chan time.Time, 1000)} }
+
+func (g *gateway) charges(opts ...gormproj.Option) gormproj.Projection {
+	return gormproj.Effects("charges", append(opts, gormproj.OnError(gormproj.Park), gormproj.Listen(func(e Charged) error {
+		g.calls <- time.Now()
+		if g.up.Load() {
+			return nil
+		}
+		if e.Card == "stolen" {
+			return errors.New("declined")
+		}
+		return fmt.Errorf("charge %q: status 503", e.Card)
+	}))...)
+}
+
+func TestAutoRetryWaitsLongerEachTimeAcrossProcessesAndRestarts(t *testing.T) {
+	t.Parallel()
+	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+		const first, longest = 40 * time.Millisecond, 160 * time.Millisecond
+		g := newGateway()
+		start := func() *testapp.App {
+			return testapp.Start(t, d.Open(t), gormproj.Config{Attempts: 1, PollInterval: 10 * time.Millisecond}, g.charges(gormproj.AutoRetry(first, longest)))
+		}
+		app := start()
+		app.Deliver(Charged{"c"}, Charged{"c"})
+		previous := testapp.Receive(t, g.calls)
+		for i, least := range []time.Duration{first, 2 * first, longest, longest} {
+			if i == 2 {
+				testapp.Until(t, "the attempt is stored", func() bool {
+					letters, err := app.DeadLetters(testapp.Context(t), "charges", gormproj.DeadLetterQuery{})
+					return err == nil && letters[0].Attempts >= 3
+				})
+				app.MustStop()
+				app = start()
+				start()
+			}
+			call := testapp.Receive(t, g.calls)
+			if waited := call.Sub(previous); waited < least {
+				t.Errorf("retry %d came after %s, want at least %s", i+1, waited, least)
+			}
+			previous = call
+		}
+		g.up.Store(true)
+		testapp.Until(t, "the key is free", func() bool { return app.StatusOf("charges").Parked == 0 })
+	})
+}
+
+func TestAutoRetryNeedsParkAndSensibleWaits(t *testing.T) {
+	app := testapp.New(t, dbtest.SQLite(t).Open(t), gormproj.Config{Events: []gormproj.EventType{gormproj.Event[Charged]("Charged")}})
+	testapp.Mentions(t, app.Register(newGateway().charges(gormproj.AutoRetry(time.Hour, time.Second))), "no shorter")
+	testapp.Mentions(t, app.Register(gormproj.Effects("e", gormproj.AutoRetry(time.Second, time.Hour), gormproj.Listen(func(Charged) {}))), "OnError(Park)")
+}
+
+func TestLettersAreGroupedFoundAndRetriedByCauseOrKey(t *testing.T) {
+	t.Parallel()
+	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+		g, ctx := newGateway(), testapp.Context(t)
+		app := testapp.Start(t, d.Open(t), gormproj.Config{Attempts: 1}, g.charges())
+		app.Deliver(Charged{"a"}, Charged{"stolen"}, Charged{"b"}, Charged{"a"})
+		causes, err := app.DeadLetterCauses(ctx, "charges")
+		testapp.Must(t, err)
+		testapp.Equal(t, []int{len(causes), causes[0].Letters, causes[1].Letters}, []int{2, 2, 1})
+		testapp.Mentions(t, errors.New(causes[0].Cause), "autoretry_test.go:", "charge …: status …")
+		letters, err := app.DeadLetters(ctx, "charges", gormproj.DeadLetterQuery{Key: "a"})
+		testapp.Must(t, err)
+		testapp.Equal(t, len(letters), 2)
+
+		g.up.Store(true)
+		var seen []gormproj.RetryProgress
+		_, err = app.RetryAll(ctx, "charges", gormproj.DeadLetterQuery{Cause: causes[0].Cause}, func(p gormproj.RetryProgress) { seen = append(seen, p) })
+		testapp.Must(t, err)
+		testapp.Equal(t, seen, []gormproj.RetryProgress{{Total: 2}, {Total: 2, Succeeded: 1}, {Total: 2, Succeeded: 2}})
+		testapp.Equal(t, app.StatusOf("charges").Parked, 1)
+	})
+}
