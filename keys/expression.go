@@ -13,6 +13,7 @@ import (
 	"github.com/expr-lang/expr/conf"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
+	"github.com/expr-lang/expr/parser/lexer"
 	"github.com/expr-lang/expr/vm"
 )
 
@@ -26,6 +27,9 @@ func parse(source string) (*parser.Tree, error) {
 	}
 	tree, err := parser.Parse(source)
 	if err != nil {
+		tree, err = parser.Parse(parenthesiseMaps(source))
+	}
+	if err != nil {
 		if at, ok := errors.AsType[*file.Error](err); ok {
 			return nil, fmt.Errorf("syntax error at %d:%d: %s", at.Line, at.Column+1, at.Message)
 		}
@@ -34,6 +38,32 @@ func parse(source string) (*parser.Tree, error) {
 	var check purityChecker
 	ast.Walk(&tree.Node, &check)
 	return tree, check.err
+}
+
+// parenthesiseMaps lets map(Items, {Order: ID, Line: .Line}) mean what it seems to. Without
+// parentheses around them, expr takes the braces of an argument for a block of code.
+func parenthesiseMaps(source string) string {
+	tokens, err := lexer.Lex(file.NewSource(source))
+	if err != nil {
+		return source
+	}
+	text, added := []rune(source), 0
+	var isMap []bool // for each open brace
+	for i, token := range tokens {
+		switch {
+		case token.Is(lexer.Bracket, "{"):
+			isMap = append(isMap, i+2 < len(tokens) && tokens[i+2].Is(lexer.Operator, ":"))
+			if isMap[len(isMap)-1] {
+				text, added = slices.Insert(text, token.From+added, '('), added+1
+			}
+		case token.Is(lexer.Bracket, "}") && len(isMap) > 0:
+			if isMap[len(isMap)-1] {
+				text, added = slices.Insert(text, token.To+added, ')'), added+1
+			}
+			isMap = isMap[:len(isMap)-1]
+		}
+	}
+	return string(text)
 }
 
 // purityChecker finds a node that could give a different result on a replay.

@@ -146,6 +146,9 @@ var expressionCases = []struct {
 	{`{Order: Number, Tenant: Source}`, byOrder, `["s","7"]`},
 	{`{Tenant: Source, Order: Number}`, nil, `["s","7"]`},
 	{`{Tenant: Absent, Order: Number}`, byOrder, ""},
+	{`map(Legs[:2], {Tenant: .Account, Order: .Amount})`, byOrder, `["l1","5"]|["l2","50"]`},
+	{`map(Legs[:2], ({Tenant: .Account, Order: .Amount}))`, byOrder, `["l1","5"]|["l2","50"]`},
+	{`filter(Legs[:2], {.Account != "é{a:"}) | map({"Tenant": "ü}", Order: .Amount})`, byOrder, `["ü}","5"]|["ü}","50"]`},
 	{`map(Legs[:2], {{Tenant: .Account, Order: .Amount}})`, byOrder, `["l1","5"]|["l2","50"]`},
 	{`[Source, Number, Urgent, At]`, nil, "s|7|true|2024-12-31T23:00:00.000000Z"},
 }
