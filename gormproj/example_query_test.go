@@ -94,3 +94,16 @@ func ExampleUpcast() {
 	fmt.Println(gormproj.NewRepository[Balance](engine).Get(ctx, "a-1"))
 	// Output: {a-1 500} <nil>
 }
+
+func ExampleSum() {
+	ctx := context.Background()
+	repository, stop := threeBalances(ctx)
+	defer stop()
+
+	accounts := gormproj.Field("ID").ContainsFold("A-")
+	fmt.Println(gormproj.Sum[int64](ctx, repository, "Total", accounts))
+	fmt.Println(gormproj.Max[int64](ctx, repository, "Total", accounts))
+	// Output:
+	// 520 <nil>
+	// 500 <nil>
+}

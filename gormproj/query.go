@@ -82,6 +82,12 @@ func (f Field) In(values ...any) Predicate { return f.test(query.In, query.Sprea
 // HasPrefix tests how a string starts. No character is special, and case counts.
 func (f Field) HasPrefix(prefix string) Predicate { return f.test(query.Prefix, prefix) }
 
+// Contains tests for a substring of up to 1,000 characters. No character is special, and case counts.
+func (f Field) Contains(text string) Predicate { return f.test(query.Contains, text) }
+
+// ContainsFold is [Field.Contains] without regard to case, which it understands as [strings.EqualFold] does.
+func (f Field) ContainsFold(text string) Predicate { return f.test(query.ContainsFold, text) }
+
 // IsNull tests for a nil pointer, or an invalid sql.NullString or the like.
 func (f Field) IsNull() Predicate { return f.test(query.Null) }
 

@@ -172,6 +172,11 @@ type Syntax struct {
 	Backslash string
 	// Find returns an expression for the first place of part in text, counted in characters from 1, or 0.
 	Find func(text, part string) string
+	// Pattern returns a value for Matches. It stands for any text that contains one character from each
+	// list, in a row. A list of several characters has only letters.
+	Pattern func(characters [][]rune) string
+	// Matches returns the condition that a column's text fits the pattern in a parameter, whatever its collation.
+	Matches func(column, param string) string
 	// OrderedText returns an expression for the column that compares as Go's strings do. With
 	// forPrefix it can be compared with any text, and otherwise only with values of the column's type.
 	OrderedText func(c Column, forPrefix bool) string

@@ -33,6 +33,10 @@ func (c Condition) Holds(model any) bool {
 		return found
 	case c.Op == Prefix:
 		return strings.HasPrefix(value.(string), c.Values[0].(string))
+	case c.Op == Contains:
+		return strings.Contains(value.(string), c.Values[0].(string))
+	case c.Op == ContainsFold:
+		return strings.Contains(foldCase(value.(string)), foldCase(c.Values[0].(string)))
 	}
 	order := compare(value, c.Values[0])
 	return order < 0 && (c.Op == Lt || c.Op == Le) || order > 0 && (c.Op == Gt || c.Op == Ge) || order == 0 && (c.Op == Le || c.Op == Ge)

@@ -54,6 +54,8 @@ var keywords = []keyword{
 		return Predicate{Terms: []Predicate{comparison(Ge)(field, values[:1]), comparison(Le)(field, values[1:])}}
 	}},
 	{"StartingWith", 1, false, comparison(Prefix)},
+	{"ContainingIgnoreCase", 1, false, comparison(ContainsFold)},
+	{"Containing", 1, false, comparison(Contains)},
 	{"IsNotNull", 0, false, negated(Null)},
 	{"IsNull", 0, false, comparison(Null)},
 	{"NotIn", 1, true, negated(In)},

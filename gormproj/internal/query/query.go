@@ -33,9 +33,15 @@ const (
 	Ge     Op = ">="
 	Prefix Op = "PREFIX"
 	Null   Op = "IS NULL"
+
+	Contains     Op = "CONTAINS"
+	ContainsFold Op = "CONTAINS FOLD"
 )
 
 func (op Op) combines() bool { return op == And || op == Or || op == Not }
+
+// matchesText reports whether the operator's value is a part of a string, rather than a value of the field.
+func (op Op) matchesText() bool { return op == Prefix || op == Contains || op == ContainsFold }
 
 // Predicate is a condition as the app wrote it. Its zero value is true.
 type Predicate struct {
@@ -155,16 +161,16 @@ func bind(s *shape.Shape, p Predicate) (c Condition, err error) {
 	if err != nil {
 		return c, err
 	}
-	if p.Op == Prefix && c.Field.Class != shape.String {
-		return c, fmt.Errorf("field %s is a %s, so it has no prefix", p.Field, c.Field.Type)
+	if p.Op.matchesText() && c.Field.Class != shape.String {
+		return c, fmt.Errorf("field %s is a %s, so it has no prefix or substring", p.Field, c.Field.Type)
 	}
 	null := false
 	for _, given := range p.Values {
 		value := given
-		if p.Op != Prefix || reflect.TypeOf(given) != reflect.TypeFor[string]() {
+		if !p.Op.matchesText() || reflect.TypeOf(given) != reflect.TypeFor[string]() {
 			value, err = c.Field.Convert(given)
 		}
-		switch err := errors.Join(err, portable(value)); {
+		switch err := errors.Join(err, portable(value), checkSubstring(p.Op, value)); {
 		case err != nil:
 			return c, fmt.Errorf("field %s: %w", p.Field, err)
 		case value != nil:

@@ -61,6 +61,9 @@ func (s *SQL) Where(c Condition) string {
 			return "(" + from + " AND " + column + " < " + s.param(end) + ")"
 		}
 		return from
+	case Contains, ContainsFold:
+		pattern := s.Syntax.Pattern(spellings(c.Op, c.Values[0].(string)))
+		return s.Syntax.Matches(dialect.Quote(s.Columns[c.Field].Name), s.param(pattern))
 	}
 	return fmt.Sprintf("%s %s %s", s.ordered(c.Field, false), c.Op, s.orderedTime(c.Field, s.param(c.Values[0])))
 }

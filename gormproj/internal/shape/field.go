@@ -143,6 +143,12 @@ func classOf(t reflect.Type) Class {
 	return Opaque
 }
 
+// Base returns the field's type without its pointer.
+func (f *Field) Base() reflect.Type { return f.base }
+
+// Of returns the field of model, or what it points to. That is invalid if a pointer on the way is nil.
+func (f *Field) Of(model reflect.Value) reflect.Value { return reflect.Indirect(f.in(model)) }
+
 // in returns the field of model, which is invalid if an embedded pointer on the way is nil.
 func (f *Field) in(model reflect.Value) reflect.Value {
 	v, _ := model.FieldByIndexErr(f.index)

@@ -16,6 +16,8 @@ type Searchable interface {
 	Select(ctx context.Context, q dialect.Querier, wanted query.Query) ([]Row, error)
 	// Count counts the models that meet the condition.
 	Count(ctx context.Context, q dialect.Querier, where query.Condition) (int64, error)
+	// Sum adds the models that meet the condition to sum.
+	Sum(ctx context.Context, q dialect.Querier, where query.Condition, sum *query.Sum) error
 	// Sorts reports whether the store can give a page in the query's order without reading every model.
 	Sorts(wanted query.Query) bool
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -47,11 +48,26 @@ var syntax = dialect.Syntax{
 	Param:       func(n int) string { return "$" + strconv.Itoa(n) },
 	Backslash:   "chr(92)",
 	Find:        func(text, part string) string { return "strpos(" + text + ", " + part + ")" },
+	Pattern:     regularExpression,
+	Matches:     func(column, param string) string { return "CAST(" + column + ` AS text) COLLATE "C" ~ ` + param },
 	OrderedText: orderedText,
 	OrderedTime: func(expression string) string { return expression },
 }
 
 func (postgres) Syntax() *dialect.Syntax { return &syntax }
+
+// regularExpression uses alternatives, as a bracket would split a character in a database without an encoding.
+func regularExpression(characters [][]rune) string {
+	var pattern strings.Builder
+	for _, cases := range characters {
+		alternatives := make([]string, len(cases))
+		for i, r := range cases {
+			alternatives[i] = regexp.QuoteMeta(string(r))
+		}
+		pattern.WriteString("(?:" + strings.Join(alternatives, "|") + ")")
+	}
+	return pattern.String()
+}
 
 // orderedText avoids a cast or a COLLATE where it can, as either would keep the column's index from being
 // used.

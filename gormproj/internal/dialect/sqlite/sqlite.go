@@ -85,11 +85,25 @@ var syntax = dialect.Syntax{
 	Param:       func(int) string { return "?" }, // SQLite finds numbered parameters by a linear search
 	Backslash:   "char(92)",
 	Find:        func(text, part string) string { return "instr(" + text + ", " + part + ")" },
+	Pattern:     glob,
+	Matches:     func(column, param string) string { return "CAST(" + column + " AS text) GLOB " + param },
 	OrderedText: orderedText,
 	OrderedTime: func(expression string) string { return expression },
 }
 
 func (sqlite) Syntax() *dialect.Syntax { return &syntax }
+
+func glob(characters [][]rune) string {
+	var pattern strings.Builder
+	for _, cases := range characters {
+		if len(cases) > 1 || strings.ContainsRune("*?[", cases[0]) {
+			pattern.WriteString("[" + string(cases) + "]")
+		} else {
+			pattern.WriteRune(cases[0])
+		}
+	}
+	return "*" + pattern.String() + "*"
+}
 
 // orderedText avoids a cast where it can, as that would keep the column's index from being used.
 func orderedText(c dialect.Column, forPrefix bool) string {

@@ -144,7 +144,8 @@ func drawTest(t *rapid.T) condition {
 		when(f.IsNull(), true, func(any) bool { return false }),
 	}
 	if prefix, ok := v.(string); ok {
-		tests = slices.Insert(tests, 0, when(f.HasPrefix(prefix), false, func(x any) bool { return strings.HasPrefix(x.(string), prefix) }))
+		tests = slices.Insert(tests, 0, when(f.HasPrefix(prefix), false, func(x any) bool { return strings.HasPrefix(x.(string), prefix) }),
+			when(f.Contains(prefix), false, func(x any) bool { return strings.Contains(x.(string), prefix) }))
 	}
 	return tests[rapid.IntRange(0, len(tests)-1).Draw(t, "operator")]
 }
