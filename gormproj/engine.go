@@ -2,13 +2,10 @@ package gormproj
 
 import (
 	"context"
-	"fmt"
 
 	"gorm.io/gorm"
 
-	"github.com/projections/projections/gormproj/internal/dialect/dialects"
 	"github.com/projections/projections/gormproj/internal/engine"
-	"github.com/projections/projections/gormproj/internal/schema"
 )
 
 // Engine runs projections on one database. It is safe for concurrent use.
@@ -26,15 +23,6 @@ func New(db *gorm.DB, cfg Config) (*Engine, error) {
 	}
 	e, err := engine.New(db, config)
 	return (*Engine)(e), err
-}
-
-// SchemaSQL returns the SQL that creates the library's tables in db's dialect, for use with Config.ExternalSchema.
-func SchemaSQL(db *gorm.DB) (string, error) {
-	d, err := dialects.Of(db)
-	if err != nil {
-		return "", fmt.Errorf("gormproj: %w", err)
-	}
-	return schema.Script(d), nil
 }
 
 // Register validates projections and adds them. Call it before Start. If there are mistakes, it reports them

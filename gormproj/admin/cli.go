@@ -21,7 +21,7 @@ type CLI struct {
 	// DB gives the sql command its dialect.
 	DB *gorm.DB
 	// Engine returns an engine that has the projections registered, and need not be started. It is
-	// called at most once, and not for help or sql, which work before the library's tables exist.
+	// called at most once, and not for help or for sql without -models, which work before the library's tables exist.
 	Engine func() (*gormproj.Engine, error)
 	// Stdout gets results, and Stderr errors and progress. They default to those of the process.
 	Stdout, Stderr io.Writer
@@ -101,6 +101,8 @@ const usage = `Commands:
   erase-tenant NAME  remove a tenant's events and models for good, once you have typed its name
     -yes               without asking
   sql                print the SQL that creates the library's tables
+    -from FORMAT       the SQL that upgrades them from that format instead
+    -models            the SQL that creates the models' tables instead, once the library's exist
 
 With -tenant NAME, the commands on letters, models and events see only that tenant's data.
 With -json, a command prints JSON. Flags may stand anywhere before "--".

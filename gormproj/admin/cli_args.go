@@ -35,7 +35,7 @@ var commands = []command{
 	{"verify", "NAME", nil, (*invocation).verify},
 	{"retire", "NAME", nil, (*invocation).retire},
 	{eraseTenant, "NAME", []string{"yes"}, (*invocation).eraseTenant},
-	{"sql", "", nil, (*invocation).sql},
+	{"sql", "", []string{"from", "models"}, (*invocation).sql},
 }
 
 // invocation is one run of a command.
@@ -54,6 +54,8 @@ type invocation struct {
 	cause     string
 	before    int64
 	lookup    eventLookup
+	from      int
+	models    bool
 }
 
 const maxLimit = 1000
@@ -74,6 +76,8 @@ func parseArgs(args []string) (*invocation, error) {
 	flags.StringVar(&c.lookup.id, "id", "", "")
 	flags.Func("tenant", "", c.setTenant)
 	flags.BoolVar(&c.confirmed, "yes", false, "")
+	flags.IntVar(&c.from, "from", 0, "")
+	flags.BoolVar(&c.models, "models", false, "")
 	words, err := parseFlags(flags, args)
 	switch {
 	case err != nil:
@@ -86,6 +90,8 @@ func parseArgs(args []string) (*invocation, error) {
 		return nil, fmt.Errorf("-limit must be from 1 to %d", maxLimit)
 	case c.after < 0:
 		return nil, errors.New("-after must not be negative")
+	case c.models && c.from != 0:
+		return nil, errors.New("-from is for the library's tables: leave it out, or leave out -models")
 	}
 	i := slices.IndexFunc(commands, func(known command) bool { return known.name == words[0] })
 	if i < 0 {

@@ -17,7 +17,7 @@ import (
 const perProcess gormproj.State = "per-process"
 
 func (c *invocation) run(ctx context.Context) (_ result, err error) {
-	if c.command.name != "sql" {
+	if c.command.name != "sql" || c.models {
 		if c.Engine == nil {
 			return result{}, errors.New("CLI.Engine is nil")
 		}
@@ -139,10 +139,15 @@ func (c *invocation) retire(ctx context.Context) (result, error) {
 	return c.actionResult(ctx, "Retired. Its table stays.", c.engine.Retire(ctx, c.name))
 }
 
-func (c *invocation) sql(context.Context) (result, error) {
-	if c.DB == nil {
-		return result{}, errors.New("CLI.DB is nil")
+func (c *invocation) sql(ctx context.Context) (_ result, err error) {
+	var script string
+	switch {
+	case c.models:
+		script, err = c.engine.ModelsSQL(ctx)
+	case c.DB == nil:
+		err = errors.New("CLI.DB is nil")
+	default:
+		script, err = gormproj.UpgradeSQL(c.DB, c.from)
 	}
-	script, err := gormproj.SchemaSQL(c.DB)
 	return result{view: script, text: strings.TrimSpace(script) + "\n"}, err
 }

@@ -42,9 +42,19 @@ func steps(d dialect.Dialect, from int) []string {
 	return statements
 }
 
-// Script is the SQL that creates the current format in an empty database.
-func Script(d dialect.Dialect) string {
-	return createMigrationsTable + ";\n\n" + upgrade(d, 0) + "\n" + UnkeyedEvents.Create("") + ";\n"
+// Script returns the SQL that leads from a format to the current one, with the log's index. An empty database has format 0.
+func Script(d dialect.Dialect, from int) (string, error) {
+	switch {
+	case from < 0 || from > len(migrations):
+		return "", fmt.Errorf("there is no format %d: this release has format %d", from, len(migrations))
+	case from == len(migrations):
+		return "", nil
+	}
+	script := upgrade(d, from) + "\n" + UnkeyedEvents.Create("") + ";\n"
+	if from == 0 {
+		script = createMigrationsTable + ";\n\n" + script
+	}
+	return script, nil
 }
 
 // upgrade is the SQL that leads from the given format to the current one.
@@ -65,7 +75,7 @@ func Ensure(ctx context.Context, db *database.DB, external bool, logger *slog.Lo
 			return err
 		}
 		if external && format < len(migrations) {
-			err = fmt.Errorf("the library's tables are at format %d and this release needs %d: with ExternalSchema, apply the SQL from gormproj.SchemaSQL in your own migrations", format, len(migrations))
+			err = fmt.Errorf("the library's tables are at format %d and this release needs %d: with ExternalSchema, apply the SQL from %s in your own migrations", format, len(migrations), scriptName(format))
 		} else {
 			format, err = migrateFrom(ctx, db, format)
 		}
@@ -79,6 +89,14 @@ func Ensure(ctx context.Context, db *database.DB, external bool, logger *slog.Lo
 		db.Format = min(format, len(migrations))
 		return db.Dialect.CheckPool(ctx, db.DB)
 	})
+}
+
+// scriptName names the call that gives the app its Script.
+func scriptName(from int) string {
+	if from == 0 {
+		return "gormproj.SchemaSQL"
+	}
+	return fmt.Sprintf("gormproj.UpgradeSQL(db, %d)", from)
 }
 
 // migrateFrom applies the migrations that follow the format, and returns the format reached.

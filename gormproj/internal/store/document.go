@@ -51,7 +51,6 @@ var columnTypes = map[shape.Class]string{
 }
 
 func (d *document) migrate(ctx context.Context) error {
-	table := dialect.Quote(d.shape.Table)
 	return d.db.Atomically(ctx, func(tx *database.Tx) error {
 		if err := tx.Open(); err != nil {
 			return err
@@ -63,21 +62,30 @@ func (d *document) migrate(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		var statements []string
-		if len(actual) == 0 {
-			statements = append(statements, "CREATE TABLE "+table+
-				d.db.Dialect.DDL(" (_key {text} NOT NULL PRIMARY KEY, _document {json} NOT NULL, _layout bigint NOT NULL)"))
-		}
-		for _, f := range d.indexColumns {
-			if _, exists := actual[f.Column]; !exists {
-				column, index := dialect.Quote(f.Column), d.db.Gorm(ctx).NamingStrategy.IndexName(d.shape.Table, f.Column)
-				statements = append(statements,
-					fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s", table, column, d.db.Dialect.DDL(columnTypes[f.Class])),
-					fmt.Sprintf("CREATE INDEX %s ON %s (%s)", dialect.Quote(index), table, column))
-			}
-		}
-		return dialect.Exec(ctx, tx, statements...)
+		return dialect.Exec(ctx, tx, d.additionsTo(ctx, actual)...)
 	})
+}
+
+func (d *document) definition(ctx context.Context) ([]string, error) {
+	return d.additionsTo(ctx, nil), nil
+}
+
+// additionsTo returns the statements that complete a table with these columns, or create it if there are none.
+func (d *document) additionsTo(ctx context.Context, actual map[string]dialect.Column) (statements []string) {
+	table := dialect.Quote(d.shape.Table)
+	if len(actual) == 0 {
+		statements = append(statements, "CREATE TABLE "+table+
+			d.db.Dialect.DDL(" (_key {text} NOT NULL PRIMARY KEY, _document {json} NOT NULL, _layout bigint NOT NULL)"))
+	}
+	for _, f := range d.indexColumns {
+		if _, exists := actual[f.Column]; !exists {
+			column, index := dialect.Quote(f.Column), d.db.Gorm(ctx).NamingStrategy.IndexName(d.shape.Table, f.Column)
+			statements = append(statements,
+				fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s", table, column, d.db.Dialect.DDL(columnTypes[f.Class])),
+				fmt.Sprintf("CREATE INDEX %s ON %s (%s)", dialect.Quote(index), table, column))
+		}
+	}
+	return statements
 }
 
 func (d *document) bind(ctx context.Context, q dialect.Querier) (*binding, error) {

@@ -23,12 +23,18 @@ func Entity(db *database.DB, s *shape.Shape) *Table {
 	return &Table{db: db, shape: s, format: entity{db, s}}
 }
 
-func (e entity) migrate(ctx context.Context) error {
-	var models []any
+func (e entity) migrate(ctx context.Context) error { return e.db.AutoMigrate(ctx, e.family()...) }
+
+func (e entity) definition(ctx context.Context) ([]string, error) {
+	return e.db.CreateTableSQL(ctx, e.family()...)
+}
+
+// family returns an empty model for each of the entity's tables.
+func (e entity) family() (models []any) {
 	for s := range e.shape.Family() {
 		models = append(models, s.New())
 	}
-	return e.db.AutoMigrate(ctx, models...)
+	return models
 }
 
 func (e entity) bind(ctx context.Context, q dialect.Querier) (*binding, error) {

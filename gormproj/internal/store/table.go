@@ -24,6 +24,8 @@ type Table struct {
 type format interface {
 	// migrate creates or alters the tables.
 	migrate(ctx context.Context) error
+	// definition returns the statements that create the tables.
+	definition(ctx context.Context) ([]string, error)
 	// bind looks up the table's columns in the database.
 	bind(ctx context.Context, q dialect.Querier) (*binding, error)
 	// prepare runs once the table is bound, before it is used.
@@ -58,7 +60,7 @@ func describe(ctx context.Context, q dialect.Querier, d dialect.Dialect, s *shap
 		return nil, err
 	}
 	if len(actual) == 0 {
-		return nil, fmt.Errorf("table %s does not exist: create it in your own migrations if you set ExternalSchema, or else start the engine", table)
+		return nil, fmt.Errorf("table %s does not exist: if you set ExternalSchema, put the SQL from Engine.ModelsSQL in your own migrations, or else start the engine", table)
 	}
 	columns := make([]dialect.Column, len(names))
 	var missing []string
@@ -97,6 +99,9 @@ func (t *Table) Prepare(ctx context.Context, migrate bool) error {
 	}
 	return t.format.prepare(ctx, b)
 }
+
+// Definition returns the statements that create the table, with its indexes and its children's tables.
+func (t *Table) Definition(ctx context.Context) ([]string, error) { return t.format.definition(ctx) }
 
 func (t *Table) binding(ctx context.Context, q dialect.Querier) (*binding, error) {
 	if b := t.bound.Load(); b != nil {

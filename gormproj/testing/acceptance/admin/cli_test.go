@@ -163,6 +163,16 @@ func TestCLIPrintsTheSQLBeforeTheTablesExist(t *testing.T) {
 
 		testapp.Must(t, db.Exec(script).Error)
 		wantCommand(t, cli, 0, "status")
+		testapp.Equal(t, strings.Contains(wantCommand(t, cli, 0, "sql -from 1", "CREATE TABLE gormproj_locks"), "gormproj_outbox"), false)
+		wantCommand(t, cli, 1, "sql -from 9", "no format 9")
+		wantCommand(t, cli, 2, "sql -from 1 -models", "leave")
+
+		type wallet struct{ ID string }
+		cli.Engine = func() (*gormproj.Engine, error) {
+			wallets := gormproj.Entity[wallet]("wallets", gormproj.On(func(paid, *wallet) {}))
+			return testapp.New(t, db, gormproj.Config{ExternalSchema: true}, wallets).Engine, nil
+		}
+		wantCommand(t, cli, 0, "sql -models", "CREATE TABLE", "wallets")
 	})
 }
 

@@ -1,0 +1,57 @@
+package entity_test
+
+import (
+	"testing"
+
+	"gorm.io/gorm"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/testing/testapp"
+)
+
+func TestModelsSQLMakesWhatTheEngineWouldHaveMade(t *testing.T) {
+	type (
+		label struct {
+			Tenant string `gorm:"primaryKey" proj:"tenant"`
+			ID     string `gorm:"primaryKey"`
+			Text   string `gorm:"index;default:'it''s ?';comment:shown to customers"`
+			Stars  int    `gorm:"check:stars < 6;unique"`
+		}
+		draft struct {
+			ID    string
+			Title string `proj:"index"`
+		}
+		visit struct{ ID string }
+		other struct {
+			ID string `proj:"aggregateId"`
+		}
+	)
+	projections := []gormproj.Projection{
+		gormproj.Entity[cart]("carts", gormproj.On(func(e step, c *cart) { c.Lines = []line{{ID: "l", Quantity: 2}} })),
+		gormproj.Entity[label]("labels", gormproj.On(func(other, *label) {})),
+		gormproj.JSON[draft]("drafts", gormproj.On(func(step, *draft) {})),
+		gormproj.InMemory[visit]("visits", gormproj.On(func(step, *visit) {})),
+	}
+	each(t, func(t *testing.T, db *gorm.DB) {
+		installLibrarySchema(t, db)
+		before := catalog(t, db)
+		app := testapp.New(t, db, gormproj.Config{ExternalSchema: true}, projections...)
+		script, err := app.ModelsSQL(t.Context())
+		testapp.Must(t, err)
+		testapp.Equal(t, catalog(t, db), before)
+		testapp.Mentions(t, app.Start(t.Context()), "ModelsSQL")
+		pool, err := db.DB()
+		testapp.Must(t, err)
+		_, err = pool.ExecContext(t.Context(), script)
+		testapp.Must(t, err)
+
+		made := catalog(t, db)
+		app = testapp.Start(t, db, gormproj.Config{}, projections...)
+		app.Deliver(step{"a", 0})
+		testapp.Want(app, "a", cart{ID: "a", Lines: []line{{ID: "l", CartID: "a", Quantity: 2}}})
+		testapp.Equal(t, catalog(t, db), made)
+		again, err := app.ModelsSQL(t.Context())
+		testapp.Must(t, err)
+		testapp.Equal(t, again, script)
+	})
+}

@@ -1,0 +1,35 @@
+package format_test
+
+import (
+	"bytes"
+	"log/slog"
+	"testing"
+
+	"gorm.io/gorm"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/testing/testapp"
+)
+
+func TestUpgradeSQLTakesEveryFormatToTheCurrentOne(t *testing.T) {
+	eachDump(t, func(t *testing.T, db *gorm.DB) {
+		format := func() (number int) {
+			testapp.Must(t, db.Raw("SELECT max(format) FROM gormproj_migrations").Scan(&number).Error)
+			return number
+		}
+		script, err := gormproj.UpgradeSQL(db, format())
+		testapp.Must(t, err)
+		testapp.Equal(t, script == "", format() == 2)
+		if script != "" {
+			testapp.Must(t, db.Exec(script).Error)
+		}
+		testapp.Equal(t, format(), 2)
+
+		var warnings bytes.Buffer
+		_, err = gormproj.New(db, gormproj.Config{ExternalSchema: true, Logger: slog.New(slog.NewTextHandler(&warnings, nil))})
+		testapp.Must(t, err)
+		testapp.Equal(t, warnings.String(), "")
+		_, err = gormproj.UpgradeSQL(db, 3)
+		testapp.Mentions(t, err, "no format 3")
+	})
+}
