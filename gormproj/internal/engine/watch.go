@@ -1,129 +1,124 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/database"
-	"github.com/projections/projections/gormproj/internal/state"
-	"github.com/projections/projections/gormproj/internal/supervisor"
+	"github.com/projections/projections/gormproj/internal/deep"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/shape"
+	"github.com/projections/projections/gormproj/internal/store"
+	"github.com/projections/projections/gormproj/internal/watch"
 )
 
-// signal wakes the watch loop without blocking. A signal is only a hint, as the loop also polls.
-func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
+// Wait returns when the projection has applied every event that was committed before the call.
+func (r Reader) Wait(ctx context.Context) error {
+	p, _, err := r.withEnginesHandle(ctx, "Wait", noKey{})
+	if err := cmp.Or(err, notInListener(ctx, "Wait")); err != nil {
+		return err
 	}
+	return r.Engine.sync(ctx, []*projection.Projection{p})
 }
 
-// watch numbers committed events, and tells the supervisors what has changed in the database. When idle it
-// costs one query per poll, for any number of projections.
-func (e *Engine) watch(ctx context.Context, supervisors []*supervisor.Supervisor) {
-	survey := func(ctx context.Context) error { return e.survey(ctx, supervisors) }
-	poll := time.NewTicker(e.config.PollInterval)
-	defer poll.Stop()
-	monitor := &e.env.Numbering
-	defer monitor.Clear()
-	for backoff := database.Backoff(); ; {
-		var step func(context.Context) error
+// hub returns the one that serves the watches of the model.
+func (r Reader) hub() *watch.Hub {
+	if hub, found := r.Engine.hubs.Load(r.Model); found {
+		return hub.(*watch.Hub)
+	}
+	hub, _ := r.Engine.hubs.LoadOrStore(r.Model, watch.NewHub(watch.Source{
+		Projection: func() *projection.Projection {
+			p, _ := r.Engine.Owner(r.Model) // which the caller has found, and which stays registered
+			return p
+		},
+		Load: func(ctx context.Context, modelKeys []string) (rows []store.Row, err error) {
+			err = r.Read(ctx, func(read Reading) error {
+				rows, err = store.Inspect(ctx, read.Querier, read.Store, modelKeys)
+				return err
+			})
+			return rows, err
+		},
+	}))
+	return hub.(*watch.Hub)
+}
+
+// Watch calls yield with a pointer to the key's model, or an error, whenever that differs from the last.
+func (r Reader) Watch(ctx context.Context, key any, yield func(model any, err error) bool) error {
+	p, encoded, err := r.withEnginesHandle(ctx, "Watch", key)
+	if err := cmp.Or(err, notInListener(ctx, "Watch")); err != nil {
+		return err
+	}
+	hub := r.hub()
+	leave := hub.Join()
+	defer leave()
+	watcher, unwatch := hub.Watch(encoded)
+	defer unwatch()
+	var last *watch.State
+	for more := true; more; {
 		select {
+		case <-watcher.Loaded:
 		case <-ctx.Done():
-			return
-		case <-e.wake:
-			step = e.number
-		case <-e.env.Log.Hints():
-			step = e.env.Log.FollowHint
-		case <-e.pollNow:
-			step = survey
-		case <-poll.C:
-			step = survey
+			return nil
 		}
-		monitor.Busy()
-		err := step(ctx)
-		if err == nil || ctx.Err() != nil {
-			monitor.Clear()
-			backoff.Reset()
-			continue
+		newest := watcher.Newest.Load()
+		switch {
+		case newest.Equal(last):
+		case newest.Err != nil:
+			more = yield(nil, hideIfShared(ctx, newest))
+		case newest.Value == nil:
+			more = yield(r.result(ctx, p.Plan, encoded, nil))
+		default:
+			more = yield(r.result(ctx, p.Plan, encoded, deep.Copy(newest.Value)))
 		}
-		shouldLog := monitor.Failed(err)
-		if shouldLog {
-			e.config.Logger.Warn("cannot read the log; retrying", "error", err)
-		}
-		_ = database.Pause(ctx, backoff.NextBackOff())
-		signal(e.pollNow)
+		last = newest
 	}
+	return nil
 }
 
-func (e *Engine) number(ctx context.Context) error {
-	_, err := e.env.Log.Drain(ctx)
-	return err
+// hideIfShared returns the state's error. One that all watchers get may tell of another tenant.
+func hideIfShared(ctx context.Context, s *watch.State) error {
+	if s.Shared {
+		return hideCause(ctx, s.Err)
+	}
+	return s.Err
 }
 
-// survey is one poll. It reads the log's head and the projections' revisions, passes them to the
-// supervisors, and numbers any events in the outbox.
-func (e *Engine) survey(ctx context.Context, supervisors []*supervisor.Supervisor) error {
-	tip := e.env.Log.Tip()
-	s, err := state.TakeSurvey(ctx, e.env.DB, tip.Tip)
-	if err != nil {
+// WatchQuery is Watch for the result of find, which returns a pointer. check says whether the query is valid.
+func (r Reader) WatchQuery(ctx context.Context, check func(*shape.Shape) error, find func() (any, error), yield func(any, error) bool) error {
+	p, _, err := r.withEnginesHandle(ctx, "WatchQuery", noKey{})
+	if err := cmp.Or(err, notInListener(ctx, "WatchQuery")); err != nil {
 		return err
 	}
-	if !s.KeepsTip {
-		// The log went back, or the server changed. Handle that before numbering, which may fail.
-		if err := e.env.Log.Refresh(ctx); err != nil {
-			return err
-		}
+	if err := check(p.Plan.Shape); err != nil {
+		return projectionError(p.Name, err)
 	}
-	if err := e.env.Log.SawErasures(ctx, s.Erasures); err != nil {
-		return err
-	}
-	for _, supervised := range supervisors {
-		if err := supervised.Surveyed(ctx, tip.Epoch, s); err != nil {
-			return err
-		}
-	}
-	if err := e.env.Log.Reach(ctx, s.Head); err != nil || !s.Waiting {
-		return err
-	}
-	return e.number(ctx)
-}
-
-// listen receives the database's notifications, which report other processes' commits before the next poll.
-func (e *Engine) listen(ctx context.Context) {
-	backoff := database.Backoff()
-	backoff.MaxInterval = 10 * time.Second
+	hub := r.hub()
+	leave := hub.Join()
+	defer leave()
+	var last *watch.State
+	delays := database.Backoff()
 	for {
-		err := e.env.DB.Dialect.Listen(ctx, e.env.DB.DB, func(head int64) {
-			backoff.Reset()
-			if head == 0 {
-				signal(e.pollNow)
-			} else {
-				e.env.Log.Hint(head)
+		changed := hub.Changed.Next()
+		var newest watch.State
+		newest.Value, newest.Err = find()
+		if ctx.Err() == nil && !p.Env.DB.Transient(newest.Err) && !newest.Equal(last) {
+			last = &newest
+			if more := yield(deep.Copy(newest.Value), newest.Err); !more {
+				return nil
 			}
-		})
-		if err == nil {
-			return
 		}
-		if err := database.Pause(ctx, backoff.NextBackOff()); err != nil {
-			return
+		var retry <-chan time.Time
+		if newest.Err == nil {
+			delays.Reset()
+		} else {
+			retry = time.After(delays.NextBackOff())
 		}
-		e.config.Logger.Debug("not listening for commits; polling meanwhile", "error", err)
+		select {
+		case <-changed:
+		case <-retry:
+		case <-ctx.Done():
+			return nil
+		}
 	}
-}
-
-// notifyEvery is how long notify waits, so that many commits share one notification.
-const notifyEvery = 10 * time.Millisecond
-
-// notify tells other processes of a commit. It is used when no engine is running in this one.
-func (e *Engine) notify() {
-	alreadyScheduled := e.notifying.Swap(true)
-	if alreadyScheduled {
-		return
-	}
-	time.AfterFunc(notifyEvery, func() {
-		e.notifying.Store(false)
-		ctx, cancel := context.WithTimeout(context.Background(), e.config.PollInterval)
-		defer cancel()
-		_ = e.env.DB.Dialect.Notify(ctx, e.env.DB) // if it fails, their next poll finds the commit
-	})
 }
