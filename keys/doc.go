@@ -3,6 +3,7 @@
 // Applications reach it through gormproj.Key, gormproj.KeyFunc and struct
 // tags. The engine describes a model's key with [SpaceOf] and calls [Resolve]
 // once per event type, at startup, for an [Extractor].
+// An application has no need to import it.
 //
 // A key travels as its encoding, a string that does not depend on named types.
 // The encoding and its [Hash] are stored, so neither may ever change;

@@ -81,7 +81,7 @@ func (e *Engine) launch(supervisors []*supervisor.Supervisor) {
 	working, abort := context.WithCancel(context.Background())
 	stopping, stop := context.WithCancel(working)
 	var running sync.WaitGroup
-	running.Go(func() { e.watch(stopping, supervisors) })
+	running.Go(func() { e.pollLoop(stopping, supervisors) })
 	running.Go(func() { e.listen(stopping) })
 	running.Go(func() { e.housekeeping(stopping, supervisors) })
 	missingIndexes := e.missingIndexes

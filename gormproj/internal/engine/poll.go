@@ -9,7 +9,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/supervisor"
 )
 
-// signal wakes the watch loop without blocking. A signal is only a hint, as the loop also polls.
+// signal wakes the poll loop without blocking. A signal is only a hint, as the loop also polls.
 func signal(c chan struct{}) {
 	select {
 	case c <- struct{}{}:
@@ -17,9 +17,9 @@ func signal(c chan struct{}) {
 	}
 }
 
-// watch numbers committed events, and tells the supervisors what has changed in the database. When idle it
+// pollLoop numbers committed events, and tells the supervisors what has changed in the database. When idle it
 // costs one query per poll, for any number of projections.
-func (e *Engine) watch(ctx context.Context, supervisors []*supervisor.Supervisor) {
+func (e *Engine) pollLoop(ctx context.Context, supervisors []*supervisor.Supervisor) {
 	survey := func(ctx context.Context) error { return e.survey(ctx, supervisors) }
 	poll := time.NewTicker(e.config.PollInterval)
 	defer poll.Stop()

@@ -11,47 +11,47 @@ import (
 
 // buildChain fills p.Chain with the projection's upstreams at any depth, and reports cycles and options that
 // the chain rules out.
-func (p *Plan) buildChain(plans []*Plan) {
+func (c *compiler) buildChain(plans []*Plan) {
 	depth := map[*Plan]int{} // the length of the longest path upstream
 	var visit func(stage *Plan, path []string)
 	visit = func(stage *Plan, path []string) {
 		if slices.Contains(path, stage.Name) {
-			if stage == p {
-				p.problem("at %s it is part of the cycle %s: remove a listener, a Join, a Lookup, a Group or a PublishState", p.Site, strings.Join(append(path, p.Name), " ← "))
+			if stage == c.Plan {
+				c.problem("at %s it is part of the cycle %s: remove a listener, a Join, a Lookup, a Group or a PublishState", c.Site, strings.Join(append(path, c.Name), " ← "))
 			}
 			return
 		}
 		for _, upstream := range plans {
 			r := stage.States[upstream]
-			hears := r != nil && (stage == p || r.Folds)
+			hears := r != nil && (stage == c.Plan || r.Folds)
 			if !hears && !slices.Contains(stage.related, upstream) {
 				continue
 			}
-			if !slices.Contains(p.Chain, upstream) {
+			if !slices.Contains(c.Chain, upstream) {
 				visit(upstream, append(slices.Clip(path), stage.Name))
 			}
 			depth[stage] = max(depth[stage], depth[upstream]+1)
 		}
-		p.Chain = append(p.Chain, stage)
+		c.Chain = append(c.Chain, stage)
 	}
-	visit(p, nil)
+	visit(c.Plan, nil)
 	// The order of stages decides which upstream's state a listener gets first, so it must not depend on the
 	// order of registration.
-	slices.SortStableFunc(p.Chain, func(a, b *Plan) int {
+	slices.SortStableFunc(c.Chain, func(a, b *Plan) int {
 		return cmp.Or(depth[a]-depth[b], strings.Compare(a.Name, b.Name))
 	})
 
 	switch {
-	case p.Partitions > 1 && p.Relational():
-		p.problem("at %s it has Partitions, but its chain has a Join, a Lookup or a Group, which may reach any key: remove Partitions", p.Site)
-	case p.Partitions > 1 && p.Rekeys():
-		p.problem("at %s it has Partitions, but its chain gives an upstream's model another key, so no partition could work alone: remove Partitions", p.Site)
+	case c.Partitions > 1 && c.Relational():
+		c.problem("at %s it has Partitions, but its chain has a Join, a Lookup or a Group, which may reach any key: remove Partitions", c.Site)
+	case c.Partitions > 1 && c.Rekeys():
+		c.problem("at %s it has Partitions, but its chain gives an upstream's model another key, so no partition could work alone: remove Partitions", c.Site)
 	}
-	for _, upstream := range p.Upstreams() {
-		upstream.FeedsEffects = upstream.FeedsEffects || p.Kind == Effects || p.Any((*listener.Listener).LiveOnly)
-		if upstream.Kind == Memory && (p.Kind != Memory || p.Tolerant()) {
+	for _, upstream := range c.Upstreams() {
+		upstream.FeedsEffects = upstream.FeedsEffects || c.Kind == Effects || c.Any((*listener.Listener).LiveOnly)
+		if upstream.Kind == Memory && (c.Kind != Memory || c.Tolerant()) {
 			for _, damage := range jsonsafe.Inspect(upstream.Model).Damage {
-				p.problem("at %s it keeps copies of the models of %q as JSON, but %w", p.Site, upstream.Name, damage)
+				c.problem("at %s it keeps copies of the models of %q as JSON, but %w", c.Site, upstream.Name, damage)
 			}
 		}
 	}

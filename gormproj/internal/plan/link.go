@@ -76,14 +76,14 @@ func (l *Link) ViewInto(model, earlier any) any {
 }
 
 // newLink returns nil after reporting a problem. kind is "Join" or "Lookup", and root the type that the reference is on.
-func (p *Plan) newLink(kind string, reference listener.Reference, root reflect.Type, plans []*Plan) *Link {
+func (c *compiler) newLink(kind string, reference listener.Reference, root reflect.Type, plans []*Plan) *Link {
 	l := &Link{Label: kind + " at " + reference.Site, view: reference.View}
-	l.Source = p.publisherOf(l.Label, reference.Upstream, plans)
+	l.Source = c.publisherOf(l.Label, reference.Upstream, plans)
 	if l.Source == nil {
 		return nil
 	}
-	if l.Source.Tenanted() && !p.Tenanted() {
-		p.problem(`%s reads %s, which is kept per tenant, into a model that all tenants share: give that a field tagged proj:"tenant" too`, l.Label, l.Source.Model)
+	if l.Source.Tenanted() && !c.Tenanted() {
+		c.problem(`%s reads %s, which is kept per tenant, into a model that all tenants share: give that a field tagged proj:"tenant" too`, l.Label, l.Source.Model)
 		return nil
 	}
 	if l.view.Kind() == reflect.Pointer && l.view.Name() == "" {
@@ -93,23 +93,23 @@ func (p *Plan) newLink(kind string, reference listener.Reference, root reflect.T
 	var keyProblem error
 	l.key, keyProblem = keys.Reference(root, reference.Expression, l.Source.Shape.OwnKey)
 	if err := errors.Join(keyProblem, l.matchView()); err != nil {
-		p.report(l.Label+": ", err)
+		c.report(l.Label+": ", err)
 		return nil
 	}
-	p.related, p.read = append(p.related, l.Source), append(p.read, l.Source)
+	c.related, c.read = append(c.related, l.Source), append(c.read, l.Source)
 	return l
 }
 
 // publisherOf returns the projection that publishes the model, or nil after reporting a problem.
-func (p *Plan) publisherOf(label string, model reflect.Type, plans []*Plan) *Plan {
+func (c *compiler) publisherOf(label string, model reflect.Type, plans []*Plan) *Plan {
 	i := slices.IndexFunc(plans, func(other *Plan) bool { return other.Model == model })
 	switch {
 	case i < 0:
-		p.problem("%s reads %s, which is no projection's model: name a model's struct type, and register its projection", label, model)
-	case plans[i] == p:
-		p.problem("%s reads the projection's own model, which is a cycle: keep what it reads in a second projection", label)
+		c.problem("%s reads %s, which is no projection's model: name a model's struct type, and register its projection", label, model)
+	case plans[i] == c.Plan:
+		c.problem("%s reads the projection's own model, which is a cycle: keep what it reads in a second projection", label)
 	case !plans[i].Publish:
-		p.problem("%s reads %s, but projection %q does not publish its model: add gormproj.PublishState() there", label, model, plans[i].Name)
+		c.problem("%s reads %s, but projection %q does not publish its model: add gormproj.PublishState() there", label, model, plans[i].Name)
 	case plans[i].Shape != nil: // or else that projection has reported its problem
 		return plans[i]
 	}

@@ -95,30 +95,30 @@ func (p *Plan) keyRule(t reflect.Type) string {
 }
 
 // checkLockable refuses what would let a model change, or fail to, without its lock.
-func (p *Plan) checkLockable(plans []*Plan) {
-	if !p.Lockable || p.Shape == nil && p.Model != nil {
+func (c *compiler) checkLockable(plans []*Plan) {
+	if !c.Lockable || c.Shape == nil && c.Model != nil {
 		return
 	}
-	if p.Model == nil {
-		p.problem("at %s it has no model, so Lockable does not apply: remove it", p.Site)
+	if c.Model == nil {
+		c.problem("at %s it has no model, so Lockable does not apply: remove it", c.Site)
 		return
 	}
-	if p.Policy == Skip {
-		p.problem("at %s it is Lockable with OnError(Skip), so a decision could miss an event: use Park or Halt", p.Site)
+	if c.Policy == Skip {
+		c.problem("at %s it is Lockable with OnError(Skip), so a decision could miss an event: use Park or Halt", c.Site)
 	}
-	for _, f := range p.Shape.Fields {
+	for _, f := range c.Shape.Fields {
 		if f.ReadOnly {
-			p.problem("at %s it is Lockable, but the database computes its field %s, which Lock could only give as zero: compute it in a listener", p.Site, f.Name)
+			c.problem("at %s it is Lockable, but the database computes its field %s, which Lock could only give as zero: compute it in a listener", c.Site, f.Name)
 		}
 	}
-	heard := slices.Sorted(maps.Keys(p.LockRules()))
+	heard := slices.Sorted(maps.Keys(c.LockRules()))
 	for _, other := range plans {
 		if other.Kind != Ingester {
 			continue
 		}
 		if i := slices.IndexFunc(heard, other.Bridge.Takes); i >= 0 {
-			p.problem("at %s it is Lockable and hears %s, which the ingester %q adds to the log without a lock: leave that event out with natsbridge.Only, or decide at its source",
-				p.Site, heard[i], other.Name)
+			c.problem("at %s it is Lockable and hears %s, which the ingester %q adds to the log without a lock: leave that event out with natsbridge.Only, or decide at its source",
+				c.Site, heard[i], other.Name)
 		}
 	}
 }

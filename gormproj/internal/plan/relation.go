@@ -115,68 +115,68 @@ func (p *Plan) RelationsDigest() string {
 }
 
 // relate checks and compiles the joins, the groups and the conditions for deleting.
-func (p *Plan) relate(plans []*Plan) {
-	for _, declared := range p.JoinDeclarations {
-		p.addJoin(declared, plans)
+func (c *compiler) relate(plans []*Plan) {
+	for _, declared := range c.JoinDeclarations {
+		c.addJoin(declared, plans)
 	}
-	for _, declared := range p.GroupDeclarations {
-		p.addGroup(declared, plans)
+	for _, declared := range c.GroupDeclarations {
+		c.addGroup(declared, plans)
 	}
-	for _, condition := range p.DeleteWhen {
-		p.checkModel("DeleteWhen at "+condition.Site, condition.Model, condition.Holds == nil)
+	for _, condition := range c.DeleteWhen {
+		c.checkModel("DeleteWhen at "+condition.Site, condition.Model, condition.Holds == nil)
 	}
-	if len(p.GroupDeclarations) > 0 {
-		p.checkBesideGroup(p.GroupDeclarations[0].Add.Site)
+	if len(c.GroupDeclarations) > 0 {
+		c.checkBesideGroup(c.GroupDeclarations[0].Add.Site)
 	}
-	if p.Policy == Skip && (len(p.GroupDeclarations) > 0 || p.LooksUp()) {
-		p.problem("at %s it has OnError(Skip) with a Group or a Lookup, whose totals would then be silently wrong: use Park or Halt", p.Site)
+	if c.Policy == Skip && (len(c.GroupDeclarations) > 0 || c.LooksUp()) {
+		c.problem("at %s it has OnError(Skip) with a Group or a Lookup, whose totals would then be silently wrong: use Park or Halt", c.Site)
 	}
 }
 
 // checkModel reports whether an option's function is there, and takes the projection's model.
-func (p *Plan) checkModel(label string, takes reflect.Type, isNil bool) bool {
+func (c *compiler) checkModel(label string, takes reflect.Type, isNil bool) bool {
 	switch {
 	case isNil:
-		p.problem("%s is given nil: pass a function", label)
-	case p.Model == nil:
-		p.problem("%s takes %s, but an Effects projection has no model: remove it", label, takes)
-	case takes != p.Model:
-		p.problem("%s takes %s, but the projection's model is %s: take that", label, takes, p.Model)
+		c.problem("%s is given nil: pass a function", label)
+	case c.Model == nil:
+		c.problem("%s takes %s, but an Effects projection has no model: remove it", label, takes)
+	case takes != c.Model:
+		c.problem("%s takes %s, but the projection's model is %s: take that", label, takes, c.Model)
 	default:
-		return p.Shape != nil
+		return c.Shape != nil
 	}
 	return false
 }
 
-func (p *Plan) addJoin(declared JoinDeclaration, plans []*Plan) {
-	if !p.checkModel("Join at "+declared.Site, declared.Model, declared.Fill == nil) {
+func (c *compiler) addJoin(declared JoinDeclaration, plans []*Plan) {
+	if !c.checkModel("Join at "+declared.Site, declared.Model, declared.Fill == nil) {
 		return
 	}
-	if link := p.newLink("Join", declared.Reference, p.Model, plans); link != nil {
-		p.Joins = append(p.Joins, &Join{link, declared.Fill, p.Shape})
+	if link := c.newLink("Join", declared.Reference, c.Model, plans); link != nil {
+		c.Joins = append(c.Joins, &Join{link, declared.Fill, c.Shape})
 	}
 }
 
-func (p *Plan) addGroup(declared GroupDeclaration, plans []*Plan) {
+func (c *compiler) addGroup(declared GroupDeclaration, plans []*Plan) {
 	label := "Group at " + declared.Add.Site
-	if !p.checkModel(label, declared.Add.Model, declared.Add.IsNil()) {
+	if !c.checkModel(label, declared.Add.Model, declared.Add.IsNil()) {
 		return
 	}
-	upstream := p.publisherOf(label, declared.Add.Event, plans)
+	upstream := c.publisherOf(label, declared.Add.Event, plans)
 	if upstream == nil {
 		return
 	}
-	if p.Tenanted() && !upstream.Tenanted() {
-		p.problem(`%s totals %s, which all tenants share, into a model that is kept per tenant: give both a field tagged proj:"tenant", or the total none`, label, upstream.Model)
+	if c.Tenanted() && !upstream.Tenanted() {
+		c.problem(`%s totals %s, which all tenants share, into a model that is kept per tenant: give both a field tagged proj:"tenant", or the total none`, label, upstream.Model)
 		return
 	}
-	tally, known := p.Tallies[upstream]
+	tally, known := c.Tallies[upstream]
 	if !known {
-		groups := p.groupKeys(label, upstream)
+		groups := c.groupKeys(label, upstream)
 		tally = Tally{&Route{Role: Retract, Folds: true, keys: groups}, &Route{Role: Add, Folds: true, keys: groups}}
-		p.addTenancy(tally.Retract, upstream)
-		p.addTenancy(tally.Add, upstream)
-		p.Tallies[upstream], p.related = tally, append(p.related, upstream)
+		c.addTenancy(tally.Retract, upstream)
+		c.addTenancy(tally.Add, upstream)
+		c.Tallies[upstream], c.related = tally, append(c.related, upstream)
 	}
 	for route, l := range map[*Route]*listener.Listener{tally.Retract: declared.Retract, tally.Add: declared.Add} {
 		step := Step{Listener: l, Label: label}
@@ -186,36 +186,36 @@ func (p *Plan) addGroup(declared GroupDeclaration, plans []*Plan) {
 }
 
 // groupKeys returns how the groups of an upstream's model are found.
-func (p *Plan) groupKeys(label string, upstream *Plan) keys.Extractor {
-	if p.Global {
-		return constant(p.Name)
+func (c *compiler) groupKeys(label string, upstream *Plan) keys.Extractor {
+	if c.Global {
+		return constant(c.Name)
 	}
-	covering := p.keysCovering(upstream.Model)
+	covering := c.keysCovering(upstream.Model)
 	if len(covering) == 0 {
-		p.problem(`%s does not say what to group by: declare gormproj.Key[%s]("..."), or Global`, label, upstream.Model)
+		c.problem(`%s does not say what to group by: declare gormproj.Key[%s]("..."), or Global`, label, upstream.Model)
 		return nil
 	}
 	if keys.Check(covering) != nil {
 		return nil // reported already
 	}
-	if withRecord, _ := keys.ResolveWith(upstream.Model, covering, p.Shape.OwnKey); withRecord != nil {
-		p.problem("%s has its key from KeyWith, so a state could not be found in its former group: keep the value in %s, and use Key", label, upstream.Model)
+	if withRecord, _ := keys.ResolveWith(upstream.Model, covering, c.Shape.OwnKey); withRecord != nil {
+		c.problem("%s has its key from KeyWith, so a state could not be found in its former group: keep the value in %s, and use Key", label, upstream.Model)
 		return nil
 	}
-	groups, _, err := keys.Resolve(upstream.Model, covering, p.Shape.OwnKey, nil)
-	p.report(label+": ", err)
+	groups, _, err := keys.Resolve(upstream.Model, covering, c.Shape.OwnKey, nil)
+	c.report(label+": ", err)
 	return groups
 }
 
 // checkBesideGroup refuses what would delete a total whose members are still there.
-func (p *Plan) checkBesideGroup(site string) {
+func (c *compiler) checkBesideGroup(site string) {
 	const problem = "%s at %s would delete totals that the Group at %s still counts members in: remove it, and filter with the group's key"
-	for _, condition := range p.DeleteWhen {
-		p.problem(problem, "DeleteWhen", condition.Site, site)
+	for _, condition := range c.DeleteWhen {
+		c.problem(problem, "DeleteWhen", condition.Site, site)
 	}
-	for _, l := range p.Bound {
+	for _, l := range c.Bound {
 		if l.Delete || l.Cascade {
-			p.problem(problem, "the Delete or Cascade listener", l.Site, site)
+			c.problem(problem, "the Delete or Cascade listener", l.Site, site)
 		}
 	}
 }

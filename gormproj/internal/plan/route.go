@@ -61,35 +61,35 @@ type Step struct {
 	Link *Link
 }
 
-func (p *Plan) route(registry *event.Registry, plans []*Plan) {
+func (c *compiler) route(registry *event.Registry, plans []*Plan) {
 	matched := map[*listener.Listener]bool{}
 	for _, t := range registry.Types {
-		if r := p.routeFor(t.Go, nil, plans, matched); r != nil {
-			p.Events[t] = r
+		if r := c.routeFor(t.Go, nil, plans, matched); r != nil {
+			c.Events[t] = r
 		}
 	}
 	for _, upstream := range plans {
 		if upstream.Publish && upstream.Shape != nil {
-			if r := p.routeFor(upstream.Model, upstream, plans, matched); r != nil {
-				p.States[upstream] = r
+			if r := c.routeFor(upstream.Model, upstream, plans, matched); r != nil {
+				c.States[upstream] = r
 			}
 		}
 	}
-	for _, l := range p.Bound {
-		if l.Cascade && matched[l] && !slices.ContainsFunc(plans, func(other *Plan) bool { return p.States[other] != nil && takesState(l, other) }) {
-			p.problem("listener at %s is marked Cascade, but %s is no upstream's model: use Delete", l.Site, l.Subject())
+	for _, l := range c.Bound {
+		if l.Cascade && matched[l] && !slices.ContainsFunc(plans, func(other *Plan) bool { return c.States[other] != nil && takesState(l, other) }) {
+			c.problem("listener at %s is marked Cascade, but %s is no upstream's model: use Delete", l.Site, l.Subject())
 		}
 		if matched[l] || slices.Contains(registry.Assumed, l.Event) {
 			continue
 		}
-		if i := slices.IndexFunc(plans, func(other *Plan) bool { return other != p && other.Model != nil && takesState(l, other) }); i >= 0 {
+		if i := slices.IndexFunc(plans, func(other *Plan) bool { return other != c.Plan && other.Model != nil && takesState(l, other) }); i >= 0 {
 			if !plans[i].Publish {
-				p.problem("listener at %s takes %s, but projection %q does not publish its model: add gormproj.PublishState() there", l.Site, l.Subject(), plans[i].Name)
+				c.problem("listener at %s takes %s, but projection %q does not publish its model: add gormproj.PublishState() there", l.Site, l.Subject(), plans[i].Name)
 			}
 		} else if l.Event.Kind() == reflect.Interface {
-			p.problem("listener at %s takes %s, which no registered event implements: register one with gormproj.Event", l.Site, l.Subject())
+			c.problem("listener at %s takes %s, which no registered event implements: register one with gormproj.Event", l.Site, l.Subject())
 		} else {
-			p.problem(`listener at %[1]s takes %[2]s, which is no registered event: add gormproj.Event[%[2]s]("name") or, if it is a read model, register its projection`, l.Site, l.Subject())
+			c.problem(`listener at %[1]s takes %[2]s, which is no registered event: add gormproj.Event[%[2]s]("name") or, if it is a read model, register its projection`, l.Site, l.Subject())
 		}
 	}
 }
@@ -101,12 +101,12 @@ func takesState(l *listener.Listener, upstream *Plan) bool {
 
 // routeFor builds the route for t: an event type or, if upstream is set, that upstream's model type. It adds
 // the route's listeners to matched, and returns nil if there are none.
-func (p *Plan) routeFor(t reflect.Type, upstream *Plan, plans []*Plan, matched map[*listener.Listener]bool) *Route {
+func (c *compiler) routeFor(t reflect.Type, upstream *Plan, plans []*Plan, matched map[*listener.Listener]bool) *Route {
 	r := &Route{}
 	var errorSource *listener.Listener // named in errors: the first that takes the model, or else the first
-	for _, l := range p.Bound {
+	for _, l := range c.Bound {
 		if upstream == nil && l.Accepts(t) || upstream != nil && takesState(l, upstream) {
-			r.Steps = append(r.Steps, p.stepFor(l, t, plans))
+			r.Steps = append(r.Steps, c.stepFor(l, t, plans))
 			r.LooksUp = r.LooksUp || l.Lookup != nil
 			matched[l] = true
 			if errorSource == nil || l.Model != nil && !r.Folds {
@@ -117,20 +117,20 @@ func (p *Plan) routeFor(t reflect.Type, upstream *Plan, plans []*Plan, matched m
 	switch {
 	case errorSource == nil:
 		return nil
-	case p.Global:
-		r.keys = constant(p.Name)
-	case p.Model == nil || p.Shape != nil:
-		p.resolveKeys(r, t, upstream, errorSource)
+	case c.Global:
+		r.keys = constant(c.Name)
+	case c.Model == nil || c.Shape != nil:
+		c.resolveKeys(r, t, upstream, errorSource)
 	}
-	p.addTenancy(r, upstream)
+	c.addTenancy(r, upstream)
 	return r
 }
 
-func (p *Plan) stepFor(l *listener.Listener, t reflect.Type, plans []*Plan) Step {
+func (c *compiler) stepFor(l *listener.Listener, t reflect.Type, plans []*Plan) Step {
 	step := Step{Listener: l, Label: "listener at " + l.Site}
 	step.Call, step.Shared = l.For(t)
 	if l.Lookup != nil {
-		step.Link = p.newLink("Lookup", *l.Lookup, t, plans)
+		step.Link = c.newLink("Lookup", *l.Lookup, t, plans)
 	}
 	if step.Link != nil {
 		step.Label = step.Link.Label
@@ -149,47 +149,47 @@ func constant(key string) keys.Extractor {
 	return func(_ any, into []string) ([]string, error) { return append(into, key), nil }
 }
 
-func (p *Plan) resolveKeys(r *Route, t reflect.Type, upstream *Plan, errorSource *listener.Listener) {
-	applicable := p.keysCovering(t)
+func (c *compiler) resolveKeys(r *Route, t reflect.Type, upstream *Plan, errorSource *listener.Listener) {
+	applicable := c.keysCovering(t)
 	if keys.Check(applicable) != nil {
 		return // checkOptions has reported it
 	}
 	var target, inherited *keys.Space
 	if r.Folds {
-		target = p.Shape.OwnKey
+		target = c.Shape.OwnKey
 	}
 	if upstream != nil {
 		inherited = upstream.Shape.Key
-		if p.Tenanted() {
+		if c.Tenanted() {
 			inherited = upstream.Shape.OwnKey
 		}
 		if inherited == nil && len(applicable) == 0 {
-			p.inheritName(r, upstream, target, errorSource)
+			c.inheritName(r, upstream, target, errorSource)
 			return
 		}
 	}
 	var err error
 	r.keysWith, err = keys.ResolveWith(t, applicable, target)
 	if r.keysWith == nil && err == nil {
-		r.keys, r.inherited, err = keys.Resolve(t, p.Keys, target, inherited)
+		r.keys, r.inherited, err = keys.Resolve(t, c.Keys, target, inherited)
 	}
 	switch {
 	case err == nil:
 	case !errors.Is(err, keys.ErrNoKey):
-		p.problem("listener at %s: %w", errorSource.Site, err)
+		c.problem("listener at %s: %w", errorSource.Site, err)
 	case r.Folds:
-		p.problem("listener at %[1]s needs a key for %[2]s: tag a field `proj:\"aggregateId\"`, or declare gormproj.Key[%[2]s](\"...\")", errorSource.Site, t)
+		c.problem("listener at %[1]s needs a key for %[2]s: tag a field `proj:\"aggregateId\"`, or declare gormproj.Key[%[2]s](\"...\")", errorSource.Site, t)
 	}
 }
 
 // inheritName uses a Global upstream's name as the route's key, when its model has no key field.
-func (p *Plan) inheritName(r *Route, upstream *Plan, target *keys.Space, errorSource *listener.Listener) {
+func (c *compiler) inheritName(r *Route, upstream *Plan, target *keys.Space, errorSource *listener.Listener) {
 	r.keys, r.inherited = constant(upstream.Name), true
 	if target == nil {
 		return
 	}
 	if key, err := target.Encode(upstream.Name); err != nil || key != upstream.Name {
-		p.problem(`listener at %s takes %s, which is Global and so keyed by its name: give %s a string key, or declare gormproj.Key[%[2]s]("...")`, errorSource.Site, upstream.Model, p.Model)
+		c.problem(`listener at %s takes %s, which is Global and so keyed by its name: give %s a string key, or declare gormproj.Key[%[2]s]("...")`, errorSource.Site, upstream.Model, c.Model)
 	}
 }
 

@@ -42,9 +42,9 @@ func (p *Plan) WithoutTenant(key string) string {
 }
 
 // addTenancy has the route put a tenant into its keys, if the models need one. upstream is nil for an event's route.
-func (p *Plan) addTenancy(r *Route, upstream *Plan) {
-	if p.Tenanted() {
-		r.target = p.Shape
+func (c *compiler) addTenancy(r *Route, upstream *Plan) {
+	if c.Tenanted() {
+		r.target = c.Shape
 	}
 	if upstream == nil {
 		return
@@ -52,7 +52,7 @@ func (p *Plan) addTenancy(r *Route, upstream *Plan) {
 	if upstream.Tenanted() {
 		r.source = upstream.Shape
 	}
-	if p.Shape != nil && p.Tenanted() != upstream.Tenanted() {
+	if c.Shape != nil && c.Tenanted() != upstream.Tenanted() {
 		r.inherited = false
 	}
 }
