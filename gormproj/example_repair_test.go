@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"github.com/projections/projections/gormproj"
 )
@@ -38,6 +39,37 @@ func ExampleEngine_Retry() {
 	// 2 parked under a-1
 	// sent {a-1 500}
 	// sent {a-1 20}
+}
+
+// A parked key is tried again by itself, until the other service is back.
+func ExampleAutoRetry() {
+	var mended atomic.Bool
+	sent := make(chan Deposited, 1)
+	db, engine, stop := start(gormproj.Effects("receipts",
+		gormproj.OnError(gormproj.Park),
+		gormproj.AutoRetry(100*time.Millisecond, time.Hour),
+		gormproj.Listen(func(e Deposited) error {
+			if !mended.Load() {
+				return errors.New("the mail service is down")
+			}
+			sent <- e
+			return nil
+		}, gormproj.IgnoreOnRebuild()),
+	))
+	defer stop()
+
+	ctx := context.Background()
+	check(gormproj.Append(db, Deposited{"a-1", 500}))
+	check(engine.Sync(ctx))
+	letters, err := engine.DeadLetters(ctx, "receipts", gormproj.DeadLetterQuery{})
+	check(err)
+	fmt.Println(len(letters), "parked")
+
+	mended.Store(true)
+	fmt.Println("sent", <-sent)
+	// Output:
+	// 1 parked
+	// sent {a-1 500}
 }
 
 // Verify finds a row that was edited by hand, and Rebuild restores it.

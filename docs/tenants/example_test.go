@@ -1,11 +1,8 @@
-// Package tenants_test holds the code that the manual's page on tenants quotes.
+// Package tenants_test holds the test that the manual's page on tenants quotes.
 package tenants_test
 
 import (
-	"context"
 	"testing"
-
-	"gorm.io/gorm"
 
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/testkit"
@@ -24,23 +21,6 @@ type Invoice struct {
 
 var projection = gormproj.Entity[Invoice]("invoices",
 	gormproj.On(func(e Billed, i *Invoice) { i.Total += e.Amount }))
-
-func bill(ctx context.Context, db *gorm.DB, invoices *gormproj.Repository[Invoice]) (Invoice, error) {
-	ctx = gormproj.WithTenant(ctx, "acme") // once, in your middleware
-	if err := gormproj.Append(db.WithContext(ctx), Billed{Invoice: "i-1", Amount: 500}); err != nil {
-		return Invoice{}, err
-	}
-	return invoices.Latest(ctx, "i-1") // {acme i-1 500}
-}
-
-func TestBill(t *testing.T) {
-	db := testkit.SQLite(t)
-	scenario := testkit.For[Invoice](t, projection).On(db)
-	got, err := bill(t.Context(), db, testkit.Repository[Invoice](scenario))
-	if want := (Invoice{"acme", "i-1", 500}); got != want || err != nil {
-		t.Errorf("got %v, %v; want %v", got, err, want)
-	}
-}
 
 func TestTenantsHaveInvoicesOfTheirOwn(t *testing.T) {
 	testkit.For[Invoice](t, projection).
