@@ -211,8 +211,8 @@ func Version(n int) Option {
 	}}
 }
 
-// OnReset undoes what the listeners wrote through their *gorm.DB. A projection with such
-// listeners cannot be rebuilt without it, and with it is rebuilt in place: reset runs in the
+// OnReset undoes what the listeners wrote through their *gorm.DB. Unless those are all live-only, a
+// projection cannot be rebuilt without it. With it, it is rebuilt in place: reset runs in the
 // transaction that empties the models, and the log is applied again from its start.
 func OnReset(reset func(ctx context.Context, tx *gorm.DB) error) Option {
 	return Option{func(d *plan.Definition) { d.Reset = reset }}
