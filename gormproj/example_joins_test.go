@@ -36,9 +36,22 @@ func ExampleJoin() {
 	check(gormproj.Append(db, CustomerNamed{"c-1", "Ada Lovelace"}))
 	check(engine.Sync(ctx))
 	fmt.Println(repository.Get(ctx, "o-1"))
+
+	// An erasure reaches the orders too.
+	_, err := engine.Redact(ctx, "c-1", func(r *gormproj.Record) error {
+		if e, ok := r.Event.(CustomerNamed); ok {
+			e.Name = "erased"
+			r.Event = e // e is a copy
+		}
+		return nil
+	})
+	check(err)
+	check(engine.RebuildKey(ctx, "customers", "c-1"))
+	fmt.Println(repository.Get(ctx, "o-1"))
 	// Output:
 	// {o-1 c-1 Ada Byron} <nil>
 	// {o-1 c-1 Ada Lovelace} <nil>
+	// {o-1 c-1 erased} <nil>
 }
 
 // An order keeps the price that applied when its line was added.

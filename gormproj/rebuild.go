@@ -94,6 +94,7 @@ func pointee(pointer any) any {
 // Redact passes each stored event of an aggregate to edit, and writes back its Event and
 // Metadata, all in one transaction. It blanks the errors in those events' dead letters, and
 // returns the number of events. Models keep what they had until they are rebuilt.
+// Event holds a value, not a pointer, so edit must assign a changed copy back to it.
 //
 // A composite id is matched by its field names. An id of a type that registered events use, such as
 // CustomerID, leaves out the events whose id has another of the app's types. If no event is found

@@ -60,7 +60,7 @@ func firstValue[T, M any](ctx context.Context, r *Repository[M], order Sort, whe
 			return err
 		}
 		if len(rows) == 0 {
-			return fmt.Errorf("a model with a value for %s: %w", name, ErrNotFound)
+			return fmt.Errorf("%w: no model that is selected has a value for %s", ErrNotFound, name)
 		}
 		if found := field.Of(reflect.ValueOf(rows[0].Model).Elem()); found.IsValid() {
 			value = found.Interface().(T)

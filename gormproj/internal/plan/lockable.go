@@ -46,7 +46,7 @@ func (p *Plan) keyIsAggregateID(t *event.Type) bool {
 func (p *Plan) CheckFoldsAlone() error {
 	switch {
 	case len(p.Chain) > 1:
-		return fmt.Errorf("%w: it has an upstream, so one key cannot be folded alone: use Wait and Get", errors.ErrUnsupported)
+		return fmt.Errorf("%w: it has an upstream, so one key cannot be folded alone: use Wait and Get for its state, and look to the upstream for history", errors.ErrUnsupported)
 	case p.Any(func(l *listener.Listener) bool { return l.Gorm }):
 		return fmt.Errorf("%w: a listener takes *gorm.DB, so one key cannot be folded alone: move that to an Effects projection", errors.ErrUnsupported)
 	}

@@ -75,7 +75,7 @@ func Ensure(ctx context.Context, db *database.DB, external bool, logger *slog.Lo
 			return err
 		}
 		if external && format < len(migrations) {
-			err = fmt.Errorf("the library's tables are at format %d and this release needs %d: with ExternalSchema, apply the SQL from %s in your own migrations", format, len(migrations), scriptName(format))
+			err = needsScript(format)
 		} else {
 			format, err = migrateFrom(ctx, db, format)
 		}
@@ -91,12 +91,12 @@ func Ensure(ctx context.Context, db *database.DB, external bool, logger *slog.Lo
 	})
 }
 
-// scriptName names the call that gives the app its Script.
-func scriptName(from int) string {
-	if from == 0 {
-		return "gormproj.SchemaSQL"
+// needsScript tells an app that manages the tables what to apply.
+func needsScript(format int) error {
+	if format == 0 {
+		return errors.New("the library's tables do not exist: with ExternalSchema, apply the SQL from gormproj.SchemaSQL or the sql command in your own migrations")
 	}
-	return fmt.Sprintf("gormproj.UpgradeSQL(db, %d)", from)
+	return fmt.Errorf("the library's tables are at format %[1]d and this release needs %[2]d: with ExternalSchema, apply the SQL from gormproj.UpgradeSQL(db, %[1]d) in your own migrations", format, len(migrations))
 }
 
 // migrateFrom applies the migrations that follow the format, and returns the format reached.

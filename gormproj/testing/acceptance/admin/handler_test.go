@@ -12,7 +12,7 @@ import (
 	"github.com/projections/projections/gormproj/testing/testapp"
 )
 
-var actionRoutes = []string{"pause", "resume", "rebuild", "verify", "retry", "discard"}
+var actionRoutes = []string{"pause", "resume", "rebuild", "verify", "rebuild-key", "retry", "retry-all", "discard"}
 
 func TestHandlerRefuses(t *testing.T) {
 	t.Parallel()

@@ -46,6 +46,8 @@ func TestNewAddsTheIndexToAShortLogUnlessTheSchemaIsExternal(t *testing.T) {
 
 		var log strings.Builder
 		external := idleOn(t, db, gormproj.Config{Events: events, ExternalSchema: true, Logger: slog.New(slog.NewTextHandler(&log, nil))})
+		testapp.Must(t, external.Start(external.ctx))
+		testapp.Until(t, "the warning is logged", func() bool { return strings.Contains(log.String(), "lacks an index") })
 		testapp.Mentions(t, errors.New(log.String()), "CREATE INDEX IF NOT EXISTS "+unkeyedIndex)
 		testapp.Equal(t, external.indexes(), 0)
 		testapp.Equal(t, idle(t, d).indexes(), 1)

@@ -31,7 +31,7 @@ func TestTheCommandLineWorksForOneTenant(t *testing.T) {
 		p.command(3, "", "discard", "customers", p.letters(p.as("a"), "customers")[0].ID, "-tenant", "A")
 		p.command(2, "", "dead-letters", "customers", "-tenant", "")
 		p.command(2, "", "rebuild", "customers", "-tenant", "a")
-		p.command(1, "", "rebuild", "customers", "-key", "c1")
+		testapp.Mentions(t, errors.New(p.command(1, "", "rebuild", "customers", "-key", "c1")), "whole key", "-tenant")
 
 		exec(t, p.DB, "UPDATE customers SET name = ''")
 		p.command(0, "", "rebuild", "customers", "-key", "c1", "-tenant", "a")
