@@ -51,11 +51,11 @@ func (e *Engine) retryDue(ctx context.Context, p *projection.Projection) (next t
 	return next, err
 }
 
-// mayAutoRetry is false while a retry would go against a pause, or restart a replay.
+// mayAutoRetry is false while a retry would go against a pause, or restart a replay. A retry reaches the downstreams too.
 func (e *Engine) mayAutoRetry(ctx context.Context, p *projection.Projection) (bool, error) {
 	for _, member := range append(e.downstreams(p), p) {
 		s, err := member.View.Read(ctx)
-		if err != nil || s.MovingReplay() || member == p && (s.Paused || !p.Runs(s, state.Live)) {
+		if err != nil || s.Paused || s.MovingReplay() || member == p && !p.Runs(s, state.Live) {
 			return false, err
 		}
 	}

@@ -97,3 +97,39 @@ func TestLettersAreGroupedFoundAndRetriedByCauseOrKey(t *testing.T) {
 		testapp.Equal(t, app.StatusOf("charges").Parked, 1)
 	})
 }
+
+var (
+	eagerly     = gormproj.AutoRetry(time.Millisecond, time.Millisecond)
+	eagerConfig = gormproj.Config{Attempts: 1, PollInterval: 5 * time.Millisecond}
+)
+
+// metronome returns a projection whose key never heals, and a wait for many of AutoRetry's rounds.
+// Its event is a Charged.
+func metronome(t *testing.T) (p gormproj.Projection, manyRounds func()) {
+	t.Helper()
+	g := newGateway()
+	return g.charges(gormproj.AutoRetry(10*time.Millisecond, 10*time.Millisecond)), func() {
+		for range len(g.calls) + 10 {
+			testapp.Receive(t, g.calls)
+		}
+	}
+}
+
+func TestAutoRetryDeliversNothingToAPausedDownstream(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+		ctx, bug, heard := testapp.Context(t), poisoned("1@a"), &audience{}
+		clock, manyRounds := metronome(t)
+		app := testapp.Start(t, d.Open(t), eagerConfig, clock,
+			entity.accounts(gormproj.Park, bug, gormproj.PublishState(), eagerly), gormproj.Effects("audience", gormproj.Listen(heard.hear)))
+		app.Deliver(post("1", "a"), Charged{"c"})
+		testapp.Must(t, app.Pause(ctx, "audience"))
+		manyRounds() // for an attempt that had begun
+		bug.heal()
+		manyRounds()
+		heard.want(t, "")
+
+		testapp.Must(t, app.Resume(ctx, "audience"))
+		testapp.Until(t, "the key is free", func() bool { return app.StatusOf("audience").Parked == 0 })
+		heard.want(t, "1")
+	})
+}
