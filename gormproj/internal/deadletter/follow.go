@@ -84,13 +84,9 @@ func retryCopies(ctx context.Context, p, upstream *projection.Projection) error 
 	if err != nil {
 		return err
 	}
-	originals, err := List(ctx, upstream, state.Filter{Pending: true})
+	held, err := heldBy(ctx, upstream)
 	if err != nil {
 		return err
-	}
-	held := map[string]bool{}
-	for _, l := range originals {
-		held[l.ID()] = true
 	}
 	seenParked := map[state.StageKey]bool{} // one retry goes through all of a key's parked letters
 	for _, l := range copies {
@@ -103,6 +99,35 @@ func retryCopies(ctx context.Context, p, upstream *projection.Projection) error 
 		}
 	}
 	return nil
+}
+
+// heldBy returns the IDs of the letters that are still to be retried or discarded.
+func heldBy(ctx context.Context, p *projection.Projection) (map[string]bool, error) {
+	letters, err := List(ctx, p, state.Filter{Pending: true})
+	held := map[string]bool{}
+	for _, l := range letters {
+		held[l.ID()] = true
+	}
+	return held, err
+}
+
+// WithoutHeldCopies removes from the projection's letters those that wait for an upstream's retry.
+func WithoutHeldCopies(ctx context.Context, p *projection.Projection, letters []state.Letter) ([]state.Letter, error) {
+	held := map[string]map[string]bool{p.Name: nil} // by stage
+	for _, upstream := range p.ReachableUpstreams() {
+		if !slices.ContainsFunc(letters, func(l state.Letter) bool { return l.Stage == upstream.Name }) {
+			continue
+		}
+		ids, err := heldBy(ctx, upstream)
+		if err != nil {
+			return nil, err
+		}
+		held[upstream.Name] = ids
+	}
+	return slices.DeleteFunc(letters, func(l state.Letter) bool {
+		ids, known := held[l.Stage]
+		return !known || ids[l.ID()]
+	}), nil
 }
 
 func retryCopyOrWarn(ctx context.Context, p *projection.Projection, l state.Letter) error {

@@ -47,18 +47,22 @@ func (e *Engine) retry(ctx context.Context, p *projection.Projection, letter sta
 	return errors.Join(problems...)
 }
 
-// retriable returns the projection's own letters in the selection: each skipped one, and the first of each parked key.
+// retriable returns each skipped letter in the selection, and the first of each parked key. It leaves out the
+// copies of letters that an upstream still holds. Any other copy has failed here, and nobody else will retry it.
 func retriable(ctx context.Context, p *projection.Projection, s deadletter.Selection) (letters []state.Letter, err error) {
-	seen := map[string]bool{}
+	seen := map[state.StageKey]bool{}
 	err = deadletter.Each(ctx, p, s, math.MaxInt, func(l state.Letter) bool {
 		parked := l.Verdict == state.Parked
-		if l.Stage == p.Name && !(parked && seen[l.Key]) {
+		if !parked || !seen[l.StageKey] {
 			l.Input, l.Error, l.Stack = nil, "", "" // a retry reads them again
-			letters, seen[l.Key] = append(letters, l), seen[l.Key] || parked
+			letters, seen[l.StageKey] = append(letters, l), seen[l.StageKey] || parked
 		}
 		return true
 	})
-	return letters, err
+	if err != nil {
+		return nil, err
+	}
+	return deadletter.WithoutHeldCopies(ctx, p, letters)
 }
 
 // RetryAll retries the selected letters, and goes on past those that fail again.

@@ -133,3 +133,28 @@ func TestAutoRetryDeliversNothingToAPausedDownstream(t *testing.T) {
 		heard.want(t, "1")
 	})
 }
+
+func TestACopyThatFailedInTheDownstreamIsRetriedThere(t *testing.T) {
+	for how, opts := range map[string][]gormproj.Option{"AutoRetry": {eagerly}, "RetryAll": nil} {
+		t.Run(how, func(t *testing.T) {
+			eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+				ctx, bug, outage := testapp.Context(t), poisoned("1@a", "1@b"), poisoned("1@a")
+				mail := gormproj.Effects("mail", append(opts, gormproj.OnError(gormproj.Park), gormproj.Listen(func(a Account) error { return outage.check(a.Trail, a.ID) }))...)
+				app := testapp.Start(t, d.Open(t), eagerConfig, entity.accounts(gormproj.Park, bug, gormproj.PublishState()), mail)
+				app.Deliver(post("1", "a"), post("1", "b"))
+				bug.heal()
+				wantError(t, app.Retry(ctx, name, letters(t, app, name)[0].ID), errPoison)
+				wantLetters(t, app, name, "2@b")
+
+				outage.heal()
+				if opts == nil {
+					done, err := app.RetryAll(ctx, "mail", gormproj.DeadLetterQuery{}, nil)
+					testapp.Must(t, err)
+					testapp.Equal(t, done, gormproj.RetryProgress{Total: 1, Succeeded: 1})
+				}
+				testapp.Until(t, "the key is free", func() bool { return app.StatusOf("mail").Parked == 1 })
+				wantLetters(t, app, "mail", "2@b") // which the upstream still holds
+			})
+		})
+	}
+}
