@@ -19,16 +19,33 @@ func DueAt(p *projection.Projection, l state.Letter) time.Time {
 	return l.Failed.Add(wait)
 }
 
-// ClaimIfDue stamps a letter with the present time, so that no other process finds it due, unless one has got there first.
-func ClaimIfDue(ctx context.Context, p *projection.Projection, l state.Letter) (claimed bool, err error) {
+// RetryIfDue is Retry for AutoRetry. It does nothing if another process has got there first,
+// and stops between letters once the projection is paused or a replay has begun.
+func RetryIfDue(ctx context.Context, p *projection.Projection, l state.Letter) (claimed bool, err error) {
+	stamp, err := claimIfDue(ctx, p, l)
+	if err != nil || stamp.IsZero() {
+		return false, err
+	}
+	r := newRetry(p, l, false)
+	r.holdsOff = func(c *projection.Change, next state.Letter) bool {
+		// An attempt that outlasts the wait leaves its letter due until its failure is stored.
+		failedSinceClaim := next.ID() == l.ID() && !next.Failed.Equal(stamp)
+		return failedSinceClaim || c.Paused || c.MovingReplay()
+	}
+	return true, r.run(ctx)
+}
+
+// claimIfDue stamps a letter with the present time, so that no other process finds it due. The stamp is zero if it is not due.
+func claimIfDue(ctx context.Context, p *projection.Projection, l state.Letter) (stamp time.Time, err error) {
 	err = p.Control.OnKeys(ctx, l.Keys, func(c *projection.Change) error {
+		stamp = time.Time{}
 		current, err := c.Letters(state.Filter{ID: l.ID(), Pending: true})
-		claimed = len(current) > 0 && !DueAt(p, current[0]).After(time.Now())
-		if !claimed {
+		if err != nil || len(current) == 0 || DueAt(p, current[0]).After(time.Now()) {
 			return cmp.Or(err, projection.ErrUnchanged)
 		}
-		current[0].Failed = time.Now().UTC()
+		stamp = time.Now().UTC().Truncate(time.Microsecond) // as it is stored
+		current[0].Failed = stamp
 		return c.RecordLetters(current[0])
 	})
-	return claimed && err == nil, err
+	return stamp, err
 }

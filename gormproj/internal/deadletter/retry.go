@@ -39,6 +39,8 @@ type retry struct {
 	keys       []string
 	next       state.Filter // selects the next letter to apply
 	isCopy     bool
+	// holdsOff, if set, may end the retry before a letter. It is asked under the lock.
+	holdsOff func(*projection.Change, state.Letter) bool
 }
 
 func newRetry(p *projection.Projection, l state.Letter, isCopy bool) *retry {
@@ -77,7 +79,7 @@ func (r *retry) applyNext(ctx context.Context) (tried *state.Letter, err error) 
 			return err
 		case len(letters) == 0 && r.isCopy: // a replay may still have followed the upstream's verdict
 			return c.RestartReplays()
-		case len(letters) == 0:
+		case len(letters) == 0 || r.holdsOff != nil && r.holdsOff(c, letters[0]):
 			return projection.ErrUnchanged
 		}
 		tried = &letters[0]

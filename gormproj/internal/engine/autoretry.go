@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -67,9 +68,9 @@ func (e *Engine) retryIfUndisturbed(ctx context.Context, p *projection.Projectio
 	if undisturbed, err := e.mayAutoRetry(ctx, p); !undisturbed {
 		return time.Now().Add(e.config.PollInterval), err
 	}
-	claimed, err := deadletter.ClaimIfDue(ctx, p, l)
+	claimed, err := deadletter.RetryIfDue(ctx, p, l)
 	if claimed {
-		err = e.retry(ctx, p, l)
+		err = errors.Join(err, e.retryCopies(ctx, p, l))
 	}
 	if failure.Classify(e.env.DB, err) == failure.Event { // which has been logged, and stored in the letter
 		err = nil

@@ -36,7 +36,13 @@ func (e *Engine) Resolve(ctx context.Context, p *projection.Projection, id strin
 }
 
 func (e *Engine) retry(ctx context.Context, p *projection.Projection, letter state.Letter) error {
-	problems := []error{hideOthersFailure(ctx, deadletter.Retry(ctx, p, letter))}
+	err := hideOthersFailure(ctx, deadletter.Retry(ctx, p, letter))
+	return errors.Join(err, e.retryCopies(ctx, p, letter))
+}
+
+// retryCopies has the downstreams follow a retry.
+func (e *Engine) retryCopies(ctx context.Context, p *projection.Projection, letter state.Letter) error {
+	var problems []error
 	for _, downstream := range e.reachable(e.downstreams(p)) {
 		err := deadletter.RetryCopy(ctx, downstream, letter)
 		neverStarted := errors.Is(err, projection.ErrNotFound) && !errors.As(err, new(*failure.Failure))

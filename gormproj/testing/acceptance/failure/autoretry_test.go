@@ -3,6 +3,7 @@ package failure_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -157,4 +158,26 @@ func TestACopyThatFailedInTheDownstreamIsRetriedThere(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAutoRetryHeedsAPauseBetweenTheLettersOfAKey(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+		const parked = 200
+		bug, applied := poisoned("1@a"), make(chan struct{}, parked)
+		clock, manyRounds := metronome(t)
+		app := testapp.Start(t, d.Open(t), eagerConfig, clock, entity(name, byAccount, eagerly, gormproj.OnError(gormproj.Park), gormproj.Listen(func(e Posted, a *Account) error {
+			if err := bug.fold(e, a); err != nil {
+				return err
+			}
+			applied <- struct{}{}
+			return nil
+		})))
+		app.Deliver(append(slices.Repeat([]any{post("1", "a")}, parked), Charged{"c"})...)
+		bug.heal()
+		testapp.Receive(t, applied)
+		testapp.Must(t, app.Pause(testapp.Context(t), name))
+		left := app.StatusOf(name).Parked
+		manyRounds()
+		testapp.Equal(t, app.StatusOf(name).Parked, left)
+	})
 }
