@@ -13,6 +13,8 @@ import (
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/internal/engine"
 	"github.com/projections/projections/gormproj/internal/fold"
+	"github.com/projections/projections/gormproj/internal/plan"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 type modelView struct {
@@ -74,10 +76,18 @@ func readModel(ctx context.Context, e *gormproj.Engine, name, text string, befor
 		return true, nil
 	})
 	if err != nil {
-		view.HistoryError = err.Error()
+		view.HistoryError = historyError(ctx, p, err)
 	}
 	view.addHistory(latest)
 	return view, nil
+}
+
+// historyError hides from a tenant why a shared model's history ends, as that may quote another tenant's event.
+func historyError(ctx context.Context, p *plan.Plan, err error) string {
+	if tenant.ScopeOf(ctx).Confined() && !p.Tenanted() && p.CheckFoldsAlone() == nil {
+		return tenant.HiddenCause
+	}
+	return err.Error()
 }
 
 // addHistory adds as many of the last states as fit in an answer.

@@ -95,6 +95,8 @@ func TestARequestWithATenantSeesOnlyItsEvents(t *testing.T) {
 		answer := string(callAPI[json.RawMessage](t, h, http.MethodGet, route, http.StatusOK))
 		testapp.Equal(t, []bool{strings.Contains(answer, "own"), strings.Contains(answer, "other")}, []bool{true, false})
 	}
+	shared := callAPI[modelAnswer](t, h, http.MethodGet, "model?projection=balances&key=other", http.StatusOK)
+	testapp.Equal(t, shared.HistoryError, "the cause is not shown to a single tenant")
 	others := callAPI[eventsAnswer](t, operator, http.MethodGet, "events?aggregate=other", http.StatusOK).Events[0].ID
 	wantFailure(t, h, http.MethodGet, "events?id="+others, http.StatusNotFound, "not found")
 }
