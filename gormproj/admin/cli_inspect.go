@@ -24,6 +24,9 @@ func (c *invocation) model(ctx context.Context) (result, error) {
 		if change.Deleted {
 			changes = append(changes, "deleted the model")
 		}
+		if change.Pending {
+			changes = append(changes, "(not applied yet)")
+		}
 		blocks = append(blocks, eventText(change.eventView)+fieldsText(field{"changed", cmp.Or(strings.Join(changes, "\n"), "nothing")}))
 	}
 	blocks = append(blocks, fieldsText(field{"history", view.HistoryError}))

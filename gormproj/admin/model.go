@@ -11,10 +11,14 @@ import (
 	"strings"
 
 	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/engine"
 	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/plan"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/tenant"
+	"github.com/projections/projections/keys"
 )
 
 type modelView struct {
@@ -29,8 +33,10 @@ type modelView struct {
 
 type changeView struct {
 	eventView
-	Created bool        `json:"created,omitempty"`
-	Deleted bool        `json:"deleted,omitempty"`
+	Created bool `json:"created,omitempty"`
+	Deleted bool `json:"deleted,omitempty"`
+	// Pending is set if the stored model lacks the change, as the event is parked or has yet to be reached.
+	Pending bool        `json:"pending,omitempty"`
 	Fields  []fieldView `json:"fields"`
 }
 
@@ -78,8 +84,25 @@ func readModel(ctx context.Context, e *gormproj.Engine, name, text string, befor
 	if err != nil {
 		view.HistoryError = historyError(ctx, p, err)
 	}
-	view.addHistory(latest)
-	return view, nil
+	if len(latest) == 0 {
+		return view, nil
+	}
+	applied, err := appliedThrough(ctx, core(e).Find(name), latest[0].Key)
+	view.addHistory(latest, applied)
+	return view, err
+}
+
+// appliedThrough returns the position up to which the stored model has the key's events.
+func appliedThrough(ctx context.Context, p *projection.Projection, key string) (int64, error) {
+	s, err := p.View.Read(ctx)
+	if err != nil {
+		return 0, err
+	}
+	parked, err := deadletter.List(ctx, p, state.Filter{Key: &state.StageKey{Stage: p.Name, Key: key}, Verdict: state.Parked, Limit: 1})
+	if len(parked) > 0 {
+		return parked[0].Position - 1, err
+	}
+	return s.Applied(state.Live).At(keys.Hash(key)), err
 }
 
 // historyError hides from a tenant why a shared model's history ends, as that may quote another tenant's event.
@@ -91,14 +114,14 @@ func historyError(ctx context.Context, p *plan.Plan, err error) string {
 }
 
 // addHistory adds as many of the last states as fit in an answer.
-func (v *modelView) addHistory(states []fold.State) {
+func (v *modelView) addHistory(states []fold.State, applied int64) {
 	size := 0
 	for _, s := range slices.Backward(states) {
 		if size >= listBytes {
 			v.Earlier++
 			continue
 		}
-		change := changeView{eventView: viewOfEvent(s.Event, ""), Created: s.Former == nil, Deleted: s.Deleted}
+		change := changeView{eventView: viewOfEvent(s.Event, ""), Created: s.Former == nil, Deleted: s.Deleted, Pending: s.Event.Position > applied}
 		change.Fields = differences([]fieldView{}, "", modelJSON(s.Former), modelJSON(s.Value))
 		v.History, size = append(v.History, change), size+len(modelJSON(change))
 	}

@@ -61,7 +61,7 @@ function changeView(change) {
   const value = (json) => JSON.stringify(json).slice(0, 200);
   const gist = change.deleted ? "deleted it" : change.created ? "created it"
     : change.fields.map((f) => `${f.path}: ${value(f.before)} → ${value(f.after)}`).join(", ").slice(0, 200) || "changed nothing";
-  return eventView(change, gist, h("ul", { class: "rows" }, change.fields.slice(0, 100).map((f) =>
+  return eventView(change, change.pending ? `Not applied yet · ${gist}` : gist, h("ul", { class: "rows" }, change.fields.slice(0, 100).map((f) =>
     h("li", { "data-key": f.path }, h("b", {}, f.path), f.before !== null && h("del", {}, value(f.before)), h("ins", {}, value(f.after))))));
 }
 

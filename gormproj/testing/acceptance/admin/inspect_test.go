@@ -22,6 +22,7 @@ type (
 	change struct {
 		Position int64
 		ID       string
+		Pending  bool
 		Fields   []struct {
 			Path          string
 			Before, After json.RawMessage
@@ -79,6 +80,22 @@ func TestAModelIsExplainedByItsEvents(t *testing.T) {
 		b.fixed.Store(true)
 		wantCommand(t, cli, 0, "retry-all balances", "Retried 1 of 1. Failed again: 0.")
 	})
+}
+
+func TestAHistoryMarksTheEventsThatTheStoredModelLacks(t *testing.T) {
+	b := startBank(t, dbtest.SQLite(t).Open(t), gormproj.Park)
+	b.Deliver(paid{"parked", 1, ""}, paid{"parked", 1, "bad"}, paid{"parked", 1, ""}, paid{"behind", 1, ""})
+	b.fixed.Store(true)
+	testapp.Must(t, b.Pause(testapp.Context(t), "balances"))
+	b.Append(paid{"behind", 1, ""})
+	for key, want := range map[string][]bool{"parked": {false, true, true}, "behind": {false, true}} {
+		var pending []bool
+		for _, c := range callAPI[modelAnswer](t, admin.EnableInspect(b.handler()), http.MethodGet, "model?projection=balances&key="+key, http.StatusOK).History {
+			pending = append(pending, c.Pending)
+		}
+		testapp.Equal(t, pending, want)
+	}
+	wantCommand(t, admin.CLI{Engine: func() (*gormproj.Engine, error) { return b.Engine, nil }}, 0, "model balances behind", "not applied yet")
 }
 
 func TestARequestWithATenantSeesOnlyItsEvents(t *testing.T) {
