@@ -75,7 +75,9 @@ func (h *handler) retryAll(r *http.Request) (any, error) {
 				send(retryView(p))
 			}
 		})
-		send(retryView(done))
+		if !sent.IsZero() { // or else it has not begun
+			send(retryView(done))
+		}
 		return err
 	}), err
 }

@@ -79,7 +79,7 @@ func (h *handler) serve(w http.ResponseWriter, r *http.Request) error {
 	}
 	body, err := route.serve(h, r)
 	if lines, streams := body.(stream); streams && err == nil {
-		lines.write(w)
+		return lines.write(w)
 	} else if err == nil {
 		reply(w, http.StatusOK, body)
 	}
@@ -89,15 +89,21 @@ func (h *handler) serve(w http.ResponseWriter, r *http.Request) error {
 // stream is an answer with one JSON value on each line. An error ends it, with a line of its own.
 type stream func(send func(any)) error
 
-func (s stream) write(w http.ResponseWriter) {
+// write returns an error that comes before the first line, which can still have a status code.
+func (s stream) write(w http.ResponseWriter) error {
 	w.Header().Set("Content-Type", "application/x-ndjson")
+	began := false
 	send := func(value any) { // which fails only if the client has gone
+		began = true
 		_ = json.NewEncoder(w).Encode(value) //nolint:errchkjson // the values are the package's own views
 		_ = http.NewResponseController(w).Flush()
 	}
-	if err := s(send); err != nil {
-		send(errorView{Error: err.Error()})
+	err := s(send)
+	if err == nil || !began {
+		return err
 	}
+	send(errorView{Error: err.Error()})
+	return nil
 }
 
 func (h *handler) admit(r *http.Request) error {

@@ -118,6 +118,11 @@ func TestARequestWithATenantSeesOnlyItsEvents(t *testing.T) {
 	wantFailure(t, h, http.MethodGet, "events?id="+others, http.StatusNotFound, "not found")
 }
 
+func TestRetryAllThatCannotBeginAnswersWithAnErrorCode(t *testing.T) {
+	b := startBank(t, dbtest.SQLite(t).Open(t), gormproj.Park)
+	wantFailure(t, b.handler(), http.MethodPost, "retry-all?projection=mistyped", http.StatusNotFound, "not found")
+}
+
 func TestTwoRequestsShareAVerification(t *testing.T) {
 	b := startBank(t, dbtest.SQLite(t).Open(t), gormproj.Park)
 	b.Deliver(paid{"a", 1, ""}, paid{"a", 1, ""})
