@@ -41,7 +41,10 @@ function dismissVerification(p) {
 }
 
 async function repair(p, difference) {
-  if (!(await work(p, "rebuild-key", { key: difference.key }, `${difference.key} was rebuilt.`))) return;
+  app.repairing.add(p.name);
+  const answer = await work(p, "rebuild-key", { key: difference.key }, `${difference.key} was rebuilt.`);
+  app.repairing.delete(p.name);
+  if (!answer) return;
   difference.repaired = Date.now();
   render();
 }

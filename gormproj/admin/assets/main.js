@@ -10,6 +10,7 @@ const app = {
   history: new Map(), // by name, like the next two
   working: new Map(),
   verifications: new Map(),
+  repairing: new Set(), // names, until an update has followed the repair
   letters: noLetters(),
   notices: [],
   place: {}, // what the URL selects
@@ -59,7 +60,8 @@ function announceRebuilds(projections) {
     const before = app.projections.find(({ name }) => name === p.name);
     // A rebuild in place counts as done at its start, and then replays.
     const ended = before && !p.rebuild && (p.rebuilt !== before.rebuilt || (before.rebuild && before.inPlace));
-    if (ended) queueMicrotask(() => notify(`${p.name} was rebuilt.`, false));
+    const oneKey = [p.name, ...p.upstreams].some((name) => app.repairing.has(name)); // which the status counts as a rebuild too
+    if (ended && !oneKey) queueMicrotask(() => notify(`${p.name} was rebuilt.`, false));
   }
 }
 

@@ -3,6 +3,7 @@ package admin_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -125,4 +126,19 @@ func TestBrowserShowsBridgesAStallANewVersionAndARebuildInPlace(t *testing.T) {
 		gormproj.Entity[balance]("balances", gormproj.Version(2), gormproj.On(func(paid, *balance) {})))
 	tab.sees("#notices", "balances was rebuilt")
 	tab.sees("#list [data-key=balances]", "v2")
+}
+
+func TestBrowserDoesNotCallTheRepairOfAKeyARebuild(t *testing.T) {
+	b := startBank(t, dbtest.SQLite(t).Open(t), gormproj.Park)
+	b.Deliver(paid{"first", 1, ""}, paid{"second", 1, ""})
+	testapp.Must(t, b.DB.Exec("UPDATE balances SET total = 9").Error)
+	tab := openTab(t, b.handler(), "/admin/#projection=balances")
+
+	tab.press("#detail", "Verify")
+	tab.press(".verification", "first")
+	tab.press(".verification", "Repair this key")
+	tab.sees(".verification", "Repaired at")
+	notices, err := chromedp.Run(tab.ctx, chromedp.Evaluate[string](`document.querySelector("#notices").innerText`))
+	testapp.Must(t, err)
+	testapp.Equal(t, strings.Count(notices, "was rebuilt"), strings.Count(notices, "first was rebuilt"))
 }
