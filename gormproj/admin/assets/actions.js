@@ -51,9 +51,10 @@ async function repair(p, difference) {
 
 // warningsOn says what else a retry or a discard would do.
 function warningsOn(p) {
-  const rebuilding = app.projections.filter((other) => other.rebuild && (other.name === p.name || other.upstreams.includes(p.name)));
+  const reached = app.projections.filter((other) => other.name === p.name || other.upstreams.includes(p.name));
+  const rebuilding = reached.filter((other) => other.rebuild);
   return [
-    p.state === "paused" && `${p.name} is paused, but this applies events to it all the same.`,
+    ...reached.map(({ name, state }) => state === "paused" && `${name} is paused, but this applies events to it all the same.`),
     rebuilding.length > 0 && `This sends a running rebuild back to its start: ${names(rebuilding)}.`,
   ].filter(Boolean);
 }

@@ -142,3 +142,16 @@ func TestBrowserDoesNotCallTheRepairOfAKeyARebuild(t *testing.T) {
 	testapp.Must(t, err)
 	testapp.Equal(t, strings.Count(notices, "was rebuilt"), strings.Count(notices, "first was rebuilt"))
 }
+
+func TestBrowserWarnsThatARetryReachesAPausedDownstream(t *testing.T) {
+	b := startBank(t, dbtest.SQLite(t).Open(t), gormproj.Park)
+	b.Deliver(paid{"a", 1, "bad"})
+	testapp.Must(t, b.Pause(testapp.Context(t), "peaks"))
+	tab := openTab(t, b.handler(), "/admin/#projection=balances")
+
+	tab.press(".letters", "Retry all")
+	tab.sees("dialog", "Retry all dead letters")
+	warning, err := chromedp.Run(tab.ctx, chromedp.Evaluate[string](`document.querySelector("dialog").innerText`))
+	testapp.Must(t, err)
+	testapp.Equal(t, strings.Contains(warning, "peaks is paused"), true)
+}
