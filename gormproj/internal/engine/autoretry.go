@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -51,11 +52,11 @@ func (e *Engine) retryDue(ctx context.Context, p *projection.Projection) (next t
 	return next, err
 }
 
-// mayAutoRetry is false while a retry would go against a pause, or restart a replay.
+// mayAutoRetry is false while a retry would go against a pause, or restart a replay. A retry reaches the downstreams too.
 func (e *Engine) mayAutoRetry(ctx context.Context, p *projection.Projection) (bool, error) {
 	for _, member := range append(e.downstreams(p), p) {
 		s, err := member.View.Read(ctx)
-		if err != nil || s.MovingReplay() || member == p && (s.Paused || !p.Runs(s, state.Live)) {
+		if err != nil || s.Paused || s.MovingReplay() || member == p && !p.Runs(s, state.Live) {
 			return false, err
 		}
 	}
@@ -67,9 +68,9 @@ func (e *Engine) retryIfUndisturbed(ctx context.Context, p *projection.Projectio
 	if undisturbed, err := e.mayAutoRetry(ctx, p); !undisturbed {
 		return time.Now().Add(e.config.PollInterval), err
 	}
-	claimed, err := deadletter.ClaimIfDue(ctx, p, l)
+	claimed, err := deadletter.RetryIfDue(ctx, p, l)
 	if claimed {
-		err = e.retry(ctx, p, l)
+		err = errors.Join(err, e.retryCopies(ctx, p, l))
 	}
 	if failure.Classify(e.env.DB, err) == failure.Event { // which has been logged, and stored in the letter
 		err = nil

@@ -22,6 +22,7 @@ type (
 	change struct {
 		Position int64
 		ID       string
+		Pending  bool
 		Fields   []struct {
 			Path          string
 			Before, After json.RawMessage
@@ -81,6 +82,22 @@ func TestAModelIsExplainedByItsEvents(t *testing.T) {
 	})
 }
 
+func TestAHistoryMarksTheEventsThatTheStoredModelLacks(t *testing.T) {
+	b := startBank(t, dbtest.SQLite(t).Open(t), gormproj.Park)
+	b.Deliver(paid{"parked", 1, ""}, paid{"parked", 1, "bad"}, paid{"parked", 1, ""}, paid{"behind", 1, ""})
+	b.fixed.Store(true)
+	testapp.Must(t, b.Pause(testapp.Context(t), "balances"))
+	b.Append(paid{"behind", 1, ""})
+	for key, want := range map[string][]bool{"parked": {false, true, true}, "behind": {false, true}} {
+		var pending []bool
+		for _, c := range callAPI[modelAnswer](t, admin.EnableInspect(b.handler()), http.MethodGet, "model?projection=balances&key="+key, http.StatusOK).History {
+			pending = append(pending, c.Pending)
+		}
+		testapp.Equal(t, pending, want)
+	}
+	wantCommand(t, admin.CLI{Engine: func() (*gormproj.Engine, error) { return b.Engine, nil }}, 0, "model balances behind", "not applied yet")
+}
+
 func TestARequestWithATenantSeesOnlyItsEvents(t *testing.T) {
 	b := startBank(t, dbtest.SQLite(t).Open(t), gormproj.Park)
 	for _, tenant := range []string{"own", "other"} {
@@ -95,8 +112,15 @@ func TestARequestWithATenantSeesOnlyItsEvents(t *testing.T) {
 		answer := string(callAPI[json.RawMessage](t, h, http.MethodGet, route, http.StatusOK))
 		testapp.Equal(t, []bool{strings.Contains(answer, "own"), strings.Contains(answer, "other")}, []bool{true, false})
 	}
+	shared := callAPI[modelAnswer](t, h, http.MethodGet, "model?projection=balances&key=other", http.StatusOK)
+	testapp.Equal(t, shared.HistoryError, "the cause is not shown to a single tenant")
 	others := callAPI[eventsAnswer](t, operator, http.MethodGet, "events?aggregate=other", http.StatusOK).Events[0].ID
 	wantFailure(t, h, http.MethodGet, "events?id="+others, http.StatusNotFound, "not found")
+}
+
+func TestRetryAllThatCannotBeginAnswersWithAnErrorCode(t *testing.T) {
+	b := startBank(t, dbtest.SQLite(t).Open(t), gormproj.Park)
+	wantFailure(t, b.handler(), http.MethodPost, "retry-all?projection=mistyped", http.StatusNotFound, "not found")
 }
 
 func TestTwoRequestsShareAVerification(t *testing.T) {

@@ -3,6 +3,7 @@ package failure_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -95,5 +96,88 @@ func TestLettersAreGroupedFoundAndRetriedByCauseOrKey(t *testing.T) {
 		testapp.Must(t, err)
 		testapp.Equal(t, seen, []gormproj.RetryProgress{{Total: 2}, {Total: 2, Succeeded: 1}, {Total: 2, Succeeded: 2}})
 		testapp.Equal(t, app.StatusOf("charges").Parked, 1)
+	})
+}
+
+var (
+	eagerly     = gormproj.AutoRetry(time.Millisecond, time.Millisecond)
+	eagerConfig = gormproj.Config{Attempts: 1, PollInterval: 5 * time.Millisecond}
+)
+
+// metronome returns a projection whose key never heals, and a wait for many of AutoRetry's rounds.
+// Its event is a Charged.
+func metronome(t *testing.T) (p gormproj.Projection, manyRounds func()) {
+	t.Helper()
+	g := newGateway()
+	return g.charges(gormproj.AutoRetry(10*time.Millisecond, 10*time.Millisecond)), func() {
+		for range len(g.calls) + 10 {
+			testapp.Receive(t, g.calls)
+		}
+	}
+}
+
+func TestAutoRetryDeliversNothingToAPausedDownstream(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+		ctx, bug, heard := testapp.Context(t), poisoned("1@a"), &audience{}
+		clock, manyRounds := metronome(t)
+		app := testapp.Start(t, d.Open(t), eagerConfig, clock,
+			entity.accounts(gormproj.Park, bug, gormproj.PublishState(), eagerly), gormproj.Effects("audience", gormproj.Listen(heard.hear)))
+		app.Deliver(post("1", "a"), Charged{"c"})
+		testapp.Must(t, app.Pause(ctx, "audience"))
+		manyRounds() // for an attempt that had begun
+		bug.heal()
+		manyRounds()
+		heard.want(t, "")
+
+		testapp.Must(t, app.Resume(ctx, "audience"))
+		testapp.Until(t, "the key is free", func() bool { return app.StatusOf("audience").Parked == 0 })
+		heard.want(t, "1")
+	})
+}
+
+func TestACopyThatFailedInTheDownstreamIsRetriedThere(t *testing.T) {
+	for how, opts := range map[string][]gormproj.Option{"AutoRetry": {eagerly}, "RetryAll": nil} {
+		t.Run(how, func(t *testing.T) {
+			eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+				ctx, bug, outage := testapp.Context(t), poisoned("1@a", "1@b"), poisoned("1@a")
+				mail := gormproj.Effects("mail", append(opts, gormproj.OnError(gormproj.Park), gormproj.Listen(func(a Account) error { return outage.check(a.Trail, a.ID) }))...)
+				app := testapp.Start(t, d.Open(t), eagerConfig, entity.accounts(gormproj.Park, bug, gormproj.PublishState()), mail)
+				app.Deliver(post("1", "a"), post("1", "b"))
+				bug.heal()
+				wantError(t, app.Retry(ctx, name, letters(t, app, name)[0].ID), errPoison)
+				wantLetters(t, app, name, "2@b")
+
+				outage.heal()
+				if opts == nil {
+					done, err := app.RetryAll(ctx, "mail", gormproj.DeadLetterQuery{}, nil)
+					testapp.Must(t, err)
+					testapp.Equal(t, done, gormproj.RetryProgress{Total: 1, Succeeded: 1})
+				}
+				testapp.Until(t, "the key is free", func() bool { return app.StatusOf("mail").Parked == 1 })
+				wantLetters(t, app, "mail", "2@b") // which the upstream still holds
+			})
+		})
+	}
+}
+
+func TestAutoRetryHeedsAPauseBetweenTheLettersOfAKey(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+		const parked = 200
+		bug, applied := poisoned("1@a"), make(chan struct{}, parked)
+		clock, manyRounds := metronome(t)
+		app := testapp.Start(t, d.Open(t), eagerConfig, clock, entity(name, byAccount, eagerly, gormproj.OnError(gormproj.Park), gormproj.Listen(func(e Posted, a *Account) error {
+			if err := bug.fold(e, a); err != nil {
+				return err
+			}
+			applied <- struct{}{}
+			return nil
+		})))
+		app.Deliver(append(slices.Repeat([]any{post("1", "a")}, parked), Charged{"c"})...)
+		bug.heal()
+		testapp.Receive(t, applied)
+		testapp.Must(t, app.Pause(testapp.Context(t), name))
+		left := app.StatusOf(name).Parked
+		manyRounds()
+		testapp.Equal(t, app.StatusOf(name).Parked, left)
 	})
 }
