@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"go.uber.org/goleak"
 	"gorm.io/driver/postgres"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
@@ -19,12 +18,6 @@ import (
 type Database struct {
 	Name string // "sqlite" or "postgres", as GORM names the dialect
 	DSN  string
-}
-
-// Main runs a package's tests, from its TestMain, and fails on leaked goroutines.
-func Main(m *testing.M) {
-	// GORM's cache of prepared statements starts a goroutine that cannot be stopped.
-	goleak.VerifyTestMain(m, goleak.IgnoreTopFunction("gorm.io/gorm/internal/lru.NewLRU[...].func1"))
 }
 
 // Each runs test on a database of each kind, in parallel subtests.

@@ -1,0 +1,54 @@
+package dbtest
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"log"
+	"os"
+	"strings"
+	"testing"
+
+	"go.uber.org/goleak"
+)
+
+// ownDatabase is set in the environment of a test binary that has its database, and so in that of its child processes.
+const ownDatabase = "GORMPROJ_TEST_DATABASE"
+
+// Main runs a package's tests, from its TestMain, and fails on leaked goroutines. On PostgreSQL they get a
+// database of their own, as the first Lock waits for every older snapshot there, even another package's.
+func Main(m *testing.M) {
+	// GORM's cache of prepared statements starts a goroutine that cannot be stopped.
+	goleak.VerifyTestMain(inOwnDatabase{m}, goleak.IgnoreTopFunction("gorm.io/gorm/internal/lru.NewLRU[...].func1"))
+}
+
+type inOwnDatabase struct{ *testing.M }
+
+func (m inOwnDatabase) Run() int {
+	server := Database{Name: "postgres", DSN: os.Getenv("GORMPROJ_TEST_DSN")}
+	if server.DSN == "" || os.Getenv(ownDatabase) != "" {
+		return m.M.Run()
+	}
+	name := "test_" + strings.ToLower(rand.Text())
+	err := errors.Join(server.exec("CREATE DATABASE "+name), os.Setenv(ownDatabase, name), os.Setenv("GORMPROJ_TEST_DSN", server.With("dbname", name).DSN))
+	if err != nil {
+		log.Print("create the tests' database: ", err)
+		return 1
+	}
+	code := m.M.Run()
+	if err := server.exec("DROP DATABASE " + name + " WITH (FORCE)"); err != nil {
+		log.Print("drop the tests' database: ", err)
+		return 1
+	}
+	return code
+}
+
+func (d Database) exec(statement string) error {
+	pool, err := sql.Open("pgx", d.DSN)
+	if err != nil {
+		return err
+	}
+	_, err = pool.ExecContext(context.Background(), statement)
+	return errors.Join(err, pool.Close())
+}
