@@ -174,7 +174,7 @@ func OnError(p Policy) Option {
 
 // AutoRetry tries each key that [Park] holds again by itself: after first, and then after a wait that
 // doubles up to longest. The waits outlast a restart, and one process at a time makes the attempt.
-// It holds off while the projection is paused, and while it or a downstream is being rebuilt or verified.
+// It holds off while the projection or a downstream is paused, or is being rebuilt or verified.
 func AutoRetry(first, longest time.Duration) Option {
 	at := site()
 	return Option{func(d *plan.Definition) {

@@ -14,10 +14,8 @@ import (
 	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/engine"
 	"github.com/projections/projections/gormproj/internal/fold"
-	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
-	"github.com/projections/projections/gormproj/internal/tenant"
 	"github.com/projections/projections/keys"
 )
 
@@ -65,16 +63,12 @@ func readModel(ctx context.Context, e *gormproj.Engine, name, text string, befor
 		return view, err
 	}
 	view = modelView{Model: modelJSON(stored), History: []changeView{}}
-	var previous any
 	var latest []fold.State
 	err = reader.History(ctx, key, func(s fold.State) (bool, error) {
 		if before > 0 && s.Event.Position >= before {
 			return false, nil
 		}
-		s.Event, s.Former, previous = new(*s.Event), previous, s.Value
-		if s.Deleted {
-			previous = nil
-		}
+		s.Event = new(*s.Event)
 		latest = append(latest, s)
 		if len(latest) > historyPage {
 			latest, view.Earlier = latest[1:], view.Earlier+1
@@ -82,7 +76,7 @@ func readModel(ctx context.Context, e *gormproj.Engine, name, text string, befor
 		return true, nil
 	})
 	if err != nil {
-		view.HistoryError = historyError(ctx, p, err)
+		view.HistoryError = err.Error()
 	}
 	if len(latest) == 0 {
 		return view, nil
@@ -103,14 +97,6 @@ func appliedThrough(ctx context.Context, p *projection.Projection, key string) (
 		return parked[0].Position - 1, err
 	}
 	return s.Applied(state.Live).At(keys.Hash(key)), err
-}
-
-// historyError hides from a tenant why a shared model's history ends, as that may quote another tenant's event.
-func historyError(ctx context.Context, p *plan.Plan, err error) string {
-	if tenant.ScopeOf(ctx).Confined() && !p.Tenanted() && p.CheckFoldsAlone() == nil {
-		return tenant.HiddenCause
-	}
-	return err.Error()
 }
 
 // addHistory adds as many of the last states as fit in an answer.

@@ -76,7 +76,7 @@ function form(label, fields, submit) {
   };
   return h("form", { "data-key": label, role: "search", "aria-label": label, onsubmit },
     Object.entries(fields).map(([name, [title, value]]) =>
-      h("label", { "data-key": name }, title, h("input", { "data-key": value ?? "", name, value, autocomplete: "off", spellcheck: false }))),
+      h("label", { "data-key": name }, title, h("input", { "data-key": value ?? "", id: `field-${name}`, name, value, autocomplete: "off", spellcheck: false }))),
     h("button", { "aria-disabled": false }, label));
 }
 

@@ -66,7 +66,7 @@ function letterView(p, l, busy) {
       h("code", {}, l.key || "no key"),
       h("span", { class: "gist" }, l.error?.slice(0, 200) ?? `${l.event} waits its turn`)),
     h("div", { class: "body" },
-      l.upstream && h("p", { class: "advice" }, "This is a copy. Deal with the letter in ", h("a", { href: linkTo(l.upstream) }, l.upstream), ", and it follows."),
+      l.upstream && h("p", { class: "advice" }, "This is a copy. Deal with the letter in ", h("a", { href: linkTo(l.upstream) }, l.upstream), ", and it follows. If none is left there, retry this one."),
       errorView(l.error),
       facts({
         Event: l.event || "pruned", Position: count(l.position), Tenant: l.tenant, Attempts: String(l.attempts),

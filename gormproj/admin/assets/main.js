@@ -30,7 +30,7 @@ function render() {
   show("detail", detailView(app));
   show("flow", flowView(app));
   show("log", app.mayInspect && logView(app.place, app.log));
-  if (!focused.isConnected) card.focus({ preventScroll: true });
+  if (!focused.isConnected) (document.getElementById(focused.id) ?? card).focus({ preventScroll: true });
 }
 
 async function refresh() {

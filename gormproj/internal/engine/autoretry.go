@@ -14,6 +14,9 @@ import (
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
+// restFactor keeps the listing of many letters, none of which is due, to a small share of the time.
+const restFactor = 50
+
 // autoRetry tries the projection's parked keys again as they fall due, until ctx ends.
 func (e *Engine) autoRetry(ctx context.Context, p *projection.Projection) {
 	var monitor failure.Monitor
@@ -34,7 +37,11 @@ func (e *Engine) retryDue(ctx context.Context, p *projection.Projection) (next t
 	if undisturbed, err := e.mayAutoRetry(ctx, p); !undisturbed {
 		return next, err
 	}
+	began := time.Now()
 	letters, err := retriable(ctx, p, deadletter.Selection{})
+	if rested := began.Add(restFactor * time.Since(began)); err == nil && rested.After(next) {
+		next = rested
+	}
 	for _, l := range letters {
 		if l.Verdict != state.Parked || ctx.Err() != nil {
 			continue

@@ -28,9 +28,14 @@ func (r Reader) foldable(ctx context.Context, operation string, key any) (*proje
 	return p, encoded, projectionError(p.Name, p.Plan.CheckFoldsAlone())
 }
 
-// History calls onState with the model after each of the key's events.
+// History calls onState with the model after each of the key's events, and the one before as Former.
 func (r Reader) History(ctx context.Context, key any, onState func(fold.State) (bool, error)) error {
+	var previous any
 	_, err := r.replay(ctx, "History", key, keyfold.Replay{OnState: func(s fold.State) (bool, error) {
+		s.Former, previous = previous, s.Value
+		if s.Deleted {
+			previous = nil
+		}
 		if tenant.ScopeOf(ctx).Hides(s.Event.Tenant()) { // it has changed a shared model
 			return true, nil
 		}

@@ -22,6 +22,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/store"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // Key is one model being folded. It is not safe for concurrent use.
@@ -89,14 +90,14 @@ func (k *Key) reaches(e *eventlog.Event) (bool, error) {
 	}
 	e.Decode(k.projection.Env.Registry)
 	if err := e.Problem(); err != nil {
-		return false, eventError(e, err)
+		return false, k.eventError(e, err)
 	}
 	route := k.projection.Plan.Events[e.Type]
 	if route == nil || !route.Folds {
 		return false, nil
 	}
 	found, err := route.Keys(e.Value, e, nil)
-	return slices.Contains(found, k.key), eventError(e, err)
+	return slices.Contains(found, k.key), k.eventError(e, err)
 }
 
 // fold applies an event that reaches the key.
@@ -116,12 +117,16 @@ func (k *Key) fold(e *eventlog.Event, mode listener.Mode) error {
 	if errors.Is(err, projection.ErrNotFound) {
 		err = errors.New(err.Error()) // unwrapped, or the caller would take it for a missing model
 	}
-	return eventError(e, &failure.Failure{Err: err})
+	return k.eventError(e, &failure.Failure{Err: err})
 }
 
-func eventError(e *eventlog.Event, err error) error {
-	if err == nil {
-		return nil
+// eventError names the event, unless it is another tenant's, which can reach a shared model.
+func (k *Key) eventError(e *eventlog.Event, err error) error {
+	switch {
+	case err == nil || k.projection.Env.DB.Transient(err):
+		return err
+	case tenant.ScopeOf(k.ctx).Hides(e.Tenant()):
+		return &failure.Failure{Err: errors.New(tenant.HiddenCause)}
 	}
 	return fmt.Errorf("event %s with the id %s: %w", e.Name, e.ID, err)
 }

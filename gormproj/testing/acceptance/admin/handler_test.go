@@ -69,7 +69,7 @@ func TestHandlerRefuses(t *testing.T) {
 		wantFailure(t, b.handler(), http.MethodGet, "dead-letters?projection=typo", http.StatusNotFound, "typo")
 		wantFailure(t, b.handler(), http.MethodPost, "retry?projection=balances&id=typo", http.StatusNotFound, "typo")
 		for _, action := range actionRoutes {
-			wantFailure(t, b.handler(), http.MethodPost, action+"?projection=typo&id=1", http.StatusNotFound, "typo")
+			wantFailure(t, b.handler(), http.MethodPost, action+"?projection=typo&id=1&key=a", http.StatusNotFound, "typo")
 		}
 	})
 	testapp.Equal(t, b.StatusOf("balances").State, gormproj.StateLive)

@@ -113,7 +113,7 @@ func TestARequestWithATenantSeesOnlyItsEvents(t *testing.T) {
 		testapp.Equal(t, []bool{strings.Contains(answer, "own"), strings.Contains(answer, "other")}, []bool{true, false})
 	}
 	shared := callAPI[modelAnswer](t, h, http.MethodGet, "model?projection=balances&key=other", http.StatusOK)
-	testapp.Equal(t, shared.HistoryError, "the cause is not shown to a single tenant")
+	testapp.Equal(t, shared.HistoryError, `gormproj: projection "balances": the cause is not shown to a single tenant`)
 	others := callAPI[eventsAnswer](t, operator, http.MethodGet, "events?aggregate=other", http.StatusOK).Events[0].ID
 	wantFailure(t, h, http.MethodGet, "events?id="+others, http.StatusNotFound, "not found")
 }
@@ -150,4 +150,13 @@ type noticing struct {
 func (n *noticing) Done() <-chan struct{} {
 	n.once.Do(func() { close(n.waited) })
 	return n.Context.Done()
+}
+
+func TestATenantsHistoryOfASharedModelCreditsItOnlyWithItsOwnChange(t *testing.T) {
+	b := startBank(t, dbtest.SQLite(t).Open(t), gormproj.Park)
+	testapp.Must(t, gormproj.Append(b.DB.WithContext(gormproj.WithTenant(t.Context(), "other")), paid{"a", 7, ""}))
+	testapp.Must(t, gormproj.Append(b.DB.WithContext(gormproj.WithTenant(t.Context(), "own")), paid{"a", 100, ""}))
+	b.MustSync()
+	cli := admin.CLI{Engine: func() (*gormproj.Engine, error) { return b.Engine, nil }}
+	wantCommand(t, cli, 0, "model balances a -tenant own", "Total: 7 -> 107")
 }

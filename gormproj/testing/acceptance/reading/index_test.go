@@ -4,7 +4,6 @@ import (
 	"database/sql"
 	"errors"
 	"log/slog"
-	"strings"
 	"testing"
 
 	"github.com/projections/projections/gormproj"
@@ -37,6 +36,13 @@ func withLongLog(t *testing.T, d dbtest.Database) process {
 	return p
 }
 
+type logLines chan string
+
+func (l logLines) Write(line []byte) (int, error) {
+	l <- string(line)
+	return len(line), nil
+}
+
 func TestNewAddsTheIndexToAShortLogUnlessTheSchemaIsExternal(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
 		db := d.Open(t)
@@ -44,11 +50,9 @@ func TestNewAddsTheIndexToAShortLogUnlessTheSchemaIsExternal(t *testing.T) {
 		testapp.Must(t, err)
 		exec(t, db, script, "DROP INDEX "+unkeyedIndex)
 
-		var log strings.Builder
-		external := idleOn(t, db, gormproj.Config{Events: events, ExternalSchema: true, Logger: slog.New(slog.NewTextHandler(&log, nil))})
-		testapp.Must(t, external.Start(external.ctx))
-		testapp.Until(t, "the warning is logged", func() bool { return strings.Contains(log.String(), "lacks an index") })
-		testapp.Mentions(t, errors.New(log.String()), "CREATE INDEX IF NOT EXISTS "+unkeyedIndex)
+		log := make(logLines, 100)
+		external := process{App: testapp.Start(t, db, gormproj.Config{ExternalSchema: true, Logger: slog.New(slog.NewTextHandler(log, nil))}), t: t}
+		testapp.Mentions(t, errors.New(testapp.Receive(t, log)), "CREATE INDEX IF NOT EXISTS "+unkeyedIndex)
 		testapp.Equal(t, external.indexes(), 0)
 		testapp.Equal(t, idle(t, d).indexes(), 1)
 	})

@@ -98,13 +98,14 @@ func TestALockHoldsOneTenantsKeyOnly(t *testing.T) {
 	customers := gormproj.NewRepository[Customer](p.Engine)
 	testapp.Must(t, gormproj.Transact(p.DB.WithContext(p.as("a")), func(tx *gorm.DB) error {
 		absent, _, err := customers.Lock(tx, "c")
+		testapp.Must(t, err)
 		testapp.Equal(t, absent, Customer{ID: "c", Tenant: "a"})
 		p.appendAs("b", CustomerSaved{ID: "c"})
 		rival := p.DB.WithContext(p.as("a")).Begin()
 		defer rival.Rollback()
 		exec(t, rival, "SET LOCAL lock_timeout = '10ms'")
 		testapp.Mentions(t, gormproj.Append(rival, CustomerSaved{ID: "c"}), "lock timeout")
-		return err
+		return nil
 	}))
 }
 
