@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -51,6 +52,28 @@ func TestGoBlocksAreQuotedFromFilesThatCompile(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestLinksLeadToHeadings(t *testing.T) {
+	for path, text := range pages(t) {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]+\.md)?#([^)]+)\)`).FindAllStringSubmatch(text, -1) {
+			target := text
+			if link[1] != "" {
+				target = read(t, filepath.Join(filepath.Dir(path), link[1]))
+			}
+			if !slices.Contains(anchors(target), link[2]) {
+				t.Errorf("%s links to a heading that does not exist: %s", path, link[0])
+			}
+		}
+	}
+}
+
+func anchors(page string) (all []string) {
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)$`).FindAllStringSubmatch(page, -1) {
+		words := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), "")
+		all = append(all, strings.ReplaceAll(words, " ", "-"))
+	}
+	return all
 }
 
 func TestLinksLeadToFiles(t *testing.T) {

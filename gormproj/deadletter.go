@@ -134,7 +134,7 @@ type RetryProgress struct {
 // again stays a dead letter, is counted, and is no error. progress, unless nil, is called first and after each.
 func (e *Engine) RetryAll(ctx context.Context, name string, q DeadLetterQuery, progress func(RetryProgress)) (done RetryProgress, err error) {
 	err = e.core().OperateRegistered(ctx, "RetryAll", name, func(p *projection.Projection) error {
-		return e.core().RetryAll(ctx, p, q.selection(), func(total, succeeded, failed int) {
+		return e.core().Repairer(p).RetryAll(ctx, q.selection(), func(total, succeeded, failed int) {
 			done = RetryProgress{total, succeeded, failed}
 			if progress != nil {
 				progress(done)
@@ -149,11 +149,11 @@ func (e *Engine) RetryAll(ctx context.Context, name string, q DeadLetterQuery, p
 // that error. Downstream projections are updated too. The engine need not be started.
 // If it succeeds, a rebuild that is under way starts again, and logs that.
 func (e *Engine) Retry(ctx context.Context, name, id string) error {
-	return e.core().OperateRegistered(ctx, "Retry", name, func(p *projection.Projection) error { return e.core().Resolve(ctx, p, id, false) })
+	return e.core().OperateRegistered(ctx, "Retry", name, func(p *projection.Projection) error { return e.core().Repairer(p).Resolve(ctx, id, false) })
 }
 
 // Discard drops a dead letter permanently: rebuilds skip its work too. The other events parked under its key
 // are then retried. If one of those fails, the error says that the letter was discarded all the same.
 func (e *Engine) Discard(ctx context.Context, name, id string) error {
-	return e.core().OperateRegistered(ctx, "Discard", name, func(p *projection.Projection) error { return e.core().Resolve(ctx, p, id, true) })
+	return e.core().OperateRegistered(ctx, "Discard", name, func(p *projection.Projection) error { return e.core().Repairer(p).Resolve(ctx, id, true) })
 }

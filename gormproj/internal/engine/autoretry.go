@@ -10,7 +10,6 @@ import (
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/failure"
-	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
@@ -18,12 +17,12 @@ import (
 const restFactor = 50
 
 // autoRetry tries the projection's parked keys again as they fall due, until ctx ends.
-func (e *Engine) autoRetry(ctx context.Context, p *projection.Projection) {
+func (r Repairer) autoRetry(ctx context.Context) {
 	var monitor failure.Monitor
 	for ctx.Err() == nil {
-		next, err := e.retryDue(ctx, p)
+		next, err := r.retryDue(ctx)
 		if err != nil {
-			p.Reporter.Trouble(ctx, &monitor, state.Live, fmt.Errorf("retry the parked keys: %w", err))
+			r.p.Reporter.Trouble(ctx, &monitor, state.Live, fmt.Errorf("retry the parked keys: %w", err))
 		} else {
 			monitor.Clear()
 		}
@@ -32,13 +31,13 @@ func (e *Engine) autoRetry(ctx context.Context, p *projection.Projection) {
 }
 
 // retryDue returns when to look again.
-func (e *Engine) retryDue(ctx context.Context, p *projection.Projection) (next time.Time, err error) {
-	next = time.Now().Add(max(p.Plan.AutoRetry.First, e.config.PollInterval))
-	if undisturbed, err := e.mayAutoRetry(ctx, p); !undisturbed {
+func (r Repairer) retryDue(ctx context.Context) (next time.Time, err error) {
+	next = time.Now().Add(max(r.p.Plan.AutoRetry.First, r.p.Env.PollInterval))
+	if undisturbed, err := r.mayAutoRetry(ctx); !undisturbed {
 		return next, err
 	}
 	began := time.Now()
-	letters, err := retriable(ctx, p, deadletter.Selection{})
+	letters, err := retriable(ctx, r.p, deadletter.Selection{})
 	if rested := began.Add(restFactor * time.Since(began)); err == nil && rested.After(next) {
 		next = rested
 	}
@@ -46,10 +45,10 @@ func (e *Engine) retryDue(ctx context.Context, p *projection.Projection) (next t
 		if l.Verdict != state.Parked || ctx.Err() != nil {
 			continue
 		}
-		due := deadletter.DueAt(p, l)
+		due := deadletter.DueAt(r.p, l)
 		if !due.After(time.Now()) {
 			var problem error
-			due, problem = e.retryIfUndisturbed(ctx, p, l)
+			due, problem = r.retryIfUndisturbed(ctx, l)
 			err = cmp.Or(err, problem)
 		}
 		if due.Before(next) {
@@ -60,10 +59,10 @@ func (e *Engine) retryDue(ctx context.Context, p *projection.Projection) (next t
 }
 
 // mayAutoRetry is false while a retry would go against a pause, or restart a replay. A retry reaches the downstreams too.
-func (e *Engine) mayAutoRetry(ctx context.Context, p *projection.Projection) (bool, error) {
-	for _, member := range append(e.downstreams(p), p) {
+func (r Repairer) mayAutoRetry(ctx context.Context) (bool, error) {
+	for _, member := range append(r.engine.downstreams(r.p), r.p) {
 		s, err := member.View.Read(ctx)
-		if err != nil || s.Paused || s.MovingReplay() || member == p && !p.Runs(s, state.Live) {
+		if err != nil || s.Paused || s.MovingReplay() || member == r.p && !r.p.Runs(s, state.Live) {
 			return false, err
 		}
 	}
@@ -71,16 +70,16 @@ func (e *Engine) mayAutoRetry(ctx context.Context, p *projection.Projection) (bo
 }
 
 // retryIfUndisturbed returns when to look at the letter again.
-func (e *Engine) retryIfUndisturbed(ctx context.Context, p *projection.Projection, l state.Letter) (time.Time, error) {
-	if undisturbed, err := e.mayAutoRetry(ctx, p); !undisturbed {
-		return time.Now().Add(e.config.PollInterval), err
+func (r Repairer) retryIfUndisturbed(ctx context.Context, l state.Letter) (time.Time, error) {
+	if undisturbed, err := r.mayAutoRetry(ctx); !undisturbed {
+		return time.Now().Add(r.p.Env.PollInterval), err
 	}
-	claimed, err := deadletter.RetryIfDue(ctx, p, l)
+	claimed, err := deadletter.RetryIfDue(ctx, r.p, l)
 	if claimed {
-		err = errors.Join(err, e.retryCopies(ctx, p, l))
+		err = errors.Join(err, r.retryCopies(ctx, l))
 	}
-	if failure.Classify(e.env.DB, err) == failure.Event { // which has been logged, and stored in the letter
+	if failure.Classify(r.p.Env.DB, err) == failure.Event { // which has been logged, and stored in the letter
 		err = nil
 	}
-	return time.Now().Add(p.Plan.AutoRetry.First), err
+	return time.Now().Add(r.p.Plan.AutoRetry.First), err
 }

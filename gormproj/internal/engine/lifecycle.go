@@ -91,7 +91,7 @@ func (e *Engine) launch(supervisors []*supervisor.Supervisor) {
 	}
 	for _, p := range e.Projections() {
 		if p.Plan.AutoRetry.First > 0 {
-			running.Go(func() { e.autoRetry(stopping, p) })
+			running.Go(func() { e.Repairer(p).autoRetry(stopping) })
 		}
 	}
 	e.phase.Store(started)

@@ -16,38 +16,47 @@ import (
 // ErrAfterDiscard marks the error of the work that follows a discard.
 var ErrAfterDiscard = errors.New("the letter was discarded, but what followed it failed")
 
+// Repairer retries and discards one projection's dead letters, and has its downstreams follow.
+type Repairer struct {
+	engine *Engine
+	p      *projection.Projection
+}
+
+// Repairer returns that of a registered projection.
+func (e *Engine) Repairer(p *projection.Projection) Repairer { return Repairer{e, p} }
+
 // Resolve retries or discards a dead letter. It then retries the events parked behind it, and the downstreams'
 // copies of the letter.
-func (e *Engine) Resolve(ctx context.Context, p *projection.Projection, id string, discard bool) error {
-	letter, err := deadletter.Find(ctx, p, id)
+func (r Repairer) Resolve(ctx context.Context, id string, discard bool) error {
+	letter, err := deadletter.Find(ctx, r.p, id)
 	if err != nil {
 		return err
 	}
 	if !discard {
-		return e.retry(ctx, p, letter)
+		return r.retry(ctx, letter)
 	}
-	if err := deadletter.Discard(ctx, p, letter); err != nil {
+	if err := deadletter.Discard(ctx, r.p, letter); err != nil {
 		return err
 	}
-	if err := e.retry(ctx, p, letter); err != nil {
+	if err := r.retry(ctx, letter); err != nil {
 		return fmt.Errorf("%w: %w", ErrAfterDiscard, err)
 	}
 	return nil
 }
 
-func (e *Engine) retry(ctx context.Context, p *projection.Projection, letter state.Letter) error {
-	err := hideOthersFailure(ctx, deadletter.Retry(ctx, p, letter))
-	return errors.Join(err, e.retryCopies(ctx, p, letter))
+func (r Repairer) retry(ctx context.Context, letter state.Letter) error {
+	err := hideOthersFailure(ctx, deadletter.Retry(ctx, r.p, letter))
+	return errors.Join(err, r.retryCopies(ctx, letter))
 }
 
 // retryCopies has the downstreams follow a retry.
-func (e *Engine) retryCopies(ctx context.Context, p *projection.Projection, letter state.Letter) error {
+func (r Repairer) retryCopies(ctx context.Context, letter state.Letter) error {
 	var problems []error
-	for _, downstream := range e.reachable(e.downstreams(p)) {
+	for _, downstream := range r.engine.reachable(r.engine.downstreams(r.p)) {
 		err := deadletter.RetryCopy(ctx, downstream, letter)
 		neverStarted := errors.Is(err, projection.ErrNotFound) && !errors.As(err, new(*failure.Failure))
 		if !neverStarted {
-			problems = append(problems, downstreamError(p, downstream, hideOthersFailure(ctx, err)))
+			problems = append(problems, downstreamError(r.p, downstream, hideOthersFailure(ctx, err)))
 		}
 	}
 	return errors.Join(problems...)
@@ -72,8 +81,8 @@ func retriable(ctx context.Context, p *projection.Projection, s deadletter.Selec
 }
 
 // RetryAll retries the selected letters, and goes on past those that fail again.
-func (e *Engine) RetryAll(ctx context.Context, p *projection.Projection, s deadletter.Selection, progress func(total, succeeded, failed int)) error {
-	letters, err := retriable(ctx, p, s)
+func (r Repairer) RetryAll(ctx context.Context, s deadletter.Selection, progress func(total, succeeded, failed int)) error {
+	letters, err := retriable(ctx, r.p, s)
 	if err != nil {
 		return err
 	}
@@ -81,14 +90,14 @@ func (e *Engine) RetryAll(ctx context.Context, p *projection.Projection, s deadl
 	failed := 0
 	var obstacle error // the first that was no event's failure, and so is stored in no letter
 	for i, l := range letters {
-		err := e.retry(ctx, p, l)
+		err := r.retry(ctx, l)
 		if err != nil && ctx.Err() != nil {
 			return err
 		}
 		if err != nil {
 			failed++
 		}
-		if failure.Classify(e.env.DB, err) != failure.Event {
+		if failure.Classify(r.p.Env.DB, err) != failure.Event {
 			obstacle = cmp.Or(obstacle, err)
 		}
 		progress(len(letters), i+1-failed, failed)
