@@ -78,7 +78,11 @@ func (h *harness) rebuild(ctx context.Context) error {
 	if err := awaitReady(ctx, []*child{worker}); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintln(worker.stdin, *pick(h.random, rebuildable))
+	names := rebuildable
+	if worker.role.Plain {
+		names = plainRebuildable
+	}
+	_, err := fmt.Fprintln(worker.stdin, *pick(h.random, names))
 	return err
 }
 
