@@ -133,6 +133,8 @@ type Schema interface {
 	DDL(template string) string
 	// Tuning returns the statements to run after the tables of format 1 have been created.
 	Tuning() []string
+	// CreateVeto returns the statements that create the trigger. They are part of the stored format.
+	CreateVeto(v Veto) []string
 	// LockSchema waits until no other transaction that has called it is open. It may do nothing if
 	// a transaction that writes already blocks all others.
 	LockSchema(ctx context.Context, tx Querier) error
@@ -166,6 +168,9 @@ type Syntax struct {
 	Lock, TryLock string
 	// KeepKey follows a SELECT to keep its rows from being deleted. Any number of transactions may do so at once.
 	KeepKey string
+	// Impatient, unless empty, is a statement after which a transaction soon gives up waiting for a lock, with a
+	// transient error. DDL needs it where its wait would hold up every statement that came after it.
+	Impatient string
 	// Param returns the nth parameter of a statement that uses each once, in order, and may have very many.
 	Param func(n int) string
 	// Backslash is an expression for that character.

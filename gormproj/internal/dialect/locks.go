@@ -29,4 +29,6 @@ type Guard struct {
 	Keys []LockKey
 	// Stamps, if valid, must be the sum of the stamps in gormproj_lockables. Otherwise no event is inserted.
 	Stamps sql.Null[int64]
+	// Format, from 2 on, is stored with the events. Without it, a fenced outbox refuses them.
+	Format int
 }

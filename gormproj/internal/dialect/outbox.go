@@ -1,8 +1,8 @@
 package dialect
 
 import (
-	"database/sql"
 	"errors"
+	"strconv"
 	"strings"
 )
 
@@ -25,23 +25,27 @@ type Sequenced struct {
 var ErrRaced = errors.New("another process numbered the events")
 
 // OutboxInsert returns a statement that inserts the values, EventWidth to a row, and its
-// arguments. If stamps is valid, it ends in a WHERE clause with that part of a Guard.
-func (s *Syntax) OutboxInsert(values []any, stamps sql.Null[int64]) (string, []any) {
-	const insert = "INSERT INTO gormproj_outbox (" + EventColumns + ") "
-	if !stamps.Valid {
-		return insert + s.eventRows(len(values)), values
+// arguments. If the guard has Stamps, it ends in a WHERE clause that checks them.
+func (s *Syntax) OutboxInsert(values []any, guard Guard) (string, []any) {
+	columns, rowEnd := EventColumns, ")"
+	if guard.Format >= 2 {
+		columns, rowEnd = EventColumns+", format", ", "+strconv.Itoa(guard.Format)+")"
 	}
-	guard := " WHERE (SELECT coalesce(sum(stamp), 0) FROM gormproj_lockables) = CAST(" + s.Param(len(values)+1) + " AS bigint)"
-	return insert + "SELECT * FROM (" + s.eventRows(len(values)) + ") events" + guard, append(values, stamps.V)
+	insert, rows := "INSERT INTO gormproj_outbox ("+columns+") ", s.eventRows(len(values), rowEnd)
+	if !guard.Stamps.Valid {
+		return insert + rows, values
+	}
+	where := " WHERE (SELECT coalesce(sum(stamp), 0) FROM gormproj_lockables) = CAST(" + s.Param(len(values)+1) + " AS bigint)"
+	return insert + "SELECT * FROM (" + rows + ") events" + where, append(values, guard.Stamps.V)
 }
 
-func (s *Syntax) eventRows(values int) string {
+func (s *Syntax) eventRows(values int, rowEnd string) string {
 	const kind, micros = 3, 4 // the columns that are not text, whose first row tells their type
 	var rows strings.Builder
 	rows.WriteString("VALUES (")
 	for n := range values {
 		if n > 0 && n%EventWidth == 0 {
-			rows.WriteString("), (")
+			rows.WriteString(rowEnd + ", (")
 		} else if n > 0 {
 			rows.WriteString(", ")
 		}
@@ -51,6 +55,6 @@ func (s *Syntax) eventRows(values int) string {
 			rows.WriteString(s.Param(n + 1))
 		}
 	}
-	rows.WriteString(")")
+	rows.WriteString(rowEnd)
 	return rows.String()
 }

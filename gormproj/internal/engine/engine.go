@@ -119,6 +119,11 @@ func (e *Engine) Register(definitions []plan.Definition) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), e.config.TakeoverAfter)
 	defer cancel()
+	if slices.ContainsFunc(plans, (*plan.Plan).NeedsFormat2) { // before Declare, which lists the transactions that got past
+		if err := schema.Fence(ctx, e.env.DB); err != nil {
+			return fmt.Errorf("gormproj: %w", err)
+		}
+	}
 	if err := lockable.Declare(ctx, e.env.DB, plans); err != nil {
 		return err
 	}

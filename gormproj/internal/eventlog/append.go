@@ -111,6 +111,7 @@ func (w *Writer) enqueue(ctx context.Context, tx gorm.ConnPool, appendInfo *hook
 	for _, e := range entries {
 		args = append(args, e.ID, e.Name, e.Aggregate, int64(e.Kind), e.Micros, e.Trace, e.Metadata, e.Payload)
 	}
+	guard.Format = w.DB.Format
 	rows, stored, err := w.DB.Dialect.Enqueue(ctx, w.DB.Reusing(tx), args, guard)
 	appendInfo.Rows = append(appendInfo.Rows, rows...)
 	if err != nil {

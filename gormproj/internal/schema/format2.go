@@ -1,10 +1,15 @@
 package schema
 
-import "github.com/projections/projections/gormproj/internal/dialect"
+import (
+	"slices"
 
-// format2 only adds columns and tables, so processes at formats 1 and 2 can share a database.
-func format2(dialect.Dialect) []string {
-	return []string{
+	"github.com/projections/projections/gormproj/internal/dialect"
+)
+
+// format2 only adds to format 1, so processes at both can share a database until Fence is called.
+func format2(d dialect.Dialect) []string {
+	// The tables are locked in the order in which a starting process locks them, and the outbox, which commands need, last.
+	return slices.Concat(d.CreateVeto(oldControl), []string{
 		`ALTER TABLE gormproj_processes ADD COLUMN version text NOT NULL DEFAULT ''`,
 		`ALTER TABLE gormproj_processes ADD COLUMN stall text NOT NULL DEFAULT ''`,
 		`CREATE TABLE gormproj_counts (
@@ -32,5 +37,6 @@ func format2(dialect.Dialect) []string {
 )`,
 		// Format 1 did not record what it pruned, so the existing log is assumed to be complete.
 		`INSERT INTO gormproj_counts SELECT 0, position, NULL FROM gormproj_head WHERE passed_us > 0 AND position > 0`,
-	}
+		`ALTER TABLE gormproj_outbox ADD COLUMN format smallint`,
+	}, d.CreateVeto(oldAppends))
 }

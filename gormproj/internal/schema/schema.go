@@ -120,7 +120,7 @@ func migrate(ctx context.Context, db *database.DB, from int) error {
 	if err := db.Dialect.LockSchema(ctx, tx); err != nil {
 		return errors.Join(err, tx.Rollback())
 	}
-	if err := dialect.Exec(ctx, tx, append([]string{createMigrationsTable}, steps(db.Dialect, from)...)...); err != nil {
+	if err := dialect.Exec(ctx, tx, append([]string{db.Syntax.Impatient, createMigrationsTable}, steps(db.Dialect, from)...)...); err != nil {
 		return errors.Join(err, tx.Rollback())
 	}
 	return tx.Commit()

@@ -86,7 +86,7 @@ var checkpoints = func() dialect.Table {
 
 func (r inDatabase) Write(ctx context.Context, tx *database.Tx, s *Snapshot) error {
 	revise(s)
-	state, err := json.Marshal(s.Control)
+	state, err := s.encode()
 	if err != nil {
 		return err
 	}

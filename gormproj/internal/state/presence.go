@@ -103,6 +103,12 @@ func Leave(ctx context.Context, db *database.DB, process string, head int64) err
 	return err
 }
 
+// Format1Runs reports whether a process at format 1 runs a stored projection.
+func Format1Runs(ctx context.Context, db *database.DB) (runs bool, err error) {
+	err = dialect.One(ctx, db, "SELECT EXISTS (SELECT 1 FROM gormproj_processes WHERE version = '' AND expires_us > "+db.Syntax.Now+")", nil, &runs)
+	return runs, err
+}
+
 // ForgetStalls wipes the causes that processes which have ended left behind.
 func ForgetStalls(ctx context.Context, tx *database.Tx) error {
 	return dialect.Exec(ctx, tx, "UPDATE gormproj_processes SET stall = '' WHERE stall <> '' AND expires_us < "+tx.DB.Syntax.Now)

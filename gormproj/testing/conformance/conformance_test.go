@@ -53,6 +53,7 @@ var checks = map[string]func(*subject){
 	"DDL,Columns,Preserves/keep values":                       keepsValues,
 	"Coerce,Evaluate/agree with the database":                 agreesWithTheDatabase,
 	"Tuning/ends the first format":                            endsTheFirstFormat,
+	"CreateVeto/fails only the writes that it names":          vetoesWrites,
 	"LockSchema/admits one transaction":                       admitsOneTransaction,
 	"References/lists foreign keys":                           listsForeignKeys,
 	"AutoMigrate/changes tables and keeps what they had":      migratesAndKeepsIndexes,

@@ -118,6 +118,18 @@ func endsTheFirstFormat(s *subject) {
 	}
 }
 
+func vetoesWrites(s *subject) {
+	s.exec(s.db, "CREATE TABLE doors (n bigint)", "CREATE TABLE bolts (n bigint)")
+	s.exec(s.db, s.dialect.CreateVeto(dialect.Veto{
+		Name: "bolted", Table: "doors", Write: "INSERT", Row: "NEW.n = 1", If: "EXISTS (SELECT 1 FROM bolts)", Message: "it is bolted",
+	})...)
+	s.exec(s.db, "INSERT INTO doors VALUES (1)", "INSERT INTO bolts VALUES (1)", "INSERT INTO doors VALUES (2)")
+	testapp.Mentions(s, dialect.Exec(s.ctx, s.db, "INSERT INTO doors VALUES (3), (1)"), "it is bolted")
+	var sum int64
+	s.must(dialect.One(s.ctx, s.db, "SELECT sum(n) FROM doors", nil, &sum))
+	testapp.Equal(s, sum, 3)
+}
+
 func admitsOneTransaction(s *subject) {
 	holder, end := s.begin()
 	s.must(s.dialect.LockSchema(s.ctx, holder))

@@ -13,7 +13,7 @@ import (
 )
 
 func (postgres) Enqueue(ctx context.Context, tx dialect.Querier, values []any, guard dialect.Guard) (rows []int64, stored bool, err error) {
-	insert, args := syntax.OutboxInsert(values, guard.Stamps)
+	insert, args := syntax.OutboxInsert(values, guard)
 	if len(guard.Keys) > 0 {
 		insert, args = lockingFirst(insert, args, guard.Keys)
 	}
@@ -25,8 +25,9 @@ func (postgres) Enqueue(ctx context.Context, tx dialect.Querier, values []any, g
 	return rows, len(rows) > 0, err
 }
 
+// requeue names no columns, so that it keeps those of any format. Only seq is drawn anew.
 const requeue = `WITH mine AS (DELETE FROM gormproj_outbox WHERE seq = ANY($1::bigint[]) RETURNING *)
-	INSERT INTO gormproj_outbox (` + dialect.EventColumns + `) SELECT ` + dialect.EventColumns + ` FROM mine ORDER BY seq`
+	INSERT INTO gormproj_outbox OVERRIDING USER VALUE SELECT * FROM mine ORDER BY seq`
 
 func (postgres) Requeue(ctx context.Context, tx dialect.Querier, rows []int64) error {
 	if len(rows) == 0 {

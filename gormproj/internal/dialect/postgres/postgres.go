@@ -42,6 +42,7 @@ var syntax = dialect.Syntax{
 	Lock:   " FOR UPDATE",
 	Sees: `(extract(epoch FROM CASE WHEN current_setting('transaction_isolation') IN ('repeatable read', 'serializable')
 		THEN transaction_timestamp() ELSE clock_timestamp() END) * 1000000)::bigint`,
+	Impatient:   "SET LOCAL lock_timeout = '250ms'",
 	KeepKey:     " FOR KEY SHARE",
 	TryLock:     " FOR UPDATE SKIP LOCKED",
 	Param:       func(n int) string { return "$" + strconv.Itoa(n) },

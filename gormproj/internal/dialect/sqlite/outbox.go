@@ -9,7 +9,7 @@ import (
 
 // Enqueue locks no keys, and returns no row numbers. Writers run one at a time, so rows are in commit order already.
 func (sqlite) Enqueue(ctx context.Context, tx dialect.Querier, values []any, guard dialect.Guard) (_ []int64, stored bool, err error) {
-	insert, args := syntax.OutboxInsert(values, guard.Stamps)
+	insert, args := syntax.OutboxInsert(values, guard)
 	result, err := tx.ExecContext(ctx, insert, args...)
 	if err != nil {
 		return nil, false, err

@@ -20,7 +20,10 @@ type Deposited struct {
 	Amount  int64
 }
 
-var config = gormproj.Config{BatchSize: 1, Events: []gormproj.EventType{gormproj.Event[Deposited]("bank.Deposited")}}
+var config = gormproj.Config{BatchSize: 1, Events: []gormproj.EventType{
+	gormproj.Event[Deposited]("bank.Deposited"),
+	gormproj.Event[Listed]("market.Listed"), gormproj.Event[Ordered]("market.Ordered"), gormproj.Event[Cancelled]("market.Cancelled"),
+}}
 
 // Account has children, and is being rebuilt in the dumps.
 type Account struct {
@@ -51,8 +54,9 @@ type Total struct {
 
 const poisoned = 5 // the position at which the code that wrote the dumps failed
 
-// code is the app's projections. Its zero value is the code that opens the dumps.
+// code is the app's projections. With only a base, it is the code that opens the dumps.
 type code struct {
+	base    int64 // the position after which the bank's events begin, and from which the others here count
 	old     bool  // accounts has Version 1, and counts double
 	broken  bool  // trails fails at the poisoned position
 	barrier int64 // where the rebuild of accounts fails
@@ -67,10 +71,10 @@ func (c code) projections() []gormproj.Projection {
 	}
 	return []gormproj.Projection{
 		gormproj.Entity[Account]("accounts", gormproj.Version(version), gormproj.Listen(func(e Deposited, a *Account, d gormproj.Delivery) error {
-			if d.Position == c.barrier {
+			if d.Position-c.base == c.barrier {
 				return errors.New("at the barrier")
 			} else if c.folded != nil {
-				c.folded(d.Position)
+				c.folded(d.Position - c.base)
 			}
 			if a.Opened.IsZero() {
 				a.Opened = d.Time
@@ -80,7 +84,7 @@ func (c code) projections() []gormproj.Projection {
 		})),
 		gormproj.JSON[Trail]("trails", gormproj.Partitions(2), gormproj.OnError(gormproj.Park), gormproj.PublishState(),
 			gormproj.Listen(func(e Deposited, t *Trail, d gormproj.Delivery, md gormproj.Metadata) error {
-				if c.broken && d.Position == poisoned {
+				if c.broken && d.Position-c.base == poisoned {
 					return errors.New("poisoned")
 				}
 				t.Tenant, t.Amounts = fmt.Sprint(md["tenant"]), append(t.Amounts, e.Amount)

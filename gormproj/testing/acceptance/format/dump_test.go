@@ -21,13 +21,21 @@ var dump = flag.Bool("dump", false, "add dumps of a new format to testdata; need
 // log, and up to committed in the outbox. Their rebuild stands at rebuilt.
 const rebuilt, applied, logged, committed = 4, 9, 12, 15
 
+// marketIn says how many of the market's events a format's dumps have before the bank's, and after them.
+func marketIn(format int) (before, after int64) {
+	if format < 2 {
+		return 0, 0
+	}
+	return int64(len(appliedTrades) + len(loggedTrades)), int64(len(waitingTrades))
+}
+
 func TestTodaysFormatHasADump(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
 		var format int
 		testapp.Must(t, testapp.New(t, d.Open(t), config).DB.Raw("SELECT max(format) FROM gormproj_migrations").Scan(&format).Error)
 		path := fmt.Sprintf("testdata/%s-%d.sql", d.Name, format)
 		if _, err := os.Stat(path); err != nil && *dump {
-			fill(t, d)
+			fill(t, d, format)
 			testapp.Must(t, os.WriteFile(path, []byte(dumpOf(t, d)), 0o644))
 		} else if err != nil {
 			t.Fatalf("%v: run this test with -dump", err)
@@ -35,10 +43,20 @@ func TestTodaysFormatHasADump(t *testing.T) {
 	})
 }
 
-func fill(t *testing.T, d dbtest.Database) {
+func fill(t *testing.T, d dbtest.Database, format int) {
 	config := config
 	config.Now = func() time.Time { return epoch }
-	app := testapp.Start(t, d.Open(t), config, code{old: true, broken: true}.projections()...)
+	// The market comes first, as its erasure would restart the bank's rebuild.
+	trader := testapp.Start(t, d.Open(t), config, dumper.projections()...)
+	appendTrades(t, trader, appliedTrades)
+	trader.MustSync()
+	_, err := trader.EraseTenant(t.Context(), erasedTenant)
+	testapp.Must(t, err)
+	trader.MustStop()
+	appendTrades(t, trader, loggedTrades)
+
+	base, _ := marketIn(format)
+	app := testapp.Start(t, d.Open(t), config, code{base: base, old: true, broken: true}.projections()...)
 	tx := app.DB.WithContext(gormproj.WithMetadata(t.Context(), gormproj.Metadata{"tenant": "acme"}))
 	write := func(from, to int) {
 		for position := from; position <= to; position++ {
@@ -51,13 +69,14 @@ func fill(t *testing.T, d dbtest.Database) {
 	app.MustStop()
 
 	config.Attempts = 1000
-	upgrade := testapp.Start(t, d.Open(t), config, code{broken: true, barrier: rebuilt + 1}.projections()...)
-	testapp.Until(t, "the rebuild is half done", func() bool { return upgrade.StatusOf("accounts").Rebuild.Position == rebuilt })
+	upgrade := testapp.Start(t, d.Open(t), config, code{base: base, broken: true, barrier: rebuilt + 1}.projections()...)
+	testapp.Until(t, "the rebuild is half done", func() bool { return upgrade.StatusOf("accounts").Rebuild.Position == base+rebuilt })
 	upgrade.MustStop()
 
 	write(applied+1, logged)
 	testapp.New(t, d.Open(t), config) // numbers them
 	write(logged+1, committed)
+	appendTrades(t, trader, waitingTrades)
 }
 
 // dumpOf returns plain SQL that loads into any schema.

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -16,12 +17,19 @@ import (
 	"github.com/projections/projections/gormproj/testing/testapp"
 )
 
-func eachDump(t *testing.T, test func(*testing.T, *gorm.DB)) {
+// eachDump runs test on the dumps of the format since and of all later ones.
+func eachDump(t *testing.T, since int, test func(t *testing.T, db *gorm.DB, format int)) {
 	paths, err := filepath.Glob("testdata/*.sql")
 	if err != nil || len(paths) == 0 {
 		t.Fatal("no dumps", err)
 	}
 	for _, path := range paths {
+		_, number, _ := strings.Cut(strings.TrimSuffix(path, ".sql"), "-")
+		format, err := strconv.Atoi(number)
+		testapp.Must(t, err)
+		if format < since {
+			continue
+		}
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
 			create := dbtest.SQLite
@@ -35,20 +43,21 @@ func eachDump(t *testing.T, test func(*testing.T, *gorm.DB)) {
 			testapp.Must(t, err)
 			_, err = pool.ExecContext(t.Context(), string(sql))
 			testapp.Must(t, err)
-			test(t, d.Open(t))
+			test(t, d.Open(t), format)
 		})
 	}
 }
 
 func TestEveryReleasedFormatCarriesOn(t *testing.T) {
-	eachDump(t, func(t *testing.T, db *gorm.DB) {
+	eachDump(t, 1, func(t *testing.T, db *gorm.DB, format int) {
+		base, trades := marketIn(format)
 		ctx := testapp.Context(t)
 		status := testapp.New(t, db, config).StatusOf("accounts")
-		testapp.Equal(t, []int64{status.Position, status.Lag, status.Rebuild.Position}, []int64{applied, committed - applied, rebuilt})
+		testapp.Equal(t, []int64{status.Position, status.Lag, status.Rebuild.Position}, []int64{base + applied, committed - applied + trades, base + rebuilt})
 
 		var mu sync.Mutex
 		var folded []int64
-		app := testapp.Start(t, db, config, code{folded: func(position int64) {
+		app := testapp.Start(t, db, config, code{base: base, folded: func(position int64) {
 			mu.Lock()
 			defer mu.Unlock()
 			folded = append(folded, position)
@@ -62,7 +71,7 @@ func TestEveryReleasedFormatCarriesOn(t *testing.T) {
 		testapp.Must(t, err)
 		var parked []int64
 		for _, l := range letters {
-			parked = append(parked, l.Position)
+			parked = append(parked, l.Position-base)
 		}
 		testapp.Equal(t, parked, []int64{poisoned, poisoned + 3, poisoned + 6, poisoned + 9})
 		testapp.Mentions(t, errors.New(letters[0].Error), "poisoned")
@@ -91,13 +100,14 @@ func TestEveryReleasedFormatCarriesOn(t *testing.T) {
 }
 
 func TestAFormatThatTheCodeCannotUseIsRefusedUntouched(t *testing.T) {
-	eachDump(t, func(t *testing.T, db *gorm.DB) {
+	eachDump(t, 1, func(t *testing.T, db *gorm.DB, format int) {
+		_, trades := marketIn(format)
 		testapp.Must(t, db.Exec("INSERT INTO gormproj_migrations (format, oldest) VALUES (999, 999)").Error)
 		_, err := gormproj.New(db, config)
 		testapp.Mentions(t, err, "format 999", "upgrade gormproj")
 		testapp.Mentions(t, gormproj.Append(db, nth(1)), "no engine")
 		var waiting int64
 		testapp.Must(t, db.Table("gormproj_outbox").Count(&waiting).Error)
-		testapp.Equal(t, waiting, committed-logged)
+		testapp.Equal(t, waiting, committed-logged+trades)
 	})
 }

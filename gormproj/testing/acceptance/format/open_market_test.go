@@ -1,0 +1,81 @@
+package format_test
+
+import (
+	"testing"
+
+	"gorm.io/gorm"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/testing/testapp"
+)
+
+// wantAll checks every tenant's models.
+func wantAll[M any](t *testing.T, app *testapp.App, want ...M) {
+	t.Helper()
+	got, err := gormproj.NewRepository[M](app.Engine).Find(gormproj.AllTenants(t.Context()), gormproj.Query{})
+	testapp.Must(t, err)
+	testapp.Equal(t, got, want)
+}
+
+func TestJoinsAndTenantsCarryOn(t *testing.T) {
+	eachDump(t, 2, func(t *testing.T, db *gorm.DB, _ int) {
+		app := testapp.Start(t, db, config, opener.projections()...)
+		app.MustSync("orders", "revenues", "quotas", "demand")
+		wantAll(t, app,
+			Order{"acme", "o-1", "tea", "Green tea", 10, dumper},
+			Order{"acme", "o-4", "tea", "Green tea", 50, opener},
+			Order{"globex", "o-1", "tea", "Green tea", 40, dumper},
+			Order{"globex", "o-2", "tea", "Green tea", 120, opener})
+		wantAll(t, app, Revenue{"acme", "tea", 2, 60, dumper}, Revenue{"globex", "tea", 2, 160, dumper})
+		wantAll(t, app, Quota{"acme", "jam", 3, dumper}, Quota{"acme", "tea", 8, dumper}, Quota{"globex", "tea", 10, dumper})
+		wantAll(t, app, Demand{"demand", 121})
+	})
+}
+
+func TestAnErasureIsRemembered(t *testing.T) {
+	eachDump(t, 2, func(t *testing.T, db *gorm.DB, _ int) {
+		ctx := testapp.Context(t)
+		app := testapp.Start(t, db, config, opener.projections()...)
+		// The rebuild checks the log for gaps, and the erased event must not count as one.
+		testapp.Must(t, app.Rebuild(ctx, "demand"))
+		app.MustSync("demand")
+		wantAll(t, app, Demand{"demand", 21})
+
+		stale, err := app.EraseTenant(ctx, erasedTenant)
+		testapp.Must(t, err)
+		testapp.Equal(t, stale, []string{"demand"})
+	})
+}
+
+func TestLocksCarryOn(t *testing.T) {
+	eachDump(t, 2, func(t *testing.T, db *gorm.DB, _ int) {
+		acme := db.WithContext(gormproj.WithTenant(testapp.Context(t), "acme"))
+		app := testapp.New(t, db, config)
+		testapp.Mentions(t, gormproj.Append(acme, Ordered{"o-5", "tea", 1}), `the lockable projection "quotas"`)
+
+		testapp.Must(t, app.Register(opener.projections()...))
+		testapp.Must(t, gormproj.Transact(acme, func(tx *gorm.DB) error {
+			quota, _, err := gormproj.NewRepository[Quota](app.Engine).Lock(tx, "tea")
+			testapp.Must(t, err)
+			testapp.Equal(t, quota, Quota{"acme", "tea", 8, dumper})
+			return gormproj.Append(tx, Ordered{"o-5", "tea", 1})
+		}))
+
+		if db.Name() == "postgres" { // Lock and Append took the stored row of acme's tea, and added none
+			const dumpedTurn = 2
+			var all, taken []string
+			testapp.Must(t, db.Table("gormproj_locks").Order("key").Pluck("key", &all).Error)
+			testapp.Must(t, db.Table("gormproj_locks").Where("turn > ?", dumpedTurn).Pluck("key", &taken).Error)
+			testapp.Equal(t, all, []string{`["acme","jam"]`, `["acme","tea"]`, `["globex","tea"]`})
+			testapp.Equal(t, taken, []string{`["acme","tea"]`})
+		}
+	})
+}
+
+func TestFormat1StaysShutOut(t *testing.T) {
+	eachDump(t, 2, func(t *testing.T, db *gorm.DB, _ int) {
+		testapp.New(t, db, config)
+		err := db.Exec("INSERT INTO gormproj_outbox (id, name, kind, time_us, trace, metadata, payload) VALUES ('old', 'bank.Deposited', 0, 0, '', '', '{}')").Error
+		testapp.Mentions(t, err, refusedToWrite)
+	})
+}
