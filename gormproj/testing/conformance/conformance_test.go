@@ -104,8 +104,14 @@ func newSubject(t *testing.T, d dbtest.Database) *subject {
 	setup, err := s.dialect.Inspect(s.ctx, s.db)
 	s.must(err)
 	s.syntax = setup.Syntax
-	s.exec(s.db, schema.Script(s.dialect))
+	s.exec(s.db, s.script())
 	return s
+}
+
+func (s *subject) script() string {
+	script, err := schema.Script(s.dialect, 0)
+	s.must(err)
+	return script
 }
 
 func (s *subject) must(err error) {

@@ -13,7 +13,6 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/projections/projections/gormproj/internal/dialect"
-	"github.com/projections/projections/gormproj/internal/schema"
 	"github.com/projections/projections/gormproj/testing/testapp"
 )
 
@@ -111,7 +110,7 @@ func agreesWithTheDatabase(s *subject) {
 }
 
 func endsTheFirstFormat(s *subject) {
-	format1, _, found := strings.Cut(schema.Script(s.dialect), "VALUES (2, ") // newSubject has run all of it
+	format1, _, found := strings.Cut(s.script(), "VALUES (2, ") // newSubject has run all of it
 	testapp.Equal(s, found, true)
 	for _, statement := range s.dialect.Tuning() {
 		testapp.Equal(s, strings.Contains(format1, statement), true)
