@@ -12,18 +12,15 @@ import (
 )
 
 func TestUpgradeSQLTakesEveryFormatToTheCurrentOne(t *testing.T) {
-	eachDump(t, func(t *testing.T, db *gorm.DB) {
-		format := func() (number int) {
-			testapp.Must(t, db.Raw("SELECT max(format) FROM gormproj_migrations").Scan(&number).Error)
-			return number
-		}
-		script, err := gormproj.UpgradeSQL(db, format())
+	eachDump(t, 1, func(t *testing.T, db *gorm.DB, format int) {
+		script, err := gormproj.UpgradeSQL(db, format)
 		testapp.Must(t, err)
-		testapp.Equal(t, script == "", format() == 2)
+		testapp.Equal(t, script == "", format == 2)
 		if script != "" {
 			testapp.Must(t, db.Exec(script).Error)
 		}
-		testapp.Equal(t, format(), 2)
+		testapp.Must(t, db.Raw("SELECT max(format) FROM gormproj_migrations").Scan(&format).Error)
+		testapp.Equal(t, format, 2)
 
 		var warnings bytes.Buffer
 		_, err = gormproj.New(db, gormproj.Config{ExternalSchema: true, Logger: slog.New(slog.NewTextHandler(&warnings, nil))})
