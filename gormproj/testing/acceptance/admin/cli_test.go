@@ -163,7 +163,7 @@ func TestCLIPrintsTheSQLBeforeTheTablesExist(t *testing.T) {
 
 		testapp.Must(t, db.Exec(script).Error)
 		wantCommand(t, cli, 0, "status")
-		testapp.Equal(t, strings.Contains(wantCommand(t, cli, 0, "sql -from 1", "CREATE TABLE gormproj_locks"), "gormproj_outbox"), false)
+		testapp.Equal(t, strings.Contains(wantCommand(t, cli, 0, "sql -from 1", "CREATE TABLE gormproj_locks"), "CREATE TABLE gormproj_events"), false)
 		wantCommand(t, cli, 1, "sql -from 9", "no format 9")
 		wantCommand(t, cli, 2, "sql -from 1 -models", "leave")
 
