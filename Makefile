@@ -54,7 +54,7 @@ bench:
 # One measure of each kind, with the largest at a fifth of their size, so that a cliff is seen before it lands.
 QUICK := catch-up|joins-with-lines|idle-latency|hundred|listeners|children|wide-event|letters-rebuild|letters-many|cutover|scale-keys
 bench-quick:
-	$(MAKE) bench BENCHFLAGS="-quick -rounds 1 -run '/($(QUICK))$$$$'"
+	$(MAKE) bench BENCHFLAGS="-quick -rounds 1 -run '/($(QUICK))'"
 
 # The bank example's short story, on SQLite.
 demo:
