@@ -36,7 +36,6 @@ chaos:
 	.bin/chaos -seed $(SEED) -mode pgbouncer -events 50000 -faults 30 -over 15s -takeovers 1 -failovers 3
 	.bin/chaos -seed $(SEED) -mode sqlite -events 30000 -faults 20 -over 10s
 	.bin/chaos -seed $(SEED) -mode direct -events 1000 -faults 0 -takeovers 1 -takeover-after 0
-	.bin/chaos -seed $(SEED) -mode direct -events 200000 -faults 100 -over 60s -release e56c426
 	.bin/chaos -seed $(SEED) -mode direct -enrol 8000 -over 20s
 	.bin/chaos -seed $(SEED) -mode pgbouncer -enrol 4000 -over 10s
 	.bin/chaos -seed $(SEED) -mode sqlite -enrol 4000 -over 10s

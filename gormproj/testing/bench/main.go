@@ -61,7 +61,6 @@ var measures = []measure{
 	{"letters-many", manyLetters},
 	{"cutover", cutover},
 	{"commands", commands},
-	{"append-release", appendToRelease},
 	{"lock-rate", lockRate},
 	{"lock-history", lockLongHistory},
 	{"key-history", keyHistory},

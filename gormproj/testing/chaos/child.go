@@ -36,8 +36,6 @@ type role struct {
 	Seed uint64
 	// Enrols selects the events and projections of an enrolment run. Its writers decide with Lock, unless one of the others is set.
 	Enrols, OnlyAppends, SkipsLocks bool
-	// Old runs the release's program. Plain keeps today's to what that has, and so leaves out the joined chains.
-	Old, Plain bool
 }
 
 // report is a line on a child's standard output.
@@ -123,18 +121,6 @@ type app struct {
 
 // open returns an app that has not started.
 func (r role) open() (*app, error) {
-	a, err := r.connect()
-	if err != nil {
-		return nil, err
-	}
-	if err := a.attach(r); err != nil {
-		return nil, errors.Join(err, a.close())
-	}
-	return a, nil
-}
-
-// connect returns an app that has no engine yet.
-func (r role) connect() (*app, error) {
 	dialector := postgres.New(postgres.Config{DSN: r.DSN, PreferSimpleProtocol: r.Mode == pooled})
 	if r.Mode == onAFile {
 		dialector = sqlite.Open(r.DSN)
@@ -148,27 +134,22 @@ func (r role) connect() (*app, error) {
 		return nil, err
 	}
 	pool.SetMaxIdleConns(16)
-	return &app{db: db}, nil
-}
-
-// attach gives the app its engine, which makes or upgrades the library's tables.
-func (a *app) attach(r role) (err error) {
 	cfg := gormproj.Config{Events: events, TakeoverAfter: r.TakeoverAfter, Logger: slog.New(cutoverReporter{slog.NewTextHandler(os.Stderr, nil)})}
 	if r.Partitions == 0 { // the harness would otherwise print each of its own pauses
 		cfg.Logger = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	}
 	define := projections
-	switch {
-	case r.Enrols:
+	if r.Enrols {
 		cfg.Events, define = enrolmentEvents, enrolmentProjections
-	case r.Plain:
-		define = plainProjections
 	}
-	a.Engine, err = gormproj.New(a.db, cfg)
+	engine, err := gormproj.New(db, cfg)
+	if err == nil {
+		err = engine.Register(define(max(1, r.Partitions))...)
+	}
 	if err != nil {
-		return err
+		return nil, errors.Join(err, pool.Close())
 	}
-	return a.Register(define(max(1, r.Partitions))...)
+	return &app{engine, db}, nil
 }
 
 func (a *app) close() error {
@@ -178,10 +159,7 @@ func (a *app) close() error {
 	if err != nil {
 		return err
 	}
-	if a.Engine != nil {
-		err = a.Stop(ctx)
-	}
-	return errors.Join(err, pool.Close())
+	return errors.Join(a.Stop(ctx), pool.Close())
 }
 
 // cutoverReporter reports each cutover that this process logs. Another process may have started the rebuild.

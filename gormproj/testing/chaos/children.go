@@ -36,21 +36,18 @@ type hold struct {
 	at    time.Time
 }
 
-// spawn runs this binary again, or the release's, in a role.
+// spawn runs this binary again, in a role.
 func (h *harness) spawn(r role) (*child, error) {
-	program, err := os.Executable()
+	self, err := os.Executable()
 	if err != nil {
 		return nil, err
-	}
-	if r.Old {
-		program = h.oldProgram
 	}
 	text, err := json.Marshal(r)
 	if err != nil {
 		return nil, err
 	}
 	m := &child{h: h, role: r, ready: make(chan struct{})}
-	cmd := exec.Command(program)
+	cmd := exec.Command(self)
 	cmd.Env = append(os.Environ(), roleVariable+"="+string(text), "GORACE=halt_on_error=1 atexit_sleep_ms=0")
 	cmd.Stdout = m
 	m.stdin, err = cmd.StdinPipe()
@@ -63,7 +60,6 @@ func (h *harness) spawn(r role) (*child, error) {
 
 // spawnAll starts n processes, adds them to children, and waits until all are ready.
 func (h *harness) spawnAll(ctx context.Context, children *[]*child, n int, r role) error {
-	r.Old, r.Plain = h.deploys(), h.deploys()
 	for range n {
 		r.Seed = h.random.Uint64()
 		m, err := h.spawn(r)

@@ -78,11 +78,7 @@ func (h *harness) rebuild(ctx context.Context) error {
 	if err := awaitReady(ctx, []*child{worker}); err != nil {
 		return err
 	}
-	names := rebuildable
-	if worker.role.Plain {
-		names = plainRebuildable
-	}
-	_, err := fmt.Fprintln(worker.stdin, *pick(h.random, names))
+	_, err := fmt.Fprintln(worker.stdin, *pick(h.random, rebuildable))
 	return err
 }
 

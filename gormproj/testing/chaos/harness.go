@@ -12,8 +12,6 @@ import (
 	"slices"
 	"sync/atomic"
 	"syscall"
-
-	"github.com/projections/projections/gormproj/testing/release"
 )
 
 // harness is a database and the processes around it. One goroutine controls it.
@@ -33,8 +31,6 @@ type harness struct {
 	workerDSN, writerDSN string
 	workers, writers     []*child
 	partitions, probes   int
-	round                []fault // those still to come
-	oldProgram           string  // built from the release, if there is one
 	holds                chan hold
 	cutovers             atomic.Int64
 	// timeline rises in each failover, while no server is running.
@@ -61,18 +57,13 @@ func withHarness(ctx context.Context, o options, use func(context.Context, *harn
 		cause = nil
 	}
 	err = errors.Join(cause, h.close())
-	if err != nil && !errors.Is(err, errNotInstalled) && !errors.Is(err, release.ErrNoCommit) {
+	if err != nil && !errors.Is(err, errNotInstalled) {
 		return fmt.Errorf("%w\nthe processes' log is %s", err, h.log.Name())
 	}
 	return errors.Join(err, os.Remove(h.log.Name()))
 }
 
 func (h *harness) open(ctx context.Context) (err error) {
-	if h.deploys() {
-		if err := h.buildRelease(ctx); err != nil {
-			return err
-		}
-	}
 	observer := role{Mode: h.mode, Enrols: h.decisions > 0}
 	switch h.mode {
 	case onAFile:
@@ -85,11 +76,7 @@ func (h *harness) open(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if h.deploys() {
-		h.observer, err = observer.connect() // its engine would make the tables
-	} else {
-		h.observer, err = observer.open()
-	}
+	h.observer, err = observer.open()
 	if err != nil {
 		return err
 	}

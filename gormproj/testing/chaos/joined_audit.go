@@ -22,17 +22,11 @@ func newJoinedTables() joinedTables {
 	return joinedTables{map[int]Team{}, map[int]Member{}, map[string]Region{}}
 }
 
-// joinedPrefixes has one for the tables of each joined chain in the run.
-func (o options) joinedPrefixes() []string {
-	if o.deploys() {
-		return nil
-	}
-	return []string{"", "rebuilt_"}
-}
+var joinedPrefixes = []string{"", "rebuilt_"}
 
 // inspectJoined checks that no reader sees a team's move half applied.
 func (h *harness) inspectJoined(ctx context.Context) error {
-	for _, prefix := range h.joinedPrefixes() {
+	for _, prefix := range joinedPrefixes {
 		var split []int
 		err := h.observer.db.WithContext(ctx).Table(prefix+"members").Group("team").Having("count(DISTINCT region) > 1").Pluck("team", &split).Error
 		if err != nil {
@@ -52,7 +46,7 @@ func (h *harness) compareJoined(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, prefix := range h.joinedPrefixes() {
+	for _, prefix := range joinedPrefixes {
 		got, err := loadJoined(db, prefix)
 		if err != nil {
 			return err

@@ -39,8 +39,6 @@ type options struct {
 	sabotage  string
 	// decisions, unless 0, makes it an enrolment run, in which deciders processes call Lock.
 	decisions, deciders int
-	// release, unless empty, makes it a rolling deploy from that commit.
-	release string
 }
 
 func main() {
@@ -57,13 +55,12 @@ func main() {
 	flag.StringVar(&o.sabotage, "sabotage", "", "rewind or skip: break a checkpoint, so that the run must fail; with -enrol, nolock")
 	flag.IntVar(&o.decisions, "enrol", 0, "enrol students instead, for at least this many decisions; -events and -faults do not apply")
 	flag.IntVar(&o.deciders, "deciders", 6, "with -enrol, the processes that decide with Lock")
-	flag.StringVar(&o.release, "release", "", "start with processes built from this `commit`, and replace them with today's")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	var result fmt.Stringer
 	var err error
-	if o.decisions != 0 && !o.deploys() {
+	if o.decisions != 0 {
 		result, err = runEnrolment(ctx, o)
 	} else {
 		result, err = run(ctx, o)

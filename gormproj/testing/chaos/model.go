@@ -87,21 +87,15 @@ var (
 		gormproj.Event[TeamPlaced]("TeamPlaced"), gormproj.Event[TeamClosed]("TeamClosed"),
 		gormproj.Event[MemberAssigned]("MemberAssigned"), gormproj.Event[MemberPaid]("MemberPaid"), gormproj.Event[MemberLeft]("MemberLeft"),
 	}
-	plainRebuildable = []string{"tally", "mirror", "billing"}
-	rebuildable      = slices.Concat(plainRebuildable, []string{"rebuilt-teams", "rebuilt-members", "rebuilt-regions"})
+	rebuildable = []string{"tally", "mirror", "billing", "rebuilt-teams", "rebuilt-members", "rebuilt-regions"}
 )
 
 // probeHold leaves the harness time to signal the holder of the probe's checkpoint.
 const probeHold = 250 * time.Millisecond
 
 func projections(partitions int) []gormproj.Projection {
-	return slices.Concat(plainProjections(partitions), joinedChain[Team, Member, Region](""), joinedChain[RebuiltTeam, RebuiltMember, RebuiltRegion]("rebuilt-"))
-}
-
-// plainProjections must mean the same as the release's, beside which they run in a rolling deploy.
-func plainProjections(partitions int) []gormproj.Projection {
 	split := gormproj.Partitions(partitions)
-	return []gormproj.Projection{
+	plain := []gormproj.Projection{
 		gormproj.Entity[Witness]("witness", split,
 			gormproj.On(func(e Ticked, m *Witness) { m.follow("witness", e) })),
 		gormproj.Entity[Tally]("tally", split, gormproj.PublishState(),
@@ -117,4 +111,5 @@ func plainProjections(partitions int) []gormproj.Projection {
 				_ = pause(ctx, probeHold)
 			})),
 	}
+	return slices.Concat(plain, joinedChain[Team, Member, Region](""), joinedChain[RebuiltTeam, RebuiltMember, RebuiltRegion]("rebuilt-"))
 }

@@ -20,7 +20,6 @@ type result struct {
 	faults                  map[string]int
 	afterKill, afterFreeze  []time.Duration
 	lostPositions           []int64 // in each failover
-	formats                 []int   // of the tables, after each stage of a rolling deploy
 	elapsed                 time.Duration
 }
 
@@ -34,8 +33,6 @@ func (o options) check() error {
 		return errors.New("SQLite has one worker, so there is no takeover to time: drop -takeovers")
 	case o.failovers > 0 && o.mode == onAFile:
 		return errors.New("SQLite has no standby to promote: drop -failovers")
-	case o.deploys() && (o.mode == onAFile || o.takeovers > 0 || o.failovers > 0 || o.decisions != 0 || o.sabotage != ""):
-		return errors.New("-release needs PostgreSQL, and goes with none of -takeovers, -failovers, -enrol and -sabotage")
 	}
 	return nil
 }
@@ -46,17 +43,12 @@ func run(ctx context.Context, o options) (result, error) {
 		return r, err
 	}
 	began := time.Now()
-	err := withHarness(ctx, o, func(ctx context.Context, h *harness) error {
-		if o.deploys() {
-			return h.deploy(ctx, &r)
-		}
-		return h.run(ctx, &r)
-	})
+	err := withHarness(ctx, o, func(ctx context.Context, h *harness) error { return h.run(ctx, &r) })
 	r.elapsed = time.Since(began)
 	return r, err
 }
 
-func (h *harness) run(ctx context.Context, r *result) error {
+func (h *harness) run(ctx context.Context, r *result) (err error) {
 	workers, writers := 3, 3
 	if h.mode == onAFile {
 		workers, writers = 1, 2
@@ -81,11 +73,7 @@ func (h *harness) run(ctx context.Context, r *result) error {
 			return err
 		}
 	}
-	q := quota{faults: h.faults, events: h.events}
-	if h.faults > 0 {
-		q.cutovers = 1
-	}
-	if err := h.injectFaults(ctx, r, q); err != nil {
+	if err := h.injectFaults(ctx, r); err != nil {
 		return err
 	}
 	if err := h.runFailovers(ctx, r); err != nil {
@@ -94,14 +82,14 @@ func (h *harness) run(ctx context.Context, r *result) error {
 	if err := stopAll(ctx, h.writers); err != nil {
 		return err
 	}
-	if err := h.ensureCutovers(ctx, q.cutovers); err != nil {
-		return err
+	if h.lacksCutover() {
+		if err := h.rebuild(ctx); err != nil {
+			return err
+		}
+		if err := h.awaitCutover(ctx); err != nil {
+			return err
+		}
 	}
-	return h.finish(ctx, r)
-}
-
-// finish audits the models, and stops the workers. The writers must have stopped.
-func (h *harness) finish(ctx context.Context, r *result) (err error) {
 	if err := h.awaitAndCompare(ctx); err != nil {
 		return err
 	}
@@ -129,36 +117,31 @@ func (h *harness) timeTakeovers(ctx context.Context, r *result) error {
 	return nil
 }
 
-// quota holds the totals that a run must reach, counted from its start.
-type quota struct {
-	faults, events int
-	cutovers       int64
-}
-
-// injectFaults runs until the quota is met, but may leave the cutovers to ensureCutovers.
-func (h *harness) injectFaults(ctx context.Context, r *result, q quota) error {
+// injectFaults runs until the requested numbers of faults and events are reached and, if there are faults, at
+// least one rebuild has cut over.
+func (h *harness) injectFaults(ctx context.Context, r *result) error {
 	gap := 100 * time.Millisecond
 	if h.faults > 0 {
 		gap = h.over / time.Duration(h.faults)
 	}
-	written, grew := 0, time.Now()
+	var round []fault
+	injected, written, grew := 0, 0, time.Now()
 	// The wait for a cutover under load is bounded, as on a slow machine the backlog would only grow.
-	for r.injected() < q.faults || written < q.events || h.cutovers.Load() < q.cutovers && written < 2*q.events {
+	for injected < h.faults || written < h.events || h.lacksCutover() && written < 2*h.events {
 		next := time.Now().Add(time.Duration(h.random.Float64() * 2 * float64(gap)))
 		if h.faults > 0 {
-			if len(h.round) == 0 {
-				h.round = shuffledFaults(h.random, h.mode, r.injected() == 0)
+			if len(round) == 0 {
+				round = shuffledFaults(h.random, h.mode, injected == 0)
 			}
-			f := h.round[0]
-			if r.injected() >= q.faults && written >= q.events {
+			f := round[0]
+			if injected >= h.faults && written >= h.events {
 				f = aRebuild // only a cutover is missing, and on a slow machine other faults would keep preventing it
-			} else {
-				h.round = h.round[1:]
 			}
 			fmt.Fprintf(h.log, "%s FAULT %s, after %d events\n", time.Now().Format(time.RFC3339Nano), f.name, written)
 			if err := f.inject(h, ctx); err != nil {
 				return fmt.Errorf("%s: %w", f.name, err)
 			}
+			round, injected = round[1:], injected+1
 			r.faults[f.name]++
 		}
 		if err := pause(ctx, time.Until(next)); err != nil {
@@ -176,45 +159,33 @@ func (h *harness) injectFaults(ctx context.Context, r *result, q quota) error {
 	return nil
 }
 
-// ensureCutovers sees one more rebuild through if fewer than n have cut over.
-func (h *harness) ensureCutovers(ctx context.Context, n int64) error {
-	if h.cutovers.Load() >= n {
-		return nil
-	}
-	if err := h.rebuild(ctx); err != nil {
-		return err
-	}
+// lacksCutover reports whether a run with faults has yet to see a rebuild through.
+func (h *harness) lacksCutover() bool { return h.faults > 0 && h.cutovers.Load() == 0 }
+
+func (h *harness) awaitCutover(ctx context.Context) error {
 	return retryUntilOK(ctx, func() error {
-		if h.cutovers.Load() < n {
+		if h.lacksCutover() {
 			return errors.New("no rebuild cuts over")
 		}
 		return nil
 	})
 }
 
-func (r result) injected() (total int) {
-	for _, n := range r.faults {
-		total += n
-	}
-	return total
-}
-
 func (r result) String() string {
 	var lines strings.Builder
+	total := 0
 	for _, name := range slices.Sorted(maps.Keys(r.faults)) {
+		total += r.faults[name]
 		fmt.Fprintf(&lines, "\n  %5d  %s", r.faults[name], name)
 	}
 	fmt.Fprintf(&lines, "\n  %d rebuilds cut over; the reader polled %d times", r.cutovers, r.polls)
-	if len(r.formats) > 0 {
-		fmt.Fprintf(&lines, "\n  stages with %v of %d workers and writers new, at formats %v", rollout, fleetSize, r.formats)
-	}
 	if len(r.lostPositions) > 0 {
 		fmt.Fprintf(&lines, "\n  %d failovers, in which the log went back by at least %v positions", len(r.lostPositions), r.lostPositions)
 	}
 	if len(r.afterKill) > 0 {
 		fmt.Fprintf(&lines, "\n  takeover after kill -9: %s\n  takeover after SIGSTOP: %s", spread(r.afterKill), spread(r.afterFreeze))
 	}
-	return fmt.Sprintf("%d events and %d faults in %v; none lost, repeated or out of order%s", r.events, r.injected(), r.elapsed.Round(time.Second), &lines)
+	return fmt.Sprintf("%d events and %d faults in %v; none lost, repeated or out of order%s", r.events, total, r.elapsed.Round(time.Second), &lines)
 }
 
 func spread(times []time.Duration) string {
