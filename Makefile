@@ -10,12 +10,16 @@ MODELTIME ?= 10m
 TESTING := gormproj/testing
 MODULE := github.com/projections/projections
 
-.PHONY: apidiff bench bench-quick test test-setups chaos model demo fuzz lint
+.PHONY: apidiff bench bench-quick test test-all test-setups chaos model demo fuzz lint
 
-# Tests on SQLite and PostgreSQL: the one in GORMPROJ_TEST_DSN, or a throwaway.
-# Without atexit_sleep_ms, each test binary and each of its child processes would wait a second before it exits.
-test: export GORACE ?= atexit_sleep_ms=0
+# The ordinary loop, on SQLite and PostgreSQL: the one in GORMPROJ_TEST_DSN, or a throwaway.
 test:
+	.ci/with-postgres go -C $(TESTING) test -short $(TESTFLAGS) $(MODULE)/...
+
+# Adds the race detector, the fault harness, the browser, the real ledger and the very large cases.
+# Without atexit_sleep_ms, each test binary and each of its child processes would wait a second before it exits.
+test-all: export GORACE ?= atexit_sleep_ms=0
+test-all:
 	.ci/with-postgres go -C $(TESTING) test -race $(TESTFLAGS) $(MODULE)/...
 
 # Other set-ups than that of make test, all without cgo. The first has glebarez/sqlite, the oldest

@@ -55,6 +55,9 @@ func TestImportNotifiesNoOne(t *testing.T) {
 // for the PKDD'99 Discovery Challenge, up to 1994-03-30. See docs/testing.md.
 func realLedger(t *testing.T) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("the real ledger is large")
+	}
 	path := os.Getenv("GORMPROJ_TEST_LEDGER")
 	if path == "" && os.Getenv("CI") == "true" {
 		t.Fatal(`GORMPROJ_TEST_LEDGER is not set, and CI=true forbids skipping: give the ledger's path, or "none"`)

@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"errors"
+	"flag"
 	"os"
 	"strings"
 	"testing"
@@ -17,6 +18,10 @@ import (
 
 func TestMain(m *testing.M) {
 	runIfChild()
+	flag.Parse()
+	if testing.Short() {
+		return // a run starts servers of its own, and paces its faults
+	}
 	dbtest.Main(m)
 }
 

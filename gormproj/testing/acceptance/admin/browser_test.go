@@ -29,6 +29,9 @@ type browserTab struct {
 
 func openTab(t *testing.T, h http.Handler, path string) browserTab {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("a browser takes seconds to start")
+	}
 	chromium, err := exec.LookPath("chromium")
 	if err != nil && os.Getenv("CI") == "true" {
 		t.Fatal("chromium is not on PATH, and CI=true forbids skipping browser tests")
