@@ -56,7 +56,7 @@ func Effects(name string, opts ...Option) Definition {
 }
 
 func newDefinition(name, site string, kind plan.Kind, model reflect.Type, opts []Option) Definition {
-	d := plan.Definition{Name: name, Site: site, Kind: kind, Model: model, Partitions: 1, Version: 1, KeyExpressions: map[reflect.Type]string{}}
+	d := plan.Definition{Name: name, Site: site, Kind: kind, Model: model, Partitions: 1, Version: 1}
 	for _, opt := range opts {
 		if opt.apply != nil {
 			opt.apply(&d)
@@ -98,17 +98,16 @@ func Init(factory any) Option {
 // as "AccountID" or "[Source, Target]". Nil skips the event. A collection fans out: the
 // listeners run once for each distinct key, with the whole event.
 func Key[E any](expression string) Option {
-	key := keys.Expression(reflect.TypeFor[E](), expression, site())
-	return Option{func(d *plan.Definition) { d.Keys, d.KeyExpressions[key.Event()] = append(d.Keys, key), expression }}
+	return withKey(keys.Expression(reflect.TypeFor[E](), expression, site()))
 }
 
 // KeyFunc is [Key] with a function, which must be pure. K is a key, a pointer to one, or a slice of them.
 func KeyFunc[E, K any](fn func(E) K) Option {
-	var call func(any) any
+	var call func(event, entry any) (any, error)
 	if fn != nil {
-		call = func(event any) any { return fn(listener.As[E](event)) }
+		call = func(event, _ any) (any, error) { return fn(listener.As[E](event)), nil }
 	}
-	return withKey(keys.Func(reflect.TypeFor[E](), reflect.TypeFor[K](), call, site()))
+	return withKey(keys.Func(reflect.TypeFor[E](), reflect.TypeFor[K](), call, false, site()))
 }
 
 // KeyWith is [KeyFunc] for a key that depends on the event's id, time or metadata, such as its day.
@@ -124,7 +123,7 @@ func KeyWith[E, K any](fn func(E, Record) K) Option {
 			return fn(listener.As[E](value), record), nil
 		}
 	}
-	return withKey(keys.FuncWith(reflect.TypeFor[E](), reflect.TypeFor[K](), call, site()))
+	return withKey(keys.Func(reflect.TypeFor[E](), reflect.TypeFor[K](), call, true, site()))
 }
 
 func withKey(key keys.Declaration) Option {

@@ -5,14 +5,17 @@ import (
 	"slices"
 )
 
-// AggregateIDType returns the type of the ids that [AggregateID] extracts from an event, without
-// pointers, or nil if it has none. several reports that one event may hold more than one.
-// An id that is spread over the event's fields has the type of an unnamed struct of them.
-func AggregateIDType(event reflect.Type) (id reflect.Type, several bool) {
-	if _, err := AggregateID(event); err != nil {
-		return nil, false
+// AggregateID returns the Extractor of an event's own key, as [Resolve] finds it, encoded by its own type.
+// It wraps [ErrNoKey] if there is none.
+//
+// id is the key's type without pointers: an unnamed struct, if the key is spread over
+// the event's fields. several reports that one event may hold more than one.
+func AggregateID(event reflect.Type) (extract Extractor, id reflect.Type, several bool, err error) {
+	extract, _, err = Resolve(event, nil, nil, nil)
+	if err != nil {
+		return nil, nil, false, err
 	}
-	fields, method, _ := ownKeySource(pointee(event)) // AggregateID has checked it
+	fields, method, _ := ownKeySource(pointee(event)) // Resolve has checked it
 	switch {
 	case method != nil:
 		id = method.Type.Out(0)
@@ -25,7 +28,7 @@ func AggregateIDType(event reflect.Type) (id reflect.Type, several bool) {
 	for isCollection(id) {
 		id, several = indirectType(id.Elem()), true
 	}
-	return id, several
+	return extract, id, several, nil
 }
 
 // structOf returns the type of an unnamed struct of the fields, or any if no struct can have them.

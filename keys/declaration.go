@@ -16,9 +16,9 @@ type Declaration struct {
 
 	source string // of an Expression
 
-	result reflect.Type // of a Func
-	fn     func(event any) any
-	fnWith func(event, with any) (any, error) // in place of fn, for a FuncWith
+	result      reflect.Type // of a Func
+	fn          func(event, record any) (any, error)
+	readsRecord bool
 }
 
 // Expression declares a key as an expr-lang expression rooted at the event,
@@ -28,24 +28,23 @@ func Expression(event reflect.Type, source, site string) Declaration {
 	return Declaration{event: pointee(event), site: site, source: source}
 }
 
-// Func declares a key as a function that takes a pointer to the concrete event
-// and returns a value of type result.
-func Func(event, result reflect.Type, fn func(event any) any, site string) Declaration {
+// Func declares a key as a function that returns a value of type result. It gets the arguments of the
+// [Extractor]: a pointer to the concrete event, and the record, which it may use only if readsRecord is set.
+func Func(event, result reflect.Type, fn func(event, record any) (any, error), readsRecord bool, site string) Declaration {
 	if result == nil {
 		result = anyType
 	}
-	return Declaration{event: pointee(event), site: site, result: result, fn: fn}
-}
-
-// FuncWith is [Func] for a function that takes a second value beside the event. Resolve it with [ResolveWith].
-func FuncWith(event, result reflect.Type, fn func(event, with any) (any, error), site string) Declaration {
-	d := Func(event, result, nil, site)
-	d.fnWith = fn
-	return d
+	return Declaration{event: pointee(event), site: site, result: result, fn: fn, readsRecord: readsRecord}
 }
 
 // Event returns the type that d was declared for, without its pointer.
 func (d Declaration) Event() reflect.Type { return d.event }
+
+// Source returns the text of an [Expression], and "" for a [Func].
+func (d Declaration) Source() string { return d.source }
+
+// ReadsRecord reports whether the key depends on more than the event's value.
+func (d Declaration) ReadsRecord() bool { return d.readsRecord }
 
 // Check returns every mistake in one projection's declarations that can be found without knowing its
 // events.
@@ -72,7 +71,7 @@ func (d Declaration) check() (err error) {
 		err = errors.New("an event must be a struct or an interface")
 	case d.result == nil:
 		_, err = parse(d.source)
-	case d.fn == nil && d.fnWith == nil:
+	case d.fn == nil:
 		err = errors.New("the function is nil")
 	default:
 		_, err = (*Space)(nil).collector(d.result, 0)
@@ -83,7 +82,7 @@ func (d Declaration) check() (err error) {
 func (d Declaration) name() string {
 	const quoted = 80
 	switch {
-	case d.fnWith != nil:
+	case d.readsRecord:
 		return "KeyWith at " + d.site
 	case d.result != nil:
 		return "KeyFunc at " + d.site
@@ -93,23 +92,25 @@ func (d Declaration) name() string {
 	return fmt.Sprintf("Key %q at %s", d.source, d.site)
 }
 
-// collector builds the collector of d's keys from a pointer to event.
-func (d Declaration) collector(event reflect.Type, target *Space) (collector, error) {
+// finder builds the finder of d's keys for one event type.
+func (d Declaration) finder(event reflect.Type, target *Space) (finder, error) {
 	if err := d.check(); err != nil {
 		return nil, err
 	}
 	if d.result == nil {
-		return compile(d.source, event, target)
+		collect, err := compile(d.source, event, target)
+		return collect.finder(), err
 	}
 	collect, err := target.collector(d.result, 0)
 	if err != nil {
 		return nil, target.explainMismatch(err, "return that type")
 	}
-	if d.fnWith != nil {
-		return d.collectorWith(collect), nil
-	}
-	return func(v reflect.Value, into []string) ([]string, error) {
-		return collect(reflect.ValueOf(d.fn(v.Interface())), into)
+	return func(event reflect.Value, record any, into []string) ([]string, error) {
+		result, err := d.fn(event.Interface(), record)
+		if err != nil {
+			return into, err
+		}
+		return collect(reflect.ValueOf(result), into)
 	}, nil
 }
 

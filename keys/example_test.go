@@ -38,7 +38,7 @@ func ExampleResolve() {
 			fmt.Println(err)
 			continue
 		}
-		fmt.Println(extract(&MoneyTransferred{Source: "a-1", Target: "a-2"}, nil))
+		fmt.Println(extract(&MoneyTransferred{Source: "a-1", Target: "a-2"}, nil, nil))
 	}
 	// Output:
 	// [a-1] <nil>

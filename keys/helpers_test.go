@@ -47,10 +47,10 @@ func expression[E any](source string) Declaration {
 }
 
 func function[E, K any](fn func(*E) K) Declaration {
-	return Func(reflect.TypeFor[E](), reflect.TypeFor[K](), func(e any) any {
+	return Func(reflect.TypeFor[E](), reflect.TypeFor[K](), func(e, _ any) (any, error) {
 		event, _ := e.(*E)
-		return fn(event)
-	}, "site.go:2")
+		return fn(event), nil
+	}, false, "site.go:2")
 }
 
 // run marks an error with the stage that it came from.
@@ -59,7 +59,7 @@ func run(event any, target *Space, declared ...Declaration) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("startup: %w", err)
 	}
-	keys, err := extract(event, nil)
+	keys, err := extract(event, nil, nil)
 	if err != nil {
 		return nil, fmt.Errorf("delivery: %w", err)
 	}

@@ -18,7 +18,7 @@ func Reference(root reflect.Type, source string, target *Space) (Extractor, erro
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", origin, err)
 	}
-	return extractor(root, origin, collect), nil
+	return extractor(root, origin, collect.finder()), nil
 }
 
 func checkSingle(source string, root reflect.Type) error {

@@ -8,60 +8,63 @@ import (
 )
 
 // An Extractor appends the distinct encoded keys of an event, in order, to
-// into. The event is a pointer to the struct type it was resolved for. No keys
-// means that the event is skipped. On an error, which is what a panic in the
-// application's code becomes, into is returned as it came. An Extractor is safe
-// for concurrent use.
-type Extractor func(event any, into []string) ([]string, error)
+// into. The event is a pointer to the struct type it was resolved for, and
+// record is passed on to a [Func]. No keys means that the event is skipped. On
+// an error, which is what a panic in the application's code becomes, into is
+// returned as it came. An Extractor is safe for concurrent use.
+type Extractor func(event, record any, into []string) ([]string, error)
+
+// A finder is an Extractor without its checks.
+type finder func(event reflect.Value, record any, into []string) ([]string, error)
+
+// finder finds keys in the event alone.
+func (c collector) finder() finder {
+	return func(event reflect.Value, _ any, into []string) ([]string, error) { return c(event, into) }
+}
 
 // Resolve works out how to key events of a struct type. The first of these applies:
 //
-//  1. the most specific declaration that covers the type;
-//  2. if the event is a read model with the key upstream, that key, in which
-//     case inherited is true;
-//  3. the event's own key, as [AggregateID] finds it.
+//  1. the most specific declaration that covers the type, which it also returns;
+//  2. if the event is a read model with the key upstream, that key;
+//  3. the event's own key: the field tagged `proj:"aggregateId"`, or else the
+//     result of a method AggregateID, or else the fields tagged `gorm:"primaryKey"`.
 //
 // The keys must fit target. If that is nil any key will do, and is encoded by
 // its own type. The error wraps [ErrNoKey] only if nothing applies.
-func Resolve(event reflect.Type, declared []Declaration, target, upstream *Space) (extract Extractor, inherited bool, err error) {
+func Resolve(event reflect.Type, declared []Declaration, target, upstream *Space) (Extractor, *Declaration, error) {
 	event = pointee(event)
 	if event == nil || event.Kind() != reflect.Struct {
-		return nil, false, fmt.Errorf("%v has %w: only a struct can be keyed", event, ErrNoKey)
+		return nil, nil, fmt.Errorf("%v has %w: only a struct can be keyed", event, ErrNoKey)
 	}
 	d, err := mostSpecific(declared, event)
 	if err != nil {
-		return nil, false, err
+		return nil, nil, err
 	}
 	var (
 		origin  string
 		collect collector
+		find    finder
 	)
 	switch {
 	case d != nil:
 		origin = d.name()
-		collect, err = d.collector(event, target)
+		find, err = d.finder(event, target)
 	case upstream != nil:
-		origin, inherited = "inherited key", true
+		origin = "inherited key"
 		collect, err = fieldsCollector(event, upstream.fields, target)
+		find = collect.finder()
 	default:
 		origin, collect, err = ownKey(event, target)
+		find = collect.finder()
 	}
 	if origin == "" {
-		return nil, false, fmt.Errorf("%v has %w: tag a field `proj:\"aggregateId\"`, or %s", event, ErrNoKey, declareKey(event))
+		return nil, nil, fmt.Errorf("%v has %w: tag a field `proj:\"aggregateId\"`, or %s", event, ErrNoKey, declareKey(event))
 	}
 	origin = fmt.Sprintf("%s for %v", origin, event)
 	if err != nil {
-		return nil, false, fmt.Errorf("%s: %w", origin, err)
+		return nil, nil, fmt.Errorf("%s: %w", origin, err)
 	}
-	return extractor(event, origin, collect), inherited, nil
-}
-
-// AggregateID extracts an event's own key, encoded by its own type: the field
-// tagged `proj:"aggregateId"`, or else the result of a method AggregateID, or
-// else the fields tagged `gorm:"primaryKey"`. It wraps [ErrNoKey] if there is none.
-func AggregateID(event reflect.Type) (Extractor, error) {
-	extract, _, err := Resolve(event, nil, nil, nil)
-	return extract, err
+	return extractor(event, origin, find), d, nil
 }
 
 // ownKeySource finds where an event keeps its own key: in fields, in a method, or nowhere.
@@ -162,23 +165,23 @@ func (s *Space) explainMismatch(err error, fix string) error {
 }
 
 // extractor wraps a collector in what every source of keys shares.
-func extractor(event reflect.Type, origin string, collect collector) Extractor {
+func extractor(event reflect.Type, origin string, find finder) Extractor {
 	pointer := reflect.PointerTo(event)
-	extract := func(e any, into []string) (keys []string, err error) {
+	extract := func(e, record any, into []string) (keys []string, err error) {
 		defer recoverTo(&err)
 		v := reflect.ValueOf(e)
 		if reflect.TypeOf(e) != pointer || v.IsNil() {
 			return nil, fmt.Errorf("the event is %T, not a non-nil %v", e, pointer)
 		}
-		keys, err = collect(v, into)
+		keys, err = find(v, record, into)
 		if err != nil || len(keys)-len(into) < 2 {
 			return keys, err
 		}
 		added, err := distinct(keys[len(into):])
 		return keys[:len(into)+len(added)], err
 	}
-	return func(e any, into []string) ([]string, error) {
-		keys, err := extract(e, into)
+	return func(e, record any, into []string) ([]string, error) {
+		keys, err := extract(e, record, into)
 		if err != nil {
 			return into, fmt.Errorf("%s: %w", origin, err)
 		}

@@ -103,18 +103,18 @@ func TestBadOwnKey(t *testing.T) {
 }
 
 func TestAggregateID(t *testing.T) {
-	extract, err := AggregateID(reflect.TypeFor[tagged]())
+	extract, _, _, err := AggregateID(reflect.TypeFor[tagged]())
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, err := extract(&tagged{Account: "a"}, nil)
+	got, err := extract(&tagged{Account: "a"}, nil, nil)
 	wantKeys(t, got, err, "a")
 
 	for _, wrong := range []any{nil, tagged{}, (*tagged)(nil), &wide{}} {
-		_, err = extract(wrong, nil)
+		_, err = extract(wrong, nil, nil)
 		wantError(t, err, "not a non-nil *keys.tagged")
 	}
-	if _, err = AggregateID(reflect.TypeFor[model[id]]()); !errors.Is(err, ErrNoKey) {
+	if _, _, _, err = AggregateID(reflect.TypeFor[model[id]]()); !errors.Is(err, ErrNoKey) {
 		t.Errorf("a bare ID field gave %v, want ErrNoKey", err)
 	}
 }
@@ -152,11 +152,11 @@ func TestUpstreamKey(t *testing.T) {
 	}
 	event, upstream := reflect.TypeFor[state](), space[state]()
 	for want, declared := range map[string][]Declaration{"stored": nil, "owner": {expression[state]("Owner")}} {
-		extract, inherited, err := Resolve(event, declared, byString, upstream)
-		if err != nil || inherited != (declared == nil) {
-			t.Fatalf("inherited %v, %v", inherited, err)
+		extract, chosen, err := Resolve(event, declared, byString, upstream)
+		if err != nil || (chosen == nil) != (declared == nil) {
+			t.Fatalf("chose %v, %v", chosen, err)
 		}
-		got, err := extract(&state{"stored", "owner"}, nil)
+		got, err := extract(&state{"stored", "owner"}, nil, nil)
 		wantKeys(t, got, err, want)
 	}
 	_, _, err := Resolve(event, nil, byInt, upstream)
@@ -184,7 +184,7 @@ func TestCheckJoinsEveryProblem(t *testing.T) {
 	wantError(t, Check([]Declaration{
 		expression[wide]("A"), expression[*wide]("B"), expression[narrow]("now()"), expression[general]("A +"),
 		expression[int]("A"), expression[any](strings.Repeat("A", maxExpressionBytes+1)),
-		function(func(*tagged) float64 { return 0 }), Func(reflect.TypeFor[leg](), stringType, nil, "site.go:3"),
+		function(func(*tagged) float64 { return 0 }), Func(reflect.TypeFor[leg](), stringType, nil, false, "site.go:3"),
 	}), "two keys", "now()", "syntax", "struct or an interface", "4 KiB", "float64", "function is nil")
 
 	if err := Check([]Declaration{expression[wide](strings.Repeat("A", maxExpressionBytes)), expression[general]("B")}); err != nil {
@@ -223,10 +223,10 @@ func extractorFor(tb testing.TB, source string) Extractor {
 
 func TestExtractorAppends(t *testing.T) {
 	extract := extractorFor(t, "[Account, Other, Row]")
-	got, err := extract(&tagged{Account: "a", Other: "b", Row: "a"}, []string{"a"})
+	got, err := extract(&tagged{Account: "a", Other: "b", Row: "a"}, nil, []string{"a"})
 	wantKeys(t, got, err, "a", "a", "b")
 
-	got, err = extract(&tagged{Account: "a", Other: "\x00"}, []string{"kept"})
+	got, err = extract(&tagged{Account: "a", Other: "\x00"}, nil, []string{"kept"})
 	wantError(t, err, "NUL")
 	wantKeys(t, got, nil, "kept")
 }
@@ -236,7 +236,7 @@ func TestExtractorIsSafeForConcurrentUse(t *testing.T) {
 	var group sync.WaitGroup
 	for i := range 8 {
 		group.Go(func() {
-			got, err := extract(&tagged{Account: "a", Other: id(strconv.Itoa(i))}, nil)
+			got, err := extract(&tagged{Account: "a", Other: id(strconv.Itoa(i))}, nil, nil)
 			wantKeys(t, got, err, "a"+strconv.Itoa(i))
 		})
 	}
@@ -251,7 +251,7 @@ func TestHotPathsDoNotAllocate(t *testing.T) {
 	}
 	for _, source := range []string{"", "Account", "[Account, this.Other]"} {
 		extract := extractorFor(t, source)
-		paths["extract "+source] = func() error { _, err := extract(e, into); return err }
+		paths["extract "+source] = func() error { _, err := extract(e, nil, into); return err }
 	}
 	for name, path := range paths {
 		var err error
@@ -267,7 +267,7 @@ func BenchmarkExtractor(b *testing.B) {
 			extract, e, into := extractorFor(b, source), &tagged{Account: "acct-0000001", Other: "acct-0000002"}, make([]string, 0, 2)
 			b.ReportAllocs()
 			for b.Loop() {
-				if _, err := extract(e, into); err != nil {
+				if _, err := extract(e, nil, into); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -43,9 +43,8 @@ type Accounts struct {
 	withdrawals *gormproj.Repository[DailyWithdrawal]
 }
 
-// NewAccounts is all that the commands need but for the daily limit, which newLimitedAccounts adds.
-func NewAccounts(db *gorm.DB, now Clock) (*Accounts, error) {
-	return &Accounts{db: db, now: now}, db.AutoMigrate(&Account{})
+func NewAccounts(db *gorm.DB, now Clock, withdrawals *gormproj.Repository[DailyWithdrawal]) (*Accounts, error) {
+	return &Accounts{db: db, now: now, withdrawals: withdrawals}, db.AutoMigrate(&Account{})
 }
 
 func (a *Accounts) Open(ctx context.Context, id AccountID, owner string) error {

@@ -27,7 +27,7 @@ var module = fx.Options(
 	fxmodule.Repository[Payer](),
 	fxmodule.Repository[BankRecord](),
 	fxmodule.Finders[Listing, Listings](),
-	fx.Provide(newLimitedAccounts, NewMailer, NewPoisons, newConfig),
+	fx.Provide(NewAccounts, NewMailer, NewPoisons, newConfig),
 )
 
 // newConfig is optional: without it the engine runs on its defaults.

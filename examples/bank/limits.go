@@ -44,12 +44,6 @@ func (DailyWithdrawals) Define() gormproj.Definition {
 	)
 }
 
-func newLimitedAccounts(db *gorm.DB, now Clock, withdrawals *gormproj.Repository[DailyWithdrawal]) (*Accounts, error) {
-	accounts, err := NewAccounts(db, now)
-	accounts.withdrawals = withdrawals
-	return accounts, err
-}
-
 // SetLimit caps what may be withdrawn in a day, today included. A limit of 0 removes the cap.
 func (a *Accounts) SetLimit(ctx context.Context, id AccountID, limit Money) error {
 	if limit < 0 {

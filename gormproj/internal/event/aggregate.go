@@ -127,7 +127,7 @@ func (a *Aggregate) Owns(t *Type, event any, stored string) (bool, error) {
 	if a.knownType && a.id.specific() && t.id.specific() && t.id.Go != a.id.Go {
 		return false, nil
 	}
-	ids, err := t.aggregate(event, nil)
+	ids, err := t.aggregate(event, nil, nil)
 	if err != nil {
 		return false, err
 	}

@@ -111,11 +111,10 @@ func (r *Registry) add(t *Type) (problems []error) {
 }
 
 func (t *Type) findAggregateID() error {
-	extract, err := keys.AggregateID(t.Go)
+	extract, id, several, err := keys.AggregateID(t.Go)
 	if err != nil {
 		return err
 	}
-	id, several := keys.AggregateIDType(t.Go)
 	t.aggregate, t.id, t.severalIDs = extract, describeID(id), several
 	return nil
 }
@@ -159,7 +158,7 @@ func (r *Registry) Encode(event any) (Encoded, error) {
 	encoded := Encoded{Name: t.Name, Payload: string(payload)}
 	if err == nil && t.aggregate != nil {
 		var ids []string
-		ids, err = t.aggregate(pointer.Interface(), nil)
+		ids, err = t.aggregate(pointer.Interface(), nil, nil)
 		if len(ids) > 0 {
 			encoded.Aggregate = &ids[0]
 		}

@@ -48,12 +48,10 @@ type Definition struct {
 	Model     reflect.Type // nil for Effects and bridges
 	Listeners []*listener.Listener
 	Keys      []keys.Declaration
-	// KeyExpressions has the source of those Keys that are expressions, by event type.
-	KeyExpressions map[reflect.Type]string
-	Init           any
-	InitSite       string
-	Reset          func(context.Context, *gorm.DB) error
-	Bridge         Bridge // set only for a Relay or an Ingester, which has no model, listeners or keys
+	Init      any
+	InitSite  string
+	Reset     func(context.Context, *gorm.DB) error
+	Bridge    Bridge // set only for a Relay or an Ingester, which has no model, listeners or keys
 
 	JoinDeclarations  []JoinDeclaration
 	GroupDeclarations []GroupDeclaration

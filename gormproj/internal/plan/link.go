@@ -32,7 +32,7 @@ type viewField struct{ to, from []int }
 // Key returns the key that root, a pointer to a model or an event, refers to. ok is false if the reference is nil.
 // tenant is root's. scratch may be nil, and otherwise spares an allocation.
 func (l *Link) Key(root any, tenant string, scratch []string) (key string, ok bool, err error) {
-	found, err := l.key(root, scratch[:0])
+	found, err := l.key(root, nil, scratch[:0])
 	switch {
 	case err != nil || len(found) == 0:
 		return "", false, err

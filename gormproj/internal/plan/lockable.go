@@ -78,7 +78,7 @@ func (p *Plan) keyRule(t reflect.Type) string {
 	var rules []string
 	for _, key := range p.keysCovering(t) {
 		// A function cannot be compared, so only the same Version counts as the same code.
-		rules = append(rules, cmp.Or(p.KeyExpressions[key.Event()], fmt.Sprint("a function of version ", p.Version)))
+		rules = append(rules, cmp.Or(key.Source(), fmt.Sprint("a function of version ", p.Version)))
 	}
 	switch {
 	case p.Global:

@@ -198,11 +198,11 @@ func (c *compiler) groupKeys(label string, upstream *Plan) keys.Extractor {
 	if keys.Check(covering) != nil {
 		return nil // reported already
 	}
-	if withRecord, _ := keys.ResolveWith(upstream.Model, covering, c.Shape.OwnKey); withRecord != nil {
+	groups, declared, err := keys.Resolve(upstream.Model, covering, c.Shape.OwnKey, nil)
+	if declared != nil && declared.ReadsRecord() {
 		c.problem("%s has its key from KeyWith, so a state could not be found in its former group: keep the value in %s, and use Key", label, upstream.Model)
 		return nil
 	}
-	groups, _, err := keys.Resolve(upstream.Model, covering, c.Shape.OwnKey, nil)
 	c.report(label+": ", err)
 	return groups
 }

@@ -19,9 +19,8 @@ type Route struct {
 	Folds, LooksUp bool
 	Role           Role
 
-	// keys is nil if the event has none, which only listeners without a model allow, or if keysWith is set.
+	// keys is nil if the event has none, which only listeners without a model allow.
 	keys      keys.Extractor
-	keysWith  func(value, entry any, into []string) ([]string, error)
 	inherited bool // the key is the upstream's
 
 	// target is set if the keys need a tenant, and source if that comes from an upstream's model rather than the event.
@@ -30,7 +29,10 @@ type Route struct {
 
 // Keys appends the keys of value, which points to the entry's event or to a state that it has caused.
 func (r *Route) Keys(value any, entry *eventlog.Event, into []string) ([]string, error) {
-	found, err := r.ownKeys(value, entry, into)
+	if r.keys == nil {
+		return into, nil
+	}
+	found, err := r.keys(value, entry, into)
 	if err != nil || r.target == nil || len(found) == len(into) {
 		return found, err
 	}
@@ -38,16 +40,6 @@ func (r *Route) Keys(value any, entry *eventlog.Event, into []string) ([]string,
 		return into, err
 	}
 	return found, nil
-}
-
-func (r *Route) ownKeys(value any, entry *eventlog.Event, into []string) ([]string, error) {
-	switch {
-	case r.keys != nil:
-		return r.keys(value, into)
-	case r.keysWith != nil:
-		return r.keysWith(value, entry, into)
-	}
-	return into, nil
 }
 
 // Step is one listener of a route. Call invokes it with the route's type, and Label names it in errors.
@@ -146,7 +138,7 @@ func (p *Plan) keysCovering(t reflect.Type) []keys.Declaration {
 }
 
 func constant(key string) keys.Extractor {
-	return func(_ any, into []string) ([]string, error) { return append(into, key), nil }
+	return func(_, _ any, into []string) ([]string, error) { return append(into, key), nil }
 }
 
 func (c *compiler) resolveKeys(r *Route, t reflect.Type, upstream *Plan, errorSource *listener.Listener) {
@@ -168,13 +160,10 @@ func (c *compiler) resolveKeys(r *Route, t reflect.Type, upstream *Plan, errorSo
 			return
 		}
 	}
-	var err error
-	r.keysWith, err = keys.ResolveWith(t, applicable, target)
-	if r.keysWith == nil && err == nil {
-		r.keys, r.inherited, err = keys.Resolve(t, c.Keys, target, inherited)
-	}
+	extract, declared, err := keys.Resolve(t, applicable, target, inherited)
 	switch {
 	case err == nil:
+		r.keys, r.inherited = extract, declared == nil && inherited != nil
 	case !errors.Is(err, keys.ErrNoKey):
 		c.problem("listener at %s: %w", errorSource.Site, err)
 	case r.Folds:
