@@ -68,7 +68,7 @@ lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run --allow-parallel-runners ./...
 	cd $(TESTING) && $(abspath $(GOLANGCI_LINT)) run --allow-parallel-runners ./...
 
-# Fails if a program written against the commit BASE might no longer compile.
+# Fails if a name that the docs of the commit BASE showed has broken, and docs/changelog.md does not say so.
 apidiff: $(APIDIFF)
 	.ci/apidiff $(APIDIFF) $(BASE)
 
