@@ -118,8 +118,9 @@ type Record struct {
 	Metadata Metadata
 }
 
-// Import is [Append] for historical events. Each record needs its own ID and Time, and one whose ID is already
-// in the log is left out. Listeners see imported events as they do in a rebuild.
+// Import is [Append] for historical events. Each record needs a Time, and an ID that is its own within its
+// tenant. A record that was imported before is left out, even if it has been redacted since. It is an error
+// if a different event has the ID. Listeners see imported events as they do in a rebuild.
 func Import(tx *gorm.DB, records ...Record) error {
 	converted := make([]engine.Record, len(records))
 	for i, r := range records {

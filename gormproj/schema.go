@@ -28,6 +28,6 @@ func UpgradeSQL(db *gorm.DB, from int) (string, error) {
 	return script, nil
 }
 
-// ModelsSQL returns the SQL that creates the registered projections' tables and indexes, and the index
-// on the log that tenants need. It runs none of it, and gives the same whichever of them exist.
+// ModelsSQL returns the SQL that creates the registered projections' tables and indexes.
+// It runs none of it, and gives the same whichever of them exist.
 func (e *Engine) ModelsSQL(ctx context.Context) (string, error) { return e.core().ModelsSQL(ctx) }

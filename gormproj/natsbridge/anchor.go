@@ -13,8 +13,8 @@ import (
 )
 
 // anchor identifies the newest event that an ingester has read. The checkpoint's numbers are not enough, as a
-// replaced stream reuses sequences, and a log reuses positions after a failover. It is stored as JSON. Older
-// releases advance the checkpoint without it, so it may be missing or out of date.
+// replaced stream reuses sequences, and a log reuses positions after a failover. It is stored as JSON. Format 1
+// advanced the checkpoint without it, so it may be missing or out of date.
 type anchor struct {
 	Sequence int64  `json:"sequence"`
 	Position int64  `json:"position"`

@@ -21,7 +21,9 @@ type message struct {
 	Format int `json:"format"`
 	// After is the position in the source's log just before the first event. Readers use it to detect gaps and
 	// repeats without relying on the broker.
-	After  int64    `json:"after"`
+	After int64 `json:"after"`
+	// Source identifies the relay's log. Releases before stored format 3 sent none.
+	Source *string  `json:"source,omitempty"`
 	Events []record `json:"events"`
 }
 
@@ -41,6 +43,9 @@ type record struct {
 	Trace     string          `json:"trace,omitempty"`
 	Metadata  json.RawMessage `json:"metadata,omitempty"`
 	Payload   json.RawMessage `json:"payload"`
+	// Source is set if the event began in another log than the message's.
+	Source      string  `json:"source,omitempty"`
+	Fingerprint *string `json:"fingerprint,omitempty"`
 }
 
 var kinds = []string{eventlog.Appended: "appended", eventlog.Published: "published", eventlog.Imported: "imported"}
@@ -50,9 +55,9 @@ func (r *record) published() bool { return r.Kind == kinds[eventlog.Published] }
 
 // pack encodes as many events as fit in size bytes, but at least one, and returns their count. Events at
 // positions up to history are marked History.
-func pack(events []eventlog.Event, after, history int64, size int) (body []byte, count int, err error) {
+func pack(events []eventlog.Event, source string, after, history int64, size int) (body []byte, count int, err error) {
 	const end = "]}"
-	buffer := bytes.NewBuffer(fmt.Appendf(nil, `{"format":%d,"after":%d,"events":[`, format, after))
+	buffer := bytes.NewBuffer(fmt.Appendf(nil, `{"format":%d,"after":%d,"source":%q,"events":[`, format, after, source))
 	encoder := json.NewEncoder(buffer)
 	encoder.SetEscapeHTML(false)
 	for _, e := range events {
@@ -62,6 +67,7 @@ func pack(events []eventlog.Event, after, history int64, size int) (body []byte,
 		}
 		err := encoder.Encode(record{
 			e.Position, e.Position <= history, e.ID, e.Name, e.Aggregate, kinds[e.Kind], e.Micros, e.Trace, json.RawMessage(e.Metadata), json.RawMessage(e.Payload),
+			textOf(e.Source), e.Fingerprint,
 		})
 		if count > 0 && (err != nil || buffer.Len()+len(end) > size) {
 			buffer.Truncate(length)
@@ -84,7 +90,7 @@ func unpack(body []byte) (*message, error) {
 		return nil, fmt.Errorf("its format is %d, and this release reads %d", m.Format, format)
 	case len(m.Events) == 0:
 		return nil, errors.New("it has no events")
-	case !utf8.Valid(body):
+	case !utf8.Valid(body) || strings.ContainsRune(textOf(m.Source), 0):
 		return nil, errors.New("it is not text")
 	}
 	for i, after := 0, m.After; i < len(m.Events); i++ {
@@ -106,7 +112,7 @@ func (r *record) check(after int64) error {
 		return errors.New("it has no payload")
 	case r.Metadata != nil && r.Metadata[0] != '{':
 		return errors.New("its metadata is no object")
-	case strings.ContainsRune(r.Trace, 0) || r.Aggregate != nil && strings.ContainsRune(*r.Aggregate, 0):
+	case strings.ContainsRune(r.Trace+r.Source+textOf(r.Aggregate)+textOf(r.Fingerprint), 0):
 		return errors.New("it is not text")
 	}
 	if err := event.CheckName(r.ID); err != nil {
@@ -118,16 +124,27 @@ func (r *record) check(after int64) error {
 	return nil
 }
 
-// entry converts the record for the ingester's log. An event that predates the ingester (past) or the relay
-// (History) becomes an imported one, or is not wanted if it is live-only.
-func (r *record) entry(past bool) (e eventlog.Entry, wanted bool) {
-	e = eventlog.Entry{
+func textOf(text *string) string {
+	if text == nil {
+		return ""
+	}
+	return *text
+}
+
+// arrival converts the record of a message from source for the ingester's log. An event that predates the ingester
+// (past) or the relay (History) becomes an imported one, or is not wanted if it is live-only.
+func (r *record) arrival(source *string, past bool) (a eventlog.Arrival, wanted bool) {
+	if r.Source != "" {
+		source = &r.Source
+	}
+	a.Entry = eventlog.Entry{
 		Encoded: event.Encoded{Name: r.Name, Aggregate: r.Aggregate, Payload: string(r.Payload)},
 		ID:      r.ID, Kind: eventlog.Kind(slices.Index(kinds, r.Kind)), Micros: r.Micros, Trace: r.Trace, Metadata: string(r.Metadata),
+		Source: source, Fingerprint: r.Fingerprint,
 	}
 	if !past && !r.History {
-		return e, true
+		return a, true
 	}
-	wanted, e.Kind = e.Kind != eventlog.Published, eventlog.Imported
-	return e, wanted
+	a.Old, a.Kind = true, eventlog.Imported
+	return a, !r.published()
 }

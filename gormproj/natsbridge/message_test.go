@@ -8,9 +8,9 @@ import (
 )
 
 // Streams hold messages of this form.
-const sample = `{"format":1,"after":5,"events":[{"position":7,"history":true,"id":"e-1","name":"bank.Deposited","aggregate":"a-1","kind":"appended",` +
+const sample = `{"format":1,"after":5,"source":"log-1","events":[{"position":7,"history":true,"id":"e-1","name":"bank.Deposited","aggregate":"a-1","kind":"appended",` +
 	`"timeMicros":1700000000000001,"trace":"t","metadata":{"tenant":"<acme>"},"payload":{"Amount":500}}
-,{"position":8,"id":"e-2","name":"n","kind":"published","timeMicros":2,"payload":{}}
+,{"position":8,"id":"e-2","name":"n","kind":"published","timeMicros":2,"payload":{},"source":"log-0","fingerprint":"f"}
 ]}`
 
 func sampleEvents(t *testing.T) (events []eventlog.Event) {
@@ -18,14 +18,14 @@ func sampleEvents(t *testing.T) (events []eventlog.Event) {
 	must(t, err)
 	for _, r := range m.Events {
 		r.History = false
-		entry, _ := r.entry(false)
-		events = append(events, eventlog.Event{Entry: entry, Position: r.Position})
+		arrival, _ := r.arrival(nil, false)
+		events = append(events, eventlog.Event{Entry: arrival.Entry, Position: r.Position})
 	}
 	return events
 }
 
 func TestTheFormatNeverChanges(t *testing.T) {
-	body, _, err := pack(sampleEvents(t), 5, 7, len(sample))
+	body, _, err := pack(sampleEvents(t), "log-1", 5, 7, len(sample))
 	must(t, err)
 	if string(body) != sample {
 		t.Errorf("got %s\nwant %s", body, sample)
@@ -36,7 +36,7 @@ func TestAMessageEndsBeforeAnEventThatDoesNotFitOrIsBroken(t *testing.T) {
 	events, broken := sampleEvents(t), sampleEvents(t)
 	broken[1].Payload = "{"
 	for size, events := range map[int][]eventlog.Event{0: events, len(sample) - 1: events, 1 << 20: broken} {
-		body, count, err := pack(events, 5, 7, size)
+		body, count, err := pack(events, "log-1", 5, 7, size)
 		must(t, err)
 		m, err := unpack(body)
 		must(t, err)
@@ -44,7 +44,7 @@ func TestAMessageEndsBeforeAnEventThatDoesNotFitOrIsBroken(t *testing.T) {
 			t.Errorf("size %d: packed %d events and unpacked %d; want 1", size, count, len(m.Events))
 		}
 	}
-	_, _, err := pack(broken[1:], 7, 7, 1<<20)
+	_, _, err := pack(broken[1:], "log-1", 7, 7, 1<<20)
 	wantError(t, err, "unexpected end")
 }
 
@@ -55,6 +55,7 @@ func TestWhatTheLogCouldNotHoldIsMalformed(t *testing.T) {
 		{`"e-1"`, `""`, "its id"},
 		{`bank.Deposited`, `\u0000`, "its name"},
 		{`a-1`, `\u0000`, "not text"},
+		{`log-1`, `\u0000`, "not text"},
 		{`acme`, "\xff", "not text"},
 		{`appended`, `other`, "kind"},
 		{`"payload"`, `"body"`, "no payload"},

@@ -32,7 +32,7 @@ func Relay(name string, js jetstream.JetStream, stream string) gormproj.Definiti
 }
 
 // Ingester defines a projection that appends the events in a relay's stream to the log, with
-// their ids, times and metadata, and leaves out ids that are there already. Their types need not
+// their ids, times and metadata, and leaves out those that are there already. Their types need not
 // be registered. Its first start needs the broker: what the stream holds by then counts as imported.
 //
 // To take other events later, or another stream, give it a new name.

@@ -22,8 +22,8 @@ type receiver struct {
 
 // batch is what one transaction adds to the log.
 type batch struct {
-	entries []eventlog.Entry
-	anchor  *anchor // nil unless the source's position rose
+	arrivals []eventlog.Arrival
+	anchor   *anchor // nil unless the source's position rose
 }
 
 func (r *receiver) Carry(ctx context.Context, tx *database.Tx, c *state.Checkpoint, history int64) error {
@@ -48,10 +48,10 @@ func (r *receiver) Carry(ctx context.Context, tx *database.Tx, c *state.Checkpoi
 			return err
 		}
 	}
-	if err := lockable.RefuseUnlocked(ctx, tx, b.entries); err != nil {
+	if err := lockable.RefuseUnlocked(ctx, tx, eventlog.EntriesOf(b.arrivals)); err != nil {
 		return err
 	}
-	if err := r.log.Extend(ctx, tx, b.entries); err != nil {
+	if err := r.log.Extend(ctx, tx, b.arrivals); err != nil {
 		return err
 	}
 	return obstacle
@@ -108,8 +108,8 @@ func (r *receiver) add(b *batch, a arrival, c *state.Checkpoint, history int64) 
 		if e.Position <= c.Mark || !r.subset.has(e) {
 			continue
 		}
-		if entry, wanted := e.entry(a.sequence <= history); wanted {
-			b.entries = append(b.entries, entry)
+		if arrival, wanted := e.arrival(a.Source, a.sequence <= history); wanted {
+			b.arrivals = append(b.arrivals, arrival)
 		}
 	}
 	c.Position = a.sequence

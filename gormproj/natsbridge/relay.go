@@ -33,6 +33,8 @@ type sender struct {
 	log *eventlog.Log
 	// config is nil until the stream has been seen to end where the checkpoint says.
 	config *jetstream.StreamConfig
+	// source identifies the log. It is read with config.
+	source string
 }
 
 // idleWait is how long Await waits for an event.
@@ -105,8 +107,11 @@ func (s *sender) verifyStream(ctx context.Context, tx *database.Tx, c *state.Che
 	if len(config.Subjects) == 0 || strings.ContainsAny(config.Subjects[0], "*>") {
 		return bridge.Obstructed("stream %q has the subjects %q: its first must be free of wildcards, for the relay to publish to", s.name, config.Subjects)
 	}
-	s.config = config
-	return nil
+	s.source, err = eventlog.OwnSource(ctx, tx)
+	if err == nil {
+		s.config = config
+	}
+	return err
 }
 
 // nextEvents returns the first page of events after the position, passing over those that were pruned.
@@ -134,7 +139,7 @@ func (s *sender) publish(ctx context.Context, c *state.Checkpoint, events []even
 	if s.config.MaxMsgSize > 0 {
 		size = min(size, int(s.config.MaxMsgSize))
 	}
-	body, count, err := pack(events, c.Position, history, size-headerBytes)
+	body, count, err := pack(events, s.source, c.Position, history, size-headerBytes)
 	if err != nil {
 		return 0, bridge.Obstructed("event %s at position %d is not JSON: %w", events[0].Name, events[0].Position, err)
 	}

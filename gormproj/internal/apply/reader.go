@@ -30,7 +30,7 @@ func (a *Applier) openReader(lane *state.LaneState, position int64) reader {
 			candidates.Whole = append(candidates.Whole, name)
 		}
 	}
-	cursor := eventlog.Cursor{Names: wanted.Names, Candidates: &candidates, Tenant: p.Plan.TenantOfKey(*lane.Key), Syntax: p.Env.DB.Syntax}
+	cursor := eventlog.Cursor{Names: wanted.Names, Candidates: &candidates, Tenant: p.Plan.TenantOfKey(*lane.Key)}
 	return &keyReader{cursor, p.Env.Registry}
 }
 

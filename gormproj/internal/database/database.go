@@ -7,8 +7,10 @@ import (
 	"database/sql"
 	"errors"
 	"io"
+	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -27,9 +29,7 @@ type DB struct {
 	// Watchdog is a SQL expression. A transaction that selects it is ended by the server if this process
 	// freezes, so that another process can take its locks.
 	Watchdog string
-
-	// Format is the schema version of the library's tables, capped at the newest that this release knows.
-	Format int
+	Logger   *slog.Logger
 
 	root       *gorm.DB
 	limits     poolLimits
@@ -39,12 +39,15 @@ type DB struct {
 	writer *writeLock // nil unless the database has one writer
 	// migrating admits one migration at a time.
 	migrating *semaphore.Weighted
+	format    formatWatch
+	// notifyFails is set while Notify does, so that it warns once.
+	notifyFails atomic.Bool
 }
 
 // Open wraps the app's GORM handle. takeover is how long a frozen process may keep its locks.
-func Open(root *gorm.DB, pool *hook.Pool, d dialect.Dialect, takeover time.Duration) *DB {
+func Open(root *gorm.DB, pool *hook.Pool, d dialect.Dialect, takeover time.Duration, logger *slog.Logger) *DB {
 	sqlDB, _ := pool.GetDBConn()
-	db := &DB{DB: sqlDB, Dialect: d, Syntax: d.Syntax(), Watchdog: d.Watchdog(takeover), root: root, limits: poolLimitsFor(sqlDB.Stats().MaxOpenConnections)}
+	db := &DB{DB: sqlDB, Dialect: d, Syntax: d.Syntax(), Watchdog: d.Watchdog(takeover), root: root, Logger: logger, limits: poolLimitsFor(sqlDB.Stats().MaxOpenConnections)}
 	db.statements = &statements{db: sqlDB, uses: map[string]int{}, prepared: map[string]*sql.Stmt{}}
 	db.migrating = semaphore.NewWeighted(1)
 	if db.Dialect.OneWriter() {
@@ -59,6 +62,9 @@ func (db *DB) Atomically(ctx context.Context, fn func(*Tx) error) error {
 	tx := &Tx{DB: db, ctx: ctx}
 	err := tx.run(fn)
 	db.dropReadOnly(ctx, err)
+	if err == nil && tx.notifies {
+		db.Notify(ctx, 0)
+	}
 	return err
 }
 

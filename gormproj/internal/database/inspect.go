@@ -2,14 +2,13 @@ package database
 
 import (
 	"context"
-	"log/slog"
 
 	"github.com/projections/projections/gormproj/internal/hook"
 )
 
 // Inspect fails if the database is too old, and otherwise configures db and pool for its driver. Call it
 // before any other use of db.
-func (db *DB) Inspect(ctx context.Context, pool *hook.Pool, logger *slog.Logger) error {
+func (db *DB) Inspect(ctx context.Context, pool *hook.Pool) error {
 	return db.Retry(ctx, func() error {
 		setup, err := db.Dialect.Inspect(ctx, db)
 		if err != nil {
@@ -20,7 +19,7 @@ func (db *DB) Inspect(ctx context.Context, pool *hook.Pool, logger *slog.Logger)
 			pool.SetRetry(setup.RetryBegin)
 		}
 		if setup.Warning != "" {
-			logger.WarnContext(ctx, setup.Warning)
+			db.Logger.WarnContext(ctx, setup.Warning)
 		}
 		return nil
 	})

@@ -56,7 +56,11 @@ func (db *DB) Borrow(ctx context.Context, use func(dialect.Querier) error) error
 		return err
 	}
 	defer db.limits.connections.Release(1)
-	err := use(db.Reusing(db.DB))
+	pool := db.Reusing(db.DB)
+	if err := db.CheckFormat(ctx, pool); err != nil {
+		return err
+	}
+	err := use(pool)
 	db.dropReadOnly(ctx, err)
 	return err
 }

@@ -26,6 +26,7 @@ type Tx struct {
 	savepoint bool // that call has created its savepoint
 	writes    int
 	deferred  []Deferred
+	notifies  bool
 }
 
 // Open begins the transaction now.
@@ -34,6 +35,9 @@ func (t *Tx) Open() error {
 		return nil
 	}
 	db := t.DB
+	if err := db.CheckFormat(t.ctx, db); err != nil {
+		return err
+	}
 	unlock, err := db.waitToBegin(t.ctx)
 	if err != nil {
 		return err

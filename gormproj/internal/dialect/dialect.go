@@ -11,7 +11,6 @@ import (
 	"context"
 	"database/sql"
 	"iter"
-	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -80,16 +79,15 @@ type Transactions interface {
 // table, and after its commit Sequence gives them positions.
 type Outbox interface {
 	// Enqueue inserts at least one event into the outbox, in one statement and in order. values
-	// holds the EventColumns of one event after another. rows is only for passing to Requeue.
+	// holds the EventColumns of one event after another. rows has their seq, if a sequence gives that.
 	// stored is false if the guard kept the events out.
 	Enqueue(ctx context.Context, tx Querier, values []any, guard Guard) (rows []int64, stored bool, err error)
 	// Requeue puts rows that tx enqueued behind those of every transaction that has committed
 	// since, and keeps their order. It ignores rows that a savepoint has rolled back.
 	Requeue(ctx context.Context, tx Querier, rows []int64) error
 	// Sequence atomically moves up to SequenceRows of the oldest committed outbox rows to the end
-	// of the log, at consecutive positions, and observes the log afterwards. It drops an imported
-	// event whose id is in the log already. However many processes call it at once, each event
-	// gets one position; a call that loses such a race may fail with ErrRaced.
+	// of the log, at consecutive positions after its head, and observes the log afterwards. However many
+	// processes call it at once, each event gets one position; a call that loses such a race may fail with ErrRaced.
 	// q must not be a transaction. atomically runs its argument in one from Begin.
 	Sequence(ctx context.Context, q Querier, known Tip, atomically func(func(Querier) error) error) (Sequenced, error)
 	// VacuumOutbox reclaims the space of rows that have left the outbox, without blocking Enqueue.
@@ -99,10 +97,9 @@ type Outbox interface {
 
 // Notifier tells other processes of changes before their next poll. Notifications may be lost.
 type Notifier interface {
-	// Notify makes every Listen on this database call wake with 0. In a transaction, it takes effect at the commit.
-	Notify(ctx context.Context, q Querier) error
-	// Listen calls wake with 0 once it is listening and after each Notify, and with the log's head
-	// after each Sequence that advances it. The calls come from the caller's goroutine. Listen holds
+	// Notify makes every Listen on this log call wake with head.
+	Notify(ctx context.Context, q Querier, head int64) error
+	// Listen calls wake with 0 once it is listening, and after each Notify. The calls come from the caller's goroutine. It holds
 	// none of db's connections while it waits, and returns an error when ctx ends or its connection
 	// breaks. It returns nil at once if the database or its driver has no notifications.
 	Listen(ctx context.Context, db *sql.DB, wake func(head int64)) error
@@ -129,12 +126,16 @@ type Schema interface {
 	//	{position}   a 64-bit primary key
 	//	{text}       text that is compared and ordered by its bytes
 	//	{bytes}, {json}, {time}, {float}
+	//	{random}     an expression for text that no other database will draw
 	//	{clustered}  follows CREATE TABLE (...), for a table that is read by its primary key
 	DDL(template string) string
-	// Tuning returns the statements to run after the tables of format 1 have been created.
-	Tuning() []string
-	// CreateVeto returns the statements that create the trigger. They are part of the stored format.
-	CreateVeto(v Veto) []string
+	// SchemaSteps returns what this database needs beside the statements that all share. Those
+	// for format 0, an empty database, run last. Those for the upgrade from another format run first.
+	SchemaSteps(from int) []string
+	// Refuse returns statements that fail with the message if the condition holds. The message must have no quotes and no percent sign.
+	Refuse(condition, message string) []string
+	// Locate returns the schema in which a table is found, or "", and the one in which a new table is created.
+	Locate(ctx context.Context, q Querier, table string) (found, current string, err error)
 	// LockSchema waits until no other transaction that has called it is open. It may do nothing if
 	// a transaction that writes already blocks all others.
 	LockSchema(ctx context.Context, tx Querier) error
@@ -143,11 +144,6 @@ type Schema interface {
 	// References lists the foreign keys into a table. With freeze, q must be a transaction from
 	// Begin, and no other can make a row refer to the table until it ends.
 	References(ctx context.Context, q Querier, table string, freeze bool) ([]Reference, error)
-	// HasIndex reports whether one of the library's indexes exists, and is ready for use.
-	HasIndex(ctx context.Context, q Querier, name string) (bool, error)
-	// BuildIndex creates a missing index while writers go on, where the database can. It may
-	// return without having done so, if another process is at work on the table.
-	BuildIndex(ctx context.Context, db *sql.DB, index Index) error
 	// AutoMigrate runs GORM's migrator, safely beside other processes that do the same. It runs no
 	// DDL for a table that is up to date, and keeps the app's indexes, triggers and views.
 	AutoMigrate(db *gorm.DB, models ...any) error
@@ -171,6 +167,8 @@ type Syntax struct {
 	// Impatient, unless empty, is a statement after which a transaction soon gives up waiting for a lock, with a
 	// transient error. DDL needs it where its wait would hold up every statement that came after it.
 	Impatient string
+	// Untimed, unless empty, is a statement after which a transaction's statements may take as long as they need.
+	Untimed string
 	// Param returns the nth parameter of a statement that uses each once, in order, and may have very many.
 	Param func(n int) string
 	// Backslash is an expression for that character.
@@ -212,16 +210,4 @@ type Table struct {
 type Reference struct {
 	Table    string // the referring table, quoted
 	From, To []Column
-}
-
-// Index is an index on one of the library's tables.
-type Index struct {
-	Name, Table string
-	// On follows the table's name in CREATE INDEX.
-	On string
-}
-
-// Create returns the statement that builds the index, unless it exists. how may be empty.
-func (i Index) Create(how string) string {
-	return strings.TrimSpace("CREATE INDEX "+how) + " IF NOT EXISTS " + i.Name + " ON " + i.Table + " " + i.On
 }

@@ -12,8 +12,10 @@ type Locks interface {
 	// LockKey takes a key's lock, and scans the one row of the query, which may see the
 	// database as it was before the wait. Its parameters are numbered from $1.
 	LockKey(ctx context.Context, tx Querier, key LockKey, query string, args []any, dest ...any) error
+	// LockKeys takes the locks of some keys, in their order.
+	LockKeys(ctx context.Context, tx Querier, keys []LockKey) error
 	// UnawareTransactions identifies the open transactions that may commit events without having seen a change to
-	// gormproj_lockables that has just committed: they have written to the outbox, or work on a snapshot.
+	// gormproj_lock_rules that has just committed: they have written to the outbox, or work on a snapshot.
 	UnawareTransactions(ctx context.Context, q Querier) ([]string, error)
 	// Contended reports whether err says that a transaction lost a conflict with another, and
 	// has certainly not committed: a deadlock, a serialisation failure or a busy database.
@@ -27,8 +29,6 @@ type LockKey struct{ Projection, Key string }
 type Guard struct {
 	// Keys are locked, in this order, before the events get their place in the outbox. They need Stamps.
 	Keys []LockKey
-	// Stamps, if valid, must be the sum of the stamps in gormproj_lockables. Otherwise no event is inserted.
+	// Stamps, if valid, must be the sum of the stamps in gormproj_lock_rules. Otherwise no event is inserted.
 	Stamps sql.Null[int64]
-	// Format, from 2 on, is stored with the events. Without it, a fenced outbox refuses them.
-	Format int
 }

@@ -2,15 +2,14 @@ package dialect
 
 import (
 	"errors"
-	"strconv"
 	"strings"
 )
 
 // EventColumns are the columns that the outbox and the log have in common.
-const EventColumns = "id, name, aggregate, kind, time_us, trace, metadata, payload"
+const EventColumns = "id, name, aggregate, kind, time_us, traceparent, metadata, payload, tenant"
 
 // EventWidth is the number of EventColumns.
-const EventWidth = 8
+const EventWidth = 9
 
 // SequenceRows is the most rows that one Sequence call moves.
 const SequenceRows = 5000
@@ -27,25 +26,21 @@ var ErrRaced = errors.New("another process numbered the events")
 // OutboxInsert returns a statement that inserts the values, EventWidth to a row, and its
 // arguments. If the guard has Stamps, it ends in a WHERE clause that checks them.
 func (s *Syntax) OutboxInsert(values []any, guard Guard) (string, []any) {
-	columns, rowEnd := EventColumns, ")"
-	if guard.Format >= 2 {
-		columns, rowEnd = EventColumns+", format", ", "+strconv.Itoa(guard.Format)+")"
-	}
-	insert, rows := "INSERT INTO gormproj_outbox ("+columns+") ", s.eventRows(len(values), rowEnd)
+	insert, rows := "INSERT INTO gormproj_outbox ("+EventColumns+") ", s.eventRows(len(values))
 	if !guard.Stamps.Valid {
 		return insert + rows, values
 	}
-	where := " WHERE (SELECT coalesce(sum(stamp), 0) FROM gormproj_lockables) = CAST(" + s.Param(len(values)+1) + " AS bigint)"
+	where := " WHERE (SELECT coalesce(sum(stamp), 0) FROM gormproj_lock_rules) = CAST(" + s.Param(len(values)+1) + " AS bigint)"
 	return insert + "SELECT * FROM (" + rows + ") events" + where, append(values, guard.Stamps.V)
 }
 
-func (s *Syntax) eventRows(values int, rowEnd string) string {
+func (s *Syntax) eventRows(values int) string {
 	const kind, micros = 3, 4 // the columns that are not text, whose first row tells their type
 	var rows strings.Builder
 	rows.WriteString("VALUES (")
 	for n := range values {
 		if n > 0 && n%EventWidth == 0 {
-			rows.WriteString(rowEnd + ", (")
+			rows.WriteString("), (")
 		} else if n > 0 {
 			rows.WriteString(", ")
 		}
@@ -55,6 +50,6 @@ func (s *Syntax) eventRows(values int, rowEnd string) string {
 			rows.WriteString(s.Param(n + 1))
 		}
 	}
-	rows.WriteString(rowEnd)
+	rows.WriteString(")")
 	return rows.String()
 }

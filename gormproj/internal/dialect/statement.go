@@ -119,6 +119,16 @@ func Exec(ctx context.Context, q Querier, statements ...string) error {
 	return nil
 }
 
+// Changes runs a statement, and reports whether it wrote any row.
+func Changes(ctx context.Context, q Querier, statement string, args ...any) (bool, error) {
+	result, err := q.ExecContext(ctx, statement, args...)
+	if err != nil {
+		return false, err
+	}
+	rows, err := result.RowsAffected()
+	return rows > 0, err
+}
+
 // Each runs a query and calls row for each result, after scanning it into targets.
 func Each(ctx context.Context, q Querier, query string, args, targets []any, row func() error) error {
 	if pool, ok := q.(Pool); ok {

@@ -22,7 +22,7 @@ func (t Tip) Args() []any { return []any{t.Position, t.ID, t.Server} }
 // event there. A missing event passes, as it may have been pruned. The parameters are the first two of
 // Tip.Args, numbered from first.
 func (*Syntax) HasTip(first int) string {
-	return fmt.Sprintf(`((SELECT position FROM gormproj_head) >= $%[1]d
+	return fmt.Sprintf(`((SELECT position FROM gormproj_log_head) >= $%[1]d
 		AND NOT EXISTS (SELECT 1 FROM gormproj_events WHERE position = $%[1]d AND id <> $%[2]d))`, first, first+1)
 }
 
@@ -51,6 +51,6 @@ func (s *Syntax) Observe(ctx context.Context, q Querier, known Tip) (Observation
 	var o Observation
 	err := One(ctx, q, `SELECT `+s.HasTip(1)+`, h.position,
 		coalesce((SELECT id FROM gormproj_events e WHERE e.position = h.position), ''), `+s.Server+`,
-		EXISTS (SELECT 1 FROM gormproj_outbox) FROM gormproj_head h`, known.Args()[:2], o.ScanTargets()...)
+		EXISTS (SELECT 1 FROM gormproj_outbox) FROM gormproj_log_head h`, known.Args()[:2], o.ScanTargets()...)
 	return o, err
 }

@@ -3,6 +3,8 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -94,6 +96,7 @@ func (e *Engine) encode(r Record, entry eventlog.Entry, carried event.Carried) (
 		entry.ID = uuid.Must(uuid.NewV7()).String()
 	}
 	if len(r.Metadata) > 0 {
+		entry.OwnKeys = slices.Sorted(maps.Keys(r.Metadata))
 		entry.Metadata, err = carried.Encode(r.Metadata)
 		if err != nil {
 			return entry, err

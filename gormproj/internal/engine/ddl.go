@@ -3,8 +3,6 @@ package engine
 import (
 	"context"
 	"strings"
-
-	"github.com/projections/projections/gormproj/internal/eventlog"
 )
 
 // ModelsSQL returns the DDL that the registered projections need beyond the library's own tables.
@@ -19,9 +17,6 @@ func (e *Engine) ModelsSQL(ctx context.Context) (string, error) {
 			return "", projectionError(p.Name, err)
 		}
 		statements = append(statements, definition...)
-	}
-	if e.hasTenants() {
-		statements = append(statements, eventlog.TenantIndex(e.env.DB.Syntax).Create(""))
 	}
 	if len(statements) == 0 {
 		return "", nil

@@ -16,7 +16,6 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/apply"
 	"github.com/projections/projections/gormproj/internal/database"
-	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/dialect/dialects"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
@@ -40,7 +39,7 @@ type Engine struct {
 	config  Config
 	env     *projection.Env
 	plugin  *plugin
-	writer  eventlog.Writer
+	writer  *eventlog.Writer
 	wake    chan struct{} // signalled when this process commits events
 	pollNow chan struct{} // signalled to poll the database before the next tick
 
@@ -54,8 +53,6 @@ type Engine struct {
 	lifecycle   sync.Mutex // held while the phase or the projections change
 	definitions []plan.Definition
 	stop        func(context.Context) error
-	// missingIndexes are built while the engine runs.
-	missingIndexes []dialect.Index
 
 	checksMu sync.Mutex
 	checks   []func() error
@@ -84,25 +81,39 @@ func New(root *gorm.DB, config Config) (*Engine, error) {
 	if err != nil {
 		return nil, fmt.Errorf("gormproj: %w", err)
 	}
-	db := database.Open(root, installed.pool, d, config.TakeoverAfter)
+	db := database.Open(root, installed.pool, d, config.TakeoverAfter, config.Logger)
 	e := &Engine{config: config, plugin: installed, wake: make(chan struct{}, 1), pollNow: make(chan struct{}, 1)}
-	e.writer = eventlog.Writer{DB: db, Committed: installed.committed}
 	e.env = &projection.Env{Settings: config.Settings, Process: uuid.NewString(), DB: db, Registry: registry, Log: eventlog.Open(db)}
 	e.env.Feed = eventlog.NewFeed(db, registry, func() bool { return e.env.Tracer() != nil })
 	e.env.Forwarder = state.NewForwarder(db)
 	e.adopt(nil)
 
-	ctx, cancel := context.WithTimeout(context.Background(), config.TakeoverAfter)
-	defer cancel()
-	if err := db.Inspect(ctx, installed.pool, config.Logger); err != nil {
+	if err := e.openTables(); err != nil {
 		return nil, fmt.Errorf("gormproj: %w", err)
 	}
-	if err := schema.Ensure(ctx, db, config.ExternalSchema, config.Logger); err != nil {
-		return nil, fmt.Errorf("gormproj: %w", err)
-	}
-	e.addIndexIfQuick(ctx, schema.UnkeyedEvents)
 	installed.appender.Store(e)
 	return e, nil
+}
+
+// openTables brings the library's tables to this release's format, and readies the writer.
+func (e *Engine) openTables() error {
+	db := e.env.DB
+	ctx, cancel := context.WithTimeout(context.Background(), e.config.TakeoverAfter)
+	defer cancel()
+	if err := db.Inspect(ctx, e.plugin.pool); err != nil {
+		return err
+	}
+	if err := schema.Ensure(ctx, db, e.config.ExternalSchema); err != nil {
+		return err
+	}
+	unbounded := context.WithoutCancel(ctx) // an upgrade takes time by the log's length
+	return db.Retry(ctx, func() (err error) {
+		if err := e.env.Log.ResolveTenants(unbounded); err != nil {
+			return fmt.Errorf("fill in the log's tenant column: %w", err)
+		}
+		e.writer, err = eventlog.NewWriter(unbounded, e.env.Log, e.env.Registry, e.plugin.committed)
+		return err
+	})
 }
 
 // Register adds projections. It adds none if there is a mistake.
@@ -119,19 +130,11 @@ func (e *Engine) Register(definitions []plan.Definition) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), e.config.TakeoverAfter)
 	defer cancel()
-	if slices.ContainsFunc(plans, (*plan.Plan).NeedsFormat2) { // before Declare, which lists the transactions that got past
-		if err := schema.Fence(ctx, e.env.DB); err != nil {
-			return fmt.Errorf("gormproj: %w", err)
-		}
-	}
 	if err := lockable.Declare(ctx, e.env.DB, plans); err != nil {
 		return err
 	}
 	e.definitions = definitions
 	e.adopt(plans)
-	if e.hasTenants() {
-		e.addIndexIfQuick(ctx, eventlog.TenantIndex(e.env.DB.Syntax))
-	}
 	// Start has to number the events in the outbox, and may have a short deadline, so do most of that now. If
 	// it fails, Start tries again and reports the error.
 	_, _ = e.env.Log.Drain(context.Background())

@@ -32,12 +32,12 @@ func (e *Engine) EventByID(ctx context.Context, id string) (*eventlog.Event, err
 	if err != nil {
 		return nil, err
 	}
-	position, err := eventlog.PositionOf(ctx, e.env.DB, state.Text(id))
+	position, err := eventlog.PositionOf(ctx, e.env.DB, only, state.Text(id))
 	if err != nil {
 		return nil, err
 	}
 	stored, err := eventlog.At(ctx, e.env.DB, position)
-	if err == nil && (stored == nil || only != "" && stored.Tenant() != only) {
+	if err == nil && stored == nil {
 		return nil, fmt.Errorf("event %.100q: %w", id, projection.ErrNotFound)
 	}
 	return stored, err
@@ -62,7 +62,7 @@ func (e *Engine) eachEvent(ctx context.Context, q EventQuery, head int64, yield 
 	if q.Limit < 0 {
 		return fmt.Errorf("the Limit is %d: pass 0 for all", q.Limit)
 	}
-	cursor := eventlog.Cursor{Names: e.withFormerNames(q.Names), Syntax: e.env.DB.Syntax}
+	cursor := eventlog.Cursor{Names: e.withFormerNames(q.Names)}
 	cursor.Tenant, err = tenant.ScopeOf(ctx).OneIfConfined()
 	if err != nil {
 		return err

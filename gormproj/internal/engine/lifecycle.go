@@ -81,11 +81,12 @@ func (e *Engine) launch(supervisors []*supervisor.Supervisor) {
 	working, abort := context.WithCancel(context.Background())
 	stopping, stop := context.WithCancel(working)
 	var running sync.WaitGroup
-	running.Go(func() { e.pollLoop(stopping, supervisors) })
+	running.Go(func() {
+		defer stop() // it also ends on finding a newer format
+		e.pollLoop(stopping, supervisors)
+	})
 	running.Go(func() { e.listen(stopping) })
 	running.Go(func() { e.housekeeping(stopping, supervisors) })
-	missingIndexes := e.missingIndexes
-	running.Go(func() { e.addIndexes(stopping, missingIndexes) })
 	for _, s := range supervisors {
 		s.Launch(working, stopping, &running)
 	}

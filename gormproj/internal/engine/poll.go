@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/database"
@@ -45,6 +46,10 @@ func (e *Engine) pollLoop(ctx context.Context, supervisors []*supervisor.Supervi
 			monitor.Clear()
 			backoff.Reset()
 			continue
+		}
+		if errors.Is(err, database.ErrNewerFormat) {
+			e.config.Logger.Error("stopped, as a later release has upgraded the database", "error", err)
+			return
 		}
 		shouldLog := monitor.Failed(err)
 		if shouldLog {
@@ -124,6 +129,6 @@ func (e *Engine) notify() {
 		e.notifying.Store(false)
 		ctx, cancel := context.WithTimeout(context.Background(), e.config.PollInterval)
 		defer cancel()
-		_ = e.env.DB.Dialect.Notify(ctx, e.env.DB) // if it fails, their next poll finds the commit
+		_ = e.env.DB.Dialect.Notify(ctx, e.env.DB, 0) // if it fails, as on a pool that was closed meanwhile, their next poll finds the commit
 	})
 }

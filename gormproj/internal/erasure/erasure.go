@@ -8,7 +8,6 @@ package erasure
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,7 +17,6 @@ import (
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/relation"
-	"github.com/projections/projections/gormproj/internal/schema"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/store"
 )
@@ -28,12 +26,6 @@ type Finder func(name string) *projection.Projection
 
 // Erase erases the tenant, and returns the names of the events that it ever had. It may be repeated.
 func Erase(ctx context.Context, env *projection.Env, find Finder, name string) (heard []string, err error) {
-	if env.DB.Format < 2 {
-		return nil, errors.New("it needs the library's tables at format 2: apply the SQL that New has logged")
-	}
-	if err := checkNoFormat1(ctx, env.DB); err != nil {
-		return nil, err
-	}
 	before, err := state.TakeSurvey(ctx, env.DB, env.Log.Tip().Tip)
 	if err != nil {
 		return nil, err
@@ -55,9 +47,6 @@ func Erase(ctx context.Context, env *projection.Env, find Finder, name string) (
 		if _, ingests := snapshot.StreamEnd(); !ingests {
 			stored, applied = append(stored, p), min(applied, before.Projections[projectionName].Lowest)
 		}
-	}
-	if err := schema.Fence(ctx, env.DB); err != nil {
-		return nil, err
 	}
 	events := env.Log.Erasure(name)
 	if err := events.DeleteGradually(ctx, applied); err != nil {
@@ -89,15 +78,6 @@ func Erase(ctx context.Context, env *projection.Env, find Finder, name string) (
 		}
 	}
 	return heard, env.Log.SawErasures(ctx, after.Erasures)
-}
-
-// checkNoFormat1 fails beside a process that would not hear of the erasure. The fence stops only its writes.
-func checkNoFormat1(ctx context.Context, db *database.DB) error {
-	runs, err := state.Format1Runs(ctx, db)
-	if runs {
-		return errors.New("a process at format 1 is running, and would keep the tenant's data in memory: upgrade or stop it first")
-	}
-	return err
 }
 
 // checkErasable fails if the projection has tenanted models that this process has no code for.

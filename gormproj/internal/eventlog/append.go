@@ -38,16 +38,30 @@ type Entry struct {
 	Micros   int64
 	Trace    string
 	Metadata string
+	// Source identifies the log in which the event began. It is "" for this one, and nil if a release that did not record it wrote the event or its message.
+	Source *string
+	// Fingerprint is set once the event has been redacted: see fingerprintAfter.
+	Fingerprint *string
+	// OwnKeys are the keys of the Metadata that an imported record has itself, and not from the context. They are not stored.
+	OwnKeys []string
 }
 
 // Tenant returns the event's tenant, or "".
 func (e *Entry) Tenant() string { return tenant.OfMetadata(e.Metadata) }
 
-// Writer puts events into the outbox.
+// Writer puts events into the outbox. It is safe for concurrent use.
 type Writer struct {
-	DB *database.DB
-	// Committed is called once the events' transaction has committed.
-	Committed func(ctx context.Context)
+	db       *database.DB
+	registry *event.Registry
+	// committed is called once the events' transaction has committed.
+	committed func(ctx context.Context)
+	sequence  sequenceWatch
+}
+
+// NewWriter returns a Writer that calls committed once a transaction with events has committed.
+func NewWriter(ctx context.Context, log *Log, registry *event.Registry, committed func(context.Context)) (*Writer, error) {
+	w := &Writer{db: log.db, registry: registry, committed: committed}
+	return w, w.sequence.begin(ctx, log)
 }
 
 // Checker says whether a process may append events, given what the database records of lockable projections.
@@ -68,19 +82,29 @@ func (w *Writer) Write(tx *gorm.DB, entries []Entry, checker Checker) error {
 		return nil
 	}
 	ctx := tx.Statement.Context
-	appendInfo := &hook.Append{Requeue: w.requeue, Committed: w.Committed}
+	appendInfo := &hook.Append{Requeue: w.requeue, Committed: w.committed}
 	if _, inTransaction := tx.Statement.ConnPool.(gorm.TxCommitter); inTransaction {
 		return w.insert(ctx, tx.Statement.ConnPool, appendInfo, entries, checker)
 	}
 	err := tx.Transaction(func(tx *gorm.DB) error { return w.insert(ctx, tx.Statement.ConnPool, appendInfo, entries, checker) })
 	if err == nil && !appendInfo.Hooked {
-		w.Committed(ctx)
+		w.committed(ctx)
 	}
 	return err
 }
 
 func (w *Writer) insert(ctx context.Context, tx gorm.ConnPool, appendInfo *hook.Append, entries []Entry, checker Checker) error {
 	ctx = appendInfo.Context(ctx)
+	if err := w.db.CheckFormat(ctx, tx); err != nil {
+		return err
+	}
+	if entries[0].Kind == Imported {
+		unknown, err := w.withoutRepeats(ctx, tx, entries)
+		if err != nil || len(unknown) == 0 {
+			return err
+		}
+		entries = unknown
+	}
 	locks, err := checker.KeysOf(entries)
 	if err != nil {
 		return err
@@ -109,19 +133,19 @@ func (w *Writer) insert(ctx context.Context, tx gorm.ConnPool, appendInfo *hook.
 func (w *Writer) enqueue(ctx context.Context, tx gorm.ConnPool, appendInfo *hook.Append, entries []Entry, guard dialect.Guard) (stored bool, err error) {
 	args := make([]any, 0, len(entries)*dialect.EventWidth+2)
 	for _, e := range entries {
-		args = append(args, e.ID, e.Name, e.Aggregate, int64(e.Kind), e.Micros, e.Trace, e.Metadata, e.Payload)
+		args = append(args, e.ID, e.Name, e.Aggregate, int64(e.Kind), e.Micros, e.Trace, e.Metadata, e.Payload, tenantColumn(e.Tenant()))
 	}
-	guard.Format = w.DB.Format
-	rows, stored, err := w.DB.Dialect.Enqueue(ctx, w.DB.Reusing(tx), args, guard)
+	drawnBefore := w.sequence.highest.Load()
+	rows, stored, err := w.db.Dialect.Enqueue(ctx, w.db.Reusing(tx), args, guard)
 	appendInfo.Rows = append(appendInfo.Rows, rows...)
 	if err != nil {
 		return false, fmt.Errorf("write to the outbox: %w", err)
 	}
-	return stored, nil
+	return stored, w.sequence.check(ctx, tx, drawnBefore, rows)
 }
 
 func (w *Writer) requeue(ctx context.Context, tx gorm.ConnPool, rows []int64) error {
-	if err := w.DB.Dialect.Requeue(ctx, tx, rows); err != nil {
+	if err := w.db.Dialect.Requeue(ctx, tx, rows); err != nil {
 		return fmt.Errorf("gormproj: put events in commit order: %w", err)
 	}
 	return nil

@@ -19,7 +19,6 @@ type Cursor struct {
 	Candidates *event.Candidates
 	// Tenant, if set, is the only one whose events are wanted.
 	Tenant string
-	Syntax *dialect.Syntax
 
 	// positions are those of the candidates in the range (after, through].
 	positions      []int64
@@ -54,11 +53,7 @@ func (c *Cursor) Read(ctx context.Context, q dialect.Querier, after, through int
 		s.positions = s.positions[:positionsPerPage]
 		s.Through = min(s.Through, s.positions[positionsPerPage-1])
 	}
-	events, through, err := Read(ctx, q, s)
-	if c.Tenant != "" {
-		events = slices.DeleteFunc(events, func(e Event) bool { return e.Tenant() != c.Tenant })
-	}
-	return events, through, err
+	return Read(ctx, q, s)
 }
 
 func (c *Cursor) findsByID() bool { return c.Candidates != nil && len(c.Candidates.Whole) == 0 }
@@ -67,18 +62,13 @@ func (c *Cursor) findsByID() bool { return c.Candidates != nil && len(c.Candidat
 func (c *Cursor) listing(args *arguments) string {
 	// Adding 0 keeps the planner from walking the whole log in the order of its primary key.
 	const inRange = "SELECT position FROM gormproj_events WHERE position + 0 > $1 AND position + 0 <= $2 AND "
-	var queries []string
 	if !c.findsByID() {
-		for _, bucket := range tenantBuckets(c.Tenant) {
-			ofBucket := inRange + in(args, tenantBucketSQL(c.Syntax), []string{bucket})
-			queries = append(queries, fmt.Sprintf("SELECT position FROM (%s ORDER BY position + 0 LIMIT %d) bucket", ofBucket, listedPositions))
-		}
-		return strings.Join(queries, " UNION ALL ")
+		return inRange + ofTenant(args, "tenant", c.Tenant)
 	}
-	ofTenant := amongTenants(args, c.Syntax, c.Tenant)
-	queries = append(queries, inRange+ofTenant+" AND "+in(args, "aggregate", c.Candidates.IDs))
+	wanted := inRange + ofTenant(args, "tenant || ''", c.Tenant) // an aggregate's index finds far fewer events
+	queries := []string{wanted + " AND " + in(args, "aggregate", c.Candidates.IDs)}
 	if names := c.Candidates.WithoutID; len(names) > 0 {
-		queries = append(queries, inRange+ofTenant+" AND aggregate IS NULL AND "+in(args, "name", names))
+		queries = append(queries, wanted+" AND aggregate IS NULL AND "+in(args, "name", names))
 	}
 	return strings.Join(queries, " UNION ALL ")
 }

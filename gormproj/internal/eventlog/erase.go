@@ -2,8 +2,6 @@ package eventlog
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -21,10 +19,9 @@ type Erasure struct {
 	cursor Cursor
 }
 
-// Erasure returns one for the tenant. It needs format 2.
+// Erasure returns one for the tenant.
 func (l *Log) Erasure(name string) *Erasure {
-	sum := sha256.Sum256([]byte(name))
-	return &Erasure{log: l, hash: hex.EncodeToString(sum[:]), cursor: Cursor{Tenant: name, Syntax: l.db.Syntax}}
+	return &Erasure{log: l, hash: hashOf(name), cursor: Cursor{Tenant: name}}
 }
 
 // DeleteGradually deletes the events up to the position, in many short transactions.
@@ -54,6 +51,9 @@ func (e *Erasure) Finish(ctx context.Context, tx *database.Tx) (names []string, 
 	}
 	cursor := e.cursor
 	if err := cursor.Each(ctx, tx, 0, head, func(page []Event) (bool, error) { return true, e.delete(ctx, tx, page) }); err != nil {
+		return nil, err
+	}
+	if err := eraseImportLocks(ctx, tx, cursor.Tenant); err != nil {
 		return nil, err
 	}
 	if _, err := tx.ExecContext(ctx, "UPDATE gormproj_erasures SET finished = finished + 1 WHERE tenant_hash = $1", e.hash); err != nil {
@@ -105,17 +105,12 @@ func (e *Erasure) delete(ctx context.Context, tx *database.Tx, events []Event) e
 }
 
 // ErasuresSQL is an expression that changes with each erasure that finishes.
-func ErasuresSQL(db *database.DB) string {
-	if db.Format < 2 {
-		return "0"
-	}
-	return "(SELECT CAST(coalesce(sum(finished), 0) AS bigint) FROM gormproj_erasures)"
-}
+const ErasuresSQL = "(SELECT CAST(coalesce(sum(finished), 0) AS bigint) FROM gormproj_erasures)"
 
 // ReadErasures asks the database, and calls SawErasures.
 func (l *Log) ReadErasures(ctx context.Context) error {
 	var count int64
-	if err := dialect.One(ctx, l.db, "SELECT "+ErasuresSQL(l.db), nil, &count); err != nil {
+	if err := dialect.One(ctx, l.db, "SELECT "+ErasuresSQL, nil, &count); err != nil {
 		return fmt.Errorf("read the erasures: %w", err)
 	}
 	return l.SawErasures(ctx, count)

@@ -3,6 +3,9 @@ package eventlog
 import (
 	"context"
 	"fmt"
+	"slices"
+
+	"github.com/google/uuid"
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
@@ -10,53 +13,106 @@ import (
 
 var logTable = dialect.Table{Name: "gormproj_events", Columns: []dialect.Column{
 	{Name: "position", Type: "bigint"}, {Name: "id", Type: "text"}, {Name: "name", Type: "text"}, {Name: "aggregate", Type: "text"},
-	{Name: "kind", Type: "smallint"}, {Name: "time_us", Type: "bigint"}, {Name: "trace", Type: "text"}, {Name: "metadata", Type: "text"}, {Name: "payload", Type: "text"},
+	{Name: "kind", Type: "smallint"}, {Name: "time_us", Type: "bigint"}, {Name: "traceparent", Type: "text"}, {Name: "metadata", Type: "text"}, {Name: "payload", Type: "text"},
+	{Name: "tenant", Type: "text"}, {Name: "source", Type: "text"}, {Name: "fingerprint", Type: "text"},
 }}
 
-// Extend appends entries that come from another log, and skips those whose ID this log already has. They
+// Arrival is an event from another log.
+type Arrival struct {
+	Entry
+	// Old is set if it is older than the relay or the ingester, and so may have come before by another.
+	Old bool
+}
+
+// repeats reports whether the arrival is an event that the log has under its id and tenant.
+func (a *Arrival) repeats(known *Entry) bool {
+	id, err := uuid.Parse(a.ID)
+	switch {
+	case a.Micros != known.Micros:
+		return false
+	case err == nil && id.Version() == 7: // as Append makes them, so no other source has it
+		return true
+	case a.foreign() && known.foreign() && *a.Source != *known.Source:
+		return false
+	}
+	return a.sameContent(known)
+}
+
+// mayRepeat reports whether the arrival may be the known event although their content differs,
+// because format 2, which kept no fingerprint, has redacted one of them.
+func (a *Arrival) mayRepeat(known *Entry) bool {
+	mayShareSource := known.Source == nil || known.foreign() && (a.Source == nil || *a.Source == *known.Source)
+	return a.Old && mayShareSource && a.Micros == known.Micros && a.Name == known.Name && orNull(a.Aggregate) == orNull(known.Aggregate)
+}
+
+func orNull(text *string) any {
+	if text == nil {
+		return nil
+	}
+	return *text
+}
+
+// Extend appends events that come from another log, and skips those that this log already has. They
 // bypass the outbox, as they have already committed at their source. Extend locks the head row, which
 // blocks all numbering, so commit tx promptly.
-func (l *Log) Extend(ctx context.Context, tx *database.Tx, entries []Entry) error {
-	if len(entries) == 0 {
+func (l *Log) Extend(ctx context.Context, tx *database.Tx, arrivals []Arrival) error {
+	if len(arrivals) == 0 {
 		return nil
 	}
 	var head int64
 	err := tx.Open()
 	if err == nil {
-		err = dialect.One(ctx, tx, "SELECT position FROM gormproj_head"+l.db.Syntax.Lock, nil, &head)
+		err = dialect.One(ctx, tx, "SELECT position FROM gormproj_log_head"+l.db.Syntax.Lock, nil, &head)
 	}
 	if err != nil {
 		return fmt.Errorf("lock the log: %w", err)
 	}
-	ids := make([]string, len(entries))
-	for i, e := range entries {
-		ids[i] = e.ID
-	}
-	known, err := l.Known(ctx, tx, ids)
+	entries, err := l.withoutRepeats(ctx, tx, arrivals)
 	if err != nil {
 		return err
 	}
 	values := make([]any, 0, len(entries)*len(logTable.Columns))
 	for _, e := range entries {
-		if known[e.ID] {
-			continue
-		}
-		known[e.ID] = true
-		var aggregate any
-		if e.Aggregate != nil {
-			aggregate = *e.Aggregate
-		}
 		head++
-		values = append(values, head, e.ID, e.Name, aggregate, int64(e.Kind), e.Micros, e.Trace, e.Metadata, e.Payload)
+		values = append(values, head, e.ID, e.Name, orNull(e.Aggregate), int64(e.Kind), e.Micros, e.Trace, e.Metadata, e.Payload,
+			tenantColumn(e.Tenant()), orNull(e.Source), orNull(e.Fingerprint))
 	}
 	if err := l.db.Dialect.Upsert(ctx, tx, logTable, values); err != nil {
 		return fmt.Errorf("write to the log: %w", err)
 	}
-	if _, err := tx.ExecContext(ctx, "UPDATE gormproj_head SET position = $1", head); err != nil {
+	if _, err := tx.ExecContext(ctx, "UPDATE gormproj_log_head SET position = $1", head); err != nil {
 		return fmt.Errorf("write to the log: %w", err)
 	}
 	tx.Defer(database.Func(func() { l.Hint(head) }))
-	return l.db.Dialect.Notify(ctx, tx)
+	tx.NotifyAfterCommit()
+	return nil
+}
+
+func (l *Log) withoutRepeats(ctx context.Context, tx *database.Tx, arrivals []Arrival) (unknown []Entry, err error) {
+	known, err := sameIDs(ctx, tx, inLog, EntriesOf(arrivals))
+	if err != nil {
+		return nil, err
+	}
+	for _, a := range arrivals {
+		id := a.scopedID()
+		switch {
+		case slices.ContainsFunc(known[id], func(e Entry) bool { return a.repeats(&e) }):
+		case slices.ContainsFunc(known[id], func(e Entry) bool { return a.mayRepeat(&e) }):
+			l.db.Logger.WarnContext(ctx, "left out as a repeat: the log has an event that differs only in its payload, as after a redaction by an earlier release", "id", a.ID, "event", a.Name)
+		default:
+			unknown, known[id] = append(unknown, a.Entry), append(known[id], a.Entry)
+		}
+	}
+	return unknown, nil
+}
+
+// EntriesOf returns the arrivals' entries.
+func EntriesOf(arrivals []Arrival) []Entry {
+	entries := make([]Entry, len(arrivals))
+	for i := range arrivals {
+		entries[i] = arrivals[i].Entry
+	}
+	return entries
 }
 
 // Known returns the subset of ids that are in the log.
@@ -91,8 +147,16 @@ func IDs(ctx context.Context, q dialect.Querier, after, through int64) (map[int6
 
 // StoredHead returns the log's last position, as the database has it.
 func StoredHead(ctx context.Context, q dialect.Querier) (head int64, err error) {
-	if err := dialect.One(ctx, q, "SELECT position FROM gormproj_head", nil, &head); err != nil {
+	if err := dialect.One(ctx, q, "SELECT position FROM gormproj_log_head", nil, &head); err != nil {
 		return 0, fmt.Errorf("read the log's head: %w", err)
 	}
 	return head, nil
+}
+
+// OwnSource returns the Source that this log's own events have in other logs.
+func OwnSource(ctx context.Context, q dialect.Querier) (source string, err error) {
+	if err := dialect.One(ctx, q, "SELECT source FROM gormproj_log_head", nil, &source); err != nil {
+		return "", fmt.Errorf("read the log's head: %w", err)
+	}
+	return source, nil
 }

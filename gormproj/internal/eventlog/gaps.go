@@ -21,7 +21,7 @@ func (g GapError) Error() string {
 }
 
 // acceptGaps is the SQL with which an operator declares the current log complete.
-const acceptGaps = "DELETE FROM gormproj_counts; INSERT INTO gormproj_counts SELECT 0, position, NULL FROM gormproj_head"
+const acceptGaps = "DELETE FROM gormproj_counts; INSERT INTO gormproj_counts SELECT 0, position, NULL FROM gormproj_log_head"
 
 const (
 	// counted is SQL for the last position that gormproj_counts covers.
@@ -35,24 +35,15 @@ const (
 
 // count adds rows to gormproj_counts until it covers the whole log.
 func (l *Log) count(ctx context.Context, q dialect.Querier) error {
-	if l.db.Format < 2 {
-		return nil
-	}
 	return dialect.Exec(ctx, q,
-		// A process at format 1 prunes without counting, so the range that it pruned is assumed to be
-		// complete.
-		"INSERT INTO gormproj_counts SELECT "+counted+", passed, NULL FROM gormproj_head WHERE passed > "+counted+" ON CONFLICT DO NOTHING",
 		"UPDATE gormproj_counts AS r SET events = "+present+" - "+published+" WHERE events IS NULL",
 		`INSERT INTO gormproj_counts SELECT after_position, through_position, through_position - after_position - `+published+`
-			FROM (SELECT `+counted+` AS after_position, position AS through_position FROM gormproj_head) r
+			FROM (SELECT `+counted+` AS after_position, position AS through_position FROM gormproj_log_head) r
 			WHERE through_position > after_position ON CONFLICT DO NOTHING`)
 }
 
 // CheckComplete returns a GapError if appended or imported events have been deleted from the log.
 func (l *Log) CheckComplete(ctx context.Context, q dialect.Querier) error {
-	if l.db.Format < 2 {
-		return nil
-	}
 	var gap GapError
 	var after, through, missing int64
 	err := dialect.Each(ctx, q, `
@@ -60,8 +51,7 @@ func (l *Log) CheckComplete(ctx context.Context, q dialect.Querier) error {
 		FROM gormproj_counts r WHERE events IS NOT NULL
 		UNION ALL
 		SELECT after_position, through_position, through_position - after_position - `+present+`
-		FROM (SELECT CASE WHEN passed > `+counted+` THEN passed ELSE `+counted+` END AS after_position,
-			position AS through_position FROM gormproj_head) r
+		FROM (SELECT `+counted+` AS after_position, position AS through_position FROM gormproj_log_head) r
 		ORDER BY 1`, nil, []any{&after, &through, &missing}, func() error {
 		if missing <= 0 {
 			return nil

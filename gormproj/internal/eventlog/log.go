@@ -164,13 +164,25 @@ func (l *Log) Confirm(ctx context.Context, tx *database.Tx, epoch int64) (head i
 
 // Drain moves every event that committed before the call from the outbox to the log, and returns the head.
 func (l *Log) Drain(ctx context.Context) (int64, error) {
+	moved, err := l.drain(ctx)
+	if err != nil {
+		return 0, err
+	}
+	head := l.Head()
+	if moved {
+		l.db.Notify(ctx, head)
+	}
+	return head, nil
+}
+
+func (l *Log) drain(ctx context.Context) (moved bool, err error) {
 	called := l.started.Load()
 	if err := l.tipLock.Acquire(ctx, 1); err != nil {
-		return 0, err
+		return false, err
 	}
 	defer l.tipLock.Release(1)
 	if l.drained > called { // a Drain that began after this call has already moved its events
-		return l.Head(), nil
+		return false, nil
 	}
 	drain := l.started.Add(1)
 	atomically := func(fn func(dialect.Querier) error) error {
@@ -187,13 +199,14 @@ func (l *Log) Drain(ctx context.Context) (int64, error) {
 			continue
 		}
 		if err != nil {
-			return 0, fmt.Errorf("number the committed events: %w", err)
+			return false, fmt.Errorf("number the committed events: %w", err)
 		}
 		l.setTip(result.Observation, false)
 		l.deadRows.Add(int64(result.Moved))
+		moved = moved || result.Moved > 0
 		if !result.Waiting {
 			l.drained = drain
-			return l.Head(), nil
+			return moved, nil
 		}
 	}
 }
@@ -228,7 +241,7 @@ func (l *Log) Backlog(ctx context.Context, position int64) (Backlog, error) {
 	err := dialect.One(ctx, l.db, `SELECT position, (SELECT count(*) FROM gormproj_outbox), coalesce(
 			(SELECT CASE kind WHEN 2 THEN 0 ELSE time_us END FROM gormproj_events WHERE position > $1 ORDER BY position LIMIT 1),
 			(SELECT CASE kind WHEN 2 THEN 0 ELSE time_us END FROM gormproj_outbox ORDER BY seq LIMIT 1), 0)
-		FROM gormproj_head`, []any{position}, &b.Head, &waiting, &micros)
+		FROM gormproj_log_head`, []any{position}, &b.Head, &waiting, &micros)
 	b.Events = max(0, b.Head-position) + waiting
 	if micros != 0 {
 		b.Oldest = time.UnixMicro(micros)

@@ -16,7 +16,7 @@ import (
 // process that froze inside one would keep the head row locked.
 func (l *Log) Prune(ctx context.Context, grace time.Duration) error {
 	var passed, head int64
-	err := dialect.One(ctx, l.db, "SELECT passed, position FROM gormproj_head WHERE passed_us + $1 <= "+l.db.Syntax.Now,
+	err := dialect.One(ctx, l.db, "SELECT passed, position FROM gormproj_log_head WHERE passed_us + $1 <= "+l.db.Syntax.Now,
 		[]any{grace.Microseconds()}, &passed, &head)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil
@@ -33,12 +33,12 @@ func (l *Log) Prune(ctx context.Context, grace time.Duration) error {
 		return err
 	}
 	if _, err := l.db.ExecContext(ctx, `DELETE FROM gormproj_events
-		WHERE kind = 1 AND position <= $1 AND position < (SELECT position FROM gormproj_head)
+		WHERE kind = 1 AND position <= $1 AND position < (SELECT position FROM gormproj_log_head)
 		AND position NOT IN (SELECT position FROM gormproj_dead_letters WHERE verdict <> 'discarded')`, passed); err != nil {
 		return err
 	}
 	// Record the position for the next round. It is capped at the head read above, which count has covered.
-	_, err = l.db.ExecContext(ctx, `UPDATE gormproj_head SET passed_us = `+l.db.Syntax.Now+`, passed = coalesce(
+	_, err = l.db.ExecContext(ctx, `UPDATE gormproj_log_head SET passed_us = `+l.db.Syntax.Now+`, passed = coalesce(
 		(SELECT min(position) FROM gormproj_checkpoints WHERE lane = 'live' AND stream_end IS NULL AND position < $1), $1)
 		WHERE position >= $1`, head)
 	return err

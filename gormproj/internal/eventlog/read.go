@@ -56,7 +56,7 @@ type Selection struct {
 	After, Through int64
 	// Names, unless nil, are the only events wanted. The caller must then keep the range short.
 	Names []string
-	// Full asks for the columns that projections seldom need: Aggregate and Trace.
+	// Full asks for the columns that projections seldom need: Aggregate, Trace, Source and Fingerprint.
 	Full bool
 
 	// A Cursor narrows it with these.
@@ -92,7 +92,7 @@ func Read(ctx context.Context, q dialect.Querier, s Selection) (events []Event, 
 	var kind, bytes int64
 	targets := []any{&e.Position, &e.ID, &e.Name, &kind, &e.Micros, &bytes, &e.Metadata, &e.Payload}
 	if s.Full {
-		columns, targets = columns+", aggregate, trace", append(targets, &e.Aggregate, &e.Trace)
+		columns, targets = columns+", aggregate, traceparent, source, fingerprint", append(targets, &e.Aggregate, &e.Trace, &e.Source, &e.Fingerprint)
 	}
 	total, large := 0, false
 	events = make([]Event, 0, capacity)
@@ -137,9 +137,11 @@ func At(ctx context.Context, q dialect.Querier, position int64) (*Event, error) 
 	return &events[0], nil
 }
 
-// PositionOf returns the position of the event with the id, or 0.
-func PositionOf(ctx context.Context, q dialect.Querier, id string) (position int64, err error) {
-	err = dialect.One(ctx, q, "SELECT coalesce((SELECT position FROM gormproj_events WHERE id = $1), 0)", []any{id}, &position)
+// PositionOf returns the position of the first event with the id, or 0. tenantName, if set, is the only tenant whose events count.
+func PositionOf(ctx context.Context, q dialect.Querier, tenantName, id string) (position int64, err error) {
+	args := arguments{id}
+	query := "SELECT coalesce(min(position + 0), 0) FROM gormproj_events WHERE id = $1 AND " + ofTenant(&args, "tenant || ''", tenantName)
+	err = dialect.One(ctx, q, query, args, &position)
 	return position, err
 }
 

@@ -24,9 +24,7 @@ func (l *Log) Redact(ctx context.Context, tenantName string, aggregates, names [
 			if err != nil {
 				return err
 			}
-			if tenantName != "" && e.Tenant() != tenantName {
-				continue
-			}
+			original := e.Entry
 			accepted, err := edit(e)
 			if err != nil {
 				return err
@@ -34,8 +32,9 @@ func (l *Log) Redact(ctx context.Context, tenantName string, aggregates, names [
 			if !accepted {
 				continue
 			}
-			if _, err := tx.ExecContext(ctx, "UPDATE gormproj_events SET name = $1, aggregate = $2, metadata = $3, payload = $4 WHERE position = $5",
-				e.Name, e.Aggregate, e.Metadata, e.Payload, position); err != nil {
+			e.Fingerprint = original.fingerprintAfter(&e.Entry)
+			if _, err := tx.ExecContext(ctx, "UPDATE gormproj_events SET name = $1, aggregate = $2, metadata = $3, payload = $4, tenant = $5, fingerprint = $6 WHERE position = $7",
+				e.Name, e.Aggregate, e.Metadata, e.Payload, tenantColumn(e.Tenant()), e.Fingerprint, position); err != nil {
 				return err
 			}
 			positions = append(positions, position)
@@ -54,7 +53,7 @@ func (l *Log) lockCandidates(ctx context.Context, tx *database.Tx, tenantName st
 	if len(names) > 0 {
 		where += " OR " + in(&args, "name", names)
 	}
-	where = "(" + where + ") AND " + amongTenants(&args, l.db.Syntax, tenantName)
+	where = "(" + where + ") AND " + ofTenant(&args, "tenant || ''", tenantName)
 	var position int64
 	err = dialect.Each(ctx, tx, "SELECT position FROM gormproj_events WHERE "+where+" ORDER BY position + 0"+l.db.Syntax.Lock,
 		args, []any{&position}, func() error {

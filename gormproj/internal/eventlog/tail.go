@@ -34,34 +34,22 @@ func ReadTail(ctx context.Context, q dialect.Querier, t Tail, fn func(Event) err
 	args := append(arguments(slices.Clone(t.AlsoArgs)), t.After)
 	after := dialect.Params(len(args), 1)
 	wanted := in(&args, "name", t.Names) + " AND " + amongCandidates(&args, t.Candidates)
-	const fromAlso, fromLog, head = 0, 1, "(SELECT position FROM gormproj_head)"
-	// Numbering drops an import whose id came before, for whichever key. So every import's id is read, and an unwanted one has no name.
+	const fromAlso, fromLog, head = 0, 1, "(SELECT position FROM gormproj_log_head)"
 	query := `SELECT 0, a.*, ` + head + `, '', '', '', '' FROM (` + t.Also + `) a
 		UNION ALL SELECT 1, position, time_us, kind, 0, id, name, metadata, payload FROM gormproj_events
 			WHERE position > ` + after + ` AND position <= ` + head + ` AND ` + wanted + `
-		UNION ALL SELECT 2, seq, time_us, kind, 0, id, CASE WHEN wanted THEN name ELSE '' END,
-				CASE WHEN wanted THEN metadata ELSE '' END, CASE WHEN wanted THEN payload ELSE '' END
-			FROM (SELECT *, ` + wanted + ` AS wanted FROM gormproj_outbox) o
-			WHERE CASE WHEN wanted THEN kind <> 2 OR (SELECT 1 FROM gormproj_events e WHERE e.id = o.id) IS NULL ELSE kind = 2 END
+		UNION ALL SELECT 2, seq, time_us, kind, 0, id, name, metadata, payload FROM gormproj_outbox WHERE ` + wanted + `
 		ORDER BY 1, 2`
 	var source, kind, storedHead, last int64
 	var e Event
-	imported := map[string]bool{}
 	err = dialect.Each(ctx, q, query, args, []any{&source, &e.Position, &e.Micros, &kind, &storedHead, &e.ID, &e.Name, &e.Metadata, &e.Payload}, func() error {
 		e.Kind = Kind(kind) //nolint:gosec // a Kind was stored
-		switch {
-		case source == fromAlso:
+		switch source {
+		case fromAlso:
 			seen, last = Moment{storedHead, [3]int64{e.Position, e.Micros, kind}}, storedHead
 			return nil
-		case source == fromLog:
+		case fromLog:
 			return fn(e)
-		case imported[e.ID]:
-			return nil
-		case e.Kind == Imported:
-			imported[e.ID] = true
-		}
-		if e.Name == "" {
-			return nil
 		}
 		last++
 		e.Position = last

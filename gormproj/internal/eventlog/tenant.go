@@ -1,55 +1,67 @@
 package eventlog
 
 import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
-// A tenant's events are found through an index on an expression of their metadata, so that any process
-// may write them. Parsing JSON there could fail an insert, and with it the numbering of every event. So
-// the expression only cuts out the text after the key. That puts each event in a bucket, and the reader checks the rest.
+// maxTenantBytes is well within what PostgreSQL can index.
+const maxTenantBytes = 1024
 
-const (
-	bucketLength = 64
-	// mixedBucket has the events whose tenant is spelled with an escape, or whose metadata has the key more than once.
-	mixedBucket = "*"
-)
-
-func tenantBucketSQL(syntax *dialect.Syntax) string {
-	key := "'" + tenant.QuotedKey + "'"
-	found := syntax.Find("metadata", key)
-	value := fmt.Sprintf("substr(replace(replace(substr(metadata, %s + %d, 2048), ' ', ''), '}', ','), 1, %d) || ','", found, len(tenant.QuotedKey), bucketLength)
-	bucket := fmt.Sprintf("substr(%s, 1, %s)", value, syntax.Find(value, "','"))
-	repeated := fmt.Sprintf("length(metadata) - length(replace(metadata, %s, '')) > %d", key, len(tenant.QuotedKey))
-	return fmt.Sprintf("(CASE WHEN %s = 0 THEN NULL WHEN %s OR %s > 0 THEN '%s' ELSE %s END)", found, repeated, syntax.Find(bucket, syntax.Backslash), mixedBucket, bucket)
+// tenantColumn returns what the column tenant holds for the events of a tenant, or of none. A name that
+// the column or its index would refuse must not keep other events from being numbered, so it is hashed.
+func tenantColumn(name string) any {
+	switch {
+	case name == "":
+		return nil
+	case len(name) > maxTenantBytes || strings.ContainsRune(name, 0):
+		return "sha256:" + hashOf(name)
+	}
+	return name
 }
 
-// tenantBuckets returns the buckets that the tenant's events can be in.
-func tenantBuckets(name string) []string {
-	bucket := func(spelled string) string {
-		value := []rune(strings.NewReplacer(" ", "", "}", ",", "\x00", "").Replace(":" + spelled))
-		kept, _, _ := strings.Cut(string(value[:min(len(value), bucketLength)]), ",")
-		return kept + ","
-	}
-	buckets := []string{mixedBucket, bucket(`"` + name + `"`)}
-	if strings.Trim(name, "-0123456789") == "" {
-		buckets = append(buckets, bucket(name))
-	}
-	return buckets
+func hashOf(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:])
 }
 
-// amongTenants returns a condition that all of a tenant's events meet, and few others. For "" it is true.
-func amongTenants(args *arguments, syntax *dialect.Syntax, name string) string {
+// ofTenant returns the condition that an event is the tenant's. For "" it is true.
+func ofTenant(args *arguments, column, name string) string {
 	if name == "" {
 		return "true"
 	}
-	return in(args, tenantBucketSQL(syntax), tenantBuckets(name))
+	return in(args, column, []any{tenantColumn(name)})
 }
 
-// TenantIndex finds a tenant's events. Only an app with tenanted models gets it.
-func TenantIndex(syntax *dialect.Syntax) dialect.Index {
-	return dialect.Index{Name: "gormproj_events_tenant", Table: "gormproj_events", On: "(" + tenantBucketSQL(syntax) + ", (position + 0))"}
+// ResolveTenants sets the tenant column from the metadata where it is empty, as the upgrade
+// leaves it if only a JSON parser can tell. It may be interrupted, and run by several processes at once.
+func (l *Log) ResolveTenants(ctx context.Context) error {
+	for {
+		var position int64
+		var metadata string
+		positions := map[string][]string{}
+		err := dialect.Each(ctx, l.db, fmt.Sprint("SELECT position, metadata FROM gormproj_events WHERE tenant = '' ORDER BY position + 0 LIMIT ", pageRows),
+			nil, []any{&position, &metadata}, func() error {
+				name := tenant.OfMetadata(metadata)
+				positions[name] = append(positions[name], strconv.FormatInt(position, 10))
+				return nil
+			})
+		if err != nil || len(positions) == 0 {
+			return err
+		}
+		for name, list := range positions {
+			// The concatenation keeps the planner from scanning all that are left.
+			_, err := l.db.ExecContext(ctx, "UPDATE gormproj_events SET tenant = $1 WHERE tenant || '' = '' AND position IN ("+strings.Join(list, ", ")+")", tenantColumn(name))
+			if err != nil {
+				return err
+			}
+		}
+	}
 }

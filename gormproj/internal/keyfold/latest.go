@@ -20,7 +20,7 @@ type progress struct {
 }
 
 // progressQuery selects the progress of the projection named $1, for a key with the hash $2.
-const progressQuery = `coalesce((SELECT revision FROM gormproj_projections WHERE name = $1), 0),
+const progressQuery = `coalesce((SELECT revision FROM gormproj_controls WHERE name = $1), 0),
 	coalesce((SELECT position FROM gormproj_checkpoints WHERE projection = $1 AND lane = 'live'
 		AND part = $2 % (SELECT nullif(count(*), 0) FROM gormproj_checkpoints WHERE projection = $1 AND lane = 'live')), 0)`
 

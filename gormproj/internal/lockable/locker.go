@@ -86,9 +86,6 @@ func (l *Locker) keysIn(p *plan.Plan, entry eventlog.Entry) ([]string, error) {
 
 // Check implements eventlog.Checker.
 func (l *Locker) Check(ctx context.Context, tx dialect.Querier, entries []eventlog.Entry, reread bool) (stamps sql.Null[int64], err error) {
-	if l.db.Format < 2 {
-		return stamps, nil
-	}
 	records := *l.stored.Load()
 	if reread || l.refusal(records, entries) != nil { // a refusal must not rest on old records
 		fresh, err := readRecords(ctx, tx)
@@ -120,7 +117,7 @@ func (l *Locker) refusal(records []record, entries []eventlog.Entry) error {
 // StampQuery is SQL for the stamp of the projection named $1, or 0. The stamp is negated unless the record says
 // that its unaware transactions have ended. It keeps that record from being replaced until the transaction ends.
 func (l *Locker) StampQuery() string {
-	return "coalesce((SELECT CASE WHEN unaware = '' THEN stamp ELSE -stamp END FROM gormproj_lockables WHERE projection = $1" + l.db.Syntax.KeepKey + "), 0)"
+	return "coalesce((SELECT CASE WHEN unaware = '' THEN stamp ELSE -stamp END FROM gormproj_lock_rules WHERE projection = $1" + l.db.Syntax.KeepKey + "), 0)"
 }
 
 // Trust takes the result of StampQuery. It fails unless every transaction takes the locks that this process relies on,

@@ -23,7 +23,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/shape"
 )
 
-// record is a row of gormproj_lockables.
+// record is a row of gormproj_lock_rules.
 type record struct {
 	projection string
 	version    int
@@ -37,7 +37,7 @@ type record struct {
 func readRecords(ctx context.Context, q dialect.Querier) (records []record, err error) {
 	var r record
 	var rules string
-	err = dialect.Each(ctx, q, "SELECT projection, version, rules, stamp, unaware FROM gormproj_lockables", nil,
+	err = dialect.Each(ctx, q, "SELECT projection, version, rules, stamp, unaware FROM gormproj_lock_rules", nil,
 		[]any{&r.projection, &r.version, &rules, &r.stamp, &r.unaware}, func() error {
 			r.rules = nil
 			err := json.Unmarshal([]byte(rules), &r.rules)
@@ -60,12 +60,6 @@ func find(records []record, projection string) *record {
 // Declare brings the stored records into line with the plans, where those are the newer code.
 func Declare(ctx context.Context, db *database.DB, plans []*plan.Plan) error {
 	anyLockable := slices.ContainsFunc(plans, func(p *plan.Plan) bool { return p.Lockable })
-	if db.Format < 2 && anyLockable {
-		return errors.New("gormproj: Lockable needs the library's tables at format 2: apply the SQL that New has logged")
-	}
-	if db.Format < 2 {
-		return nil
-	}
 	records, err := readRecords(ctx, db)
 	if err != nil && !anyLockable {
 		return nil // a record that should have gone shows itself, by refusing appends
@@ -110,10 +104,10 @@ func update(ctx context.Context, tx *database.Tx, p *plan.Plan) error {
 		return err
 	}
 	if maps.Equal(rules, stored.rules) {
-		_, err := tx.ExecContext(ctx, "UPDATE gormproj_lockables SET version = $1 WHERE projection = $2 AND version < $1", p.Version, p.Name)
+		_, err := tx.ExecContext(ctx, "UPDATE gormproj_lock_rules SET version = $1 WHERE projection = $2 AND version < $1", p.Version, p.Name)
 		return err
 	}
-	if _, err := tx.ExecContext(ctx, "DELETE FROM gormproj_lockables WHERE projection = $1", p.Name); err != nil {
+	if _, err := tx.ExecContext(ctx, "DELETE FROM gormproj_lock_rules WHERE projection = $1", p.Name); err != nil {
 		return err
 	}
 	var unaware sql.Null[string]
@@ -129,7 +123,7 @@ func update(ctx context.Context, tx *database.Tx, p *plan.Plan) error {
 		return err
 	}
 	stamp := 1 + rand.Int64N(1<<48) //nolint:gosec // it need only differ, and leave room for a sum
-	_, err = tx.ExecContext(ctx, "INSERT INTO gormproj_lockables (projection, version, rules, stamp, unaware) VALUES ($1, $2, $3, $4, $5)",
+	_, err = tx.ExecContext(ctx, "INSERT INTO gormproj_lock_rules (projection, version, rules, stamp, unaware) VALUES ($1, $2, $3, $4, $5)",
 		p.Name, p.Version, string(encoded), stamp, unaware)
 	return err
 }
@@ -190,7 +184,7 @@ func listUnaware(ctx context.Context, db *database.DB, projection string) error 
 	if err != nil {
 		return err
 	}
-	_, err = db.ExecContext(ctx, "UPDATE gormproj_lockables SET unaware = $1 WHERE stamp = $2 AND (unaware IS NULL OR unaware <> $1)", r.unaware.V, r.stamp)
+	_, err = db.ExecContext(ctx, "UPDATE gormproj_lock_rules SET unaware = $1 WHERE stamp = $2 AND (unaware IS NULL OR unaware <> $1)", r.unaware.V, r.stamp)
 	return err
 }
 
@@ -206,14 +200,11 @@ func (r *record) stillUnaware(ctx context.Context, db *database.DB, q dialect.Qu
 
 // Erase removes a projection's record and locks, and reports whether it had a record.
 func Erase(ctx context.Context, tx *database.Tx, projection string) (found bool, err error) {
-	if tx.DB.Format < 2 {
-		return false, nil
-	}
 	records, err := readRecords(ctx, tx)
 	if err != nil {
 		return false, err
 	}
-	for _, table := range []string{"gormproj_lockables", "gormproj_locks"} {
+	for _, table := range []string{"gormproj_lock_rules", "gormproj_locks"} {
 		if _, err := tx.ExecContext(ctx, "DELETE FROM "+table+" WHERE projection = $1", projection); err != nil {
 			return false, err
 		}
@@ -223,7 +214,7 @@ func Erase(ctx context.Context, tx *database.Tx, projection string) (found bool,
 
 // RefuseUnlocked fails if a lockable projection, in any process, hears one of the entries, which are about to enter the log without locks.
 func RefuseUnlocked(ctx context.Context, tx *database.Tx, entries []eventlog.Entry) error {
-	if tx.DB.Format < 2 || len(entries) == 0 {
+	if len(entries) == 0 {
 		return nil
 	}
 	records, err := readRecords(ctx, tx)

@@ -54,8 +54,3 @@ func (p *Plan) WritesModelsDirectly() bool {
 		return l.Gorm && !l.LiveOnly() && (l.Model != nil || p.Reset != nil)
 	})
 }
-
-// NeedsFormat2 reports whether a process at stored format 1 could break the projection.
-func (p *Plan) NeedsFormat2() bool {
-	return p.Lockable || p.Tenanted() || p.Relational() && p.Kind != Memory
-}

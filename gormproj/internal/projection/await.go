@@ -56,8 +56,8 @@ func Until(ctx context.Context, p *Projection, known func() bool, check func(*st
 
 // checkOnce leaves out the errors that waiting may cure.
 func (p *Projection) checkOnce(ctx context.Context, check func(*state.Snapshot) (bool, error)) (done bool, err error) {
-	if p.HoldsLostEvents() {
-		return false, nil
+	if err := p.Env.DB.Superseded(); err != nil || p.HoldsLostEvents() {
+		return false, err
 	}
 	snapshot, err := p.View.Read(ctx)
 	if err == nil && snapshot.Revision == 0 {

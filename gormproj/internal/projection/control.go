@@ -160,10 +160,10 @@ func commitAll(ctx context.Context, env *Env, projections []*Projection, fn func
 				return err
 			}
 		}
-		if !tx.Opened() { // the records are in memory
-			return nil
+		if tx.Opened() { // or else the records are in memory
+			tx.NotifyAfterCommit()
 		}
-		return env.DB.Dialect.Notify(ctx, tx)
+		return nil
 	})
 	if errors.Is(err, ErrUnchanged) {
 		return nil

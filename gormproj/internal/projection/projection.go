@@ -17,6 +17,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/relation"
+	"github.com/projections/projections/gormproj/internal/schema"
 	"github.com/projections/projections/gormproj/internal/shape"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/store"
@@ -162,6 +163,9 @@ func (p *Projection) Table() *store.Table {
 func (p *Projection) PrepareTable(ctx context.Context) error {
 	if p.Table() == nil {
 		return nil
+	}
+	if err := schema.CheckModelsTable(ctx, p.Env.DB, p.Table().Name()); err != nil {
+		return err
 	}
 	return p.Table().Prepare(ctx, !p.Env.ExternalSchema)
 }

@@ -119,7 +119,7 @@ func (r *rebuild) tryPatch(c *projection.Change) error {
 func (r *rebuild) addKeysOfEvents(c *projection.Change, through int64) (known bool, err error) {
 	p := r.Projection
 	known = true
-	cursor := eventlog.Cursor{Names: c.Lanes[state.Rebuild].Names, Syntax: p.Env.DB.Syntax}
+	cursor := eventlog.Cursor{Names: c.Lanes[state.Rebuild].Names}
 	err = cursor.Each(c.Ctx, c.Tx, r.patch.since, through, func(page []eventlog.Event) (bool, error) {
 		for i := 0; i < len(page) && known; i++ {
 			page[i].Decode(p.Env.Registry)

@@ -27,7 +27,7 @@ func (r inDatabase) Read(ctx context.Context, q dialect.Querier) (*Snapshot, err
 	var c Checkpoint
 	var state string
 	err := dialect.Each(ctx, q, `SELECT p.revision, p.state, lane, part, position, stamp, stopped, reason, mark, stream_end
-		FROM gormproj_projections p JOIN gormproj_checkpoints ON projection = name WHERE name = $1 ORDER BY lane, part`,
+		FROM gormproj_controls p JOIN gormproj_checkpoints ON projection = name WHERE name = $1 ORDER BY lane, part`,
 		[]any{r.name}, []any{&s.Revision, &state, &c.Lane, &c.Part, &c.Position, &c.Stamp, &c.Stopped, &c.Reason, &c.Mark, &c.End},
 		func() error { s.Checkpoints = append(s.Checkpoints, c); return nil })
 	if err == nil && s.Revision > 0 {
@@ -43,8 +43,8 @@ func (r inDatabase) Lock(ctx context.Context, tx *database.Tx) (*Snapshot, error
 	// The upsert locks the row whether or not it was there.
 	err := dialect.Exec(ctx, tx, "SELECT "+r.db.Watchdog)
 	if err == nil {
-		_, err = tx.ExecContext(ctx, `INSERT INTO gormproj_projections (name, revision, state) VALUES ($1, 0, '{}')
-			ON CONFLICT (name) DO UPDATE SET revision = gormproj_projections.revision`, r.name)
+		_, err = tx.ExecContext(ctx, `INSERT INTO gormproj_controls (name, revision, state) VALUES ($1, 0, '{}')
+			ON CONFLICT (name) DO UPDATE SET revision = gormproj_controls.revision`, r.name)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("lock the projection's state: %w", err)
@@ -86,11 +86,11 @@ var checkpoints = func() dialect.Table {
 
 func (r inDatabase) Write(ctx context.Context, tx *database.Tx, s *Snapshot) error {
 	revise(s)
-	state, err := s.encode()
+	state, err := json.Marshal(s.Control)
 	if err != nil {
 		return err
 	}
-	_, err = tx.ExecContext(ctx, "UPDATE gormproj_projections SET revision = $1, state = $2 WHERE name = $3", s.Revision, string(state), r.name)
+	_, err = tx.ExecContext(ctx, "UPDATE gormproj_controls SET revision = $1, state = $2 WHERE name = $3", s.Revision, string(state), r.name)
 	if err != nil || !s.Locked {
 		return err
 	}
@@ -114,7 +114,7 @@ func (r inDatabase) Claim(ctx context.Context, tx *database.Tx, lane Lane, part 
 	var revision int64
 	var keepsTip bool
 	err := dialect.One(ctx, tx, `SELECT `+r.db.Syntax.KeepsTip(1)+`, position, stamp, stopped, reason, mark, stream_end, revision,
-		(SELECT revision FROM gormproj_projections WHERE name = $4), `+r.db.Watchdog+`
+		(SELECT revision FROM gormproj_controls WHERE name = $4), `+r.db.Watchdog+`
 		FROM gormproj_checkpoints WHERE projection = $4 AND lane = $5 AND part = $6`+r.db.Syntax.TryLock,
 		append(tip.Args(), r.name, string(lane), part),
 		&keepsTip, &c.Position, &c.Stamp, &c.Stopped, &c.Reason, &c.Mark, &c.End, &c.Revision, &revision, new(string))
@@ -136,7 +136,7 @@ func (r inDatabase) Advance(ctx context.Context, tx *database.Tx, c *Checkpoint)
 	// Where Claim takes no lock, the database may have gone back since.
 	result, err := tx.ExecContext(ctx, `UPDATE gormproj_checkpoints SET position = $1, stamp = $2, stopped = $3, reason = $4, mark = $5, stream_end = $6
 		WHERE projection = $7 AND lane = $8 AND part = $9 AND stamp = $10 AND `+r.db.Syntax.HasTip(11)+`
-		AND (stream_end IS NOT NULL OR $1 <= (SELECT h.position FROM gormproj_head h))`,
+		AND (stream_end IS NOT NULL OR $1 <= (SELECT h.position FROM gormproj_log_head h))`,
 		c.Position, stamp, string(c.Stopped), Text(c.Reason), c.Mark, c.End, r.name, string(c.Lane), c.Part, c.Stamp, c.tip.Position, c.tip.ID)
 	if err != nil {
 		return fmt.Errorf("advance the checkpoint: %w", err)
@@ -151,8 +151,8 @@ func (r inDatabase) Advance(ctx context.Context, tx *database.Tx, c *Checkpoint)
 // Erase deletes all the records of a stored projection.
 func Erase(ctx context.Context, tx *database.Tx, name string) error {
 	for _, rows := range []string{
-		"gormproj_projections WHERE name", "gormproj_checkpoints WHERE projection",
-		"gormproj_dead_letters WHERE projection", "gormproj_processes WHERE projection",
+		"gormproj_controls WHERE name", "gormproj_checkpoints WHERE projection",
+		"gormproj_dead_letters WHERE projection", "gormproj_heartbeats WHERE projection",
 	} {
 		if _, err := tx.ExecContext(ctx, "DELETE FROM "+rows+" = $1", name); err != nil {
 			return err

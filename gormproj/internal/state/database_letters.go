@@ -99,20 +99,36 @@ func (r inDatabase) Count(ctx context.Context, q dialect.Querier) (map[Verdict]i
 
 func (r inDatabase) Record(ctx context.Context, tx *database.Tx, lane Lane, letters ...Letter) error {
 	for _, l := range letters {
-		work, err := json.Marshal(l.Work)
-		if err == nil {
-			_, err = tx.ExecContext(ctx, `INSERT INTO gormproj_dead_letters
-				(projection, lane, id, position, stage, key, verdict, attempts, failed_us, error, stack, work, input) VALUES (`+dialect.Params(1, 13)+`)
-				ON CONFLICT (projection, lane, id) DO UPDATE SET verdict = excluded.verdict, attempts = excluded.attempts,
-				failed_us = excluded.failed_us, error = excluded.error, stack = excluded.stack, input = excluded.input`,
-				r.name, string(lane), l.ID(), l.Position, l.Stage, l.Key, string(l.Verdict), l.Attempts, l.Failed.UnixMicro(),
-				Text(l.Error), Text(l.Stack), string(work), l.Input)
-		}
-		if err != nil {
+		if err := r.record(ctx, tx, lane, l); err != nil {
 			return fmt.Errorf("record a dead letter: %w", err)
 		}
 	}
 	return nil
+}
+
+// record gives a new letter a seq beyond all the others. A sequence would not, once it has been restarted, as by a move
+// through logical replication. The clock keeps transactions that run at the same time from choosing the same number.
+func (r inDatabase) record(ctx context.Context, tx *database.Tx, lane Lane, l Letter) error {
+	work, err := json.Marshal(l.Work)
+	if err != nil {
+		return err
+	}
+	outcome := []any{string(l.Verdict), l.Attempts, l.Failed.UnixMicro(), Text(l.Error), Text(l.Stack), l.Input, r.name, string(lane), l.ID()}
+	const update = `UPDATE gormproj_dead_letters SET verdict = $1, attempts = $2, failed_us = $3, error = $4, stack = $5, input = $6
+		WHERE projection = $7 AND lane = $8 AND id = $9`
+	insert := `INSERT INTO gormproj_dead_letters (verdict, attempts, failed_us, error, stack, input, projection, lane, id, position, stage, key, work, seq)
+		VALUES (` + dialect.Params(1, 13) + `, (SELECT max(seq) FROM (SELECT max(seq) + 1 AS seq FROM gormproj_dead_letters UNION ALL SELECT ` + r.db.Syntax.Now + `) candidates))
+		ON CONFLICT DO NOTHING`
+	for { // neither writes if another transaction has just taken the number
+		inserted, err := dialect.Changes(ctx, tx, insert, append(outcome, l.Position, l.Stage, l.Key, string(work))...)
+		if inserted || err != nil {
+			return err
+		}
+		updated, err := dialect.Changes(ctx, tx, update, outcome...)
+		if updated || err != nil {
+			return err
+		}
+	}
 }
 
 func (r inDatabase) Remove(ctx context.Context, tx *database.Tx, lane Lane, f Filter) error {

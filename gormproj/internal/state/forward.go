@@ -88,7 +88,7 @@ func (f *Forwarder) move(ctx context.Context, tx *database.Tx, to destination, w
 	const atOnce = 128
 	syntax := f.db.Syntax
 	query := `WITH idle AS (SELECT stamp FROM gormproj_checkpoints WHERE ` +
-		syntax.Find("$1", "'(' || stamp || ' ' || (SELECT p.revision FROM gormproj_projections p WHERE p.name = projection) || ')'") + ` > 0` + syntax.TryLock + `)
+		syntax.Find("$1", "'(' || stamp || ' ' || (SELECT p.revision FROM gormproj_controls p WHERE p.name = projection) || ')'") + ` > 0` + syntax.TryLock + `)
 		UPDATE gormproj_checkpoints SET position = $2, stamp = stamp - 1 WHERE stamp IN (SELECT stamp FROM idle) AND ` + syntax.KeepsTip(3) + ` RETURNING stamp`
 	for chunk := range slices.Chunk(work.wanted, atOnce) {
 		var stamp int64

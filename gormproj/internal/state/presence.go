@@ -24,13 +24,11 @@ type Peers struct {
 	// Stalls are their reasons for making no progress, sorted and without repeats.
 	Stalls []string
 
-	versions []string // a process at format 1 has an empty one
+	versions []string
 }
 
-// MayRun reports whether one of the peers has, or might have, the code of the version.
-func (p Peers) MayRun(v Version) bool {
-	return slices.Contains(p.versions, "") || slices.Contains(p.versions, v.encode())
-}
+// Run reports whether one of the peers has the code of the version.
+func (p Peers) Run(v Version) bool { return slices.Contains(p.versions, v.encode()) }
 
 func (v Version) encode() string {
 	encoded, _ := json.Marshal(v) //nolint:errchkjson // strings and integers always encode
@@ -39,15 +37,11 @@ func (v Version) encode() string {
 
 // FindPeers looks for processes other than the given one.
 func FindPeers(ctx context.Context, db *database.DB, q dialect.Querier, process, projection string) (Peers, error) {
-	details := "version, stall"
-	if db.Format < 2 {
-		details = "'', ''"
-	}
 	var peers Peers
 	var alive bool
 	var position int64
 	var version, stall string
-	err := dialect.Each(ctx, q, "SELECT process <> $1 AND expires_us > "+db.Syntax.Now+", position, "+details+" FROM gormproj_processes WHERE projection = $2",
+	err := dialect.Each(ctx, q, "SELECT process <> $1 AND expires_us > "+db.Syntax.Now+", position, version, stall FROM gormproj_heartbeats WHERE projection = $2",
 		[]any{process, projection}, []any{&alive, &position, &version, &stall}, func() error {
 			peers.Position = max(peers.Position, position)
 			if alive {
@@ -67,49 +61,36 @@ func FindPeers(ctx context.Context, db *database.DB, q dialect.Querier, process,
 func Arrive(ctx context.Context, tx *database.Tx, process, projection string, version Version, head int64) error {
 	now := tx.DB.Syntax.Now
 	// A process that was frozen for a while finds its row still there.
-	if _, err := tx.ExecContext(ctx, "DELETE FROM gormproj_processes WHERE projection = $1 AND (process = $2 OR expires_us + $3 < "+now+")",
+	if _, err := tx.ExecContext(ctx, "DELETE FROM gormproj_heartbeats WHERE projection = $1 AND (process = $2 OR expires_us + $3 < "+now+")",
 		projection, process, time.Hour.Microseconds()); err != nil {
 		return err
 	}
-	_, err := tx.ExecContext(ctx, "INSERT INTO gormproj_processes (process, projection, position, expires_us) VALUES ($1, $2, $3, $4 + "+now+")",
-		process, projection, head, lease.Microseconds())
-	if err != nil || tx.DB.Format < 2 {
-		return err
-	}
-	_, err = tx.ExecContext(ctx, "UPDATE gormproj_processes SET version = $1 WHERE process = $2 AND projection = $3", version.encode(), process, projection)
+	_, err := tx.ExecContext(ctx, "INSERT INTO gormproj_heartbeats (process, projection, version, position, expires_us) VALUES ($1, $2, $3, $4, $5 + "+now+")",
+		process, projection, version.encode(), head, lease.Microseconds())
 	return err
 }
 
 // ShareStall tells the other processes why this one makes no progress. An empty cause ends that.
 func ShareStall(ctx context.Context, db *database.DB, process, projection, cause string) error {
-	if db.Format < 2 {
-		return nil
-	}
-	_, err := db.ExecContext(ctx, "UPDATE gormproj_processes SET stall = $1 WHERE process = $2 AND projection = $3", Text(cause), process, projection)
+	_, err := db.ExecContext(ctx, "UPDATE gormproj_heartbeats SET stall = $1 WHERE process = $2 AND projection = $3", Text(cause), process, projection)
 	return err
 }
 
 // Beat renews the process's presence for all its projections. One that was
 // cancelled may still reach the server after Leave, and then does nothing.
 func Beat(ctx context.Context, db *database.DB, process string, head int64) error {
-	_, err := db.ExecContext(ctx, "UPDATE gormproj_processes SET position = $1, expires_us = $2 + "+db.Syntax.Now+" WHERE process = $3 AND expires_us > 0",
+	_, err := db.ExecContext(ctx, "UPDATE gormproj_heartbeats SET position = $1, expires_us = $2 + "+db.Syntax.Now+" WHERE process = $3 AND expires_us > 0",
 		head, lease.Microseconds(), process)
 	return err
 }
 
 // Leave ends the process's presence.
 func Leave(ctx context.Context, db *database.DB, process string, head int64) error {
-	_, err := db.ExecContext(ctx, "UPDATE gormproj_processes SET position = $1, expires_us = 0 WHERE process = $2", head, process)
+	_, err := db.ExecContext(ctx, "UPDATE gormproj_heartbeats SET position = $1, expires_us = 0 WHERE process = $2", head, process)
 	return err
-}
-
-// Format1Runs reports whether a process at format 1 runs a stored projection.
-func Format1Runs(ctx context.Context, db *database.DB) (runs bool, err error) {
-	err = dialect.One(ctx, db, "SELECT EXISTS (SELECT 1 FROM gormproj_processes WHERE version = '' AND expires_us > "+db.Syntax.Now+")", nil, &runs)
-	return runs, err
 }
 
 // ForgetStalls wipes the causes that processes which have ended left behind.
 func ForgetStalls(ctx context.Context, tx *database.Tx) error {
-	return dialect.Exec(ctx, tx, "UPDATE gormproj_processes SET stall = '' WHERE stall <> '' AND expires_us < "+tx.DB.Syntax.Now)
+	return dialect.Exec(ctx, tx, "UPDATE gormproj_heartbeats SET stall = '' WHERE stall <> '' AND expires_us < "+tx.DB.Syntax.Now)
 }

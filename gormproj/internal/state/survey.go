@@ -30,18 +30,22 @@ type Summary struct {
 // TakeSurvey looks at the log and at every stored projection, in one query.
 func TakeSurvey(ctx context.Context, db *database.DB, known dialect.Tip) (Survey, error) {
 	s := Survey{Projections: map[string]Summary{}}
+	var format int
 	var name string
 	var summary Summary
-	err := dialect.Each(ctx, db, `SELECT `+db.Syntax.KeepsTip(1)+`, h.position, EXISTS (SELECT 1 FROM gormproj_outbox), `+eventlog.ErasuresSQL(db)+`,
+	err := dialect.Each(ctx, db, `SELECT `+db.Syntax.KeepsTip(1)+`, h.position, EXISTS (SELECT 1 FROM gormproj_outbox), `+eventlog.ErasuresSQL+`, `+database.FormatSQL+`,
 			coalesce(p.name, ''), coalesce(p.revision, 0), coalesce(c.lowest, 0), coalesce(c.highest, 0)
-		FROM gormproj_head h LEFT JOIN gormproj_projections p ON true LEFT JOIN (
+		FROM gormproj_log_head h LEFT JOIN gormproj_controls p ON true LEFT JOIN (
 			SELECT projection, min(position) AS lowest, max(position) AS highest FROM gormproj_checkpoints
 			WHERE lane = 'live' AND stream_end IS NULL GROUP BY projection) c ON c.projection = p.name`,
-		known.Args(), []any{&s.KeepsTip, &s.Head, &s.Waiting, &s.Erasures, &name, &summary.Revision, &summary.Lowest, &summary.Highest}, func() error {
+		known.Args(), []any{&s.KeepsTip, &s.Head, &s.Waiting, &s.Erasures, &format, &name, &summary.Revision, &summary.Lowest, &summary.Highest}, func() error {
 			if summary.Revision > 0 {
 				s.Projections[name] = summary
 			}
 			return nil
 		})
-	return s, err
+	if err != nil {
+		return s, err
+	}
+	return s, db.SawFormat(format)
 }

@@ -46,7 +46,7 @@ func (o *orphanWatch) check(ctx context.Context) error {
 	if checkpoints := s.Partitions(lane); !slices.Equal(checkpoints, o.checkpoints) {
 		o.checkpoints, o.moved = checkpoints, time.Now()
 	}
-	unattended := func(lane state.Lane) bool { return !p.Runs(s, lane) && !peers.MayRun(s.Lanes[lane].Version) }
+	unattended := func(lane state.Lane) bool { return !p.Runs(s, lane) && !peers.Run(s.Lanes[lane].Version) }
 	orphaned := unattended(lane) && time.Since(o.moved) > p.Env.StallAfter()
 	switch {
 	case orphaned && !p.Outdated(s):

@@ -76,7 +76,7 @@ func decideByHand(record func(*gorm.DB, Moved) error) func(*gorm.DB, string) err
 // insertedForEngine writes to the library's own outbox, so that the projection has the same work to do.
 // No commit hook wakes the engine, which finds these events when it polls.
 func insertedForEngine(tx *gorm.DB, e Moved) error {
-	return tx.Exec("INSERT INTO gormproj_outbox (id, name, aggregate, kind, time_us, trace, metadata, payload) VALUES (?, 'bank.MoneyMoved', ?, 0, ?, '', '', ?)",
+	return tx.Exec("INSERT INTO gormproj_outbox (id, name, aggregate, kind, time_us, traceparent, metadata, payload) VALUES (?, 'bank.MoneyMoved', ?, 0, ?, '', '', ?)",
 		must(uuid.NewV7()).String(), e.Account, time.Now().UnixMicro(), string(must(json.Marshal(e)))).Error
 }
 

@@ -71,23 +71,15 @@ func (d *database) seedTenants(first, count int) totals {
 func tenantCatchUp(d *database) {
 	const tenants = 1000
 	want := d.seedTenants(0, tenants)
-	d.startWithTenantIndex()
+	d.projectTenants()
 	d.resetProjections(d.engine())
 	t := medians(d.catchesUp(want, tagged()), d.catchesUp(want, composite()))
 	d.compareRates("1,000 tenants, to a composite key by hand", tenants*eventsPerTenant, t[0], t[1])
 }
 
-// startWithTenantIndex catches up, and waits for the index that a running engine adds to a long log.
-func (d *database) startWithTenantIndex() {
-	engine := d.running(tagged())
-	valid := "SELECT count(*) FROM sqlite_schema WHERE name = 'gormproj_events_tenant'"
-	if d.kind == "postgres" {
-		valid = "SELECT count(*) FROM pg_index WHERE indexrelid = to_regclass('gormproj_events_tenant') AND indisvalid"
-	}
-	for built := 0; built == 0; time.Sleep(10 * time.Millisecond) {
-		check(d.Raw(valid).Scan(&built).Error)
-	}
-	check(engine.Stop(ctx))
+// projectTenants catches up, and stops.
+func (d *database) projectTenants() {
+	check(d.running(tagged()).Stop(ctx))
 	d.finishSetup()
 }
 
@@ -99,7 +91,7 @@ func smallTenant(crowded *database) {
 	engines := map[*database]*gormproj.Engine{}
 	for d, others := range map[*database]int{crowded: 1000, quiet: 10} {
 		d.seedTenants(0, others+samples)
-		d.startWithTenantIndex()
+		d.projectTenants()
 		engines[d] = d.engine(tagged())
 	}
 	compare := func(what string, call func(e *gormproj.Engine, tenant string)) {

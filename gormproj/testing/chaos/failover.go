@@ -76,7 +76,7 @@ func (h *harness) failOver(ctx context.Context, meanwhile func(*harness, context
 
 // head reads the log's head from the database, as the engine's cached head is under test.
 func (h *harness) head(ctx context.Context) (int64, error) {
-	return h.number(ctx, "SELECT position FROM gormproj_head")
+	return h.number(ctx, "SELECT position FROM gormproj_log_head")
 }
 
 // awaitNewEventApplied returns when the witness has passed the log's present end.

@@ -84,7 +84,7 @@ func findsReadOnlyConnections(s *subject) {
 	check := func() {
 		readOnly, err := s.dialect.ReachesReadOnlyServer(s.ctx, conn)
 		s.must(err)
-		err = dialect.Exec(s.ctx, conn, "UPDATE gormproj_head SET passed = 1")
+		err = dialect.Exec(s.ctx, conn, "UPDATE gormproj_log_head SET passed = 1")
 		testapp.Equal(s, readOnly, s.dialect.Classify(err) == dialect.ReadOnly)
 	}
 	check()
@@ -95,8 +95,8 @@ func findsReadOnlyConnections(s *subject) {
 }
 
 const (
-	readPassed  = "SELECT passed FROM gormproj_head"
-	raisePassed = "UPDATE gormproj_head SET passed = passed + 1"
+	readPassed  = "SELECT passed FROM gormproj_log_head"
+	raisePassed = "UPDATE gormproj_log_head SET passed = passed + 1"
 )
 
 func commitsOrRollsBack(s *subject) {

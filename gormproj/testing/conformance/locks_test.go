@@ -15,7 +15,7 @@ var keyA, keyB = dialect.LockKey{Projection: "p", Key: `a "ü"`}, dialect.LockKe
 
 func (s *subject) lockKey(ctx context.Context, tx dialect.Querier, key dialect.LockKey) error {
 	var sum int64
-	err := s.dialect.LockKey(ctx, tx, key, "SELECT passed + $1 FROM gormproj_head", []any{int64(7)}, &sum)
+	err := s.dialect.LockKey(ctx, tx, key, "SELECT passed + $1 FROM gormproj_log_head", []any{int64(7)}, &sum)
 	if err == nil && sum < 7 {
 		return fmt.Errorf("the query gave %d", sum)
 	}
@@ -23,7 +23,7 @@ func (s *subject) lockKey(ctx context.Context, tx dialect.Querier, key dialect.L
 }
 
 func (s *subject) enqueueGuarded(ctx context.Context, tx dialect.Querier, id string, stamps int64, keys ...dialect.LockKey) (stored bool, err error) {
-	values := []any{id, "name", nil, appended, int64(7), "trace", "{}", "payload of " + id}
+	values := []any{id, "name", nil, appended, int64(7), "trace", "{}", "payload of " + id, nil}
 	_, stored, err = s.dialect.Enqueue(ctx, tx, values, dialect.Guard{Keys: keys, Stamps: sql.Null[int64]{V: stamps, Valid: true}})
 	return stored, err
 }
@@ -36,7 +36,7 @@ func checksTheStamps(s *subject) {
 		testapp.Equal(s, stored, want)
 	}
 	try("none", 0, true)
-	s.exec(s.db, "INSERT INTO gormproj_lockables (projection, version, rules, stamp) VALUES ('p', 1, '{}', 1099511627776), ('q', 1, '{}', 1)")
+	s.exec(s.db, "INSERT INTO gormproj_lock_rules (projection, version, rules, stamp) VALUES ('p', 1, '{}', 1099511627776), ('q', 1, '{}', 1)")
 	try("old", 0, false)
 	try("one of two", 1<<40, false, keyA)
 	try("both", 1<<40+1, true, keyA, keyB)
@@ -49,6 +49,8 @@ func waitsForTheSameKey(s *subject) {
 	takers := []taker{s.lockKey, func(ctx context.Context, tx dialect.Querier, key dialect.LockKey) error {
 		_, err := s.enqueueGuarded(ctx, tx, "id", 0, key)
 		return err
+	}, func(ctx context.Context, tx dialect.Querier, key dialect.LockKey) error {
+		return s.dialect.LockKeys(ctx, tx, []dialect.LockKey{key})
 	}}
 	for _, hold := range takers {
 		holder, end := s.begin()
@@ -98,7 +100,7 @@ func tellsContentionFromOtherErrors(s *subject) {
 	for _, err := range []error{
 		nil, errors.New("the app's own"), context.DeadlineExceeded, sql.ErrConnDone,
 		dialect.Exec(s.ctx, s.db, "INSERT INTO absent VALUES (1)"),
-		dialect.Exec(s.ctx, s.db, "UPDATE gormproj_head SET position = NULL"),
+		dialect.Exec(s.ctx, s.db, "UPDATE gormproj_log_head SET position = NULL"),
 	} {
 		if s.dialect.Contended(err) {
 			s.Errorf("%v counts as contention", err)
@@ -150,23 +152,4 @@ func tellsWhatATransactionSees(s *subject) {
 	s.must(s.lockKey(s.ctx, usual, keyA))
 	now = selectAll[int64](s, s.db, "SELECT "+s.syntax.Now)[0]
 	testapp.Equal(s, selectAll[int64](s, usual, "SELECT "+s.syntax.Sees)[0] >= now, true)
-}
-
-func buildsAnIndex(s *subject) {
-	index := dialect.Index{Name: "samples_n", Table: "samples", On: "(n) WHERE n > 0"}
-	has := func() bool {
-		s.Helper()
-		usable, err := s.dialect.HasIndex(s.ctx, s.db, index.Name)
-		s.must(err)
-		return usable
-	}
-	// A build that fails may leave something behind.
-	const overflows = "-9223372036854775807 - 1"
-	s.exec(s.db, "CREATE TABLE samples (n bigint)", "INSERT INTO samples VALUES (1), ("+overflows+")")
-	testapp.Equal(s, s.dialect.BuildIndex(s.ctx, s.db, dialect.Index{Name: index.Name, Table: index.Table, On: "(abs(n))"}) != nil, true)
-	testapp.Equal(s, has(), false)
-	for range 2 {
-		s.must(s.dialect.BuildIndex(s.ctx, s.db, index))
-		testapp.Equal(s, has(), true)
-	}
 }

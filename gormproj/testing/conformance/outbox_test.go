@@ -11,14 +11,14 @@ import (
 	"github.com/projections/projections/gormproj/testing/testapp"
 )
 
-const appended, imported int64 = 0, 2
+const appended int64 = 0
 
 func (s *subject) enqueue(tx dialect.Querier, kind int64, ids ...string) (rows []int64) {
 	s.Helper()
 	for chunk := range slices.Chunk(ids, 100) {
 		var values []any
 		for _, id := range chunk {
-			values = append(values, id, "name", nil, kind, int64(7), "trace", "{}", "payload of "+id)
+			values = append(values, id, "name", nil, kind, int64(7), "trace", "{}", "payload of "+id, nil)
 		}
 		more, _, err := s.dialect.Enqueue(s.ctx, tx, values, dialect.Guard{})
 		s.must(err)
@@ -46,7 +46,7 @@ func (s *subject) sequence(known dialect.Tip) dialect.Sequenced {
 func (s *subject) wantLog(ids ...string) {
 	s.Helper()
 	testapp.Equal(s, selectAll[string](s, s.db, "SELECT id FROM gormproj_events WHERE payload = 'payload of ' || id ORDER BY position"), ids)
-	testapp.Equal(s, selectAll[int](s, s.db, "SELECT max(position) FROM gormproj_events UNION SELECT position FROM gormproj_head"), []int{len(ids)})
+	testapp.Equal(s, selectAll[int](s, s.db, "SELECT max(position) FROM gormproj_events UNION SELECT position FROM gormproj_log_head"), []int{len(ids)})
 	testapp.Equal(s, selectAll[int](s, s.db, "SELECT count(*) FROM gormproj_outbox"), []int{0})
 }
 
@@ -76,12 +76,21 @@ func numbersInOrder(s *subject) {
 	s.wantLog("c", "a", "b", "d")
 }
 
-func dropsKnownImports(s *subject) {
-	s.commitEvents(imported, "a", "b", "a")
+func usesNoPositionTwice(s *subject) {
+	s.commitEvents(appended, "a", "b")
 	tip := s.sequence(dialect.Tip{}).Tip
-	s.commitEvents(imported, "b", "c")
-	s.sequence(tip)
-	s.wantLog("a", "b", "c")
+	s.commitEvents(appended, "c", "deleted", "d")
+	deleteMeanwhile := func(fn func(dialect.Querier) error) error {
+		s.exec(s.db, "DELETE FROM gormproj_events WHERE id = 'b'")
+		return s.atomically(fn)
+	}
+	s.exec(s.db, "DELETE FROM gormproj_outbox WHERE id = 'deleted'")
+	for waiting := true; waiting; {
+		result, err := s.dialect.Sequence(s.ctx, s.db, tip, deleteMeanwhile)
+		s.must(err)
+		waiting = result.Waiting
+	}
+	testapp.Equal(s, selectAll[string](s, s.db, "SELECT id || position FROM gormproj_events WHERE id <> 'b' ORDER BY position"), []string{"a1", "c3", "d4"})
 }
 
 func movesABoundedNumber(s *subject) {
@@ -156,19 +165,15 @@ func carriesNews(s *subject) {
 	select {
 	case err := <-ended: // the database has no notifications
 		s.must(err)
-		s.must(s.dialect.Notify(s.ctx, s.db))
+		s.must(s.dialect.Notify(s.ctx, s.db, 0))
 		return
 	case head := <-heads:
 		testapp.Equal(s, head, 0)
 	}
 
-	undone, end := s.begin()
-	s.must(s.dialect.Notify(s.ctx, undone))
-	end()
-	s.commitEvents(appended, "a", "b")
-	s.sequence(dialect.Tip{})
+	s.must(s.dialect.Notify(s.ctx, s.db, 2))
 	testapp.Equal(s, testapp.Receive(s, heads), 2)
-	s.must(s.dialect.Notify(s.ctx, s.db))
+	s.must(s.dialect.Notify(s.ctx, s.db, 0))
 	testapp.Equal(s, testapp.Receive(s, heads), 0)
 	cancel()
 	testapp.Equal(s, testapp.Receive(s, ended) != nil, true)

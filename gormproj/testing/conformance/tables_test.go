@@ -12,7 +12,9 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/schema"
 	"github.com/projections/projections/gormproj/testing/testapp"
 )
 
@@ -109,24 +111,29 @@ func agreesWithTheDatabase(s *subject) {
 	testapp.Equal(s, any(evaluated), stored)
 }
 
-func endsTheFirstFormat(s *subject) {
-	format1, _, found := strings.Cut(s.script(), "VALUES (2, ") // newSubject has run all of it
-	testapp.Equal(s, found, true)
-	for _, statement := range s.dialect.Tuning() {
-		testapp.Equal(s, strings.Contains(format1, statement), true)
+func arePartOfTheScript(s *subject) {
+	for from := range database.Format {
+		script, err := schema.Script(s.dialect, from) // the tests of the stored format run each
+		s.must(err)
+		for _, statement := range s.dialect.SchemaSteps(from) {
+			testapp.Equal(s, strings.Contains(script, s.dialect.DDL(statement)), true)
+		}
 	}
 }
 
-func vetoesWrites(s *subject) {
-	s.exec(s.db, "CREATE TABLE doors (n bigint)", "CREATE TABLE bolts (n bigint)")
-	s.exec(s.db, s.dialect.CreateVeto(dialect.Veto{
-		Name: "bolted", Table: "doors", Write: "INSERT", Row: "NEW.n = 1", If: "EXISTS (SELECT 1 FROM bolts)", Message: "it is bolted",
-	})...)
-	s.exec(s.db, "INSERT INTO doors VALUES (1)", "INSERT INTO bolts VALUES (1)", "INSERT INTO doors VALUES (2)")
-	testapp.Mentions(s, dialect.Exec(s.ctx, s.db, "INSERT INTO doors VALUES (3), (1)"), "it is bolted")
-	var sum int64
-	s.must(dialect.One(s.ctx, s.db, "SELECT sum(n) FROM doors", nil, &sum))
-	testapp.Equal(s, sum, 3)
+func refuses(s *subject) {
+	conn := s.conn()
+	testapp.Mentions(s, dialect.Exec(s.ctx, conn, s.dialect.Refuse("1 = 1", "it is bolted")...), "it is bolted")
+	s.exec(conn, s.dialect.Refuse("1 = 2", "it is bolted")...)
+}
+
+func locatesATable(s *subject) {
+	found, current, err := s.dialect.Locate(s.ctx, s.db, "gormproj_events")
+	s.must(err)
+	testapp.Equal(s, found != "" && found == current, true)
+	found, _, err = s.dialect.Locate(s.ctx, s.db, "absent")
+	s.must(err)
+	testapp.Equal(s, found, "")
 }
 
 func admitsOneTransaction(s *subject) {

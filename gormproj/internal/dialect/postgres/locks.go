@@ -19,15 +19,27 @@ func (postgres) LockKey(ctx context.Context, tx dialect.Querier, key dialect.Loc
 	return dialect.One(ctx, tx, "WITH locked AS ("+lock+") "+query, append(slices.Clip(args), key.Projection, key.Key), dest...)
 }
 
+func (postgres) LockKeys(ctx context.Context, tx dialect.Querier, keys []dialect.LockKey) error {
+	lock, args := lockMany(nil, keys)
+	_, err := tx.ExecContext(ctx, lock, args...)
+	return err
+}
+
 // lockingFirst makes an outbox insert, which must end in a WHERE clause, take the locks before it numbers its rows.
-func lockingFirst(insert string, args []any, lockKeys []dialect.LockKey) (string, []any) {
-	pairs := make([][2]string, len(lockKeys))
-	for i, key := range lockKeys {
+func lockingFirst(insert string, args []any, keys []dialect.LockKey) (string, []any) {
+	lock, args := lockMany(args, keys)
+	return "WITH locked AS (" + lock + " RETURNING 1) " + insert + " AND (SELECT count(*) FROM locked) > 0", args
+}
+
+// lockMany returns a statement that takes the locks, and args with its parameter added.
+func lockMany(args []any, keys []dialect.LockKey) (string, []any) {
+	pairs := make([][2]string, len(keys))
+	for i, key := range keys {
 		pairs[i] = [2]string{key.Projection, key.Key}
 	}
 	encoded, _ := json.Marshal(pairs) //nolint:errchkjson // strings always encode
-	lock := fmt.Sprintf(lockRows, "SELECT pair->>0, pair->>1 FROM json_array_elements("+dialect.Params(len(args)+1, 1)+"::text::json) pair")
-	return "WITH locked AS (" + lock + " RETURNING 1) " + insert + " AND (SELECT count(*) FROM locked) > 0", append(slices.Clip(args), string(encoded))
+	source := "SELECT pair->>0, pair->>1 FROM json_array_elements(" + dialect.Params(len(args)+1, 1) + "::text::json) pair"
+	return fmt.Sprintf(lockRows, source), append(slices.Clip(args), string(encoded))
 }
 
 // UnawareTransactions uses only columns that every role may read.

@@ -12,10 +12,11 @@ import (
 )
 
 // channel is a SQL expression for the notification channel. Each schema's log has its own.
-const channel = `'gormproj_' || 'gormproj_head'::regclass::oid`
+const channel = `'gormproj_' || 'gormproj_log_head'::regclass::oid`
 
-func (postgres) Notify(ctx context.Context, q dialect.Querier) error {
-	return dialect.Exec(ctx, q, "SELECT pg_notify("+channel+", '0')")
+func (postgres) Notify(ctx context.Context, q dialect.Querier, head int64) error {
+	_, err := q.ExecContext(ctx, "SELECT pg_notify("+channel+", $1)", strconv.FormatInt(head, 10))
+	return err
 }
 
 // Listen opens a connection of its own, so that it takes none from the app's pool.

@@ -25,7 +25,7 @@ func (postgres) Enqueue(ctx context.Context, tx dialect.Querier, values []any, g
 	return rows, len(rows) > 0, err
 }
 
-// requeue names no columns, so that it keeps those of any format. Only seq is drawn anew.
+// requeue draws only seq anew.
 const requeue = `WITH mine AS (DELETE FROM gormproj_outbox WHERE seq = ANY($1::bigint[]) RETURNING *)
 	INSERT INTO gormproj_outbox OVERRIDING USER VALUE SELECT * FROM mine ORDER BY seq`
 
@@ -47,40 +47,34 @@ func (postgres) VacuumOutbox(ctx context.Context, q dialect.Querier) error {
 
 // sequence is a single statement, so a client that freezes cannot keep the head row locked. Its steps:
 //
-// seen lists the oldest outbox rows. head locks the head row if there are any. moved deletes them. known
-// finds the imported events among them that are duplicates. logged inserts the rest into the log. advanced
-// updates the head and notifies other processes.
+// seen lists the oldest outbox rows. head locks the head row if there are any. moved deletes them. logged
+// inserts them into the log. advanced updates the head.
 //
 // Another process may already have moved rows that this statement's snapshot still sees. The DELETE then
 // skips them, and the result sets Waiting, so that the next call reads the new tip.
 var sequence = fmt.Sprintf(`
 WITH seen AS MATERIALIZED (SELECT seq FROM gormproj_outbox ORDER BY seq LIMIT %[1]d),
-head AS MATERIALIZED (SELECT position FROM gormproj_head WHERE EXISTS (SELECT FROM seen) FOR UPDATE),
+head AS MATERIALIZED (SELECT position FROM gormproj_log_head WHERE EXISTS (SELECT FROM seen) FOR UPDATE),
 moved AS (
 	DELETE FROM gormproj_outbox
 	WHERE (SELECT true FROM head) AND seq = ANY(ARRAY(SELECT seq FROM seen)) RETURNING *),
-known AS (
-	SELECT seq FROM (SELECT seq, id, row_number() OVER (PARTITION BY id ORDER BY seq) AS nth FROM moved WHERE kind = 2) i
-	WHERE nth > 1 OR (SELECT true FROM gormproj_events e WHERE e.id = i.id)),
 logged AS (
-	INSERT INTO gormproj_events (position, %[2]s)
-	SELECT (SELECT position FROM head) + row_number() OVER (ORDER BY seq), %[2]s
-	FROM moved WHERE seq NOT IN (SELECT seq FROM known) RETURNING position, id),
+	INSERT INTO gormproj_events (position, source, %[2]s)
+	SELECT (SELECT position FROM head) + row_number() OVER (ORDER BY seq), '', %[2]s FROM moved RETURNING position, id),
 advanced AS (
-	UPDATE gormproj_head SET position = (SELECT max(position) FROM logged)
-	WHERE EXISTS (SELECT FROM logged) RETURNING position, pg_notify(%[3]s, position::text)),
-tip AS (SELECT coalesce((SELECT position FROM advanced), position) AS position FROM gormproj_head)
-SELECT %[4]s, tip.position,
-	coalesce((SELECT id FROM logged WHERE position = tip.position), (SELECT id FROM gormproj_events WHERE position = tip.position), ''), %[5]s,
+	UPDATE gormproj_log_head SET position = (SELECT max(position) FROM logged) WHERE EXISTS (SELECT FROM logged) RETURNING position),
+tip AS (SELECT coalesce((SELECT position FROM advanced), position) AS position FROM gormproj_log_head)
+SELECT %[3]s, tip.position,
+	coalesce((SELECT id FROM logged WHERE position = tip.position), (SELECT id FROM gormproj_events WHERE position = tip.position), ''), %[4]s,
 	(SELECT count(*) FROM seen) = %[1]d OR coalesce((SELECT position FROM head) > tip.position, false),
 	(SELECT count(*) FROM moved)
-FROM tip`, dialect.SequenceRows, dialect.EventColumns, channel, syntax.HasTip(1), syntax.Server)
+FROM tip`, dialect.SequenceRows, dialect.EventColumns, syntax.HasTip(1), syntax.Server)
 
 func (postgres) Sequence(ctx context.Context, q dialect.Querier, known dialect.Tip, _ func(func(dialect.Querier) error) error) (s dialect.Sequenced, err error) {
 	err = dialect.One(ctx, q, sequence, known.Args()[:2], append(s.ScanTargets(), &s.Moved)...)
 	var failure *pgconn.PgError
-	if errors.As(err, &failure) && (failure.Code == "23505" || failure.Code == "40001") && failure.ConstraintName != "gormproj_events_pkey" {
-		return s, dialect.ErrRaced // the snapshot did not show an event that another process had just logged
+	if errors.As(err, &failure) && failure.Code == "40001" {
+		return s, dialect.ErrRaced // the session's default isolation is above read committed
 	}
 	return s, err
 }

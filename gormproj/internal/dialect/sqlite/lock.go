@@ -59,7 +59,7 @@ func beginWriting(ctx context.Context, conn *sql.Conn) (*sql.Tx, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := tx.ExecContext(ctx, "UPDATE gormproj_head SET position = 0 WHERE false"); err != nil {
+	if _, err := tx.ExecContext(ctx, "UPDATE gormproj_log_head SET position = 0 WHERE false"); err != nil {
 		_ = tx.Rollback()
 		return nil, err
 	}

@@ -36,7 +36,7 @@ func TestWaitingForSQLitesLockLeavesTheConnectionAsItWas(t *testing.T) {
 				must(t, err)
 				defer db.Close()
 				db.SetMaxOpenConns(2)
-				_, err = db.Exec("CREATE TABLE gormproj_head (position integer)")
+				_, err = db.Exec("CREATE TABLE gormproj_log_head (position integer)")
 				must(t, err)
 				holder, release, err := sqlite{}.Begin(t.Context(), db)
 				must(t, err)

@@ -10,12 +10,8 @@ import (
 // Enqueue locks no keys, and returns no row numbers. Writers run one at a time, so rows are in commit order already.
 func (sqlite) Enqueue(ctx context.Context, tx dialect.Querier, values []any, guard dialect.Guard) (_ []int64, stored bool, err error) {
 	insert, args := syntax.OutboxInsert(values, guard)
-	result, err := tx.ExecContext(ctx, insert, args...)
-	if err != nil {
-		return nil, false, err
-	}
-	inserted, err := result.RowsAffected()
-	return nil, inserted > 0, err
+	stored, err = dialect.Changes(ctx, tx, insert, args...)
+	return nil, stored, err
 }
 
 func (sqlite) Requeue(context.Context, dialect.Querier, []int64) error { return nil }
@@ -31,47 +27,49 @@ func (sqlite) Sequence(ctx context.Context, q dialect.Querier, known dialect.Tip
 	if err != nil || !s.Waiting {
 		return s, err
 	}
-	err = atomically(func(tx dialect.Querier) error {
-		var seq, size, last, total int64
-		err := dialect.Each(ctx, tx, fmt.Sprint("SELECT seq, octet_length(payload) FROM gormproj_outbox ORDER BY seq LIMIT ", dialect.SequenceRows),
-			nil, []any{&seq, &size}, func() error {
-				if total < sequenceBytes {
-					last, total = seq, total+size
-					s.Moved++
-				}
-				return nil
-			})
+	err = atomically(func(tx dialect.Querier) (err error) {
+		s.Moved, err = moveToLog(ctx, tx)
 		if err != nil {
-			return err
-		}
-		if err := moveToLog(ctx, tx, last, s.Tip); err != nil {
 			return err
 		}
 		continued := s.Continues
 		s.Observation, err = syntax.Observe(ctx, tx, known)
-		s.Continues, s.Waiting = s.Continues && continued, s.Moved == dialect.SequenceRows || total >= sequenceBytes
+		s.Continues = s.Continues && continued
 		return err
 	})
 	return s, err
 }
 
-// moveToLog moves the outbox rows up to last. A position is a rowid, one more than the log's highest.
-func moveToLog(ctx context.Context, tx dialect.Querier, last int64, tip dialect.Tip) error {
-	// The last row is never pruned. If it was deleted by hand, a stand-in keeps its position from being reused.
-	var addStandIn, removeStandIn string
-	if tip.Position > 0 && tip.ID == "" {
-		addStandIn = "INSERT OR IGNORE INTO gormproj_events (position, " + dialect.EventColumns + ") SELECT position, '', '', NULL, 0, 0, '', '', '' FROM gormproj_head"
-		removeStandIn = "DELETE FROM gormproj_events WHERE id = ''"
+// moveToLog gives the oldest outbox rows the positions after the head. The log's own
+// rowid would not do, as it is used again once the last event has been deleted.
+func moveToLog(ctx context.Context, tx dialect.Querier) (moved int, err error) {
+	first, moved, err := oldestRows(ctx, tx)
+	if err != nil {
+		return 0, err
 	}
-	if err := dialect.Exec(ctx, tx, addStandIn); err != nil {
-		return err
-	}
-	const rows = "FROM gormproj_outbox WHERE seq <= $1"
-	const insert = "INSERT INTO gormproj_events (" + dialect.EventColumns + ") SELECT " + dialect.EventColumns + " " + rows + " ORDER BY seq ON CONFLICT (id) DO NOTHING"
-	for _, statement := range []string{insert, "DELETE " + rows} {
-		if _, err := tx.ExecContext(ctx, statement, last); err != nil {
-			return err
+	const insert = "INSERT INTO gormproj_events (position, source, " + dialect.EventColumns + ") " +
+		"SELECT (SELECT position FROM gormproj_log_head) + 1 + seq - $1, '', " + dialect.EventColumns + " FROM gormproj_outbox WHERE seq < $1 + $2"
+	for _, statement := range []string{insert, "DELETE FROM gormproj_outbox WHERE seq < $1 + $2"} {
+		if _, err := tx.ExecContext(ctx, statement, first, moved); err != nil {
+			return 0, err
 		}
 	}
-	return dialect.Exec(ctx, tx, "UPDATE gormproj_head SET position = coalesce((SELECT max(position) FROM gormproj_events), position)", removeStandIn)
+	_, err = tx.ExecContext(ctx, "UPDATE gormproj_log_head SET position = position + $1", moved)
+	return moved, err
+}
+
+// oldestRows finds a batch of rows with consecutive values of seq.
+func oldestRows(ctx context.Context, tx dialect.Querier) (first int64, count int, err error) {
+	var seq, size, total int64
+	err = dialect.Each(ctx, tx, fmt.Sprint("SELECT seq, octet_length(payload) FROM gormproj_outbox ORDER BY seq LIMIT ", dialect.SequenceRows),
+		nil, []any{&seq, &size}, func() error {
+			if count == 0 {
+				first = seq
+			}
+			if total < sequenceBytes && seq == first+int64(count) {
+				count, total = count+1, total+size
+			}
+			return nil
+		})
+	return first, count, err
 }

@@ -117,11 +117,9 @@ func orderedText(c dialect.Column, forPrefix bool) string {
 var columnTypes = strings.NewReplacer(
 	"{serial}", "integer PRIMARY KEY", "{position}", "integer PRIMARY KEY",
 	"{text}", "text", "{bytes}", "blob", "{json}", "text", "{time}", "datetime",
-	"{float}", "real", "{clustered}", " WITHOUT ROWID")
+	"{float}", "real", "{clustered}", " WITHOUT ROWID", "{random}", "lower(hex(randomblob(16)))")
 
 func (sqlite) DDL(template string) string { return columnTypes.Replace(template) }
-
-func (sqlite) Tuning() []string { return nil }
 
 // LockSchema has nothing to do: the write lock already keeps other processes out.
 func (sqlite) LockSchema(context.Context, dialect.Querier) error { return nil }
@@ -137,6 +135,6 @@ func (sqlite) BeginSnapshot(ctx context.Context, conn *sql.Conn) error {
 func (sqlite) ReachesReadOnlyServer(context.Context, *sql.Conn) (bool, error) { return false, nil }
 
 // Notify does nothing, as SQLite has no notifications. Other processes poll.
-func (sqlite) Notify(context.Context, dialect.Querier) error { return nil }
+func (sqlite) Notify(context.Context, dialect.Querier, int64) error { return nil }
 
 func (sqlite) Listen(context.Context, *sql.DB, func(int64)) error { return nil }

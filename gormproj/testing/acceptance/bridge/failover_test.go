@@ -21,7 +21,7 @@ func (w world) standby(app *testapp.App) (failOver func()) {
 	w.Helper()
 	tables, err := app.DB.Migrator().GetTables()
 	testapp.Must(w, err)
-	tables = slices.DeleteFunc(tables, func(table string) bool { return strings.HasPrefix(table, "sqlite_") || table == "gormproj_processes" })
+	tables = slices.DeleteFunc(tables, func(table string) bool { return strings.HasPrefix(table, "sqlite_") || table == "gormproj_heartbeats" })
 	each := func(statements string) error {
 		return app.DB.Transaction(func(tx *gorm.DB) error {
 			for _, table := range tables {

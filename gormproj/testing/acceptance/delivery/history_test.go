@@ -48,7 +48,7 @@ func TestAPublishedEventIsKeptUntilEveryProjectionHasPassedOrRetired(t *testing.
 		rounds := map[int64]bool{}
 		testapp.Until(t, "pruning has had its chances", func() bool {
 			var round int64
-			testapp.Must(t, a.DB.Raw("SELECT passed_us FROM gormproj_head").Scan(&round).Error)
+			testapp.Must(t, a.DB.Raw("SELECT passed_us FROM gormproj_log_head").Scan(&round).Error)
 			rounds[round] = true
 			return len(rounds) > 3
 		})
@@ -85,9 +85,9 @@ func TestImportKeepsIDsAndTimesSkipsRepeatsAndIsNeverLive(t *testing.T) {
 			})))
 		then := time.Date(2001, 2, 3, 4, 5, 6, 7000, time.UTC)
 		old := func(id string, n int) gormproj.Record { return gormproj.Record{ID: id, Time: then, Event: note(n)} }
-		testapp.Must(t, gormproj.Import(a.DB, old("a", 1), old("b", 2), old("a", -1)))
+		testapp.Must(t, gormproj.Import(a.DB, old("a", 1), old("b", 2), old("a", 1)))
 		wantTrail(a, "1 2")
-		testapp.Must(t, gormproj.Import(a.DB, old("b", -2), old("c", 3)))
+		testapp.Must(t, gormproj.Import(a.DB, old("b", 2), old("c", 3)))
 		testapp.Mentions(t, gormproj.Import(a.DB, old("", -3)), "ID")
 		testapp.Mentions(t, gormproj.Import(a.DB, gormproj.Record{ID: "d", Event: note(-4)}), "Time")
 		a.MustSync()

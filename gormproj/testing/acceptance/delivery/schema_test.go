@@ -12,16 +12,10 @@ import (
 	"github.com/projections/projections/gormproj/testing/testapp"
 )
 
-func TestANewerFormatIsUsedOnlyIfItAllowsThisOne(t *testing.T) {
+func TestANewerFormatIsRefused(t *testing.T) {
 	each(t, func(t *testing.T, d dbtest.Database) {
 		db := testapp.New(t, d.Open(t), defaults).DB
-		testapp.Must(t, db.Exec("INSERT INTO gormproj_migrations (format, oldest) VALUES (998, 1)").Error)
-		testapp.Must(t, db.Exec("ALTER TABLE gormproj_events ADD COLUMN novelty text").Error)
-		a := testapp.Start(t, d.Open(t), defaults, journal())
-		a.Append(note(1))
-		wantTrail(a, "1")
-		a.MustStop()
-		testapp.Must(t, db.Exec("INSERT INTO gormproj_migrations (format, oldest) VALUES (999, 999)").Error)
+		testapp.Must(t, db.Exec("INSERT INTO gormproj_migrations (format, oldest) VALUES (999, 1)").Error)
 		for _, external := range []bool{false, true} {
 			_, err := gormproj.New(d.Open(t), gormproj.Config{ExternalSchema: external})
 			testapp.Mentions(t, err, "999", "upgrade")

@@ -15,6 +15,9 @@ import (
 
 func TestMain(m *testing.M) { dbtest.Main(m) }
 
+// current is this release's format.
+const current = 3
+
 type Deposited struct {
 	Account string `proj:"aggregateId"`
 	Amount  int64

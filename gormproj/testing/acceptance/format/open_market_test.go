@@ -71,11 +71,3 @@ func TestLocksCarryOn(t *testing.T) {
 		}
 	})
 }
-
-func TestFormat1StaysShutOut(t *testing.T) {
-	eachDump(t, 2, func(t *testing.T, db *gorm.DB, _ int) {
-		testapp.New(t, db, config)
-		err := db.Exec("INSERT INTO gormproj_outbox (id, name, kind, time_us, trace, metadata, payload) VALUES ('old', 'bank.Deposited', 0, 0, '', '', '{}')").Error
-		testapp.Mentions(t, err, refusedToWrite)
-	})
-}

@@ -17,7 +17,7 @@ func TestALateHeartbeatDoesNotReviveAProcess(t *testing.T) {
 		app := testapp.Start(t, d.Open(t), gormproj.Config{}, gormproj.Effects("clock", gormproj.Listen(func(ticked) {})))
 		app.MustStop()
 		var process string
-		testapp.Must(t, app.DB.Raw("SELECT process FROM gormproj_processes").Row().Scan(&process))
+		testapp.Must(t, app.DB.Raw("SELECT process FROM gormproj_heartbeats").Row().Scan(&process))
 		testapp.Must(t, state.Beat(t.Context(), (*engine.Engine)(app.Engine).DB(), process, 0))
 		testapp.Must(t, app.Retire(testapp.Context(t), "clock"))
 	})

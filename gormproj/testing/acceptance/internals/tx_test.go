@@ -3,6 +3,7 @@ package internals_test
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"testing"
 	"time"
 
@@ -18,23 +19,23 @@ func TestMain(m *testing.M) { dbtest.Main(m) }
 func TestACancelledTransactionDoesNotCommit(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
 		root := d.Open(t)
-		testapp.Must(t, root.Exec("CREATE TABLE gormproj_head (position integer)").Error)
+		testapp.Must(t, root.Exec("CREATE TABLE gormproj_log_head (position integer)").Error)
 		pool, err := hook.Install(root)
 		testapp.Must(t, err)
 		kind, err := dialects.Of(root)
 		testapp.Must(t, err)
 
 		ctx, cancel := context.WithCancel(t.Context())
-		err = database.Open(root, pool, kind, time.Minute).Atomically(ctx, func(tx *database.Tx) error {
+		err = database.Open(root, pool, kind, time.Minute, slog.Default()).Atomically(ctx, func(tx *database.Tx) error {
 			defer cancel()
-			_, err := tx.ExecContext(ctx, "INSERT INTO gormproj_head VALUES (1)")
+			_, err := tx.ExecContext(ctx, "INSERT INTO gormproj_log_head VALUES (1)")
 			return err
 		})
 		if !errors.Is(err, context.Canceled) {
 			t.Errorf("got %v, want the cancellation", err)
 		}
 		var rows int64
-		testapp.Must(t, root.Table("gormproj_head").Count(&rows).Error)
+		testapp.Must(t, root.Table("gormproj_log_head").Count(&rows).Error)
 		testapp.Equal(t, rows, 0)
 	})
 }

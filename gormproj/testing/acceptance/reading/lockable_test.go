@@ -165,7 +165,7 @@ func TestRegisterWaitsForASnapshotThatLacksTheRules(t *testing.T) {
 	older := stranger.begin(sql.LevelRepeatableRead)
 	exec(t, older, "SELECT 1")
 	registered := inBackground(func() error { return p.Register(entity.pages(gormproj.Lockable())) })
-	testapp.Until(t, "the rules are stored", func() bool { return stranger.count("gormproj_lockables") == 1 })
+	testapp.Until(t, "the rules are stored", func() bool { return stranger.count("gormproj_lock_rules") == 1 })
 	testapp.Must(t, gormproj.Append(older, Noted{"a", "1"}))
 	testapp.Must(t, older.Commit().Error)
 	testapp.Must(t, testapp.Receive(t, registered))
@@ -178,10 +178,5 @@ func TestMistakesWithLockableAreStartupErrors(t *testing.T) {
 		testapp.Mentions(t, p.Register(entity.pages(gormproj.Lockable(), gormproj.OnError(gormproj.Skip))), `"pages"`, "OnError(Skip)", "Park or Halt")
 		testapp.Mentions(t, p.Register(gormproj.Effects("mail", gormproj.Lockable(), gormproj.Listen(func(Noted) {}))), `"mail"`, "no model")
 		p.Append(Noted{"a", "1"})
-
-		exec(t, p.DB, "DELETE FROM gormproj_migrations WHERE format = 2", "DROP TABLE gormproj_lockables", "DROP TABLE gormproj_locks")
-		p = idleOn(t, d.Open(t), gormproj.Config{Events: events, ExternalSchema: true})
-		testapp.Mentions(t, p.Register(entity.pages(gormproj.Lockable())), "format 2")
-		p.Append(Noted{"a", "2"})
 	})
 }

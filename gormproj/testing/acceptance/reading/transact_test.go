@@ -54,7 +54,7 @@ func TestTransactRunsAgainAfterAConflictUntilItsContextEnds(t *testing.T) {
 		runs := 0
 		command := func(tx *gorm.DB) error {
 			runs++
-			testapp.Must(t, tx.Table("gormproj_head").Count(new(int64)).Error)
+			testapp.Must(t, tx.Table("gormproj_log_head").Count(new(int64)).Error)
 			if runs != 3 {
 				testapp.Must(t, gormproj.Append(rival.DB, Noted{"a", "-"}))
 			}

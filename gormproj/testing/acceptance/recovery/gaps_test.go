@@ -93,22 +93,3 @@ func TestANewProjectionSaysThatTheLogLacksEvents(t *testing.T) {
 		testapp.Mentions(t, errors.New(testapp.Receive(t, log)), "incomplete", "positions 1 to 3")
 	})
 }
-
-func TestAnExternalSchemaAtTheFormerFormatStillWorks(t *testing.T) {
-	each(t, func(t *testing.T, d dbtest.Database) {
-		app := testapp.Start(t, d.Open(t), defaults, balances())
-		app.Deliver(deposits(1)...)
-		app.MustStop()
-		exec(t, app.DB, "DELETE FROM gormproj_migrations WHERE format = 2", "DROP TABLE gormproj_counts",
-			"DROP TABLE gormproj_lockables", "DROP TABLE gormproj_locks", "DROP INDEX gormproj_events_unkeyed",
-			"ALTER TABLE gormproj_processes DROP COLUMN version", "ALTER TABLE gormproj_processes DROP COLUMN stall")
-
-		log := make(errorLog, 10)
-		app = testapp.Start(t, d.Open(t), gormproj.Config{ExternalSchema: true, Logger: log.logger(), PublishGrace: time.Millisecond}, balances())
-		testapp.Mentions(t, errors.New(testapp.Receive(t, log)), "upgrade", "CREATE TABLE gormproj_counts")
-		app.Deliver(deposits(1)...)
-		testapp.Must(t, app.Rebuild(testapp.Context(t), "balances"))
-		testapp.Want(app, "a", balance{"a", 2})
-		testapp.Equal(t, app.StatusOf("balances").State, gormproj.StateLive)
-	})
-}

@@ -170,7 +170,7 @@ func TestANotificationIsOnlyAHint(t *testing.T) {
 	for range 50 {
 		other.Deliver(deposits(1)...)
 	}
-	exec(t, app.DB, "SELECT pg_notify('gormproj_' || 'gormproj_head'::regclass::oid, '500')")
+	exec(t, app.DB, "SELECT pg_notify('gormproj_' || 'gormproj_log_head'::regclass::oid, '500')")
 	app.Deliver(deposits(10)...)
 	testapp.Want(app, "a", balance{"a", 10})
 

@@ -1,0 +1,123 @@
+package eventlog
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
+)
+
+// An id is unique among the events of one tenant and one source. Whether an event with a known id is a
+// repeat depends on its content too, which a fingerprint stands for once the event has been redacted.
+
+// scopedID is an id with its tenant.
+type scopedID struct{ tenant, id string }
+
+func (e *Entry) scopedID() scopedID { return scopedID{e.Tenant(), e.ID} }
+
+const (
+	selectByID = "SELECT id, name, aggregate, kind, time_us, metadata, payload, "
+	// inLog and importsInOutbox select the rows whose id meets the condition that follows.
+	inLog           = selectByID + "source, fingerprint FROM gormproj_events WHERE %[1]s"
+	importsInOutbox = selectByID + "'', NULL FROM gormproj_outbox WHERE kind = 2 AND %[1]s"
+)
+
+// idsPerQuery bounds the parameters of one query, and the payloads that it reads.
+const idsPerQuery = 250
+
+// sameIDs runs a query such as inLog for the entries' ids. It returns the rows that have an entry's tenant too.
+func sameIDs(ctx context.Context, q dialect.Querier, query string, entries []Entry) (map[scopedID][]Entry, error) {
+	found := make(map[scopedID][]Entry)
+	for chunk := range slices.Chunk(entries, idsPerQuery) {
+		wanted := make(map[scopedID]bool, len(chunk))
+		ids := make([]string, len(chunk))
+		for i := range chunk {
+			ids[i], wanted[chunk[i].scopedID()] = chunk[i].ID, true
+		}
+		var args arguments
+		var e Entry
+		err := dialect.Each(ctx, q, fmt.Sprintf(query, in(&args, "id", ids)), args,
+			[]any{&e.ID, &e.Name, &e.Aggregate, &e.Kind, &e.Micros, &e.Metadata, &e.Payload, &e.Source, &e.Fingerprint}, func() error {
+				if id := e.scopedID(); wanted[id] {
+					found[id] = append(found[id], e)
+				}
+				return nil
+			})
+		if err != nil {
+			return nil, fmt.Errorf("look for events by their ids: %w", err)
+		}
+	}
+	return found, nil
+}
+
+// anyContent is the Fingerprint of a redacted event that was appended. The library made its id, which
+// is therefore enough to recognise it by, so nothing that is derived from the erased data need be kept.
+const anyContent = ""
+
+// fingerprintAfter returns the Fingerprint to store when e is rewritten as edited.
+func (e *Entry) fingerprintAfter(edited *Entry) *string {
+	switch {
+	case e.Fingerprint != nil || e.Name == edited.Name && e.Payload == edited.Payload && e.Metadata == edited.Metadata:
+		return e.Fingerprint
+	case e.Kind != Imported:
+		return new(anyContent)
+	}
+	return new(e.fingerprint())
+}
+
+// fingerprint is a short hash of the name and the payload that the event had before any redaction. It is part of the stored format.
+func (e *Entry) fingerprint() string {
+	if e.Fingerprint != nil {
+		return *e.Fingerprint
+	}
+	decoder := json.NewDecoder(strings.NewReader(e.Payload))
+	decoder.UseNumber()
+	var payload any
+	if decoder.Decode(&payload) != nil {
+		payload = e.Payload
+	}
+	canonical, _ := json.Marshal([]any{e.Name, withoutZeros(payload)}) //nolint:errchkjson // it was decoded from JSON
+	return hashOf(string(canonical))[:16]
+}
+
+// withoutZeros removes the members that have a zero value, so that a type may gain a field.
+func withoutZeros(value any) any {
+	switch v := value.(type) {
+	case map[string]any:
+		maps.DeleteFunc(v, func(_ string, member any) bool { return isZero(withoutZeros(member)) })
+	case []any:
+		for _, element := range v {
+			withoutZeros(element)
+		}
+	}
+	return value
+}
+
+var zeroValues = []any{nil, false, "", json.Number("0"), time.Time{}.Format(time.RFC3339)}
+
+func isZero(value any) bool {
+	switch v := value.(type) {
+	case map[string]any:
+		return len(v) == 0
+	case []any:
+		return len(v) == 0
+	}
+	return slices.Contains(zeroValues, value)
+}
+
+// sameContent reports whether both had the same name and payload before any redaction.
+func (e *Entry) sameContent(other *Entry) bool {
+	if e.Fingerprint == nil && other.Fingerprint == nil && e.Name == other.Name && e.Payload == other.Payload {
+		return true
+	}
+	one, another := e.fingerprint(), other.fingerprint()
+	return one == another || one == anyContent || another == anyContent
+}
+
+// foreign reports whether the event is known to have begun in another log.
+func (e *Entry) foreign() bool { return e.Source != nil && *e.Source != "" }

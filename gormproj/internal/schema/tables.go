@@ -1,0 +1,147 @@
+package schema
+
+import (
+	"slices"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
+)
+
+// create returns the statements that make the tables in an empty database.
+func create(d dialect.Dialect) []string {
+	return slices.Concat([]string{
+		`CREATE TABLE gormproj_migrations (
+  format integer PRIMARY KEY,
+  oldest integer NOT NULL
+)`,
+		installationTable,
+		// The payload comes last so that the database can read the other columns without reading it.
+		`CREATE TABLE gormproj_outbox (
+  seq {serial},
+  id {text} NOT NULL,
+  name {text} NOT NULL,
+  aggregate {text},
+  tenant {text},
+  kind smallint NOT NULL,
+  time_us bigint NOT NULL,
+  traceparent text NOT NULL,
+  metadata text NOT NULL,
+  payload text NOT NULL
+)`,
+		`CREATE TABLE gormproj_events (
+  position {position},
+  id {text} NOT NULL,
+  name {text} NOT NULL,
+  aggregate {text},
+  tenant {text},
+  source {text},
+  fingerprint {text},
+  kind smallint NOT NULL,
+  time_us bigint NOT NULL,
+  traceparent text NOT NULL,
+  metadata text NOT NULL,
+  payload text NOT NULL
+)`,
+		`CREATE INDEX gormproj_events_aggregate ON gormproj_events (aggregate) WHERE aggregate IS NOT NULL`,
+		`CREATE INDEX gormproj_events_published ON gormproj_events (position) WHERE kind = 1`,
+		`CREATE TABLE gormproj_log_head (
+  id integer PRIMARY KEY CHECK (id = 1),
+  position bigint NOT NULL,
+  passed bigint NOT NULL,
+  passed_us bigint NOT NULL,
+  source text NOT NULL DEFAULT ''
+)`,
+		`INSERT INTO gormproj_log_head VALUES (1, 0, 0, 0, {random})`,
+		`CREATE TABLE gormproj_controls (
+  name {text} PRIMARY KEY,
+  revision bigint NOT NULL,
+  state text NOT NULL
+)`,
+		`CREATE TABLE gormproj_checkpoints (
+  projection {text} NOT NULL,
+  lane {text} NOT NULL,
+  part integer NOT NULL,
+  position bigint NOT NULL,
+  stamp bigint NOT NULL,
+  revision bigint NOT NULL,
+  stopped text NOT NULL,
+  reason text NOT NULL,
+  mark bigint NOT NULL,
+  stream_end bigint,
+  PRIMARY KEY (projection, lane, part)
+){clustered}`,
+		`CREATE TABLE gormproj_heartbeats (
+  process {text} NOT NULL,
+  projection {text} NOT NULL,
+  position bigint NOT NULL,
+  expires_us bigint NOT NULL,
+  version text NOT NULL DEFAULT '',
+  stall text NOT NULL DEFAULT '',
+  PRIMARY KEY (process, projection)
+){clustered}`,
+		`CREATE TABLE gormproj_dead_letters (
+  seq {position},
+  projection {text} NOT NULL,
+  lane {text} NOT NULL,
+  id {text} NOT NULL,
+  position bigint NOT NULL,
+  stage {text} NOT NULL,
+  key {text} NOT NULL,
+  verdict text NOT NULL,
+  attempts integer NOT NULL,
+  failed_us bigint NOT NULL,
+  error text NOT NULL,
+  stack text NOT NULL,
+  work text NOT NULL,
+  input {bytes},
+  UNIQUE (projection, lane, id)
+)`,
+		`CREATE INDEX gormproj_dead_letters_position ON gormproj_dead_letters (position)`,
+		`CREATE INDEX gormproj_dead_letters_key ON gormproj_dead_letters (projection, lane, verdict, stage, key, seq)`,
+		`CREATE TABLE gormproj_copies (
+  owner {text} NOT NULL,
+  key {text} NOT NULL,
+  model {bytes} NOT NULL,
+  PRIMARY KEY (owner, key)
+){clustered}`,
+	}, tablesSinceFormat2, indexesSinceFormat3, d.SchemaSteps(0))
+}
+
+var tablesSinceFormat2 = []string{
+	`CREATE TABLE gormproj_counts (
+  after_position bigint NOT NULL PRIMARY KEY,
+  through_position bigint NOT NULL,
+  events bigint
+)`,
+	`CREATE TABLE gormproj_lock_rules (
+  projection {text} PRIMARY KEY,
+  version bigint NOT NULL,
+  rules text NOT NULL,
+  stamp bigint NOT NULL,
+  unaware text
+)`,
+	`CREATE TABLE gormproj_locks (
+  projection {text} NOT NULL,
+  key {text} NOT NULL,
+  turn bigint NOT NULL DEFAULT 0,
+  PRIMARY KEY (projection, key)
+){clustered}`,
+	`CREATE TABLE gormproj_erasures (
+  tenant_hash {text} PRIMARY KEY,
+  names text NOT NULL,
+  finished bigint NOT NULL
+)`,
+}
+
+const installationTable = `CREATE TABLE gormproj_installation (
+  id integer PRIMARY KEY CHECK (id = 1),
+  models_schema text NOT NULL,
+  table_prefix text NOT NULL
+)`
+
+// Queries for a tenant's events order by position + 0, which keeps the planner from walking the primary key.
+var indexesSinceFormat3 = []string{
+	`CREATE INDEX gormproj_outbox_imported ON gormproj_outbox (id) WHERE kind = 2`,
+	`CREATE INDEX gormproj_events_id ON gormproj_events (id)`,
+	`CREATE INDEX gormproj_events_of_tenant ON gormproj_events (tenant, (position + 0)) WHERE tenant IS NOT NULL`,
+	`CREATE INDEX gormproj_events_without_aggregate ON gormproj_events (name) WHERE aggregate IS NULL`,
+}
