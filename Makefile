@@ -23,7 +23,8 @@ test-all:
 	.ci/with-postgres go -C $(TESTING) test -race $(TESTFLAGS) $(MODULE)/...
 
 # Other set-ups than that of make test, all without cgo. The first has glebarez/sqlite, the oldest
-# dependencies that go.mod allows, and PostgreSQL. The others leave PostgreSQL out.
+# dependencies that go.mod allows, and PostgreSQL. The next two leave PostgreSQL out. The last has a 32-bit int,
+# and needs a system that runs 386 programs.
 # glebarez/sqlite takes seconds to bind the 30,000 values of each large query.
 SETUP_TESTS := ./acceptance/delivery ./acceptance/stores
 test-setups: export CGO_ENABLED = 0
@@ -31,6 +32,7 @@ test-setups:
 	.ci/with-postgres .ci/oldest -skip TestLargeQueries $(TESTFLAGS) $(SETUP_TESTS) $(MODULE)/testkit
 	CI= GORMPROJ_TEST_DSN= go -C $(TESTING) test -tags modernc $(TESTFLAGS) $(SETUP_TESTS)
 	CI= GORMPROJ_TEST_DSN= go -C $(TESTING) test -tags ncruces $(TESTFLAGS) $(SETUP_TESTS)
+	GOARCH=386 .ci/with-postgres go -C $(TESTING) test $(TESTFLAGS) ./acceptance/delivery $(MODULE)/keys
 
 # The long run of the fault harness, on Linux. It needs PostgreSQL and PgBouncer installed.
 chaos:

@@ -146,7 +146,7 @@ func TestSpaceEncode(t *testing.T) {
 		{byString, "a\x00", "NUL"},
 		{byString, "\xff", "UTF-8"},
 		{byString, strings.Repeat("a", maxKeyBytes+1), "1 KiB"},
-		{byInt, 1 << 31, "overflows int32"},
+		{byInt, int64(1 << 31), "overflows int32"},
 		{space[model[uint]](), -1, "overflows uint"},
 		{space[model[uint64]](), uint64(1 << 63), "2^63"},
 		{space[model[[3]byte]](), []byte{1}, "does not fit [3]uint8"},

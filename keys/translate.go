@@ -249,7 +249,7 @@ func (t *translator) operate(build func([]ast.Node) ast.Node, operands ...ast.No
 		}
 		nodes[i], placeholders[i] = x.node, x.placeholder()
 	}
-	return term{build(nodes), t.typeOf(build(placeholders))}
+	return term{t.widen(build(nodes)), t.typeOf(build(placeholders))}
 }
 
 // placeholder returns a node of x's type, to pass to expr's checker in x's place.

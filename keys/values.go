@@ -174,8 +174,7 @@ func plain(v reflect.Value, depth int) (_ any, err error) {
 	}
 	switch t := plainType(v.Type()); {
 	case t == intType:
-		n, err := integer(v)
-		return int(n), err
+		return intOperand(v)
 	case t == timeType:
 		return utc(v), nil
 	case !isCollection(t) || depth > maxNesting:

@@ -59,7 +59,7 @@ func (p *pace) adjustBudget(took time.Duration, lost bool) {
 
 // scale returns the size that would take about target, given the time that size took.
 func scale(size int, took, target time.Duration) int {
-	return max(1, min(4*size, int(int64(size)*int64(target)/int64(took+1)), 1<<20))
+	return int(max(1, min(4*int64(size), int64(size)*int64(target)/int64(took+1), 1<<20)))
 }
 
 // timeToCommit reports whether the transaction has folded for long enough. It may send nothing

@@ -35,13 +35,13 @@ func (s *Scope) admit(m *fold.Message, key *string, own bool) (mode listener.Mod
 	}
 	position := m.Event.Position
 	mode = s.mode(m.Event, s.Replayed.Covers(position, hash))
-	inPartition := int(hash)%s.Parts == s.Part
+	inPartition := state.PartitionOf(hash, s.Parts) == s.Part
 	due := !s.Floors.Covers(position, hash) && (s.Ceiling == nil || s.Ceiling.Covers(position, hash))
 	return mode, inPartition && due && delivered(m.Event, mode)
 }
 
 func (s *Scope) inPartition(key string) bool {
-	return s.Parts == 1 || int(keys.Hash(key))%s.Parts == s.Part
+	return s.Parts == 1 || state.PartitionOf(keys.Hash(key), s.Parts) == s.Part
 }
 
 // delivered reports whether an event reaches listeners in the mode. Replays leave out published events.

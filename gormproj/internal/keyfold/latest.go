@@ -100,7 +100,7 @@ func (k *Key) records(revision int64) (*state.Snapshot, error) {
 func (k *Key) progressIn(s *state.Snapshot) progress {
 	at := progress{revision: s.Revision}
 	if partitions := s.Partitions(state.Live); len(partitions) > 0 {
-		at.position = partitions[int(keys.Hash(k.key))%len(partitions)].Position
+		at.position = partitions[state.PartitionOf(keys.Hash(k.key), len(partitions))].Position
 	}
 	return at
 }

@@ -119,8 +119,8 @@ func solePartition(s *state.Snapshot, modelKeys []string) int {
 	if count < 2 || len(modelKeys) == 0 || s.Replaying() {
 		return -1
 	}
-	part := int(keys.Hash(modelKeys[0])) % count
-	if slices.ContainsFunc(modelKeys, func(key string) bool { return int(keys.Hash(key))%count != part }) {
+	part := state.PartitionOf(keys.Hash(modelKeys[0]), count)
+	if slices.ContainsFunc(modelKeys, func(key string) bool { return state.PartitionOf(keys.Hash(key), count) != part }) {
 		return -1
 	}
 	return part

@@ -110,7 +110,7 @@ func (id nodeID) split(changes []referrer) (parts [branches][]referrer) {
 	shift := 4 * (maxDepth - 1 - len(id.digits))
 	for digit := range parts {
 		end := 0
-		for end < len(changes) && int(changes[end].hash>>shift)%branches == digit {
+		for end < len(changes) && int((changes[end].hash>>shift)%branches) == digit {
 			end++
 		}
 		parts[digit], changes = changes[:end], changes[end:]

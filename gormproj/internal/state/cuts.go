@@ -2,6 +2,11 @@ package state
 
 import "slices"
 
+// PartitionOf returns the partition, out of parts, that owns the keys with the given hash.
+func PartitionOf(hash uint32, parts int) int {
+	return int(int64(hash) % int64(parts)) // as a 32-bit int, the hash could be negative
+}
+
 // Cut holds a position for each partition of one partitioning.
 type Cut []int64
 
@@ -10,13 +15,13 @@ type Cuts []Cut
 
 // Covers reports whether the set holds the position for a key with the given hash.
 func (c Cuts) Covers(position int64, hash uint32) bool {
-	return slices.ContainsFunc(c, func(cut Cut) bool { return position <= cut[int(hash)%len(cut)] })
+	return slices.ContainsFunc(c, func(cut Cut) bool { return position <= cut[PartitionOf(hash, len(cut))] })
 }
 
 // At is the last position that the set holds for a key with the given hash.
 func (c Cuts) At(hash uint32) (position int64) {
 	for _, cut := range c {
-		position = max(position, cut[int(hash)%len(cut)])
+		position = max(position, cut[PartitionOf(hash, len(cut))])
 	}
 	return position
 }

@@ -105,7 +105,7 @@ func TestBrowserRetriesAParkedKeyAndWatchesARebuild(t *testing.T) {
 	tab.until(`document.querySelector("#flow").textContent.includes("bank.Paid")`)
 	tab.press(".letters", "key"+markup)
 	tab.sees("[data-key=Payload]", `"Memo": "memo`+markup)
-	tab.sees("[data-key=Payload]", fmt.Sprint(unroundable))
+	tab.sees("[data-key=Payload]", fmt.Sprint(int64(unroundable)))
 	tab.sees(".letters .error", "bad memo memo"+markup)
 	tab.sees("[data-key=Stack]", "web_fixtures_test.go")
 

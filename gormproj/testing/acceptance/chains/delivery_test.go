@@ -66,7 +66,7 @@ func TestAStateCarriesItsEventsMetadataAndReplayFlag(t *testing.T) {
 				gormproj.Listen(func(l Left) { fresh.add(l.N) }, gormproj.IgnoreOnRebuild())),
 		}
 		deposit := func(app *testapp.App, user string) {
-			ctx := gormproj.WithMetadata(t.Context(), gormproj.Metadata{"user": user, "trace": 1<<53 + 1})
+			ctx := gormproj.WithMetadata(t.Context(), gormproj.Metadata{"user": user, "trace": int64(1<<53 + 1)})
 			testapp.Must(t, gormproj.Append(app.DB.WithContext(ctx), Deposited{"a", 1}))
 		}
 		app := start(t, d, projections[0])
