@@ -29,7 +29,7 @@ test-all:
 SETUP_TESTS := ./acceptance/delivery ./acceptance/stores
 test-setups: export CGO_ENABLED = 0
 test-setups:
-	.ci/with-postgres .ci/oldest -skip TestLargeQueries $(TESTFLAGS) $(SETUP_TESTS) $(MODULE)/testkit
+	.ci/with-postgres .ci/oldest test -skip TestLargeQueries $(TESTFLAGS) $(SETUP_TESTS) $(MODULE)/testkit
 	CI= GORMPROJ_TEST_DSN= go -C $(TESTING) test -tags modernc $(TESTFLAGS) $(SETUP_TESTS)
 	CI= GORMPROJ_TEST_DSN= go -C $(TESTING) test -tags ncruces $(TESTFLAGS) $(SETUP_TESTS)
 	GOARCH=386 .ci/with-postgres go -C $(TESTING) test $(TESTFLAGS) ./acceptance/delivery $(MODULE)/keys
@@ -52,9 +52,10 @@ model:
 	.ci/with-postgres go -C $(TESTING) test ./acceptance/joins -run TestRandomHistoriesAgreeWithSQL -v -timeout 0 -model.seed $(SEED) -model.time $(MODELTIME)
 	.ci/with-postgres go -C $(TESTING) test ./acceptance/tenants -run TestEachTenantHasTheRows -v -timeout 0 -model.seed $(SEED) -model.time $(MODELTIME)
 
-# The library beside hand-written baselines. BENCHFLAGS="-run catch-up -rounds 3" picks a part.
+# The library beside hand-written baselines, with the dependencies that a new app gets.
+# BENCHFLAGS="-run catch-up -rounds 3" picks a part.
 bench:
-	POSTGRES_FSYNC=on .ci/with-postgres go -C $(TESTING) run ./bench $(BENCHFLAGS)
+	POSTGRES_FSYNC=on .ci/with-postgres .ci/oldest run ./bench $(BENCHFLAGS)
 
 # One measure of each kind, with the largest at a fifth of their size, so that a cliff is seen before it lands.
 QUICK := catch-up|joins-with-lines|idle-latency|hundred|listeners|children|wide-event|letters-rebuild|letters-many|cutover|scale-keys

@@ -3,7 +3,7 @@ module github.com/projections/projections
 go 1.26.0
 
 // These are the oldest versions that pass the tests, so that an app's own are not raised.
-// gormproj/testing/go.mod has recent ones, and .ci/oldest tests with these.
+// gormproj/testing/go.mod has recent ones, and .ci/oldest tests and measures with these.
 require (
 	github.com/cenkalti/backoff/v5 v5.0.2
 	github.com/expr-lang/expr v1.18.0
