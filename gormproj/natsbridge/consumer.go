@@ -19,6 +19,9 @@ const (
 	deleteTimeout = time.Second
 )
 
+// codeNoTier is the broker's error code for a number of replicas that the account has no limits for.
+const codeNoTier = 10120
+
 // consumer is an inbox's temporary consumer on the broker. The broker may limit
 // their number, so each is deleted before the next is created.
 type consumer struct {
@@ -38,10 +41,16 @@ func (c *consumer) start(ctx context.Context, stream jetstream.Stream, after int
 	c.created = "gormproj-" + rand.Text()
 	// The stream's own threshold may be hours, so ask for less. Asking for more than it is refused.
 	expiry := min(consumerExpiry, cmp.Or(stream.CachedInfo().Config.ConsumerLimits.InactiveThreshold, consumerExpiry))
-	remote, err := stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
+	config := jetstream.ConsumerConfig{
 		Name: c.created, InactiveThreshold: expiry, Replicas: 1, MemoryStorage: true,
 		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: uint64(after + 1), AckPolicy: jetstream.AckNonePolicy,
-	})
+	}
+	remote, err := stream.CreateConsumer(ctx, config)
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == codeNoTier {
+		// One replica is enough, and cheaper, but only the stream's number is sure to be allowed.
+		config.Replicas = stream.CachedInfo().Config.Replicas
+		remote, err = stream.CreateConsumer(ctx, config)
+	}
 	if errors.Is(err, jetstream.ErrMaximumConsumersLimit) {
 		return c.wrap(fmt.Errorf("%w: raise the stream's or the account's limit, as each process needs one consumer for each of its ingesters", err))
 	}

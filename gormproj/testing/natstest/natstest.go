@@ -96,6 +96,16 @@ func (c *Cluster) Stop(name string) (restart func() error) {
 	return func() error { return c.start(i) }
 }
 
+// SetLimits replaces the account's limits on every node. Their keys are tiers such as "R3", or "" for any number of replicas.
+func (c *Cluster) SetLimits(tiers map[string]server.JetStreamAccountLimits) error {
+	for _, s := range c.servers {
+		if err := s.GlobalAccount().UpdateJetStreamLimits(tiers); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Close stops the nodes and removes their files.
 func (c *Cluster) Close() error {
 	for _, s := range c.servers {

@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/projections/projections/gormproj/testing/natstest"
 	"github.com/projections/projections/gormproj/testing/testapp"
 )
 
@@ -41,6 +42,30 @@ func TestAFullServerStopsTheRelay(t *testing.T) {
 		source.Append(Audited{})
 		w.halts(source, "out", "no storage left", "position 2")
 	})
+}
+
+func TestAnAccountThatAllowsOnlyThreeReplicas(t *testing.T) {
+	t.Parallel()
+	cluster, err := natstest.Start()
+	testapp.Must(t, err)
+	t.Cleanup(func() { testapp.Must(t, cluster.Close()) })
+	onDiskOnly := server.JetStreamAccountLimits{MaxStore: 1 << 30, MaxStreams: -1, MaxConsumers: -1}
+	testapp.Must(t, cluster.SetLimits(map[string]server.JetStreamAccountLimits{"R3": onDiskOnly}))
+	w := world{T: t, kind: "sqlite", cluster: cluster}.withStream(jetstream.StreamConfig{})
+	_, err = w.js.CreateStream(testapp.Context(w), jetstream.StreamConfig{Name: "single", Replicas: 1})
+	testapp.Mentions(w, err, "tiered limit")
+
+	source, reader := w.source(), w.reader()
+	source.Deliver(deposits(0, 3)...)
+	testapp.Until(w, "the ingester has read the stream", func() bool {
+		s := reader.StatusOf("in")
+		if strings.Contains(s.Error, "tiered limit") {
+			w.Fatal(s.Error)
+		}
+		return s.Position > 0
+	})
+	source.Append(deposits(3, 6)...)
+	w.arrives(source, reader, deposits(0, 6)...)
 }
 
 // withMarkers returns the world with a stream that adds a marker when its last message expires.
