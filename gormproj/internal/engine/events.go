@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
@@ -67,22 +68,19 @@ func (e *Engine) eachEvent(ctx context.Context, q EventQuery, head int64, yield 
 	if err != nil {
 		return err
 	}
-	var aggregate *event.Aggregate
-	if stored, asText := q.Aggregate.(StoredAggregate); asText {
-		cursor.Candidates = new(event.CandidatesOf(state.Text(string(stored))))
-	} else if q.Aggregate != nil {
-		aggregate, err = e.env.Registry.Aggregate(q.Aggregate)
-		if err != nil {
-			return err
-		}
-		cursor.Candidates = new(aggregate.Candidates())
+	aggregates, err := e.aggregatesOf(q.Aggregate)
+	if err != nil {
+		return err
+	}
+	if aggregates != nil {
+		cursor.Candidates = new(event.CandidatesOfAny(aggregates))
 	}
 	count := 0
 	err = cursor.Each(ctx, e.env.DB.DB, max(0, q.After), head, func(page []eventlog.Event) (bool, error) {
 		for i := range page {
 			stored, payload := &page[i], page[i].Payload
 			stored.Decode(e.env.Registry)
-			if stored.Kind == eventlog.Published || !mayBelongTo(aggregate, stored) {
+			if stored.Kind == eventlog.Published || !mayBelongTo(aggregates, stored) {
 				continue
 			}
 			count++
@@ -92,10 +90,23 @@ func (e *Engine) eachEvent(ctx context.Context, q EventQuery, head int64, yield 
 		}
 		return true, nil
 	})
-	if err == nil && count == 0 && aggregate != nil && len(e.env.Registry.Types) > 0 {
-		return aggregate.CheckShape()
+	_, asText := q.Aggregate.(StoredAggregate)
+	if err == nil && count == 0 && aggregates != nil && !asText && len(e.env.Registry.Types) > 0 {
+		return aggregates[0].CheckShape()
 	}
 	return err
+}
+
+// aggregatesOf returns what an EventQuery's Aggregate may stand for, or nil if it has none.
+func (e *Engine) aggregatesOf(id any) ([]*event.Aggregate, error) {
+	switch id := id.(type) {
+	case nil:
+		return nil, nil
+	case StoredAggregate:
+		return e.env.Registry.AggregatesEncodedAs(state.Text(string(id))), nil
+	}
+	aggregate, err := e.env.Registry.Aggregate(id)
+	return []*event.Aggregate{aggregate}, err
 }
 
 // withFormerNames returns nil for none.
@@ -110,11 +121,13 @@ func (e *Engine) withFormerNames(names []string) (all []string) {
 	return all
 }
 
-// mayBelongTo takes a decoded candidate, and a nil aggregate for any. It keeps an event of which it cannot tell.
-func mayBelongTo(aggregate *event.Aggregate, e *eventlog.Event) bool {
-	if aggregate == nil || e.Problem() != nil {
+// mayBelongTo takes a decoded candidate, and nil aggregates for any. It keeps an event of which it cannot tell.
+func mayBelongTo(aggregates []*event.Aggregate, e *eventlog.Event) bool {
+	if aggregates == nil || e.Problem() != nil {
 		return true
 	}
-	owned, err := aggregate.Owns(e.Type, e.Value, *cmp.Or(e.Aggregate, new(string)))
-	return owned || err != nil
+	return slices.ContainsFunc(aggregates, func(a *event.Aggregate) bool {
+		owned, err := a.Owns(e.Type, e.Value, *cmp.Or(e.Aggregate, new(string)))
+		return owned || err != nil
+	})
 }

@@ -89,7 +89,25 @@ func (r *Registry) Aggregate(id any) (*Aggregate, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &Aggregate{StoredIDs: []string{encoded}, id: describeID(reflect.TypeOf(id)), encoded: encoded}
+	return r.aggregate(describeID(reflect.TypeOf(id)), encoded), nil
+}
+
+// AggregatesEncodedAs returns each Aggregate that an id in its stored encoding may stand for.
+// The encoding of a composite has no field names, so it may be that of several events' ids.
+func (r *Registry) AggregatesEncodedAs(encoded string) []*Aggregate {
+	text := reflect.TypeFor[string]()
+	all, count := []*Aggregate{r.aggregate(idType{Go: text}, encoded)}, len(parts(encoded))
+	for _, t := range r.Types {
+		listed := slices.ContainsFunc(all, func(a *Aggregate) bool { return slices.Equal(a.id.fields, t.id.fields) })
+		if !listed && len(t.id.fields) == count {
+			all = append(all, r.aggregate(idType{text, t.id.fields}, encoded))
+		}
+	}
+	return all
+}
+
+func (r *Registry) aggregate(id idType, encoded string) *Aggregate {
+	a := &Aggregate{StoredIDs: []string{encoded}, id: id, encoded: encoded}
 	if a.id.fields != nil && len(a.id.fields) <= maxReordered {
 		a.StoredIDs = permutations(nil, parts(encoded))
 	}
@@ -104,7 +122,7 @@ func (r *Registry) Aggregate(id any) (*Aggregate, error) {
 			a.Names = append(a.Names, t.Names()...)
 		}
 	}
-	return a, nil
+	return a
 }
 
 // permutations returns the composite ids that begin with first, and go on with rest in any order.

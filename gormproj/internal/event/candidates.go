@@ -1,5 +1,7 @@
 package event
 
+import "slices"
+
 // Candidates describes to SQL the events that may concern one aggregate or key: those
 // that meet any of its three tests. The caller decodes each to find out whether it does.
 type Candidates struct {
@@ -33,11 +35,12 @@ func (c *Candidates) AddByID(t *Type) {
 // AddWhole adds a type whose events may all be wanted.
 func (c *Candidates) AddWhole(t *Type) { c.Whole = append(c.Whole, t.Names()...) }
 
-// Candidates returns the events that may be the aggregate's, as the registered types define their ids today.
-func (a *Aggregate) Candidates() Candidates {
-	c := Candidates{IDs: a.StoredIDs}
-	for _, t := range a.types {
-		if t.id.sameFields(a.id) {
+// CandidatesOfAny returns the events that may belong to one of the aggregates, whose ids have
+// one encoding, as the registered types define their ids today.
+func CandidatesOfAny(aggregates []*Aggregate) Candidates {
+	c := CandidatesOf(aggregates[0].encoded)
+	for _, t := range aggregates[0].types {
+		if slices.ContainsFunc(aggregates, func(a *Aggregate) bool { return t.id.sameFields(a.id) }) {
 			c.AddByID(t)
 		}
 	}
