@@ -162,8 +162,6 @@ type Syntax struct {
 	// Lock and TryLock follow a SELECT to lock its rows. TryLock leaves out the rows that another
 	// transaction has locked. Both are empty if the database has one writer.
 	Lock, TryLock string
-	// KeepKey follows a SELECT to keep its rows from being deleted. Any number of transactions may do so at once.
-	KeepKey string
 	// Impatient, unless empty, is a statement after which a transaction soon gives up waiting for a lock, with a
 	// transient error. DDL needs it where its wait would hold up every statement that came after it.
 	Impatient string

@@ -9,11 +9,15 @@ import (
 // its transaction ends. If a transaction works on a snapshot, taking a lock that another has held since is a
 // serialisation failure. On a database with one writer, the write lock stands for every key.
 type Locks interface {
-	// LockKey takes a key's lock, and scans the one row of the query, which may see the
-	// database as it was before the wait. Its parameters are numbered from $1.
+	// LockKey takes a key's lock, and a shared one on its projection's row of gormproj_lock_rules. It is a
+	// serialisation failure if tx's snapshot has an outdated version of that row. It scans the one row of the
+	// query, which may see the database as it was before the wait. Its parameters are numbered from $1.
 	LockKey(ctx context.Context, tx Querier, key LockKey, query string, args []any, dest ...any) error
 	// LockKeys takes the locks of some keys, in their order.
 	LockKeys(ctx context.Context, tx Querier, keys []LockKey) error
+	// LockRules waits for the transactions that have called LockKey for the projection. From the start of
+	// that wait until tx ends, other transactions' calls wait for tx. tx may change the row, but not delete it.
+	LockRules(ctx context.Context, tx Querier, projection string) error
 	// UnawareTransactions identifies the open transactions that may commit events without having seen a change to
 	// gormproj_lock_rules that has just committed: they have written to the outbox, or work on a snapshot.
 	UnawareTransactions(ctx context.Context, q Querier) ([]string, error)

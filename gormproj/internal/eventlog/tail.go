@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/event"
@@ -14,39 +15,41 @@ type Tail struct {
 	After      int64
 	Names      []string
 	Candidates *event.Candidates
-	// Also is a query for one row of three integers. It is part of the same statement, and so
-	// sees the same moment. Its parameters are AlsoArgs, numbered from $1.
+	// Also is a query for one row of integers, which go into AlsoInto. It is part of the same
+	// statement, and so sees the same moment. Its parameters are AlsoArgs, numbered from $1.
 	Also     string
 	AlsoArgs []any
+	AlsoInto []*int64
 }
 
-// Moment is what ReadTail saw beside the events.
-type Moment struct {
-	Head int64
-	// Also is the row of Tail.Also.
-	Also [3]int64
-}
-
-// ReadTail calls fn with each event, in the order in which they are or will be in the log. fn must not use q. It
-// is one statement, as events move from the outbox to the log at any time. Those that are still in the
+// ReadTail calls fn with each event, in the order in which they are or will be in the log, and returns the head. fn must not
+// use q. It is one statement, as events move from the outbox to the log at any time. Those that are still in the
 // outbox get rising positions beyond the head, which need not be their final ones.
-func ReadTail(ctx context.Context, q dialect.Querier, t Tail, fn func(Event) error) (seen Moment, err error) {
+func ReadTail(ctx context.Context, q dialect.Querier, t Tail, fn func(Event) error) (head int64, err error) {
 	args := append(arguments(slices.Clone(t.AlsoArgs)), t.After)
 	after := dialect.Params(len(args), 1)
 	wanted := in(&args, "name", t.Names) + " AND " + amongCandidates(&args, t.Candidates)
-	const fromAlso, fromLog, head = 0, 1, "(SELECT position FROM gormproj_log_head)"
-	query := `SELECT 0, a.*, ` + head + `, '', '', '', '' FROM (` + t.Also + `) a
-		UNION ALL SELECT 1, position, time_us, kind, 0, id, name, metadata, payload FROM gormproj_events
-			WHERE position > ` + after + ` AND position <= ` + head + ` AND ` + wanted + `
-		UNION ALL SELECT 2, seq, time_us, kind, 0, id, name, metadata, payload FROM gormproj_outbox WHERE ` + wanted + `
+	const fromAlso, fromLog = 0, 1
+	columns := "time_us, kind, id, name, metadata, payload" + strings.Repeat(", 0", len(t.AlsoInto))
+	query := `SELECT 0, ` + storedHead + `, 0, 0, '', '', '', '', a.* FROM (` + t.Also + `) a
+		UNION ALL SELECT 1, position, ` + columns + ` FROM gormproj_events
+			WHERE position > ` + after + ` AND position <= ` + storedHead + ` AND ` + wanted + `
+		UNION ALL SELECT 2, seq, ` + columns + ` FROM gormproj_outbox WHERE ` + wanted + `
 		ORDER BY 1, 2`
-	var source, kind, storedHead, last int64
+	var source, kind, last int64
 	var e Event
-	err = dialect.Each(ctx, q, query, args, []any{&source, &e.Position, &e.Micros, &kind, &storedHead, &e.ID, &e.Name, &e.Metadata, &e.Payload}, func() error {
+	targets, also := []any{&source, &e.Position, &e.Micros, &kind, &e.ID, &e.Name, &e.Metadata, &e.Payload}, make([]int64, len(t.AlsoInto))
+	for i := range also {
+		targets = append(targets, &also[i])
+	}
+	err = dialect.Each(ctx, q, query, args, targets, func() error {
 		e.Kind = Kind(kind) //nolint:gosec // a Kind was stored
 		switch source {
 		case fromAlso:
-			seen, last = Moment{storedHead, [3]int64{e.Position, e.Micros, kind}}, storedHead
+			head, last = e.Position, e.Position
+			for i, into := range t.AlsoInto {
+				*into = also[i]
+			}
 			return nil
 		case fromLog:
 			return fn(e)
@@ -56,7 +59,10 @@ func ReadTail(ctx context.Context, q dialect.Querier, t Tail, fn func(Event) err
 		return fn(e)
 	})
 	if err != nil {
-		return seen, fmt.Errorf("read the events that have yet to be applied: %w", err)
+		return head, fmt.Errorf("read the events that have yet to be applied: %w", err)
 	}
-	return seen, nil
+	return head, nil
 }
+
+// storedHead is SQL for the log's last position.
+const storedHead = "(SELECT position FROM gormproj_log_head)"

@@ -34,6 +34,8 @@ type Key struct {
 	key, tenant string
 	folder      fold.Folder
 	model       *fold.Model
+	// rulesStamp is that of a lockable projection's rules, when the key's pending events were last read.
+	rulesStamp int64
 }
 
 // New returns the key without a model.

@@ -42,14 +42,17 @@ func (k *Key) Lock(locker *lockable.Locker) error {
 	var at progress
 	var stamp int64
 	err := p.Env.DB.Dialect.LockKey(k.ctx, k.q, dialect.LockKey{Projection: p.Name, Key: k.key},
-		"SELECT "+locker.StampQuery()+", "+progressQuery, k.progressArgs(), &stamp, &at.revision, &at.position)
+		"SELECT "+lockable.StampQuery+", "+progressQuery, k.progressArgs(), &stamp, &at.revision, &at.position)
 	if err != nil {
 		return err
 	}
 	if err := locker.Trust(k.ctx, k.q, p.Name, stamp); err != nil {
 		return err
 	}
-	return k.catchUp(at)
+	if err := k.catchUp(at); err != nil {
+		return err
+	}
+	return locker.Confirm(k.ctx, k.q, p.Name, stamp, k.rulesStamp)
 }
 
 // catchUp loads the model, and folds what follows the progress, which was read before.
@@ -178,33 +181,38 @@ type tail struct {
 	progress progress
 }
 
-func (k *Key) readTail(s *state.Snapshot, after int64) (tail, error) {
-	t := eventlog.Tail{
-		After: after, AlsoArgs: append(k.progressArgs(), k.key),
-		Also: "SELECT " + progressQuery + `, coalesce((SELECT 1 FROM gormproj_dead_letters
-			WHERE projection = $1 AND lane = 'live' AND verdict = 'parked' AND stage = $1 AND key = $3 LIMIT 1), `,
+// These conditions are on the dead letters of the projection named $1, and of its key $3.
+const (
+	isParked = `coalesce((SELECT 1 FROM gormproj_dead_letters
+		WHERE projection = $1 AND lane = 'live' AND verdict = 'parked' AND stage = $1 AND key = $3 LIMIT 1), 0)`
+	hasSkipped = `coalesce((SELECT 1 FROM gormproj_dead_letters WHERE projection = $1 AND lane = 'live' AND verdict = 'skipped' LIMIT 1), 0)`
+)
+
+func (k *Key) readTail(s *state.Snapshot, after int64) (t tail, err error) {
+	var parked, skipped int64
+	selection := eventlog.Tail{
+		After: after, Also: "SELECT " + progressQuery + ", " + isParked, AlsoArgs: append(k.progressArgs(), k.key),
+		AlsoInto: []*int64{&t.progress.revision, &t.progress.position, &parked},
 	}
 	if k.projection.Plan.Lockable { // which cannot skip, but may have before it was
-		t.Also += `(SELECT 2 FROM gormproj_dead_letters WHERE projection = $1 AND lane = 'live' AND verdict = 'skipped' LIMIT 1), `
+		selection.Also += ", " + hasSkipped + ", " + lockable.StampQuery
+		selection.AlsoInto = append(selection.AlsoInto, &skipped, &k.rulesStamp)
 	}
-	t.Also += "0)"
-	t.Names, t.Candidates = k.candidates(k.heardByLive(s))
-	var events []eventlog.Event
-	seen, err := eventlog.ReadTail(k.ctx, k.q, t, func(e eventlog.Event) error {
+	selection.Names, selection.Candidates = k.candidates(k.heardByLive(s))
+	t.head, err = eventlog.ReadTail(k.ctx, k.q, selection, func(e eventlog.Event) error {
 		reaches, err := k.reaches(&e)
 		if reaches {
-			events = append(events, e)
+			t.events = append(t.events, e)
 		}
 		return err
 	})
-	parked, skipped := seen.Also[2] == 1, seen.Also[2] == 2
 	switch {
-	case skipped:
-		return tail{}, errors.New("it has skipped events, which a decision must not miss: retry or discard its dead letters")
-	case parked && k.projection.Runs(s, state.Live):
+	case parked == 1 && k.projection.Runs(s, state.Live):
 		return tail{}, errParked
+	case skipped == 1:
+		return tail{}, errors.New("it has skipped events, which a decision must not miss: retry or discard its dead letters")
 	}
-	return tail{events, seen.Head, progress{seen.Also[0], seen.Also[1]}}, err
+	return t, err
 }
 
 func (k *Key) foldTail(t tail, modeOf func(*eventlog.Event) listener.Mode) error {

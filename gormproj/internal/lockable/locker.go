@@ -114,10 +114,17 @@ func (l *Locker) refusal(records []record, entries []eventlog.Entry) error {
 	return nil
 }
 
-// StampQuery is SQL for the stamp of the projection named $1, or 0. The stamp is negated unless the record says
-// that its unaware transactions have ended. It keeps that record from being replaced until the transaction ends.
-func (l *Locker) StampQuery() string {
-	return "coalesce((SELECT CASE WHEN unaware = '' THEN stamp ELSE -stamp END FROM gormproj_lock_rules WHERE projection = $1" + l.db.Syntax.KeepKey + "), 0)"
+// StampQuery is SQL for the stamp of the projection named $1, or 0. The stamp
+// is negated unless the record says that its unaware transactions have ended.
+const StampQuery = "coalesce((SELECT CASE WHEN unaware = '' THEN stamp ELSE -stamp END FROM gormproj_lock_rules WHERE projection = $1), 0)"
+
+// Confirm takes two results of StampQuery: one that Trust has accepted, and one from after
+// the wait for the lock. It fails if the rules were replaced in between.
+func (l *Locker) Confirm(ctx context.Context, tx dialect.Querier, projection string, trusted, current int64) error {
+	if current == trusted || current == -trusted {
+		return nil
+	}
+	return cmp.Or(l.Trust(ctx, tx, projection, current), ErrOldSnapshot)
 }
 
 // Trust takes the result of StampQuery. It fails unless every transaction takes the locks that this process relies on,

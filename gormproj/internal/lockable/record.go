@@ -23,7 +23,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/shape"
 )
 
-// record is a row of gormproj_lock_rules.
+// record is a row of gormproj_lock_rules. None is ever deleted, as Lock tells an outdated snapshot by the row's newer version.
 type record struct {
 	projection string
 	version    int
@@ -34,10 +34,13 @@ type record struct {
 	unaware sql.Null[string]
 }
 
+// retired is the version of a record that counts as absent.
+const retired = -1
+
 func readRecords(ctx context.Context, q dialect.Querier) (records []record, err error) {
 	var r record
 	var rules string
-	err = dialect.Each(ctx, q, "SELECT projection, version, rules, stamp, unaware FROM gormproj_lock_rules", nil,
+	err = dialect.Each(ctx, q, "SELECT projection, version, rules, stamp, unaware FROM gormproj_lock_rules WHERE version <> $1", []any{retired},
 		[]any{&r.projection, &r.version, &rules, &r.stamp, &r.unaware}, func() error {
 			r.rules = nil
 			err := json.Unmarshal([]byte(rules), &r.rules)
@@ -86,7 +89,7 @@ func declare(ctx context.Context, db *database.DB, p *plan.Plan) error {
 	return nil
 }
 
-// update writes the plan's record. Deleting the old one waits for the transactions that have called Lock under it.
+// update writes the plan's record.
 func update(ctx context.Context, tx *database.Tx, p *plan.Plan) error {
 	if err := tx.Open(); err != nil {
 		return err
@@ -107,24 +110,32 @@ func update(ctx context.Context, tx *database.Tx, p *plan.Plan) error {
 		_, err := tx.ExecContext(ctx, "UPDATE gormproj_lock_rules SET version = $1 WHERE projection = $2 AND version < $1", p.Version, p.Name)
 		return err
 	}
-	if _, err := tx.ExecContext(ctx, "DELETE FROM gormproj_lock_rules WHERE projection = $1", p.Name); err != nil {
+	// A record without rules keeps its version, so that a process at an older one does not bring its own back.
+	stamp := 1 + rand.Int64N(1<<48) //nolint:gosec // it need only differ, and leave room for a sum
+	return replace(ctx, tx, record{projection: p.Name, version: p.Version, rules: rules, stamp: stamp})
+}
+
+// replace stores a record, once the transactions that have called Lock under the old one have ended.
+func replace(ctx context.Context, tx *database.Tx, r record) error {
+	if err := dialect.Exec(ctx, tx, "SELECT "+tx.DB.Watchdog); err != nil { // every Lock is about to wait for tx
 		return err
 	}
-	var unaware sql.Null[string]
-	if len(rules) == 0 {
-		// A record without rules stays, so that a process at an older Version does not bring its own back.
-		unaware.Valid = true
-		if _, err := Erase(ctx, tx, p.Name); err != nil {
+	if err := tx.DB.Dialect.LockRules(ctx, tx, r.projection); err != nil {
+		return fmt.Errorf("wait for the transactions that have called Lock: %w", err)
+	}
+	if len(r.rules) == 0 {
+		r.unaware.Valid = true
+		if _, err := tx.ExecContext(ctx, "DELETE FROM gormproj_locks WHERE projection = $1", r.projection); err != nil {
 			return err
 		}
 	}
-	encoded, err := json.Marshal(rules)
+	rules, err := json.Marshal(r.rules)
 	if err != nil {
 		return err
 	}
-	stamp := 1 + rand.Int64N(1<<48) //nolint:gosec // it need only differ, and leave room for a sum
-	_, err = tx.ExecContext(ctx, "INSERT INTO gormproj_lock_rules (projection, version, rules, stamp, unaware) VALUES ($1, $2, $3, $4, $5)",
-		p.Name, p.Version, string(encoded), stamp, unaware)
+	_, err = tx.ExecContext(ctx, `INSERT INTO gormproj_lock_rules (projection, version, rules, stamp, unaware) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (projection) DO UPDATE SET version = excluded.version, rules = excluded.rules, stamp = excluded.stamp, unaware = excluded.unaware`,
+		r.projection, r.version, string(rules), r.stamp, r.unaware)
 	return err
 }
 
@@ -198,18 +209,13 @@ func (r *record) stillUnaware(ctx context.Context, db *database.DB, q dialect.Qu
 	return strings.Join(slices.DeleteFunc(open, func(id string) bool { return !slices.Contains(listed, id) }), " "), err
 }
 
-// Erase removes a projection's record and locks, and reports whether it had a record.
-func Erase(ctx context.Context, tx *database.Tx, projection string) (found bool, err error) {
+// Retire removes a projection's rules and locks, and reports whether it had a record.
+func Retire(ctx context.Context, tx *database.Tx, projection string) (found bool, err error) {
 	records, err := readRecords(ctx, tx)
-	if err != nil {
+	if find(records, projection) == nil {
 		return false, err
 	}
-	for _, table := range []string{"gormproj_lock_rules", "gormproj_locks"} {
-		if _, err := tx.ExecContext(ctx, "DELETE FROM "+table+" WHERE projection = $1", projection); err != nil {
-			return false, err
-		}
-	}
-	return find(records, projection) != nil, nil
+	return true, replace(ctx, tx, record{projection: projection, version: retired, rules: map[string]string{}})
 }
 
 // RefuseUnlocked fails if a lockable projection, in any process, hears one of the entries, which are about to enter the log without locks.

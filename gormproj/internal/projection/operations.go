@@ -60,7 +60,7 @@ func Retire(ctx context.Context, p *Projection) error {
 			return errors.New("a process still runs it: remove it from the code and deploy that first")
 		}
 		// Lock rules are all that is stored of a projection that is in memory, or was only registered.
-		hadLockRules, err := lockable.Erase(ctx, tx, p.Name)
+		hadLockRules, err := lockable.Retire(ctx, tx, p.Name)
 		if err != nil {
 			return err
 		}

@@ -42,6 +42,7 @@ var checks = map[string]func(*subject){
 	"Requeue/gives commit order":                              givesCommitOrder,
 	"Enqueue/stores nothing under other stamps":               checksTheStamps,
 	"Enqueue,LockKey,LockKeys/wait for the same key":          waitsForTheSameKey,
+	"LockKey,LockRules/wait for each other":                   keepsTheRulesWhileAKeyIsLocked,
 	"LockKey,Contended/refuse a snapshot that is out of date": refusesAnOldSnapshot,
 	"Contended/is false for other errors":                     tellsContentionFromOtherErrors,
 	"UnawareTransactions/lists those that could still append": listsUnawareTransactions,

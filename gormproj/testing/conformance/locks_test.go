@@ -69,6 +69,18 @@ func waitsForTheSameKey(s *subject) {
 	}
 }
 
+func keepsTheRulesWhileAKeyIsLocked(s *subject) {
+	lockRules := func(ctx context.Context, tx *sql.Tx) error { return s.dialect.LockRules(ctx, tx, keyA.Projection) }
+	holder, end := s.begin()
+	s.must(s.lockKey(s.ctx, holder, keyA))
+	testapp.Equal(s, s.blocks(lockRules), true)
+	end()
+
+	holder, _ = s.begin()
+	s.must(lockRules(s.ctx, holder))
+	testapp.Equal(s, s.blocks(func(ctx context.Context, tx *sql.Tx) error { return s.lockKey(ctx, tx, keyA) }), true)
+}
+
 // onSnapshot returns a transaction that may write, and has read.
 func (s *subject) onSnapshot() (tx dialect.Querier, end func()) {
 	s.Helper()

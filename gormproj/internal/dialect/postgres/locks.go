@@ -14,14 +14,28 @@ import (
 // a serialisation failure above read committed, and has room for any number of keys.
 const lockRows = `INSERT INTO gormproj_locks (projection, key) %s ON CONFLICT (projection, key) DO UPDATE SET turn = gormproj_locks.turn + 1`
 
+// rulesLock is the key of the advisory lock on one projection's rules, in one installation. A shared row lock
+// would not do: it overtakes a writer that waits, and makes a multixact whenever two transactions hold it.
+const rulesLock = `'gormproj_lock_rules'::regclass::oid::integer, hashtext(%s)`
+
+// LockKey inserts the rules' row again. That always conflicts and so writes
+// nothing, but it fails if the version that it conflicts with is newer than the snapshot.
 func (postgres) LockKey(ctx context.Context, tx dialect.Querier, key dialect.LockKey, query string, args []any, dest ...any) error {
-	lock := fmt.Sprintf(lockRows, "VALUES ("+dialect.Params(len(args)+1, 2)+")")
-	return dialect.One(ctx, tx, "WITH locked AS ("+lock+") "+query, append(slices.Clip(args), key.Projection, key.Key), dest...)
+	projection := dialect.Params(len(args)+1, 1)
+	locks := `WITH shared AS (SELECT pg_advisory_xact_lock_shared(` + fmt.Sprintf(rulesLock, projection) + `)),
+		unchanged AS (INSERT INTO gormproj_lock_rules SELECT r.* FROM gormproj_lock_rules r, shared WHERE projection = ` + projection + ` ON CONFLICT DO NOTHING),
+		locked AS (` + fmt.Sprintf(lockRows, "SELECT "+dialect.Params(len(args)+1, 2)+" FROM shared") + `) `
+	return dialect.One(ctx, tx, locks+query, append(slices.Clip(args), key.Projection, key.Key), dest...)
 }
 
 func (postgres) LockKeys(ctx context.Context, tx dialect.Querier, keys []dialect.LockKey) error {
 	lock, args := lockMany(nil, keys)
 	_, err := tx.ExecContext(ctx, lock, args...)
+	return err
+}
+
+func (postgres) LockRules(ctx context.Context, tx dialect.Querier, projection string) error {
+	_, err := tx.ExecContext(ctx, "SELECT pg_advisory_xact_lock("+fmt.Sprintf(rulesLock, "$1")+")", projection)
 	return err
 }
 

@@ -45,7 +45,6 @@ var syntax = dialect.Syntax{
 		THEN transaction_timestamp() ELSE clock_timestamp() END) * 1000000)::bigint`,
 	Impatient:   "SET LOCAL lock_timeout = '250ms'",
 	Untimed:     "SET LOCAL statement_timeout = 0",
-	KeepKey:     " FOR KEY SHARE",
 	TryLock:     " FOR UPDATE SKIP LOCKED",
 	Param:       func(n int) string { return "$" + strconv.Itoa(n) },
 	Backslash:   "chr(92)",

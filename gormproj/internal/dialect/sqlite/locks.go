@@ -18,6 +18,9 @@ func (s sqlite) LockKey(ctx context.Context, tx dialect.Querier, _ dialect.LockK
 	return dialect.One(ctx, tx, query, args, dest...)
 }
 
+// LockRules has nothing to do, as tx has the write lock.
+func (sqlite) LockRules(context.Context, dialect.Querier, string) error { return nil }
+
 // UnawareTransactions finds none, as a transaction that has not seen the latest commit cannot write.
 func (sqlite) UnawareTransactions(context.Context, dialect.Querier) ([]string, error) {
 	return nil, nil

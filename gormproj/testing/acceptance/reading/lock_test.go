@@ -240,6 +240,7 @@ func TestLockHasEachEventOnceWheneverDeliveryOrARebuildCommits(t *testing.T) {
 func TestLockOnASnapshotHasEachEventOnceThoughDeliveryHasMovedOn(t *testing.T) {
 	eachStoreOnPostgres(t, func(t *testing.T, d dbtest.Database, s store) {
 		p := running(t, d, s.pages(gormproj.Lockable())).canLock()
+		idle(t, d, s.pages(gormproj.Lockable())) // which records that the older transactions have ended, as a restart forgets that
 		p.MustStop()
 		p.Append(Noted{"a", "1"})
 		tx := p.begin(sql.LevelRepeatableRead)
