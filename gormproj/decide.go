@@ -10,6 +10,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect/dialects"
+	"github.com/projections/projections/gormproj/internal/engine"
 	"github.com/projections/projections/gormproj/internal/lockable"
 	"github.com/projections/projections/gormproj/internal/plan"
 )
@@ -43,6 +44,8 @@ func Lockable() Option { return Option{func(d *plan.Definition) { d.Lockable = t
 // Transact is db.Transaction, run again after a deadlock, a serialisation failure or a busy
 // database, until db's context ends. So command may run more than once. It is never repeated
 // after a commit whose outcome is unknown. Inside a transaction, Transact is an error.
+//
+// [Append] accepts its transaction on any handle, even one from db.Connection or one derived before [New].
 func Transact(db *gorm.DB, command func(tx *gorm.DB) error, opts ...*sql.TxOptions) error {
 	if _, inTransaction := db.Statement.ConnPool.(gorm.TxCommitter); inTransaction {
 		return errors.New("gormproj: Transact was given a transaction, which it could not run again: call it on the outermost one")
@@ -51,6 +54,7 @@ func Transact(db *gorm.DB, command func(tx *gorm.DB) error, opts ...*sql.TxOptio
 	if err != nil {
 		return fmt.Errorf("gormproj: %w", err)
 	}
+	db = engine.WithHook(db)
 	delays := database.Backoff()
 	for {
 		err := db.Transaction(command, opts...)

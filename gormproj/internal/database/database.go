@@ -30,8 +30,10 @@ type DB struct {
 	// freezes, so that another process can take its locks.
 	Watchdog string
 	Logger   *slog.Logger
+	Hook     *hook.Pool
 
 	root       *gorm.DB
+	primary    gorm.ConnPool // root's own, as its Config may be overwritten and its Statement may have picked a replica
 	limits     poolLimits
 	statements *statements
 	// memory is held while a transaction's writes to memory take effect.
@@ -48,6 +50,7 @@ type DB struct {
 func Open(root *gorm.DB, pool *hook.Pool, d dialect.Dialect, takeover time.Duration, logger *slog.Logger) *DB {
 	sqlDB, _ := pool.GetDBConn()
 	db := &DB{DB: sqlDB, Dialect: d, Syntax: d.Syntax(), Watchdog: d.Watchdog(takeover), root: root, Logger: logger, limits: poolLimitsFor(sqlDB.Stats().MaxOpenConnections)}
+	db.Hook, db.primary = pool, hook.Primary(root)
 	db.statements = &statements{db: sqlDB, uses: map[string]int{}, prepared: map[string]*sql.Stmt{}}
 	db.migrating = semaphore.NewWeighted(1)
 	if db.Dialect.OneWriter() {

@@ -15,9 +15,7 @@ func (db *DB) Inspect(ctx context.Context, pool *hook.Pool) error {
 			return err
 		}
 		db.Syntax = setup.Syntax
-		if setup.RetryBegin != nil {
-			pool.SetRetry(setup.RetryBegin)
-		}
+		pool.SetDriver(hook.Driver{RetryBegin: setup.RetryBegin, KeepsFailedCommit: setup.KeepsFailedCommit})
 		if setup.Warning != "" {
 			db.Logger.WarnContext(ctx, setup.Warning)
 		}

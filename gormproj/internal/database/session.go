@@ -19,7 +19,7 @@ func (db *DB) Gorm(ctx context.Context) *gorm.DB { return db.session(hook.OnPrim
 
 func (db *DB) session(ctx context.Context) *gorm.DB {
 	session := db.root.Session(&gorm.Session{NewDB: true, Context: ctx})
-	session.Statement.ConnPool = session.ConnPool // the app's handle may have picked a replica
+	session.ConnPool, session.Statement.ConnPool = db.primary, db.primary
 	session.DisableNestedTransaction = false
 	return session
 }

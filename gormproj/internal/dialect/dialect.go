@@ -191,6 +191,8 @@ type Setup struct {
 	// RetryBegin, unless nil, must wrap the beginning of the app's transactions. Without it
 	// they would fail, instead of waiting, while the engine writes.
 	RetryBegin func(ctx context.Context, begin func() error) error
+	// KeepsFailedCommit is set if a transaction may still be open after its COMMIT has failed.
+	KeepsFailedCommit bool
 	// Warning, unless empty, names a setting that the app should change.
 	Warning string
 }

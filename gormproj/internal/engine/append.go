@@ -69,10 +69,10 @@ func Write(tx *gorm.DB, kind eventlog.Kind, records []Record) error {
 
 // appenderOf returns the engine that appends for db, or nil.
 func appenderOf(db *gorm.DB) *Engine {
-	if db == nil || db.Config == nil || pluginOf(db) == nil {
-		return nil
+	if installed := installationOf(db); installed != nil {
+		return installed.appender.Load()
 	}
-	return pluginOf(db).appender.Load()
+	return nil
 }
 
 // metadataFor returns the metadata for the events appended in tx. In a listener's transaction the causing

@@ -36,12 +36,12 @@ type Config struct {
 
 // Engine is safe for concurrent use.
 type Engine struct {
-	config  Config
-	env     *projection.Env
-	plugin  *plugin
-	writer  *eventlog.Writer
-	wake    chan struct{} // signalled when this process commits events
-	pollNow chan struct{} // signalled to poll the database before the next tick
+	config    Config
+	env       *projection.Env
+	installed *installation
+	writer    *eventlog.Writer
+	wake      chan struct{} // signalled when this process commits events
+	pollNow   chan struct{} // signalled to poll the database before the next tick
 
 	projections atomic.Pointer[[]*projection.Projection]
 	phase       atomic.Int32
@@ -82,7 +82,7 @@ func New(root *gorm.DB, config Config) (*Engine, error) {
 		return nil, fmt.Errorf("gormproj: %w", err)
 	}
 	db := database.Open(root, installed.pool, d, config.TakeoverAfter, config.Logger)
-	e := &Engine{config: config, plugin: installed, wake: make(chan struct{}, 1), pollNow: make(chan struct{}, 1)}
+	e := &Engine{config: config, installed: installed, wake: make(chan struct{}, 1), pollNow: make(chan struct{}, 1)}
 	e.env = &projection.Env{Settings: config.Settings, Process: uuid.NewString(), DB: db, Registry: registry, Log: eventlog.Open(db)}
 	e.env.Feed = eventlog.NewFeed(db, registry, func() bool { return e.env.Tracer() != nil })
 	e.env.Forwarder = state.NewForwarder(db)
@@ -100,7 +100,7 @@ func (e *Engine) openTables() error {
 	db := e.env.DB
 	ctx, cancel := context.WithTimeout(context.Background(), e.config.TakeoverAfter)
 	defer cancel()
-	if err := db.Inspect(ctx, e.plugin.pool); err != nil {
+	if err := db.Inspect(ctx, e.installed.pool); err != nil {
 		return err
 	}
 	if err := schema.Ensure(ctx, db, e.config.ExternalSchema); err != nil {
@@ -111,7 +111,7 @@ func (e *Engine) openTables() error {
 		if err := e.env.Log.ResolveTenants(unbounded); err != nil {
 			return fmt.Errorf("fill in the log's tenant column: %w", err)
 		}
-		e.writer, err = eventlog.NewWriter(unbounded, e.env.Log, e.env.Registry, e.plugin.committed)
+		e.writer, err = eventlog.NewWriter(unbounded, e.env.Log, e.env.Registry, e.installed.committed)
 		return err
 	})
 }

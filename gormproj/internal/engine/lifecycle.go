@@ -96,11 +96,11 @@ func (e *Engine) launch(supervisors []*supervisor.Supervisor) {
 		}
 	}
 	e.phase.Store(started)
-	e.plugin.subscribe(e, true)
+	e.installed.subscribe(e, true)
 	signal(e.wake)
 
 	e.stop = func(ctx context.Context) error {
-		e.plugin.subscribe(e, false)
+		e.installed.subscribe(e, false)
 		stop()
 		defer abort()
 		defer time.AfterFunc(stopGrace, abort).Stop()

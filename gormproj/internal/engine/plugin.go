@@ -12,47 +12,71 @@ import (
 	"github.com/projections/projections/gormproj/internal/hook"
 )
 
-// plugin is the GORM plugin through which a *gorm.DB finds its engines. It has several if New is called again
-// on the same handle.
+// plugin is the GORM plugin through which a *gorm.DB finds its engines. Databases that were opened with one
+// gorm.Config.Plugins map share it, so it keeps an installation for each.
 type plugin struct {
-	handle          *gorm.DB // the one that the plugin was installed on
-	pool            *hook.Pool
-	resolverAdapted bool
-	appender        atomic.Pointer[Engine] // the newest engine, which handles Write
+	installations sync.Map // by *sql.DB
+}
 
-	mu      sync.Mutex
-	running []*Engine
+// installation is what the engines on one connection pool share. It has several if New is called again.
+type installation struct {
+	pool     *hook.Pool
+	appender atomic.Pointer[Engine] // the newest engine, which handles Write
+
+	mu              sync.Mutex
+	withoutResolver []*gorm.DB // the hooked handles to which dbresolver may yet be added
+	running         []*Engine
 }
 
 func (*plugin) Name() string { return "gormproj" }
 
-// Initialize installs the hook. GORM calls it again, with another handle, for each
-// source and replica that dbresolver opens. That is how a resolver added after New is noticed.
-func (p *plugin) Initialize(db *gorm.DB) (err error) {
-	if p.pool == nil {
-		p.handle = db
-		p.pool, err = hook.Install(db)
+// Initialize is called by GORM for each source and replica that dbresolver opens. That is how a resolver added
+// after New is noticed. The handle does not tell whose resolver it is, so every installation looks.
+func (p *plugin) Initialize(*gorm.DB) error {
+	var problems []error
+	for _, installed := range p.installations.Range {
+		problems = append(problems, installed.(*installation).adaptResolver())
 	}
-	if err == nil && !p.resolverAdapted {
-		p.resolverAdapted, err = p.pool.AdaptResolver(p.handle)
-	}
+	return errors.Join(problems...)
+}
+
+// adaptResolver adapts dbresolver on the newly hooked handles, and on the earlier ones that now have it.
+func (i *installation) adaptResolver(hooked ...*gorm.DB) (err error) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.withoutResolver = slices.DeleteFunc(append(i.withoutResolver, hooked...), func(db *gorm.DB) bool {
+		adapted, problem := i.pool.AdaptResolver(db)
+		err = errors.Join(err, problem)
+		return adapted
+	})
 	return err
 }
 
 // installing guards GORM's map of plugins against engines that are made at the same time.
 var installing sync.Mutex
 
-func install(db *gorm.DB) (*plugin, error) {
+func install(db *gorm.DB) (*installation, error) {
 	if _, inTransaction := db.Statement.ConnPool.(gorm.TxCommitter); inTransaction {
 		return nil, errors.New("New was given a transaction: pass the handle from gorm.Open")
 	}
 	installing.Lock()
 	defer installing.Unlock()
-	if p := pluginOf(db); p != nil {
-		return p, nil
+	primary := hook.DatabaseOf(hook.Primary(db))
+	if primary == nil {
+		return nil, gorm.ErrInvalidDB
 	}
-	p := &plugin{}
-	return p, db.Use(p)
+	if pluginOf(db) == nil {
+		if err := db.Use(&plugin{}); err != nil {
+			return nil, err
+		}
+	}
+	found, _ := pluginOf(db).installations.LoadOrStore(primary, &installation{pool: hook.NewPool(primary)})
+	installed := found.(*installation)
+	changed, err := installed.pool.Install(db)
+	if err != nil || !changed {
+		return installed, err
+	}
+	return installed, installed.adaptResolver(db)
 }
 
 func pluginOf(db *gorm.DB) *plugin {
@@ -60,23 +84,45 @@ func pluginOf(db *gorm.DB) *plugin {
 	return p
 }
 
-func (p *plugin) subscribe(e *Engine, running bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.running = slices.DeleteFunc(slices.Clone(p.running), func(other *Engine) bool { return other == e })
+// installationOf returns nil unless New has been called on db, or on another handle on its pool.
+func installationOf(db *gorm.DB) *installation {
+	if db == nil || db.Config == nil {
+		return nil
+	}
+	p := pluginOf(db)
+	if p == nil {
+		return nil
+	}
+	found, _ := p.installations.Load(hook.DatabaseOf(hook.Primary(db)))
+	installed, _ := found.(*installation)
+	return installed
+}
+
+// WithHook returns a handle like db whose transactions have the commit hook, if db has an engine.
+func WithHook(db *gorm.DB) *gorm.DB {
+	if installed := installationOf(db); installed != nil {
+		return installed.pool.Session(db)
+	}
+	return db
+}
+
+func (i *installation) subscribe(e *Engine, running bool) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.running = slices.DeleteFunc(slices.Clone(i.running), func(other *Engine) bool { return other == e })
 	if running {
-		p.running = append(p.running, e)
+		i.running = append(i.running, e)
 	}
 }
 
 // committed runs after a transaction with events commits. It wakes the running engines or, if there are none,
 // notifies other processes.
-func (p *plugin) committed(ctx context.Context) {
-	p.mu.Lock()
-	running := p.running
-	p.mu.Unlock()
+func (i *installation) committed(ctx context.Context) {
+	i.mu.Lock()
+	running := i.running
+	i.mu.Unlock()
 	if len(running) == 0 {
-		p.appender.Load().notify()
+		i.appender.Load().notify()
 	}
 	for _, e := range running {
 		signal(e.wake)

@@ -83,14 +83,7 @@ func (w *Writer) Write(tx *gorm.DB, entries []Entry, checker Checker) error {
 	}
 	ctx := tx.Statement.Context
 	appendInfo := &hook.Append{Requeue: w.requeue, Committed: w.committed}
-	if _, inTransaction := tx.Statement.ConnPool.(gorm.TxCommitter); inTransaction {
-		return w.insert(ctx, tx.Statement.ConnPool, appendInfo, entries, checker)
-	}
-	err := tx.Transaction(func(tx *gorm.DB) error { return w.insert(ctx, tx.Statement.ConnPool, appendInfo, entries, checker) })
-	if err == nil && !appendInfo.Hooked {
-		w.committed(ctx)
-	}
-	return err
+	return w.db.Hook.Within(tx, func(hooked gorm.ConnPool) error { return w.insert(ctx, hooked, appendInfo, entries, checker) })
 }
 
 func (w *Writer) insert(ctx context.Context, tx gorm.ConnPool, appendInfo *hook.Append, entries []Entry, checker Checker) error {

@@ -5,6 +5,7 @@ package hook
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"strings"
@@ -47,8 +48,8 @@ type Append struct {
 	Requeue func(ctx context.Context, tx gorm.ConnPool, rows []int64) error
 	// Committed is called after the transaction has committed.
 	Committed func(ctx context.Context)
-	// Hooked is set once a Tx has seen the append.
-	Hooked bool
+
+	recorded bool // by a Tx
 }
 
 type appendKey struct{}
@@ -67,8 +68,8 @@ func (t *Tx) observe(ctx context.Context) {
 	switch {
 	case !appending:
 		t.needsRequeue = len(t.appends) > 0
-	case !a.Hooked:
-		a.Hooked, t.appends = true, append(t.appends, a)
+	case !a.recorded:
+		a.recorded, t.appends = true, append(t.appends, a)
 	}
 }
 
@@ -128,6 +129,10 @@ func (t *Tx) GetDBConn() (*sql.DB, error) { return t.db, nil }
 
 // ExecContext implements gorm.ConnPool.
 func (t *Tx) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
+	if query == probeQuery {
+		answerProbe(ctx)
+		return driver.RowsAffected(0), nil
+	}
 	if !strings.HasPrefix(query, "SAVEPOINT ") && !strings.HasPrefix(query, "ROLLBACK TO ") {
 		t.observe(ctx)
 		return t.Tx.ExecContext(ctx, query, args...)
@@ -163,6 +168,7 @@ func (t *Tx) PrepareContext(ctx context.Context, query string) (*sql.Stmt, error
 
 // StmtContext implements gorm.Tx. With GORM's PrepareStmt option, every statement passes through it.
 func (t *Tx) StmtContext(ctx context.Context, stmt *sql.Stmt) *sql.Stmt {
+	answerProbe(ctx)
 	t.observe(ctx)
 	return t.Tx.StmtContext(ctx, stmt)
 }

@@ -21,13 +21,15 @@ func OnPrimary(ctx context.Context) context.Context {
 	return context.WithValue(ctx, primaryKey{}, true)
 }
 
+func usesResolver(db *gorm.DB) bool { return db.Callback().Query().Get(resolverName) != nil }
+
 // AdaptResolver makes dbresolver respect [OnPrimary], and puts the hook on
 // whichever pool it picks. It reports false if db does not use dbresolver.
 func (p *Pool) AdaptResolver(db *gorm.DB) (bool, error) {
-	c := db.Callback()
-	if c.Query().Get(resolverName) == nil {
+	if !usesResolver(db) {
 		return false, nil
 	}
+	c := db.Callback()
 	adapt := func(resolve func(*gorm.DB)) func(*gorm.DB) {
 		return func(db *gorm.DB) {
 			if resolve == nil || db.Statement.Context.Value(primaryKey{}) != nil {

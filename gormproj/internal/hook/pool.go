@@ -3,43 +3,101 @@ package hook
 import (
 	"context"
 	"database/sql"
+	"errors"
+	"reflect"
 	"sync/atomic"
 	"time"
 
 	"gorm.io/gorm"
 )
 
-// Pool wraps the app's connection pool, so that each transaction begun on it is a Tx.
+// Pool wraps the app's connection pool, or one connection, so that each transaction begun on it is a Tx.
 type Pool struct {
 	gorm.ConnPool
-	db    *sql.DB
-	open  *atomic.Int32          // counts open transactions; shared by all Pools from one Install
-	retry *atomic.Pointer[Retry] // shared by all Pools from one Install
+	db *sql.DB
+	*shared
 }
 
-// Retry calls begin, and repeats it after a temporary failure.
-type Retry func(ctx context.Context, begin func() error) error
+// shared is common to a Pool from NewPool and those that it makes.
+type shared struct {
+	open   atomic.Int32 // counts open transactions
+	driver atomic.Pointer[Driver]
+}
 
-// SetRetry makes the app's transactions begin through retry.
-func (p *Pool) SetRetry(retry Retry) { p.retry.Store(&retry) }
+// Driver says what the app's transactions need, to make up for their database driver.
+type Driver struct {
+	// RetryBegin, unless nil, calls begin, and repeats it after a temporary failure.
+	RetryBegin func(ctx context.Context, begin func() error) error
+	// KeepsFailedCommit is set if a transaction may still be open after its COMMIT has failed.
+	KeepsFailedCommit bool
+}
 
-// Install replaces db's connection pool with a Pool. If db is a session, it does the same to the handle
-// that gorm.Open returned.
-func Install(db *gorm.DB) (*Pool, error) {
-	sqlDB, err := sqlDBOf(db.ConnPool)
-	if err != nil {
-		return nil, err
+// SetDriver applies to the transactions that begin after it.
+func (p *Pool) SetDriver(d Driver) { p.driver.Store(&d) }
+
+// NewPool returns the hook for the handles whose primary is db.
+func NewPool(db *sql.DB) *Pool {
+	p := &Pool{ConnPool: db, db: db, shared: new(shared)}
+	p.SetDriver(Driver{})
+	return p
+}
+
+// Install puts the hook on db. If db is a session, it does the same to the handle that gorm.Open returned. It
+// changes nothing, and reports false, if db has the hook already.
+func (p *Pool) Install(db *gorm.DB) (changed bool, err error) {
+	if hooked(Primary(db)) && hooked(db.Statement.ConnPool) {
+		return false, nil
 	}
 	root, err := rootOf(db)
 	if err != nil {
-		return nil, err
+		return false, err
 	}
-	p := &Pool{ConnPool: sqlDB, db: sqlDB, open: new(atomic.Int32), retry: new(atomic.Pointer[Retry])}
-	for _, handle := range []*gorm.DB{db, root} {
-		handle.ConnPool = p.withHook(handle.ConnPool)
-		handle.Statement.ConnPool = p.withHook(handle.Statement.ConnPool)
+	for _, pool := range []*gorm.ConnPool{&db.ConnPool, &db.Statement.ConnPool, &root.ConnPool, &root.Statement.ConnPool} {
+		if DatabaseOf(*pool) == p.db || usesResolver(db) { // see Primary
+			p.hookInPlace(pool)
+		}
 	}
-	return p, keepSharding(db)
+	if db.Callback().Create().Get(callbackName) != nil {
+		return true, nil
+	}
+	return true, errors.Join(p.hookDefaultTransactions(db), keepSharding(db))
+}
+
+// Primary returns the pool that db was opened with. That is its Config's, unless the same *gorm.Config has since
+// been given to another gorm.Open, which overwrites it. Then only the Statement still has it.
+func Primary(db *gorm.DB) gorm.ConnPool {
+	own := DatabaseOf(db.Statement.ConnPool)
+	if own == nil || own == DatabaseOf(db.ConnPool) || usesResolver(db) {
+		return db.ConnPool
+	}
+	return db.Statement.ConnPool
+}
+
+// DatabaseOf returns the *sql.DB behind a pool, a connection or a transaction, or nil if a wrapper hides it.
+func DatabaseOf(pool gorm.ConnPool) *sql.DB {
+	switch pool := pool.(type) {
+	case *sql.DB:
+		return pool
+	case *gorm.PreparedStmtTX:
+		return DatabaseOf(pool.Tx)
+	case gorm.GetDBConnector:
+		db, _ := pool.GetDBConn()
+		return db
+	case *sql.Tx, *sql.Conn: // which have no method for it, so GORM too reads the field
+		if field := reflect.ValueOf(pool).Elem().FieldByName("db"); field.IsValid() && field.Type() == reflect.TypeFor[*sql.DB]() {
+			return (*sql.DB)(field.UnsafePointer())
+		}
+	}
+	return nil
+}
+
+// hookInPlace changes a *gorm.PreparedStmtDB itself, so that the sessions which share it get the hook too.
+func (p *Pool) hookInPlace(pool *gorm.ConnPool) {
+	if prepared, ok := (*pool).(*gorm.PreparedStmtDB); ok {
+		p.hookInPlace(&prepared.ConnPool)
+	} else if !hooked(*pool) {
+		*pool = p.withHook(*pool)
+	}
 }
 
 // rootOf returns the handle that gorm.Open made. A session keeps no
@@ -53,10 +111,6 @@ func rootOf(db *gorm.DB) (root *gorm.DB, err error) {
 	return root, err
 }
 
-func sqlDBOf(pool gorm.ConnPool) (*sql.DB, error) {
-	return (&gorm.DB{Config: &gorm.Config{ConnPool: pool}}).DB()
-}
-
 // withHook wraps pool in a Pool. It does not wrap a transaction, a pool that has the hook already, or one
 // without a *sql.DB.
 func (p *Pool) withHook(pool gorm.ConnPool) gorm.ConnPool {
@@ -64,18 +118,19 @@ func (p *Pool) withHook(pool gorm.ConnPool) gorm.ConnPool {
 	case *Pool, gorm.TxCommitter:
 		return pool
 	case *gorm.PreparedStmtDB:
-		// GORM looks for this type, so it must stay outermost. If it has the hook already, other goroutines
-		// may be using it, and assigning to it would be a data race.
-		if !hooked(pool) {
-			pool.ConnPool = p.withHook(pool.ConnPool)
+		if hooked(pool) {
+			return pool
 		}
+		// GORM looks for this type, so it must stay outermost. Other goroutines may be using the original.
+		prepared := *pool
+		prepared.ConnPool = p.withHook(pool.ConnPool)
+		return &prepared
+	}
+	sqlDB := DatabaseOf(pool)
+	if sqlDB == nil {
 		return pool
 	}
-	sqlDB, err := sqlDBOf(pool)
-	if err != nil {
-		return pool
-	}
-	return &Pool{ConnPool: pool, db: sqlDB, open: p.open, retry: p.retry}
+	return &Pool{ConnPool: pool, db: sqlDB, shared: p.shared}
 }
 
 func hooked(pool gorm.ConnPool) bool {
@@ -100,15 +155,15 @@ func (p *Pool) BeginTx(ctx context.Context, opts *sql.TxOptions) (gorm.ConnPool,
 		p.open.Add(-1)
 		return nil, err
 	}
-	return &Tx{Tx: inner, ctx: ctx, db: p.db, open: p.open}, nil
+	return &Tx{Tx: inner, ctx: ctx, db: p.db, open: &p.open}, nil
 }
 
 func (p *Pool) beginWithRetry(ctx context.Context, opts *sql.TxOptions) (tx gorm.Tx, err error) {
-	retry := p.retry.Load()
+	retry := p.driver.Load().RetryBegin
 	if retry == nil {
 		return p.begin(ctx, opts)
 	}
-	err = (*retry)(ctx, func() error {
+	err = retry(ctx, func() error {
 		tx, err = p.begin(ctx, opts)
 		return err
 	})
@@ -116,6 +171,14 @@ func (p *Pool) beginWithRetry(ctx context.Context, opts *sql.TxOptions) (tx gorm
 }
 
 func (p *Pool) begin(ctx context.Context, opts *sql.TxOptions) (gorm.Tx, error) {
+	if p.driver.Load().KeepsFailedCommit {
+		switch pool := p.ConnPool.(type) {
+		case *sql.DB:
+			return beginOnOwnConn(ctx, pool, opts)
+		case *sql.Conn:
+			return beginOnConn(ctx, pool, opts)
+		}
+	}
 	switch beginner := p.ConnPool.(type) {
 	case gorm.TxBeginner:
 		return beginner.BeginTx(ctx, opts)

@@ -37,7 +37,7 @@ func (sqlite) Inspect(ctx context.Context, q dialect.Querier) (dialect.Setup, er
 		return dialect.Setup{}, fmt.Errorf("read the busy timeout: %w", err)
 	}
 
-	setup := dialect.Setup{Syntax: new(syntax)}
+	setup := dialect.Setup{Syntax: new(syntax), KeepsFailedCommit: true}
 	if !timesSort {
 		// The driver writes RFC 3339, in which "00Z" sorts after "00.5Z". Correct that when comparing and
 		// not when writing, as the app's own queries use the driver's format.

@@ -83,23 +83,6 @@ func TestOnlyCommittedEventsArriveAndTheHookBringsThem(t *testing.T) {
 	}
 }
 
-func TestEventsArriveFromHandlesThatEscapeTheHook(t *testing.T) {
-	each(t, func(t *testing.T, d dbtest.Database) {
-		db := d.Open(t)
-		early := db.WithContext(t.Context())
-		a := testapp.Start(t, db, defaults, journal())
-		wantIs(t, transact(early, -1, true), errBoom)
-		testapp.Must(t, transact(early, 1, false))
-		awaitTrail(t, db, "1")
-		testapp.Must(t, db.Connection(func(conn *gorm.DB) error {
-			wantIs(t, transact(conn, -1, true), errBoom)
-			return errors.Join(transact(conn, 2, false), gormproj.Append(conn, note(3)))
-		}))
-		awaitTrail(t, db, "1 2 3")
-		wantTrail(a, "1 2 3")
-	})
-}
-
 func TestNothingArrivesBeforeTheOuterCommit(t *testing.T) {
 	each(t, func(t *testing.T, d dbtest.Database) {
 		a := testapp.Start(t, d.Open(t), defaults, journal())
@@ -228,17 +211,20 @@ func TestOneEventFansOutToSeventyThousandKeys(t *testing.T) {
 
 func TestACommitThatFailsDeliversNothing(t *testing.T) {
 	each(t, func(t *testing.T, d dbtest.Database) {
-		if d.Name == "sqlite" && dbtest.SQLiteDriver == "glebarez" {
-			t.Skip("this driver gives the app's connection back to the pool with the refused transaction still open")
-		}
 		a := testapp.Start(t, withRows(t, d.Open(t)), defaults, journal())
 		testapp.Must(t, a.DB.Exec("CREATE TABLE links (target bigint REFERENCES rows (id) DEFERRABLE INITIALLY DEFERRED)").Error)
 		tx := begin(t, a.DB)
 		testapp.Must(t, gormproj.Append(tx, note(1)))
 		testapp.Must(t, tx.Exec("INSERT INTO links VALUES (1)").Error)
 		testapp.Mentions(t, tx.Commit().Error, "constraint")
-		a.Append(note(2))
-		wantTrail(a, "2")
+		testapp.Must(t, a.DB.Connection(func(conn *gorm.DB) error {
+			testapp.Mentions(t, gormproj.Transact(conn, func(tx *gorm.DB) error {
+				return errors.Join(gormproj.Append(tx, note(1)), tx.Exec("INSERT INTO links VALUES (1)").Error)
+			}), "constraint")
+			return gormproj.Append(conn, note(2))
+		}))
+		a.Append(note(3))
+		wantTrail(a, "2 3")
 	})
 }
 

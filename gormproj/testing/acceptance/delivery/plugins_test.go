@@ -87,10 +87,10 @@ func connect(t *testing.T, d dbtest.Database) gorm.Dialector {
 	return dbtest.SQLiteDialector(pool)
 }
 
-// laggingReplica is a database that has received nothing from its primary.
-func laggingReplica(t *testing.T, primary dbtest.Database) dbtest.Database {
+// another returns an empty database of d's kind, which is also what a replica that lags looks like.
+func another(t *testing.T, d dbtest.Database) dbtest.Database {
 	t.Helper()
-	if primary.Name == "postgres" {
+	if d.Name == "postgres" {
 		return dbtest.Postgres(t)
 	}
 	return dbtest.SQLite(t)
@@ -101,7 +101,7 @@ func TestWithDBResolverTheEngineKeepsItsHookAndThePrimary(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			beforeAndAfterNew(t, func(t *testing.T, d dbtest.Database, afterNew bool) {
 				testapp.Must(t, d.Open(t).AutoMigrate(&receipt{}, &trail{})) // the replica has neither
-				db, replica := d.Open(t, &gorm.Config{PrepareStmt: c.prepare}), laggingReplica(t, d)
+				db, replica := d.Open(t, &gorm.Config{PrepareStmt: c.prepare}), another(t, d)
 				config := dbresolver.Config{Replicas: []gorm.Dialector{connect(t, replica)}}
 				if c.ownSource {
 					config.Sources = []gorm.Dialector{connect(t, d)}

@@ -20,7 +20,8 @@ func TestACancelledTransactionDoesNotCommit(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
 		root := d.Open(t)
 		testapp.Must(t, root.Exec("CREATE TABLE gormproj_log_head (position integer)").Error)
-		pool, err := hook.Install(root)
+		pool := hook.NewPool(hook.DatabaseOf(root.ConnPool))
+		_, err := pool.Install(root)
 		testapp.Must(t, err)
 		kind, err := dialects.Of(root)
 		testapp.Must(t, err)
