@@ -11,7 +11,7 @@ import (
 // CreateTableSQL returns the statements with which GORM would create the models' tables. It runs none.
 func (db *DB) CreateTableSQL(ctx context.Context, models ...any) ([]string, error) {
 	recorder := &statementRecorder{Interface: logger.Discard}
-	err := db.DryRun(ctx).Session(&gorm.Session{Logger: recorder}).Migrator().CreateTable(models...)
+	err := db.Dialect.Migrator(db.DryRun(ctx).Session(&gorm.Session{Logger: recorder})).CreateTable(models...)
 	return recorder.statements, err
 }
 

@@ -147,6 +147,8 @@ type Schema interface {
 	// AutoMigrate runs GORM's migrator, safely beside other processes that do the same. It runs no
 	// DDL for a table that is up to date, and keeps the app's indexes, triggers and views.
 	AutoMigrate(db *gorm.DB, models ...any) error
+	// Migrator returns the one with which AutoMigrate creates tables.
+	Migrator(db *gorm.DB) gorm.Migrator
 }
 
 // Syntax holds the fragments that callers put into their own SQL. They use each one unconditionally.

@@ -21,6 +21,8 @@ func (postgres) AutoMigrate(db *gorm.DB, models ...any) error {
 	}, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
 }
 
+func (postgres) Migrator(db *gorm.DB) gorm.Migrator { return db.Migrator() }
+
 func columnUpToDate(tx *gorm.DB, table string, field *schema.Field, _ gorm.ColumnType) (bool, error) {
 	var actualType, actualDefault, comment string
 	var notNull bool

@@ -17,6 +17,7 @@ import (
 // constraint, GORM copies the table, drops it and renames the copy. The drop removes the table's indexes
 // and triggers, and cascades along foreign keys. The rename fails if a view refers to the table.
 func (sqlite) AutoMigrate(db *gorm.DB, models ...any) error {
+	db = keepingKeys(db)
 	steps, err := dialect.MigrationSteps(db, columnUpToDate, models)
 	if err != nil || len(steps) == 0 {
 		return err
@@ -30,6 +31,8 @@ func (sqlite) AutoMigrate(db *gorm.DB, models ...any) error {
 		})
 	})
 }
+
+func (sqlite) Migrator(db *gorm.DB) gorm.Migrator { return keepingKeys(db).Migrator() }
 
 // withPragma changes a setting of the connection while fn runs.
 func withPragma(conn *gorm.DB, name string, value int, fn func() error) error {

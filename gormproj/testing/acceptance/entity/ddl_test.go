@@ -55,3 +55,41 @@ func TestModelsSQLMakesWhatTheEngineWouldHaveMade(t *testing.T) {
 		testapp.Equal(t, again, script)
 	})
 }
+
+func TestAnIntegerIDMayBePartOfACompositeKey(t *testing.T) {
+	type (
+		invoice struct {
+			Tenant string `gorm:"primaryKey" proj:"tenant"`
+			ID     uint   `gorm:"primaryKey"`
+			Total  int    `gorm:"index"`
+		}
+		billed struct {
+			Invoice uint `proj:"aggregateId"`
+			Amount  int
+		}
+	)
+	invoices := gormproj.Entity[invoice](name, gormproj.On(func(e billed, i *invoice) { i.Total += e.Amount }))
+	t.Parallel()
+	for by, cfg := range map[string]gormproj.Config{"Start": {}, "ModelsSQL": {ExternalSchema: true}} {
+		t.Run(by, func(t *testing.T) {
+			each(t, func(t *testing.T, db *gorm.DB) {
+				installLibrarySchema(t, db)
+				ctx, app := testapp.Context(t), testapp.New(t, db, cfg, invoices)
+				if cfg.ExternalSchema {
+					testapp.Must(t, errorOf(must(db.DB())(t).ExecContext(ctx, must(app.ModelsSQL(ctx))(t))))
+				}
+				testapp.Must(t, app.Start(ctx))
+				testapp.Must(t, gormproj.Append(db.WithContext(gormproj.WithTenant(ctx, "acme")), billed{1, 5}))
+				testapp.Must(t, gormproj.Append(db.WithContext(gormproj.WithTenant(ctx, "globex")), billed{1, 7}))
+				app.MustSync()
+				var rows []invoice
+				testapp.Must(t, db.Order("tenant").Find(&rows).Error)
+				testapp.Equal(t, rows, []invoice{{"acme", 1, 5}, {"globex", 1, 7}})
+
+				made := catalog(t, db)
+				testapp.Start(t, db, cfg, invoices)
+				testapp.Equal(t, catalog(t, db), made)
+			})
+		})
+	}
+}

@@ -71,3 +71,13 @@ func refusal(t *testing.T, db *gorm.DB, cfg gormproj.Config, p gormproj.Projecti
 	}
 	return app.Start(testapp.Context(t))
 }
+
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		testapp.Must(t, err)
+		return value
+	}
+}
+
+func errorOf[T any](_ T, err error) error { return err }
