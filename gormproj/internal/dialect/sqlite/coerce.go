@@ -142,6 +142,7 @@ func coerceText(c dialect.Column, text string) (driver.Value, error) {
 
 func (s sqlite) Evaluate(ctx context.Context, q dialect.Querier, c dialect.Column, value any) (driver.Value, error) {
 	for {
+		text, isText := value.(string)
 		expression, isExpression := value.(dialect.Expression)
 		if !isExpression {
 			expression = castFor(value)
@@ -151,6 +152,9 @@ func (s sqlite) Evaluate(ctx context.Context, q dialect.Querier, c dialect.Colum
 		}
 		// An expression's result may itself need a cast, so the loop runs at most twice.
 		coerced, err := s.Coerce(c, value)
+		if err == nil && isText {
+			err = checkDigits(c, text, coerced)
+		}
 		if err == nil {
 			return coerced, nil
 		}

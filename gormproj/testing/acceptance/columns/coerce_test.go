@@ -120,6 +120,9 @@ func TestCoercionsAgreeWithTheDatabase(t *testing.T) {
 					testapp.Must(t, dialect.One(ctx, tx, "SELECT v FROM "+dialect.Quote(table), nil, &want))
 				}
 				testapp.Must(t, dialect.Exec(ctx, tx, "ROLLBACK TO SAVEPOINT sample"))
+				if refusal != nil && strings.Contains(refusal.Error(), fmt.Sprintf("would keep %v as %v ", value, want)) {
+					continue // SQLite takes the number, and loses the digits that were predicted
+				}
 				if (err == nil) != (refusal == nil) || err == nil && !cmp.Equal(any(got), want) {
 					t.Errorf("%#v in %s: predicted %#v, %v; the database gives %#v, %v", value, columnType, got, refusal, want, err)
 				}

@@ -108,8 +108,8 @@ func portableSamples(zone *time.Location) map[string][]any {
 		"UUID":          {id},
 		"NullUUID":      {uuid.NullUUID{UUID: id, Valid: true}, uuid.NullUUID{UUID: id}},
 		"UUIDString":    {new(upperUUID)},
-		"Decimal":       {money("0.5"), money("-1.005"), money("100"), money("123456789012345678.91")},
-		"FreeDecimal":   {money("0.50"), money("1e3"), money("33.3333333333333333")},
+		"Decimal":       {money("0.5"), money("-1.005"), money("100"), money("1234567890123.91")},
+		"FreeDecimal":   {money("0.50"), money("1e3"), money("33.3333333333333")},
 		"NullDecimal":   {decimal.NewNullDecimal(money("0.125"))},
 		"TextDecimal":   {money("1.10")},
 		"Float":         {0.1, math.MaxFloat64, 1e-300},
@@ -178,6 +178,8 @@ func TestPostgreSQLsOwnTypesAreStoredAsGORMStoresThem(t *testing.T) {
 		Date     datatypes.Date
 		Ancient  time.Time
 		NaN      float64
+		Large    decimal.Decimal `gorm:"type:decimal(20,2)"`
+		Long     decimal.Decimal `gorm:"type:numeric"`
 	}
 	t.Parallel()
 	eachPostgres(t, func(t *testing.T, db *gorm.DB) {
@@ -199,6 +201,8 @@ func TestPostgreSQLsOwnTypesAreStoredAsGORMStoresThem(t *testing.T) {
 			"Date":     {datatypes.Date(tenthMarch)},
 			"Ancient":  {time.Date(1, 1, 1, 0, 0, 0, 0, prague)},
 			"NaN":      {math.NaN()},
+			"Large":    {decimal.RequireFromString("123456789012345678.91")},
+			"Long":     {decimal.RequireFromString("33.3333333333333333")},
 		})
 	})
 }
