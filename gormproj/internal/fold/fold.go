@@ -209,7 +209,7 @@ func (f *Folder) open(model *Model) (err error) {
 		model.former, model.Value = model.Value, deep.Copy(model.Value)
 	}
 	if hooks := f.Plan.Shape.Hooks; hooks != nil {
-		return f.hook(func(tx *gorm.DB) error { return hooks.Found(tx, model.Value) })
+		return f.hook(func(tx *gorm.DB) error { return hooks.Loaded(tx, model.Value) })
 	}
 	return nil
 }

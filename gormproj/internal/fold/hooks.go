@@ -5,6 +5,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/projections/projections/gormproj/internal/deep"
 	"github.com/projections/projections/gormproj/internal/shape"
 )
 
@@ -39,6 +40,7 @@ func (f *Folder) AfterSave(model *Model) error {
 	case !model.Stored: // later events may have updated it since
 		change = shape.Created
 	}
+	value = deep.Copy(value) // what the hook changes is not stored, so the next event must not see it
 	err := Protect(func() error {
 		return f.Host.Hook(&model.Cause.Message, func(tx *gorm.DB) error { return hooks.After(tx, value, change) })
 	})

@@ -60,7 +60,7 @@ func (p *Pool) Install(db *gorm.DB) (changed bool, err error) {
 	if db.Callback().Create().Get(callbackName) != nil {
 		return true, nil
 	}
-	return true, errors.Join(p.hookDefaultTransactions(db), keepSharding(db))
+	return true, errors.Join(p.hookDefaultTransactions(db), keepSharding(db), noteReads(db))
 }
 
 // Primary returns the pool that db was opened with. That is its Config's, unless the same *gorm.Config has since

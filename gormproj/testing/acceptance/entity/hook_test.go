@@ -1,8 +1,11 @@
 package entity_test
 
 import (
+	"context"
 	"errors"
+	"slices"
 	"testing"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -98,5 +101,56 @@ func TestAHookMaySetAColumnThroughTheStatement(t *testing.T) {
 		app := testapp.Start(t, db, gormproj.Config{}, script(func(*slugged) {}))
 		app.Deliver(step{"a", 0})
 		wantRow(t, app, "a", slugged{"a", "slug-a"})
+	})
+}
+
+type rate struct{ ID, Factor int }
+
+// priced reads a rate in the way that Via names.
+type priced struct {
+	ID, Via string
+	Total   int
+}
+
+func (p *priced) read(tx *gorm.DB, via string) {
+	var r rate
+	switch {
+	case p.Via != via:
+		return
+	case via == "Raw":
+		tx.WithContext(context.Background()).Raw("SELECT factor FROM rates").Scan(&r.Factor)
+	default:
+		tx.First(&r)
+	}
+	p.Total = 100 * r.Factor
+}
+
+func (p *priced) BeforeSave(tx *gorm.DB) error   { p.read(tx, "BeforeSave"); return nil }
+func (p *priced) BeforeCreate(tx *gorm.DB) error { p.read(tx, "Raw"); return nil }
+func (p *priced) AfterFind(tx *gorm.DB) error    { p.read(tx, "AfterFind"); return nil }
+func (p *priced) AfterSave(tx *gorm.DB) error    { p.read(tx, "AfterSave"); return nil }
+
+func TestAHookThatCouldComputeTheModelFromAQueryFailsEverywhere(t *testing.T) {
+	each(t, func(t *testing.T, db *gorm.DB) {
+		testapp.Must(t, db.AutoMigrate(&rate{}))
+		testapp.Must(t, db.Create(&rate{1, 2}).Error)
+		app := testapp.New(t, db, gormproj.Config{Attempts: 1}, gormproj.Entity[priced](name, gormproj.OnError(gormproj.Park),
+			gormproj.On(func(e step, p *priced) { p.Via = e.ID })))
+		ctx, failing := testapp.Context(t), []string{"AfterFind", "BeforeSave", "Raw"}
+		for _, via := range append(failing, "AfterSave") {
+			app.Append(step{via, 0}, step{via, 0})
+		}
+		testapp.Must(t, app.Start(ctx))
+		app.MustSync()
+		for _, via := range failing {
+			letters := must(app.DeadLetters(ctx, name, gormproj.DeadLetterQuery{}))(t)
+			i := slices.IndexFunc(letters, func(l gormproj.DeadLetter) bool { return l.Key == via })
+			if i < 0 {
+				t.Fatalf("the read in %s was accepted", via)
+			}
+			testapp.Mentions(t, errors.New(letters[i].Error), "rebuild", "Lookup")
+			testapp.Mentions(t, errorOf(gormproj.NewRepository[priced](app.Engine).At(ctx, via, time.Now().Add(time.Hour))), "rebuild", "Lookup")
+		}
+		testapp.Want(app, "AfterSave", priced{"AfterSave", "AfterSave", 0})
 	})
 }
