@@ -73,6 +73,8 @@ func Replaced(document []byte) bool {
 type Report struct {
 	// Damage names each field whose data would be lost.
 	Damage []error
+	// Dropped is the part of Damage that is about fields which are not written at all.
+	Dropped []error
 	// Omits is set if the type's tags deliberately drop data: it has a field tagged "-", or an omitempty
 	// map or slice, which comes back nil if it was empty.
 	Omits bool
@@ -84,14 +86,22 @@ type Report struct {
 }
 
 // Inspect reports what a JSON round trip can change in values of type t.
-func Inspect(t reflect.Type) Report {
+func Inspect(t reflect.Type) Report { return InspectField(t, t.Name()) }
+
+// InspectField is Inspect for the type of the field with the path.
+func InspectField(t reflect.Type, path string) Report {
 	r := Report{seen: map[reflect.Type]bool{}}
-	r.value(t, t.Name())
+	r.value(t, path)
 	return r
 }
 
 func (r *Report) damage(path, format string, args ...any) {
 	r.Damage = append(r.Damage, fmt.Errorf("field %s %s", path, fmt.Sprintf(format, args...)))
+}
+
+func (r *Report) drop(path, format string, args ...any) {
+	r.damage(path, format, args...)
+	r.Dropped = append(r.Dropped, r.Damage[len(r.Damage)-1])
 }
 
 func (r *Report) value(t reflect.Type, path string) {
@@ -135,7 +145,7 @@ func (r *Report) custom(t reflect.Type, path string) bool {
 		case !pointer.Implements(pair[1]):
 			r.damage(path, "has %s but no %s: add it to %s", write, read, t)
 		case t.Kind() == reflect.Struct && t.NumField() > 1 && promoted(t, write):
-			r.damage(path, "inherits %s from an embedded field, which hides the other fields: give that field a name", write)
+			r.drop(path, "inherits %s from an embedded field, which hides the other fields: give that field a name", write)
 		}
 		return true
 	}
@@ -176,7 +186,7 @@ func (r *Report) fields(t reflect.Type, parent string, taken map[string]string) 
 			r.Omits = true
 		case field.Name == "_" || field.Type.Size() == 0:
 		case !field.IsExported() && (!embedded || inner != field.Type):
-			r.damage(path, `is unexported, so JSON drops it: export it, or tag it json:"-"`)
+			r.drop(path, `is unexported, so JSON drops it: export it, or tag it json:"-"`)
 		case embedded && name == "":
 			if !r.seen[inner] {
 				r.fields(inner, path, taken)
@@ -186,7 +196,7 @@ func (r *Report) fields(t reflect.Type, parent string, taken map[string]string) 
 				name = field.Name
 			}
 			if other, clash := taken[name]; clash {
-				r.damage(path, "has the JSON name %q, as does %s: rename one with a json tag", name, other)
+				r.drop(path, "has the JSON name %q, as does %s: rename one with a json tag", name, other)
 			}
 			taken[name] = path
 			kind := field.Type.Kind()

@@ -33,10 +33,11 @@ func OfDocument(namer schema.Namer, t reflect.Type, inMemory, global bool) (*Sha
 		return nil, append(problems, err)
 	}
 	s.findLossyFields()
+	report := jsonsafe.Inspect(t)
 	if inMemory {
+		s.keepsExcluded = report.Omits
 		return s, append(problems, uncopyable(t, t.Name(), map[reflect.Type]bool{})...)
 	}
-	report := jsonsafe.Inspect(t)
 	s.reformats = report.Reformats
 	s.unbound.Store(s.reformats)
 	s.steps = s.jsonSteps(report)
@@ -64,7 +65,7 @@ func (s *Shape) addMembers(namer schema.Namer, t reflect.Type, parent []int, nul
 		if !member.IsExported() && !member.Anonymous || member.Tag.Get("json") == "-" && !inMemory {
 			continue
 		}
-		settings := schema.ParseTagSetting(member.Tag.Get("gorm"), ";")
+		settings := gormSettings(member)
 		index := append(slices.Clone(parent), member.Index...)
 		name := s.nameOf(index)
 		f := newField(name, namer.ColumnName(s.Table, strings.ReplaceAll(name, ".", "")), member.Type, index)
@@ -121,6 +122,11 @@ func (s *Shape) marshal(value any) ([]byte, error) {
 	document, err := jsonsafe.Marshal(value)
 	if err != nil {
 		return nil, fmt.Errorf("%s %w: %w", s.Type, dialect.ErrRefused, err)
+	}
+	if s.keepsExcluded {
+		if name := jsonsafe.ExcludedData(reflect.ValueOf(value)); name != "" {
+			return nil, fmt.Errorf(`%s %w in a downstream's copy, which is JSON and would lose field %s: export that without the tag json:"-"`, s.Type, dialect.ErrRefused, name)
+		}
 	}
 	column := s.document.Load()
 	if !s.reformats || column == nil {

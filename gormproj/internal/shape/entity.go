@@ -60,6 +60,7 @@ func ofSchema(db *gorm.DB, parsed *schema.Schema, ancestors []reflect.Type) (*Sh
 			s.Children, kept = append(s.Children, child), append(kept, child.index)
 		}
 	}
+	problems = append(problems, s.droppedFields(parsed, s.Type, nil, s.Type.Name())...)
 	s.zeroUnstored(kept, s.Type, nil)
 	s.findLossyFields()
 	s.unbound.Store(true)

@@ -45,6 +45,8 @@ type Shape struct {
 	document  atomic.Pointer[column]
 	reformats bool
 	unbound   atomic.Bool
+	// keepsExcluded is set if the models are in memory, and may have data in a field that JSON leaves out.
+	keepsExcluded bool
 }
 
 // Field returns the field with the given Go name, or nil.

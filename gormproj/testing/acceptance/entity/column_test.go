@@ -132,7 +132,7 @@ func TestAModelKeptInMemoryEqualsAReloadedOne(t *testing.T) {
 		type model struct {
 			ID      string
 			Ignored int `gorm:"-"`
-			hidden  int
+			hidden  int `gorm:"-"`
 		}
 		checkKeptEqualsReloaded(t, func(m *model) { m.Ignored, m.hidden = 1, 2 })
 	})
