@@ -109,6 +109,11 @@ func (a *Applier) prepareRuns(t *transaction) (err error) {
 	a.Monitor.Busy()
 	t.claimed, t.through = time.Now(), c.Position
 	a.noteWatches(t)
+	if t.bystander != nil {
+		if err := t.tx.NoWait(); err != nil {
+			return err
+		}
+	}
 	movedElsewhere := c.Stamp != a.stamp
 	if movedElsewhere {
 		a.InvalidateCache()

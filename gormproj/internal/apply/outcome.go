@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/worker"
@@ -49,15 +50,22 @@ func (a *Applier) decide(t *transaction, err error) (worker.Wait, error) {
 	if failed == nil && t.events.Count > 0 && a.Projection.Env.DB.Refused(err) {
 		failed, events = a.blameCommit(t, err), t.events
 	}
+	if failed == nil && a.Projection.Env.DB.Transient(err) {
+		a.isolator.Troubled()
+	}
 	if failed == nil || errors.Is(err, state.ErrOvertaken) {
 		return worker.Again, err
 	}
 	a.InvalidateCache()
 	a.pace.batchEvents = 1 // what a batch loads beyond the next failure is wasted
+	failed.Confirmed = failed.Doubt != dialect.NoDoubt && a.confirm(t)
 	decision := a.isolator.Decide(failed, events)
 	a.Projection.Reporter.Decided(&a.Monitor, a.Lane, failed, decision)
-	if decision.Action == failure.Stall {
+	switch {
+	case decision.Action == failure.Stall || decision.Action == failure.Confirm:
 		return worker.Again, failed
+	case decision.Action == failure.Narrow && failed.Doubt == dialect.Interrupted: // which may be an outage
+		return worker.Again, err
 	}
 	return worker.Wait{Delay: decision.Delay}, nil
 }
@@ -78,6 +86,10 @@ func (a *Applier) failRun(t *transaction, r *run, err error) error {
 	if (r.Count == 1 || r.queried) && db.Refused(err) && !errors.As(err, new(*failure.Failure)) { // a listener hid a SQL error
 		err = a.Pipeline.blameLatest(err)
 	}
+	doubt := a.doubtAbout(err)
+	if doubt == dialect.Interrupted {
+		err = a.blameInterruption(r, err)
+	}
 	a.Pipeline.Reset()
 	a.Pipeline.Verdicts.Undo()
 	t.failedEvents, t.cacheValid, t.ended = r.Span, false, true
@@ -90,8 +102,8 @@ func (a *Applier) failRun(t *transaction, r *run, err error) error {
 		return err
 	}
 	lostTransaction := db.Transient(err)
-	if a.Stopping.Err() == nil && (failed.TimedOut || !lostTransaction) {
-		t.failure = failed
+	if a.Stopping.Err() == nil && (failed.TimedOut || !lostTransaction || doubt != dialect.NoDoubt) {
+		t.failure, failed.Doubt = failed, doubt
 	}
 	if lostTransaction {
 		return err

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/state"
@@ -202,5 +203,5 @@ func (s *stage) storeWorks(ctx context.Context, tx *database.Tx) bool {
 		}
 		return s.store.Save(ctx, tx, []store.Row{sample})
 	})
-	return err == nil || tx.DB.Refused(err)
+	return err == nil || tx.DB.Refused(err) && tx.DB.Doubt(err) == dialect.NoDoubt
 }

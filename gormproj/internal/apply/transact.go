@@ -19,10 +19,12 @@ import (
 // The models and the checkpoint commit together, which is what makes delivery exactly once.
 func (a *Applier) Transact(limit int64) (worker.Wait, error) {
 	t := &transaction{limit: limit, requested: time.Now()}
+	a.planConfirmation(t)
+	defer t.bystander.Close()
 	err := a.Atomically(func(tx *database.Tx) (err error) {
 		t.tx = tx
 		t.checkpoint, err = a.Claim(tx)
-		if err != nil || t.checkpoint.Stopped == state.Halted || t.checkpoint.Position >= limit {
+		if err != nil || t.checkpoint.Stopped == state.Halted || t.checkpoint.Position >= t.limit {
 			return err
 		}
 		if err := a.prepareRuns(t); err != nil {
@@ -97,6 +99,8 @@ type transaction struct {
 	requested, claimed time.Time
 	// catchingUp is set in a cutover, which must reach its limit in this one transaction.
 	catchingUp bool
+	// bystander is set if it is to confirm a failure.
+	bystander *database.Bystander
 
 	through     int64        // the position that its runs have reached
 	events      failure.Span // of those runs

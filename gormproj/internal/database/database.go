@@ -130,6 +130,18 @@ func (db *DB) Transient(err error) bool {
 		(errors.As(err, &network) || db.Dialect.Disconnected(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, sql.ErrTxDone))
 }
 
+// Doubt says whether err may be the fault of either the work or the database.
+func (db *DB) Doubt(err error) dialect.Doubt {
+	if doubt := db.Dialect.Doubt(err); doubt != dialect.NoDoubt {
+		return doubt
+	}
+	class := db.Dialect.Classify(err)
+	if db.Transient(err) && class != dialect.Transient && class != dialect.ReadOnly { // lost, and no code says why
+		return dialect.Interrupted
+	}
+	return dialect.NoDoubt
+}
+
 // Refused reports whether err means that the data cannot be stored, so that a retry would fail too.
 func (db *DB) Refused(err error) bool {
 	return db.Dialect.Classify(err) == dialect.Refused || errors.Is(err, dialect.ErrRefused)

@@ -74,12 +74,20 @@ func (l *listenerTx) open(ctx context.Context, query string) (gorm.Tx, context.C
 			l.opened = l.engines.tx
 		}
 	})
-	if l.err != nil {
+	err := l.err
+	if err == nil {
+		err = l.engines.checkNotLost()
+	}
+	if err != nil {
 		ended, cancel := context.WithCancel(ctx)
 		cancel()
-		return new(sql.Tx), failedContext{ended, l.err}
+		return new(sql.Tx), failedContext{ended, err}
 	}
-	if l.user != nil && !plainlyReads(query) {
+	if plainlyReads(query) {
+		return l.opened, ctx
+	}
+	l.engines.mayHaveFailed.Store(true)
+	if l.user != nil {
 		l.user.MayWrite()
 	}
 	return l.opened, ctx
@@ -94,7 +102,11 @@ func (c failedContext) Err() error { return c.err }
 
 func (l *listenerTx) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
 	tx, ctx := l.open(ctx, query)
-	return tx.ExecContext(ctx, query, args...)
+	result, err := tx.ExecContext(ctx, query, args...)
+	if err == nil {
+		l.engines.mayHaveFailed.Store(false)
+	}
+	return result, err
 }
 
 func (l *listenerTx) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"gorm.io/gorm"
 
@@ -26,7 +27,10 @@ type Tx struct {
 	savepoint bool // that call has created its savepoint
 	writes    int
 	deferred  []Deferred
-	notifies  bool
+	// mayHaveFailed is set after a write of the app's whose outcome the engine has not seen, and lost once
+	// such a write has ended the transaction.
+	mayHaveFailed, lost atomic.Bool
+	notifies            bool
 }
 
 // Open begins the transaction now.
@@ -156,6 +160,9 @@ func (t *Tx) target(write bool) (gorm.ConnPool, error) {
 	if t.tx == nil {
 		return t.DB.Reusing(t.DB.DB), nil
 	}
+	if err := t.checkNotLost(); err != nil {
+		return nil, err
+	}
 	if t.nested && !t.savepoint {
 		if _, err := t.tx.Tx.ExecContext(t.ctx, "SAVEPOINT gormproj"); err != nil {
 			return nil, fmt.Errorf("%w: %w", errTxLost, err)
@@ -163,6 +170,18 @@ func (t *Tx) target(write bool) (gorm.ConnPool, error) {
 		t.savepoint = true
 	}
 	return t.DB.Reusing(t.tx), nil
+}
+
+// checkNotLost keeps a statement from committing on its own, after a listener has hidden an error that ended the transaction.
+func (t *Tx) checkNotLost() error {
+	mayHaveFailed := t.mayHaveFailed.Swap(false)
+	if mayHaveFailed && t.DB.Dialect.RolledBack(t.ctx, t.tx.Tx) {
+		t.lost.Store(true)
+	}
+	if t.lost.Load() {
+		return errTxLost
+	}
+	return nil
 }
 
 // ExecContext runs a statement, and begins the transaction if it has not begun.
@@ -203,6 +222,14 @@ func (t *Tx) Lock() error {
 	return t.Open()
 }
 
+// NoWait makes the rest of the transaction fail, with a transient error, where it would wait for a lock.
+func (t *Tx) NoWait() error {
+	if err := t.Lock(); err != nil {
+		return err
+	}
+	return dialect.One(t.ctx, t, "SELECT "+t.DB.Syntax.NoWait, nil, new(string))
+}
+
 func (t *Tx) run(fn func(*Tx) error) error {
 	defer t.release()
 	if err := fn(t); err != nil {
@@ -217,6 +244,9 @@ func (t *Tx) commit() error {
 		// that.
 		if err := t.ctx.Err(); err != nil {
 			return fmt.Errorf("%w: %w", errTxLost, err)
+		}
+		if err := t.checkNotLost(); err != nil {
+			return err
 		}
 		err := t.tx.Commit()
 		if t.DB.Refused(err) {

@@ -49,9 +49,20 @@ type Connections interface {
 	// Classify finds the driver's error in err's tree, and says what caused it. It returns Unknown for
 	// nil and when in doubt: a wrong Transient is retried for ever, and a wrong Refused blames an event.
 	Classify(err error) ErrorClass
+	// Doubt is like Classify, and says whether the class may be wrong about whose fault the error is.
+	Doubt(err error) Doubt
+	// OpenIdle opens a connection that does nothing, and so is lost only with the server or the network.
+	// watchdog is from Watchdog. It leaves a connection of db's for the caller, or else fails.
+	OpenIdle(ctx context.Context, db *sql.DB, watchdog string) (IdleConn, error)
 	// Disconnected reports whether err is the driver's own report of a broken connection.
 	// Errors from package net need not be recognised.
 	Disconnected(err error) bool
+}
+
+// IdleConn is the result of OpenIdle. Its Ping fails if the connection has been lost at any time.
+type IdleConn interface {
+	Ping(ctx context.Context) error
+	Close(ctx context.Context) error
 }
 
 // Transactions begins transactions.
@@ -66,6 +77,9 @@ type Transactions interface {
 	// After a success the caller must call end, which rolls back unless the transaction has
 	// committed, and returns the connection to the pool with its settings unchanged.
 	Begin(ctx context.Context, db *sql.DB) (tx *sql.Tx, end func(), err error)
+	// RolledBack reports whether the database has ended a transaction from Begin because a statement failed,
+	// and would commit each further statement on its own. The caller must then roll back.
+	RolledBack(ctx context.Context, tx Querier) bool
 	// BeginSnapshot opens a transaction on conn that sees the database as it was at its first read,
 	// and takes no write lock. The caller ends it by running ROLLBACK.
 	BeginSnapshot(ctx context.Context, conn *sql.Conn) error
@@ -169,6 +183,9 @@ type Syntax struct {
 	Impatient string
 	// Untimed, unless empty, is a statement after which a transaction's statements may take as long as they need.
 	Untimed string
+	// NoWait is an expression. Once a transaction has selected it, a wait for a row's or a table's lock fails
+	// at once, with a transient error.
+	NoWait string
 	// Param returns the nth parameter of a statement that uses each once, in order, and may have very many.
 	Param func(n int) string
 	// Backslash is an expression for that character.

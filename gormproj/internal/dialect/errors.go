@@ -17,5 +17,19 @@ const (
 	Refused
 )
 
+// Doubt is set for an error that the work and the database can both cause, with the same code.
+type Doubt int
+
+// The values of Doubt.
+const (
+	NoDoubt Doubt = iota
+	// Interrupted means that the connection or the transaction was lost, as in an outage, or through its misuse.
+	Interrupted
+	// TimedOut means that a statement took too long: it is slow, or it waited for another transaction.
+	TimedOut
+	// OverLimit means that a limit was exceeded: one on a row, or one on the whole database.
+	OverLimit
+)
+
 // ErrRefused marks a value that the library itself knows the database cannot hold.
 var ErrRefused = errors.New("cannot be stored")

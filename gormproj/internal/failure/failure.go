@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/plan"
@@ -25,6 +26,9 @@ type Failure struct {
 	Certain bool
 	// TimedOut is set if the listeners took too long. The event is then to blame even for a lost transaction.
 	TimedOut bool
+	// Doubt is set if the database may be to blame instead, and Confirmed if other work has shown that it is not.
+	Doubt     dialect.Doubt
+	Confirmed bool
 }
 
 func (f *Failure) Error() string {

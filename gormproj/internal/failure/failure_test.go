@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/fold"
@@ -124,6 +125,29 @@ func TestAttemptsAreSpacedAndWorkThatFailsAfterItsVerdictHalts(t *testing.T) {
 	isolator.Passed(5)
 	want(t, isolator.Halting(), nil)
 	want(t, len(isolator.Letters()), 0)
+}
+
+func TestALostConnectionCountsOnlyIfConfirmedThreeTimesInARow(t *testing.T) {
+	isolator := failure.Isolator{Attempts: 1}
+	lose := func(confirmed bool, action failure.Action) {
+		t.Helper()
+		f := blame(t, stage("p", plan.Park), message(7, "a"), 0)
+		f.Doubt, f.Confirmed = dialect.Interrupted, confirmed
+		want(t, isolator.Decide(f, failure.Span{Last: 7, Count: 1}).Action, action)
+	}
+	for range 2 {
+		lose(false, failure.Confirm)
+		lose(true, failure.Retry)
+		lose(true, failure.Retry)
+	}
+	isolator.Troubled()
+	want(t, isolator.Doubted(), 0)
+	lose(true, failure.Confirm)
+	lose(true, failure.Retry)
+	lose(true, failure.Retry)
+	lose(true, failure.SetAside)
+	isolator.Passed(7)
+	want(t, isolator.Doubted(), 0)
 }
 
 func TestAnErrorThatNoWorkExplainsIsAStall(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
@@ -23,6 +24,8 @@ const (
 	Narrow Action = iota
 	// Stall treats the error as lasting trouble, as nothing that the event did can be blamed.
 	Stall
+	// Confirm treats the error as trouble too, and tries the event in a way that shows whose fault it is.
+	Confirm
 	// Retry tries the event again after a delay.
 	Retry
 	// SetAside makes the work a dead letter.
@@ -51,6 +54,7 @@ type Isolator struct {
 	narrowTo      int
 	narrowThrough int64
 	suspect       int64          // the position of an event that must run alone
+	doubted       int64          // that position again, while its failures need to be confirmed
 	attempts      map[string]int // by letter ID
 	letters       []state.Letter
 	halt          *Failure
@@ -69,11 +73,18 @@ func (i *Isolator) Decide(f *Failure, failed Span) Decision {
 		return Decision{Action: Narrow}
 	}
 	i.suspect = f.Event.Position
+	if f.Doubt != dialect.NoDoubt && (!f.Confirmed || i.doubted != i.suspect) {
+		i.doubted, i.attempts = i.suspect, nil
+		return Decision{Action: Confirm}
+	}
 	if failed.Count > 1 && !f.Final && !f.Certain { // it may have failed only because of its neighbours
 		return Decision{Action: Narrow}
 	}
 	return i.countAttempt(f)
 }
+
+// minInterruptions is how often in a row an event must lose its connection, as anyone may end a single one.
+const minInterruptions = 3
 
 func (i *Isolator) countAttempt(f *Failure) Decision {
 	letter, id := f.Letter, f.Letter.ID()
@@ -82,7 +93,8 @@ func (i *Isolator) countAttempt(f *Failure) Decision {
 	}
 	i.attempts[id]++
 	letter.Attempts = i.attempts[id]
-	if letter.Attempts < i.Attempts && !f.Final {
+	mayBeChance := f.Doubt == dialect.Interrupted && letter.Attempts < minInterruptions
+	if mayBeChance || letter.Attempts < i.Attempts && !f.Final {
 		return Decision{Action: Retry, Delay: i.Backoff << min(letter.Attempts-1, 10), Letter: letter}
 	}
 	// If work fails although it was set aside, setting it aside again would loop for ever.
@@ -97,6 +109,16 @@ func (i *Isolator) countAttempt(f *Failure) Decision {
 
 // Suspects reports whether the event at the position must run alone.
 func (i *Isolator) Suspects(position int64) bool { return position > 0 && position == i.suspect }
+
+// Doubted returns the position of the event whose failures need to be confirmed, or 0.
+func (i *Isolator) Doubted() int64 { return i.doubted }
+
+// Troubled notes an error that is plainly the database's, such as a wait for a lock. That explains the failures in doubt.
+func (i *Isolator) Troubled() {
+	if i.doubted > 0 {
+		i.doubted, i.attempts = 0, nil
+	}
+}
 
 // Searching reports whether the search has come to the position. A transaction
 // commits there, as a deferred constraint shows its refusal only at the commit.
@@ -123,6 +145,9 @@ func (i *Isolator) Passed(position int64) {
 	i.letters = slices.DeleteFunc(i.letters, func(l state.Letter) bool { return l.Position <= position })
 	if i.suspect <= position {
 		i.attempts = nil
+	}
+	if i.doubted <= position {
+		i.doubted = 0
 	}
 	if i.halt != nil && i.halt.Event.Position <= position {
 		i.halt = nil

@@ -64,7 +64,7 @@ func (r *Reporter) Trouble(stopping context.Context, m *Monitor, lane state.Lane
 
 // Decided reports an attempt that failed, and what follows it.
 func (r *Reporter) Decided(m *Monitor, lane state.Lane, f *Failure, d Decision) {
-	if d.Action == Narrow || d.Action == Stall {
+	if d.Action < Retry {
 		return // no attempt was counted
 	}
 	r.Count(lane, f)

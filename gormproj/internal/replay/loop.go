@@ -63,7 +63,7 @@ func (l *loop) stepTowards(ending func() (worker.Wait, error)) (worker.Wait, err
 		return worker.Again, err
 	}
 	behind := live - l.FoldedThrough(checkpoint)
-	near := behind <= 0 || l.keepsUp && behind <= nearEnd
+	near := !l.InDoubt(live) && (behind <= 0 || l.keepsUp && behind <= nearEnd)
 	l.keepsUp = false
 	if l.checkedLog.IsZero() || near && time.Since(l.checkedLog) > recheckAfter {
 		return worker.Again, l.checkLog(near)

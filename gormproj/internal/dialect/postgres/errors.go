@@ -3,7 +3,8 @@ package postgres
 import (
 	"database/sql/driver"
 	"errors"
-	"strings"
+	"reflect"
+	"slices"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -39,6 +40,43 @@ var errorClasses = map[string]dialect.ErrorClass{
 	"P0":    dialect.Refused,   // raised by a trigger or a function
 }
 
+// transientRoutines lists the server's functions that report passing trouble under a code which is otherwise the
+// work's fault. Unlike the messages, their names are not translated.
+var transientRoutines = map[string][]string{
+	"0A000": {"RevalidateCachedQuery"},                                        // a table has changed under a prepared statement
+	"54000": {"GetNewMultiXactId", "GetNewTransactionId", "PreCommit_Notify"}, // the server is out of ids, or of room for notifications
+}
+
+var doubts = map[string]dialect.Doubt{
+	"54000": dialect.OverLimit,
+	"57014": dialect.TimedOut,
+	"57P01": dialect.Interrupted, // a shutdown, or pg_terminate_backend
+}
+
+// codeOf returns the SQLSTATE of the server's error in err's tree, and the function that raised it.
+func codeOf(err error) (code, routine string) {
+	var coded interface{ SQLState() string }
+	if !errors.As(err, &coded) {
+		return "", ""
+	}
+	// The errors of pgx and of lib/pq both have this field, and no method for it.
+	if v := reflect.Indirect(reflect.ValueOf(coded)); v.Kind() == reflect.Struct {
+		routine = v.FieldByName("Routine").String()
+	}
+	return coded.SQLState(), routine
+}
+
+func (postgres) Doubt(err error) dialect.Doubt {
+	code, routine := codeOf(err)
+	switch {
+	case errors.As(err, new(*pgconn.ConnectError)) || slices.Contains(transientRoutines[code], routine):
+		return dialect.NoDoubt
+	case code == "" && errors.Is(err, driver.ErrBadConn):
+		return dialect.Interrupted
+	}
+	return doubts[code]
+}
+
 func (postgres) Classify(err error) dialect.ErrorClass {
 	var connect *pgconn.ConnectError
 	if errors.As(err, &connect) || errors.Is(err, driver.ErrBadConn) {
@@ -48,12 +86,8 @@ func (postgres) Classify(err error) dialect.ErrorClass {
 	if errors.As(err, &server) && server.Severity == "FATAL" {
 		return dialect.Transient // it ended the connection, as a pooler's errors do
 	}
-	var coded interface{ SQLState() string }
-	if !errors.As(err, &coded) {
-		return dialect.Unknown
-	}
-	code := coded.SQLState()
-	if code == "0A000" && strings.Contains(err.Error(), "cached plan") {
+	code, routine := codeOf(err)
+	if slices.Contains(transientRoutines[code], routine) {
 		return dialect.Transient
 	}
 	if class, listed := errorClasses[code]; listed {

@@ -45,6 +45,7 @@ var syntax = dialect.Syntax{
 		THEN transaction_timestamp() ELSE clock_timestamp() END) * 1000000)::bigint`,
 	Impatient:   "SET LOCAL lock_timeout = '250ms'",
 	Untimed:     "SET LOCAL statement_timeout = 0",
+	NoWait:      "set_config('lock_timeout', '1ms', true)",
 	TryLock:     " FOR UPDATE SKIP LOCKED",
 	Param:       func(n int) string { return "$" + strconv.Itoa(n) },
 	Backslash:   "chr(92)",
@@ -108,6 +109,9 @@ func (postgres) Begin(ctx context.Context, db *sql.DB) (*sql.Tx, func(), error) 
 	tx, err := db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
 	return tx, func() { _ = tx.Rollback() }, err
 }
+
+// RolledBack is always false, as a transaction that has failed refuses further statements.
+func (postgres) RolledBack(context.Context, dialect.Querier) bool { return false }
 
 func (postgres) BeginSnapshot(ctx context.Context, conn *sql.Conn) error {
 	return dialect.Exec(ctx, conn, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")

@@ -28,6 +28,14 @@ var errorClasses = map[int64]dialect.ErrorClass{
 
 func (sqlite) Classify(err error) dialect.ErrorClass { return errorClasses[resultCode(err)] }
 
+func (sqlite) Doubt(err error) dialect.Doubt {
+	const interrupt = 9
+	if resultCode(err) == interrupt {
+		return dialect.Interrupted
+	}
+	return dialect.NoDoubt
+}
+
 // Disconnected is always false, as SQLite runs in the process.
 func (sqlite) Disconnected(error) bool { return false }
 

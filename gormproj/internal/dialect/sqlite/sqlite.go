@@ -83,6 +83,7 @@ var syntax = dialect.Syntax{
 	Sees:        now, // no other transaction commits beside one that has written
 	Server:      "'sqlite'",
 	Param:       func(int) string { return "?" }, // SQLite finds numbered parameters by a linear search
+	NoWait:      "''",                            // a busy database has its own code
 	Backslash:   "char(92)",
 	Find:        func(text, part string) string { return "instr(" + text + ", " + part + ")" },
 	Pattern:     glob,
@@ -127,12 +128,28 @@ func (sqlite) LockSchema(context.Context, dialect.Querier) error { return nil }
 // Watchdog does nothing, as there is no server that could end a transaction.
 func (sqlite) Watchdog(time.Duration) string { return "''" }
 
+// RolledBack is true after a write that was interrupted, or that met ON CONFLICT ROLLBACK. SQL has no other way to ask.
+func (sqlite) RolledBack(ctx context.Context, tx dialect.Querier) bool {
+	return dialect.Exec(context.WithoutCancel(ctx), tx, "BEGIN DEFERRED") == nil
+}
+
 func (sqlite) BeginSnapshot(ctx context.Context, conn *sql.Conn) error {
 	return dialect.Exec(ctx, conn, "BEGIN DEFERRED")
 }
 
 // ReachesReadOnlyServer is always false, as a new connection would open the same file.
 func (sqlite) ReachesReadOnlyServer(context.Context, *sql.Conn) (bool, error) { return false, nil }
+
+// OpenIdle opens nothing, as there is no server to lose.
+func (sqlite) OpenIdle(context.Context, *sql.DB, string) (dialect.IdleConn, error) {
+	return noConn{}, nil
+}
+
+type noConn struct{}
+
+func (noConn) Ping(context.Context) error { return nil }
+
+func (noConn) Close(context.Context) error { return nil }
 
 // Notify does nothing, as SQLite has no notifications. Other processes poll.
 func (sqlite) Notify(context.Context, dialect.Querier, int64) error { return nil }
