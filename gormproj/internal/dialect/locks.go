@@ -13,11 +13,14 @@ type Locks interface {
 	// serialisation failure if tx's snapshot has an outdated version of that row. It scans the one row of the
 	// query, which may see the database as it was before the wait. Its parameters are numbered from $1.
 	LockKey(ctx context.Context, tx Querier, key LockKey, query string, args []any, dest ...any) error
-	// LockKeys takes the locks of some keys, in their order.
-	LockKeys(ctx context.Context, tx Querier, keys []LockKey) error
 	// LockRules waits for the transactions that have called LockKey for the projection. From the start of
 	// that wait until tx ends, other transactions' calls wait for tx. tx may change the row, but not delete it.
 	LockRules(ctx context.Context, tx Querier, projection string) error
+	// LockIDs takes the locks of keys that stand for events' ids, in their order.
+	LockIDs(ctx context.Context, tx Querier, keys []LockKey) error
+	// TryLockAllIDs is LockIDs for every key there could be, and writes nothing. It reports false, at once, if another
+	// transaction holds any of them. tx must come from Begin.
+	TryLockAllIDs(ctx context.Context, tx Querier) (bool, error)
 	// UnawareTransactions identifies the open transactions that may commit events without having seen a change to
 	// gormproj_lock_rules that has just committed: they have written to the outbox, or work on a snapshot.
 	UnawareTransactions(ctx context.Context, q Querier) ([]string, error)

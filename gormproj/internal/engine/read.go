@@ -21,6 +21,9 @@ import (
 
 // Owner returns the projection whose model type is t.
 func (e *Engine) Owner(t reflect.Type) (*projection.Projection, error) {
+	if err := e.env.DB.Superseded(); err != nil { // its models may no longer be kept up to date
+		return nil, fmt.Errorf("gormproj: %w", err)
+	}
 	for _, p := range e.Projections() {
 		if p.Plan.Model == t {
 			return p, nil

@@ -89,7 +89,11 @@ func (l *Log) Extend(ctx context.Context, tx *database.Tx, arrivals []Arrival) e
 }
 
 func (l *Log) withoutRepeats(ctx context.Context, tx *database.Tx, arrivals []Arrival) (unknown []Entry, err error) {
-	known, err := sameIDs(ctx, tx, inLog, EntriesOf(arrivals))
+	entries := EntriesOf(arrivals)
+	if err := l.excludeImports(ctx, tx, entries); err != nil {
+		return nil, fmt.Errorf("wait for a transaction that imports the same ids: %w", err)
+	}
+	known, err := sameIDs(ctx, tx, entries)
 	if err != nil {
 		return nil, err
 	}
@@ -104,6 +108,18 @@ func (l *Log) withoutRepeats(ctx context.Context, tx *database.Tx, arrivals []Ar
 		}
 	}
 	return unknown, nil
+}
+
+// excludeImports keeps the same events from being imported meanwhile. It soon gives up waiting, as tx holds up all numbering.
+func (l *Log) excludeImports(ctx context.Context, tx *database.Tx, entries []Entry) error {
+	locked, err := l.db.Dialect.TryLockAllIDs(ctx, tx)
+	if locked || err != nil {
+		return err
+	}
+	if err := dialect.Exec(ctx, tx, l.db.Syntax.Impatient); err != nil {
+		return err
+	}
+	return l.db.Dialect.LockIDs(ctx, tx, importLocks(entries))
 }
 
 // EntriesOf returns the arrivals' entries.

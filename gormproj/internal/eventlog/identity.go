@@ -20,18 +20,15 @@ type scopedID struct{ tenant, id string }
 
 func (e *Entry) scopedID() scopedID { return scopedID{e.Tenant(), e.ID} }
 
-const (
-	selectByID = "SELECT id, name, aggregate, kind, time_us, metadata, payload, "
-	// inLog and importsInOutbox select the rows whose id meets the condition that follows.
-	inLog           = selectByID + "source, fingerprint FROM gormproj_events WHERE %[1]s"
-	importsInOutbox = selectByID + "'', NULL FROM gormproj_outbox WHERE kind = 2 AND %[1]s"
-)
+// byID reads the log and the outbox's imports in one statement, as events move from one to the other at any time.
+const byID = `SELECT id, name, aggregate, kind, time_us, metadata, payload, source, fingerprint FROM gormproj_events WHERE %[1]s
+	UNION ALL SELECT id, name, aggregate, kind, time_us, metadata, payload, '', NULL FROM gormproj_outbox WHERE kind = 2 AND %[1]s`
 
 // idsPerQuery bounds the parameters of one query, and the payloads that it reads.
 const idsPerQuery = 250
 
-// sameIDs runs a query such as inLog for the entries' ids. It returns the rows that have an entry's tenant too.
-func sameIDs(ctx context.Context, q dialect.Querier, query string, entries []Entry) (map[scopedID][]Entry, error) {
+// sameIDs returns the stored events that have the id and the tenant of one of the entries.
+func sameIDs(ctx context.Context, q dialect.Querier, entries []Entry) (map[scopedID][]Entry, error) {
 	found := make(map[scopedID][]Entry)
 	for chunk := range slices.Chunk(entries, idsPerQuery) {
 		wanted := make(map[scopedID]bool, len(chunk))
@@ -41,7 +38,7 @@ func sameIDs(ctx context.Context, q dialect.Querier, query string, entries []Ent
 		}
 		var args arguments
 		var e Entry
-		err := dialect.Each(ctx, q, fmt.Sprintf(query, in(&args, "id", ids)), args,
+		err := dialect.Each(ctx, q, fmt.Sprintf(byID, in(&args, "id", ids)), args,
 			[]any{&e.ID, &e.Name, &e.Aggregate, &e.Kind, &e.Micros, &e.Metadata, &e.Payload, &e.Source, &e.Fingerprint}, func() error {
 				if id := e.scopedID(); wanted[id] {
 					found[id] = append(found[id], e)

@@ -15,11 +15,10 @@ import (
 // withoutRepeats leaves out the imported entries that are stored already, or that come twice. It fails if
 // one has the id of a different event. Until tx ends, no other transaction can import any of the ids.
 func (w *Writer) withoutRepeats(ctx context.Context, tx dialect.Querier, entries []Entry) (unknown []Entry, err error) {
-	if err := w.db.Dialect.LockKeys(ctx, tx, importLocks(entries)); err != nil {
+	if err := w.db.Dialect.LockIDs(ctx, tx, importLocks(entries)); err != nil {
 		return nil, fmt.Errorf("lock the records' ids: %w", err)
 	}
-	// One statement reads both tables, as events move from one to the other at any time.
-	known, err := sameIDs(ctx, tx, inLog+" UNION ALL "+importsInOutbox, entries)
+	known, err := sameIDs(ctx, tx, entries)
 	if err != nil {
 		return nil, err
 	}

@@ -50,7 +50,7 @@ func waitsForTheSameKey(s *subject) {
 		_, err := s.enqueueGuarded(ctx, tx, "id", 0, key)
 		return err
 	}, func(ctx context.Context, tx dialect.Querier, key dialect.LockKey) error {
-		return s.dialect.LockKeys(ctx, tx, []dialect.LockKey{key})
+		return s.dialect.LockIDs(ctx, tx, []dialect.LockKey{key})
 	}}
 	for _, hold := range takers {
 		holder, end := s.begin()
@@ -164,4 +164,26 @@ func tellsWhatATransactionSees(s *subject) {
 	s.must(s.lockKey(s.ctx, usual, keyA))
 	now = selectAll[int64](s, s.db, "SELECT "+s.syntax.Now)[0]
 	testapp.Equal(s, selectAll[int64](s, usual, "SELECT "+s.syntax.Sees)[0] >= now, true)
+}
+
+func locksAllIDs(s *subject) {
+	tryAll := func(tx dialect.Querier, want bool) {
+		s.Helper()
+		locked, err := s.dialect.TryLockAllIDs(s.ctx, tx)
+		s.must(err)
+		testapp.Equal(s, locked, want)
+	}
+	lockOne := func(ctx context.Context, tx *sql.Tx) error {
+		return s.dialect.LockIDs(ctx, tx, []dialect.LockKey{keyA})
+	}
+	all, end := s.begin()
+	tryAll(all, true)
+	testapp.Equal(s, s.blocks(lockOne), true)
+	end()
+	if !s.dialect.OneWriter() {
+		one, _ := s.begin()
+		s.must(lockOne(s.ctx, one))
+		all, _ = s.begin()
+		tryAll(all, false)
+	}
 }

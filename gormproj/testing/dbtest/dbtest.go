@@ -37,14 +37,7 @@ func Each(t *testing.T, test func(t *testing.T, d Database)) {
 // Without one it skips the test, or fails it when CI is "true".
 func Postgres(tb testing.TB) Database {
 	tb.Helper()
-	server := Database{Name: "postgres", DSN: os.Getenv("GORMPROJ_TEST_DSN")}
-	if server.DSN == "" {
-		if os.Getenv("CI") == "true" {
-			tb.Fatal("GORMPROJ_TEST_DSN is not set, and CI=true forbids skipping PostgreSQL tests")
-		}
-		tb.Skip("GORMPROJ_TEST_DSN is not set; `make test` starts a PostgreSQL if one is installed")
-	}
-
+	server := postgresServer(tb)
 	schema := "test_" + strings.ToLower(rand.Text())
 	admin := server.Open(tb)
 	if err := admin.Exec("CREATE SCHEMA " + schema).Error; err != nil {
@@ -57,6 +50,33 @@ func Postgres(tb testing.TB) Database {
 		}
 	})
 	return server.With("search_path", schema)
+}
+
+// PostgresIn is Postgres for a new database with the given encoding.
+func PostgresIn(tb testing.TB, encoding string) Database {
+	tb.Helper()
+	server, name := postgresServer(tb), "test_"+strings.ToLower(rand.Text())
+	if err := server.exec("CREATE DATABASE " + name + " TEMPLATE template0 LOCALE_PROVIDER libc LOCALE 'C' ENCODING " + encoding); err != nil {
+		tb.Fatalf("create the test's database: %v", err)
+	}
+	tb.Cleanup(func() {
+		if err := server.exec("DROP DATABASE " + name + " WITH (FORCE)"); err != nil {
+			tb.Errorf("drop database %s: %v", name, err)
+		}
+	})
+	return server.With("dbname", name)
+}
+
+func postgresServer(tb testing.TB) Database {
+	tb.Helper()
+	server := Database{Name: "postgres", DSN: os.Getenv("GORMPROJ_TEST_DSN")}
+	if server.DSN == "" {
+		if os.Getenv("CI") == "true" {
+			tb.Fatal("GORMPROJ_TEST_DSN is not set, and CI=true forbids skipping PostgreSQL tests")
+		}
+		tb.Skip("GORMPROJ_TEST_DSN is not set; `make test` starts a PostgreSQL if one is installed")
+	}
+	return server
 }
 
 // With adds a setting to a PostgreSQL DSN of either form: a URL, or keyword=value pairs.

@@ -11,8 +11,8 @@ import (
 	"strings"
 )
 
-// Format1 is the commit of the release that wrote stored format 1.
-const Format1 = "e56c426"
+// Commits has the commit of the release that wrote each earlier stored format.
+var Commits = map[int]string{1: "e56c426", 2: "17160b7"}
 
 // ErrNoCommit is what a shallow clone gives, or a copy of the source without its history.
 var ErrNoCommit = errors.New("the commit is not in this clone")

@@ -28,9 +28,12 @@ func (postgres) LockKey(ctx context.Context, tx dialect.Querier, key dialect.Loc
 	return dialect.One(ctx, tx, locks+query, append(slices.Clip(args), key.Projection, key.Key), dest...)
 }
 
-func (postgres) LockKeys(ctx context.Context, tx dialect.Querier, keys []dialect.LockKey) error {
-	lock, args := lockMany(nil, keys)
-	_, err := tx.ExecContext(ctx, lock, args...)
+// allIDs names the advisory lock that whoever locks some ids shares.
+const allIDs = "hashtext('gormproj ids'), 'gormproj_locks'::regclass::oid::integer"
+
+func (postgres) LockIDs(ctx context.Context, tx dialect.Querier, keys []dialect.LockKey) error {
+	rows, args := keyRows(nil, keys)
+	_, err := tx.ExecContext(ctx, fmt.Sprintf(lockRows, rows+" WHERE (SELECT true FROM pg_advisory_xact_lock_shared("+allIDs+"))"), args...)
 	return err
 }
 
@@ -39,21 +42,26 @@ func (postgres) LockRules(ctx context.Context, tx dialect.Querier, projection st
 	return err
 }
 
-// lockingFirst makes an outbox insert, which must end in a WHERE clause, take the locks before it numbers its rows.
-func lockingFirst(insert string, args []any, keys []dialect.LockKey) (string, []any) {
-	lock, args := lockMany(args, keys)
-	return "WITH locked AS (" + lock + " RETURNING 1) " + insert + " AND (SELECT count(*) FROM locked) > 0", args
+func (postgres) TryLockAllIDs(ctx context.Context, tx dialect.Querier) (locked bool, err error) {
+	err = dialect.One(ctx, tx, "SELECT pg_try_advisory_xact_lock("+allIDs+")", nil, &locked)
+	return locked, err
 }
 
-// lockMany returns a statement that takes the locks, and args with its parameter added.
-func lockMany(args []any, keys []dialect.LockKey) (string, []any) {
+// lockingFirst makes an outbox insert, which must end in a WHERE clause, take the locks before it numbers its rows.
+func lockingFirst(insert string, args []any, keys []dialect.LockKey) (string, []any) {
+	rows, args := keyRows(args, keys)
+	return "WITH locked AS (" + fmt.Sprintf(lockRows, rows) + " RETURNING 1) " + insert + " AND (SELECT count(*) FROM locked) > 0", args
+}
+
+// keyRows returns a query for the keys, and args with its parameter added.
+func keyRows(args []any, keys []dialect.LockKey) (string, []any) {
 	pairs := make([][2]string, len(keys))
 	for i, key := range keys {
 		pairs[i] = [2]string{key.Projection, key.Key}
 	}
 	encoded, _ := json.Marshal(pairs) //nolint:errchkjson // strings always encode
-	source := "SELECT pair->>0, pair->>1 FROM json_array_elements(" + dialect.Params(len(args)+1, 1) + "::text::json) pair"
-	return fmt.Sprintf(lockRows, source), append(slices.Clip(args), string(encoded))
+	rows := "SELECT pair->>0, pair->>1 FROM json_array_elements(" + dialect.Params(len(args)+1, 1) + "::text::json) pair"
+	return rows, append(slices.Clip(args), string(encoded))
 }
 
 // UnawareTransactions uses only columns that every role may read.

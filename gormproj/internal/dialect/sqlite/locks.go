@@ -6,13 +6,16 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-// LockKeys takes the write lock, with a statement that changes nothing.
-func (sqlite) LockKeys(ctx context.Context, tx dialect.Querier, _ []dialect.LockKey) error {
+// LockIDs takes the write lock, with a statement that changes nothing.
+func (sqlite) LockIDs(ctx context.Context, tx dialect.Querier, _ []dialect.LockKey) error {
 	return dialect.Exec(ctx, tx, "DELETE FROM gormproj_locks WHERE false")
 }
 
+// TryLockAllIDs has nothing to do, as Begin has taken the write lock.
+func (sqlite) TryLockAllIDs(context.Context, dialect.Querier) (bool, error) { return true, nil }
+
 func (s sqlite) LockKey(ctx context.Context, tx dialect.Querier, _ dialect.LockKey, query string, args []any, dest ...any) error {
-	if err := s.LockKeys(ctx, tx, nil); err != nil {
+	if err := s.LockIDs(ctx, tx, nil); err != nil {
 		return err
 	}
 	return dialect.One(ctx, tx, query, args, dest...)

@@ -6,6 +6,7 @@ package format_test
 import (
 	"errors"
 	"fmt"
+	"os"
 	"testing"
 	"time"
 
@@ -13,7 +14,12 @@ import (
 	"github.com/projections/projections/gormproj/testing/dbtest"
 )
 
-func TestMain(m *testing.M) { dbtest.Main(m) }
+func TestMain(m *testing.M) {
+	if os.Getenv(fatalStatement) != "" {
+		upgradeUntilKilled()
+	}
+	dbtest.Main(m)
+}
 
 // current is this release's format.
 const current = 3

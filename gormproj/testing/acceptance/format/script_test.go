@@ -2,6 +2,7 @@ package format_test
 
 import (
 	"bytes"
+	"fmt"
 	"log/slog"
 	"testing"
 
@@ -16,17 +17,35 @@ func TestUpgradeSQLTakesEveryFormatToTheCurrentOne(t *testing.T) {
 		script, err := gormproj.UpgradeSQL(db, format)
 		testapp.Must(t, err)
 		testapp.Equal(t, script == "", format == current)
+		external := gormproj.Config{ExternalSchema: true}
 		if script != "" {
-			testapp.Must(t, db.Exec(script).Error)
+			_, err := gormproj.New(db, external)
+			testapp.Mentions(t, err, fmt.Sprintf("UpgradeSQL(db, %d)", format))
+			testapp.Must(t, apply(db, script))
 		}
-		testapp.Must(t, db.Raw("SELECT max(format) FROM gormproj_migrations").Scan(&format).Error)
-		testapp.Equal(t, format, current)
-
+		testapp.Equal(t, formatOf(t, db), current)
 		var warnings bytes.Buffer
-		_, err = gormproj.New(db, gormproj.Config{ExternalSchema: true, Logger: slog.New(slog.NewTextHandler(&warnings, nil))})
+		external.Logger = slog.New(slog.NewTextHandler(&warnings, nil))
+		_, err = gormproj.New(db, external)
 		testapp.Must(t, err)
 		testapp.Equal(t, warnings.String(), "")
+		carriesOn(t, db, format)
+
 		_, err = gormproj.UpgradeSQL(db, current+1)
 		testapp.Mentions(t, err, "no format 4")
 	})
+}
+
+// apply runs a script as a migration tool does.
+func apply(db *gorm.DB, script string) error {
+	return db.Transaction(func(tx *gorm.DB) error {
+		_, err := tx.Statement.ConnPool.ExecContext(tx.Statement.Context, script)
+		return err
+	})
+}
+
+func formatOf(t *testing.T, db *gorm.DB) (format int) {
+	t.Helper()
+	testapp.Must(t, db.Raw("SELECT max(format) FROM gormproj_migrations").Scan(&format).Error)
+	return format
 }

@@ -1,4 +1,4 @@
-// Oldapp is an app that the tests build against the release with format 1. It answers each
+// Oldapp is an app that the tests build against earlier releases. It answers each
 // command on its standard input with a line: ok, or the error.
 package main
 
@@ -11,12 +11,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 	"gorm.io/driver/postgres"
 	"gorm.io/driver/sqlite"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
 
 	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/natsbridge"
 )
 
 type Sold struct {
@@ -55,18 +58,30 @@ func (a *app) do(command, argument string) (err error) {
 	case "new":
 		a.engine, err = gormproj.New(a.db, gormproj.Config{
 			Events:       []gormproj.EventType{gormproj.Event[Sold]("Sold"), gormproj.Event[Returned]("Returned")},
-			PollInterval: 50 * time.Millisecond, Attempts: 1,
+			PollInterval: 50 * time.Millisecond, Attempts: 1, PublishGrace: 100 * time.Millisecond,
 		})
 		if err != nil {
 			return err
 		}
 		return a.engine.Register(projections...)
+	case "relay", "ingest":
+		return a.bridge(command, argument)
 	case "start":
 		return a.engine.Start(ctx)
 	case "stop":
 		return a.engine.Stop(ctx)
 	case "sell":
 		return gormproj.Append(a.db, Sold{argument})
+	case "import":
+		return gormproj.Import(a.db, gormproj.Record{ID: argument, Time: time.Unix(1, 0), Event: Sold{"a"}})
+	case "redact":
+		_, err := a.engine.Redact(ctx, argument, func(r *gormproj.Record) error {
+			r.Metadata = gormproj.Metadata{"redacted": true}
+			return nil
+		})
+		return err
+	case "retire":
+		return a.engine.Retire(ctx, argument)
 	case "begin-selling":
 		a.tx = a.db.Begin()
 		return gormproj.Append(a.tx, Sold{argument})
@@ -82,6 +97,22 @@ func (a *app) do(command, argument string) (err error) {
 		return a.engine.Rebuild(ctx, argument)
 	}
 	return fmt.Errorf("no command %q", command)
+}
+
+// bridge registers a relay or an ingester.
+func (a *app) bridge(command, stream string) error {
+	conn, err := nats.Connect(os.Getenv("OLDAPP_NATS"))
+	if err != nil {
+		return err
+	}
+	js, err := jetstream.New(conn)
+	if err != nil {
+		return err
+	}
+	if command == "relay" {
+		return a.engine.Register(natsbridge.Relay("out", js, stream))
+	}
+	return a.engine.Register(natsbridge.Ingester("in", js, stream))
 }
 
 func main() {
