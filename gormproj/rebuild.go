@@ -39,6 +39,10 @@ func (e *Engine) RebuildKey(ctx context.Context, name string, key any) error {
 	})
 }
 
+// AcceptLoss gives up, for good, the events that have been deleted from the log. Until then, or until they are
+// restored, no projection passes them and nothing is replayed over them. It changes no model that has applied them.
+func (e *Engine) AcceptLoss(ctx context.Context) error { return e.core().AcceptLoss(ctx) }
+
 // Verification is the result of [Engine.Verify].
 type Verification struct {
 	// Checked is the number of models compared, and Differing the number that differ.

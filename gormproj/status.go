@@ -130,7 +130,7 @@ func stopReason(r engine.Report, lane state.Lane) string {
 	if !halted {
 		c, _ = r.Stopped(lane, state.Blocked)
 	}
-	return c.Reason
+	return cmp.Or(c.Reason, r.Gaps[lane])
 }
 
 func progressOf(r engine.Report) *RebuildProgress {

@@ -98,6 +98,7 @@ const usage = `Commands:
     -id ID             only this one, and where each projection stands against it
   graph NAME         show its events, upstreams and downstreams
   retire NAME        forget a projection that is no longer in the code
+  accept-loss        go on for good without the events that were deleted from the log
   erase-tenant NAME  remove a tenant's events and models for good, once you have typed its name
     -yes               without asking
   sql                print the SQL that creates the library's tables

@@ -34,6 +34,7 @@ var commands = []command{
 	{"rebuild", "NAME", []string{"key", "tenant"}, (*invocation).rebuild},
 	{"verify", "NAME", nil, (*invocation).verify},
 	{"retire", "NAME", nil, (*invocation).retire},
+	{"accept-loss", "", nil, (*invocation).acceptLoss},
 	{eraseTenant, "NAME", []string{"yes"}, (*invocation).eraseTenant},
 	{"sql", "", []string{"from", "models"}, (*invocation).sql},
 }

@@ -139,6 +139,10 @@ func (c *invocation) retire(ctx context.Context) (result, error) {
 	return c.actionResult(ctx, "Retired. Its table stays.", c.engine.Retire(ctx, c.name))
 }
 
+func (c *invocation) acceptLoss(ctx context.Context) (result, error) {
+	return c.actionResult(ctx, "Accepted.", c.engine.AcceptLoss(ctx))
+}
+
 func (c *invocation) sql(ctx context.Context) (_ result, err error) {
 	var script string
 	switch {

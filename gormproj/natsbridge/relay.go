@@ -117,7 +117,7 @@ func (s *sender) verifyStream(ctx context.Context, tx *database.Tx, c *state.Che
 // nextEvents returns the first page of events after the position, passing over those that were pruned.
 func (s *sender) nextEvents(ctx context.Context, tx *database.Tx, position int64) ([]eventlog.Event, error) {
 	for head := s.log.Head(); position < head; {
-		events, through, err := eventlog.Read(ctx, tx, eventlog.Selection{After: position, Through: head, Full: true})
+		events, through, err := eventlog.Read(ctx, tx, eventlog.Selection{After: position, Through: head, Full: true, StopAtGap: true})
 		if err != nil || len(events) > 0 {
 			return events, err
 		}

@@ -30,7 +30,7 @@ func (a *Applier) openReader(lane *state.LaneState, position int64) reader {
 			candidates.Whole = append(candidates.Whole, name)
 		}
 	}
-	cursor := eventlog.Cursor{Names: wanted.Names, Candidates: &candidates, Tenant: p.Plan.TenantOfKey(*lane.Key)}
+	cursor := eventlog.Cursor{Names: wanted.Names, Candidates: &candidates, Tenant: p.Plan.TenantOfKey(*lane.Key), StopAtGap: true}
 	return &keyReader{cursor, p.Env.Registry}
 }
 

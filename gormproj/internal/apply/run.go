@@ -37,6 +37,10 @@ func (a *Applier) beginRun(t *transaction) *run {
 // loadAndFoldBatch reads the run's next events, and puts them through the Pipeline.
 func (a *Applier) loadAndFoldBatch(t *transaction, r *run) error {
 	events, through, err := a.reader.Read(a.Ctx, t.tx, r.through, t.limit)
+	if eventlog.IsGap(err) && r.through > t.checkpoint.Position && !t.catchingUp {
+		t.limit = r.through // what precedes the gap commits, and the next transaction reports it
+		return nil
+	}
 	if err != nil {
 		return err
 	}

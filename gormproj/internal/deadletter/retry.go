@@ -1,6 +1,7 @@
 package deadletter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -105,7 +106,7 @@ func (r *retry) redo(c *projection.Change, l state.Letter) error {
 		return err
 	}
 	if e == nil {
-		return errors.New("its live-only event has been pruned: discard it")
+		return cmp.Or(eventlog.CheckGaps(c.Ctx, c.Tx, l.Position-1, l.Position), errors.New("its event has been pruned, or given up as lost: discard it"))
 	}
 	e.Decode(p.Env.Registry)
 	reached := c.Applied(state.Live).End()

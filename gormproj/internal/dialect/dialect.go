@@ -146,6 +146,9 @@ type Schema interface {
 	// SchemaSteps returns what this database needs beside the statements that all share. Those
 	// for format 0, an empty database, run last. Those for the upgrade from another format run first.
 	SchemaSteps(from int) []string
+	// RecordDeletions returns the statements that create triggers. However a session deletes an event whose kind is
+	// not 1 from gormproj_events, they add the row (position, position, 1) to gormproj_gaps, unless it is there.
+	RecordDeletions() []string
 	// Refuse returns statements that fail with the message if the condition holds. The message must have no quotes and no percent sign.
 	Refuse(condition, message string) []string
 	// Locate returns the schema in which a table is found, or "", and the one in which a new table is created.
@@ -169,6 +172,8 @@ type Schema interface {
 type Syntax struct {
 	// Recompiles is set if the drivers compile a statement each time that it runs, unless it was prepared.
 	Recompiles bool
+	// MergesUnions is set if ORDER BY after UNION ALL merges parts that an index has in order, and does not sort them.
+	MergesUnions bool
 	// Now is an expression for the database's clock, in microseconds since 1970.
 	Now string
 	// Sees is an expression for a time on that clock. The next statement of a transaction that has written sees all that committed before it.

@@ -135,8 +135,9 @@ func (e *Engine) Register(definitions []plan.Definition) error {
 	}
 	e.definitions = definitions
 	e.adopt(plans)
-	// Start has to number the events in the outbox, and may have a short deadline, so do most of that now. If
-	// it fails, Start tries again and reports the error.
+	// Start has to review the gaps and number the events in the outbox, and may have a short deadline, so do
+	// most of that now. If it fails, Start tries again and reports the error.
+	_ = e.env.Log.ReviewGaps(context.Background())
 	_, _ = e.env.Log.Drain(context.Background())
 	return nil
 }

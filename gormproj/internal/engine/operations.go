@@ -14,6 +14,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/replay"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/supervisor"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // Operate calls fn with the named projection, and adds the name to its error. It refuses to run inside a
@@ -108,6 +109,21 @@ func (e *Engine) Rebuild(ctx context.Context, p *projection.Projection, request 
 			return downstreamError(p, member, err)
 		}
 	}
+	return nil
+}
+
+// AcceptLoss declares the log complete as it is.
+func (e *Engine) AcceptLoss(ctx context.Context) error {
+	if err := notInListener(ctx, "AcceptLoss"); err != nil {
+		return err
+	}
+	if tenant.ScopeOf(ctx).Confined() {
+		return fmt.Errorf("gormproj: %w: AcceptLoss concerns every tenant's events: call it with AllTenants", errors.ErrUnsupported)
+	}
+	if err := e.env.DB.Retry(ctx, func() error { return e.env.Log.AcceptLoss(ctx) }); err != nil {
+		return fmt.Errorf("gormproj: accept the loss: %w", err)
+	}
+	e.config.Logger.InfoContext(ctx, "loss of events accepted")
 	return nil
 }
 

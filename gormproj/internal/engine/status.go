@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/bridge"
+	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 )
@@ -26,6 +27,8 @@ type Report struct {
 	Stalls []string
 	// Diverged says why the models may no longer match the log. It is normally empty.
 	Diverged string
+	// Gaps describes, for each lane that has one ahead of it, the gap in the log.
+	Gaps map[state.Lane]string
 }
 
 // ReportOn describes a projection.
@@ -45,7 +48,23 @@ func ReportOn(ctx context.Context, p *projection.Projection) (r Report, err erro
 		r.addStreamBacklog(ctx, p)
 		return r, nil
 	}
+	if err := r.addGaps(ctx, p); err != nil {
+		return r, err
+	}
 	return r, r.addLogBacklog(ctx, p)
+}
+
+func (r *Report) addGaps(ctx context.Context, p *projection.Projection) error {
+	r.Gaps = map[state.Lane]string{}
+	for lane := range r.Lanes {
+		err := eventlog.CheckGaps(ctx, p.Env.DB, r.Applied(lane).Full(), eventlog.ToHead)
+		if eventlog.IsGap(err) {
+			r.Gaps[lane] = err.Error()
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *Report) addProcesses(ctx context.Context, p *projection.Projection) (err error) {

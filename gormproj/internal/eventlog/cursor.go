@@ -19,6 +19,8 @@ type Cursor struct {
 	Candidates *event.Candidates
 	// Tenant, if set, is the only one whose events are wanted.
 	Tenant string
+	// StopAtGap makes a gap a GapError, at the latest when the cursor comes to it.
+	StopAtGap bool
 
 	// positions are those of the candidates in the range (after, through].
 	positions      []int64
@@ -34,14 +36,14 @@ const (
 
 // Read returns the first page of the range (after, through], and the position through which it has searched.
 func (c *Cursor) Read(ctx context.Context, q dialect.Querier, after, through int64) ([]Event, int64, error) {
-	s := Selection{After: after, Through: through, Names: c.Names, Full: true, candidates: c.Candidates}
+	s := Selection{After: after, Through: through, Names: c.Names, Full: true, StopAtGap: c.StopAtGap, candidates: c.Candidates}
 	if c.Tenant == "" && !c.findsByID() {
 		s.Through = min(through, after+16*denseSpan)
 		return Read(ctx, q, s)
 	}
 	if after < c.after || after >= c.through {
 		if err := c.list(ctx, q, after, through); err != nil {
-			return nil, 0, fmt.Errorf("read the log: %w", err)
+			return nil, 0, err
 		}
 	}
 	first, _ := slices.BinarySearch(c.positions, after+1)
@@ -77,6 +79,9 @@ func (c *Cursor) listing(args *arguments) string {
 func (c *Cursor) list(ctx context.Context, q dialect.Querier, after, through int64) error {
 	args := arguments{after, through}
 	query := c.listing(&args)
+	if c.StopAtGap { // a gap is listed first, as its negated position
+		query += " UNION ALL SELECT -position FROM (SELECT " + FirstGapSQL("$1", "$2") + " AS position) gap WHERE position > 0"
+	}
 	var position int64
 	c.positions, c.after, c.through = nil, 0, 0
 	err := dialect.Each(ctx, q, fmt.Sprintf("SELECT position FROM (%s) found ORDER BY position + 0 LIMIT %d", query, listedPositions),
@@ -84,8 +89,11 @@ func (c *Cursor) list(ctx context.Context, q dialect.Querier, after, through int
 			c.positions = append(c.positions, position)
 			return nil
 		})
-	if err != nil {
-		return err
+	switch {
+	case err != nil:
+		return fmt.Errorf("read the log: %w", err)
+	case len(c.positions) > 0 && c.positions[0] < 0:
+		return DescribeGaps(ctx, q, -c.positions[0])
 	}
 	c.after, c.through = after, through
 	if len(c.positions) == listedPositions {

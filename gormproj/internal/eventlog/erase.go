@@ -101,7 +101,8 @@ func (e *Erasure) delete(ctx context.Context, tx *database.Tx, events []Event) e
 				AND e.kind <> 1 AND e.position + 0 > r.after_position AND e.position + 0 <= r.through_position)
 			WHERE through_position >= %d AND after_position < %d`, positions, events[0].Position, events[len(events)-1].Position),
 		"DELETE FROM gormproj_dead_letters WHERE lane <> 'retried' AND position IN ("+positions+")",
-		"DELETE FROM gormproj_events WHERE position IN ("+positions+")")
+		"DELETE FROM gormproj_events WHERE position IN ("+positions+")",
+		"DELETE FROM gormproj_gaps WHERE last_position IN ("+positions+") AND NOT "+isRange)
 }
 
 // ErasuresSQL is an expression that changes with each erasure that finishes.

@@ -105,7 +105,7 @@ func (r *Reader) Passed(position int64) {
 }
 
 // Read returns the next events after position, and the position through which it has searched, which is at
-// most limit. Pages are shared, so the result may include events with other names.
+// most limit. Pages are shared, so the result may include events with other names. It never passes a gap.
 func (r *Reader) Read(ctx context.Context, tx *database.Tx, position, limit int64) ([]Event, int64, error) {
 	r.Passed(position)
 	f := r.feed
@@ -119,7 +119,7 @@ func (r *Reader) Read(ctx context.Context, tx *database.Tx, position, limit int6
 		case <-ctx.Done():
 			return nil, 0, context.Cause(ctx)
 		}
-		if p.err != nil {
+		if p.err != nil && (p.After == position || !IsGap(p.err)) { // this reader may be past the gap that another has met
 			return nil, 0, p.err
 		}
 		if p.Through <= position {
@@ -192,7 +192,11 @@ func (r *Reader) load(ctx context.Context, q dialect.Querier, position, limit in
 		}
 	}
 	slices.Sort(names)
-	p := &page{Selection: Selection{After: position, Through: min(limit, position+r.span), Names: slices.Compact(names), Full: f.traced()}, epoch: r.epoch, loaded: make(chan struct{})}
+	selection := Selection{
+		After: position, Through: min(limit, position+r.span), Names: slices.Compact(names),
+		Full: f.traced(), StopAtGap: true, mergesUnions: f.db.Syntax.MergesUnions,
+	}
+	p := &page{Selection: selection, epoch: r.epoch, loaded: make(chan struct{})}
 	f.pages = append(f.pages, p)
 	f.mu.Unlock()
 

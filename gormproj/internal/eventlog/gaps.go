@@ -2,104 +2,114 @@ package eventlog
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"time"
+	"math"
 
+	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-// Positions have no gaps, except where published events were pruned. To detect events that were deleted by
-// hand, gormproj_counts records how many permanent (appended or imported) events each range of the log has.
-// A range is counted before anything in it is pruned.
+// A gap is where the log has lost appended or imported events. Pruning and erasure leave none.
+//
+// gormproj_gaps lists them, so that a reader finds them without counting. A trigger adds a row for each deleted event,
+// which stops counting as soon as that is back. Recount adds rows for other losses, and removes those that are ranges.
 
-// GapError means that the log lacks events which a replay needs.
-type GapError struct{ Missing, First, Last int64 }
-
-func (g GapError) Error() string {
-	return fmt.Sprintf("the log lacks %d of the events at positions %d to %d, so a replay would lose what they did: restore them or, to do without them for good, run %q",
-		g.Missing, g.First, g.Last, acceptGaps)
-}
-
-// acceptGaps is the SQL with which an operator declares the current log complete.
-const acceptGaps = "DELETE FROM gormproj_counts; INSERT INTO gormproj_counts SELECT 0, position, NULL FROM gormproj_log_head"
-
+// These are conditions on a row of gormproj_gaps.
 const (
-	// counted is SQL for the last position that gormproj_counts covers.
-	counted = "(SELECT coalesce(max(through_position), 0) FROM gormproj_counts)"
-	// present and published are SQL that counts the events in the range of a row aliased r. Both need only
-	// an index.
-	inRange   = "(SELECT count(*) FROM gormproj_events e WHERE e.position > r.after_position AND e.position <= r.through_position"
-	present   = inRange + ")"
-	published = inRange + " AND e.kind = 1)"
+	isRange = "first_position <> last_position"
+	isOpen  = "(" + isRange + " OR (SELECT 1 FROM gormproj_events WHERE position = last_position) IS NULL)"
 )
 
-// count adds rows to gormproj_counts until it covers the whole log.
-func (l *Log) count(ctx context.Context, q dialect.Querier) error {
-	return dialect.Exec(ctx, q,
-		"UPDATE gormproj_counts AS r SET events = "+present+" - "+published+" WHERE events IS NULL",
-		`INSERT INTO gormproj_counts SELECT after_position, through_position, through_position - after_position - `+published+`
-			FROM (SELECT `+counted+` AS after_position, position AS through_position FROM gormproj_log_head) r
-			WHERE through_position > after_position ON CONFLICT DO NOTHING`)
+// FirstGapSQL is an expression for the position at which the first gap in the range (after, through] begins, or null.
+// That may lie before the range.
+func FirstGapSQL(after, through string) string {
+	return "(SELECT min(first_position) FROM gormproj_gaps WHERE last_position > " + after + " AND first_position <= " + through + " AND " + isOpen + ")"
 }
 
-// CheckComplete returns a GapError if appended or imported events have been deleted from the log.
-func (l *Log) CheckComplete(ctx context.Context, q dialect.Querier) error {
-	var gap GapError
-	var after, through, missing int64
-	err := dialect.Each(ctx, q, `
-		SELECT after_position, through_position, events - `+present+` + `+published+`
-		FROM gormproj_counts r WHERE events IS NOT NULL
-		UNION ALL
-		SELECT after_position, through_position, through_position - after_position - `+present+`
-		FROM (SELECT `+counted+` AS after_position, position AS through_position FROM gormproj_log_head) r
-		ORDER BY 1`, nil, []any{&after, &through, &missing}, func() error {
-		if missing <= 0 {
-			return nil
-		}
-		if gap.Missing == 0 {
-			gap.First = after + 1
-		}
-		gap.Missing, gap.Last = gap.Missing+missing, through
-		return nil
-	})
-	if err == nil && gap.Missing > 0 {
-		err = narrow(ctx, q, &gap)
+// GapError means that the log lacks events which a reader needs.
+type GapError struct{ Missing, First, Last int64 }
+
+// mostCounted bounds the work of describing a gap.
+const mostCounted = 1000
+
+func (g GapError) Error() string {
+	missing := fmt.Sprint(g.Missing)
+	if g.Missing >= mostCounted {
+		missing = "at least " + missing
 	}
+	return fmt.Sprintf("the log lacks %s of the events at positions %d to %d: restore them or, to do without them for good, run the command accept-loss or call AcceptLoss",
+		missing, g.First, g.Last)
+}
+
+// IsGap reports whether err is or wraps a GapError.
+func IsGap(err error) bool { return errors.As(err, new(GapError)) }
+
+// ToHead ends a range at the end of the log.
+const ToHead = math.MaxInt64
+
+// CheckGaps returns a GapError if a known gap reaches into the range (after, through].
+func CheckGaps(ctx context.Context, q dialect.Querier, after, through int64) error {
+	var first int64
+	err := dialect.One(ctx, q, "SELECT coalesce("+FirstGapSQL("$1", "$2 AND first_position <= "+HeadSQL)+", 0)", []any{after, through}, &first)
+	switch {
+	case err != nil:
+		return fmt.Errorf("check the log for gaps: %w", err)
+	case first == 0:
+		return nil
+	}
+	return DescribeGaps(ctx, q, first)
+}
+
+// DescribeGaps returns the GapError for the gap that a reader has found at a position, and for all that follow it.
+func DescribeGaps(ctx context.Context, q dialect.Querier, first int64) error {
+	const gaps = "FROM gormproj_gaps WHERE last_position >= $1 AND first_position <= " + HeadSQL + " AND " + isOpen
+	gap := GapError{First: first}
+	// The defaults are for an event that has been restored since.
+	err := dialect.One(ctx, q, `SELECT coalesce((SELECT last_position `+gaps+` ORDER BY last_position DESC LIMIT 1), $1),
+		CAST(coalesce(sum(missing), 1) AS bigint) FROM (SELECT missing `+gaps+` LIMIT $2) g`, []any{first, mostCounted}, &gap.Last, &gap.Missing)
 	if err != nil {
 		return fmt.Errorf("check the log for gaps: %w", err)
 	}
-	if gap.Missing > 0 {
-		l.foundComplete.Store(nil)
-		return gap
+	return gap
+}
+
+// ReviewGaps forgets the gaps that have been filled. It counts the log only if a gap is known
+// as a range, or after an upgrade. It must not be called in a transaction.
+func (l *Log) ReviewGaps(ctx context.Context) error {
+	anyRange, err := l.anyGapRow(ctx, isRange)
+	if anyRange {
+		err = l.Recount(ctx)
 	}
-	l.foundComplete.Store(new(time.Now()))
-	return nil
-}
-
-// recently is how long CheckRecentlyComplete trusts a check.
-const recently = time.Minute
-
-// CheckRecentlyComplete is CheckComplete, unless that has succeeded lately. It counts the whole log, so a series of small replays shares one check.
-func (l *Log) CheckRecentlyComplete(ctx context.Context, q dialect.Querier) error {
-	if checked := l.foundComplete.Load(); checked != nil && time.Since(*checked) < recently {
-		return nil
+	if err != nil {
+		return err
 	}
-	return l.CheckComplete(ctx, q)
+	const obsolete = "first_position > " + HeadSQL + " OR NOT " + isOpen // a restore may have shortened the log
+	anyObsolete, err := l.anyGapRow(ctx, obsolete)
+	if !anyObsolete {
+		return err
+	}
+	return l.db.Atomically(ctx, func(tx *database.Tx) error {
+		return dialect.Exec(ctx, tx, "DELETE FROM gormproj_gaps WHERE "+obsolete)
+	})
 }
 
-// narrow shrinks the gap's range to the first and last positions that are really absent.
-func narrow(ctx context.Context, q dialect.Querier, gap *GapError) error {
-	const absent = "NOT EXISTS (SELECT 1 FROM gormproj_events other WHERE other.position = %s)"
-	return dialect.One(ctx, q, fmt.Sprintf(`SELECT
-		CASE WHEN `+absent+` THEN $1 ELSE
-			(SELECT min(e.position) + 1 FROM gormproj_events e WHERE e.position >= $1 AND `+absent+`) END,
-		CASE WHEN `+absent+` THEN $2 ELSE
-			(SELECT max(e.position) - 1 FROM gormproj_events e WHERE e.position <= $2 AND `+absent+`) END`,
-		"$1", "e.position + 1", "$2", "e.position - 1"), []any{gap.First, gap.Last}, &gap.First, &gap.Last)
+func (l *Log) anyGapRow(ctx context.Context, condition string) (found bool, err error) {
+	if err := dialect.One(ctx, l.db, "SELECT EXISTS (SELECT 1 FROM gormproj_gaps WHERE "+condition+")", nil, &found); err != nil {
+		return false, fmt.Errorf("check the log for gaps: %w", err)
+	}
+	return found, nil
 }
 
-// CheckCompleteOnce is CheckComplete for projections that start together. Calls that overlap share one check.
-func (l *Log) CheckCompleteOnce(ctx context.Context) error {
-	_, err, _ := l.checking.Do("", func() (any, error) { return nil, l.CheckComplete(ctx, l.db) })
-	return err
+// AcceptLoss declares the log complete as it is.
+func (l *Log) AcceptLoss(ctx context.Context) error {
+	return l.db.Atomically(ctx, func(tx *database.Tx) error {
+		if err := l.count(ctx, tx); err != nil {
+			return err
+		}
+		return dialect.Exec(ctx, tx,
+			"DELETE FROM gormproj_gaps",
+			"SELECT 1 FROM gormproj_counts"+l.db.Syntax.Lock, // an erasure lowers them
+			"UPDATE gormproj_counts AS r SET events = "+present+" - "+published)
+	})
 }

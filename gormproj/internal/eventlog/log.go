@@ -43,8 +43,7 @@ type Log struct {
 	drained  int64        // the number of the last one that succeeded; guarded by tipLock
 	deadRows atomic.Int64 // outbox rows deleted since the last vacuum
 
-	checking      singleflight.Group
-	foundComplete atomic.Pointer[time.Time] // by the last check for gaps
+	recounting singleflight.Group
 
 	erasures atomic.Int64 // as this process last heard
 

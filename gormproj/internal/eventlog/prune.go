@@ -15,6 +15,9 @@ import (
 // and passed_us. The next, at least grace later, deletes up to that position. There is no transaction, as a
 // process that froze inside one would keep the head row locked.
 func (l *Log) Prune(ctx context.Context, grace time.Duration) error {
+	if err := l.ReviewGaps(ctx); err != nil {
+		return err
+	}
 	var passed, head int64
 	err := dialect.One(ctx, l.db, "SELECT passed, position FROM gormproj_log_head WHERE passed_us + $1 <= "+l.db.Syntax.Now,
 		[]any{grace.Microseconds()}, &passed, &head)

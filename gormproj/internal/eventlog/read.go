@@ -58,11 +58,18 @@ type Selection struct {
 	Names []string
 	// Full asks for the columns that projections seldom need: Aggregate, Trace, Source and Fingerprint.
 	Full bool
+	// StopAtGap ends a page before a gap. A page that would begin with one is a GapError.
+	StopAtGap bool
 
 	// A Cursor narrows it with these.
 	candidates *event.Candidates
 	positions  []int64
+	// mergesUnions is the Syntax's. It only makes a long page faster.
+	mergesUnions bool
 }
+
+// gapKind marks the row of a page that has the position of a gap.
+const gapKind = -1
 
 // Read returns the first page of the selection, and the position through which it has searched.
 func Read(ctx context.Context, q dialect.Querier, s Selection) (events []Event, through int64, err error) {
@@ -91,21 +98,34 @@ func Read(ctx context.Context, q dialect.Querier, s Selection) (events []Event, 
 		CASE WHEN %[1]s <= %[2]d THEN metadata ELSE '' END, CASE WHEN %[1]s <= %[2]d THEN payload ELSE '' END`, size, inlineBytes)
 	var kind, bytes int64
 	targets := []any{&e.Position, &e.ID, &e.Name, &kind, &e.Micros, &bytes, &e.Metadata, &e.Payload}
+	gapColumns := fmt.Sprintf("position, '', '', CAST(%d AS smallint), 0, 0, '', ''", gapKind)
 	if s.Full {
 		columns, targets = columns+", aggregate, traceparent, source, fingerprint", append(targets, &e.Aggregate, &e.Trace, &e.Source, &e.Fingerprint)
+		gapColumns += ", NULL, '', NULL, NULL"
 	}
+	query := s.pageQuery("SELECT "+columns+" FROM gormproj_events WHERE "+where, gapColumns)
+	var gap int64
 	total, large := 0, false
 	events = make([]Event, 0, capacity)
-	err = dialect.Each(ctx, q, fmt.Sprintf("SELECT %s FROM gormproj_events WHERE %s ORDER BY position LIMIT %d", columns, where, pageRows),
-		args, targets, func() error {
-			if total < pageBytes {
-				e.Kind, e.Size = Kind(kind), int(bytes) //nolint:gosec // a Kind was stored
-				events, total, large = append(events, e), total+e.Size, large || e.Size > inlineBytes
-			}
-			return nil
-		})
+	err = dialect.Each(ctx, q, query, args, targets, func() error {
+		switch {
+		case kind == gapKind:
+			gap = e.Position
+		case total < pageBytes:
+			e.Kind, e.Size = Kind(kind), int(bytes) //nolint:gosec // a Kind was stored
+			events, total, large = append(events, e), total+e.Size, large || e.Size > inlineBytes
+		}
+		return nil
+	})
 	if len(events) == pageRows || total >= pageBytes {
 		through = events[len(events)-1].Position
+	}
+	if err == nil && gap > 0 {
+		through = min(through, gap-1)
+		if through <= s.After {
+			return nil, 0, DescribeGaps(ctx, q, gap)
+		}
+		events = events[:len(events)-len(after(events, through))]
 	}
 	if err == nil && large {
 		args[1] = through
@@ -126,6 +146,20 @@ func Read(ctx context.Context, q dialect.Querier, s Selection) (events []Event, 
 		return nil, 0, fmt.Errorf("read the log: %w", err)
 	}
 	return events, through, nil
+}
+
+// pageQuery orders and limits a query for events. It adds a row for the first gap
+// to the same statement, as the missing events may be restored at any moment.
+func (s Selection) pageQuery(events, gapColumns string) string {
+	order := fmt.Sprint(" ORDER BY position LIMIT ", pageRows)
+	gap := " UNION ALL SELECT " + gapColumns + " FROM (SELECT " + FirstGapSQL("$1", "$2") + " AS position) gap WHERE position > 0"
+	switch {
+	case !s.StopAtGap:
+		return events + order
+	case s.mergesUnions:
+		return events + gap + order
+	}
+	return "SELECT * FROM (" + events + order + ") page" + gap
 }
 
 // At returns the event at a position, or nil if it has been pruned.

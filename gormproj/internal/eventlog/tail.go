@@ -31,9 +31,9 @@ func ReadTail(ctx context.Context, q dialect.Querier, t Tail, fn func(Event) err
 	wanted := in(&args, "name", t.Names) + " AND " + amongCandidates(&args, t.Candidates)
 	const fromAlso, fromLog = 0, 1
 	columns := "time_us, kind, id, name, metadata, payload" + strings.Repeat(", 0", len(t.AlsoInto))
-	query := `SELECT 0, ` + storedHead + `, 0, 0, '', '', '', '', a.* FROM (` + t.Also + `) a
+	query := `SELECT 0, ` + HeadSQL + `, 0, 0, '', '', '', '', a.* FROM (` + t.Also + `) a
 		UNION ALL SELECT 1, position, ` + columns + ` FROM gormproj_events
-			WHERE position > ` + after + ` AND position <= ` + storedHead + ` AND ` + wanted + `
+			WHERE position > ` + after + ` AND position <= ` + HeadSQL + ` AND ` + wanted + `
 		UNION ALL SELECT 2, seq, ` + columns + ` FROM gormproj_outbox WHERE ` + wanted + `
 		ORDER BY 1, 2`
 	var source, kind, last int64
@@ -64,5 +64,5 @@ func ReadTail(ctx context.Context, q dialect.Querier, t Tail, fn func(Event) err
 	return head, nil
 }
 
-// storedHead is SQL for the log's last position.
-const storedHead = "(SELECT position FROM gormproj_log_head)"
+// HeadSQL is an expression for the log's last position.
+const HeadSQL = "(SELECT position FROM gormproj_log_head)"

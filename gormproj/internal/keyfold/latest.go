@@ -84,8 +84,7 @@ func (k *Key) catchUp(at progress) error {
 			// The model is newer than the transaction's snapshot, and may have events that this still sees in the outbox.
 			return k.replayAll(s)
 		}
-		overtaken := t.progress.revision != at.revision || len(t.events) > 0 && t.events[0].Position <= t.progress.position
-		if !overtaken || inMemory {
+		if !t.overtaken(at) || inMemory {
 			return k.foldTail(t, func(e *eventlog.Event) listener.Mode { return apply.LiveMode(&s.Control, e) })
 		}
 		at = t.progress
@@ -156,9 +155,6 @@ func (k *Key) load() error {
 
 // replayAll folds all of the key's events as a rebuild would, so the result does not depend on which have been numbered.
 func (k *Key) replayAll(s *state.Snapshot) error {
-	if err := k.projection.Env.Log.CheckRecentlyComplete(k.ctx, k.q); err != nil {
-		return err
-	}
 	head, err := eventlog.StoredHead(k.ctx, k.q)
 	if err != nil {
 		return err
@@ -179,6 +175,15 @@ type tail struct {
 	events   []eventlog.Event
 	head     int64
 	progress progress
+	// gap is where the log's first gap after that position begins, or 0.
+	gap int64
+}
+
+// overtaken reports whether delivery has passed one of the events, or the gap, since it stood at the progress.
+func (t tail) overtaken(at progress) bool {
+	passedEvent := len(t.events) > 0 && t.events[0].Position <= t.progress.position
+	passedGap := at.position < t.gap && t.gap <= t.progress.position
+	return t.progress.revision != at.revision || passedEvent || passedGap
 }
 
 // These conditions are on the dead letters of the projection named $1, and of its key $3.
@@ -191,8 +196,9 @@ const (
 func (k *Key) readTail(s *state.Snapshot, after int64) (t tail, err error) {
 	var parked, skipped int64
 	selection := eventlog.Tail{
-		After: after, Also: "SELECT " + progressQuery + ", " + isParked, AlsoArgs: append(k.progressArgs(), k.key),
-		AlsoInto: []*int64{&t.progress.revision, &t.progress.position, &parked},
+		After: after, Also: "SELECT " + progressQuery + ", " + isParked + ", coalesce(" + eventlog.FirstGapSQL("$4", eventlog.HeadSQL) + ", 0)",
+		AlsoArgs: append(k.progressArgs(), k.key, after),
+		AlsoInto: []*int64{&t.progress.revision, &t.progress.position, &parked, &t.gap},
 	}
 	if k.projection.Plan.Lockable { // which cannot skip, but may have before it was
 		selection.Also += ", " + hasSkipped + ", " + lockable.StampQuery
@@ -216,6 +222,9 @@ func (k *Key) readTail(s *state.Snapshot, after int64) (t tail, err error) {
 }
 
 func (k *Key) foldTail(t tail, modeOf func(*eventlog.Event) listener.Mode) error {
+	if t.gap > 0 {
+		return eventlog.DescribeGaps(k.ctx, k.q, t.gap)
+	}
 	for i := range t.events {
 		if err := k.fold(&t.events[i], modeOf(&t.events[i])); err != nil {
 			return err

@@ -25,7 +25,7 @@ func (k *Key) Replay(s *state.Snapshot, r Replay) error {
 	if r.OnState != nil {
 		k.folder.Publish = func(s fold.State) { published = append(published, s) }
 	}
-	cursor := eventlog.Cursor{Tenant: k.tenant}
+	cursor := eventlog.Cursor{Tenant: k.tenant, StopAtGap: true}
 	cursor.Names, cursor.Candidates = k.candidates(k.heardByLive(s))
 	return cursor.Each(k.ctx, k.q, 0, r.Through, func(page []eventlog.Event) (bool, error) {
 		setAside, err := k.setAside(page)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
@@ -107,14 +108,31 @@ func Reached(ctx context.Context, p *Projection, s *state.Snapshot, target int64
 	case s.Paused:
 		return false, ErrPaused
 	}
-	return false, Halted(ctx, p, s, state.Live)
+	return false, halted(ctx, p, s, state.Live, target)
 }
 
 // Halted returns an ErrHalted if the lane will not move by itself.
 func Halted(ctx context.Context, p *Projection, s *state.Snapshot, lane state.Lane) error {
+	return halted(ctx, p, s, lane, eventlog.ToHead)
+}
+
+// HeldByGap returns an ErrHalted if a gap in the log lies between the lane and the target.
+// That is not stored in a checkpoint, so it ends as soon as the gap does.
+func HeldByGap(ctx context.Context, p *Projection, s *state.Snapshot, lane state.Lane, target int64) error {
+	if _, ingests := s.StreamEnd(); ingests {
+		return nil
+	}
+	err := eventlog.CheckGaps(ctx, p.Env.DB, s.Applied(lane).Full(), target)
+	if eventlog.IsGap(err) {
+		return fmt.Errorf("%w: %w", ErrHalted, err)
+	}
+	return err
+}
+
+func halted(ctx context.Context, p *Projection, s *state.Snapshot, lane state.Lane, target int64) error {
 	c, stopped := s.AnyStopped(lane)
 	if !stopped {
-		return nil
+		return HeldByGap(ctx, p, s, lane, target)
 	}
 	if c.Stopped == state.Blocked && s.Lanes[lane].Version.Route == "" {
 		// Some process lacks an event's type, but this one or another may have it.

@@ -23,16 +23,13 @@ const (
 	nearTime = 250 * time.Millisecond
 )
 
-// recheckAfter is how long a replay may run before the log is checked for gaps again, at its end.
-const recheckAfter = 10 * time.Second
-
 // loop is what rebuilds and verifications share.
 type loop struct {
 	*apply.Applier
 	// keepsUp is set if the last transaction reached the live lane, and quickly.
 	keepsUp bool
-	// checkedLog is when the log was last found to have no gaps.
-	checkedLog time.Time
+	// counted is set once the log's events have been counted for this replay, and began once no gap was found ahead of it.
+	counted, began bool
 	// mayKeepUnsaved is set while the ending can take the last run's models straight from memory.
 	mayKeepUnsaved bool
 }
@@ -40,7 +37,7 @@ type loop struct {
 // Adopt implements worker.Loop.
 func (l *loop) Adopt(restarted bool) {
 	if restarted {
-		l.checkedLog = time.Time{}
+		l.counted, l.began = false, false
 		l.mayKeepUnsaved = l.Lane == state.Rebuild && l.Projection.Table() != nil
 	}
 	l.Applier.Adopt(restarted)
@@ -65,8 +62,8 @@ func (l *loop) stepTowards(ending func() (worker.Wait, error)) (worker.Wait, err
 	behind := live - l.FoldedThrough(checkpoint)
 	near := !l.InDoubt(live) && (behind <= 0 || l.keepsUp && behind <= nearEnd)
 	l.keepsUp = false
-	if l.checkedLog.IsZero() || near && time.Since(l.checkedLog) > recheckAfter {
-		return worker.Again, l.checkLog(near)
+	if !l.began {
+		return worker.Again, l.begin(checkpoint.Position, near)
 	}
 	if near {
 		return ending()
@@ -95,23 +92,22 @@ func (l *loop) reach(position int64) (reached bool, err error) {
 	return true, nil
 }
 
-// checkLog halts the replay if the log lacks events, as its models would be wrong.
-func (l *loop) checkLog(near bool) error {
+// begin fails for as long as the log has a gap after the position.
+func (l *loop) begin(position int64, near bool) error {
 	env := l.Projection.Env
-	check := env.Log.CheckComplete
-	if l.Snapshot.Lanes[l.Lane].Key != nil { // the check takes far longer than one key's replay
-		check = env.Log.CheckRecentlyComplete
+	if !l.counted && l.Snapshot.Lanes[l.Lane].Key == nil { // counting takes far longer than one key's replay
+		if err := env.Log.Recount(l.Ctx); err != nil {
+			return err
+		}
+		l.counted = true
 	}
-	err := check(l.Ctx, env.DB)
-	if gap, ok := errors.AsType[eventlog.GapError](err); ok {
-		return l.stop(state.Halted, gap.Error())
-	}
+	err := eventlog.CheckGaps(l.Ctx, env.DB, position, eventlog.ToHead)
 	if err == nil && l.mayKeepUnsaved && !near {
 		const modelBytes = 256 // about the least that the cache takes for one
 		l.ExpectsOneRun, err = l.Projection.Table().HasAtMost(l.Ctx, env.DB, env.CacheBytes/modelBytes)
 	}
 	if err == nil {
-		l.checkedLog, l.keepsUp = time.Now(), near
+		l.began, l.keepsUp = true, near
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/plan"
@@ -52,6 +53,9 @@ func StartOrJoin(ctx context.Context, p *projection.Projection, r Request) (id i
 	if err := p.Env.DB.Retry(ctx, func() error { return p.PrepareTable(ctx) }); err != nil {
 		return 0, err
 	}
+	if err := reviewGaps(ctx, p); err != nil {
+		return 0, err
+	}
 	err = p.Control.Exclusive(ctx, func(c *projection.Change) error {
 		clamped, err := c.ClampToHead()
 		if err != nil {
@@ -75,6 +79,11 @@ func StartOrJoin(ctx context.Context, p *projection.Projection, r Request) (id i
 		return err
 	})
 	return id, err
+}
+
+// reviewGaps keeps a gap that has just been filled from refusing a replay.
+func reviewGaps(ctx context.Context, p *projection.Projection) error {
+	return p.Env.DB.Retry(ctx, func() error { return p.Env.Log.ReviewGaps(ctx) })
 }
 
 // Start starts a rebuild within a change that holds the checkpoints, and returns its ID.
@@ -104,7 +113,7 @@ func newLane(c *projection.Change, r Request) *state.LaneState {
 // resetInPlace empties the projection, and sends its live lane back to the beginning of the log.
 func resetInPlace(c *projection.Change, lane *state.LaneState) error {
 	p := c.Projection
-	if err := p.Env.Log.CheckComplete(c.Ctx, c.Tx); err != nil {
+	if err := eventlog.CheckComplete(c.Ctx, c.Tx); err != nil {
 		return err
 	}
 	pending, err := c.Letters(state.Filter{Pending: true, Limit: 1})

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/projections/projections/gormproj/internal/apply"
+	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/projection"
@@ -38,6 +39,9 @@ func startVerify(ctx context.Context, p *projection.Projection) (id int64, err e
 	if request.inPlace(p.Plan) {
 		return 0, fmt.Errorf("%w: its listeners write through *gorm.DB, which may change its models, so only Rebuild can replay it", errors.ErrUnsupported)
 	}
+	if err := reviewGaps(ctx, p); err != nil {
+		return 0, err
+	}
 	err = p.Control.Exclusive(ctx, func(c *projection.Change) error {
 		if !p.Runs(c.Snapshot, state.Live) {
 			return errors.New("another version has the live rows: verify from a process at that version")
@@ -63,7 +67,7 @@ func runVerify(ctx context.Context, p *projection.Projection, id int64) (Verific
 		if c, stopped := s.AnyStopped(state.Verify); stopped {
 			return false, fmt.Errorf("the replay stopped: %w", p.Reporter.Cause(c))
 		}
-		return false, nil
+		return false, projection.HeldByGap(stopping, p, s, state.Verify, eventlog.ToHead)
 	})
 	stop()
 	running.Wait()

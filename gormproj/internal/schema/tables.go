@@ -103,7 +103,7 @@ func create(d dialect.Dialect) []string {
   model {bytes} NOT NULL,
   PRIMARY KEY (owner, key)
 ){clustered}`,
-	}, tablesSinceFormat2, indexesSinceFormat3, d.SchemaSteps(0))
+	}, tablesSinceFormat2, indexesSinceFormat3, gapsTable(d), d.SchemaSteps(0))
 }
 
 var tablesSinceFormat2 = []string{

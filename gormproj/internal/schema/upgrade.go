@@ -51,6 +51,7 @@ func upgrade(d dialect.Dialect, from int) []string {
 			`INSERT INTO gormproj_counts SELECT counted, passed, NULL
   FROM gormproj_log_head, (SELECT coalesce(max(through_position), 0) AS counted FROM gormproj_counts) c WHERE passed > counted`,
 		},
+		gapsTable(d), []string{askForRecount},
 		indexesSinceFormat3)
 }
 

@@ -62,7 +62,6 @@ func (s *Supervisor) join(c *projection.Change, head int64, streamEnd sql.Null[i
 			return err
 		}
 	}
-	s.fromScratch = s.p.Plan.Shape != nil && c.Applied(state.Live).End() == 0
 	return adaptToCode(c)
 }
 

@@ -2,12 +2,10 @@ package supervisor
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/bridge"
 	"github.com/projections/projections/gormproj/internal/database"
-	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/replay"
@@ -23,7 +21,6 @@ func (s *Supervisor) maintain(ctx context.Context) {
 	untrack, untrackOrphan := p.Reporter.Track(&monitor), p.Reporter.Track(&orphan.monitor)
 	defer untrack()
 	defer untrackOrphan()
-	s.warnOfGaps(ctx)
 	if err := replay.Sweep(ctx, ctx, p); err != nil && ctx.Err() == nil {
 		p.Logger.Warn("cannot delete the copies that a rebuild has left", "error", err)
 	}
@@ -75,17 +72,6 @@ func (s *Supervisor) repair(ctx context.Context, orphan *orphanWatch) (forOtherC
 		return false, nil
 	}
 	return true, orphan.check(ctx)
-}
-
-// warnOfGaps tells if the projection is being built from a log that lacks events.
-// Unlike a rebuild, that replaces no rows, so it is not refused.
-func (s *Supervisor) warnOfGaps(ctx context.Context) {
-	if !s.fromScratch || s.p.Warmup.Head() == 0 {
-		return
-	}
-	if err := s.p.Env.Log.CheckCompleteOnce(ctx); errors.As(err, new(eventlog.GapError)) {
-		s.p.Logger.Error("its models will be incomplete", "error", err)
-	}
 }
 
 // Surveyed brings the projection's view up to date with a survey that began in the given epoch.

@@ -23,7 +23,6 @@ type Supervisor struct {
 	p *projection.Projection
 
 	joinedEpoch int64 // the log's, when the process last recorded its presence
-	fromScratch bool  // the projection had applied nothing when the process joined
 	// pastHead is set when a checkpoint seems to lie beyond the end of the log.
 	pastHead atomic.Bool
 	// arrivals counts how often the record of presence was written, which clears the stall in it.

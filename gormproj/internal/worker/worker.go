@@ -61,7 +61,9 @@ type Worker struct {
 	// Halted makes the worker sleep until the next revision.
 	Halted bool
 
-	backoff *backoff.ExponentialBackOff
+	// mustRecount is set while the log has yet to be counted for a first catch-up.
+	mustRecount bool
+	backoff     *backoff.ExponentialBackOff
 }
 
 // New returns a worker that is not yet running.
@@ -102,6 +104,7 @@ func (w *Worker) step(loop Loop) (Wait, error) {
 		loop.Release()
 		restarted := w.laneRestarted(snapshot)
 		w.Snapshot, w.Position, w.Halted = snapshot, -1, false
+		w.mustRecount = (restarted || w.mustRecount) && w.inFirstCatchUp()
 		loop.Adopt(restarted)
 	}
 	if w.Snapshot == nil || w.Halted {
@@ -109,7 +112,18 @@ func (w *Worker) step(loop Loop) (Wait, error) {
 		w.Monitor.Clear()
 		return UntilRevised, nil
 	}
+	if w.mustRecount {
+		if err := log.Recount(w.Ctx); err != nil {
+			return Again, err
+		}
+		w.mustRecount = false
+	}
 	return loop.Step()
+}
+
+// inFirstCatchUp reports whether the worker has yet to deliver events that are older than its projection.
+func (w *Worker) inFirstCatchUp() bool {
+	return w.Lane == state.Live && !w.Projection.Ingests() && w.Snapshot.Partitions(w.Lane)[w.Part].Position < w.Snapshot.History
 }
 
 func (w *Worker) hasWorkUnder(s *state.Snapshot) bool {

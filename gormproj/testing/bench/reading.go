@@ -55,24 +55,19 @@ func (d *database) timeRebuildKey(engine *gormproj.Engine) time.Duration {
 	return took
 }
 
-// keyHistory times an engine's first RebuildKey apart, as that one counts the log's events to check for gaps.
 func keyHistory(long *database) {
 	const samples = 25
 	short := newDatabase(long.kind)
 	defer short.remove()
 	long.seedRareAccount(*longLog)
 	short.seedRareAccount(*longLog / 20)
-	engines := map[*database]*gormproj.Engine{}
-	compare := func(what string, rounds int, call func(*database) time.Duration) {
-		t := mediansOf(rounds, func() time.Duration { return call(long) }, func() time.Duration { return call(short) })
+	engines := map[*database]*gormproj.Engine{long: long.engine(byAggregate()), short: short.engine(byAggregate())}
+	compare := func(what string, call func(*database) time.Duration) {
+		t := mediansOf(samples, func() time.Duration { return call(long) }, func() time.Duration { return call(short) })
 		long.compareTimes(fmt.Sprintf("%s, log of %d to %d", what, *longLog, *longLog/20), t[0], t[1])
 	}
-	compare("first RebuildKey", *rounds, func(d *database) time.Duration {
-		engines[d] = d.engine(byAggregate())
-		return d.timeRebuildKey(engines[d])
-	})
-	compare("later RebuildKey", samples, func(d *database) time.Duration { return d.timeRebuildKey(engines[d]) })
-	compare("History", samples, func(d *database) time.Duration { return timeHistory(engines[d]) })
+	compare("RebuildKey", func(d *database) time.Duration { return d.timeRebuildKey(engines[d]) })
+	compare("History", func(d *database) time.Duration { return timeHistory(engines[d]) })
 }
 
 // watchIdly starts a watch on each of the first count accounts, and returns once all have yielded. None may yield again.

@@ -54,6 +54,7 @@ var checks = map[string]func(*subject){
 	"DDL,Columns,Preserves/keep values":                       keepsValues,
 	"Coerce,Evaluate/agree with the database":                 agreesWithTheDatabase,
 	"SchemaSteps/are part of the script":                      arePartOfTheScript,
+	"RecordDeletions/leaves out published events":             recordsDeletions,
 	"Refuse/fails only if the condition holds":                refuses,
 	"Locate/finds a table":                                    locatesATable,
 	"LockSchema/admits one transaction":                       admitsOneTransaction,

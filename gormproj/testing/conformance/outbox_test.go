@@ -178,3 +178,13 @@ func carriesNews(s *subject) {
 	cancel()
 	testapp.Equal(s, testapp.Receive(s, ended) != nil, true)
 }
+
+func recordsDeletions(s *subject) {
+	const published = 1
+	s.commitEvents(appended, "first", "kept")
+	s.commitEvents(published, "pruned")
+	s.commitEvents(appended, "last")
+	s.sequence(dialect.Tip{})
+	s.exec(s.db, "INSERT INTO gormproj_gaps VALUES (1, 1, 1)", "DELETE FROM gormproj_events WHERE id <> 'kept'")
+	testapp.Equal(s, selectAll[int](s, s.db, "SELECT last_position FROM gormproj_gaps WHERE first_position = last_position AND missing = 1 ORDER BY 1"), []int{1, 4})
+}

@@ -30,6 +30,19 @@ func (postgres) SchemaSteps(from int) []string {
 	return steps
 }
 
+// RecordDeletions names no schema, and relies on no search_path, so a dump works in any schema. The body is on one line, as in Refuse.
+func (postgres) RecordDeletions() []string {
+	return []string{
+		`CREATE OR REPLACE FUNCTION gormproj_record_gaps() RETURNS trigger LANGUAGE plpgsql AS
+  $$ BEGIN EXECUTE 'INSERT INTO ' || quote_ident(TG_TABLE_SCHEMA) || '.gormproj_gaps SELECT position, position, 1 FROM ' || ` +
+			`CASE TG_OP WHEN 'DELETE' THEN 'deleted' ELSE TG_RELID::regclass::text END || ' WHERE kind <> 1 ON CONFLICT DO NOTHING'; RETURN NULL; END $$`,
+		`CREATE TRIGGER gormproj_events_deleted AFTER DELETE ON gormproj_events REFERENCING OLD TABLE AS deleted
+  FOR EACH STATEMENT EXECUTE FUNCTION gormproj_record_gaps()`,
+		`CREATE TRIGGER gormproj_events_truncated BEFORE TRUNCATE ON gormproj_events
+  FOR EACH STATEMENT EXECUTE FUNCTION gormproj_record_gaps()`,
+	}
+}
+
 // Refuse keeps the block on one line, for migration tools that end a statement where a line ends in a semicolon.
 func (postgres) Refuse(condition, message string) []string {
 	return []string{fmt.Sprintf("DO $$ BEGIN IF %s THEN RAISE '%s'; END IF; END $$", condition, message)}

@@ -18,6 +18,12 @@ func (sqlite) SchemaSteps(from int) []string {
 	}
 }
 
+// RecordDeletions keeps the body on one line, for migration tools that end a statement where a line ends in a semicolon.
+func (sqlite) RecordDeletions() []string {
+	return []string{`CREATE TRIGGER gormproj_events_deleted AFTER DELETE ON gormproj_events WHEN OLD.kind <> 1
+  BEGIN INSERT OR IGNORE INTO gormproj_gaps VALUES (OLD.position, OLD.position, 1); END`}
+}
+
 // Refuse breaks a constraint that has the message as its name, as only a trigger can raise an error.
 func (sqlite) Refuse(condition, message string) []string {
 	return []string{

@@ -53,6 +53,18 @@ func TestCLITellsWhyItHalted(t *testing.T) {
 	})
 }
 
+func TestCLIAcceptsTheLossOfDeletedEvents(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+		w := startConsole(t, d, gormproj.Halt)
+		w.Deliver(paid{Account: "a", Amount: 1}, paid{Account: "a", Amount: 2})
+		testapp.Must(t, w.DB.Exec("DELETE FROM gormproj_events WHERE position = 1").Error)
+		w.want(1, "rebuild balances", "positions 1 to 1", "accept-loss")
+		w.want(0, "accept-loss", "Accepted.")
+		w.want(0, "rebuild balances")
+		testapp.Want(w.App, "a", balance{"a", 2})
+	})
+}
+
 func TestCLIPagesRetriesAndDiscardsLetters(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
 		w := startConsole(t, d, gormproj.Park)

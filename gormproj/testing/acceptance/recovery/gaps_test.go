@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"regexp"
 	"testing"
 	"time"
 
@@ -34,7 +33,7 @@ func TestAReplayRefusesALogThatLacksEvents(t *testing.T) {
 		testapp.Mentions(t, app.Sync(ctx), "positions 2 to 6")
 		testapp.Want(app, "a", balance{"a", 10})
 
-		exec(t, app.DB, regexp.MustCompile(`run "(.*)"`).FindStringSubmatch(refusal.Error())[1])
+		testapp.Must(t, app.AcceptLoss(ctx))
 		testapp.Must(t, app.Rebuild(ctx, "balances"))
 		testapp.Want(app, "a", balance{"a", 5})
 	})
@@ -90,6 +89,6 @@ func TestANewProjectionSaysThatTheLogLacksEvents(t *testing.T) {
 		exec(t, app.DB, "DELETE FROM gormproj_events WHERE position < 4")
 		log := make(errorLog, 10)
 		testapp.Start(t, d.Open(t), gormproj.Config{Logger: log.logger()}, cache())
-		testapp.Mentions(t, errors.New(testapp.Receive(t, log)), "incomplete", "positions 1 to 3")
+		testapp.Mentions(t, errors.New(testapp.Receive(t, log)), "accept-loss", "positions 1 to 3")
 	})
 }

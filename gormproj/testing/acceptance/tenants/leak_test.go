@@ -191,7 +191,7 @@ var haltReports = map[string]read{
 
 func TestEveryMethodIsCheckedForLeaks(t *testing.T) {
 	// These give no data. Discard finds its letter as Retry does.
-	checked := []string{"Register", "Start", "Stop", "Pause", "Resume", "Retire", "EraseTenant", "Discard", "ModelsSQL"}
+	checked := []string{"Register", "Start", "Stop", "Pause", "Resume", "Retire", "EraseTenant", "AcceptLoss", "Discard", "ModelsSQL"}
 	for _, reads := range []map[string]read{modelReads, logReads, haltReports} {
 		checked = slices.AppendSeq(checked, maps.Keys(reads))
 	}
