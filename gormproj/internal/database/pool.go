@@ -74,17 +74,23 @@ func (db *DB) ExecContext(ctx context.Context, query string, args ...any) (resul
 	return result, err
 }
 
-// WithConn runs use on one connection, within the engine's connection limit.
-func (db *DB) WithConn(ctx context.Context, use func(*sql.Conn)) error {
+// ReadBulk implements dialect.Pool.
+func (db *DB) ReadBulk(ctx context.Context, read func(context.Context, dialect.Querier) error) error {
 	return db.Borrow(ctx, func(dialect.Querier) error {
 		conn, err := db.Conn(ctx)
 		if err != nil {
 			return err
 		}
 		defer conn.Close()
-		use(conn)
-		return nil
+		return read(db.bulkContext(ctx), conn)
 	})
+}
+
+func (db *DB) bulkContext(ctx context.Context) context.Context {
+	if db.Syntax.CostlyToCancel {
+		return context.WithoutCancel(ctx)
+	}
+	return ctx
 }
 
 // dropReadOnly closes the pool's idle read-only connections if cause is a read-only error. After a failover

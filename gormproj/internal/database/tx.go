@@ -88,6 +88,14 @@ func (t *Tx) Borrow(ctx context.Context, use func(dialect.Querier) error) error 
 	return use(pool)
 }
 
+// ReadBulk implements dialect.Pool.
+func (t *Tx) ReadBulk(ctx context.Context, read func(context.Context, dialect.Querier) error) error {
+	if t.tx == nil {
+		return t.DB.ReadBulk(ctx, read)
+	}
+	return read(t.DB.bulkContext(ctx), t)
+}
+
 // Opened reports whether the transaction holds a connection.
 func (t *Tx) Opened() bool { return t.tx != nil }
 

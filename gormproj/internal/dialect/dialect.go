@@ -174,6 +174,8 @@ type Syntax struct {
 	Recompiles bool
 	// MergesUnions is set if ORDER BY after UNION ALL merges parts that an index has in order, and does not sort them.
 	MergesUnions bool
+	// CostlyToCancel is set if a driver may start a goroutine for each row that it reads under a context that can be cancelled.
+	CostlyToCancel bool
 	// Now is an expression for the database's clock, in microseconds since 1970.
 	Now string
 	// Sees is an expression for a time on that clock. The next statement of a transaction that has written sees all that committed before it.

@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"context"
-	"database/sql"
 )
 
 // Locks keeps transactions that concern the same key of a lockable projection apart. A key's lock lasts until
@@ -34,8 +33,8 @@ type LockKey struct{ Projection, Key string }
 
 // Guard is the condition of an Enqueue. Its zero value is none.
 type Guard struct {
+	// Stamps, unless nil, must include every stamp in gormproj_lock_rules. Otherwise no event is inserted.
+	Stamps []int64
 	// Keys are locked, in this order, before the events get their place in the outbox. They need Stamps.
 	Keys []LockKey
-	// Stamps, if valid, must be the sum of the stamps in gormproj_lock_rules. Otherwise no event is inserted.
-	Stamps sql.Null[int64]
 }

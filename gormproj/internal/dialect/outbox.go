@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"errors"
+	"strconv"
 	"strings"
 )
 
@@ -23,15 +24,19 @@ type Sequenced struct {
 // ErrRaced means that another process was numbering the same events. Try again at once.
 var ErrRaced = errors.New("another process numbered the events")
 
-// OutboxInsert returns a statement that inserts the values, EventWidth to a row, and its
-// arguments. If the guard has Stamps, it ends in a WHERE clause that checks them.
-func (s *Syntax) OutboxInsert(values []any, guard Guard) (string, []any) {
-	insert, rows := "INSERT INTO gormproj_outbox ("+EventColumns+") ", s.eventRows(len(values))
-	if !guard.Stamps.Valid {
-		return insert + rows, values
+// OutboxInsert returns a statement that inserts the values, EventWidth to a row. If
+// the guard has Stamps, it ends in a WHERE clause that checks them.
+func (s *Syntax) OutboxInsert(values int, guard Guard) string {
+	const insert = "INSERT INTO gormproj_outbox (" + EventColumns + ") "
+	if guard.Stamps == nil {
+		return insert + s.eventRows(values)
 	}
-	where := " WHERE (SELECT coalesce(sum(stamp), 0) FROM gormproj_lock_rules) = CAST(" + s.Param(len(values)+1) + " AS bigint)"
-	return insert + "SELECT * FROM (" + rows + ") events" + where, append(values, guard.Stamps.V)
+	// This runs with every Append, and an aggregate would cost PostgreSQL more.
+	unknown := "SELECT 1 FROM gormproj_lock_rules"
+	if len(guard.Stamps) > 0 {
+		unknown += " WHERE stamp NOT IN (" + List(len(guard.Stamps), func(i int) string { return strconv.FormatInt(guard.Stamps[i], 10) }) + ")"
+	}
+	return insert + "SELECT * FROM (" + s.eventRows(values) + ") events WHERE NOT EXISTS (" + unknown + ")"
 }
 
 func (s *Syntax) eventRows(values int) string {

@@ -21,6 +21,9 @@ type Pool interface {
 	Querier
 	// Borrow waits for the right to use one connection, which lasts until use returns.
 	Borrow(ctx context.Context, use func(Querier) error) error
+	// ReadBulk is Borrow for queries that give many rows within a short time. read must run them with the
+	// context that it is given. Where cancelling is costly, only the wait for a connection can be cancelled.
+	ReadBulk(ctx context.Context, read func(context.Context, Querier) error) error
 }
 
 // Quote makes an identifier of name, which may be qualified by a schema.

@@ -7,7 +7,6 @@ package eventlog
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"slices"
 
@@ -70,7 +69,7 @@ type Checker interface {
 	KeysOf(entries []Entry) ([]dialect.LockKey, error)
 	// Check refuses the entries, or returns the value for Guard.Stamps under which they are
 	// allowed. Unless reread is set, it may go by what it has read before.
-	Check(ctx context.Context, tx dialect.Querier, entries []Entry, reread bool) (stamps sql.Null[int64], err error)
+	Check(ctx context.Context, tx dialect.Querier, entries []Entry, reread bool) (stamps []int64, err error)
 }
 
 // insertRows is the most events that one statement inserts.

@@ -2,7 +2,6 @@ package eventlog
 
 import (
 	"context"
-	"database/sql"
 	"slices"
 	"sync"
 	"time"
@@ -134,13 +133,10 @@ func (r *Reader) Read(ctx context.Context, tx *database.Tx, position, limit int6
 
 // pageAfter finds or loads the page that follows position. It uses tx's connection if tx has one.
 func (r *Reader) pageAfter(ctx context.Context, tx *database.Tx, position, limit int64) (*page, error) {
-	if tx.Opened() {
-		return r.load(ctx, tx, position, limit), nil
-	}
 	if p := r.find(position); p != nil {
 		return p, nil
 	}
-	return r.loadFromPool(ctx, position, limit)
+	return r.loadThrough(ctx, tx, position, limit)
 }
 
 func (f *Feed) decode(p *page) {
@@ -170,15 +166,18 @@ func (r *Reader) findLocked(position int64) *page {
 	return nil
 }
 
-// loadFromPool is load on a connection from the pool. It gets the connection before it adds the page to the
+// loadThrough is load on a connection of db's. It gets the connection before it adds the page to the
 // feed. Otherwise a transaction that holds the only connection could wait for the page for ever.
-func (r *Reader) loadFromPool(ctx context.Context, position, limit int64) (p *page, err error) {
-	err = r.feed.db.WithConn(ctx, func(conn *sql.Conn) { p = r.load(ctx, conn, position, limit) })
+func (r *Reader) loadThrough(ctx context.Context, db dialect.Pool, position, limit int64) (p *page, err error) {
+	err = db.ReadBulk(ctx, func(reading context.Context, q dialect.Querier) error {
+		p = r.load(ctx, position, limit, func(s Selection) ([]Event, int64, error) { return Read(reading, q, s) })
+		return nil
+	})
 	return p, err
 }
 
 // load returns the page that follows the position. Another goroutine may still be loading it.
-func (r *Reader) load(ctx context.Context, q dialect.Querier, position, limit int64) *page {
+func (r *Reader) load(ctx context.Context, position, limit int64, read func(Selection) ([]Event, int64, error)) *page {
 	f := r.feed
 	f.mu.Lock()
 	if p := r.findLocked(position); p != nil {
@@ -200,7 +199,7 @@ func (r *Reader) load(ctx context.Context, q dialect.Querier, position, limit in
 	f.pages = append(f.pages, p)
 	f.mu.Unlock()
 
-	events, through, err := Read(ctx, q, p.Selection)
+	events, through, err := read(p.Selection)
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -241,7 +240,7 @@ func (r *Reader) readAhead(position, limit int64) {
 			}
 			p := r.find(position)
 			if p == nil {
-				p, _ = r.loadFromPool(r.ctx, position, limit) // Read meets the same error, and reports it
+				p, _ = r.loadThrough(r.ctx, f.db, position, limit) // Read meets the same error, and reports it
 			}
 			next := limit
 			if p != nil {

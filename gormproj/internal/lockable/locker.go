@@ -3,7 +3,6 @@ package lockable
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
@@ -85,20 +84,20 @@ func (l *Locker) keysIn(p *plan.Plan, entry eventlog.Entry) ([]string, error) {
 }
 
 // Check implements eventlog.Checker.
-func (l *Locker) Check(ctx context.Context, tx dialect.Querier, entries []eventlog.Entry, reread bool) (stamps sql.Null[int64], err error) {
+func (l *Locker) Check(ctx context.Context, tx dialect.Querier, entries []eventlog.Entry, reread bool) (stamps []int64, err error) {
 	records := *l.stored.Load()
 	if reread || l.refusal(records, entries) != nil { // a refusal must not rest on old records
 		fresh, err := readRecords(ctx, tx)
 		if err != nil {
-			return stamps, err
+			return nil, err
 		}
 		l.stored.Store(&fresh)
 		records = fresh
 	}
-	for _, r := range records {
-		stamps.V += r.stamp
+	stamps = make([]int64, len(records))
+	for i, r := range records {
+		stamps[i] = r.stamp
 	}
-	stamps.Valid = true
 	return stamps, l.refusal(records, entries)
 }
 

@@ -111,7 +111,7 @@ func update(ctx context.Context, tx *database.Tx, p *plan.Plan) error {
 		return err
 	}
 	// A record without rules keeps its version, so that a process at an older one does not bring its own back.
-	stamp := 1 + rand.Int64N(1<<48) //nolint:gosec // it need only differ, and leave room for a sum
+	stamp := 1 + rand.Int64N(1<<48) //nolint:gosec // it need only differ
 	return replace(ctx, tx, record{projection: p.Name, version: p.Version, rules: rules, stamp: stamp})
 }
 

@@ -103,8 +103,15 @@ func scan(ctx context.Context, q dialect.Querier, table string, columns []dialec
 		targets[i] = &values[i]
 	}
 	query := fmt.Sprintf("SELECT %s FROM %s %s", dialect.Names(columns), dialect.Quote(table), clauses)
-	if err := dialect.Each(ctx, q, query, args, targets, func() error { return row(values) }); err != nil {
-		return fmt.Errorf("read table %s: %w", table, err)
+	read := func(ctx context.Context, q dialect.Querier) error {
+		if err := dialect.Each(ctx, q, query, args, targets, func() error { return row(values) }); err != nil {
+			return fmt.Errorf("read table %s: %w", table, err)
+		}
+		return nil
 	}
-	return nil
+	const manyKeys = 64
+	if pool, engines := q.(dialect.Pool); engines && len(args) > manyKeys {
+		return pool.ReadBulk(ctx, read)
+	}
+	return read(ctx, q)
 }

@@ -70,6 +70,7 @@ var measures = []measure{
 	{"partitions", partitions},
 	{"bridge", bridge},
 	{"write-lock", writeLock},
+	{"upgrade", upgrade},
 	{"idle", idle},
 	{"sustained", sustained},
 	{"scale-events", atScale(workload{events: 2_000_000, keys: 100_000})},

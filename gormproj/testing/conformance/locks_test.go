@@ -22,24 +22,24 @@ func (s *subject) lockKey(ctx context.Context, tx dialect.Querier, key dialect.L
 	return err
 }
 
-func (s *subject) enqueueGuarded(ctx context.Context, tx dialect.Querier, id string, stamps int64, keys ...dialect.LockKey) (stored bool, err error) {
+func (s *subject) enqueueGuarded(ctx context.Context, tx dialect.Querier, id string, stamps []int64, keys ...dialect.LockKey) (stored bool, err error) {
 	values := []any{id, "name", nil, appended, int64(7), "trace", "{}", "payload of " + id, nil}
-	_, stored, err = s.dialect.Enqueue(ctx, tx, values, dialect.Guard{Keys: keys, Stamps: sql.Null[int64]{V: stamps, Valid: true}})
+	_, stored, err = s.dialect.Enqueue(ctx, tx, values, dialect.Guard{Keys: keys, Stamps: stamps})
 	return stored, err
 }
 
 func checksTheStamps(s *subject) {
-	try := func(id string, stamps int64, want bool, keys ...dialect.LockKey) {
+	try := func(id string, stamps []int64, want bool, keys ...dialect.LockKey) {
 		s.Helper()
 		stored, err := s.enqueueGuarded(s.ctx, s.db, id, stamps, keys...)
 		s.must(err)
 		testapp.Equal(s, stored, want)
 	}
-	try("none", 0, true)
+	try("none", []int64{}, true)
 	s.exec(s.db, "INSERT INTO gormproj_lock_rules (projection, version, rules, stamp) VALUES ('p', 1, '{}', 1099511627776), ('q', 1, '{}', 1)")
-	try("old", 0, false)
-	try("one of two", 1<<40, false, keyA)
-	try("both", 1<<40+1, true, keyA, keyB)
+	try("old", []int64{}, false)
+	try("one of two", []int64{1 << 40}, false, keyA)
+	try("both", []int64{1, 1 << 40}, true, keyA, keyB)
 	s.sequence(dialect.Tip{})
 	s.wantLog("none", "both")
 }
@@ -47,7 +47,7 @@ func checksTheStamps(s *subject) {
 func waitsForTheSameKey(s *subject) {
 	type taker func(context.Context, dialect.Querier, dialect.LockKey) error
 	takers := []taker{s.lockKey, func(ctx context.Context, tx dialect.Querier, key dialect.LockKey) error {
-		_, err := s.enqueueGuarded(ctx, tx, "id", 0, key)
+		_, err := s.enqueueGuarded(ctx, tx, "id", []int64{}, key)
 		return err
 	}, func(ctx context.Context, tx dialect.Querier, key dialect.LockKey) error {
 		return s.dialect.LockIDs(ctx, tx, []dialect.LockKey{key})

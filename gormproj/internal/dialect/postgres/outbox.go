@@ -13,7 +13,7 @@ import (
 )
 
 func (postgres) Enqueue(ctx context.Context, tx dialect.Querier, values []any, guard dialect.Guard) (rows []int64, stored bool, err error) {
-	insert, args := syntax.OutboxInsert(values, guard)
+	insert, args := syntax.OutboxInsert(len(values), guard), values
 	if len(guard.Keys) > 0 {
 		insert, args = lockingFirst(insert, args, guard.Keys)
 	}

@@ -9,8 +9,7 @@ import (
 
 // Enqueue locks no keys, and returns no row numbers. Writers run one at a time, so rows are in commit order already.
 func (sqlite) Enqueue(ctx context.Context, tx dialect.Querier, values []any, guard dialect.Guard) (_ []int64, stored bool, err error) {
-	insert, args := syntax.OutboxInsert(values, guard)
-	stored, err = dialect.Changes(ctx, tx, insert, args...)
+	stored, err = dialect.Changes(ctx, tx, syntax.OutboxInsert(len(values), guard), values...)
 	return nil, stored, err
 }
 

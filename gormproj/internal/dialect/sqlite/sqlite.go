@@ -78,19 +78,20 @@ func (sqlite) OneWriter() bool { return true }
 const now = "CAST((julianday('now') - 2440587.5) * 86400000000 AS integer)"
 
 var syntax = dialect.Syntax{
-	Recompiles:   true,
-	MergesUnions: true,
-	Now:          now,
-	Sees:         now, // no other transaction commits beside one that has written
-	Server:       "'sqlite'",
-	Param:        func(int) string { return "?" }, // SQLite finds numbered parameters by a linear search
-	NoWait:       "''",                            // a busy database has its own code
-	Backslash:    "char(92)",
-	Find:         func(text, part string) string { return "instr(" + text + ", " + part + ")" },
-	Pattern:      glob,
-	Matches:      func(column, param string) string { return "CAST(" + column + " AS text) GLOB " + param },
-	OrderedText:  orderedText,
-	OrderedTime:  func(expression string) string { return expression },
+	Recompiles:     true,
+	MergesUnions:   true,
+	CostlyToCancel: true, // mattn/go-sqlite3 1.14.22 does
+	Now:            now,
+	Sees:           now, // no other transaction commits beside one that has written
+	Server:         "'sqlite'",
+	Param:          func(int) string { return "?" }, // SQLite finds numbered parameters by a linear search
+	NoWait:         "''",                            // a busy database has its own code
+	Backslash:      "char(92)",
+	Find:           func(text, part string) string { return "instr(" + text + ", " + part + ")" },
+	Pattern:        glob,
+	Matches:        func(column, param string) string { return "CAST(" + column + " AS text) GLOB " + param },
+	OrderedText:    orderedText,
+	OrderedTime:    func(expression string) string { return expression },
 }
 
 func (sqlite) Syntax() *dialect.Syntax { return &syntax }
