@@ -3,6 +3,9 @@ GOLANGCI_LINT ?= .bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
 APIDIFF ?= .bin/apidiff-$(APIDIFF_VERSION)/apidiff
 TESTFLAGS ?= -timeout 20m
+# Many tests mostly wait, so more run at once than a small machine has cores. That takes up to 300 connections,
+# which a server other than the throwaway may not allow.
+PARALLEL ?= $(if $(GORMPROJ_TEST_DSN),,-p 4 -parallel 4)
 SEED ?= 1
 FUZZTIME ?= 30s
 MODELTIME ?= 10m
@@ -13,8 +16,10 @@ MODULE := github.com/projections/projections
 .PHONY: apidiff bench bench-quick test test-all test-setups chaos model demo fuzz lint
 
 # The ordinary loop, on SQLite and PostgreSQL: the one in GORMPROJ_TEST_DSN, or a throwaway.
+# The linker and the tests have small heaps, which Go would collect too often. make lint runs vet.
+test: export GOGC ?= 400
 test:
-	.ci/with-postgres go -C $(TESTING) test -short $(TESTFLAGS) $(MODULE)/...
+	.ci/with-postgres go -C $(TESTING) test -short -vet=off $(PARALLEL) $(TESTFLAGS) $(MODULE)/...
 
 # Adds the race detector, the fault harness, the browser, the real ledger and the very large cases.
 # Without atexit_sleep_ms, each test binary and each of its child processes would wait a second before it exits.

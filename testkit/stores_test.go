@@ -53,6 +53,9 @@ func TestAChainBetweenAnyStores(t *testing.T) {
 		for to, downstream := range stores[Trail]() {
 			t.Run(from+" to "+to, func(t *testing.T) {
 				eachDatabase(t, func(t *testing.T, db *gorm.DB) {
+					if testing.Short() && db.Name() == "postgres" && from != to {
+						t.Skip("with -short, chains between different stores run only on SQLite")
+					}
 					testkit.For[Trail](t, downstream("trails", trace), upstream("balances", summing...)).On(db).
 						Given(Deposited{"a", 1}).
 						When(Deposited{"a", 2}, Deposited{"a", 4}).

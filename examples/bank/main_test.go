@@ -30,6 +30,14 @@ func eachDatabase(t *testing.T, test func(t *testing.T, db *gorm.DB, flags []str
 	})
 }
 
+// skipPostgresIfShort is for tests that run the command line many times, each of which starts an engine.
+func skipPostgresIfShort(t *testing.T, db *gorm.DB) {
+	t.Helper()
+	if testing.Short() && db.Name() == "postgres" {
+		t.Skip("with -short, this runs only on SQLite")
+	}
+}
+
 func fixedClock() time.Time { return day(2024, 5, 1) }
 
 // execute runs the command line, and returns what it printed.

@@ -53,7 +53,8 @@ func TestTheFilesMayComeInAnyOrder(t *testing.T) {
 		"accounts last":  {{districtsFile, ledgerFile, accountsFile}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			eachDatabase(t, func(t *testing.T, _ *gorm.DB, flags []string) {
+			eachDatabase(t, func(t *testing.T, db *gorm.DB, flags []string) {
+				skipPostgresIfShort(t, db)
 				var out string
 				for _, files := range calls {
 					var err error
@@ -70,6 +71,7 @@ func TestTheFilesMayComeInAnyOrder(t *testing.T) {
 
 func TestADistrictMovesWithItsTotals(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, db *gorm.DB, flags []string) {
+		skipPostgresIfShort(t, db)
 		command := append(flags, "import")
 		wantOutput(t, `Postings read: 5, of which new: 5.
 Accounts read: 4, of which new or changed: 4.

@@ -71,6 +71,7 @@ func TestAPI(t *testing.T) {
 
 func TestPoisonCureAndRetryFromTheCommandLine(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, db *gorm.DB, flags []string) {
+		skipPostgresIfShort(t, db)
 		projections := func(args ...string) (string, error) {
 			return execute(t, slices.Concat([]string{"projections"}, args, flags)...)
 		}

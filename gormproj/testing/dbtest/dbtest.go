@@ -18,6 +18,8 @@ import (
 type Database struct {
 	Name string // "sqlite" or "postgres", as GORM names the dialect
 	DSN  string
+
+	schema string // that Postgres made for it
 }
 
 // Each runs test on a database of each kind, in parallel subtests.
@@ -33,13 +35,38 @@ func Each(t *testing.T, test func(t *testing.T, d Database)) {
 	})
 }
 
+// Sample is Each for one of a test's cases, such as one store of three. With -short only a third of the cases
+// run on PostgreSQL, where they cost several times as much. The names "entity", "json" and "memory" fall into
+// different thirds, and the test's name decides which of them is taken.
+func Sample(t *testing.T, test func(t *testing.T, d Database)) {
+	t.Helper()
+	if !testing.Short() || inSample(t.Name()) {
+		Each(t, test)
+		return
+	}
+	t.Run("sqlite", func(t *testing.T) {
+		t.Parallel()
+		test(t, SQLite(t))
+	})
+}
+
+func inSample(name string) bool {
+	sum := 0
+	for _, r := range name {
+		sum += int(r)
+	}
+	return sum%3 == 0
+}
+
 // Postgres returns a new schema on the server that GORMPROJ_TEST_DSN names.
 // Without one it skips the test, or fails it when CI is "true".
 func Postgres(tb testing.TB) Database {
 	tb.Helper()
 	server := postgresServer(tb)
 	schema := "test_" + strings.ToLower(rand.Text())
-	admin := server.Open(tb)
+	d := server.With("search_path", schema)
+	d.schema = schema
+	admin := d.Open(tb)
 	if err := admin.Exec("CREATE SCHEMA " + schema).Error; err != nil {
 		tb.Fatalf("create the test's schema: %v", err)
 	}
@@ -49,7 +76,11 @@ func Postgres(tb testing.TB) Database {
 			tb.Errorf("drop schema %s: %v", schema, err)
 		}
 	})
-	return server.With("search_path", schema)
+	return d
+}
+
+func configuredServer() Database {
+	return Database{Name: "postgres", DSN: os.Getenv("GORMPROJ_TEST_DSN")}
 }
 
 // PostgresIn is Postgres for a new database with the given encoding.
@@ -69,7 +100,7 @@ func PostgresIn(tb testing.TB, encoding string) Database {
 
 func postgresServer(tb testing.TB) Database {
 	tb.Helper()
-	server := Database{Name: "postgres", DSN: os.Getenv("GORMPROJ_TEST_DSN")}
+	server := configuredServer()
 	if server.DSN == "" {
 		if os.Getenv("CI") == "true" {
 			tb.Fatal("GORMPROJ_TEST_DSN is not set, and CI=true forbids skipping PostgreSQL tests")
@@ -97,11 +128,7 @@ func (d Database) With(setting, value string) Database {
 // closed when the test ends, and logs nothing unless opts set a logger.
 func (d Database) Open(tb testing.TB, opts ...gorm.Option) *gorm.DB {
 	tb.Helper()
-	dialector := postgres.Open(d.DSN)
-	if d.Name == "sqlite" {
-		dialector = SQLiteDialector(d.SQLitePool(tb))
-	}
-	db, err := gorm.Open(dialector, opts...)
+	db, err := gorm.Open(d.dialector(tb), opts...)
 	if err != nil {
 		tb.Fatalf("open %s: %v", d.Name, err)
 	}
@@ -119,4 +146,15 @@ func (d Database) Open(tb testing.TB, opts ...gorm.Option) *gorm.DB {
 		}
 	})
 	return db
+}
+
+func (d Database) dialector(tb testing.TB) gorm.Dialector {
+	tb.Helper()
+	if d.Name == "sqlite" {
+		return SQLiteDialector(d.SQLitePool(tb))
+	}
+	if pool := d.poolOfSpareSessions(); pool != nil {
+		return postgres.New(postgres.Config{Conn: pool})
+	}
+	return postgres.Open(d.DSN)
 }

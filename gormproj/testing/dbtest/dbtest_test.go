@@ -1,6 +1,7 @@
 package dbtest
 
 import (
+	"slices"
 	"testing"
 
 	"gorm.io/gorm"
@@ -33,6 +34,26 @@ func TestEachNamesTheDialect(t *testing.T) {
 			t.Errorf("opened %s, want %s", got, d.Name)
 		}
 	})
+}
+
+func TestASampleHasOneStoreOfEachTest(t *testing.T) {
+	for _, test := range []string{"TestA/", "TestB/", "TestC/"} {
+		sampled := slices.DeleteFunc([]string{"entity", "json", "memory"}, func(store string) bool { return !inSample(test + store) })
+		if len(sampled) != 1 {
+			t.Errorf("%s has the stores %q, want one", test, sampled)
+		}
+	}
+}
+
+func TestASessionKeepsNothingOfAClosedPool(t *testing.T) {
+	d := Postgres(t)
+	for range 3 {
+		t.Run("pool", func(t *testing.T) {
+			if err := d.Open(t).Exec("CREATE TEMPORARY TABLE leftover (id int)").Error; err != nil {
+				t.Error(err)
+			}
+		})
+	}
 }
 
 func TestSchemaIsDropped(t *testing.T) {

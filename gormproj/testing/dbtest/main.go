@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"errors"
+	"flag"
 	"log"
 	"os"
 	"strings"
@@ -18,17 +19,17 @@ const ownDatabase = "GORMPROJ_TEST_DATABASE"
 
 // Main runs a package's tests, from its TestMain, and fails on leaked goroutines. On PostgreSQL they get a
 // database of their own, as the first Lock waits for every older snapshot there, even another package's.
-func Main(m *testing.M) {
+func Main(m goleak.TestingM) {
 	// GORM's cache of prepared statements starts a goroutine that cannot be stopped.
 	goleak.VerifyTestMain(inOwnDatabase{m}, goleak.IgnoreTopFunction("gorm.io/gorm/internal/lru.NewLRU[...].func1"))
 }
 
-type inOwnDatabase struct{ *testing.M }
+type inOwnDatabase struct{ tests goleak.TestingM }
 
 func (m inOwnDatabase) Run() int {
-	server := Database{Name: "postgres", DSN: os.Getenv("GORMPROJ_TEST_DSN")}
+	server := configuredServer()
 	if server.DSN == "" || os.Getenv(ownDatabase) != "" {
-		return m.M.Run()
+		return m.tests.Run()
 	}
 	name := "test_" + strings.ToLower(rand.Text())
 	err := errors.Join(server.exec("CREATE DATABASE "+name), os.Setenv(ownDatabase, name), os.Setenv("GORMPROJ_TEST_DSN", server.With("dbname", name).DSN))
@@ -36,10 +37,29 @@ func (m inOwnDatabase) Run() int {
 		log.Print("create the tests' database: ", err)
 		return 1
 	}
-	code := m.M.Run()
+	code := m.runWithSpareSessions()
 	if err := server.exec("DROP DATABASE " + name + " WITH (FORCE)"); err != nil {
 		log.Print("drop the tests' database: ", err)
 		return 1
+	}
+	return code
+}
+
+func (m inOwnDatabase) runWithSpareSessions() int {
+	flag.Parse()
+	if !testing.Short() {
+		return m.tests.Run()
+	}
+	var err error
+	spareSessions, err = newSpareSessions(configuredServer())
+	if err != nil {
+		log.Print("pool the tests' sessions: ", err)
+		return 1
+	}
+	code := m.tests.Run()
+	// Close would wait for ever for a session that a test has not given back. Dropping the database ends that one.
+	if code == 0 {
+		spareSessions.Close()
 	}
 	return code
 }

@@ -208,6 +208,9 @@ func TestOnlyTheLeaderIsAskedForAMessage(t *testing.T) {
 
 // Without a leader, a replica tells of the stream as it last knew it, which may be short of its end.
 func TestAReplicaWithoutALeaderIsNotBelieved(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the broker takes many seconds to miss its leader")
+	}
 	t.Parallel()
 	cluster, err := natstest.Start()
 	testapp.Must(t, err)

@@ -32,6 +32,9 @@ func alone(t *testing.T, test func(w world)) {
 }
 
 func TestTheStreamsLeaderStopsUnderLoad(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the broker's elections take many seconds")
+	}
 	alone(t, func(w world) {
 		cluster, err := natstest.Start()
 		testapp.Must(w, err)

@@ -14,7 +14,6 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
-	"go.uber.org/goleak"
 
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/natsbridge"
@@ -38,6 +37,12 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	flag.Parse()
+	dbtest.Main(withBrokers{m})
+}
+
+type withBrokers struct{ tests *testing.M }
+
+func (m withBrokers) Run() int {
 	startShared := natstest.StartSingle
 	if *replicateAll {
 		startShared = natstest.Start
@@ -49,11 +54,11 @@ func TestMain(m *testing.M) {
 	if replicated, err = natstest.Start(); err != nil {
 		log.Fatal(err)
 	}
-	code := m.Run()
-	if err := errors.Join(shared.Close(), replicated.Close(), goleak.Find()); err != nil {
+	code := m.tests.Run()
+	if err := errors.Join(shared.Close(), replicated.Close()); err != nil {
 		log.Fatal(err)
 	}
-	os.Exit(code)
+	return code
 }
 
 type Deposited struct {

@@ -14,7 +14,8 @@ func eachPair(t *testing.T, test func(t *testing.T, d dbtest.Database, up, down 
 	for _, up := range stores {
 		for _, down := range stores {
 			t.Run(string(up+" to "+down), func(t *testing.T) {
-				each(t, func(t *testing.T, d dbtest.Database) { test(t, d, up, down) })
+				t.Parallel()
+				dbtest.Sample(t, func(t *testing.T, d dbtest.Database) { test(t, d, up, down) })
 			})
 		}
 	}

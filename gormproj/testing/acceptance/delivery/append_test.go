@@ -186,6 +186,9 @@ func TestAPoolOfOneConnectionIsEnough(t *testing.T) {
 }
 
 func TestOneAppendTakesTwentyThousandEvents(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a very large case")
+	}
 	each(t, func(t *testing.T, d dbtest.Database) {
 		a := testapp.Start(t, d.Open(t), defaults, counter())
 		a.Deliver(notes(1, 20_000)...)
@@ -194,6 +197,9 @@ func TestOneAppendTakesTwentyThousandEvents(t *testing.T) {
 }
 
 func TestOneEventFansOutToSeventyThousandKeys(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a very large case")
+	}
 	each(t, func(t *testing.T, d dbtest.Database) {
 		type cell struct{ ID, N int }
 		a := testapp.Start(t, d.Open(t), gormproj.Config{TakeoverAfter: 2 * time.Minute}, gormproj.Entity[cell]("cells",

@@ -84,7 +84,8 @@ func eachStore(t *testing.T, test func(*testing.T, dbtest.Database, store)) {
 	t.Parallel()
 	for kind, s := range map[string]store{"entity": entity, "json": gormproj.JSON[Account], "memory": gormproj.InMemory[Account]} {
 		t.Run(kind, func(t *testing.T) {
-			eachDatabase(t, func(t *testing.T, d dbtest.Database) { test(t, d, s) })
+			t.Parallel()
+			dbtest.Sample(t, func(t *testing.T, d dbtest.Database) { test(t, d, s) })
 		})
 	}
 }

@@ -55,6 +55,9 @@ func TestRandomHistoriesAgreeWithTheReference(t *testing.T) {
 				}
 			})
 		})
+		if testing.Short() {
+			break
+		}
 	}
 }
 

@@ -135,7 +135,11 @@ func TestSeveralPathsFromOneEventGiveOneState(t *testing.T) {
 // There are more referrers than one chunk of a refill, or one row of the index, holds.
 func TestManyReferrersComeAndGo(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
-		const count, staying = 4500, 10
+		const staying = 10
+		count := int64(4500)
+		if testing.Short() {
+			count = 600 // which still splits a leaf of the index
+		}
 		app := start(t, d, shop("entity")...)
 		var placed, moved []any
 		for i := range count {

@@ -32,6 +32,9 @@ func TestRandomHistoriesAgreeWithSQL(t *testing.T) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			dbtest.Each(t, func(t *testing.T, d dbtest.Database) { newHistory(t, d, seed).run() })
 		})
+		if testing.Short() {
+			break
+		}
 	}
 }
 

@@ -83,6 +83,13 @@ func each(t *testing.T, test func(t *testing.T, db *gorm.DB)) {
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) { test(t, d.Open(t)) })
 }
 
+// sample is each, for one of a test's cases.
+func sample(t *testing.T, test func(t *testing.T, db *gorm.DB)) {
+	t.Helper()
+	t.Parallel()
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) { test(t, d.Open(t)) })
+}
+
 type store func(name string, opts ...gormproj.Option) gormproj.Definition
 
 // eachStore is each, for every store of M.
@@ -91,7 +98,7 @@ func eachStore[M any](t *testing.T, test func(t *testing.T, db *gorm.DB, define 
 	t.Parallel()
 	for name, define := range map[string]store{"entity": gormproj.Entity[M], "json": gormproj.JSON[M], "memory": gormproj.InMemory[M]} {
 		t.Run(name, func(t *testing.T) {
-			each(t, func(t *testing.T, db *gorm.DB) { test(t, db, define) })
+			sample(t, func(t *testing.T, db *gorm.DB) { test(t, db, define) })
 		})
 	}
 }

@@ -124,7 +124,7 @@ func TestAnExpressionPicksTheModels(t *testing.T) {
 		"Parent?.Account":           {},
 	} {
 		t.Run(expression, func(t *testing.T) {
-			each(t, func(t *testing.T, db *gorm.DB) {
+			sample(t, func(t *testing.T, db *gorm.DB) {
 				app := testapp.Start(t, db, inferred, accounts(gormproj.Key[transfer](expression), mark[transfer]("x")))
 				app.Deliver(event)
 				var rows int64

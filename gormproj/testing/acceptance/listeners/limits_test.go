@@ -20,6 +20,9 @@ func TestPayloadsAreLimitedTo16MiB(t *testing.T) {
 		const most = 16*kib*kib - len(`{"ID":""}`)
 		over := strings.Repeat("x", most+1)
 		testapp.Mentions(t, gormproj.Append(db, keyless{"goes with it"}, keyless{over}), "payload", "16 MiB")
+		if testing.Short() {
+			return // the largest payload is slow to deliver
+		}
 		app.Deliver(keyless{over[:most]})
 		testapp.Equal(t, sizes.take(), []int{most})
 	})
@@ -52,6 +55,9 @@ func TestKeysAreLimitedTo1KiB(t *testing.T) {
 }
 
 func TestAnEventIsLimitedTo100000Keys(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a very large case")
+	}
 	type spread struct{ Keys int }
 	type tally counter[int]
 	const most = 100_000

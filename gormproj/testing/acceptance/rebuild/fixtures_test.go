@@ -65,7 +65,8 @@ func eachStore(t *testing.T, stores map[string]store, test func(*testing.T, dbte
 	t.Parallel()
 	for name, s := range stores {
 		t.Run(name, func(t *testing.T) {
-			eachDatabase(t, func(t *testing.T, d dbtest.Database) { test(t, d, s) })
+			t.Parallel()
+			dbtest.Sample(t, func(t *testing.T, d dbtest.Database) { test(t, d, s) })
 		})
 	}
 }

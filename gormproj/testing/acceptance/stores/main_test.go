@@ -34,7 +34,7 @@ func eachStore(t *testing.T, test func(t *testing.T, s store, d dbtest.Database)
 	for _, s := range []store{entity, document, memory} {
 		t.Run(string(s), func(t *testing.T) {
 			t.Parallel()
-			dbtest.Each(t, func(t *testing.T, d dbtest.Database) { test(t, s, d) })
+			dbtest.Sample(t, func(t *testing.T, d dbtest.Database) { test(t, s, d) })
 		})
 	}
 }

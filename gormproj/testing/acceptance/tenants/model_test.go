@@ -27,6 +27,9 @@ func TestEachTenantHasTheRowsOfADatabaseOfItsOwn(t *testing.T) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			dbtest.Each(t, func(t *testing.T, d dbtest.Database) { newHistory(t, d, seed).run() })
 		})
+		if testing.Short() {
+			break
+		}
 	}
 }
 
