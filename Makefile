@@ -15,9 +15,11 @@ MODULE := github.com/projections/projections
 
 .PHONY: apidiff bench bench-quick test test-all test-setups chaos model demo fuzz lint
 
+# The compiler, the linker and the tests have small heaps, which Go would collect too often.
+test test-all test-setups: export GOGC ?= 400
+
 # The ordinary loop, on SQLite and PostgreSQL: the one in GORMPROJ_TEST_DSN, or a throwaway.
-# The linker and the tests have small heaps, which Go would collect too often. make lint runs vet.
-test: export GOGC ?= 400
+# It leaves vet to make lint.
 test:
 	.ci/with-postgres go -C $(TESTING) test -short -vet=off $(PARALLEL) $(TESTFLAGS) $(MODULE)/...
 

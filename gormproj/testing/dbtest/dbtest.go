@@ -40,7 +40,7 @@ func Each(t *testing.T, test func(t *testing.T, d Database)) {
 // different thirds, and the test's name decides which of them is taken.
 func Sample(t *testing.T, test func(t *testing.T, d Database)) {
 	t.Helper()
-	if !testing.Short() || inSample(t.Name()) {
+	if InSample(t) {
 		Each(t, test)
 		return
 	}
@@ -50,7 +50,10 @@ func Sample(t *testing.T, test func(t *testing.T, d Database)) {
 	})
 }
 
-func inSample(name string) bool {
+// InSample reports whether Sample would run the case on PostgreSQL.
+func InSample(t *testing.T) bool { return !testing.Short() || inFirstThird(t.Name()) }
+
+func inFirstThird(name string) bool {
 	sum := 0
 	for _, r := range name {
 		sum += int(r)

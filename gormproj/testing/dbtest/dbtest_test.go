@@ -38,7 +38,7 @@ func TestEachNamesTheDialect(t *testing.T) {
 
 func TestASampleHasOneStoreOfEachTest(t *testing.T) {
 	for _, test := range []string{"TestA/", "TestB/", "TestC/"} {
-		sampled := slices.DeleteFunc([]string{"entity", "json", "memory"}, func(store string) bool { return !inSample(test + store) })
+		sampled := slices.DeleteFunc([]string{"entity", "json", "memory"}, func(store string) bool { return !inFirstThird(test + store) })
 		if len(sampled) != 1 {
 			t.Errorf("%s has the stores %q, want one", test, sampled)
 		}

@@ -57,9 +57,9 @@ func (m inOwnDatabase) runWithSpareSessions() int {
 		return 1
 	}
 	code := m.tests.Run()
-	// Close would wait for ever for a session that a test has not given back. Dropping the database ends that one.
-	if code == 0 {
-		spareSessions.Close()
+	if err := closeSpareSessions(); err != nil {
+		log.Print(err)
+		return 1
 	}
 	return code
 }

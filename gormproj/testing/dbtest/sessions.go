@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -28,6 +29,20 @@ func newSpareSessions(server Database) (*pgxpool.Pool, error) {
 		return err == nil && conn.DeallocateAll(ctx) == nil // which also empties pgx's cache of statements
 	}
 	return pgxpool.NewWithConfig(context.Background(), config)
+}
+
+func closeSpareSessions() error {
+	closed := make(chan struct{})
+	go func() {
+		spareSessions.Close() // which waits for those in use
+		close(closed)
+	}()
+	select {
+	case <-closed:
+		return nil
+	case <-time.After(30 * time.Second):
+		return errors.New("a test has kept a connection to PostgreSQL open")
+	}
 }
 
 // poolOfSpareSessions returns nil if d needs new sessions, as when a test has changed its DSN.

@@ -113,6 +113,9 @@ func (w world) stall(db *gorm.DB) (release func()) {
 
 func TestBothAreKilledMidBatch(t *testing.T) {
 	alone(t, func(w world) {
+		if testing.Short() && w.kind == "postgres" {
+			w.Skip("with -short, this runs only on SQLite")
+		}
 		w.cluster = replicated
 		w = w.withStream(small)
 		const each, rounds = 300, 2

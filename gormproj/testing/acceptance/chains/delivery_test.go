@@ -91,7 +91,8 @@ func TestAStateCarriesItsEventsMetadataAndReplayFlag(t *testing.T) {
 func TestAnEffectsDownstreamSkipsHistoryButSeesWholeStates(t *testing.T) {
 	for _, up := range stores {
 		t.Run(string(up), func(t *testing.T) {
-			each(t, func(t *testing.T, d dbtest.Database) {
+			t.Parallel()
+			dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 				var mailed journal
 				mail := gormproj.Effects("mail", gormproj.Listen(func(a Account, d gormproj.Delivery) { mailed.add(d.Key, ": ", describe(a, d)) }))
 				app := start(t, d, accounts(up))

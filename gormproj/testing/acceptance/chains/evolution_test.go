@@ -114,7 +114,8 @@ func TestAnUnknownEventStopsOnlyItsListenersAndIsNotLost(t *testing.T) {
 func TestNoPolicySkipsAnEventUnderANameThatTheProcessLacks(t *testing.T) {
 	for name, policy := range map[string]gormproj.Policy{"halt": gormproj.Halt, "skip": gormproj.Skip, "park": gormproj.Park} {
 		t.Run(name, func(t *testing.T) {
-			each(t, func(t *testing.T, d dbtest.Database) {
+			t.Parallel()
+			dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 				projection := counts(gormproj.OnError(policy), gormproj.Partitions(2))
 				renamed := knowing(gormproj.Event[Deposited]("deposited", gormproj.FormerName("paid-in")))
 				old := testapp.Start(t, d.Open(t), knowing(gormproj.Event[Deposited]("paid-in")), projection)

@@ -90,6 +90,10 @@ func TestCoercionsAgreeWithTheDatabase(t *testing.T) {
 			"blob": generator.anything, "JSON": generator.anything, "datetime": generator.time, "date": generator.time, "text": generator.time,
 		},
 	}
+	values := 100
+	if testing.Short() {
+		values = 20
+	}
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
 		db, ctx := d.Open(t), testapp.Context(t)
 		pool, err := db.DB()
@@ -104,7 +108,7 @@ func TestCoercionsAgreeWithTheDatabase(t *testing.T) {
 			column, g := described["v"], generator{rand.New(rand.NewPCG(1, 2))}
 			tx, err := pool.BeginTx(ctx, nil)
 			testapp.Must(t, err)
-			for range 100 {
+			for range values {
 				value := generate(g)
 				if instant, isTime := value.(time.Time); isTime {
 					value = column.WriteTime(instant)

@@ -241,6 +241,9 @@ func checkConformance[M any](t *testing.T, db *gorm.DB, samples map[string][]any
 	}))
 	sets := func(group string) (events []fieldSet) {
 		for field, values := range samples {
+			if testing.Short() {
+				values = values[:min(2, len(values))]
+			}
 			for i := range values {
 				events = append(events, fieldSet{fmt.Sprintf("%s/%s/%d", group, field, i), field, i})
 			}

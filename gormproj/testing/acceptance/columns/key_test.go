@@ -36,7 +36,11 @@ func counting[K, M any](t *testing.T, db *gorm.DB, cfg gormproj.Config) *testapp
 func checkKey[M, K any](t *testing.T, key K) {
 	t.Helper()
 	t.Run(reflect.TypeFor[M]().Name(), func(t *testing.T) {
+		sampled := dbtest.InSample(t)
 		each(t, func(t *testing.T, db *gorm.DB) {
+			if db.Name() == "postgres" && !sampled {
+				t.Skip("with -short, this case runs only on SQLite")
+			}
 			app := counting[K, M](t, db, gormproj.Config{})
 			app.Deliver(counted[K]{key}, counted[K]{key})
 			app.MustStop()

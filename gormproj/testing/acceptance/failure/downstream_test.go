@@ -83,7 +83,8 @@ func TestARebuildLeavesASkippedLetterThatAnEffectDownstreamIsOwed(t *testing.T) 
 func TestALaggingDownstreamSeesOnlySavedStatesInTheirOrder(t *testing.T) {
 	for _, lag := range []struct{ before, after int }{{1, 0}, {1, 1}, {2, 0}, {2, 1}, {3, 1}} {
 		t.Run(fmt.Sprint(lag), func(t *testing.T) {
-			eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+			t.Parallel()
+			dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 				ctx, bug := testapp.Context(t), poisoned("2@a")
 				app := start(t, d, entity.accounts(gormproj.Skip, bug, gormproj.PublishState()), histories(gormproj.Halt, poisoned()))
 				for n := 1; n <= 3; n++ {

@@ -249,6 +249,9 @@ func TestLiveEventsStayLiveAcrossARestartOfTheSameEngine(t *testing.T) {
 
 // inFreshCluster pipes a dump of db's schema into a new PostgreSQL cluster, which lasts for the test.
 func inFreshCluster(t *testing.T, d dbtest.Database, db *gorm.DB) dbtest.Database {
+	if testing.Short() {
+		t.Skip("a new cluster takes seconds to make")
+	}
 	scripts, err := filepath.Abs("../../../../.ci")
 	testapp.Must(t, err)
 	if exec.Command(filepath.Join(scripts, "postgres-bindir")).Run() != nil && os.Getenv("CI") != "true" {

@@ -53,7 +53,7 @@ func TestAListenersEventInheritsMetadataAndRecordsItsCause(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			each(t, func(t *testing.T, db *gorm.DB) {
+			sample(t, func(t *testing.T, db *gorm.DB) {
 				delivered := reactions(t, db, func(ctx context.Context, _ opened, tx *gorm.DB) error { return write(ctx, tx) })
 				appendWith(t, db, gormproj.Metadata{"tenant": "acme", "big": int64(1<<53 + 1)}, opened{"a"})
 				seen := delivered()

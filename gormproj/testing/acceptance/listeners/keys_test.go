@@ -72,7 +72,7 @@ func TestAKeysMistakesAreReportedAtStartup(t *testing.T) {
 		"unordered":  {[]gormproj.Option{key("keys({a: 1, b: 2})")}, "keys"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			each(t, func(t *testing.T, db *gorm.DB) {
+			sample(t, func(t *testing.T, db *gorm.DB) {
 				err := startup(t, db, config, accounts(append(c.keys, gormproj.On(deposit))...))
 				testapp.Mentions(t, err, `"accounts"`, "keys_test.go:", "deposited", c.mention)
 			})

@@ -78,7 +78,7 @@ func TestAMetaFieldThatCannotBindFailsTheEvent(t *testing.T) {
 		"null":        {gormproj.Metadata{"n": nil}, gormproj.ErrMetadataType},
 	} {
 		t.Run(name, func(t *testing.T) {
-			each(t, func(t *testing.T, db *gorm.DB) {
+			sample(t, func(t *testing.T, db *gorm.DB) {
 				app := testapp.Start(t, db, config, gormproj.Effects("e", gormproj.Listen(func(opened, small) {})))
 				appendWith(t, db, c.md, opened{"a"})
 				err := app.Sync(testapp.Context(t))

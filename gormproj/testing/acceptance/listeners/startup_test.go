@@ -92,7 +92,7 @@ func TestAProjectionsMistakesAreReportedAtStartup(t *testing.T) {
 		"unpublished model":   {[]gormproj.Projection{accounts(fold), gormproj.Effects("e", gormproj.Listen(func(account) {}))}, []string{`"e"`, `"accounts"`, "PublishState", here()}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			each(t, func(t *testing.T, db *gorm.DB) {
+			sample(t, func(t *testing.T, db *gorm.DB) {
 				testapp.Mentions(t, startup(t, db, config, c.projections...), c.mentions...)
 			})
 		})

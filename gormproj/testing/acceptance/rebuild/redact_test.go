@@ -96,7 +96,8 @@ func TestRedactionReachesDeadLettersAndHalts(t *testing.T) {
 	t.Parallel()
 	for name, policy := range map[string]gormproj.Policy{"halt": gormproj.Halt, "skip": gormproj.Skip, "park": gormproj.Park} {
 		t.Run(name, func(t *testing.T) {
-			eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+			t.Parallel()
+			dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 				app := testapp.Start(t, d.Open(t), gormproj.Config{}, times(1).define(entity, gormproj.PublishState()),
 					mirror(gormproj.OnError(policy), gormproj.Listen(func(a Account, _ *Mirror) error {
 						if a.Owner == secret {

@@ -20,7 +20,8 @@ import (
 func TestDeliveryGoesOnAfterTheDatabaseLosesCommits(t *testing.T) {
 	for _, next := range []int{1, 50, 70} { // the log stays shorter, is as long, or grows longer than it was
 		t.Run(fmt.Sprint(next), func(t *testing.T) {
-			each(t, func(t *testing.T, d dbtest.Database) {
+			t.Parallel()
+			dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 				ctx := testapp.Context(t)
 				all := []gormproj.Projection{balances(gormproj.PublishState(), gormproj.Partitions(2)), peaks(), cache()}
 				app := testapp.Start(t, d.Open(t), gormproj.Config{PollInterval: time.Hour}, all...)
