@@ -45,7 +45,8 @@ type Status struct {
 	// unless that was imported.
 	Lag     int64
 	LagTime time.Duration
-	// Error is why it has halted or stalled, or else the database or broker error that this process last met.
+	// Error is why it has halted or stalled, or else the database or broker error that this process last met,
+	// or else why its housekeeping, such as the heartbeat or pruning, keeps failing.
 	Error string
 	// Skipped and Parked count its dead letters.
 	Skipped, Parked int
@@ -119,8 +120,8 @@ func statusOf(p *projection.Projection, r engine.Report) Status {
 	case s.Lag > 0 || r.TransientError != nil:
 		s.State = StateCatchingUp
 	}
-	if s.Error == "" && r.TransientError != nil {
-		s.Error = r.TransientError.Error()
+	if trouble := cmp.Or(r.TransientError, r.Housekeeping); s.Error == "" && trouble != nil {
+		s.Error = trouble.Error()
 	}
 	return s
 }

@@ -40,16 +40,10 @@ type Applier struct {
 // New returns an Applier for the worker.
 func New(w *worker.Worker) *Applier {
 	env := w.Projection.Env
-	a := &Applier{
-		Worker: w, Pipeline: NewPipeline(w.Projection, w.Lane), pace: newPace(),
+	return &Applier{
+		Worker: w, Pipeline: NewPipeline(w.Projection, w.Lane, &w.Monitor), pace: newPace(),
 		isolator: failure.Isolator{Attempts: env.Attempts, Backoff: env.Backoff},
 	}
-	w.Monitor.RunningListener = a.Pipeline.runningListener
-	a.Pipeline.OnProgress = func() {
-		w.Monitor.Clear()
-		w.Monitor.Busy()
-	}
-	return a
 }
 
 // Adopt implements worker.Loop.

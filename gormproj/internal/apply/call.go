@@ -24,6 +24,7 @@ type call struct {
 }
 
 func (p *Pipeline) beginCall(s *stage, m *fold.Message) {
+	p.monitor.Step()
 	p.call = call{stage: s, message: m, ctx: p.session.ListenerCtx}
 	if s == p.own && p.traces(m) {
 		p.call.ctx, p.call.endSpan = p.tracer.Begin(p.call.ctx, s.Plan.Name, m.Event)

@@ -157,7 +157,6 @@ func (p *Pipeline) refillFullChunk(s *stage, reading *joinState) error {
 		}
 	}
 	p.targets = nil
-	p.OnProgress()
 	if p.projection.InMemory() || !p.mustSave() {
 		return nil
 	}

@@ -38,11 +38,10 @@ type Pipeline struct {
 	Isolated bool
 	// OnSaved, if set, gets the key of each of the projection's own models as it is saved.
 	OnSaved func(key string)
-	// OnProgress is called now and then within an event that changes very many models.
-	OnProgress func()
 
 	projection *projection.Projection
 	lane       state.Lane
+	monitor    *failure.Monitor
 	scope      Scope
 	stages     []*stage
 	own        *stage
@@ -92,10 +91,10 @@ type stage struct {
 	members *cache
 }
 
-// NewPipeline returns a Pipeline with an empty cache, and no Scope yet.
-func NewPipeline(of *projection.Projection, lane state.Lane) *Pipeline {
-	p := &Pipeline{projection: of, lane: lane, Verdicts: failure.Verdicts{Own: of.Plan, MaxParked: of.Env.MaxParked}}
-	p.mayQuery, p.tenanted, p.OnProgress = of.Plan.MayQuery(), len(of.Plan.TenantedStages()) > 0, func() {}
+// NewPipeline returns a Pipeline with an empty cache, and no Scope yet. It shows its progress to the monitor.
+func NewPipeline(of *projection.Projection, lane state.Lane, monitor *failure.Monitor) *Pipeline {
+	p := &Pipeline{projection: of, lane: lane, monitor: monitor, Verdicts: failure.Verdicts{Own: of.Plan, MaxParked: of.Env.MaxParked}}
+	p.mayQuery, p.tenanted = of.Plan.MayQuery(), len(of.Plan.TenantedStages()) > 0
 	p.eventByEvent, p.retried = p.mayQuery || of.Plan.Relational(), map[string]bool{}
 	for i, stagePlan := range of.Plan.Chain {
 		s := &stage{}
@@ -114,7 +113,7 @@ func NewPipeline(of *projection.Projection, lane state.Lane) *Pipeline {
 	}
 	p.own.KeepFormer = p.own.KeepFormer || p.mayQuery
 	p.own.Models.KeepStored = lane == state.Live && of.Plan.Shape != nil && len(of.Plan.Shape.Children) > 0
-	p.reach = reachOfEvents(p.stages)
+	p.reach, monitor.RunningListener = reachOfEvents(p.stages), p.runningListener
 	return p
 }
 
@@ -224,6 +223,7 @@ func (p *Pipeline) foldInbox(s *stage) error {
 	p.folded += len(s.inbox)
 	clear(s.inbox)
 	s.inbox = s.inbox[:0]
+	p.monitor.Step()
 	s.Idle()
 	return nil
 }

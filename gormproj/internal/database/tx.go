@@ -19,6 +19,8 @@ var errTxLost = errors.New("the transaction was lost")
 // pool. Work that only reads, or waits for another service, therefore holds no lock.
 type Tx struct {
 	DB *DB
+	// OnStatement, if set, is called before each of the engine's statements.
+	OnStatement func()
 
 	ctx       context.Context
 	tx        *hook.Tx
@@ -78,12 +80,12 @@ func (db *DB) waitToBegin(ctx context.Context) (done func(), err error) {
 
 // Borrow implements dialect.Pool.
 func (t *Tx) Borrow(ctx context.Context, use func(dialect.Querier) error) error {
-	if t.tx == nil {
-		return t.DB.Borrow(ctx, use)
-	}
 	pool, err := t.target(false)
 	if err != nil {
 		return err
+	}
+	if t.tx == nil {
+		return t.DB.Borrow(ctx, use)
 	}
 	return use(pool)
 }
@@ -159,6 +161,9 @@ func (t *Tx) Try(fn func() error) error {
 // otherwise the transaction. It begins the transaction for a write, and creates the savepoint of a running
 // Nested call.
 func (t *Tx) target(write bool) (gorm.ConnPool, error) {
+	if t.OnStatement != nil {
+		t.OnStatement()
+	}
 	if write {
 		t.writes++
 		if err := t.Open(); err != nil {

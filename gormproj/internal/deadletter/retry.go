@@ -37,6 +37,7 @@ func RetryCopy(ctx context.Context, p *projection.Projection, l state.Letter) er
 type retry struct {
 	projection *projection.Projection
 	pipeline   *apply.Pipeline
+	monitor    failure.Monitor
 	keys       []string
 	next       state.Filter // selects the next letter to apply
 	isCopy     bool
@@ -45,7 +46,8 @@ type retry struct {
 }
 
 func newRetry(p *projection.Projection, l state.Letter, isCopy bool) *retry {
-	r := &retry{projection: p, pipeline: apply.NewPipeline(p, state.Live), keys: l.Keys, isCopy: isCopy}
+	r := &retry{projection: p, keys: l.Keys, isCopy: isCopy}
+	r.pipeline = apply.NewPipeline(p, state.Live, &r.monitor)
 	r.next = state.Filter{ID: l.ID(), Pending: true, Limit: 1}
 	if l.Verdict == state.Parked {
 		r.next = state.Filter{Key: &l.StageKey, Verdict: state.Parked, Limit: 1}
@@ -84,6 +86,12 @@ func (r *retry) applyNext(ctx context.Context) (tried *state.Letter, err error) 
 			return projection.ErrUnchanged
 		}
 		tried = &letters[0]
+		// Other processes wait for the checkpoint meanwhile, and must learn whether that is a stall.
+		untrack := r.projection.Reporter.Track(&r.monitor)
+		defer untrack()
+		r.monitor.At(tried.Position - 1)
+		r.monitor.Busy()
+		c.Tx.OnStatement = r.monitor.Step
 		if err := r.redo(c, *tried); err != nil {
 			return err
 		}

@@ -19,6 +19,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect/dialects"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/lockable"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
@@ -83,7 +84,9 @@ func New(root *gorm.DB, config Config) (*Engine, error) {
 	}
 	db := database.Open(root, installed.pool, d, config.TakeoverAfter, config.Logger)
 	e := &Engine{config: config, installed: installed, wake: make(chan struct{}, 1), pollNow: make(chan struct{}, 1)}
-	e.env = &projection.Env{Settings: config.Settings, Process: uuid.NewString(), DB: db, Registry: registry, Log: eventlog.Open(db)}
+	e.env = &projection.Env{Settings: config.Settings, Process: uuid.NewString(), DB: db, Registry: registry}
+	e.env.Log = eventlog.Open(db, e.env.Numbering.Step)
+	e.env.Housekeeping = failure.Housekeeping{Logger: config.Logger, LastingAfter: config.StallAfter()}
 	e.env.Feed = eventlog.NewFeed(db, registry, func() bool { return e.env.Tracer() != nil })
 	e.env.Forwarder = state.NewForwarder(db)
 	e.adopt(nil)

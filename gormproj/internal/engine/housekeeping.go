@@ -15,18 +15,20 @@ import (
 func (e *Engine) housekeeping(ctx context.Context, supervisors []*supervisor.Supervisor) {
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
-	every := func(interval time.Duration, task func(context.Context) error) {
-		tasks.Go(func() { e.repeat(ctx, interval, task) })
+	every := func(interval time.Duration, name string, task func(context.Context) error) {
+		tasks.Go(func() { e.repeat(ctx, interval, name, task) })
 	}
-	every(state.Heartbeat, func(ctx context.Context) error { return state.Beat(ctx, e.env.DB, e.env.Process, e.env.Log.Head()) })
-	every(state.Heartbeat, e.env.Log.Vacuum)
-	every(max(e.config.StallAfter()/16, 10*time.Millisecond), func(ctx context.Context) error { return shareStalls(ctx, supervisors) })
-	every(min(max(e.config.PublishGrace/2, time.Millisecond), time.Minute), func(ctx context.Context) error {
+	every(state.Heartbeat, "send the heartbeat", e.beat)
+	every(state.Heartbeat, "vacuum the outbox", e.env.Log.Vacuum)
+	every(max(e.config.StallAfter()/16, 10*time.Millisecond), "tell other processes of stalls", func(ctx context.Context) error {
+		return shareStalls(ctx, supervisors)
+	})
+	every(min(max(e.config.PublishGrace/2, time.Millisecond), time.Minute), "prune published events", func(ctx context.Context) error {
 		return e.env.Log.Prune(ctx, e.config.PublishGrace)
 	})
 }
 
-func (e *Engine) repeat(ctx context.Context, interval time.Duration, task func(context.Context) error) {
+func (e *Engine) repeat(ctx context.Context, interval time.Duration, name string, task func(context.Context) error) {
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	for {
@@ -35,10 +37,18 @@ func (e *Engine) repeat(ctx context.Context, interval time.Duration, task func(c
 			return
 		case <-ticker.C:
 		}
-		if err := task(ctx); err != nil && ctx.Err() == nil {
-			e.config.Logger.Debug("housekeeping failed", "error", err)
+		err := task(ctx)
+		if ctx.Err() == nil {
+			e.env.Housekeeping.Note(name, err)
 		}
 	}
+}
+
+// beat has a deadline, as a heartbeat that waits for ever would never be seen to fail.
+func (e *Engine) beat(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*state.Heartbeat)
+	defer cancel()
+	return state.Beat(ctx, e.env.DB, e.env.Process, e.env.Log.Head())
 }
 
 func shareStalls(ctx context.Context, supervisors []*supervisor.Supervisor) error {

@@ -84,6 +84,7 @@ func (e *Engine) launch(supervisors []*supervisor.Supervisor) {
 	working, abort := context.WithCancel(context.Background())
 	stopping, stop := context.WithCancel(working)
 	var running sync.WaitGroup
+	e.env.Housekeeping.Reset()
 	running.Go(func() {
 		defer stop() // it also ends on finding a newer format
 		e.pollLoop(stopping, supervisors)

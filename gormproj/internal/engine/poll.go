@@ -95,24 +95,29 @@ func (e *Engine) survey(ctx context.Context, supervisors []*supervisor.Superviso
 
 // listen receives the database's notifications, which report other processes' commits before the next poll.
 func (e *Engine) listen(ctx context.Context) {
+	const task = "listen for other processes' commits"
 	backoff := database.Backoff()
 	backoff.MaxInterval = 10 * time.Second
 	for {
 		err := e.env.DB.Dialect.Listen(ctx, e.env.DB.DB, func(head int64) {
 			backoff.Reset()
-			if head == 0 {
+			if head == 0 { // as at the first call
+				e.env.Housekeeping.Note(task, nil)
 				signal(e.pollNow)
 			} else {
 				e.env.Log.Hint(head)
 			}
 		})
+		if ctx.Err() != nil {
+			return
+		}
+		e.env.Housekeeping.Note(task, err)
 		if err == nil {
 			return
 		}
 		if err := database.Pause(ctx, backoff.NextBackOff()); err != nil {
 			return
 		}
-		e.config.Logger.Debug("not listening for commits; polling meanwhile", "error", err)
 	}
 }
 

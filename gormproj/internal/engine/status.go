@@ -23,6 +23,8 @@ type Report struct {
 	Oldest        time.Time
 	// TransientError is the database or broker error that this process is retrying after, if any.
 	TransientError error
+	// Housekeeping is why this process's background tasks keep failing, if they do and it runs the projection.
+	Housekeeping error
 	// Stalls are the reasons why processes have made no progress for a while.
 	Stalls []string
 	// Diverged says why the models may no longer match the log. It is normally empty.
@@ -74,6 +76,9 @@ func (r *Report) addProcesses(ctx context.Context, p *projection.Projection) (er
 	}
 	transient, stall := p.Reporter.Condition()
 	r.Running, r.TransientError, r.Stalls = p.Running.Load() || peers.Running, transient, peers.Stalls
+	if p.Running.Load() {
+		r.Housekeeping = p.Env.Housekeeping.Lasting()
+	}
 	if stall != nil && !slices.Contains(r.Stalls, stall.Error()) {
 		r.Stalls = append(r.Stalls, stall.Error())
 	}

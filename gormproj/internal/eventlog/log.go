@@ -34,8 +34,9 @@ type Log struct {
 	// Grew fires when the Tip has changed, and Rewound when its Epoch has.
 	Grew, Rewound broadcast.Signal
 
-	db  *database.DB
-	tip atomic.Pointer[Tip]
+	db       *database.DB
+	numbered func()
+	tip      atomic.Pointer[Tip]
 	// tipLock is held while the tip is read and stored, so that an older reading never replaces a newer
 	// one.
 	tipLock  *semaphore.Weighted
@@ -52,8 +53,9 @@ type Log struct {
 }
 
 // Open returns db's log. Its Tip is empty until the first Drain or Refresh.
-func Open(db *database.DB) *Log {
-	l := &Log{db: db, tipLock: semaphore.NewWeighted(1), hints: make(chan struct{}, 1)}
+// A Drain calls numbered whenever it has moved some events.
+func Open(db *database.DB, numbered func()) *Log {
+	l := &Log{db: db, numbered: numbered, tipLock: semaphore.NewWeighted(1), hints: make(chan struct{}, 1)}
 	l.tip.Store(&Tip{})
 	return l
 }
@@ -202,6 +204,9 @@ func (l *Log) drain(ctx context.Context) (moved bool, err error) {
 		}
 		l.setTip(result.Observation, false)
 		l.deadRows.Add(int64(result.Moved))
+		if result.Moved > 0 {
+			l.numbered()
+		}
 		moved = moved || result.Moved > 0
 		if !result.Waiting {
 			l.drained = drain
@@ -216,11 +221,15 @@ const vacuumRows = 20_000
 
 // Vacuum reclaims the space of the rows that have left the outbox, once there are enough of them.
 func (l *Log) Vacuum(ctx context.Context) error {
-	if l.deadRows.Load() < vacuumRows {
+	dead := l.deadRows.Load()
+	if dead < vacuumRows {
 		return nil
 	}
-	l.deadRows.Store(0)
-	return l.db.Dialect.VacuumOutbox(ctx, l.db)
+	if err := l.db.Dialect.VacuumOutbox(ctx, l.db); err != nil {
+		return err
+	}
+	l.deadRows.Add(-dead)
+	return nil
 }
 
 // Backlog summarises the events after a position.

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"log/slog"
 	"reflect"
+	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/dialect"
@@ -212,7 +214,7 @@ func TestWhatAReplayDoesWithALiveLetter(t *testing.T) {
 }
 
 func TestAReporterTellsTroubleAtOnceAndAStallOnlyWhenItLasts(t *testing.T) {
-	reporter := failure.Reporter{Logger: slog.New(slog.DiscardHandler), Count: func(state.Lane, error) {}, StallAfter: time.Hour}
+	reporter := failure.Reporter{Logger: slog.New(slog.DiscardHandler), Count: func(state.Lane, error) {}, Limits: failure.Limits{Idle: time.Hour}}
 	var monitor failure.Monitor
 	reporter.Track(&monitor)
 	condition := func() []error {
@@ -227,4 +229,61 @@ func TestAReporterTellsTroubleAtOnceAndAStallOnlyWhenItLasts(t *testing.T) {
 	want(t, condition(), []error{nil, errBug})
 	monitor.At(1)
 	want(t, condition(), []error{nil, nil})
+}
+
+func TestOnlyWorkThatIsUnderWayCountsAsProgress(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		reporter := failure.Reporter{Limits: failure.Limits{Idle: 9 * time.Second, Listener: 20 * time.Second}}
+		site := ""
+		monitor := failure.Monitor{RunningListener: func() string { return site }}
+		reporter.Track(&monitor)
+		stalledAfter := func(seconds time.Duration, stalled bool) {
+			t.Helper()
+			_, _ = reporter.Condition()
+			time.Sleep(seconds * time.Second)
+			_, stall := reporter.Condition()
+			want(t, stall != nil, stalled)
+		}
+		monitor.Busy()
+		for range 3 {
+			monitor.Step()
+			stalledAfter(8, false)
+		}
+		stalledAfter(2, true)
+
+		site = "a.go:1"
+		monitor.Step()
+		stalledAfter(19, false)
+		stalledAfter(2, true)
+
+		monitor.Clear()
+		monitor.Failed(errBug)
+		monitor.Busy()
+		stalledAfter(15, false) // the second attempt is within its time
+		monitor.Failed(errBug)
+		monitor.Busy()
+		monitor.Step()
+		stalledAfter(0, true)
+
+		monitor.Clear()
+		monitor.Waiting(errBug)
+		monitor.Step()
+		stalledAfter(10, true)
+	})
+}
+
+func TestHousekeepingIsReportedOnceItsFailureLasts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var log strings.Builder
+		h := failure.Housekeeping{Logger: slog.New(slog.NewTextHandler(&log, nil)), LastingAfter: 9 * time.Second}
+		for _, step := range []struct {
+			err     error
+			lasting bool
+			lines   int
+		}{{errBug, false, 0}, {nil, false, 0}, {errBug, false, 0}, {errBug, true, 1}, {errBug, true, 1}, {nil, false, 2}} {
+			time.Sleep(time.Minute)
+			h.Note("prune", step.err)
+			want(t, []any{errors.Is(h.Lasting(), errBug), strings.Count(log.String(), "\n")}, []any{step.lasting, step.lines})
+		}
+	})
 }

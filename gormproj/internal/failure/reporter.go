@@ -17,9 +17,8 @@ import (
 type Reporter struct {
 	Logger *slog.Logger
 	// Count is called for each failed attempt at an event, with a *Failure, and for each trouble.
-	Count func(state.Lane, error)
-	// StallAfter is how long a loop may make no progress before it counts as stalled.
-	StallAfter time.Duration
+	Count  func(state.Lane, error)
+	Limits Limits
 
 	mu       sync.Mutex
 	monitors []*Monitor
@@ -44,10 +43,19 @@ func (r *Reporter) Condition() (trouble, stall error) {
 	monitors := r.monitors
 	r.mu.Unlock()
 	for _, m := range monitors {
-		itsTrouble, itsStall := m.condition(r.StallAfter)
+		itsTrouble, itsStall := m.condition(r.Limits)
 		trouble, stall = cmp.Or(trouble, itsTrouble), cmp.Or(stall, itsStall)
 	}
 	return trouble, stall
+}
+
+// AtWorkFor reports whether a transaction has been applying events for longer than d, and nothing is stalled.
+func (r *Reporter) AtWorkFor(d time.Duration) bool {
+	r.mu.Lock()
+	monitors := r.monitors
+	r.mu.Unlock()
+	_, stall := r.Condition()
+	return stall == nil && slices.ContainsFunc(monitors, func(m *Monitor) bool { return m.appliesFor(d) })
 }
 
 // Trouble reports an error that the loop will retry after, unless the loop is stopping. A repeat is counted, but not logged.

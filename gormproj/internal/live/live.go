@@ -13,8 +13,9 @@ type Loop struct {
 	// replayOnly keeps it to the events that a rebuild in place replays.
 	replayOnly bool
 	late       lateRetries
-	// heldBack is set while the loop waits for an upstream.
-	heldBack bool
+	// heldBack is set while the loop waits for an upstream, and upstreamAt is where that last stood.
+	heldBack   bool
+	upstreamAt int64
 }
 
 // New returns a loop for the worker. With replayOnly it does only what a rebuild in place needs.

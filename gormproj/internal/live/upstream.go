@@ -25,25 +25,42 @@ func (l *Loop) appliedBy(upstream *projection.Projection, wanted int64) (int64, 
 	if startsOver {
 		applied = 0
 	}
-	if l.Position >= applied {
-		l.noteWaitingFor(upstream.Name, theirs)
+	if l.Position < applied {
+		return applied, nil
 	}
-	return applied, nil
+	return applied, l.noteWaitingFor(upstream, theirs)
 }
 
 // noteWaitingFor tells the monitor why the worker has nothing to do.
-func (l *Loop) noteWaitingFor(upstream string, theirs *state.Snapshot) {
+func (l *Loop) noteWaitingFor(upstream *projection.Projection, theirs *state.Snapshot) error {
 	_, stopped := theirs.AnyStopped(state.Live)
+	applied := theirs.Applied(state.Live).Full()
+	moved := applied != l.upstreamAt
+	l.upstreamAt = applied
 	switch {
 	case stopped || theirs.Diverged != "":
-		l.Monitor.Blocked(fmt.Errorf("it waits for its upstream %q, which has halted", upstream))
+		l.Monitor.Blocked(fmt.Errorf("it waits for its upstream %q, which has halted", upstream.Name))
 	case theirs.Paused:
-		l.Monitor.Blocked(fmt.Errorf("it waits for its upstream %q, which is paused", upstream))
-	case theirs.Replaying(): // a cutover may be holding it
+		l.Monitor.Blocked(fmt.Errorf("it waits for its upstream %q, which is paused", upstream.Name))
+	case moved || upstream.Reporter.AtWorkFor(0) || theirs.Replaying(): // a cutover may be holding it
 		l.Monitor.Clear()
 	default:
-		l.Monitor.Waiting(fmt.Errorf("it waits for its upstream %q", upstream))
+		l.Monitor.Waiting(fmt.Errorf("it waits for its upstream %q", upstream.Name))
+		return l.watchPeersOf(upstream)
 	}
+	return nil
+}
+
+// watchPeersOf looks, after a while, whether another process is at work on the upstream.
+func (l *Loop) watchPeersOf(upstream *projection.Projection) error {
+	if !l.Monitor.StalledFor(l.Projection.Env.StallAfter() / 2) {
+		return nil
+	}
+	peers, err := upstream.Peers(l.Ctx, l.Projection.Env.DB)
+	if peers.AtWork {
+		l.Monitor.Clear()
+	}
+	return err
 }
 
 // learnNames takes over the event names that an upstream listens to in another process,

@@ -40,6 +40,8 @@ type Env struct {
 	Observer  atomic.Pointer[Observer] // nil by default
 	// Numbering follows the loop that numbers events. When that stalls, every running projection does.
 	Numbering failure.Monitor
+	// Housekeeping follows the process's other background tasks.
+	Housekeeping failure.Housekeeping
 	// CachedBytes is the memory that all workers' cached models take.
 	CachedBytes atomic.Int64
 	// CommitListeners has a CommitListener under the name of each projection that is being watched.

@@ -109,7 +109,7 @@ func newProjection(env *Env, name string, records state.Records) *Projection {
 	p.View = &View{env: env, records: records, positions: map[int]int64{}, onRevision: func() {}}
 	p.Control, p.WorkerLock = newControl(p), semaphore.NewWeighted(1)
 	p.LateRetries = LateRetries{semaphore.NewWeighted(1), map[string]bool{}}
-	p.Reporter = &failure.Reporter{Logger: p.Logger, StallAfter: env.StallAfter(), Count: p.countFailed}
+	p.Reporter = &failure.Reporter{Logger: p.Logger, Limits: failure.Limits{Idle: env.StallAfter(), Listener: env.ListenerTimeout}, Count: p.countFailed}
 	return p
 }
 

@@ -23,6 +23,8 @@ type Peers struct {
 	Position int64
 	// Stalls are their reasons for making no progress, sorted and without repeats.
 	Stalls []string
+	// AtWork is set if one is in a long transaction that is not stalled, so that those who wait for it are not either.
+	AtWork bool
 
 	versions []string
 }
@@ -47,7 +49,9 @@ func FindPeers(ctx context.Context, db *database.DB, q dialect.Querier, process,
 			if alive {
 				peers.Running, peers.versions = true, append(peers.versions, version)
 			}
-			if alive && stall != "" {
+			if alive && stall == AtWork {
+				peers.AtWork = true
+			} else if alive && stall != "" {
 				peers.Stalls = append(peers.Stalls, stall)
 			}
 			return nil
@@ -70,7 +74,10 @@ func Arrive(ctx context.Context, tx *database.Tx, process, projection string, ve
 	return err
 }
 
-// ShareStall tells the other processes why this one makes no progress. An empty cause ends that.
+// AtWork is shared in place of a stall's cause, and sets Peers.AtWork.
+const AtWork = "(at work)"
+
+// ShareStall tells the other processes why this one's checkpoints do not move. An empty cause ends that.
 func ShareStall(ctx context.Context, db *database.DB, process, projection, cause string) error {
 	_, err := db.ExecContext(ctx, "UPDATE gormproj_heartbeats SET stall = $1 WHERE process = $2 AND projection = $3", Text(cause), process, projection)
 	return err

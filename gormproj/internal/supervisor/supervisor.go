@@ -28,6 +28,7 @@ type Supervisor struct {
 	// arrivals counts how often the record of presence was written, which clears the stall in it.
 	arrivals    atomic.Int64
 	sharedStall sharedStall
+	loggedStall string
 }
 
 // Launch runs the projection in the group until stopping ends. The
@@ -120,12 +121,14 @@ type sharedStall struct {
 	arrival int64
 }
 
-// ShareStall tells the other processes if the projection has stalled here, or has recovered. One goroutine calls it.
+// ShareStall tells the other processes if the projection has stalled here, is in a long
+// transaction, or has come out of either. One goroutine calls it.
 func (s *Supervisor) ShareStall(ctx context.Context) error {
 	p := s.p
-	current := sharedStall{arrival: s.arrivals.Load()}
-	if _, stall := p.Reporter.Condition(); stall != nil {
-		current.cause = stall.Error()
+	current := sharedStall{cause: s.logStall(), arrival: s.arrivals.Load()}
+	// Those who wait for the checkpoint look at half of StallAfter.
+	if current.cause == "" && p.Reporter.AtWorkFor(p.Env.StallAfter()/4) {
+		current.cause = state.AtWork
 	}
 	if p.InMemory() || current == s.sharedStall || current.cause == "" && s.sharedStall.cause == "" {
 		return nil
@@ -133,9 +136,18 @@ func (s *Supervisor) ShareStall(ctx context.Context) error {
 	if err := state.ShareStall(ctx, p.Env.DB, p.Env.Process, p.Name, current.cause); err != nil {
 		return err
 	}
-	if current.cause != "" {
-		p.Logger.Error("stalled", "cause", current.cause)
-	}
 	s.sharedStall = current
 	return nil
+}
+
+// logStall returns why the projection is stalled, or "". It logs a cause that is new.
+func (s *Supervisor) logStall() (cause string) {
+	if _, stall := s.p.Reporter.Condition(); stall != nil {
+		cause = stall.Error()
+	}
+	if cause != "" && cause != s.loggedStall {
+		s.p.Logger.Error("stalled", "cause", cause)
+	}
+	s.loggedStall = cause
+	return cause
 }

@@ -20,7 +20,10 @@ const maxClaimWait = 250 * time.Millisecond
 // Atomically runs fn in a transaction, once no change to the projection is under way in this process.
 func (w *Worker) Atomically(fn func(*database.Tx) error) error {
 	return w.Projection.Control.Admit(w.Stopping, w.Lane, w.Part, func() error {
-		return w.Projection.Env.DB.Atomically(w.Ctx, fn)
+		return w.Projection.Env.DB.Atomically(w.Ctx, func(tx *database.Tx) error {
+			tx.OnStatement = w.Monitor.Step
+			return fn(tx)
+		})
 	})
 }
 
@@ -82,9 +85,13 @@ func (w *Worker) watchHolder() error {
 	if err != nil {
 		return err
 	}
+	peers, err := w.Projection.Peers(w.Ctx, w.Projection.Env.DB)
+	if err != nil {
+		return err
+	}
 	partitions := snapshot.Partitions(w.Lane)
-	if snapshot.Replaying() || w.Part >= len(partitions) || partitions[w.Part].Position >= w.Tip.Position {
-		w.Monitor.Clear() // a cutover may be holding it, or there is nothing to do
+	if peers.AtWork || snapshot.Replaying() || w.Part >= len(partitions) || partitions[w.Part].Position >= w.Tip.Position {
+		w.Monitor.Clear() // a long transaction or a cutover may be holding it, or there is nothing to do
 	} else {
 		w.Monitor.At(partitions[w.Part].Position)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"gorm.io/gorm"
@@ -179,7 +180,7 @@ func TestAHungListenerIsNamedAndStarvesNoOne(t *testing.T) {
 		pool.SetMaxOpenConns(10)
 		release := make(chan struct{})
 		hung := gormproj.Effects("hung", gormproj.Partitions(8), gormproj.Listen(func(deposited) { <-release }))
-		app := testapp.Start(t, db, defaults, hung, balances())
+		app := testapp.Start(t, db, gormproj.Config{ListenerTimeout: time.Second}, hung, balances())
 		defer close(release)
 		for i := range 64 {
 			app.Append(deposited{fmt.Sprint(i), 1})
