@@ -14,7 +14,7 @@ package fxmodule
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
 	"log/slog"
 	"slices"
 
@@ -32,12 +32,40 @@ import (
 //
 // Starting does not wait for projections to catch up, so a backlog cannot use
 // up fx's start timeout; call [gormproj.Engine.Sync] to wait. The engine starts
-// after the projections' dependencies, and stops before them.
+// after the projections and their dependencies, and before everything else that
+// depends on it, wherever that is listed. They stop in the reverse order. For that,
+// the projections are constructed before any fx.Invoke runs.
 var Module fx.Option = fx.Module("gormproj",
-	fx.Provide(newEngine),
-	fx.Provide(reachConfig, fx.Private),
-	fx.Invoke(register),
+	fx.Provide(newEngine, func() included { return true }),
+	fx.Provide(reachConfig, newAssembly, collect, fx.Private),
+	collectEarly,
+	fx.Invoke(func(requiredIn) {}),
 )
+
+// requiredIn is constructed even if the app uses none of it.
+type requiredIn struct {
+	fx.In
+	Collected collected
+	Engine    *gormproj.Engine
+	Finders   []any `group:"gormproj.finders"`
+}
+
+// included is provided by Module.
+type included bool
+
+type includedIn struct {
+	fx.In
+	Included included `optional:"true"`
+}
+
+// needsModule fails an app in which an option would silently do nothing. It does
+// not ask for the engine, as that would start it before the modules that are listed next.
+var needsModule = fx.Invoke(func(in includedIn) error {
+	if !in.Included {
+		return errors.New("fxmodule: missing type: *gormproj.Engine: add fxmodule.Module to the app")
+	}
+	return nil
+})
 
 // Events registers event types, in addition to those in [gormproj.Config].
 func Events(types ...gormproj.EventType) fx.Option {
@@ -59,7 +87,8 @@ func Finders[M, F any]() fx.Option {
 			finders := new(F)
 			return finders, gormproj.NewRepository[M](engine).Bind(finders)
 		}),
-		fx.Invoke(func(*F) {}),
+		fx.Provide(fx.Annotate(func(finders *F) any { return finders }, fx.ResultTags(`group:"gormproj.finders"`))),
+		needsModule,
 	)
 }
 
@@ -79,32 +108,16 @@ type engineIn struct {
 	Events  []gormproj.EventType `group:"gormproj.events"`
 }
 
-func newEngine(in engineIn) (*gormproj.Engine, error) {
+func newEngine(a *assembly, in engineIn) (_ *gormproj.Engine, err error) {
 	if err := in.checkConfig(); err != nil {
 		return nil, err
 	}
 	cfg := in.Config
 	cfg.Events = slices.Concat(cfg.Events, in.Events)
 	cfg.Logger = cmp.Or(cfg.Logger, in.Logger)
-	return gormproj.New(in.DB, cfg)
-}
-
-type projectionsIn struct {
-	fx.In
-	Projections []gormproj.Projection `group:"gormproj.projections"`
-}
-
-// register is separate from newEngine for two reasons. A projection can then depend on the engine. And the
-// engine's lifecycle hook is added after those of the projections' dependencies, so it starts after them
-// and stops before them.
-func register(lc fx.Lifecycle, engine *gormproj.Engine, in projectionsIn) error {
-	// fx gives a group in random order. Sort it, so that startup errors come in a stable order.
-	slices.SortFunc(in.Projections, func(a, b gormproj.Projection) int {
-		return cmp.Compare(fmt.Sprintf("%T", a), fmt.Sprintf("%T", b))
-	})
-	if err := engine.Register(in.Projections...); err != nil {
-		return err
+	a.engine, err = gormproj.New(in.DB, cfg)
+	if err != nil {
+		return nil, err
 	}
-	lc.Append(fx.StartStopHook(engine.Start, engine.Stop))
-	return nil
+	return a.engine, a.registerIfComplete()
 }

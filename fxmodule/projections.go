@@ -36,8 +36,7 @@ func Projections(constructors ...any) fx.Option {
 	if slices.ContainsFunc(constructors, isPrivate) {
 		visibility = []any{fx.Private}
 	}
-	// Without Module the projections would silently never run.
-	options := []fx.Option{fx.Invoke(func(*gormproj.Engine) {})}
+	options := []fx.Option{needsModule}
 	for i, constructor := range constructors {
 		if isPrivate(constructor) {
 			continue
