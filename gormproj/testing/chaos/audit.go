@@ -58,7 +58,7 @@ func (h *harness) watch(ctx context.Context, done <-chan struct{}) (polls int) {
 }
 
 // inspect checks the invariants that hold at every moment: no model goes back from what was seen before, no
-// bill has two receipts, no team is in two regions, and nothing has halted.
+// bill has two receipts, no team is in two regions, no meter has a flaw, and nothing has halted.
 func (h *harness) inspect(ctx context.Context, seen map[string]observation) error {
 	for name, load := range loaders {
 		timeline := h.timeline.Load()
@@ -80,6 +80,9 @@ func (h *harness) inspect(ctx context.Context, seen map[string]observation) erro
 		return err
 	}
 	if err := h.inspectJoined(ctx); err != nil {
+		return err
+	}
+	if err := h.inspectMeters(ctx); err != nil {
 		return err
 	}
 	statuses, err := h.observer.Status(ctx)
@@ -186,6 +189,9 @@ func (h *harness) compare(ctx context.Context) error {
 		}
 	}
 	if err := h.compareJoined(ctx); err != nil {
+		return err
+	}
+	if err := h.compareTenants(ctx); err != nil {
 		return err
 	}
 	var n struct{ Bills, Receipts, Folded int }

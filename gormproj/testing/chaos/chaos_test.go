@@ -7,6 +7,7 @@ import (
 	"errors"
 	"flag"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -37,9 +38,10 @@ func skipIfMissing(t *testing.T, err error) {
 func keepLogsIn(t *testing.T) { t.Setenv("TMPDIR", t.TempDir()) }
 
 func TestNoEventIsLostRepeatedOrSwapped(t *testing.T) {
+	kinds := slices.Concat(faults, erasures)
 	for _, o := range []options{
-		{mode: direct, faults: len(faults), takeovers: 1},
-		{mode: pooled, faults: len(faults)},
+		{mode: direct, faults: len(kinds), takeovers: 1},
+		{mode: pooled, faults: len(kinds)},
 		{mode: onAFile, faults: 6},
 	} {
 		t.Run(string(o.mode), func(t *testing.T) {
@@ -49,10 +51,13 @@ func TestNoEventIsLostRepeatedOrSwapped(t *testing.T) {
 			skipIfMissing(t, err)
 			testapp.Must(t, err)
 			t.Log(r)
-			for _, f := range faults {
+			for _, f := range kinds {
 				if r.faults[f.name] == 0 && (o.mode != onAFile || !f.postgresOnly) {
 					t.Errorf("the run had no %s", f.name)
 				}
+			}
+			if r.erasures == 0 {
+				t.Error("the run erased no tenant")
 			}
 			if r.events < o.events {
 				t.Errorf("the run had %d events, want at least %d", r.events, o.events)

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"log"
 	"log/slog"
+	"math/rand/v2"
 	"os"
 	"time"
 
@@ -34,16 +35,19 @@ type role struct {
 	// A writer has a Rate, in events a second.
 	Rate float64
 	Seed uint64
+	// Erases makes it the eraser of tenants.
+	Erases bool
 	// Enrols selects the events and projections of an enrolment run. Its writers decide with Lock, unless one of the others is set.
 	Enrols, OnlyAppends, SkipsLocks bool
 }
 
 // report is a line on a child's standard output.
 type report struct {
-	Ready   bool   `json:",omitempty"`
-	Flaw    string `json:",omitempty"`
-	Probe   int    `json:",omitempty"`
-	Rebuilt bool   `json:",omitempty"`
+	Ready   bool        `json:",omitempty"`
+	Flaw    string      `json:",omitempty"`
+	Probe   int         `json:",omitempty"`
+	Rebuilt bool        `json:",omitempty"`
+	Erasure erasureStep `json:",omitempty"`
 }
 
 func sendReport(r report) {
@@ -82,7 +86,7 @@ func (r role) act() error {
 	// A fault may hit the start. Retry, as a process supervisor would.
 	a, err := retry(ctx, func() (*app, error) {
 		a, err := r.open()
-		if err == nil && r.Rate == 0 {
+		if err == nil && r.Rate == 0 && !r.Erases {
 			err = a.Start(ctx)
 			if err != nil {
 				err = errors.Join(err, a.close())
@@ -94,9 +98,12 @@ func (r role) act() error {
 		return err
 	}
 	sendReport(report{Ready: true})
-	if r.Rate > 0 && r.Enrols {
+	switch {
+	case r.Erases:
+		eraser{a, rand.New(rand.NewPCG(r.Seed, 0))}.run(ctx)
+	case r.Rate > 0 && r.Enrols:
 		writeEnrolments(ctx, a, r)
-	} else if r.Rate > 0 {
+	case r.Rate > 0:
 		write(ctx, a.db, r)
 	}
 	for {

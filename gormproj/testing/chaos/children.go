@@ -18,7 +18,7 @@ import (
 // errBroken marks a violated delivery guarantee, as opposed to a failure of the harness itself.
 var errBroken = errors.New("delivery is broken")
 
-// child is a worker or writer process.
+// child is a worker, a writer or the eraser.
 type child struct {
 	*process
 	h      *harness
@@ -156,6 +156,10 @@ func (m *child) Write(output []byte) (int, error) {
 			m.h.fail(fmt.Errorf("%w: %s", errBroken, r.Flaw))
 		case r.Rebuilt:
 			m.h.cutovers.Add(1)
+		case r.Erasure == erasureBegan:
+			m.h.erasuresBegun.Add(1)
+		case r.Erasure == erasureEnded:
+			m.h.erasuresEnded.Add(1)
 		default:
 			select {
 			case m.h.holds <- hold{m, r.Probe, time.Now()}:

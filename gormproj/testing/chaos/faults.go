@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 )
 
@@ -21,6 +22,12 @@ type fault struct {
 }
 
 var aRebuild = fault{"rebuild", 2, false, (*harness).rebuild}
+
+// erasures come only in the first half of a run, as each sends every rebuild back to its start.
+var erasures = []fault{
+	{"tenants erased", 2, false, (*harness).dismissTenants},
+	{"kill -9 of the eraser", 2, false, (*harness).killEraser},
+}
 
 var faults = []fault{
 	{"kill -9 of a worker", 4, false, (*harness).killWorker},
@@ -36,15 +43,19 @@ var faults = []fault{
 
 // shuffledFaults returns a round of faults in random order. The first round has each kind once, so that a
 // short run injects them all.
-func shuffledFaults(random *rand.Rand, m mode, first bool) (round []fault) {
-	for _, f := range faults {
+func (h *harness) shuffledFaults(injected int) (round []fault) {
+	kinds := faults
+	if injected <= h.faults/2 {
+		kinds = slices.Concat(faults, erasures)
+	}
+	for _, f := range kinds {
 		for i := range f.weight {
-			if (m != onAFile || !f.postgresOnly) && (i == 0 || !first) {
+			if (h.mode != onAFile || !f.postgresOnly) && (i == 0 || injected > 0) {
 				round = append(round, f)
 			}
 		}
 	}
-	random.Shuffle(len(round), func(i, j int) { round[i], round[j] = round[j], round[i] })
+	h.random.Shuffle(len(round), func(i, j int) { round[i], round[j] = round[j], round[i] })
 	return round
 }
 

@@ -28,11 +28,12 @@ type harness struct {
 	cluster                  *cluster
 	workerProxy, writerProxy *proxy
 
-	workerDSN, writerDSN string
-	workers, writers     []*child
-	partitions, probes   int
-	holds                chan hold
-	cutovers             atomic.Int64
+	workerDSN, writerDSN         string
+	workers, writers, erasers    []*child
+	partitions, probes           int
+	holds                        chan hold
+	cutovers                     atomic.Int64
+	erasuresBegun, erasuresEnded atomic.Int64
 	// timeline rises in each failover, while no server is running.
 	timeline atomic.Int64
 }
@@ -128,8 +129,12 @@ func (h *harness) startWriters(ctx context.Context, n int) error {
 	return h.spawnAll(ctx, &h.writers, n, role{Mode: h.mode, DSN: h.writerDSN, Rate: float64(h.events) / h.over.Seconds() / float64(n)})
 }
 
+func (h *harness) startEraser(ctx context.Context) error {
+	return h.spawnAll(ctx, &h.erasers, 1, role{Mode: h.mode, DSN: h.writerDSN, TakeoverAfter: h.takeoverAfter, Erases: true})
+}
+
 func (h *harness) close() (err error) {
-	for _, m := range slices.Concat(h.workers, h.writers) {
+	for _, m := range slices.Concat(h.workers, h.writers, h.erasers) {
 		m.wake()
 		m.end(syscall.SIGKILL)
 	}

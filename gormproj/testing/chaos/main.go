@@ -1,8 +1,8 @@
 //go:build linux
 
 // Chaos runs the engine in real processes, injects seeded faults, and fails if an event
-// is lost, repeated or applied out of order, or if a decision made with Lock breaks a rule.
-// docs/chaos.md describes it.
+// is lost, repeated or applied out of order, if an erased tenant leaves something
+// behind, or if a decision made with Lock breaks a rule. docs/chaos.md describes it.
 package main
 
 import (

@@ -39,17 +39,25 @@ func (c *Chain) add(amount int64) {
 	c.Seq, c.Digest, c.Amount = c.Seq+1, (c.Digest*1_000_003+amount)%(1<<31-1), amount
 }
 
-// follow applies an event. One that is out of order is reported at once, before a rebuild can repair the row.
-func (c *Chain) follow(projection string, e Ticked) {
+// apply adds an event, and notes the first that is out of order.
+func (c *Chain) apply(projection string, e Ticked) {
 	if e.Seq != c.Seq+1 && c.Flaw == "" {
 		what := "lost or overtaken"
 		if e.Seq <= c.Seq {
 			what = "repeated or late"
 		}
 		c.Flaw = fmt.Sprintf("%s, account %d: event %d came after %d: an event is %s", projection, e.Account, e.Seq, c.Seq, what)
-		sendReport(report{Flaw: c.Flaw})
 	}
 	c.add(e.Amount)
+}
+
+// follow is apply, but reports a flaw at once, before a rebuild can repair the row.
+func (c *Chain) follow(projection string, e Ticked) {
+	known := c.Flaw
+	c.apply(projection, e)
+	if c.Flaw != known {
+		sendReport(report{Flaw: c.Flaw})
+	}
 }
 
 // Source is the writers' own record of an account, committed with its events.
@@ -84,10 +92,11 @@ type Billing struct {
 var (
 	events = []gormproj.EventType{
 		gormproj.Event[Ticked]("Ticked"), gormproj.Event[Billed]("Billed"), gormproj.Event[Probed]("Probed"),
+		gormproj.Event[Metered]("Metered"), gormproj.Event[Visited]("Visited"),
 		gormproj.Event[TeamPlaced]("TeamPlaced"), gormproj.Event[TeamClosed]("TeamClosed"),
 		gormproj.Event[MemberAssigned]("MemberAssigned"), gormproj.Event[MemberPaid]("MemberPaid"), gormproj.Event[MemberLeft]("MemberLeft"),
 	}
-	rebuildable = []string{"tally", "mirror", "billing", "rebuilt-teams", "rebuilt-members", "rebuilt-regions"}
+	rebuildable = []string{"tally", "mirror", "billing", "rebuilt-teams", "rebuilt-members", "rebuilt-regions", "rebuilt-meters"}
 )
 
 // probeHold leaves the harness time to signal the holder of the probe's checkpoint.
@@ -111,5 +120,6 @@ func projections(partitions int) []gormproj.Projection {
 				_ = pause(ctx, probeHold)
 			})),
 	}
-	return slices.Concat(plain, joinedChain[Team, Member, Region](""), joinedChain[RebuiltTeam, RebuiltMember, RebuiltRegion]("rebuilt-"))
+	return slices.Concat(plain, tenantedProjections(split),
+		joinedChain[Team, Member, Region](""), joinedChain[RebuiltTeam, RebuiltMember, RebuiltRegion]("rebuilt-"))
 }

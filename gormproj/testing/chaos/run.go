@@ -16,11 +16,12 @@ import (
 
 // result holds the figures of a run.
 type result struct {
-	events, cutovers, polls int
-	faults                  map[string]int
-	afterKill, afterFreeze  []time.Duration
-	lostPositions           []int64 // in each failover
-	elapsed                 time.Duration
+	events, cutovers, polls    int
+	erasures, erasuresCutShort int
+	faults                     map[string]int
+	afterKill, afterFreeze     []time.Duration
+	lostPositions              []int64 // in each failover
+	elapsed                    time.Duration
 }
 
 func (o options) check() error {
@@ -59,6 +60,9 @@ func (h *harness) run(ctx context.Context, r *result) (err error) {
 	if err := h.startWriters(ctx, writers); err != nil {
 		return err
 	}
+	if err := h.startEraser(ctx); err != nil {
+		return err
+	}
 	var reader sync.WaitGroup
 	done := make(chan struct{})
 	reader.Go(func() { r.polls = h.watch(ctx, done) })
@@ -76,6 +80,10 @@ func (h *harness) run(ctx context.Context, r *result) (err error) {
 	if err := h.injectFaults(ctx, r); err != nil {
 		return err
 	}
+	if err := h.finishErasures(ctx); err != nil {
+		return err
+	}
+	r.erasures, r.erasuresCutShort = int(h.erasuresEnded.Load()), int(h.erasuresBegun.Load()-h.erasuresEnded.Load())
 	if err := h.runFailovers(ctx, r); err != nil {
 		return err
 	}
@@ -131,7 +139,7 @@ func (h *harness) injectFaults(ctx context.Context, r *result) error {
 		next := time.Now().Add(time.Duration(h.random.Float64() * 2 * float64(gap)))
 		if h.faults > 0 {
 			if len(round) == 0 {
-				round = shuffledFaults(h.random, h.mode, injected == 0)
+				round = h.shuffledFaults(injected)
 			}
 			f := round[0]
 			if injected >= h.faults && written >= h.events {
@@ -179,6 +187,7 @@ func (r result) String() string {
 		fmt.Fprintf(&lines, "\n  %5d  %s", r.faults[name], name)
 	}
 	fmt.Fprintf(&lines, "\n  %d rebuilds cut over; the reader polled %d times", r.cutovers, r.polls)
+	fmt.Fprintf(&lines, "\n  %d calls of EraseTenant returned nil, and %d were cut short", r.erasures, r.erasuresCutShort)
 	if len(r.lostPositions) > 0 {
 		fmt.Fprintf(&lines, "\n  %d failovers, in which the log went back by at least %v positions", len(r.lostPositions), r.lostPositions)
 	}

@@ -63,6 +63,7 @@ func command(tx *gorm.DB, random *rand.Rand, ticks int) error {
 		func() error { return gormproj.Append(tx, batch...) },
 		func() error { return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&sources).Error },
 		func() error { return tx.Create(&bill).Error },
+		func() error { return meter(tx, random, tenantName(random.IntN(tenants))) },
 	}
 	for _, i := range random.Perm(len(steps)) {
 		if err := steps[i](); err != nil {
@@ -87,5 +88,8 @@ func createSources(db *gorm.DB) error {
 	for i := range sources {
 		sources[i].ID = i
 	}
-	return db.Create(sources).Error
+	if err := db.Create(sources).Error; err != nil {
+		return err
+	}
+	return createTenants(db)
 }
