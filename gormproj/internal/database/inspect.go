@@ -15,7 +15,7 @@ func (db *DB) Inspect(ctx context.Context, pool *hook.Pool) error {
 			return err
 		}
 		db.Syntax = setup.Syntax
-		pool.SetDriver(hook.Driver{RetryBegin: setup.RetryBegin, KeepsFailedCommit: setup.KeepsFailedCommit})
+		pool.SetDriver(hook.Driver{RetryBegin: setup.RetryBegin, KeepsFailedCommit: setup.KeepsFailedCommit, InTransaction: setup.InTransaction})
 		if setup.Warning != "" {
 			db.Logger.WarnContext(ctx, setup.Warning)
 		}

@@ -219,6 +219,8 @@ type Setup struct {
 	RetryBegin func(ctx context.Context, begin func() error) error
 	// KeepsFailedCommit is set if a transaction may still be open after its COMMIT has failed.
 	KeepsFailedCommit bool
+	// InTransaction reports whether conn has a transaction open. It is nil if a second BEGIN would fail by itself.
+	InTransaction func(ctx context.Context, conn *sql.Conn) (bool, error)
 	// Warning, unless empty, names a setting that the app should change.
 	Warning string
 }

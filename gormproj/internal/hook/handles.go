@@ -56,6 +56,9 @@ func (p *Pool) Within(db *gorm.DB, write func(tx gorm.ConnPool) error) error {
 			return write(pool)
 		}
 	}
+	if err := p.refuseHiddenTransaction(ctx, pool); err != nil {
+		return err
+	}
 	// gorm.io/sharding makes a pool look like a transaction, so only an attempt to begin one can tell.
 	tx := p.Session(db).Begin()
 	if errors.Is(tx.Error, gorm.ErrInvalidTransaction) || tx.Statement.ConnPool == pool && tx.Error == nil {
@@ -69,6 +72,20 @@ func (p *Pool) Within(db *gorm.DB, write func(tx gorm.ConnPool) error) error {
 		return err
 	}
 	return tx.Commit().Error
+}
+
+// refuseHiddenTransaction fails on a connection where the app has run BEGIN itself, as a commit would end that.
+func (p *Pool) refuseHiddenTransaction(ctx context.Context, pool gorm.ConnPool) error {
+	conn, isConn := pool.(*sql.Conn)
+	inTransaction := p.driver.Load().InTransaction
+	if !isConn || inTransaction == nil {
+		return nil
+	}
+	open, err := inTransaction(ctx, conn)
+	if open {
+		return errUnhooked
+	}
+	return err
 }
 
 // reachesTx reports whether the statements that are sent to tx pass through a Tx.

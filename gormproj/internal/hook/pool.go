@@ -30,6 +30,8 @@ type Driver struct {
 	RetryBegin func(ctx context.Context, begin func() error) error
 	// KeepsFailedCommit is set if a transaction may still be open after its COMMIT has failed.
 	KeepsFailedCommit bool
+	// InTransaction, unless nil, reports whether conn has a transaction open, which a second BEGIN would join.
+	InTransaction func(ctx context.Context, conn *sql.Conn) (bool, error)
 }
 
 // SetDriver applies to the transactions that begin after it.

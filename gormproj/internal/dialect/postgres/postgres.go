@@ -29,7 +29,16 @@ func (postgres) Inspect(ctx context.Context, q dialect.Querier) (dialect.Setup, 
 		number, _, _ := strings.Cut(version, " ")
 		return dialect.Setup{}, fmt.Errorf("the server is PostgreSQL %s, and the library needs %d or later: upgrade it", number, oldestVersion[0])
 	}
-	return dialect.Setup{Syntax: &syntax}, nil
+	return dialect.Setup{InTransaction: inTransaction, Syntax: &syntax}, nil
+}
+
+// inTransaction makes a setting that lasts to the end of the transaction, and looks whether it outlasts its statement.
+func inTransaction(ctx context.Context, conn *sql.Conn) (open bool, err error) {
+	if err := dialect.Exec(ctx, conn, "SELECT set_config('gormproj.in_transaction', 'on', true)"); err != nil {
+		return false, err
+	}
+	err = dialect.One(ctx, conn, "SELECT current_setting('gormproj.in_transaction', true) IS NOT DISTINCT FROM 'on'", nil, &open)
+	return open, err
 }
 
 // CheckPool has nothing to check, as every connection reaches the same server.

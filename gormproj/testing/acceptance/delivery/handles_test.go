@@ -134,6 +134,7 @@ func TestATransactionWithoutTheHookIsRefusedAndStoresNothing(t *testing.T) {
 			testapp.Must(t, err)
 			own, err := pool.BeginTx(t.Context(), nil)
 			testapp.Must(t, err)
+			defer func() { _ = own.Rollback() }()
 			given := a.DB.WithContext(t.Context())
 			for _, given.Statement.ConnPool = range []gorm.ConnPool{own, &shardedPool{own}} {
 				testapp.Mentions(t, gormproj.Append(given, note(2)), "commit hook", "*sql.Tx")
@@ -143,6 +144,18 @@ func TestATransactionWithoutTheHookIsRefusedAndStoresNothing(t *testing.T) {
 			testapp.Must(t, a.Start(testapp.Context(t)))
 			wantTrail(a, "")
 		})
+	})
+}
+
+func TestAppendDoesNotCommitATransactionThatWasBegunWithSQL(t *testing.T) {
+	each(t, func(t *testing.T, d dbtest.Database) {
+		a := testapp.Start(t, d.Open(t), defaults, journal())
+		testapp.Must(t, a.DB.Connection(func(conn *gorm.DB) error {
+			testapp.Must(t, conn.Exec("BEGIN").Error)
+			testapp.Mentions(t, gormproj.Append(conn, note(1)), "transaction")
+			return conn.Exec("ROLLBACK").Error
+		}))
+		wantTrail(a, "")
 	})
 }
 
