@@ -45,8 +45,8 @@ func (t Tree) Add(pkg, dir string) error {
 // Build compiles one of the tree's main packages, and returns the program's path.
 func (t Tree) Build(ctx context.Context, pkg string) (string, error) {
 	program := filepath.Join(string(t), filepath.Base(pkg)+".bin")
-	// Without -trimpath, the build cache would be of no use to a tree in another directory.
-	_, err := run(ctx, string(t), "go", "build", "-trimpath", "-buildvcs=false", "-o", program, "./"+pkg)
+	// With -trimpath, the dependencies would be compiled anew.
+	_, err := run(ctx, string(t), "go", "build", "-buildvcs=false", "-o", program, "./"+pkg)
 	return program, err
 }
 

@@ -27,6 +27,7 @@ type driver struct {
 	main, peer *testapp.App
 	settings   start // the main process's
 	operations int
+	imported   []event
 }
 
 func newDriver(t *testing.T, database dbtest.Database, specs system) *driver {
@@ -42,6 +43,9 @@ func (d *driver) apply(s step) (result outcome) {
 	switch s := s.(type) {
 	case commit:
 		err = d.db().Transaction(func(tx *gorm.DB) error { return d.write(tx, s.Events) })
+		d.imported = append(d.imported, filter(s.Events, func(e event) bool { return e.Imported })...)
+	case reimport:
+		err = d.reimport()
 	case rollBack:
 		tx := d.db().Begin()
 		err = errors.Join(d.write(tx, s.Events), tx.Rollback().Error)
@@ -105,7 +109,7 @@ func (d *driver) write(tx *gorm.DB, events []event) error {
 		}
 		var err error
 		if e.Imported {
-			err = gormproj.Import(tx, gormproj.Record{ID: fmt.Sprint("imported-", e.Position), Time: time.Unix(e.Position, 0), Event: e.payload()})
+			err = gormproj.Import(tx, e.record())
 		} else {
 			err = gormproj.Append(tx, e.payload())
 		}
@@ -114,6 +118,20 @@ func (d *driver) write(tx *gorm.DB, events []event) error {
 		}
 	}
 	return nil
+}
+
+func (e event) record() gormproj.Record {
+	return gormproj.Record{ID: fmt.Sprint("imported-", e.Position), Time: time.Unix(e.Position, 0), Event: e.payload()}
+}
+
+func (d *driver) reimport() error {
+	var records []gormproj.Record
+	for _, e := range d.imported {
+		records = append(records, e.record())
+		e.Kind, e.Accounts, e.Amount = posting, []string{"another"}, 1
+		testapp.Mentions(d.t, gormproj.Import(d.db(), e.record()), "has the id of another event")
+	}
+	return gormproj.Import(d.db(), records...)
 }
 
 // operator returns the process to operate a projection from. They take turns, but only the main one reaches what is in its memory.

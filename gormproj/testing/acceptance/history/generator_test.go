@@ -27,6 +27,7 @@ var moves = []struct {
 }{
 	{8, (*generator).commit},
 	{1, (*generator).rollBack},
+	{1, (*generator).reimport},
 	{2, (*generator).check},
 	{2, (*generator).heal},
 	{6, (*generator).resolve},
@@ -153,6 +154,7 @@ func (g *generator) randomAccountCount(kind eventKind) int {
 
 func (g *generator) commit()   { g.add(commit{g.randomEvents(true)}) }
 func (g *generator) rollBack() { g.add(rollBack{g.randomEvents(false)}) }
+func (g *generator) reimport() { g.add(reimport{}) }
 
 // check also comes before each step whose outcome depends on how far delivery has come.
 func (g *generator) check() {

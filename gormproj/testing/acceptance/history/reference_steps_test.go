@@ -38,7 +38,7 @@ func (r *reference) apply(s step) (result outcome) {
 	case deploy:
 		r.upgrade(r.named(s.Name))
 		r.restart()
-	case rollBack, check, stop, stopPeer:
+	case rollBack, reimport, check, stop, stopPeer:
 	default:
 		panic(fmt.Sprintf("the reference does not know the step %T", s))
 	}

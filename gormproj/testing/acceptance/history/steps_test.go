@@ -8,6 +8,8 @@ type (
 	commit struct{ Events []event }
 	// rollBack is a commit that never happens.
 	rollBack struct{ Events []event }
+	// reimport imports every imported event again, as it first was, and tries another event under each one's id.
+	reimport struct{}
 	// heal ends the fault of the event at a position.
 	heal struct{ Position int64 }
 	// check waits until delivery has gone as far as it can, and compares everything.
@@ -47,7 +49,7 @@ type (
 )
 
 var everyStep = []step{
-	commit{}, rollBack{}, heal{}, check{}, pause{}, resume{}, resolve{}, rebuild{}, rebuildKey{},
+	commit{}, rollBack{}, reimport{}, heal{}, check{}, pause{}, resume{}, resolve{}, rebuild{}, rebuildKey{},
 	verify{}, redact{}, stop{}, start{}, startPeer{}, stopPeer{}, deploy{},
 }
 
@@ -60,6 +62,7 @@ type outcome struct {
 
 func (commit) isStep()     {}
 func (rollBack) isStep()   {}
+func (reimport) isStep()   {}
 func (heal) isStep()       {}
 func (check) isStep()      {}
 func (pause) isStep()      {}
