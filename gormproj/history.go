@@ -62,7 +62,7 @@ func entryOf(e *eventlog.Event, payload string) (Entry, error) {
 // Change is an event, and the model after it.
 type Change[M any] struct {
 	Entry
-	// Model is the last state of the model if Deleted is set.
+	// Model is the last state of the model if Deleted is set, as it also is while the model is soft-deleted.
 	Model   M
 	Deleted bool
 }

@@ -73,7 +73,7 @@ type Delivery struct {
 	Key any
 	// Replay is set for the events that [IgnoreOnReplay] would skip.
 	Replay bool
-	// Deleted is set if the event is the final state of an upstream's deleted model.
+	// Deleted is set if the event is the final state of an upstream's deleted model, or any state of a soft-deleted one.
 	Deleted bool
 }
 

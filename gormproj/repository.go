@@ -33,7 +33,8 @@ func NewRepository[M any](e *Engine) *Repository[M] {
 }
 
 // In returns a repository whose Get and queries go through the handle: the app's transaction, a replica,
-// or a role under row-level security. Its other methods fail, as do all for an [InMemory] projection.
+// or a role under row-level security. They give the rows that GORM would, under the handle's conditions, scopes,
+// plugins, Table and Unscoped. Its other methods fail, as do all for an [InMemory] projection.
 func (r *Repository[M]) In(db *gorm.DB) *Repository[M] {
 	through := *r
 	through.reader.Handle = db
@@ -70,7 +71,7 @@ func (r *Repository[M]) page(ctx context.Context, q Query, lookAhead bool) (page
 		if lookAhead && 0 < bound.Limit && bound.Limit < math.MaxInt {
 			bound.Limit++
 		}
-		rows, err := read.Store.Select(ctx, read.Querier, bound)
+		rows, err := read.Select(ctx, bound)
 		if err != nil {
 			return err
 		}
@@ -139,7 +140,7 @@ func (r *Repository[M]) Count(ctx context.Context, where Predicate) (count int64
 	err = r.reader.Read(ctx, func(read engine.Reading) error {
 		bound, err := Query{Where: where}.bind(ctx, read.Plan.Shape)
 		if err == nil {
-			count, err = read.Store.Count(ctx, read.Querier, bound.Where)
+			count, err = read.Count(ctx, bound.Where)
 		}
 		return err
 	})

@@ -24,7 +24,7 @@ func Sum[T, M any](ctx context.Context, r *Repository[M], field Field, where Pre
 		if err != nil {
 			return err
 		}
-		if err := read.Store.Sum(ctx, read.Querier, bound.Where, sum); err != nil {
+		if err := read.Sum(ctx, bound.Where, sum); err != nil {
 			return err
 		}
 		return sum.Assign(&total)
@@ -55,7 +55,7 @@ func firstValue[T, M any](ctx context.Context, r *Repository[M], order Sort, whe
 		if field.Base() != reflect.TypeFor[T]() {
 			return fmt.Errorf("the values of field %s are of type %s, not %s", name, field.Base(), reflect.TypeFor[T]())
 		}
-		rows, err := read.Store.Select(ctx, read.Querier, bound)
+		rows, err := read.Select(ctx, bound)
 		if err != nil {
 			return err
 		}

@@ -57,7 +57,7 @@ func readModel(ctx context.Context, e *gormproj.Engine, name, text string, befor
 	if err != nil {
 		return view, err
 	}
-	reader := engine.Reader{Engine: core(e), Model: p.Model}
+	reader := engine.Reader{Engine: core(e), Model: p.Model, Unrestricted: true}
 	stored, err := reader.Get(ctx, key)
 	if err != nil && !errors.Is(err, gormproj.ErrNotFound) {
 		return view, err

@@ -103,7 +103,7 @@ func (p *Pipeline) upstreamModel(source *plan.Plan, key string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return model.Value, nil
+	return source.Shape.Undeleted(model.Value), nil
 }
 
 // noteChange queues a refill of the models that refer to the state's, unless the join sees no difference.

@@ -111,7 +111,7 @@ func (p *Pipeline) bind(s *stage) error {
 	}
 	s.bound = true
 	ctx, tx := p.session.Ctx, p.session.Tx
-	evaluate := store.Evaluator(ctx, tx)
+	evaluate := store.Evaluator(ctx, tx, tx.DB.Dialect)
 	s.Evaluate = func(column dialect.Column, value any) (driver.Value, error) {
 		result, err := evaluate(column, value)
 		if tx.DB.Transient(err) || errors.Is(err, context.Canceled) {

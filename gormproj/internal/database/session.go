@@ -17,6 +17,9 @@ import (
 // Gorm returns a fresh session on the app's handle, whose statements never go to a replica.
 func (db *DB) Gorm(ctx context.Context) *gorm.DB { return db.session(hook.OnPrimary(ctx)) }
 
+// Root returns the app's handle as it was given, with any conditions. Derive a session before using it.
+func (db *DB) Root() *gorm.DB { return db.root }
+
 func (db *DB) session(ctx context.Context) *gorm.DB {
 	session := db.root.Session(&gorm.Session{NewDB: true, Context: ctx})
 	session.ConnPool, session.Statement.ConnPool = db.primary, db.primary

@@ -161,6 +161,8 @@ type Schema interface {
 	// References lists the foreign keys into a table. With freeze, q must be a transaction from
 	// Begin, and no other can make a row refer to the table until it ends.
 	References(ctx context.Context, q Querier, table string, freeze bool) ([]Reference, error)
+	// HasTriggers reports whether the app has put a trigger on the table.
+	HasTriggers(ctx context.Context, q Querier, table string) (bool, error)
 	// AutoMigrate runs GORM's migrator, safely beside other processes that do the same. It runs no
 	// DDL for a table that is up to date, and keeps the app's indexes, triggers and views.
 	AutoMigrate(db *gorm.DB, models ...any) error
@@ -176,6 +178,8 @@ type Syntax struct {
 	MergesUnions bool
 	// CostlyToCancel is set if a driver may start a goroutine for each row that it reads under a context that can be cancelled.
 	CostlyToCancel bool
+	// CoarseTimes is set if the driver writes a time without its microseconds.
+	CoarseTimes bool
 	// Now is an expression for the database's clock, in microseconds since 1970.
 	Now string
 	// Sees is an expression for a time on that clock. The next statement of a transaction that has written sees all that committed before it.
@@ -195,6 +199,8 @@ type Syntax struct {
 	NoWait string
 	// Param returns the nth parameter of a statement that uses each once, in order, and may have very many.
 	Param func(n int) string
+	// Typed makes a parameter compare as the column would that held its value.
+	Typed func(param string, c Column) string
 	// Backslash is an expression for that character.
 	Backslash string
 	// Find returns an expression for the first place of part in text, counted in characters from 1, or 0.

@@ -10,7 +10,6 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/keyfold"
@@ -30,13 +29,25 @@ func (r Reader) foldable(ctx context.Context, operation string, key any) (*proje
 
 // History calls onState with the model after each of the key's events, and the one before as Former.
 func (r Reader) History(ctx context.Context, key any, onState func(fold.State) (bool, error)) error {
+	p, err := r.Engine.Owner(r.Model)
+	if err != nil {
+		return err
+	}
+	visible, err := r.visibility(ctx, p)
+	if err != nil {
+		return projectionError(p.Name, err)
+	}
 	var previous any
-	_, err := r.replay(ctx, "History", key, keyfold.Replay{OnState: func(s fold.State) (bool, error) {
+	_, err = r.replay(ctx, "History", key, keyfold.Replay{OnState: func(s fold.State) (more bool, err error) {
+		s.Value, err = visible.admitted(ctx, p.Env.DB.DB, s.Key, s.Value)
+		if err != nil {
+			return false, err
+		}
 		s.Former, previous = previous, s.Value
 		if s.Deleted {
 			previous = nil
 		}
-		if tenant.ScopeOf(ctx).Hides(s.Event.Tenant()) { // it has changed a shared model
+		if s.Value == nil || tenant.ScopeOf(ctx).Hides(s.Event.Tenant()) { // another tenant may change a shared model
 			return true, nil
 		}
 		if err := r.afterFind(ctx, s.Source, s.Value); err != nil {
@@ -53,7 +64,7 @@ func (r Reader) At(ctx context.Context, key any, t time.Time) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.result(ctx, k.Plan(), k.Key(), k.Model())
+	return r.folded(ctx, k)
 }
 
 func (r Reader) replay(ctx context.Context, operation string, key any, replay keyfold.Replay) (*keyfold.Key, error) {
@@ -84,7 +95,7 @@ func (r Reader) Latest(ctx context.Context, key any) (any, error) {
 		return nil, err
 	}
 	var k *keyfold.Key
-	latest := func(q dialect.Querier) (err error) {
+	latest := func(q gorm.ConnPool) (err error) {
 		k, err = keyfold.New(ctx, p, q, encoded)
 		if err != nil {
 			return err
@@ -99,7 +110,7 @@ func (r Reader) Latest(ctx context.Context, key any) (any, error) {
 	if err != nil {
 		return nil, projectionError(p.Name, err)
 	}
-	return r.result(ctx, p.Plan, encoded, k.Model())
+	return r.folded(ctx, k)
 }
 
 // Lock is Latest within tx, which then holds the key. It returns a pointer to a new model if there is none.
@@ -119,23 +130,50 @@ func (r Reader) lock(tx *gorm.DB, p *projection.Projection, key string) (model a
 	if _, inTransaction := tx.Statement.ConnPool.(gorm.TxCommitter); !inTransaction {
 		return nil, false, errors.New("a lock lasts until its transaction ends, but Lock was given none: call it inside gormproj.Transact")
 	}
-	k, err := keyfold.New(tx.Statement.Context, p, p.Env.DB.Reusing(tx.Statement.ConnPool), key)
+	ctx, q := tx.Statement.Context, p.Env.DB.Reusing(tx.Statement.ConnPool)
+	visible, err := visibilityThrough(ctx, tx, p)
+	if err != nil {
+		return nil, false, err
+	}
+	k, err := keyfold.New(ctx, p, q, key)
 	if err == nil {
 		err = k.Lock(r.Engine.locker.Load())
+	}
+	if err == nil {
+		model, err = visible.of(ctx, q, key, k.Model())
 	}
 	switch {
 	case err != nil:
 		return nil, false, err
-	case k.Model() == nil:
+	case model == nil:
 		model, err = p.Plan.NewModel(key)
 		return model, false, err
 	case p.Plan.Shape.Hooks != nil:
-		err = p.Plan.Shape.Hooks.Found(tx.Session(&gorm.Session{NewDB: true}), k.Model())
+		err = p.Plan.Shape.Hooks.Found(tx.Session(&gorm.Session{NewDB: true}), model)
 	}
-	return k.Model(), true, err
+	return model, true, err
 }
 
-// result returns a model as Get would.
+// folded returns the key's model as Get would.
+func (r Reader) folded(ctx context.Context, k *keyfold.Key) (any, error) {
+	model, err := r.visiblePart(ctx, k.Projection(), k.Key(), k.Model())
+	if err != nil {
+		return nil, err
+	}
+	return r.result(ctx, k.Projection().Plan, k.Key(), model)
+}
+
+// visiblePart returns what a call without a handle of its own may see of the model, or nil.
+func (r Reader) visiblePart(ctx context.Context, p *projection.Projection, key string, model any) (any, error) {
+	visible, err := r.visibility(ctx, p)
+	if err != nil {
+		return nil, projectionError(p.Name, err)
+	}
+	model, err = visible.of(ctx, p.Env.DB.DB, key, model)
+	return model, projectionError(p.Name, err)
+}
+
+// result runs AfterFind on a model, or fails if it is nil.
 func (r Reader) result(ctx context.Context, of *plan.Plan, key string, model any) (any, error) {
 	if model == nil {
 		return nil, projectionError(of.Name, fmt.Errorf("key %q: %w", key, projection.ErrNotFound))

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"reflect"
@@ -10,10 +9,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/projections/projections/gormproj/internal/apply"
-	"github.com/projections/projections/gormproj/internal/database"
-	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/keyfold"
-	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/store"
@@ -38,6 +34,8 @@ type Reader struct {
 	Model  reflect.Type
 	// Handle, if set, is the app's own, through which Read goes.
 	Handle *gorm.DB
+	// Unrestricted ignores the conditions and plugins of the handle that the engine was given.
+	Unrestricted bool
 }
 
 // noKey is the key of an operation that has none.
@@ -57,22 +55,6 @@ func (r Reader) withEnginesHandle(ctx context.Context, operation string, key any
 	return p, encoded, projectionError(p.Name, err)
 }
 
-// Reading has what a repository needs to read a projection's models.
-type Reading struct {
-	Plan    *plan.Plan
-	Store   store.Searchable
-	Querier dialect.Querier
-	gorm    func() *gorm.DB
-}
-
-// Found runs the model's AfterFind hook, if it has one.
-func (r Reading) Found(model any) error {
-	if r.Plan.Shape.Hooks == nil {
-		return nil
-	}
-	return r.Plan.Shape.Hooks.Found(r.gorm(), model)
-}
-
 // Read calls fn with access to the live models: through the Handle, or in the listener's transaction if ctx is a listener's.
 func (r Reader) Read(ctx context.Context, fn func(Reading) error) error {
 	p, err := r.Engine.Owner(r.Model)
@@ -90,29 +72,42 @@ func (r Reader) Read(ctx context.Context, fn func(Reading) error) error {
 			return err
 		}
 	}
-	reading := Reading{Plan: p.Plan, Store: p.Store(state.Live).(store.Searchable)}
-	switch folding := keyfold.Folding(ctx).Querier(db); {
-	case r.Handle != nil && r.Handle.Error != nil:
-		err = r.Handle.Error
+	reading := Reading{Plan: p.Plan, visible: visibility{projection: p}, store: p.Store(state.Live).(store.Searchable)}
+	session := func() *gorm.DB { return db.Gorm(ctx) }
+	switch folding := keyfold.Folding(ctx).Pool(db); {
 	case r.Handle != nil:
-		session := func() *gorm.DB { return r.Handle.Session(&gorm.Session{NewDB: true, Context: ctx}) }
-		err = reading.through(ctx, db, r.Handle.Statement.ConnPool, session, fn)
+		err = r.throughHandle(ctx, reading, fn)
 	case inside != nil && inside.Tx.DB.DB == db.DB:
-		reading.Querier, reading.gorm = inside.Tx, func() *gorm.DB { return inside.Tx.Gorm(ctx, nil) }
+		reading.querier, reading.gorm = inside.Tx, func() *gorm.DB { return inside.Tx.Gorm(ctx, nil) }
 		err = inside.BeforeSQL()
 		if err == nil {
 			err = fn(reading)
 		}
 	case folding != nil:
-		reading.Querier, reading.gorm = folding, func() *gorm.DB { return db.DryRun(ctx) }
-		err = store.Bind(ctx, folding, db.Dialect, p.Plan.Shape)
-		if err == nil {
-			err = fn(reading)
-		}
+		err = reading.on(ctx, folding, session, fn)
 	default:
-		err = reading.through(ctx, db, db.DB, func() *gorm.DB { return db.Gorm(ctx) }, fn)
+		reading.visible, err = r.visibility(ctx, p)
+		if err == nil {
+			err = reading.through(ctx, db.DB, session, fn)
+		}
 	}
 	return projectionError(p.Name, err)
+}
+
+func (r Reader) throughHandle(ctx context.Context, reading Reading, fn func(Reading) error) (err error) {
+	if r.Handle.Error != nil {
+		return r.Handle.Error
+	}
+	ctx = withValuesOf(ctx, r.Handle)
+	reading.visible, err = visibilityThrough(ctx, r.Handle, reading.visible.projection)
+	if err != nil {
+		return err
+	}
+	if method := reading.visible.Ignored; method != "" {
+		return fmt.Errorf("%w: the handle given to In has %s: remove it, as the Query sorts and limits, and children are always loaded", errors.ErrUnsupported, method)
+	}
+	session := func() *gorm.DB { return r.Handle.Session(&gorm.Session{NewDB: true, Context: ctx}) }
+	return reading.through(ctx, reading.visible.Pool, session, fn)
 }
 
 // Get returns a pointer to the stored model with the key.
@@ -122,49 +117,14 @@ func (r Reader) Get(ctx context.Context, key any) (model any, err error) {
 		if err != nil {
 			return err
 		}
-		rows, err := read.Store.Load(ctx, read.Querier, []string{encoded})
+		model, err = read.load(ctx, encoded)
 		if err != nil {
 			return err
-		} else if len(rows) == 0 {
+		}
+		if model == nil {
 			return fmt.Errorf("key %q: %w", encoded, projection.ErrNotFound)
 		}
-		model = rows[0].Model
 		return read.Found(model)
 	})
 	return model, err
-}
-
-// through calls fn on a pool or a transaction. session makes the handle for hooks.
-func (r Reading) through(ctx context.Context, db *database.DB, q gorm.ConnPool, session func() *gorm.DB, fn func(Reading) error) error {
-	// Load the column types, which are needed to convert a query's values.
-	if err := store.Bind(ctx, q, db.Dialect, r.Plan.Shape); err != nil {
-		return err
-	}
-	r.Querier, r.gorm = q, session
-	pool := poolOf(q)
-	if len(r.Plan.Shape.Children) == 0 || pool == nil {
-		return fn(r)
-	}
-	return db.Snapshot(ctx, pool, func(conn *sql.Conn) error { // so that parent and child rows are of one moment
-		r.Querier, r.gorm = conn, func() *gorm.DB {
-			onConn := session()
-			onConn.Statement.ConnPool = conn
-			return onConn
-		}
-		return fn(r)
-	})
-}
-
-// poolOf returns nil for a transaction or a single connection.
-func poolOf(q gorm.ConnPool) *sql.DB {
-	switch q := q.(type) {
-	case gorm.TxCommitter:
-		return nil
-	case *sql.DB:
-		return q
-	case gorm.GetDBConnector:
-		pool, _ := q.GetDBConn() // or else the reads are not of one moment, as with GORM's Preload
-		return pool
-	}
-	return nil
 }

@@ -33,8 +33,9 @@ func (r Reader) hub() *watch.Hub {
 			return p
 		},
 		Load: func(ctx context.Context, modelKeys []string) (rows []store.Row, err error) {
-			err = r.Read(ctx, func(read Reading) error {
-				rows, err = store.Inspect(ctx, read.Querier, read.Store, modelKeys)
+			shared := Reader{Engine: r.Engine, Model: r.Model, Unrestricted: true} // each watcher applies its own restriction
+			err = shared.Read(ctx, func(read Reading) error {
+				rows, err = store.Inspect(ctx, read.querier, read.store, modelKeys)
 				return err
 			})
 			return rows, err
@@ -61,8 +62,10 @@ func (r Reader) Watch(ctx context.Context, key any, yield func(model any, err er
 		case <-ctx.Done():
 			return nil
 		}
-		newest := watcher.Newest.Load()
+		newest := r.visibleState(ctx, p, encoded, watcher.Newest.Load())
 		switch {
+		case ctx.Err() != nil:
+			return nil
 		case newest.Equal(last):
 		case newest.Err != nil:
 			more = yield(nil, hideIfShared(ctx, newest))
@@ -74,6 +77,19 @@ func (r Reader) Watch(ctx context.Context, key any, yield func(model any, err er
 		last = newest
 	}
 	return nil
+}
+
+// visibleState returns what one watcher may see of the state that all have been given.
+func (r Reader) visibleState(ctx context.Context, p *projection.Projection, key string, loaded *watch.State) *watch.State {
+	if loaded.Err != nil {
+		return loaded
+	}
+	var visible watch.State
+	visible.Err = p.Env.DB.Retry(ctx, func() (err error) {
+		visible.Value, err = r.visiblePart(ctx, p, key, loaded.Value)
+		return err
+	})
+	return &visible
 }
 
 // hideIfShared returns the state's error. One that all watchers get may tell of another tenant.

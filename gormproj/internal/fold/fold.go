@@ -278,13 +278,13 @@ func (f *Folder) conclude(target Target) error {
 }
 
 func (f *Folder) publish(target Target) {
-	origin := Origin{Source: f.Plan, Key: target.Key, Deleted: target.Model.deleting, parent: f.message.Origin}
-	value := target.Model.Value
+	value, of := target.Model.Value, f.Plan.Shape
+	origin := Origin{Source: f.Plan, Key: target.Key, Deleted: target.Model.deleting || of.SoftDeleted(value), parent: f.message.Origin}
 	if !f.KeepFormer || f.Plan.Shape.Hooks != nil { // or else nothing changes it any more
 		value = deep.Copy(value)
 	}
 	f.Publish(State{
-		Origin: origin, Value: value, Former: target.Model.former,
+		Origin: origin, Value: of.WithoutDeletedChildren(value), Former: of.Undeleted(target.Model.former),
 		Event: f.message.Event, Mode: target.Mode,
 	})
 }

@@ -72,7 +72,7 @@ type Origin struct {
 	Source *plan.Plan
 	// Key is that of the upstream's model.
 	Key string
-	// Deleted is set if the state is a deleted model's last.
+	// Deleted is set if the state is a deleted model's last, or a soft-deleted model's.
 	Deleted bool
 	// Via tells apart the messages that one state causes in one projection. It is empty for the projection's listeners.
 	Via string

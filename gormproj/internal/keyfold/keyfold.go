@@ -5,7 +5,6 @@ package keyfold
 import (
 	"cmp"
 	"context"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/projections/projections/gormproj/internal/database"
-	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
@@ -30,7 +28,7 @@ type Key struct {
 	ctx        context.Context
 	projection *projection.Projection
 	// q is where it reads: the pool, a snapshot, or the app's transaction.
-	q           dialect.Querier
+	q           gorm.ConnPool
 	key, tenant string
 	folder      fold.Folder
 	model       *fold.Model
@@ -39,17 +37,17 @@ type Key struct {
 }
 
 // New returns the key without a model.
-func New(ctx context.Context, p *projection.Projection, q dialect.Querier, key string) (*Key, error) {
+func New(ctx context.Context, p *projection.Projection, q gorm.ConnPool, key string) (*Key, error) {
 	d := p.Env.DB.Dialect
 	k := &Key{ctx: ctx, projection: p, q: q, key: key, tenant: p.Plan.TenantOfKey(key)}
 	k.folder.Plan, k.folder.Host, k.folder.ModelsOnly = p.Plan, host{k}, true
-	k.folder.Evaluate = func(c dialect.Column, value any) (driver.Value, error) { return d.Evaluate(ctx, q, c, value) }
+	k.folder.Evaluate = store.Evaluator(ctx, q, d)
 	k.model = k.folder.Models.Add(key)
 	return k, store.Bind(ctx, q, d, p.Plan.Shape)
 }
 
-// Plan returns the projection's.
-func (k *Key) Plan() *plan.Plan { return k.projection.Plan }
+// Projection returns the one that the key belongs to.
+func (k *Key) Projection() *projection.Projection { return k.projection }
 
 // Key returns the encoded key.
 func (k *Key) Key() string { return k.key }
@@ -77,8 +75,8 @@ func Folding(ctx context.Context) *Key {
 	return k
 }
 
-// Querier returns where a listener must read from db, as the caller may hold its last connection. It is nil for another database.
-func (k *Key) Querier(db *database.DB) dialect.Querier {
+// Pool returns where a listener must read from db, as the caller may hold its last connection. It is nil for another database.
+func (k *Key) Pool(db *database.DB) gorm.ConnPool {
 	if k == nil || k.projection.Env.DB.DB != db.DB {
 		return nil
 	}

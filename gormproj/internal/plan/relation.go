@@ -105,6 +105,9 @@ func (p *Plan) RelationsDigest() string {
 			if _, groups := stage.Tallies[upstream]; groups {
 				relations = append(relations, fmt.Sprintf("%q groups %q %t", stage.Name, upstream.Name, stage.CountsMembers()))
 			}
+			if stage.followsDeletions(upstream) && upstream.Shape.SoftDeletes() {
+				relations = append(relations, fmt.Sprintf("%q follows soft deletions in %q", stage.Name, upstream.Name))
+			}
 		}
 	}
 	if len(relations) == 0 {
@@ -112,6 +115,12 @@ func (p *Plan) RelationsDigest() string {
 	}
 	sum := sha256.Sum256([]byte(strings.Join(relations, "\n")))
 	return hex.EncodeToString(sum[:8])
+}
+
+// followsDeletions reports whether the engine changes the projection's models when one of the upstream's is deleted.
+func (p *Plan) followsDeletions(upstream *Plan) bool {
+	route := p.States[upstream]
+	return slices.Contains(p.related, upstream) || route != nil && slices.ContainsFunc(route.Steps, func(s Step) bool { return s.Cascade })
 }
 
 // relate checks and compiles the joins, the groups and the conditions for deleting.

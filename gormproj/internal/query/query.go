@@ -128,6 +128,39 @@ func OfTenant(s *shape.Shape, name string) (Condition, error) {
 	return Condition{Op: In, Field: s.Tenant, Values: []any{value}}, err
 }
 
+// AndUndeleted narrows the condition to the models that are not soft-deleted.
+func (c Condition) AndUndeleted(s *shape.Shape) Condition {
+	for f, present := range s.DeletionFlags() {
+		unset := Condition{Op: Null, Field: f}
+		if present != nil {
+			unset = Condition{Op: Or, Terms: []Condition{unset, {Op: In, Field: f, Values: []any{present}}}}
+		}
+		c = Condition{Terms: []Condition{c, unset}}
+	}
+	return c
+}
+
+// AsWritten returns the condition with [shape.Field.AsWritten] applied to its values. Only SQL can test the result, as they may no longer be sorted.
+func (c Condition) AsWritten(evaluate shape.Evaluator) (_ Condition, err error) {
+	if c.Op.matchesText() || c.Within(func(f *shape.Field) bool { return !f.HasGormValue() }) {
+		return c, nil
+	}
+	c.Terms, c.Values = slices.Clone(c.Terms), slices.Clone(c.Values)
+	for i, term := range c.Terms {
+		c.Terms[i], err = term.AsWritten(evaluate)
+		if err != nil {
+			return c, err
+		}
+	}
+	for i, value := range c.Values {
+		c.Values[i], err = c.Field.AsWritten(value, evaluate)
+		if err != nil {
+			return c, err
+		}
+	}
+	return c, nil
+}
+
 func field(s *shape.Shape, name string, ordered bool) (*shape.Field, error) {
 	switch f := s.Field(name); {
 	case f == nil:

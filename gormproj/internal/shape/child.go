@@ -82,9 +82,12 @@ func (c *Child) checkKeyedBy(part int) (problems []error) {
 
 // Of yields the parent's children as addressable values. A has-one field that is a zero struct counts as
 // absent.
-func (c *Child) Of(parent reflect.Value) iter.Seq[reflect.Value] {
+func (c *Child) Of(parent reflect.Value) iter.Seq[reflect.Value] { return structsAt(parent, c.index) }
+
+// structsAt yields the structs that the parent's field holds: one, or a slice of them.
+func structsAt(parent reflect.Value, index []int) iter.Seq[reflect.Value] {
 	return func(yield func(reflect.Value) bool) {
-		holder, _ := parent.FieldByIndexErr(c.index)
+		holder, _ := parent.FieldByIndexErr(index)
 		if !holder.IsValid() || holder.IsZero() {
 			return
 		}

@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"strings"
 	"time"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
 // Convert turns a value from a query into the field's stored form, so that the two can be compared. The
@@ -32,6 +34,25 @@ func (f *Field) Convert(given any) (driver.Value, error) {
 		return nil, fmt.Errorf("%v does not fit in %s", v, slot.Type())
 	}
 	return f.Store(target)
+}
+
+// HasGormValue reports whether the field is written by a GormValue method, which may give SQL.
+func (f *Field) HasGormValue() bool { return f.gorm != nil }
+
+// AsWritten takes a result of Convert or Get, and applies the SQL of the field's GormValue, which they leave out.
+func (f *Field) AsWritten(value driver.Value, evaluate Evaluator) (driver.Value, error) {
+	v, assign := reflect.New(f.base).Elem(), f.assignByKind
+	if f.valuer {
+		assign = f.assign
+	}
+	if err := assign(v, value); err != nil {
+		return nil, fmt.Errorf("field %s: its GormValue needs a Value that its Scan can read: %w", f.Name, err)
+	}
+	written, err := f.convertValue(v)
+	if _, isExpression := written.(dialect.Expression); isExpression {
+		return f.column.Load().coerce(written, evaluate)
+	}
+	return value, err
 }
 
 func negative(v reflect.Value) bool { return v.CanInt() && v.Int() < 0 }

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"gorm.io/gorm/schema"
 
@@ -32,6 +33,8 @@ func OfDocument(namer schema.Namer, t reflect.Type, inMemory, global bool) (*Sha
 	if err := s.findKey(); err != nil && (!global || !errors.Is(err, keys.ErrNoKey)) {
 		return nil, append(problems, err)
 	}
+	problems = append(problems, s.soft.find([]reflect.Type{t}, nil)...)
+	s.documentType = sync.OnceValue(s.findDocumentType)
 	s.findLossyFields()
 	report := jsonsafe.Inspect(t)
 	if inMemory {
@@ -47,6 +50,9 @@ func OfDocument(namer schema.Namer, t reflect.Type, inMemory, global bool) (*Sha
 // jsonSteps returns the steps with which Settle encodes and decodes those parts of the model that a JSON
 // round trip can change.
 func (s *Shape) jsonSteps(report jsonsafe.Report) (steps []func(reflect.Value) error) {
+	if report.Omits && s.SoftDeletes() {
+		steps = append(steps, s.soft.checkKeptInJSON)
+	}
 	_, encodesItself := s.New().(json.Marshaler)
 	if report.Omits || report.Reformats && encodesItself {
 		return append(steps, s.reloadJSON)

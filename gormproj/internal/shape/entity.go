@@ -23,7 +23,11 @@ func OfEntity(db *gorm.DB, t reflect.Type) (*Shape, []error) {
 	if err := statement.Parse(reflect.New(t).Interface()); err != nil {
 		return nil, []error{fmt.Errorf("GORM cannot store %s: %w", t, err)}
 	}
-	return ofSchema(db, statement.Schema, nil)
+	s, problems := ofSchema(db, statement.Schema, nil)
+	if s != nil {
+		problems = append(problems, s.soft.find([]reflect.Type{t}, nil)...)
+	}
+	return s, problems
 }
 
 // ofSchema describes a parsed entity. ancestors are the types that contain it, and are used to detect

@@ -36,6 +36,7 @@ type Shape struct {
 	Hooks *Hooks
 
 	entity     bool
+	soft       softDeletion
 	timestamps []autoTimestamp
 	// Settle converts each of the lossy fields to its column's value and back, and then runs the steps.
 	lossy atomic.Pointer[[]*Field]
@@ -47,6 +48,8 @@ type Shape struct {
 	unbound   atomic.Bool
 	// keepsExcluded is set if the models are in memory, and may have data in a field that JSON leaves out.
 	keepsExcluded bool
+	// documentType is the GormType of a model that is no entity.
+	documentType func() reflect.Type
 }
 
 // Field returns the field with the given Go name, or nil.

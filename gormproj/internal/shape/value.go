@@ -203,6 +203,10 @@ func (f *Field) assign(v reflect.Value, value driver.Value) error {
 	if f.scanner {
 		return v.Addr().Interface().(sql.Scanner).Scan(value)
 	}
+	return f.assignByKind(v, value)
+}
+
+func (f *Field) assignByKind(v reflect.Value, value driver.Value) error {
 	switch f.kind {
 	case String:
 		return convert(value, v.SetString)

@@ -156,7 +156,7 @@ func (c *child) childrenOf(parents []reflect.Value) (children []reflect.Value) {
 // insert adds children, with their descendants.
 func (c *child) insert(ctx context.Context, tx *database.Tx, children []reflect.Value) (err error) {
 	var values []any
-	evaluate := Evaluator(ctx, tx)
+	evaluate := Evaluator(ctx, tx, tx.DB.Dialect)
 	for _, model := range children {
 		values, err = c.appendValues(values, model, evaluate)
 		if err != nil {

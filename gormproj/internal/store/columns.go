@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql/driver"
 
-	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/shape"
 )
@@ -28,9 +27,9 @@ func Bind(ctx context.Context, q dialect.Querier, d dialect.Dialect, root *shape
 	return nil
 }
 
-// Evaluator returns a shape.Evaluator that runs its queries in tx.
-func Evaluator(ctx context.Context, tx *database.Tx) shape.Evaluator {
+// Evaluator returns a shape.Evaluator that runs its queries on q.
+func Evaluator(ctx context.Context, q dialect.Querier, d dialect.Dialect) shape.Evaluator {
 	return func(c dialect.Column, value any) (driver.Value, error) {
-		return tx.DB.Dialect.Evaluate(ctx, tx, c, value)
+		return d.Evaluate(ctx, q, c, value)
 	}
 }

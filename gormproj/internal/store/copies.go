@@ -102,7 +102,7 @@ func (c *Copies) Save(ctx context.Context, tx *database.Tx, rows []Row) error {
 	var inserted, upserted []any
 	var deleted []string
 	var owner any = c.owner
-	evaluate := Evaluator(ctx, tx)
+	evaluate := Evaluator(ctx, tx, tx.DB.Dialect)
 	for _, row := range rows {
 		if row.Model == nil {
 			deleted = append(deleted, row.Key)

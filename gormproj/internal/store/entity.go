@@ -53,6 +53,10 @@ func (e entity) bind(ctx context.Context, q dialect.Querier) (*binding, error) {
 			b.fields, b.Columns = append(b.fields, f), append(b.Columns, read[i])
 		}
 	}
+	b.hasTriggers, err = e.db.Dialect.HasTriggers(ctx, q, b.Name)
+	if err != nil {
+		return nil, err
+	}
 	for _, association := range e.shape.Children {
 		c := &child{association: association, entity: entity{e.db, association.Shape}}
 		c.binding, err = c.bind(ctx, q)
@@ -62,7 +66,7 @@ func (e entity) bind(ctx context.Context, q dialect.Querier) (*binding, error) {
 		for _, f := range association.Link {
 			c.link = append(c.link, c.columns[f])
 		}
-		b.children = append(b.children, c)
+		b.children, b.hasTriggers = append(b.children, c), b.hasTriggers || c.hasTriggers
 	}
 	return b, nil
 }

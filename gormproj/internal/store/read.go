@@ -102,12 +102,8 @@ func scan(ctx context.Context, q dialect.Querier, table string, columns []dialec
 	for i := range values {
 		targets[i] = &values[i]
 	}
-	query := fmt.Sprintf("SELECT %s FROM %s %s", dialect.Names(columns), dialect.Quote(table), clauses)
 	read := func(ctx context.Context, q dialect.Querier) error {
-		if err := dialect.Each(ctx, q, query, args, targets, func() error { return row(values) }); err != nil {
-			return fmt.Errorf("read table %s: %w", table, err)
-		}
-		return nil
+		return selection{dialect.Names(columns), table, clauses, args}.each(ctx, q, targets, func() error { return row(values) })
 	}
 	const manyKeys = 64
 	if pool, engines := q.(dialect.Pool); engines && len(args) > manyKeys {

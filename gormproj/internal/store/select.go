@@ -108,8 +108,8 @@ func (t *Table) Count(ctx context.Context, q dialect.Querier, where query.Condit
 	pushed, rest := t.split(where)
 	if len(rest.Terms) == 0 {
 		sql := query.SQL{Syntax: t.db.Syntax, Columns: b.columns}
-		statement := "SELECT count(*) FROM " + dialect.Quote(b.Name) + " WHERE " + sql.Where(pushed)
-		err = dialect.One(ctx, q, statement, sql.Args, &count)
+		clauses := "WHERE " + sql.Where(pushed)
+		err = selection{"count(*)", b.Name, clauses, sql.Args}.one(ctx, q, &count)
 		return count, err
 	}
 	err = t.each(ctx, q, b, query.Query{Where: pushed}, func(row Row) bool {

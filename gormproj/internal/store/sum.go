@@ -39,9 +39,10 @@ func (t *Table) sumIntegers(ctx context.Context, q dialect.Querier, b *binding, 
 		return fmt.Sprintf("CAST(coalesce(sum(CAST(%s AS bigint) %s %d), 0) AS bigint)", column, operator, half)
 	}
 	sql := query.SQL{Syntax: t.db.Syntax, Columns: b.columns}
-	statement := fmt.Sprintf("SELECT %s, %s FROM %s WHERE %s", part("/"), part("%"), dialect.Quote(b.Name), sql.Where(where))
+	clauses := "WHERE " + sql.Where(where)
+	halves := selection{part("/") + ", " + part("%"), b.Name, clauses, sql.Args}
 	var high, low int64
-	if err := dialect.One(ctx, q, statement, sql.Args, &high, &low); err != nil {
+	if err := halves.one(ctx, q, &high, &low); err != nil {
 		return err
 	}
 	total := new(big.Int).Mul(big.NewInt(high), big.NewInt(half))

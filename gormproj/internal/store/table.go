@@ -50,6 +50,7 @@ type binding struct {
 	fields        []*shape.Field   // those that are written, in order
 	columns       map[*shape.Field]dialect.Column
 	children      []*child
+	hasTriggers   bool // on an entity's table, or on one of its children's
 }
 
 // describe looks up the named columns of the shape's table, and binds the shape to it.
@@ -97,7 +98,16 @@ func (t *Table) Prepare(ctx context.Context, migrate bool) error {
 	if column := b.columns[t.shape.Tenant]; column.LooseEquality {
 		return fmt.Errorf("column %s of table %s takes different names for equal, so it would mix tenants: give it a plain text type and collation", column.Name, b.Name)
 	}
+	if t.db.Syntax.CoarseTimes && b.hasTimes() {
+		return fmt.Errorf("table %s holds times, but the driver would write them without their microseconds: remove the time format from the DSN", b.Name)
+	}
 	return t.format.prepare(ctx, b)
+}
+
+// hasTimes reports whether the table, or one of its children's, has a written column for a time.
+func (b *binding) hasTimes() bool {
+	return slices.ContainsFunc(b.fields, func(f *shape.Field) bool { return f.Class == shape.Time }) ||
+		slices.ContainsFunc(b.children, func(c *child) bool { return c.hasTimes() })
 }
 
 // Definition returns the statements that create the table, with its indexes and its children's tables.
@@ -162,6 +172,9 @@ func (t *Table) Save(ctx context.Context, tx *database.Tx, rows []Row) error {
 			return err
 		}
 	}
+	if b.hasTriggers {
+		return t.checkUnaltered(ctx, tx, rows)
+	}
 	return nil
 }
 
@@ -171,7 +184,7 @@ const encodedRows = 10_000
 // write saves the rows whose New equals isNew. New rows get a plain INSERT, and the others an upsert.
 func (t *Table) write(ctx context.Context, tx *database.Tx, b *binding, rows []Row, isNew bool) (err error) {
 	var values []any
-	evaluate := Evaluator(ctx, tx)
+	evaluate := Evaluator(ctx, tx, tx.DB.Dialect)
 	for i, row := range rows {
 		if row.Model == nil || row.New != isNew {
 			continue

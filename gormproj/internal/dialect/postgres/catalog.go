@@ -79,3 +79,8 @@ func (postgres) References(ctx context.Context, q dialect.Querier, table string,
 	}
 	return found, err
 }
+
+func (postgres) HasTriggers(ctx context.Context, q dialect.Querier, table string) (has bool, err error) {
+	err = dialect.One(ctx, q, "SELECT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = to_regclass($1) AND NOT tgisinternal)", []any{dialect.Quote(table)}, &has)
+	return has, err
+}

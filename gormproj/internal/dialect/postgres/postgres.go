@@ -57,6 +57,7 @@ var syntax = dialect.Syntax{
 	NoWait:      "set_config('lock_timeout', '1ms', true)",
 	TryLock:     " FOR UPDATE SKIP LOCKED",
 	Param:       func(n int) string { return "$" + strconv.Itoa(n) },
+	Typed:       func(param string, c dialect.Column) string { return "CAST(" + param + " AS " + castType(c) + ")" },
 	Backslash:   "chr(92)",
 	Find:        func(text, part string) string { return "strpos(" + text + ", " + part + ")" },
 	Pattern:     regularExpression,

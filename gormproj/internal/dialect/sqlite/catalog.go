@@ -36,3 +36,8 @@ func (sqlite) References(ctx context.Context, q dialect.Querier, table string, _
 		FROM sqlite_master m JOIN pragma_foreign_key_list(m.name) k
 		WHERE m.type = 'table' AND k."table" = $1 COLLATE NOCASE ORDER BY m.name, k.id`, table)
 }
+
+func (sqlite) HasTriggers(ctx context.Context, q dialect.Querier, table string) (has bool, err error) {
+	err = dialect.One(ctx, q, "SELECT EXISTS (SELECT 1 FROM sqlite_master WHERE type = 'trigger' AND tbl_name = $1 COLLATE NOCASE)", []any{table}, &has)
+	return has, err
+}

@@ -40,6 +40,14 @@ func affinityOf(c dialect.Column) affinity {
 	return numericAffinity
 }
 
+// typed gives a parameter the column's affinity, where a cast can do that without changing its value.
+func typed(param string, c dialect.Column) string {
+	if c.Declared == "text" || c.Declared == "integer" || c.Declared == "real" {
+		return "CAST(" + param + " AS " + c.Declared + ")"
+	}
+	return param
+}
+
 // readAsTime reports whether the driver parses the column's values as times.
 func readAsTime(c dialect.Column) bool {
 	return c.Declared == "datetime" || c.Declared == "timestamp" || c.Declared == "date"

@@ -22,9 +22,10 @@ var oldestVersion = dialect.Version{3, 43}
 
 func (sqlite) Inspect(ctx context.Context, q dialect.Querier) (dialect.Setup, error) {
 	var version string
-	var timesSort bool
+	var timesSort, coarseTimes bool
 	second := time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
-	err := dialect.One(ctx, q, "SELECT sqlite_version(), $1 <= $2", []any{second, second.Add(time.Second / 2)}, &version, &timesSort)
+	err := dialect.One(ctx, q, "SELECT sqlite_version(), $1 <= $2, $1 = $3",
+		[]any{second, second.Add(time.Second / 2), second.Add(time.Microsecond)}, &version, &timesSort, &coarseTimes)
 	if err != nil {
 		return dialect.Setup{}, fmt.Errorf("read the database's version: %w", err)
 	}
@@ -38,6 +39,7 @@ func (sqlite) Inspect(ctx context.Context, q dialect.Querier) (dialect.Setup, er
 	}
 
 	setup := dialect.Setup{Syntax: new(syntax), KeepsFailedCommit: true}
+	setup.Syntax.CoarseTimes = coarseTimes
 	if !timesSort {
 		// The driver writes RFC 3339, in which "00Z" sorts after "00.5Z". Correct that when comparing and
 		// not when writing, as the app's own queries use the driver's format.
@@ -86,6 +88,7 @@ var syntax = dialect.Syntax{
 	Server:         "'sqlite'",
 	Param:          func(int) string { return "?" }, // SQLite finds numbered parameters by a linear search
 	NoWait:         "''",                            // a busy database has its own code
+	Typed:          typed,
 	Backslash:      "char(92)",
 	Find:           func(text, part string) string { return "instr(" + text + ", " + part + ")" },
 	Pattern:        glob,

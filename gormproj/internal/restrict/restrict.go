@@ -1,0 +1,163 @@
+// Package restrict finds out which rows of a model's tables GORM would give through one of the app's handles.
+// It has GORM build the query, with the handle's conditions, scopes and plugins, and does not run it.
+package restrict
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/callbacks"
+	"gorm.io/gorm/clause"
+	"gorm.io/gorm/logger"
+
+	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/hook"
+	"github.com/projections/projections/gormproj/internal/shape"
+)
+
+// Restriction is what a handle does to a query for one type of model. Its zero value does nothing.
+type Restriction struct {
+	// Queries has, by a table's name, the query for the rows that the handle gives, unless it gives all.
+	Queries map[string]dialect.Expression
+	// OtherTable is set if the query for the models does not refer to their table by its plain name.
+	OtherTable bool
+	// Unscoped is set if the handle gives soft-deleted rows too.
+	Unscoped bool
+	// Ignored, if set, names a method of the handle that Queries leave out, as it does not choose rows by their values.
+	Ignored string
+	// Pool is where GORM would send the query.
+	Pool gorm.ConnPool
+}
+
+// Of returns the handle's restriction on the models. Its scopes and plugins get ctx.
+func Of(ctx context.Context, handle *gorm.DB, s *shape.Shape) (Restriction, error) {
+	if Plain(handle) {
+		return Restriction{Pool: handle.Statement.ConnPool}, nil
+	}
+	query, err := dryRun(copyOf(handle, &gorm.Session{Context: ctx}), s)
+	if err != nil {
+		return Restriction{}, err
+	}
+	r := Restriction{
+		Queries: map[string]dialect.Expression{}, OtherTable: query.Table != s.Table || query.TableExpr != nil,
+		Unscoped: query.Unscoped, Ignored: ignoredMethod(query), Pool: query.ConnPool,
+	}
+	for member := range s.Family() {
+		statement := query
+		if member != s {
+			statement, err = dryRun(preloading(query), member)
+		}
+		if err != nil {
+			return Restriction{}, err
+		}
+		if restricts(statement, member) {
+			r.Queries[member.Table] = dialect.Expression{SQL: statement.SQL.String(), Args: statement.Vars}
+		}
+	}
+	return r, nil
+}
+
+// scopesField is nil if GORM has renamed it. No method tells whether a statement has scopes.
+var scopesField = func() []int {
+	field, _ := reflect.TypeFor[gorm.Statement]().FieldByName("scopes")
+	return field.Index
+}()
+
+// Plain reports whether the handle certainly adds nothing to a query. It is much cheaper than a dry run.
+func Plain(handle *gorm.DB) bool {
+	s := handle.Statement
+	return len(s.Clauses)+len(s.Joins)+len(s.Selects)+len(s.Omits)+len(s.Preloads)+s.SQL.Len() == 0 &&
+		s.Table == "" && s.TableExpr == nil && s.Model == nil && !s.Unscoped && !s.Distinct &&
+		scopesField != nil && reflect.ValueOf(s).Elem().FieldByIndex(scopesField).IsZero() &&
+		!hook.HasQueryPlugins(handle)
+}
+
+// dryRun builds the statement with which the session would find the models, without its order and limit.
+func dryRun(session *gorm.DB, s *shape.Shape) (*gorm.Statement, error) {
+	tx := prepare(session, s)
+	tx = tx.Find(reflect.New(reflect.SliceOf(s.GormType())).Interface())
+	if tx.Error != nil {
+		return nil, tx.Error
+	}
+	if method := reshapingMethod(tx.Statement); method != "" {
+		return nil, fmt.Errorf("%w: the GORM handle has %s, but a repository gives whole models: remove it, or query with GORM", errors.ErrUnsupported, method)
+	}
+	if tx.Statement.SQL.Len() == 0 {
+		return nil, fmt.Errorf("%w: a GORM plugin keeps a dry run from building its query, so the rows that it allows are unknown: have it call GORM's own callback", errors.ErrUnsupported)
+	}
+	return tx.Statement, nil
+}
+
+func prepare(session *gorm.DB, s *shape.Shape) *gorm.DB {
+	tx := copyOf(session, &gorm.Session{DryRun: true, Logger: logger.Discard})
+	tx.QueryFields = false
+	tx.Statement.BuildClauses = []string{"SELECT", "FROM", "WHERE", "FOR"}
+	tx.Statement.Clauses["soft_delete_enabled"] = clause.Clause{} // the repository tests that itself, on every store
+	if !s.IsEntity() && tx.Statement.Table == "" {
+		tx.Statement.Table = s.Table
+	}
+	return tx
+}
+
+// copyOf returns a session whose statement may be changed. The first Clauses drops a statement that
+// the handle has only inherited, as a hook's has, which Session would bring back. The second makes the copy.
+func copyOf(handle *gorm.DB, config *gorm.Session) *gorm.DB {
+	return handle.Clauses().Session(config).Clauses()
+}
+
+// preloading returns a session like the one in which GORM would preload the query's children.
+func preloading(query *gorm.Statement) *gorm.DB {
+	session := copyOf(query.DB, &gorm.Session{NewDB: true})
+	session.Statement.Unscoped = query.Unscoped
+	for key, value := range query.Settings.Range {
+		session.Statement.Settings.Store(key, value)
+	}
+	return session
+}
+
+var comment = regexp.MustCompile(`(?s)/\*.*?\*/`)
+
+// restricts reports whether the statement differs, in more than comments, from the one that GORM alone would build.
+func restricts(statement *gorm.Statement, s *shape.Shape) bool {
+	alone := prepare(statement.Session(&gorm.Session{NewDB: true}), s)
+	if alone.Statement.Parse(reflect.New(s.GormType()).Interface()) != nil {
+		return true
+	}
+	callbacks.BuildQuerySQL(alone)
+	words := func(s *gorm.Statement) []string { return strings.Fields(comment.ReplaceAllString(s.SQL.String(), " ")) }
+	return !slices.Equal(words(statement), words(alone.Statement))
+}
+
+func hasClause(s *gorm.Statement, name string) bool { return s.Clauses[name].Expression != nil }
+
+func reshapingMethod(s *gorm.Statement) string {
+	switch {
+	case s.Distinct:
+		return "Distinct"
+	case slices.ContainsFunc(s.Selects, func(column string) bool { return !strings.HasSuffix(column, "*") }):
+		return "Select"
+	case len(s.Omits) > 0:
+		return "Omit"
+	case hasClause(s, "GROUP BY"):
+		return "Group or Having"
+	}
+	return ""
+}
+
+func ignoredMethod(s *gorm.Statement) string {
+	switch {
+	case hasClause(s, "ORDER BY"):
+		return "Order"
+	case hasClause(s, "LIMIT"):
+		return "Limit or Offset"
+	case len(s.Preloads) > 0:
+		return "Preload"
+	}
+	return ""
+}
