@@ -110,7 +110,7 @@ func (r *receiver) verifyRepeat(ctx context.Context, tx *database.Tx, a arrival,
 // considers the events up to the given position in the source's log.
 func (r *receiver) firstMissing(ctx context.Context, tx *database.Tx, m *message, position int64) (*record, error) {
 	expected := slices.DeleteFunc(slices.Clone(m.Events), func(e record) bool {
-		return e.Position > position || e.published() || !r.subset.has(&e) // a published one may have been pruned
+		return e.Position > position || e.published() || !r.subset.alwaysHas(&e) // a published one may have been pruned
 	})
 	ids := make([]string, len(expected))
 	for i, e := range expected {

@@ -23,8 +23,8 @@ func (i ingester) Takes(name string) bool { return i.subset.hasName(name) }
 
 func (i ingester) Route() string {
 	route := fmt.Sprintf("from %q", i.name)
-	if i.subset.shards > 1 {
-		route += fmt.Sprintf(", shard %d of %d", i.subset.shard, i.subset.shards)
+	if i.subset.shard.Count > 1 {
+		route += fmt.Sprintf(", shard %d of %d", i.subset.shard.Index, i.subset.shard.Count)
 	}
 	if i.subset.names != nil {
 		route += fmt.Sprintf(", only %q", i.subset.names)

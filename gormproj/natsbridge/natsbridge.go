@@ -20,6 +20,7 @@ import (
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/internal/bridge"
 	"github.com/projections/projections/gormproj/internal/plan"
+	"github.com/projections/projections/gormproj/internal/shard"
 	"github.com/projections/projections/gormproj/internal/store"
 	"github.com/projections/projections/keys"
 )
@@ -37,7 +38,7 @@ func Relay(name string, js jetstream.JetStream, stream string) gormproj.Definiti
 //
 // To take other events later, or another stream, give it a new name.
 func Ingester(name string, js jetstream.JetStream, stream string, opts ...Option) gormproj.Definition {
-	i := ingester{link{js, stream}, subset{shards: 1}, store.Note[anchor]{Projection: name}}
+	i := ingester{link{js, stream}, subset{shard: shard.Shard{Count: 1}}, store.Note[anchor]{Projection: name}}
 	problems := i.check()
 	for _, opt := range opts {
 		if opt.apply != nil {
@@ -72,44 +73,28 @@ func Only(names ...string) Option {
 	}}
 }
 
-// Shard takes the events whose aggregate id is in the given one of n shards, counted from 0.
-// An event without an aggregate id goes to every shard.
-func Shard(shard, n int) Option {
+// Shard makes the database the given one of n shards, counted from 0. It then has the models whose
+// keys are in that shard, each of them whole. The ingester takes the events of the shard's aggregates,
+// those without an aggregate id, and all of those that a projection keys by anything else.
+func Shard(index, n int) Option {
 	return Option{func(s *subset) error {
-		if shard < 0 || shard >= n {
-			return fmt.Errorf("there is no Shard(%d, %d): pass a shard from 0 to n-1, and then n", shard, n)
+		if index < 0 || index >= n || n > shard.MaxCount {
+			return fmt.Errorf("there is no Shard(%d, %d): pass a shard from 0 to n-1, and then n, up to %d", index, n, shard.MaxCount)
 		}
-		s.shard, s.shards = shard, n
+		s.shard = shard.Shard{Index: index, Count: n}
 		return nil
 	}}
 }
 
-// ShardOf tells which of n shards has an aggregate's events, and so where to read its models.
-func ShardOf(aggregateID any, n int) (int, error) {
+// ShardOf tells which of n shards has the models with a key, and the events of the aggregate with that id.
+// Leave out the tenant, and give a composite key's fields in the model's order.
+func ShardOf(key any, n int) (int, error) {
 	if n < 1 {
 		return 0, fmt.Errorf("natsbridge: ShardOf needs at least 1 shard, not %d", n)
 	}
-	aggregate, err := keys.Encode(aggregateID)
+	encoded, err := keys.Encode(key)
 	if err != nil {
 		return 0, fmt.Errorf("natsbridge: %w", err)
 	}
-	return shardOf(aggregate, n), nil
-}
-
-// shardOf is part of the stored format. It uses the hash's high bits, as partitions use the low ones.
-func shardOf(aggregate string, n int) int { return int(uint64(keys.Hash(aggregate)) * uint64(n) >> 32) }
-
-// subset is the events that an ingester takes.
-type subset struct {
-	names         []string // sorted; nil for all
-	shard, shards int
-}
-
-func (s subset) has(r *record) bool {
-	return s.hasName(r.Name) && (r.Aggregate == nil || shardOf(*r.Aggregate, s.shards) == s.shard)
-}
-
-func (s subset) hasName(name string) bool {
-	_, named := slices.BinarySearch(s.names, name)
-	return named || s.names == nil
+	return shard.Of(encoded, n), nil
 }

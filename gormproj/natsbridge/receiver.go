@@ -48,10 +48,14 @@ func (r *receiver) Carry(ctx context.Context, tx *database.Tx, c *state.Checkpoi
 			return err
 		}
 	}
-	if err := lockable.RefuseUnlocked(ctx, tx, eventlog.EntriesOf(b.arrivals)); err != nil {
+	taken, err := r.subset.place(ctx, tx, b.arrivals)
+	if err != nil {
 		return err
 	}
-	if err := r.log.Extend(ctx, tx, b.arrivals); err != nil {
+	if err := lockable.RefuseUnlocked(ctx, tx, eventlog.EntriesOf(taken)); err != nil {
+		return err
+	}
+	if err := r.log.Extend(ctx, tx, taken); err != nil {
 		return err
 	}
 	return obstacle
@@ -105,7 +109,7 @@ func (r *receiver) checkOrder(ctx context.Context, tx *database.Tx, a arrival, p
 func (r *receiver) add(b *batch, a arrival, c *state.Checkpoint, history int64) {
 	for i := range a.Events {
 		e := &a.Events[i]
-		if e.Position <= c.Mark || !r.subset.has(e) {
+		if e.Position <= c.Mark || !r.subset.hasName(e.Name) {
 			continue
 		}
 		if arrival, wanted := e.arrival(a.Source, a.sequence <= history); wanted {

@@ -84,6 +84,8 @@ type stage struct {
 	cache // whose store is nil if it has no models
 	inbox []fold.Message
 	bound bool // to this batch's transaction
+	// keepsAllKeys is set if, in a shard, it has other shards' models too.
+	keepsAllKeys bool
 
 	// joins are its own, and joinedBy those of the stages downstream that read its models.
 	joins, joinedBy []*joinState
@@ -97,7 +99,7 @@ func NewPipeline(of *projection.Projection, lane state.Lane, monitor *failure.Mo
 	p.mayQuery, p.tenanted = of.Plan.MayQuery(), len(of.Plan.TenantedStages()) > 0
 	p.eventByEvent, p.retried = p.mayQuery || of.Plan.Relational(), map[string]bool{}
 	for i, stagePlan := range of.Plan.Chain {
-		s := &stage{}
+		s := &stage{keepsAllKeys: of.Plan.KeepsAllKeys(stagePlan)}
 		s.cache = cache{models: &s.Models, shape: stagePlan.Shape, store: of.Stores(lane)[i]}
 		if s.store != nil {
 			p.caches = append(p.caches, &s.cache)

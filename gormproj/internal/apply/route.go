@@ -69,6 +69,9 @@ func (p *Pipeline) route(s *stage, m fold.Message) error {
 	}
 	err := p.findKeys(&m)
 	p.setTargets(s, &m)
+	if err == nil && m.Event.Placement != 0 {
+		err = p.confineToShard(s, &m)
+	}
 	if err != nil {
 		return p.failRouting(s, m, err)
 	}

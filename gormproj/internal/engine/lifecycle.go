@@ -67,7 +67,7 @@ func (e *Engine) prepare(ctx context.Context) error {
 	e.checksMu.Lock()
 	checks := slices.Clone(e.checks)
 	e.checksMu.Unlock()
-	var problems []error
+	problems := []error{e.requestEvents(ctx)}
 	for _, check := range checks {
 		problems = append(problems, check())
 	}

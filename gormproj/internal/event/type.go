@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -51,6 +52,24 @@ func (t *Type) Names() []string {
 		names = append(names, former.Name)
 	}
 	return names
+}
+
+// UpcastNames returns the former names whose events are upcast.
+func (t *Type) UpcastNames() (names []string) {
+	for _, former := range t.Formers {
+		if former.Upcast != nil {
+			names = append(names, former.Name)
+		}
+	}
+	return names
+}
+
+// HasAggregateID reports whether the type declares an aggregate id.
+func (t *Type) HasAggregateID() bool { return t.aggregate != nil }
+
+// HasOneID reports whether its aggregate id is no list, and has the fields in that order. A simple id has none.
+func (t *Type) HasOneID(fields []string) bool {
+	return t.HasAggregateID() && !t.severalIDs && slices.Equal(t.id.fields, fields)
 }
 
 // Registry holds an engine's event types. It does not change after NewRegistry.

@@ -16,6 +16,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/hook"
+	"github.com/projections/projections/gormproj/internal/shard"
 	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
@@ -41,6 +42,8 @@ type Entry struct {
 	Source *string
 	// Fingerprint is set once the event has been redacted: see fingerprintAfter.
 	Fingerprint *string
+	// Placement is set if an ingester took the event for one shard.
+	Placement shard.Placement
 	// OwnKeys are the keys of the Metadata that an imported record has itself, and not from the context. They are not stored.
 	OwnKeys []string
 }

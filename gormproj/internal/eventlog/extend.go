@@ -14,7 +14,7 @@ import (
 var logTable = dialect.Table{Name: "gormproj_events", Columns: []dialect.Column{
 	{Name: "position", Type: "bigint"}, {Name: "id", Type: "text"}, {Name: "name", Type: "text"}, {Name: "aggregate", Type: "text"},
 	{Name: "kind", Type: "smallint"}, {Name: "time_us", Type: "bigint"}, {Name: "traceparent", Type: "text"}, {Name: "metadata", Type: "text"}, {Name: "payload", Type: "text"},
-	{Name: "tenant", Type: "text"}, {Name: "source", Type: "text"}, {Name: "fingerprint", Type: "text"},
+	{Name: "tenant", Type: "text"}, {Name: "source", Type: "text"}, {Name: "fingerprint", Type: "text"}, {Name: "placement", Type: "bigint"},
 }}
 
 // Arrival is an event from another log.
@@ -73,9 +73,13 @@ func (l *Log) Extend(ctx context.Context, tx *database.Tx, arrivals []Arrival) e
 	}
 	values := make([]any, 0, len(entries)*len(logTable.Columns))
 	for _, e := range entries {
+		var placement any
+		if e.Placement != 0 {
+			placement = int64(e.Placement)
+		}
 		head++
 		values = append(values, head, e.ID, e.Name, orNull(e.Aggregate), int64(e.Kind), e.Micros, e.Trace, e.Metadata, e.Payload,
-			tenantColumn(e.Tenant()), orNull(e.Source), orNull(e.Fingerprint))
+			tenantColumn(e.Tenant()), orNull(e.Source), orNull(e.Fingerprint), placement)
 	}
 	if err := l.db.Dialect.Upsert(ctx, tx, logTable, values); err != nil {
 		return fmt.Errorf("write to the log: %w", err)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/event"
+	"github.com/projections/projections/gormproj/internal/shard"
 )
 
 // Event is an entry read from the log. Projections share it, so it must not be changed.
@@ -29,6 +30,13 @@ func (e *Event) Decode(registry *event.Registry) {
 		e.Value, e.Err = e.Type.Decode(e.Name, []byte(e.Payload))
 	}
 	e.Payload = ""
+}
+
+// kindAndPlacement selects two columns as one, as a catch-up pays for each column of each row.
+const kindAndPlacement = "kind + 4 * coalesce(placement, 0)"
+
+func (e *Event) setKindAndPlacement(selected int64) {
+	e.Kind, e.Placement = Kind(selected%4), shard.Placement(selected/4) //nolint:gosec // a Kind was stored
 }
 
 // Problem returns why a decoded event has no Value, or nil.
@@ -94,11 +102,11 @@ func Read(ctx context.Context, q dialect.Querier, s Selection) (events []Event, 
 	}
 	var e Event
 	const size = "octet_length(payload) + octet_length(metadata)"
-	columns := fmt.Sprintf(`position, id, name, kind, time_us, %[1]s,
+	columns := fmt.Sprintf(`position, id, name, `+kindAndPlacement+`, time_us, %[1]s,
 		CASE WHEN %[1]s <= %[2]d THEN metadata ELSE '' END, CASE WHEN %[1]s <= %[2]d THEN payload ELSE '' END`, size, inlineBytes)
 	var kind, bytes int64
 	targets := []any{&e.Position, &e.ID, &e.Name, &kind, &e.Micros, &bytes, &e.Metadata, &e.Payload}
-	gapColumns := fmt.Sprintf("position, '', '', CAST(%d AS smallint), 0, 0, '', ''", gapKind)
+	gapColumns := fmt.Sprintf("position, '', '', CAST(%d AS bigint), 0, 0, '', ''", gapKind)
 	if s.Full {
 		columns, targets = columns+", aggregate, traceparent, source, fingerprint", append(targets, &e.Aggregate, &e.Trace, &e.Source, &e.Fingerprint)
 		gapColumns += ", NULL, '', NULL, NULL"
@@ -112,7 +120,8 @@ func Read(ctx context.Context, q dialect.Querier, s Selection) (events []Event, 
 		case kind == gapKind:
 			gap = e.Position
 		case total < pageBytes:
-			e.Kind, e.Size = Kind(kind), int(bytes) //nolint:gosec // a Kind was stored
+			e.setKindAndPlacement(kind)
+			e.Size = int(bytes)
 			events, total, large = append(events, e), total+e.Size, large || e.Size > inlineBytes
 		}
 		return nil

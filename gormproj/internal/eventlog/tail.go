@@ -30,20 +30,20 @@ func ReadTail(ctx context.Context, q dialect.Querier, t Tail, fn func(Event) err
 	after := dialect.Params(len(args), 1)
 	wanted := in(&args, "name", t.Names) + " AND " + amongCandidates(&args, t.Candidates)
 	const fromAlso, fromLog = 0, 1
-	columns := "time_us, kind, id, name, metadata, payload" + strings.Repeat(", 0", len(t.AlsoInto))
+	columns := ", time_us, id, name, metadata, payload" + strings.Repeat(", 0", len(t.AlsoInto))
 	query := `SELECT 0, ` + HeadSQL + `, 0, 0, '', '', '', '', a.* FROM (` + t.Also + `) a
-		UNION ALL SELECT 1, position, ` + columns + ` FROM gormproj_events
+		UNION ALL SELECT 1, position, ` + kindAndPlacement + columns + ` FROM gormproj_events
 			WHERE position > ` + after + ` AND position <= ` + HeadSQL + ` AND ` + wanted + `
-		UNION ALL SELECT 2, seq, ` + columns + ` FROM gormproj_outbox WHERE ` + wanted + `
+		UNION ALL SELECT 2, seq, kind` + columns + ` FROM gormproj_outbox WHERE ` + wanted + `
 		ORDER BY 1, 2`
 	var source, kind, last int64
 	var e Event
-	targets, also := []any{&source, &e.Position, &e.Micros, &kind, &e.ID, &e.Name, &e.Metadata, &e.Payload}, make([]int64, len(t.AlsoInto))
+	targets, also := []any{&source, &e.Position, &kind, &e.Micros, &e.ID, &e.Name, &e.Metadata, &e.Payload}, make([]int64, len(t.AlsoInto))
 	for i := range also {
 		targets = append(targets, &also[i])
 	}
 	err = dialect.Each(ctx, q, query, args, targets, func() error {
-		e.Kind = Kind(kind) //nolint:gosec // a Kind was stored
+		e.setKindAndPlacement(kind)
 		switch source {
 		case fromAlso:
 			head, last = e.Position, e.Position

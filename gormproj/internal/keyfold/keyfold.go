@@ -93,11 +93,17 @@ func (k *Key) reaches(e *eventlog.Event) (bool, error) {
 		return false, k.eventError(e, err)
 	}
 	route := k.projection.Plan.Events[e.Type]
-	if route == nil || !route.Folds {
+	if route == nil || !route.Folds || k.inOtherShard(e) {
 		return false, nil
 	}
 	found, err := route.Keys(e.Value, e, nil)
 	return slices.Contains(found, k.key), k.eventError(e, err)
+}
+
+// inOtherShard reports whether another shard applies the event to the key.
+func (k *Key) inOtherShard(e *eventlog.Event) bool {
+	p := k.projection.Plan
+	return e.Placement != 0 && !e.Placement.Shard().Has(p.WithoutTenant(k.key)) && !p.KeepsAllKeys(p)
 }
 
 // fold applies an event that reaches the key.

@@ -11,7 +11,6 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/listener"
-	"github.com/projections/projections/gormproj/internal/shape"
 )
 
 // Candidates returns the events that may reach the key, in a chain that does not rekey.
@@ -39,7 +38,7 @@ func (p *Plan) keyIsAggregateID(t *event.Type) bool {
 	if p.Global || len(p.keysCovering(t.Go)) > 0 {
 		return false
 	}
-	return !slices.ContainsFunc(p.Shape.KeyFields, func(f *shape.Field) bool { return f.Class == shape.Time })
+	return len(timeTypes(p.Shape)) == 0
 }
 
 // CheckFoldsAlone fails unless one key's model follows from that key's events, and nothing else.
@@ -86,12 +85,17 @@ func (p *Plan) keyRule(t reflect.Type) string {
 	case len(rules) > 0:
 		return strings.Join(slices.Sorted(slices.Values(rules)), " or ")
 	}
+	return cmp.Or(taggedID(t), "its aggregate id")
+}
+
+// taggedID returns the name of the event's field that is tagged as its aggregate id, or "".
+func taggedID(t reflect.Type) string {
 	for _, field := range reflect.VisibleFields(t) {
 		if strings.Contains(field.Tag.Get("proj"), "aggregateId") {
 			return field.Name
 		}
 	}
-	return "its aggregate id"
+	return ""
 }
 
 // checkLockable refuses what would let a model change, or fail to, without its lock.

@@ -14,6 +14,7 @@ func create(d dialect.Dialect) []string {
   oldest integer NOT NULL
 )`,
 		installationTable,
+		shardRulesTable,
 		// The payload comes last so that the database can read the other columns without reading it.
 		`CREATE TABLE gormproj_outbox (
   seq {serial},
@@ -35,6 +36,7 @@ func create(d dialect.Dialect) []string {
   tenant {text},
   source {text},
   fingerprint {text},
+  placement bigint,
   kind smallint NOT NULL,
   time_us bigint NOT NULL,
   traceparent text NOT NULL,
@@ -136,6 +138,11 @@ const installationTable = `CREATE TABLE gormproj_installation (
   id integer PRIMARY KEY CHECK (id = 1),
   models_schema text NOT NULL,
   table_prefix text NOT NULL
+)`
+
+const shardRulesTable = `CREATE TABLE gormproj_shard_rules (
+  name {text} PRIMARY KEY,
+  everywhere boolean NOT NULL
 )`
 
 // Queries for a tenant's events order by position + 0, which keeps the planner from walking the primary key.

@@ -43,6 +43,11 @@ func upgrade(d dialect.Dialect, from int) []string {
 			`ALTER TABLE gormproj_events ADD COLUMN tenant {text}`,
 			`ALTER TABLE gormproj_events ADD COLUMN source {text}`,
 			`ALTER TABLE gormproj_events ADD COLUMN fingerprint {text}`,
+			`ALTER TABLE gormproj_events ADD COLUMN placement bigint`,
+			shardRulesTable,
+			// A sharded ingester took only the events of its own aggregates.
+			`INSERT INTO gormproj_shard_rules SELECT DISTINCT name, false FROM gormproj_events
+  WHERE EXISTS (SELECT 1 FROM gormproj_controls WHERE state LIKE '%"route":"from %, shard % of %') AND aggregate IS NOT NULL`,
 			`DROP INDEX gormproj_events_id`,
 			`DROP INDEX IF EXISTS gormproj_events_tenant`,
 			`DROP INDEX IF EXISTS gormproj_events_unkeyed`,

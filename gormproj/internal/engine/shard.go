@@ -1,0 +1,40 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/projections/projections/gormproj/internal/shard"
+)
+
+// requestEvents has sharded ingesters, in any process and at any later time, take every event that the
+// projections need from other shards. It refuses a projection for which that comes too late.
+func (e *Engine) requestEvents(ctx context.Context) error {
+	projections := e.Projections()
+	needs := make([][]string, len(projections))
+	var names []string
+	for i, p := range projections {
+		needed, wanted := p.Plan.NamesForEveryShard()
+		needs[i], names = needed, slices.Concat(names, needed, wanted)
+	}
+	var everywhere shard.Rules
+	err := e.env.DB.Retry(ctx, func() (err error) {
+		everywhere, err = shard.Propose(ctx, e.env.DB, names, true)
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("gormproj: %w", err)
+	}
+	var problems []error
+	for i, p := range projections {
+		split := slices.DeleteFunc(needs[i], func(name string) bool { return everywhere[name] })
+		if len(split) > 0 {
+			problems = append(problems, projectionError(p.Name, fmt.Errorf("its models may need any event %s, but this database has taken only those of its shard's aggregates: "+
+				"fill new databases, starting the projection no later than their ingesters, or run it in a reader without Shard", strings.Join(split, " or "))))
+		}
+	}
+	return errors.Join(problems...)
+}
