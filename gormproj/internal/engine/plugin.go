@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"slices"
 	"sync"
@@ -15,11 +16,13 @@ import (
 // plugin is the GORM plugin through which a *gorm.DB finds its engines. Databases that were opened with one
 // gorm.Config.Plugins map share it, so it keeps an installation for each.
 type plugin struct {
-	installations sync.Map // by *sql.DB
+	installations sync.Map                     // by *sql.DB
+	newest        atomic.Pointer[installation] // spares Append the lookup
 }
 
 // installation is what the engines on one connection pool share. It has several if New is called again.
 type installation struct {
+	primary  *sql.DB
 	pool     *hook.Pool
 	appender atomic.Pointer[Engine] // the newest engine, which handles Write
 
@@ -70,8 +73,9 @@ func install(db *gorm.DB) (*installation, error) {
 			return nil, err
 		}
 	}
-	found, _ := pluginOf(db).installations.LoadOrStore(primary, &installation{pool: hook.NewPool(primary)})
+	found, _ := pluginOf(db).installations.LoadOrStore(primary, &installation{primary: primary, pool: hook.NewPool(primary)})
 	installed := found.(*installation)
+	pluginOf(db).newest.Store(installed)
 	changed, err := installed.pool.Install(db)
 	if err != nil || !changed {
 		return installed, err
@@ -92,6 +96,9 @@ func installationOf(db *gorm.DB) *installation {
 	p := pluginOf(db)
 	if p == nil {
 		return nil
+	}
+	if newest := p.newest.Load(); newest != nil && newest.primary == hook.DatabaseOf(db.Statement.ConnPool) {
+		return newest
 	}
 	found, _ := p.installations.Load(hook.DatabaseOf(hook.Primary(db)))
 	installed, _ := found.(*installation)

@@ -4,8 +4,10 @@ package sqlite
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"time"
 
@@ -38,7 +40,7 @@ func (sqlite) Inspect(ctx context.Context, q dialect.Querier) (dialect.Setup, er
 		return dialect.Setup{}, fmt.Errorf("read the busy timeout: %w", err)
 	}
 
-	setup := dialect.Setup{Syntax: new(syntax), KeepsFailedCommit: true}
+	setup := dialect.Setup{Syntax: new(syntax), KeepsFailedCommit: !rollsBackFailedCommit(q)}
 	setup.Syntax.CoarseTimes = coarseTimes
 	if !timesSort {
 		// The driver writes RFC 3339, in which "00Z" sorts after "00.5Z". Correct that when comparing and
@@ -51,6 +53,12 @@ func (sqlite) Inspect(ctx context.Context, q dialect.Querier) (dialect.Setup, er
 			"add _pragma=busy_timeout(5000) to the DSN, or _busy_timeout=5000 for mattn/go-sqlite3"
 	}
 	return setup, nil
+}
+
+// rollsBackFailedCommit reports whether q's driver is known to end a transaction whose COMMIT has failed.
+func rollsBackFailedCommit(q dialect.Querier) bool {
+	pool, ok := q.(interface{ Driver() driver.Driver })
+	return ok && reflect.Indirect(reflect.ValueOf(pool.Driver())).Type().PkgPath() == "github.com/mattn/go-sqlite3"
 }
 
 // CheckPool holds one connection while it asks another, and needs both to see the library's tables.

@@ -126,7 +126,8 @@ func TestTransactKeepsCommitOrderOnAHandleWithoutTheHook(t *testing.T) {
 func TestATransactionWithoutTheHookIsRefusedAndStoresNothing(t *testing.T) {
 	each(t, func(t *testing.T, d dbtest.Database) {
 		onUnhookedHandles(t, d, func(t *testing.T, a *testapp.App, handle *gorm.DB) {
-			tx := begin(t, handle)
+			tx := handle.Begin()
+			defer tx.Rollback() // before the connection is closed, which waits for it
 			testapp.Mentions(t, gormproj.Append(tx, note(1)), "commit hook", "gormproj.Transact")
 			testapp.Must(t, tx.Commit().Error)
 
