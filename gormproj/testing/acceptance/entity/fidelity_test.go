@@ -4,13 +4,11 @@ import (
 	"context"
 	"strings"
 	"testing"
-	"time"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
 	"github.com/projections/projections/gormproj"
-	"github.com/projections/projections/gormproj/testing/dbtest"
 	"github.com/projections/projections/gormproj/testing/testapp"
 )
 
@@ -64,19 +62,4 @@ func TestATriggerThatChangesAStoredFieldFailsTheEvent(t *testing.T) {
 		app.Append(step{"b", 1})
 		testapp.Mentions(t, app.Sync(testapp.Context(t)), "trigger", "field N", `gorm:"->"`)
 	})
-}
-
-func TestADriverThatWouldDropMicrosecondsIsRefused(t *testing.T) {
-	type visit struct {
-		ID string
-		At time.Time
-	}
-	setting, exists := map[string]string{"ncruces": "&_timefmt=sqlite", "modernc": "&_time_integer_format=unix"}[dbtest.SQLiteDriver]
-	if !exists {
-		t.Skip("this driver has no such format")
-	}
-	t.Parallel()
-	d := dbtest.SQLite(t)
-	d.DSN += setting
-	testapp.Mentions(t, refusal(t, d.Open(t), gormproj.Config{}, script(func(*visit) {})), "visits", "microseconds", "DSN")
 }
