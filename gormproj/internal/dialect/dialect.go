@@ -127,6 +127,9 @@ type Rows interface {
 	Upsert(ctx context.Context, q Querier, t Table, values []any) error
 	// CheckUpsert fails if Upsert could not work on the table, as when its key has no unique index. It writes nothing.
 	CheckUpsert(ctx context.Context, q Querier, t Table) error
+	// UsingIndexes calls read, whose queries in tx then use indexes even on a table that is nearly empty. Otherwise a
+	// plan that scans it may be kept while it grows.
+	UsingIndexes(ctx context.Context, tx Querier, read func() error) error
 	// Match yields conditions, with their arguments, that between them select the rows whose columns
 	// equal one of the tuples in values. No other parameter may precede a condition in its statement.
 	Match(columns []Column, values []any) iter.Seq2[string, []any]

@@ -97,7 +97,7 @@ func (l *Log) withoutRepeats(ctx context.Context, tx *database.Tx, arrivals []Ar
 	if err := l.excludeImports(ctx, tx, entries); err != nil {
 		return nil, fmt.Errorf("wait for a transaction that imports the same ids: %w", err)
 	}
-	known, err := sameIDs(ctx, tx, entries)
+	known, err := sameIDs(ctx, l.db.Dialect, tx, entries)
 	if err != nil {
 		return nil, err
 	}

@@ -21,33 +21,37 @@ type scopedID struct{ tenant, id string }
 func (e *Entry) scopedID() scopedID { return scopedID{e.Tenant(), e.ID} }
 
 // byID reads the log and the outbox's imports in one statement, as events move from one to the other at any time.
-const byID = `SELECT id, name, aggregate, kind, time_us, metadata, payload, source, fingerprint FROM gormproj_events WHERE %[1]s
-	UNION ALL SELECT id, name, aggregate, kind, time_us, metadata, payload, '', NULL FROM gormproj_outbox WHERE kind = 2 AND %[1]s`
+const byID = `SELECT id, name, aggregate, kind, time_us, metadata, payload, source, fingerprint FROM gormproj_events WHERE id IN (%[1]s)
+	UNION ALL SELECT id, name, aggregate, kind, time_us, metadata, payload, '', NULL FROM gormproj_outbox WHERE kind = 2 AND id || '' IN (%[1]s)`
 
-// idsPerQuery bounds the parameters of one query, and the payloads that it reads.
+// idsPerQuery bounds the parameters of one query.
 const idsPerQuery = 250
 
-// sameIDs returns the stored events that have the id and the tenant of one of the entries.
-func sameIDs(ctx context.Context, q dialect.Querier, entries []Entry) (map[scopedID][]Entry, error) {
-	found := make(map[scopedID][]Entry)
-	for chunk := range slices.Chunk(entries, idsPerQuery) {
-		wanted := make(map[scopedID]bool, len(chunk))
-		ids := make([]string, len(chunk))
-		for i := range chunk {
-			ids[i], wanted[chunk[i].scopedID()] = chunk[i].ID, true
+// sameIDs returns the stored events that have the id and the tenant of one of the entries. It may list one twice.
+func sameIDs(ctx context.Context, d dialect.Dialect, tx dialect.Querier, entries []Entry) (map[scopedID][]Entry, error) {
+	found := make(map[scopedID][]Entry, len(entries))
+	ids := make([]any, 0, len(entries))
+	for i := range entries {
+		found[entries[i].scopedID()], ids = nil, append(ids, entries[i].ID)
+	}
+	var e Entry
+	targets := []any{&e.ID, &e.Name, &e.Aggregate, &e.Kind, &e.Micros, &e.Metadata, &e.Payload, &e.Source, &e.Fingerprint}
+	keep := func() error {
+		if others, wanted := found[e.scopedID()]; wanted {
+			found[e.scopedID()] = append(others, e)
 		}
-		var args arguments
-		var e Entry
-		err := dialect.Each(ctx, q, fmt.Sprintf(byID, in(&args, "id", ids)), args,
-			[]any{&e.ID, &e.Name, &e.Aggregate, &e.Kind, &e.Micros, &e.Metadata, &e.Payload, &e.Source, &e.Fingerprint}, func() error {
-				if id := e.scopedID(); wanted[id] {
-					found[id] = append(found[id], e)
-				}
-				return nil
-			})
-		if err != nil {
-			return nil, fmt.Errorf("look for events by their ids: %w", err)
+		return nil
+	}
+	err := d.UsingIndexes(ctx, tx, func() error {
+		for chunk := range slices.Chunk(ids, idsPerQuery) {
+			if err := dialect.Each(ctx, tx, fmt.Sprintf(byID, dialect.Params(1, len(chunk))), chunk, targets, keep); err != nil {
+				return err
+			}
 		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("look for events by their ids: %w", err)
 	}
 	return found, nil
 }

@@ -18,7 +18,7 @@ func (w *Writer) withoutRepeats(ctx context.Context, tx dialect.Querier, entries
 	if err := w.db.Dialect.LockIDs(ctx, tx, importLocks(entries)); err != nil {
 		return nil, fmt.Errorf("lock the records' ids: %w", err)
 	}
-	known, err := sameIDs(ctx, tx, entries)
+	known, err := sameIDs(ctx, w.db.Dialect, tx, entries)
 	if err != nil {
 		return nil, err
 	}

@@ -34,13 +34,13 @@ type record struct {
 	unaware sql.Null[string]
 }
 
-// retired is the version of a record that counts as absent.
+// retired is the version of a record that has no rules, and that find takes for absent.
 const retired = -1
 
 func readRecords(ctx context.Context, q dialect.Querier) (records []record, err error) {
 	var r record
 	var rules string
-	err = dialect.Each(ctx, q, "SELECT projection, version, rules, stamp, unaware FROM gormproj_lock_rules WHERE version <> $1", []any{retired},
+	err = dialect.Each(ctx, q, "SELECT projection, version, rules, stamp, unaware FROM gormproj_lock_rules", nil,
 		[]any{&r.projection, &r.version, &rules, &r.stamp, &r.unaware}, func() error {
 			r.rules = nil
 			err := json.Unmarshal([]byte(rules), &r.rules)
@@ -54,7 +54,7 @@ func readRecords(ctx context.Context, q dialect.Querier) (records []record, err 
 }
 
 func find(records []record, projection string) *record {
-	if i := slices.IndexFunc(records, func(r record) bool { return r.projection == projection }); i >= 0 {
+	if i := slices.IndexFunc(records, func(r record) bool { return r.projection == projection && r.version != retired }); i >= 0 {
 		return &records[i]
 	}
 	return nil

@@ -145,9 +145,9 @@ const shardRulesTable = `CREATE TABLE gormproj_shard_rules (
   everywhere boolean NOT NULL
 )`
 
-// Queries for a tenant's events order by position + 0, which keeps the planner from walking the primary key.
+// Two of these are on an expression, by which a query keeps the planner from walking the primary key instead.
 var indexesSinceFormat3 = []string{
-	`CREATE INDEX gormproj_outbox_imported ON gormproj_outbox (id) WHERE kind = 2`,
+	`CREATE INDEX gormproj_outbox_imported ON gormproj_outbox ((id || '')) WHERE kind = 2`,
 	`CREATE INDEX gormproj_events_id ON gormproj_events (id)`,
 	`CREATE INDEX gormproj_events_of_tenant ON gormproj_events (tenant, (position + 0)) WHERE tenant IS NOT NULL`,
 	`CREATE INDEX gormproj_events_without_aggregate ON gormproj_events (name) WHERE aggregate IS NULL`,

@@ -98,7 +98,7 @@ func (s *subject) onSnapshot() (tx dialect.Querier, end func()) {
 func refusesAnOldSnapshot(s *subject) {
 	for _, id := range []string{"the key's first", "its second"} {
 		old, end := s.onSnapshot()
-		_, err := s.enqueueGuarded(s.ctx, s.db, id, 0, keyA)
+		_, err := s.enqueueGuarded(s.ctx, s.db, id, []int64{}, keyA)
 		s.must(err)
 		err = s.lockKey(s.ctx, old, keyA)
 		if !s.dialect.Contended(errors.Join(errors.New("another"), fmt.Errorf("wrapped: %w", err))) {
@@ -130,7 +130,7 @@ func listsUnawareTransactions(s *subject) {
 	if s.dialect.OneWriter() { // a transaction that missed a commit cannot write
 		old, _ := s.onSnapshot()
 		s.exec(s.db, raisePassed)
-		_, err := s.enqueueGuarded(s.ctx, old, "id", 0)
+		_, err := s.enqueueGuarded(s.ctx, old, "id", []int64{})
 		testapp.Equal(s, s.dialect.Contended(err), true)
 		testapp.Equal(s, list(), nil)
 		return

@@ -6,7 +6,9 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -192,4 +194,26 @@ func migratesAndKeepsIndexes(s *subject) {
 		}
 	}))
 	s.must(s.dialect.AutoMigrate(s.gorm, &newAccount{}))
+}
+
+func leavesOtherPlansAlone(s *subject) {
+	s.exec(s.db, "CREATE TABLE tiny (n {position})", "INSERT INTO tiny VALUES (1)", "ANALYZE tiny")
+	tx, _ := s.begin()
+	plan := func() string {
+		rows, err := tx.QueryContext(s.ctx, "EXPLAIN SELECT * FROM tiny WHERE n = 1")
+		s.must(err)
+		defer rows.Close()
+		columns, err := rows.Columns()
+		s.must(err)
+		targets := slices.Repeat([]any{new(any)}, len(columns))
+		rows.Next()
+		s.must(errors.Join(rows.Scan(targets...), rows.Err()))
+		return fmt.Sprint(*targets[0].(*any))
+	}
+	before := plan()
+	s.must(s.dialect.UsingIndexes(s.ctx, tx, func() error {
+		testapp.Equal(s, strings.Contains(plan(), "Seq Scan"), false)
+		return nil
+	}))
+	testapp.Equal(s, plan(), before)
 }

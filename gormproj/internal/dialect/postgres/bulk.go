@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"fmt"
@@ -29,6 +30,18 @@ func (postgres) Upsert(ctx context.Context, q dialect.Querier, t dialect.Table, 
 
 func (postgres) CheckUpsert(ctx context.Context, q dialect.Querier, t dialect.Table) error {
 	return t.ExplainInsert(ctx, q)
+}
+
+func (postgres) UsingIndexes(ctx context.Context, tx dialect.Querier, read func() error) error {
+	var before string
+	err := dialect.One(ctx, tx, `WITH old AS MATERIALIZED (SELECT current_setting('enable_seqscan') AS setting)
+		SELECT setting, set_config('enable_seqscan', 'off', true) FROM old`, nil, &before, new(string))
+	if err != nil {
+		return err
+	}
+	readErr := read()
+	_, err = tx.ExecContext(context.WithoutCancel(ctx), "SELECT set_config('enable_seqscan', $1, true)", before) // tx may be the app's
+	return cmp.Or(readErr, err)
 }
 
 func (postgres) Match(columns []dialect.Column, values []any) iter.Seq2[string, []any] {

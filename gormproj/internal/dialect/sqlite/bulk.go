@@ -51,6 +51,11 @@ func (sqlite) CheckUpsert(ctx context.Context, q dialect.Querier, t dialect.Tabl
 	return t.ExplainInsert(ctx, q)
 }
 
+// UsingIndexes has nothing to add: without statistics, SQLite assumes that a table is large.
+func (sqlite) UsingIndexes(_ context.Context, _ dialect.Querier, read func() error) error {
+	return read()
+}
+
 func (sqlite) Match(columns []dialect.Column, values []any) iter.Seq2[string, []any] {
 	return func(yield func(string, []any) bool) {
 		for chunk := range dialect.Chunks(values, len(columns), statementRows(len(columns))) {
