@@ -3,7 +3,6 @@ package database
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"math"
 
 	"golang.org/x/sync/semaphore"
@@ -52,15 +51,27 @@ func (db *DB) ProjectionLimit() int64 {
 
 // Borrow implements dialect.Pool.
 func (db *DB) Borrow(ctx context.Context, use func(dialect.Querier) error) error {
+	return db.withinLimit(ctx, func() error {
+		var pool dialect.Querier = db.Reusing(db.DB)
+		if db.Syntax.CancelLingers {
+			leased := &lease{db: db}
+			defer leased.end(ctx)
+			pool = leased
+		}
+		if err := db.CheckFormat(ctx, pool); err != nil {
+			return err
+		}
+		return use(pool)
+	})
+}
+
+// withinLimit runs work that needs one connection at a time.
+func (db *DB) withinLimit(ctx context.Context, work func() error) error {
 	if err := db.limits.connections.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer db.limits.connections.Release(1)
-	pool := db.Reusing(db.DB)
-	if err := db.CheckFormat(ctx, pool); err != nil {
-		return err
-	}
-	err := use(pool)
+	err := work()
 	db.dropReadOnly(ctx, err)
 	return err
 }
@@ -76,12 +87,15 @@ func (db *DB) ExecContext(ctx context.Context, query string, args ...any) (resul
 
 // ReadBulk implements dialect.Pool.
 func (db *DB) ReadBulk(ctx context.Context, read func(context.Context, dialect.Querier) error) error {
-	return db.Borrow(ctx, func(dialect.Querier) error {
+	return db.withinLimit(ctx, func() error {
 		conn, err := db.Conn(ctx)
 		if err != nil {
 			return err
 		}
-		defer conn.Close()
+		defer db.giveBack(ctx, conn)
+		if err := db.CheckFormat(ctx, conn); err != nil {
+			return err
+		}
 		return read(db.bulkContext(ctx), conn)
 	})
 }
@@ -111,6 +125,6 @@ func (db *DB) dropReadOnly(ctx context.Context, cause error) {
 			_ = conn.Close()
 			return
 		}
-		_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // makes database/sql discard the connection
+		discard(conn)
 	}
 }

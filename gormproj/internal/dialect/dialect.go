@@ -181,6 +181,8 @@ type Syntax struct {
 	MergesUnions bool
 	// CostlyToCancel is set if a driver may start a goroutine for each row that it reads under a context that can be cancelled.
 	CostlyToCancel bool
+	// CancelLingers is set if the cancellation of a statement that succeeds may fail the connection's next one.
+	CancelLingers bool
 	// CoarseTimes is set if the driver writes a time without its microseconds.
 	CoarseTimes bool
 	// Now is an expression for the database's clock, in microseconds since 1970.

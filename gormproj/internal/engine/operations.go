@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/plan"
@@ -86,13 +87,8 @@ func (e *Engine) Rebuild(ctx context.Context, p *projection.Projection, request 
 	}
 
 	// The engine may not be running, or may stop, so this call runs rebuild workers of its own.
-	helping, stopHelping := context.WithCancel(ctx)
-	var helpers sync.WaitGroup
-	defer helpers.Wait()
+	stopHelping := help(ctx, chain)
 	defer stopHelping()
-	for _, member := range chain {
-		helpers.Go(func() { supervisor.Help(helping, member) })
-	}
 	for i, member := range chain {
 		err := replay.Await(ctx, member, ids[i])
 		if errors.Is(err, projection.ErrHalted) {
@@ -110,6 +106,23 @@ func (e *Engine) Rebuild(ctx context.Context, p *projection.Projection, request 
 		}
 	}
 	return nil
+}
+
+// help runs the projections' rebuild workers until ctx ends or stop is called. stop lets them finish the work in
+// hand, as Stop does: a COMMIT that is cancelled as it succeeds may fail the next statement on the app's connection.
+func help(ctx context.Context, projections []*projection.Projection) (stop func()) {
+	working, abort := context.WithCancel(ctx)
+	stopping, stopWorkers := context.WithCancel(working)
+	var helpers sync.WaitGroup
+	for _, p := range projections {
+		helpers.Go(func() { supervisor.Help(working, stopping, p) })
+	}
+	return func() {
+		stopWorkers()
+		defer abort()
+		defer time.AfterFunc(stopGrace, abort).Stop()
+		helpers.Wait()
+	}
 }
 
 // AcceptLoss declares the log complete as it is.

@@ -55,13 +55,13 @@ func (s *Supervisor) Launch(ctx, stopping context.Context, group *sync.WaitGroup
 	}
 }
 
-// Help does a rebuild's work until ctx ends, whenever the engine is not running to do it.
-func Help(ctx context.Context, p *projection.Projection) {
-	if err := p.WorkerLock.Acquire(ctx, 1); err != nil {
+// Help does a rebuild's work whenever the engine is not running to do it. Its contexts are as for Launch.
+func Help(ctx, stopping context.Context, p *projection.Projection) {
+	if err := p.WorkerLock.Acquire(stopping, 1); err != nil {
 		return
 	}
 	defer p.WorkerLock.Release(1)
-	runWorkers(ctx, ctx, p, true)
+	runWorkers(ctx, stopping, p, true)
 }
 
 // runWorkers starts a worker for each checkpoint that appears. A worker sleeps

@@ -47,6 +47,9 @@ func (postgres) CheckPool(context.Context, *sql.DB) error { return nil }
 func (postgres) OneWriter() bool { return false }
 
 var syntax = dialect.Syntax{
+	// After a slow write pgx reads in the background, and keeps the timeout with which it cancels for the next read.
+	CancelLingers: true,
+
 	Now:    "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint",
 	Server: "extract(epoch FROM pg_postmaster_start_time())::text",
 	Lock:   " FOR UPDATE",
