@@ -58,6 +58,11 @@ func (a *Applier) decide(t *transaction, err error) (worker.Wait, error) {
 	}
 	a.InvalidateCache()
 	a.pace.batchEvents = 1 // what a batch loads beyond the next failure is wasted
+	if t.bystander != nil && failed.Doubt == dialect.NoDoubt {
+		// It may have failed only as it could not wait for a lock, which a listener's own error need not show.
+		a.isolator.Troubled()
+		return worker.Again, failed
+	}
 	failed.Confirmed = failed.Doubt != dialect.NoDoubt && a.confirm(t)
 	decision := a.isolator.Decide(failed, events)
 	a.Projection.Reporter.Decided(&a.Monitor, a.Lane, failed, decision)

@@ -137,6 +137,8 @@ func TestALostConnectionCountsOnlyIfConfirmedThreeTimesInARow(t *testing.T) {
 		f.Doubt, f.Confirmed = dialect.Interrupted, confirmed
 		want(t, isolator.Decide(f, failure.Span{Last: 7, Count: 1}).Action, action)
 	}
+	lose(false, failure.Narrow)
+	want(t, isolator.Doubted(), 0)
 	for range 2 {
 		lose(false, failure.Confirm)
 		lose(true, failure.Retry)

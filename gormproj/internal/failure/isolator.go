@@ -72,7 +72,11 @@ func (i *Isolator) Decide(f *Failure, failed Span) Decision {
 		i.suspect = failed.Last
 		return Decision{Action: Narrow}
 	}
+	failedBefore := i.Suspects(f.Event.Position)
 	i.suspect = f.Event.Position
+	if f.Doubt == dialect.Interrupted && !failedBefore { // most likely an outage, when connections to confirm it with are scarce
+		return Decision{Action: Narrow}
+	}
 	if f.Doubt != dialect.NoDoubt && (!f.Confirmed || i.doubted != i.suspect) {
 		i.doubted, i.attempts = i.suspect, nil
 		return Decision{Action: Confirm}

@@ -31,12 +31,13 @@ func (postgres) OpenIdle(ctx context.Context, db *sql.DB, watchdog string) (dial
 
 // idleInPool is for other drivers than pgx, which can connect only through the pool.
 func idleInPool(ctx context.Context, db *sql.DB, watchdog string) (dialect.IdleConn, error) {
-	if stats := db.Stats(); stats.MaxOpenConnections > 0 && stats.MaxOpenConnections-stats.InUse < 2 {
-		return nil, errors.New("the pool has no connection to spare")
-	}
 	conn, err := db.Conn(ctx)
 	if err != nil {
 		return nil, err
+	}
+	// Counting first would let several callers take the last connections between them, and wait for one more for ever.
+	if stats := db.Stats(); stats.InUse == stats.MaxOpenConnections {
+		return nil, errors.Join(errors.New("the pool has no connection to spare"), conn.Close())
 	}
 	idle := pooledConn{conn}
 	if err := dialect.Exec(ctx, conn, "BEGIN", "SELECT "+watchdog); err != nil {

@@ -1,6 +1,7 @@
 package recovery_test
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"database/sql"
@@ -82,12 +83,22 @@ func execWithRowsOpen(tx *gorm.DB) error {
 	return errors.Join(tx.Exec("SELECT 1").Error, rows.Err())
 }
 
-// cancelOwnStatement cancels a write that would never end.
+// cancelOwnStatement cancels a slow write. On a busy machine the cancellation may come before the statement or
+// after it, and then does no harm, so this goes on until the transaction is lost.
 func cancelOwnStatement(tx *gorm.DB) error {
-	ctx, cancel := context.WithCancel(tx.Statement.Context)
-	defer cancel()
-	time.AfterFunc(20*time.Millisecond, cancel)
-	return tx.WithContext(ctx).Exec("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) INSERT INTO balances SELECT 'never', i FROM n WHERE i = 0").Error
+	const slow = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5000000) INSERT INTO balances SELECT 'never', i FROM n WHERE i = 0"
+	for {
+		ctx, cancel := context.WithCancel(tx.Statement.Context)
+		time.AfterFunc(20*time.Millisecond, cancel)
+		err := tx.WithContext(ctx).Exec(slow).Error
+		if lost := tx.Exec("SELECT 1").Error; lost != nil {
+			return cmp.Or(err, lost)
+		}
+	}
+}
+
+func insertOrRollBack(tx *gorm.DB) error {
+	return tx.Exec("INSERT OR ROLLBACK INTO balances VALUES ('x', 1), ('x', 1)").Error
 }
 
 func endOwnSession(tx *gorm.DB) error {
@@ -107,15 +118,14 @@ func TestAnEventThatKeepsLosingItsTransactionIsAtFault(t *testing.T) {
 		database  func(testing.TB) dbtest.Database
 		misbehave func(*gorm.DB) error
 	}{
-		"Exec with Rows open":        {dbtest.Postgres, execWithRowsOpen},
-		"it cancels its statement":   {dbtest.Postgres, cancelOwnStatement},
-		"it cancels, and hides that": {dbtest.Postgres, hidingTheError(cancelOwnStatement)},
-		"it ends its session":        {dbtest.Postgres, endOwnSession},
-		"SQLite, it cancels":         {dbtest.SQLite, cancelOwnStatement},
-		"SQLite, it cancels, hides":  {dbtest.SQLite, hidingTheError(cancelOwnStatement)},
-		"SQLite, INSERT OR ROLLBACK": {dbtest.SQLite, func(tx *gorm.DB) error {
-			return tx.Exec("INSERT OR ROLLBACK INTO balances VALUES ('x', 1), ('x', 1)").Error
-		}},
+		"Exec with Rows open":         {dbtest.Postgres, execWithRowsOpen},
+		"it cancels its statement":    {dbtest.Postgres, cancelOwnStatement},
+		"it cancels, and hides that":  {dbtest.Postgres, hidingTheError(cancelOwnStatement)},
+		"it ends its session":         {dbtest.Postgres, endOwnSession},
+		"SQLite, it cancels":          {dbtest.SQLite, cancelOwnStatement},
+		"SQLite, it cancels, hides":   {dbtest.SQLite, hidingTheError(cancelOwnStatement)},
+		"SQLite, INSERT OR ROLLBACK":  {dbtest.SQLite, insertOrRollBack},
+		"SQLite, it hides a rollback": {dbtest.SQLite, hidingTheError(insertOrRollBack)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -237,6 +247,60 @@ func TestAWaitForAnotherSessionIsNoEventsFault(t *testing.T) {
 			testapp.Want(writer, "bad", balance{"bad", 2})
 		})
 	}
+}
+
+func TestAnOutageDoesNotMakeAWaitForALockAnEventsFault(t *testing.T) {
+	t.Parallel()
+	update := func(tx *gorm.DB) error { return tx.Exec("UPDATE balances SET total = total WHERE id = 'bad'").Error }
+	for name, update := range map[string]func(*gorm.DB) error{
+		"the listener hides the error": hidingTheError(update),
+		"it keeps only the text": func(tx *gorm.DB) error {
+			if err := update(tx); err != nil {
+				return errors.New(err.Error())
+			}
+			return nil
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := dbtest.Postgres(t)
+			writer := testapp.Start(t, d.Open(t), defaults, balances())
+			writer.Deliver(deposited{"a", 1}, deposited{"bad", 1})
+			writer.MustStop()
+			cfg, log := logging(gormproj.Config{Attempts: 1})
+			var calls atomic.Int32
+			testapp.Start(t, d.Open(t), cfg, balances(onBad(func(tx *gorm.DB) error {
+				if calls.Add(1) <= 2 {
+					return endOwnSession(tx)
+				}
+				return update(tx)
+			})))
+
+			holder := writer.DB.Begin()
+			defer holder.Rollback()
+			exec(t, holder, "SELECT FROM balances WHERE id = 'bad' FOR UPDATE")
+			writer.Append(deposited{"bad", 1})
+			testapp.Until(t, "the event waits for the lock, or is blamed", func() bool { return calls.Load() > 3 || log.count("halting") > 0 })
+			holder.Rollback()
+			writer.MustSync()
+			testapp.Want(writer, "bad", balance{"bad", 2})
+		})
+	}
+}
+
+// Behind a pooler, an idle transaction for each worker that an outage has met could leave no connection for any.
+func TestOneLostConnectionIsRetriedWithoutASecondTransaction(t *testing.T) {
+	t.Parallel()
+	name := rand.Text()
+	var calls atomic.Int32
+	app := testapp.Start(t, dbtest.Postgres(t).With("application_name", name).Open(t), defaults, balances(gormproj.Listen(func(tx *gorm.DB, _ deposited, b *balance) error {
+		if calls.Add(1) == 1 {
+			return endOwnSession(tx)
+		}
+		return tx.Raw("SELECT count(*) FROM pg_stat_activity WHERE application_name = ? AND query LIKE 'BEGIN; SELECT%'", name).Scan(&b.Total).Error
+	})))
+	app.Deliver(deposited{"a", 0})
+	testapp.Want(app, "a", balance{"a", 0})
 }
 
 // The server's own errors cannot be had in a test: it would need a translation, or billions of transactions.
