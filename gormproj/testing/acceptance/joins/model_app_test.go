@@ -3,6 +3,7 @@ package joins_test
 import (
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -12,6 +13,7 @@ import (
 
 // The model-based test's chain: parts join suppliers and then their countries, and look up prices.
 // Totals group both parts and suppliers, and join countries again. An audit checks every total's state.
+// Suppliers, prices and parts are soft-deleted while they are archived.
 
 // Flaw makes a listener, a fill or a tally fail until the system has been mended that far.
 type Flaw int
@@ -24,19 +26,22 @@ type (
 	SupplierSaved struct {
 		ID              string `proj:"aggregateId"`
 		Name, CountryID string
+		Archived        bool
 		Flaw, FillFlaw  Flaw
 	}
 	SupplierRemoved struct {
 		ID string `proj:"aggregateId"`
 	}
 	Priced struct {
-		ID    string `proj:"aggregateId"`
-		Price int64
-		Flaw  Flaw
+		ID       string `proj:"aggregateId"`
+		Price    int64
+		Archived bool
+		Flaw     Flaw
 	}
 	PartAssigned struct {
 		ID              string `proj:"aggregateId"`
 		SupplierID      *string
+		Archived        bool
 		Flaw, TallyFlaw Flaw
 	}
 	PartsBought struct {
@@ -54,10 +59,12 @@ type (
 	Supplier struct {
 		ID, Name, CountryID string
 		FillFlaw            Flaw
+		DeletedAt           gorm.DeletedAt
 	}
 	Price struct {
-		ID    string
-		Price int64
+		ID        string
+		Price     int64
+		DeletedAt gorm.DeletedAt
 	}
 	Part struct {
 		ID                           string
@@ -65,6 +72,7 @@ type (
 		Supplier, CountryID, Country string
 		Cost                         int64
 		TallyFlaw                    Flaw
+		DeletedAt                    gorm.DeletedAt
 	}
 	Total struct {
 		ID, Country            string
@@ -77,6 +85,13 @@ type (
 		Mixed int
 	}
 )
+
+func deletedIf(archived bool) gorm.DeletedAt {
+	if archived {
+		return gorm.DeletedAt{Time: time.Unix(1, 0), Valid: true}
+	}
+	return gorm.DeletedAt{}
+}
 
 // variant is one way to set the chain up.
 type variant struct {
@@ -102,12 +117,18 @@ func (v variant) projections(mended *atomic.Int64) []gormproj.Projection {
 		define[Supplier](v.Stores[1], "suppliers", publish, supplierPolicy,
 			gormproj.On(func(e SupplierSaved, s *Supplier) {
 				check(e.Flaw)
-				s.Name, s.CountryID, s.FillFlaw = e.Name, e.CountryID, e.FillFlaw
+				s.Name, s.CountryID, s.FillFlaw, s.DeletedAt = e.Name, e.CountryID, e.FillFlaw, deletedIf(e.Archived)
 			}),
 			gormproj.On(func(SupplierRemoved, *Supplier) {}, gormproj.Delete())),
-		define[Price](v.Stores[2], "prices", publish, park, gormproj.On(func(e Priced, p *Price) { check(e.Flaw); p.Price = e.Price })),
+		define[Price](v.Stores[2], "prices", publish, park, gormproj.On(func(e Priced, p *Price) {
+			check(e.Flaw)
+			p.Price, p.DeletedAt = e.Price, deletedIf(e.Archived)
+		})),
 		define[Part](v.Stores[3], "parts", publish, park,
-			gormproj.On(func(e PartAssigned, p *Part) { check(e.Flaw); p.SupplierID, p.TallyFlaw = e.SupplierID, e.TallyFlaw }),
+			gormproj.On(func(e PartAssigned, p *Part) {
+				check(e.Flaw)
+				p.SupplierID, p.TallyFlaw, p.DeletedAt = e.SupplierID, e.TallyFlaw, deletedIf(e.Archived)
+			}),
 			gormproj.On(func(PartRemoved, *Part) {}, gormproj.Delete()),
 			gormproj.Lookup[Price]("PriceID", func(e PartsBought, price *Price, p *Part) {
 				if price != nil {
@@ -145,7 +166,7 @@ func newOracle(t *testing.T, db *gorm.DB) oracle {
 	o.exec("CREATE TABLE plain_countries (id text PRIMARY KEY, name text)")
 	o.exec("CREATE TABLE plain_suppliers (id text PRIMARY KEY, name text, country_id text)")
 	o.exec("CREATE TABLE plain_prices (id text PRIMARY KEY, price bigint)")
-	o.exec("CREATE TABLE plain_parts (id text PRIMARY KEY, supplier_id text, cost bigint NOT NULL DEFAULT 0)")
+	o.exec("CREATE TABLE plain_parts (id text PRIMARY KEY, supplier_id text, cost bigint NOT NULL DEFAULT 0, archived boolean NOT NULL DEFAULT false)")
 	return o
 }
 
@@ -160,12 +181,15 @@ func (o oracle) apply(event any) {
 		o.exec("INSERT INTO plain_countries VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET name = excluded.name", e.ID, e.Name)
 	case SupplierSaved:
 		o.exec("INSERT INTO plain_suppliers VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET name = excluded.name, country_id = excluded.country_id", e.ID, e.Name, e.CountryID)
+		o.exec("DELETE FROM plain_suppliers WHERE id = ? AND ?", e.ID, e.Archived)
 	case SupplierRemoved:
 		o.exec("DELETE FROM plain_suppliers WHERE id = ?", e.ID)
 	case Priced:
 		o.exec("INSERT INTO plain_prices VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET price = excluded.price", e.ID, e.Price)
+		o.exec("DELETE FROM plain_prices WHERE id = ? AND ?", e.ID, e.Archived)
 	case PartAssigned:
-		o.exec("INSERT INTO plain_parts (id, supplier_id) VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET supplier_id = excluded.supplier_id", e.ID, e.SupplierID)
+		o.exec(`INSERT INTO plain_parts (id, supplier_id, archived) VALUES (?, ?, ?)
+			ON CONFLICT (id) DO UPDATE SET supplier_id = excluded.supplier_id, archived = excluded.archived`, e.ID, e.SupplierID, e.Archived)
 	case PartsBought:
 		for _, id := range e.IDs {
 			o.exec(`INSERT INTO plain_parts (id, cost) VALUES (?, ? * coalesce((SELECT price FROM plain_prices WHERE id = ?), 0))
@@ -188,7 +212,7 @@ func (o oracle) parts() []Part {
 	parts := []Part{}
 	testapp.Must(o.t, o.db.Raw(`SELECT p.*, coalesce(s.name, '') AS supplier, coalesce(s.country_id, '') AS country_id, coalesce(c.name, '') AS country
 		FROM plain_parts p LEFT JOIN plain_suppliers s ON s.id = p.supplier_id LEFT JOIN plain_countries c ON c.id = s.country_id
-		ORDER BY p.id`).Scan(&parts).Error)
+		WHERE NOT p.archived ORDER BY p.id`).Scan(&parts).Error)
 	return parts
 }
 
@@ -196,7 +220,7 @@ func (o oracle) totals() []Total {
 	totals := []Total{}
 	testapp.Must(o.t, o.db.Raw(`SELECT s.country_id AS id, coalesce(c.name, '') AS country, count(DISTINCT s.id) AS suppliers, count(p.id) AS parts,
 			coalesce(sum(p.cost), 0) AS cost, count(p.id) * length(coalesce(c.name, '')) AS name_length
-		FROM plain_suppliers s LEFT JOIN plain_parts p ON p.supplier_id = s.id LEFT JOIN plain_countries c ON c.id = s.country_id
+		FROM plain_suppliers s LEFT JOIN plain_parts p ON p.supplier_id = s.id AND NOT p.archived LEFT JOIN plain_countries c ON c.id = s.country_id
 		GROUP BY s.country_id, c.name ORDER BY s.country_id`).Scan(&totals).Error)
 	return totals
 }

@@ -125,18 +125,18 @@ func (h *history) flaw() Flaw {
 }
 
 func (h *history) event() any {
-	name := pick(h, "a", "bb", "ccc")
+	name, archived := pick(h, "a", "bb", "ccc"), h.random.IntN(4) == 0
 	switch h.random.IntN(14) {
 	case 0:
 		return CountrySaved{h.key("c", 3), name}
 	case 1, 2, 3:
-		return SupplierSaved{h.key("s", 4), name, h.key("c", 3), h.flaw(), h.flaw()}
+		return SupplierSaved{h.key("s", 4), name, h.key("c", 3), archived, h.flaw(), h.flaw()}
 	case 4:
 		return SupplierRemoved{h.key("s", 4)}
 	case 5, 6:
-		return Priced{h.key("x", 2), h.random.Int64N(100), h.flaw()}
+		return Priced{h.key("x", 2), h.random.Int64N(100), archived, h.flaw()}
 	case 7, 8, 9:
-		return PartAssigned{h.key("p", 8), new(h.key("s", 4)), h.flaw(), h.flaw()}
+		return PartAssigned{h.key("p", 8), new(h.key("s", 4)), archived, h.flaw(), h.flaw()}
 	case 10:
 		return pick[any](h, PartAssigned{ID: h.key("p", 8)}, PartRemoved{h.key("p", 8)})
 	}
