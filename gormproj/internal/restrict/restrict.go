@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -51,7 +52,7 @@ func Of(ctx context.Context, handle *gorm.DB, s *shape.Shape) (Restriction, erro
 	for member := range s.Family() {
 		statement := query
 		if member != s {
-			statement, err = dryRun(preloading(query), member)
+			statement, err = dryRun(preloading(query, handle.DryRun), member)
 		}
 		if err != nil {
 			return Restriction{}, err
@@ -80,8 +81,10 @@ func Plain(handle *gorm.DB) bool {
 
 // dryRun builds the statement with which the session would find the models, without its order and limit.
 func dryRun(session *gorm.DB, s *shape.Shape) (*gorm.Statement, error) {
+	models := reflect.New(reflect.SliceOf(s.GormType())).Interface()
 	tx := prepare(session, s)
-	tx = tx.Find(reflect.New(reflect.SliceOf(s.GormType())).Interface())
+	stopOnceBuilt(tx, models)
+	tx = tx.Scopes(ownStatement).Find(models)
 	if tx.Error != nil {
 		return nil, tx.Error
 	}
@@ -94,10 +97,38 @@ func dryRun(session *gorm.DB, s *shape.Shape) (*gorm.Statement, error) {
 	return tx.Statement, nil
 }
 
+// stopOnceBuilt makes the query for dest a dry run, but only as GORM writes its SQL. Scopes and plugins
+// run before that, and in a dry run they might do nothing, or find no rows for a query of their own.
+func stopOnceBuilt(tx *gorm.DB, dest any) {
+	tx.DryRun = tx.DryRun || tx.Statement.SQL.Len() > 0 // Raw has written it already
+	build := tx.ClauseBuilders["FROM"]
+	if build == nil {
+		build = clause.Clause.Build
+	}
+	builders := map[string]clause.ClauseBuilder{}
+	maps.Copy(builders, tx.ClauseBuilders)
+	builders["FROM"] = func(from clause.Clause, builder clause.Builder) {
+		if statement, ok := builder.(*gorm.Statement); ok && statement.Dest == dest {
+			statement.DryRun = true
+		}
+		build(from, builder)
+	}
+	tx.ClauseBuilders = builders
+}
+
+// ownStatement is the last scope. An earlier one may have returned a session that shares its statement, and not its settings.
+func ownStatement(tx *gorm.DB) *gorm.DB {
+	tx = tx.Clauses()
+	tx.Statement.BuildClauses = builtClauses
+	return tx
+}
+
+var builtClauses = []string{"SELECT", "FROM", "WHERE", "FOR"}
+
 func prepare(session *gorm.DB, s *shape.Shape) *gorm.DB {
-	tx := copyOf(session, &gorm.Session{DryRun: true, Logger: logger.Discard})
+	tx := copyOf(session, &gorm.Session{Logger: logger.Discard})
 	tx.QueryFields = false
-	tx.Statement.BuildClauses = []string{"SELECT", "FROM", "WHERE", "FOR"}
+	tx.Statement.BuildClauses = builtClauses
 	tx.Statement.Clauses["soft_delete_enabled"] = clause.Clause{} // the repository tests that itself, on every store
 	if !s.IsEntity() && tx.Statement.Table == "" {
 		tx.Statement.Table = s.Table
@@ -112,9 +143,9 @@ func copyOf(handle *gorm.DB, config *gorm.Session) *gorm.DB {
 }
 
 // preloading returns a session like the one in which GORM would preload the query's children.
-func preloading(query *gorm.Statement) *gorm.DB {
+func preloading(query *gorm.Statement, dry bool) *gorm.DB {
 	session := copyOf(query.DB, &gorm.Session{NewDB: true})
-	session.Statement.Unscoped = query.Unscoped
+	session.DryRun, session.Statement.Unscoped = dry, query.Unscoped
 	for key, value := range query.Settings.Range {
 		session.Statement.Settings.Store(key, value)
 	}

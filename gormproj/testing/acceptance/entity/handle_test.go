@@ -179,6 +179,31 @@ func TestEveryReadObeysAPluginsConditions(t *testing.T) {
 	})
 }
 
+func TestAScopeOrAPluginMayQueryForItsConditions(t *testing.T) {
+	each(t, func(t *testing.T, db *gorm.DB) {
+		testapp.Must(t, db.Exec("CREATE TABLE barred AS SELECT 'globex' AS org").Error)
+		withoutBarred := func(db *gorm.DB) *gorm.DB {
+			var barred []string
+			_ = db.AddError(db.Session(&gorm.Session{NewDB: true}).Table("barred").Pluck("org", &barred).Error)
+			for _, org := range barred {
+				db = db.Where("org <> ?", org)
+			}
+			return db.Session(&gorm.Session{})
+		}
+		testapp.Must(t, db.Callback().Query().Before("gorm:query").Register("barred", func(db *gorm.DB) {
+			if !db.DryRun && db.Statement.Context.Value(orgKey{}) != nil && db.Statement.Table != "barred" {
+				withoutBarred(db)
+			}
+		}))
+		_, repo := startTickets(t, db, gormproj.Entity[ticket])
+		wantOnlyAcme(testapp.Context(t), t, repo.In(db.Scopes(withoutBarred)))
+		wantOnlyAcme(testapp.Context(t), t, repo.In(db.Raw("SELECT * FROM tickets WHERE org = ?", "acme")))
+		acme := context.WithValue(testapp.Context(t), orgKey{}, "acme")
+		wantOnlyAcme(acme, t, repo)
+		testapp.Equal(t, must(repo.Latest(acme, "b"))(t).Notes, []ticketNote{{"b", "acme"}})
+	})
+}
+
 func TestAPluginsConditionsReachChildren(t *testing.T) {
 	each(t, func(t *testing.T, db *gorm.DB) {
 		keepToOrg(t, db)
