@@ -205,7 +205,7 @@ type Syntax struct {
 	// Param returns the nth parameter of a statement that uses each once, in order, and may have very many.
 	Param func(n int) string
 	// Typed makes a parameter compare as the column would that held its value.
-	Typed func(param string, c Column) string
+	Typed func(param string, value any, c Column) string
 	// Backslash is an expression for that character.
 	Backslash string
 	// Find returns an expression for the first place of part in text, counted in characters from 1, or 0.

@@ -72,11 +72,11 @@ func (v visibility) admitted(ctx context.Context, q dialect.Querier, key string,
 	if model == nil || len(v.Queries) == 0 {
 		return model, nil
 	}
-	if v.OtherTable {
+	if len(v.Tests) < len(v.Queries) {
 		return nil, fmt.Errorf("%w: the GORM handle names another table, or has conditions for one in a named schema, which only Get and queries can read", errors.ErrUnsupported)
 	}
 	model = deep.Copy(model)
-	admitted, err := v.projection.Table().Admit(ctx, q, v.Queries, store.Row{Key: key, Model: model})
+	admitted, err := v.projection.Table().Admit(ctx, q, v.Tests, store.Row{Key: key, Model: model})
 	if !admitted {
 		return nil, err
 	}

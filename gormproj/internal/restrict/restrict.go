@@ -20,14 +20,16 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/hook"
 	"github.com/projections/projections/gormproj/internal/shape"
+	"github.com/projections/projections/gormproj/internal/store"
 )
 
 // Restriction is what a handle does to a query for one type of model. Its zero value does nothing.
 type Restriction struct {
 	// Queries has, by a table's name, the query for the rows that the handle gives, unless it gives all.
 	Queries map[string]dialect.Expression
-	// OtherTable is set if the query for the models does not refer to their table by its plain name.
-	OtherTable bool
+	// Tests has the same queries, but they select from [store.Candidate] in place of the table.
+	// It lacks those that do not refer to their table by its plain name.
+	Tests map[string]dialect.Expression
 	// Unscoped is set if the handle gives soft-deleted rows too.
 	Unscoped bool
 	// Ignored, if set, names a method of the handle that Queries leave out, as it does not choose rows by their values.
@@ -46,7 +48,7 @@ func Of(ctx context.Context, handle *gorm.DB, s *shape.Shape) (Restriction, erro
 		return Restriction{}, err
 	}
 	r := Restriction{
-		Queries: map[string]dialect.Expression{}, OtherTable: query.Table != s.Table || query.TableExpr != nil,
+		Queries: map[string]dialect.Expression{}, Tests: map[string]dialect.Expression{},
 		Unscoped: query.Unscoped, Ignored: ignoredMethod(query), Pool: query.ConnPool,
 	}
 	for member := range s.Family() {
@@ -58,10 +60,20 @@ func Of(ctx context.Context, handle *gorm.DB, s *shape.Shape) (Restriction, erro
 			return Restriction{}, err
 		}
 		if restricts(statement, member) {
-			r.Queries[member.Table] = dialect.Expression{SQL: statement.SQL.String(), Args: statement.Vars}
+			r.add(member.Table, statement)
 		}
 	}
 	return r, nil
+}
+
+func (r Restriction) add(table string, statement *gorm.Statement) {
+	r.Queries[table] = dialect.Expression{SQL: statement.SQL.String(), Args: statement.Vars}
+	// Only the first mention changes, as a subquery or a join on the same table must still find its other rows.
+	name := statement.Quote(table)
+	before, after, found := strings.Cut(statement.SQL.String(), "FROM "+name)
+	if found && statement.Table == table {
+		r.Tests[table] = dialect.Expression{SQL: before + "FROM " + store.Candidate + " AS " + name + after, Args: statement.Vars}
+	}
 }
 
 // scopesField is nil if GORM has renamed it. No method tells whether a statement has scopes.

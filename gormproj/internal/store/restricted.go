@@ -63,8 +63,11 @@ func renumber(sql string, others int) string {
 	})
 }
 
-// Admit reports whether the queries, as for Restrict, would give the model if it were stored. It removes
-// the children that they would not give. Each query must refer to its table by its plain name.
+// Candidate is the name under which Admit gives a query the one row to test.
+const Candidate = "gormproj_candidate"
+
+// Admit reports whether the queries would give the model if it were stored, and removes the children that
+// they would not give. They are listed as for Restrict, but select from Candidate.
 func (t *Table) Admit(ctx context.Context, q dialect.Querier, queries map[string]dialect.Expression, row Row) (bool, error) {
 	b, err := t.binding(ctx, q)
 	if err != nil {
@@ -116,16 +119,18 @@ func (a admission) admitChildren(ctx context.Context, c *child, parent reflect.V
 	return c.association.Put(parent, kept)
 }
 
-// admitRow runs the table's query with a common table expression of the same name, which has just that row.
+// admitRow runs the table's query with the values as its Candidate.
 func (a admission) admitRow(ctx context.Context, b *binding, values []any) (admitted bool, err error) {
 	visible, found := a.queries[b.Name]
 	if !found {
 		return true, nil
 	}
-	row := dialect.List(len(values), func(i int) string { return a.syntax.Typed(a.syntax.Param(len(visible.Args)+i+1), b.Columns[i]) })
+	row := dialect.List(len(values), func(i int) string {
+		return a.syntax.Typed(a.syntax.Param(len(visible.Args)+i+1), values[i], b.Columns[i])
+	})
 	// RECURSIVE lets the query come first, as its parameters must.
 	statement := fmt.Sprintf("WITH RECURSIVE gormproj_visible AS (%s\n), %s (%s) AS (SELECT %s) SELECT EXISTS (SELECT 1 FROM gormproj_visible)",
-		visible.SQL, dialect.Quote(b.Name), dialect.Names(b.Columns), row)
+		visible.SQL, Candidate, dialect.Names(b.Columns), row)
 	if err := dialect.One(ctx, a.q, statement, slices.Concat(visible.Args, values), &admitted); err != nil {
 		return false, fmt.Errorf("test the GORM handle's conditions, which can use only the written columns of table %s: %w", b.Name, err)
 	}

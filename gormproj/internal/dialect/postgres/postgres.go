@@ -55,12 +55,14 @@ var syntax = dialect.Syntax{
 	Lock:   " FOR UPDATE",
 	Sees: `(extract(epoch FROM CASE WHEN current_setting('transaction_isolation') IN ('repeatable read', 'serializable')
 		THEN transaction_timestamp() ELSE clock_timestamp() END) * 1000000)::bigint`,
-	Impatient:   "SET LOCAL lock_timeout = '250ms'",
-	Untimed:     "SET LOCAL statement_timeout = 0",
-	NoWait:      "set_config('lock_timeout', '1ms', true)",
-	TryLock:     " FOR UPDATE SKIP LOCKED",
-	Param:       func(n int) string { return "$" + strconv.Itoa(n) },
-	Typed:       func(param string, c dialect.Column) string { return "CAST(" + param + " AS " + castType(c) + ")" },
+	Impatient: "SET LOCAL lock_timeout = '250ms'",
+	Untimed:   "SET LOCAL statement_timeout = 0",
+	NoWait:    "set_config('lock_timeout', '1ms', true)",
+	TryLock:   " FOR UPDATE SKIP LOCKED",
+	Param:     func(n int) string { return "$" + strconv.Itoa(n) },
+	Typed: func(param string, _ any, c dialect.Column) string {
+		return "CAST(" + param + " AS " + castType(c) + ")"
+	},
 	Backslash:   "chr(92)",
 	Find:        func(text, part string) string { return "strpos(" + text + ", " + part + ")" },
 	Pattern:     regularExpression,

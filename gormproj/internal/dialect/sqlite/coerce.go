@@ -40,10 +40,24 @@ func affinityOf(c dialect.Column) affinity {
 	return numericAffinity
 }
 
-// typed gives a parameter the column's affinity, where a cast can do that without changing its value.
-func typed(param string, c dialect.Column) string {
-	if c.Declared == "text" || c.Declared == "integer" || c.Declared == "real" {
-		return "CAST(" + param + " AS " + c.Declared + ")"
+// typed gives a parameter the column's affinity, where a cast changes its value only as the column would.
+func typed(param string, value any, c dialect.Column) string {
+	var isNumber, isBlob bool
+	switch value := value.(type) {
+	case int64, float64, bool:
+		isNumber = true
+	case string:
+		isNumber = sqliteNumber.MatchString(value)
+	case []byte, json.RawMessage:
+		isBlob = true
+	}
+	switch affinity := affinityOf(c); {
+	case affinity == textAffinity && !isBlob:
+		return "CAST(" + param + " AS text)"
+	case affinity == realAffinity && isNumber:
+		return "CAST(" + param + " AS real)"
+	case affinity == numericAffinity && isNumber:
+		return "CAST(" + param + " AS numeric)"
 	}
 	return param
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"strconv"
 	"testing"
 	"time"
 
@@ -201,6 +202,41 @@ func TestAScopeOrAPluginMayQueryForItsConditions(t *testing.T) {
 		acme := context.WithValue(testapp.Context(t), orgKey{}, "acme")
 		wantOnlyAcme(acme, t, repo)
 		testapp.Equal(t, must(repo.Latest(acme, "b"))(t).Notes, []ticketNote{{"b", "acme"}})
+	})
+}
+
+func TestLockTestsAConditionAsGetDoes(t *testing.T) {
+	type folder struct {
+		ID, Parent string
+		Org        int64  `gorm:"type:bigint"`
+		Code       string `gorm:"type:varchar(9)"`
+		Quota      string `gorm:"type:decimal(9,1)"`
+	}
+	each(t, func(t *testing.T, db *gorm.DB) {
+		app := testapp.Start(t, db, gormproj.Config{}, gormproj.Entity[folder](name, gormproj.Lockable(),
+			gormproj.On(func(e step, f *folder) {
+				f.Parent, f.Org, f.Code, f.Quota = "root", int64(e.N), strconv.Itoa(e.N), "1.5"
+			})))
+		app.Deliver(step{"root", 1}, step{"leaf", 2})
+		repo := gormproj.NewRepository[folder](app.Engine)
+		conditions := map[string]bool{
+			"parent IN (SELECT id FROM folders WHERE org = 1)":     true,
+			"parent NOT IN (SELECT id FROM folders WHERE org = 1)": false,
+			"quota > 2":  false,
+			"org = '2'":  true,
+			"org <> '2'": false,
+		}
+		if db.Name() == "sqlite" {
+			conditions["code = 2"] = true
+		}
+		for condition, visible := range conditions {
+			testapp.Must(t, gormproj.Transact(db.Where(condition), func(tx *gorm.DB) error {
+				_, exists, err := repo.Lock(tx, "leaf")
+				found := errorOf(repo.In(tx).Get(testapp.Context(t), "leaf")) == nil
+				testapp.Equal(t, []any{condition, found, exists}, []any{condition, visible, visible})
+				return err
+			}))
+		}
 	})
 }
 
