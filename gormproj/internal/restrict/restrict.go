@@ -3,6 +3,7 @@
 package restrict
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -142,10 +143,21 @@ func prepare(session *gorm.DB, s *shape.Shape) *gorm.DB {
 	tx.QueryFields = false
 	tx.Statement.BuildClauses = builtClauses
 	tx.Statement.Clauses["soft_delete_enabled"] = clause.Clause{} // the repository tests that itself, on every store
-	if !s.IsEntity() && tx.Statement.Table == "" {
-		tx.Statement.Table = s.Table
+	if !s.IsEntity() {
+		tx.Statement.Table = cmp.Or(tx.Statement.Table, s.Table)
+		tx.Statement.AddClauseIfNotExists(clause.Select{Expression: allColumns{}})
 	}
 	return tx
+}
+
+// allColumns selects those of the statement's own table. With a join GORM would list the model's fields, and miss its document.
+type allColumns struct{}
+
+func (allColumns) Build(builder clause.Builder) {
+	if statement, ok := builder.(*gorm.Statement); ok {
+		statement.WriteQuoted(statement.Table)
+		_, _ = statement.WriteString(".*")
+	}
 }
 
 // copyOf returns a session whose statement may be changed. The first Clauses drops a statement that
@@ -185,7 +197,7 @@ func reshapingMethod(s *gorm.Statement) string {
 		return "Distinct"
 	case slices.ContainsFunc(s.Selects, func(column string) bool { return !strings.HasSuffix(column, "*") }):
 		return "Select"
-	case len(s.Omits) > 0:
+	case slices.ContainsFunc(s.Omits, func(name string) bool { return name != clause.Associations }): // which only writes obey
 		return "Omit"
 	case hasClause(s, "GROUP BY"):
 		return "Group or Having"

@@ -37,6 +37,7 @@ func (s selection) each(ctx context.Context, q dialect.Querier, targets []any, r
 	through, _ := q.(restricted)
 	if visible, found := through.queries[s.table]; found {
 		from, name = "("+visible.SQL+"\n) AS visible", s.table+" under the GORM handle's conditions, which can use only its columns"
+		s.columns = quotedName.ReplaceAllString(s.columns, "visible.$0") // or else SQLite takes a missing column's name for a string
 		s.clauses, s.args = renumber(s.clauses, len(visible.Args)), slices.Concat(visible.Args, s.args)
 	}
 	if err := dialect.Each(ctx, q, fmt.Sprintf("SELECT %s FROM %s %s", s.columns, from, s.clauses), s.args, targets, row); err != nil {
@@ -50,7 +51,10 @@ func (s selection) one(ctx context.Context, q dialect.Querier, targets ...any) e
 	return s.each(ctx, q, targets, func() error { return nil })
 }
 
-var nameOrParam = regexp.MustCompile(`"[^"]*"|\$\d+`)
+var (
+	quotedName  = regexp.MustCompile(`(?:"[^"]*")+`)
+	nameOrParam = regexp.MustCompile(`"[^"]*"|\$\d+`)
+)
 
 // renumber makes room for other parameters before those of the library's own SQL, which has no string that looks like one.
 func renumber(sql string, others int) string {

@@ -114,6 +114,8 @@ func TestInObeysTheHandlesConditions(t *testing.T) {
 		wantOnlyAcme(ctx, t, repo.In(ofAcme(db)))
 		wantOnlyAcme(ctx, t, repo.In(db.Scopes(ofAcme)))
 		wantOnlyAcme(ctx, t, repo.In(db.Where("org = ?", "initech").Or("org IN (?)", db.Raw("SELECT CAST(? AS text)", "acme"))))
+		wantOnlyAcme(ctx, t, repo.In(db.Joins("JOIN (SELECT 'acme' AS name) AS allowed ON name = org")))
+		wantOnlyAcme(ctx, t, repo.In(ofAcme(db).Omit(clause.Associations)))
 		tx := ofAcme(db).Begin()
 		defer tx.Rollback()
 		wantOnlyAcme(ctx, t, repo.In(tx))
@@ -127,6 +129,9 @@ func TestInObeysTheHandlesTableAndJoins(t *testing.T) {
 		testapp.Must(t, db.Exec("CREATE TABLE archive AS SELECT * FROM tickets WHERE org = 'acme'").Error)
 		wantOnlyAcme(testapp.Context(t), t, repo.In(db.Table("archive")))
 		wantOnlyAcme(testapp.Context(t), t, repo.In(db.Joins("JOIN archive ON archive.id = tickets.id AND archive.points > ?", 0)))
+
+		testapp.Must(t, db.Exec("CREATE TABLE older AS SELECT id, points, seen FROM tickets").Error)
+		testapp.Mentions(t, errorOf(repo.In(db.Table("older")).Get(testapp.Context(t), "b")), "org")
 	})
 }
 
