@@ -40,9 +40,12 @@ func (h *Hooks) Loaded(tx *gorm.DB, model any) error {
 	return h.runWithoutReads(tx, model, callbacks.AfterQuery)
 }
 
-// Before runs the hooks that precede a write. It fails if one of them reads through tx.
+// Before runs the hooks that precede a write. Unless the model is being deleted, it fails if one of them reads through tx.
 func (h *Hooks) Before(tx *gorm.DB, model any, change Change) error {
-	return h.runWithoutReads(tx, model, [...]func(*gorm.DB){callbacks.BeforeCreate, callbacks.BeforeUpdate, callbacks.BeforeDelete}[change])
+	if change == Deleted {
+		return h.run(tx, model, callbacks.BeforeDelete)
+	}
+	return h.runWithoutReads(tx, model, [...]func(*gorm.DB){callbacks.BeforeCreate, callbacks.BeforeUpdate}[change])
 }
 
 // After runs the hooks that follow a write.

@@ -154,3 +154,26 @@ func TestAHookThatCouldComputeTheModelFromAQueryFailsEverywhere(t *testing.T) {
 		testapp.Want(app, "AfterSave", priced{"AfterSave", "AfterSave", 0})
 	})
 }
+
+// lease removes the app's rates as it ends.
+type lease struct{ ID string }
+
+func (*lease) BeforeDelete(tx *gorm.DB) error {
+	var rates []rate
+	if err := tx.Find(&rates).Error; err != nil || len(rates) == 0 {
+		return err
+	}
+	return tx.Delete(&rates).Error
+}
+
+func TestBeforeDeleteMayQuery(t *testing.T) {
+	each(t, func(t *testing.T, db *gorm.DB) {
+		testapp.Must(t, db.AutoMigrate(&rate{}))
+		testapp.Must(t, db.Create(&rate{1, 2}).Error)
+		app := testapp.Start(t, db, gormproj.Config{Attempts: 1}, script(func(*lease) {}))
+		app.Deliver(step{"a", 0}, removed{"a"})
+		testapp.Equal(t, count(t, db, "rates"), 0)
+		rebuild(t, app)
+		testapp.WantAbsent[lease](app, "a")
+	})
+}
