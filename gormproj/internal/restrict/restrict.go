@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/callbacks"
@@ -94,8 +95,13 @@ func Plain(handle *gorm.DB) bool {
 
 // dryRun builds the statement with which the session would find the models, without its order and limit.
 func dryRun(session *gorm.DB, s *shape.Shape) (*gorm.Statement, error) {
-	models := reflect.New(reflect.SliceOf(s.GormType())).Interface()
+	models := reflect.New(reflect.SliceOf(s.Type)).Interface()
 	tx := prepare(session, s)
+	if s.GormType() != s.Type && tx.Statement.Model == nil {
+		if err := useSubstitute(tx, s); err != nil {
+			return nil, err
+		}
+	}
 	stopOnceBuilt(tx, models)
 	tx = tx.Scopes(ownStatement).Find(models)
 	if tx.Error != nil {
@@ -108,6 +114,24 @@ func dryRun(session *gorm.DB, s *shape.Shape) (*gorm.Statement, error) {
 		return nil, fmt.Errorf("%w: a GORM plugin keeps a dry run from building its query, so the rows that it allows are unknown: have it call GORM's own callback", errors.ErrUnsupported)
 	}
 	return tx.Statement, nil
+}
+
+// substituting guards the schemas that GORM caches for substitutes. Only this package asks for those.
+var substituting sync.Mutex
+
+// useSubstitute has GORM parse another type in place of a model that it cannot parse. That type's
+// schema is given the model's identity, as a plugin may know its models by their name or their methods.
+func useSubstitute(tx *gorm.DB, s *shape.Shape) error {
+	substituting.Lock()
+	defer substituting.Unlock()
+	tx.Statement.Model = reflect.New(s.GormType()).Interface()
+	if err := tx.Statement.Parse(tx.Statement.Model); err != nil {
+		return err
+	}
+	if parsed := tx.Statement.Schema; parsed.ModelType != s.Type {
+		parsed.ModelType, parsed.Name, parsed.Table = s.Type, s.Type.Name(), s.Table
+	}
+	return nil
 }
 
 // stopOnceBuilt makes the query for dest a dry run, but only as GORM writes its SQL. Scopes and plugins

@@ -35,7 +35,9 @@ func (s *Shape) findDocumentType() reflect.Type {
 			members, taken[name] = append(members, reflect.StructField{Name: name, Type: f.Type, Tag: s.Type.FieldByIndex(f.index).Tag}), true
 		}
 	}
-	return reflect.StructOf(members)
+	// Models with the same fields must not share a type, as GORM would give them one schema.
+	owner := reflect.StructField{Name: "GormprojModel", Type: reflect.ArrayOf(0, s.Type), Tag: `gorm:"-"`}
+	return reflect.StructOf(append(members, owner))
 }
 
 // isBareCollection reports whether the field is a map, or a slice of scalars, that nothing tells GORM how to store.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"reflect"
 	"strconv"
 	"testing"
 	"time"
@@ -270,6 +271,36 @@ func TestAPluginSeesTheFieldsOfADocumentThatGORMCannotParse(t *testing.T) {
 		app.Deliver(step{"acme", 0}, step{"globex", 0})
 		acme := context.WithValue(testapp.Context(t), orgKey{}, "acme")
 		testapp.Equal(t, must(gormproj.NewRepository[board](app.Engine).Find(acme, gormproj.Query{}))(t), []board{{ID: "acme", Org: "acme"}})
+	})
+}
+
+// poll has a method by which a plugin knows it. GORM cannot parse it.
+type poll struct {
+	ID    string
+	Org   string `proj:"index"`
+	Votes map[string]int
+}
+
+func (poll) OrgColumn() string { return "org" }
+
+func TestAPluginSeesTheMethodsOfADocumentThatGORMCannotParse(t *testing.T) {
+	type publicPoll poll
+	each(t, func(t *testing.T, db *gorm.DB) {
+		testapp.Must(t, db.Callback().Query().Before("gorm:query").Register("org", func(db *gorm.DB) {
+			if db.Statement.Schema == nil {
+				return
+			}
+			if owned, ok := reflect.New(db.Statement.Schema.ModelType).Interface().(interface{ OrgColumn() string }); ok {
+				db.Where(owned.OrgColumn()+" = ?", "acme")
+			}
+		}))
+		app := testapp.Start(t, db, gormproj.Config{},
+			gormproj.JSON[poll](name, gormproj.On(func(e step, p *poll) { p.Org = e.ID })),
+			gormproj.JSON[publicPoll]("public", gormproj.On(func(e step, p *publicPoll) { p.Org = e.ID })))
+		app.Deliver(step{"acme", 0}, step{"globex", 0})
+		ctx := testapp.Context(t)
+		testapp.Equal(t, must(gormproj.NewRepository[poll](app.Engine).Find(ctx, gormproj.Query{}))(t), []poll{{ID: "acme", Org: "acme"}})
+		testapp.Equal(t, must(gormproj.NewRepository[publicPoll](app.Engine).Count(ctx, gormproj.Predicate{}))(t), 2)
 	})
 }
 
