@@ -42,6 +42,7 @@ func (s *Syntax) OutboxInsert(values int, guard Guard) string {
 func (s *Syntax) eventRows(values int) string {
 	const kind, micros = 3, 4 // the columns that are not text, whose first row tells their type
 	var rows strings.Builder
+	rows.Grow(16 * values)
 	rows.WriteString("VALUES (")
 	for n := range values {
 		if n > 0 && n%EventWidth == 0 {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sort"
+	"strconv"
 	"strings"
 
 	"github.com/projections/projections/gormproj/internal/dialect"
@@ -102,11 +103,12 @@ func Read(ctx context.Context, q dialect.Querier, s Selection) (events []Event, 
 	}
 	var e Event
 	const size = "octet_length(payload) + octet_length(metadata)"
-	columns := fmt.Sprintf(`position, id, name, `+kindAndPlacement+`, time_us, %[1]s,
-		CASE WHEN %[1]s <= %[2]d THEN metadata ELSE '' END, CASE WHEN %[1]s <= %[2]d THEN payload ELSE '' END`, size, inlineBytes)
-	var kind, bytes int64
-	targets := []any{&e.Position, &e.ID, &e.Name, &kind, &e.Micros, &bytes, &e.Metadata, &e.Payload}
-	gapColumns := fmt.Sprintf("position, '', '', CAST(%d AS bigint), 0, 0, '', ''", gapKind)
+	// Each column costs SQLite's drivers much time, so a large event has its size in place of its metadata.
+	columns := fmt.Sprintf(`position, id, name, `+kindAndPlacement+`, time_us,
+		CASE WHEN %[1]s <= %[2]d THEN metadata ELSE CAST(%[1]s AS text) END, CASE WHEN %[1]s <= %[2]d THEN payload ELSE '' END`, size, inlineBytes)
+	var kind int64
+	targets := []any{&e.Position, &e.ID, &e.Name, &kind, &e.Micros, &e.Metadata, &e.Payload}
+	gapColumns := fmt.Sprintf("position, '', '', CAST(%d AS bigint), 0, '', ''", gapKind)
 	if s.Full {
 		columns, targets = columns+", aggregate, traceparent, source, fingerprint", append(targets, &e.Aggregate, &e.Trace, &e.Source, &e.Fingerprint)
 		gapColumns += ", NULL, '', NULL, NULL"
@@ -121,8 +123,8 @@ func Read(ctx context.Context, q dialect.Querier, s Selection) (events []Event, 
 			gap = e.Position
 		case total < pageBytes:
 			e.setKindAndPlacement(kind)
-			e.Size = int(bytes)
-			events, total, large = append(events, e), total+e.Size, large || e.Size > inlineBytes
+			e.setSize()
+			events, total, large = append(events, e), total+e.Size, large || e.Payload == ""
 		}
 		return nil
 	})
@@ -169,6 +171,17 @@ func (s Selection) pageQuery(events, gapColumns string) string {
 		return events + gap + order
 	}
 	return "SELECT * FROM (" + events + order + ") page" + gap
+}
+
+// setSize follows the scan of a page's row.
+func (e *Event) setSize() {
+	e.Size = len(e.Metadata) + len(e.Payload)
+	if e.Payload != "" {
+		return
+	}
+	if size, err := strconv.Atoi(e.Metadata); err == nil {
+		e.Size, e.Metadata = size, ""
+	}
 }
 
 // At returns the event at a position, or nil if it has been pruned.

@@ -3,7 +3,6 @@ package fold
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"runtime"
 	"runtime/debug"
 
@@ -61,27 +60,39 @@ func ProtectFromGoexit(fn func() error) error {
 func OnStack() (inListener, liveOnly bool) {
 	var callers [64]uintptr
 	for _, pc := range callers[:runtime.Callers(2, callers[:])] {
-		switch runtime.FuncForPC(pc - 1).Entry() {
-		case liveOnlyEntry:
+		switch pc {
+		case inLiveOnly:
 			return true, true
-		case protectEntry:
+		case inProtect:
 			return true, false
 		}
 	}
 	return false, false
 }
 
-var protectEntry, liveOnlyEntry = reflect.ValueOf(Protect).Pointer(), reflect.ValueOf(callLiveOnly).Pointer()
+// These are the addresses to which a listener returns. Every Append looks for them, and finding each frame's function would be slow.
+var inProtect, inLiveOnly = returnAddresses()
+
+func returnAddresses() (inProtect, inLiveOnly uintptr) {
+	caller := func() uintptr {
+		var pc [1]uintptr
+		runtime.Callers(3, pc[:])
+		return pc[0]
+	}
+	_ = Protect(func() error { inProtect = caller(); return nil })
+	_ = callLiveOnly(func() error { inLiveOnly = caller(); return nil })
+	return inProtect, inLiveOnly
+}
 
 // callLiveOnly exists so that OnStack can find its frame.
 //
 //go:noinline
-func callLiveOnly(step plan.Step, call *listener.Call) error { return step.Call(call) }
+func callLiveOnly(listen func() error) error { return listen() }
 
 // Invoke calls a step's listener.
 func Invoke(step plan.Step, call *listener.Call) error {
 	if step.LiveOnly() {
-		return callLiveOnly(step, call)
+		return callLiveOnly(func() error { return step.Call(call) })
 	}
 	return step.Call(call)
 }
