@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -41,18 +43,18 @@ func startNodes(nodes int) (*Cluster, error) {
 	c := &Cluster{dir: dir, servers: make([]*server.Server, nodes)}
 	var routes []*url.URL
 	for i := range c.servers {
-		// Each node must be told the others' ports before any starts.
-		free, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
+		// Each node must be told the others' ports before any starts, and keeps its own over a restart.
+		clientPort, clientErr := sparePort()
+		routePort, routeErr := sparePort()
+		if err := errors.Join(clientErr, routeErr); err != nil {
 			return nil, errors.Join(err, c.Close())
 		}
-		routes = append(routes, &url.URL{Scheme: "nats", Host: free.Addr().String()})
+		routes = append(routes, &url.URL{Scheme: "nats", Host: fmt.Sprint("127.0.0.1:", routePort)})
 		name := fmt.Sprint("node", i)
 		c.options = append(c.options, &server.Options{
-			ServerName: name, Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, JetStream: true, StoreDir: filepath.Join(dir, name),
-			Cluster: server.ClusterOpts{Name: "test", Host: "127.0.0.1", Port: free.Addr().(*net.TCPAddr).Port},
+			ServerName: name, Host: "127.0.0.1", Port: clientPort, NoSigs: true, JetStream: true, StoreDir: filepath.Join(dir, name),
+			Cluster: server.ClusterOpts{Name: "test", Host: "127.0.0.1", Port: routePort},
 		})
-		_ = free.Close()
 	}
 	for i, options := range c.options {
 		options.Routes = routes
@@ -66,6 +68,27 @@ func startNodes(nodes int) (*Cluster, error) {
 	return c, nil
 }
 
+// The search for ports has a random start, so that processes seldom try the same ports.
+var (
+	firstTry   = rand.Int64N(portCount) //nolint:gosec // it is no secret
+	portsTried atomic.Int64
+)
+
+// These ports lie below those of outgoing connections, one of which could take a port before its node does.
+const lowestPort, portCount = 10000, 10000
+
+// sparePort returns a port that is free, and that this process has not been given before.
+func sparePort() (port int, err error) {
+	for range 100 {
+		port = lowestPort + int((firstTry+portsTried.Add(1))%portCount)
+		var free net.Listener
+		if free, err = net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
+			return port, free.Close()
+		}
+	}
+	return 0, err
+}
+
 func (c *Cluster) start(i int) (err error) {
 	c.servers[i], err = server.NewServer(c.options[i].Clone())
 	if err != nil {
@@ -75,7 +98,6 @@ func (c *Cluster) start(i int) (err error) {
 	if !c.servers[i].ReadyForConnections(patience) {
 		return fmt.Errorf("%s did not start", c.options[i].ServerName)
 	}
-	c.options[i].Port = c.servers[i].Addr().(*net.TCPAddr).Port // for a restart
 	return nil
 }
 

@@ -64,8 +64,8 @@ func TestLocksCarryOn(t *testing.T) {
 		if db.Name() == "postgres" { // Lock and Append took the stored row of acme's tea, and added none
 			const dumpedTurn = 2
 			var all, taken []string
-			testapp.Must(t, db.Table("gormproj_locks").Order("key").Pluck("key", &all).Error)
-			testapp.Must(t, db.Table("gormproj_locks").Where("turn > ?", dumpedTurn).Pluck("key", &taken).Error)
+			testapp.Must(t, db.Table("gormproj_locks").Where("projection = 'quotas'").Order("key").Pluck("key", &all).Error)
+			testapp.Must(t, db.Table("gormproj_locks").Where("projection = 'quotas' AND turn > ?", dumpedTurn).Pluck("key", &taken).Error)
 			testapp.Equal(t, all, []string{`["acme","jam"]`, `["acme","tea"]`, `["globex","tea"]`})
 			testapp.Equal(t, taken, []string{`["acme","tea"]`})
 		}
