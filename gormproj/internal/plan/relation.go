@@ -105,9 +105,6 @@ func (p *Plan) RelationsDigest() string {
 			if _, groups := stage.Tallies[upstream]; groups {
 				relations = append(relations, fmt.Sprintf("%q groups %q %t", stage.Name, upstream.Name, stage.CountsMembers()))
 			}
-			if stage.followsDeletions(upstream) && upstream.Shape.SoftDeletes() {
-				relations = append(relations, fmt.Sprintf("%q follows soft deletions in %q", stage.Name, upstream.Name))
-			}
 		}
 	}
 	if len(relations) == 0 {
@@ -115,6 +112,17 @@ func (p *Plan) RelationsDigest() string {
 	}
 	sum := sha256.Sum256([]byte(strings.Join(relations, "\n")))
 	return hex.EncodeToString(sum[:8])
+}
+
+// SoftDeletingUpstreams names the stages of the chain whose soft deletions change a later stage's models.
+func (p *Plan) SoftDeletingUpstreams() (names []string) {
+	for _, upstream := range p.Upstreams() {
+		followed := slices.ContainsFunc(p.Chain, func(stage *Plan) bool { return stage.followsDeletions(upstream) })
+		if followed && upstream.Shape.SoftDeletes() {
+			names = append(names, upstream.Name)
+		}
+	}
+	return names
 }
 
 // followsDeletions reports whether the engine changes the projection's models when one of the upstream's is deleted.

@@ -138,9 +138,13 @@ func (c *Change) ClampToHead() (clamped bool, err error) {
 	if err := c.LockCheckpoints(); err != nil {
 		return false, err
 	}
-	reason := c.Divergence(head)
-	c.Diverged = reason
+	c.Diverge(c.Divergence(head))
 	c.ClampTo(head)
-	c.AfterCommit(func() { p.Logger.Error("halting", "reason", reason) })
 	return true, c.RestartReplays()
+}
+
+// Diverge halts delivery until a rebuild or Resume, as the models may not match the log.
+func (c *Change) Diverge(reason string) {
+	c.Diverged = reason
+	c.AfterCommit(func() { c.Projection.Logger.Error("halting", "reason", reason) })
 }

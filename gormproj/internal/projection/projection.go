@@ -56,6 +56,7 @@ type Projection struct {
 	stores          map[state.Lane][]store.Store
 	storages        []relation.Storage
 	relationsDigest string
+	softDeleting    []string
 }
 
 // Folded is a position in the replay that began at a certain time.
@@ -92,6 +93,7 @@ func New(env *Env, definition *plan.Plan) *Projection {
 	p := newProjection(env, definition.Name, records)
 	p.Plan, p.stores = definition, map[state.Lane][]store.Store{}
 	p.storages, p.relationsDigest = relation.StoragesOf(definition), definition.RelationsDigest()
+	p.softDeleting = definition.SoftDeletingUpstreams()
 	p.View.onRevision = env.Feed.Forget // a redaction is one cause of a new revision
 	for _, lane := range []state.Lane{state.Live, state.Rebuild, state.Verify} {
 		for _, stage := range definition.Chain {
@@ -172,7 +174,10 @@ func (p *Projection) PrepareTable(ctx context.Context) error {
 
 // Version identifies this process's code for the projection.
 func (p *Projection) Version() state.Version {
-	v := state.Version{Own: p.Plan.Version, Store: string(p.Plan.Kind), Upstreams: map[string]int{}, Relations: p.relationsDigest, Tenanted: p.Plan.TenantedStages()}
+	v := state.Version{
+		Own: p.Plan.Version, Store: string(p.Plan.Kind), Upstreams: map[string]int{},
+		Relations: p.relationsDigest, Tenanted: p.Plan.TenantedStages(), SoftDeleting: p.softDeleting,
+	}
 	if p.Table() != nil {
 		v.Table = p.Table().Name()
 	}

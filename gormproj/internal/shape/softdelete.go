@@ -195,9 +195,14 @@ func (s *Shape) SoftDeletes() bool { return !s.soft.empty() }
 // SoftDeleted reports whether the model is soft-deleted.
 func (s *Shape) SoftDeleted(model any) bool { return s.soft.deleted(reflect.ValueOf(model).Elem()) }
 
+// HasSoftDeleted reports whether the model, or one of its children, is soft-deleted.
+func (s *Shape) HasSoftDeleted(model any) bool {
+	return len(s.soft.setFlags(nil, reflect.ValueOf(model).Elem())) > 0
+}
+
 // WithoutDeletedChildren returns the model or, if it has soft-deleted children, a copy without them.
 func (s *Shape) WithoutDeletedChildren(model any) any {
-	if len(s.soft.children) == 0 || len(s.soft.setFlags(nil, reflect.ValueOf(model).Elem())) == 0 {
+	if len(s.soft.children) == 0 || !s.HasSoftDeleted(model) {
 		return model
 	}
 	model = deep.Copy(model)

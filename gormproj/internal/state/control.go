@@ -76,6 +76,9 @@ type Version struct {
 	Relations string `json:"relations,omitempty"`
 	// Tenanted names the projections of the chain whose models are kept per tenant.
 	Tenanted []string `json:"tenanted,omitempty"`
+	// SoftDeleting names the upstreams whose soft-deleted models count as absent. Equal
+	// ignores it, as a change matters only if one of those models is soft-deleted.
+	SoftDeleting []string `json:"softDeleting,omitempty"`
 }
 
 func (v Version) String() string { return strings.TrimSpace(v.Store + " " + v.Route) }

@@ -62,6 +62,9 @@ func (s *Supervisor) join(c *projection.Change, head int64, streamEnd sql.Null[i
 			return err
 		}
 	}
+	if err := adoptSoftDeletion(c); err != nil {
+		return err
+	}
 	return adaptToCode(c)
 }
 

@@ -146,30 +146,59 @@ func TestASoftDeletedModelIsAbsentDownstream(t *testing.T) {
 	})
 }
 
-func TestATotalThatCountedSoftDeletedModelsIsRebuilt(t *testing.T) {
-	type total struct{ Members int64 }
-	each(t, func(t *testing.T, db *gorm.DB) {
-		{
-			type member struct {
-				ID        string
-				DeletedAt sql.NullTime
-			}
-			app := testapp.Start(t, db, gormproj.Config{},
-				gormproj.Entity[member](name, gormproj.PublishState(), gormproj.On(func(e step, m *member) { m.DeletedAt.Valid = e.N == hide })),
-				gormproj.JSON[total]("total", gormproj.Global(), gormproj.Group(func(_ member, sign int64, s *total) { s.Members += sign })))
-			app.Deliver(step{"a", hide}, step{"b", hide})
-			app.MustStop()
-		}
+// A plain nullable time stands for format 2, where soft-deleted models counted.
+func TestATotalHaltsOnlyIfItHasCountedSoftDeletedModels(t *testing.T) {
+	type total struct{ Members, Visits int64 }
+	type visited struct{}
+	totals := func(members gormproj.Option) gormproj.Projection {
+		return gormproj.JSON[total]("total", gormproj.Global(), members, gormproj.On(func(_ visited, s *total) { s.Visits++ }))
+	}
+	countThem := func(t *testing.T, db *gorm.DB, steps ...any) {
 		type member struct {
 			ID        string
-			DeletedAt gorm.DeletedAt
+			DeletedAt sql.NullTime
 		}
 		app := testapp.Start(t, db, gormproj.Config{},
 			gormproj.Entity[member](name, gormproj.PublishState(), gormproj.On(func(e step, m *member) { m.DeletedAt.Valid = e.N == hide })),
-			gormproj.JSON[total]("total", gormproj.Global(), gormproj.Group(func(_ member, sign int64, s *total) { s.Members += sign })))
-		app.Deliver(step{"a", restore})
-		testapp.Want(app, "total", total{1})
-		testapp.WantAbsent[member](app, "b")
+			totals(gormproj.Group(func(_ member, sign int64, s *total) { s.Members += sign })))
+		app.Deliver(steps...)
+		app.MustStop()
+	}
+	type member struct {
+		ID        string
+		DeletedAt gorm.DeletedAt
+	}
+	leaveThemOut := func(t *testing.T, db *gorm.DB) *testapp.App {
+		return testapp.Start(t, db, gormproj.Config{},
+			gormproj.Entity[member](name, gormproj.PublishState(), gormproj.On(func(e step, m *member) { m.DeletedAt.Valid = e.N == hide })),
+			totals(gormproj.Group(func(_ member, sign int64, s *total) { s.Members += sign })))
+	}
+
+	t.Run("some", func(t *testing.T) {
+		each(t, func(t *testing.T, db *gorm.DB) {
+			countThem(t, db, step{"a", hide}, step{"b", hide})
+			leaveThemOut(t, db).MustStop()
+			app := leaveThemOut(t, db)
+			app.Append(step{"a", restore})
+			testapp.Mentions(t, app.Sync(testapp.Context(t), "total"), "halted", "soft-deleted", "rebuild it")
+			testapp.Must(t, app.Rebuild(testapp.Context(t), "total"))
+			app.MustSync()
+			testapp.Want(app, "total", total{Members: 1})
+			testapp.WantAbsent[member](app, "b")
+		})
+	})
+	t.Run("none", func(t *testing.T) {
+		each(t, func(t *testing.T, db *gorm.DB) {
+			countThem(t, db, step{"a", like}, step{"b", like}, visited{})
+			// A rebuild would now lose the visit, as it does a published event.
+			testapp.Must(t, db.Exec("UPDATE gormproj_events SET kind = 1 WHERE name LIKE '%visited'").Error)
+			app := leaveThemOut(t, db)
+			app.Deliver(step{"a", hide})
+			app.MustStop()
+			app = leaveThemOut(t, db)
+			app.Deliver(step{"c", like})
+			testapp.Want(app, "total", total{Members: 2, Visits: 1})
+		})
 	})
 }
 
