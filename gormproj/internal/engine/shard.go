@@ -22,7 +22,7 @@ func (e *Engine) requestEvents(ctx context.Context) error {
 	}
 	var everywhere shard.Rules
 	err := e.env.DB.Retry(ctx, func() (err error) {
-		everywhere, err = shard.Propose(ctx, e.env.DB, names, true)
+		everywhere, err = shard.Request(ctx, e.env.DB, names, func(name string) bool { return e.env.Registry.Named(name).HasAggregateID() })
 		return err
 	})
 	if err != nil {

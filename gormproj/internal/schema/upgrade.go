@@ -45,9 +45,9 @@ func upgrade(d dialect.Dialect, from int) []string {
 			`ALTER TABLE gormproj_events ADD COLUMN fingerprint {text}`,
 			`ALTER TABLE gormproj_events ADD COLUMN placement bigint`,
 			shardRulesTable,
-			// A sharded ingester took only the events of its own aggregates.
-			`INSERT INTO gormproj_shard_rules SELECT DISTINCT name, false FROM gormproj_events
-  WHERE EXISTS (SELECT 1 FROM gormproj_controls WHERE state LIKE '%"route":"from %, shard % of %') AND aggregate IS NOT NULL`,
+			// A sharded ingester took only the events of its own aggregates. The empty name stands for those that it left out.
+			`INSERT INTO gormproj_shard_rules SELECT name, false FROM (SELECT name FROM gormproj_events WHERE aggregate IS NOT NULL UNION SELECT '') names
+  WHERE EXISTS (SELECT 1 FROM gormproj_controls WHERE state LIKE '%"route":"from %, shard % of %')`,
 			`DROP INDEX gormproj_events_id`,
 			`DROP INDEX IF EXISTS gormproj_events_tenant`,
 			`DROP INDEX IF EXISTS gormproj_events_unkeyed`,

@@ -14,6 +14,27 @@ import (
 // that needs such events in every shard, or a sharded ingester that meets one.
 type Rules map[string]bool
 
+// unrecorded has a rule in a shard that took events before format 3, and so without recording which it left out.
+const unrecorded = ""
+
+// Request is Propose for a starting projection. mayBeSplit tells the names whose events have an aggregate id.
+func Request(ctx context.Context, q dialect.Querier, names []string, mayBeSplit func(name string) bool) (Rules, error) {
+	if len(names) == 0 {
+		return Rules{}, nil
+	}
+	rules, err := readRules(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	if _, upgraded := rules[unrecorded]; upgraded {
+		split := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !mayBeSplit(name) })
+		if _, err := Propose(ctx, q, split, false); err != nil {
+			return nil, err
+		}
+	}
+	return Propose(ctx, q, names, true)
+}
+
 // Propose gives the rule to those of the names that have none, and returns the rules that hold.
 func Propose(ctx context.Context, q dialect.Querier, names []string, everywhere bool) (Rules, error) {
 	if len(names) == 0 {
