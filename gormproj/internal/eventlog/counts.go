@@ -27,12 +27,27 @@ const (
 		AND first_position = last_position AND ` + isOpen + ")"
 )
 
-// count adds rows to gormproj_counts until it covers the whole log.
+// count adds rows to gormproj_counts until it covers the log as it stood at the call.
 func (l *Log) count(ctx context.Context, q dialect.Querier) error {
-	return dialect.Exec(ctx, q,
-		"UPDATE gormproj_counts AS r SET events = "+present+" - "+published+" WHERE events IS NULL",
-		`INSERT INTO gormproj_counts SELECT after_position, through_position, through_position - after_position - `+published+`
-			FROM `+uncounted+` r WHERE through_position > after_position ON CONFLICT DO NOTHING`)
+	head, err := StoredHead(ctx, q)
+	if err != nil {
+		return err
+	}
+	// Another session's row for the same start takes the place of this one's, and may end sooner.
+	for covered := false; !covered; {
+		err := dialect.Exec(ctx, q,
+			"UPDATE gormproj_counts AS r SET events = "+present+" - "+published+" WHERE events IS NULL",
+			`INSERT INTO gormproj_counts SELECT after_position, through_position, through_position - after_position - `+published+`
+				FROM `+uncounted+` r WHERE through_position > after_position ON CONFLICT DO NOTHING`)
+		if err != nil {
+			return err
+		}
+		err = dialect.One(ctx, q, "SELECT after_position >= $1 OR after_position >= through_position FROM "+uncounted+" r", []any{head}, &covered)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Recount counts the log's events, and records the gaps that it finds. Calls that overlap share one count.

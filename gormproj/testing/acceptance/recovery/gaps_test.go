@@ -3,6 +3,7 @@ package recovery_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"testing"
 	"time"
@@ -91,4 +92,30 @@ func TestANewProjectionSaysThatTheLogLacksEvents(t *testing.T) {
 		testapp.Start(t, d.Open(t), gormproj.Config{Logger: log.logger()}, cache())
 		testapp.Mentions(t, errors.New(testapp.Receive(t, log)), "accept-loss", "positions 1 to 3")
 	})
+}
+
+func TestAnErasureLeavesNoGapBesideAnEarlierCountOfTheLog(t *testing.T) {
+	t.Parallel()
+	ctx := testapp.Context(t)
+	app := testapp.Start(t, dbtest.Postgres(t).Open(t), defaults, balances())
+	app.Deliver(deposits(1)...)
+	testapp.Must(t, gormproj.Append(app.DB.WithContext(gormproj.WithTenant(ctx, "acme")), deposits(2)...))
+	app.Deliver(deposits(1)...)
+	exec(t, app.DB, "DELETE FROM gormproj_counts")
+
+	counting := app.DB.Begin()
+	defer counting.Rollback()
+	exec(t, counting, "INSERT INTO gormproj_counts VALUES (0, 1, 1)")
+	blocked := fmt.Sprintf("SELECT count(*) FROM pg_stat_activity WHERE %d = ANY(pg_blocking_pids(pid))", number(t, counting, "SELECT pg_backend_pid()"))
+	erased := make(chan error, 1)
+	go func() {
+		_, err := app.EraseTenant(ctx, "acme")
+		erased <- err
+	}()
+	testapp.Until(t, "the erasure waits", func() bool { return number(t, app.DB, blocked) > 0 })
+	testapp.Must(t, counting.Commit().Error)
+	testapp.Must(t, testapp.Receive(t, erased))
+
+	testapp.Must(t, app.Rebuild(ctx, "balances"))
+	testapp.Want(app, "a", balance{"a", 2})
 }
