@@ -27,13 +27,14 @@ type Arrival struct {
 // repeats reports whether the arrival is an event that the log has under its id and tenant.
 func (a *Arrival) repeats(known *Entry) bool {
 	id, err := uuid.Parse(a.ID)
+	unique := err == nil && id.Version() == 7 // as Append makes them
 	switch {
 	case a.Micros != known.Micros:
 		return false
-	case err == nil && id.Version() == 7: // as Append makes them, so no other source has it
-		return true
 	case a.foreign() && known.foreign() && *a.Source != *known.Source:
-		return false
+		return unique && a.sameContent(known) // one source has copied it from the other
+	case unique:
+		return true
 	}
 	return a.sameContent(known)
 }

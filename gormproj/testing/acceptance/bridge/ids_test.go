@@ -35,6 +35,23 @@ func TestAnIDBelongsToItsSource(t *testing.T) {
 	})
 }
 
+func TestAnIDThatAppendMadeIsARepeatFromAnotherSourceOnlyWithItsContent(t *testing.T) {
+	eachDatabase(t, func(w world) {
+		d := w.database()
+		reader := w.start(d, accounts())
+		for _, amount := range []int64{2, 3, 3} {
+			w := w.withStream(jetstream.StreamConfig{})
+			source, record := w.source(), firstRecord(amount)
+			record.ID = "01890a5d-ac96-774b-bcce-b302099a8057"
+			testapp.Must(w, gormproj.Import(source.DB, record))
+			source.MustSync()
+			w.start(d, natsbridge.Ingester(w.name, w.js, w.name)).MustSync()
+		}
+		reader.MustSync()
+		testapp.Equal(w, rows(w.T, reader), fold(firstRecord(2).Event, firstRecord(3).Event))
+	})
+}
+
 func TestStartingOverRepeatsNothingThatEitherSideHasRedacted(t *testing.T) {
 	eachDatabase(t, func(w world) {
 		from, to := w.database(), w.database()
