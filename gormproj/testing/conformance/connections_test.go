@@ -3,6 +3,7 @@ package conformance
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"net"
@@ -77,6 +78,36 @@ func classifiesErrors(s *subject) {
 		testapp.Equal(s, s.dialect.Classify(err), dialect.Unknown)
 		testapp.Equal(s, s.dialect.Disconnected(err), false)
 	}
+}
+
+func doubtsOnlyWhatEitherSideCanCause(s *subject) {
+	for _, err := range []error{nil, errors.New("the app's own"), dialect.Exec(s.ctx, s.db, "UPDATE gormproj_log_head SET position = NULL")} {
+		testapp.Equal(s, s.dialect.Doubt(err), dialect.NoDoubt)
+	}
+	if !s.dialect.OneWriter() { // it has a server to lose
+		testapp.Equal(s, s.dialect.Doubt(fmt.Errorf("wrapped: %w", driver.ErrBadConn)), dialect.Interrupted)
+	}
+}
+
+func opensAnIdleConnection(s *subject) {
+	s.db.SetMaxOpenConns(2)
+	idle, err := s.dialect.OpenIdle(s.ctx, s.db, s.dialect.Watchdog(time.Minute))
+	s.must(err)
+	s.exec(s.db, raisePassed)
+	s.must(idle.Ping(s.ctx))
+	s.must(idle.Close(s.ctx))
+	testapp.Equal(s, s.db.Stats().InUse, 0)
+}
+
+func tellsAnOpenTransaction(s *subject) {
+	tx, end := s.begin()
+	s.exec(tx, raisePassed, "SAVEPOINT before")
+	testapp.Equal(s, dialect.Exec(s.ctx, tx, "UPDATE gormproj_log_head SET position = NULL") != nil, true)
+	testapp.Equal(s, s.dialect.RolledBack(s.ctx, tx), false)
+	s.exec(tx, "ROLLBACK TO SAVEPOINT before")
+	testapp.Equal(s, selectAll[int](s, tx, readPassed), []int{1})
+	end()
+	testapp.Equal(s, selectAll[int](s, s.db, readPassed), []int{0})
 }
 
 func findsReadOnlyConnections(s *subject) {

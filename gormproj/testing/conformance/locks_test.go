@@ -108,6 +108,22 @@ func refusesAnOldSnapshot(s *subject) {
 	}
 }
 
+func refusesIDsOnAnOldSnapshot(s *subject) {
+	for range 2 {
+		old, end := s.onSnapshot()
+		s.must(s.atomically(func(tx dialect.Querier) error {
+			_, err := s.dialect.TryLockAllIDs(s.ctx, tx)
+			s.exec(tx, raisePassed)
+			return err
+		}))
+		err := s.dialect.LockIDs(s.ctx, old, []dialect.LockKey{keyA})
+		testapp.Equal(s, s.dialect.Contended(err), true)
+		end()
+	}
+	fresh, _ := s.onSnapshot()
+	s.must(s.dialect.LockIDs(s.ctx, fresh, []dialect.LockKey{keyA}))
+}
+
 func tellsContentionFromOtherErrors(s *subject) {
 	for _, err := range []error{
 		nil, errors.New("the app's own"), context.DeadlineExceeded, sql.ErrConnDone,

@@ -164,6 +164,25 @@ func listsForeignKeys(s *subject) {
 	}), true)
 }
 
+func findsTriggers(s *subject) {
+	s.exec(s.db, "CREATE TABLE parents (n bigint PRIMARY KEY)", "CREATE TABLE children (n bigint REFERENCES parents (n))")
+	for table, want := range map[string]bool{"gormproj_events": true, "parents": false, "children": false, "absent": false} {
+		has, err := s.dialect.HasTriggers(s.ctx, s.db, table)
+		s.must(err)
+		testapp.Equal(s, has, want)
+	}
+}
+
+func keepsACompositeKey(s *subject) {
+	type seat struct {
+		Tenant string `gorm:"primaryKey"`
+		ID     uint   `gorm:"primaryKey"`
+	}
+	s.must(s.dialect.Migrator(s.gorm).CreateTable(&seat{}))
+	s.exec(s.db, "INSERT INTO seats VALUES ('acme', 1), ('globex', 1)")
+	testapp.Equal(s, s.dialect.Classify(dialect.Exec(s.ctx, s.db, "INSERT INTO seats VALUES ('acme', 1)")), dialect.Refused)
+}
+
 type oldAccount struct {
 	ID    int64
 	Owner string `gorm:"not null"`
