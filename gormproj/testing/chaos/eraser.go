@@ -72,7 +72,8 @@ func (e eraser) eraseUnderTraffic(ctx context.Context, name string) error {
 				return appendFor(tx, name, Visited{})
 			})
 			_ = pause(ctx, time.Duration(e.random.IntN(2000))*time.Microsecond)
-			for range e.Events(gormproj.WithTenant(ctx, name), gormproj.EventQuery{Limit: 1}) { // which first numbers the events
+			// Events first numbers what was appended.
+			for range e.Events(gormproj.WithTenant(ctx, name), gormproj.EventQuery{Limit: 1}) { //nolint:errcheck // a fault may fail it
 				break
 			}
 		}

@@ -91,7 +91,7 @@ func wantTenantsEvents(t *testing.T, db *gorm.DB) {
 			continue
 		}
 		var ids []string
-		for entry := range app.Events(gormproj.WithTenant(testapp.Context(t), tenant), gormproj.EventQuery{}) { // their type is unknown
+		for entry := range app.Events(gormproj.WithTenant(testapp.Context(t), tenant), gormproj.EventQuery{}) { //nolint:errcheck // their type is unknown
 			ids = append(ids, entry.ID)
 		}
 		testapp.Equal(t, ids, []string{fmt.Sprintf("%.200x", metadata)})
