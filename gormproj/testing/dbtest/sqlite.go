@@ -2,6 +2,7 @@ package dbtest
 
 import (
 	"database/sql"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -14,8 +15,27 @@ import (
 // unless the tag "modernc" or "ncruces" is set. The DSN is always in mattn's spelling.
 func SQLite(tb testing.TB) Database {
 	tb.Helper()
-	path := filepath.Join(tb.TempDir(), "test.db")
+	path := filepath.Join(tempDir(tb), "test.db")
 	return Database{Name: "sqlite", DSN: path + "?_journal_mode=WAL&_txlock=immediate&_foreign_keys=on"}
+}
+
+// tempDir is tb.TempDir without the test's name, which may not fit in a URL.
+func tempDir(tb testing.TB) string {
+	tb.Helper()
+	dir, err := os.MkdirTemp("", "gormproj-sqlite")
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() {
+		// Closing a pool does not wait for a connection that is being opened or rolled back, and may still add a file.
+		for range 5 {
+			if err = os.RemoveAll(dir); err == nil {
+				return
+			}
+		}
+		tb.Error(err)
+	})
+	return dir
 }
 
 // SQLitePool returns a connection pool on the SQLite driver under test, which the caller must close.
