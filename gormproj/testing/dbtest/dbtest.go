@@ -35,8 +35,8 @@ func Each(t *testing.T, test func(t *testing.T, d Database)) {
 	})
 }
 
-// Sample is Each for one of a test's cases, such as one store of three. With -short only a third of the cases
-// run on PostgreSQL, where they cost several times as much. The names "entity", "json" and "memory" fall into
+// Sample is Each, but with -short only a third of the tests or their cases run on
+// PostgreSQL, where they cost several times as much. The names "entity", "json" and "memory" fall into
 // different thirds, and the test's name decides which of them is taken.
 func Sample(t *testing.T, test func(t *testing.T, d Database)) {
 	t.Helper()

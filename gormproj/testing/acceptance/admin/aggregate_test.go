@@ -43,7 +43,7 @@ func TestTheSearchByAggregateFindsWhatEventsFinds(t *testing.T) {
 		}
 	)
 	unchanged := []gormproj.EventType{gormproj.Event[merged]("merged"), gormproj.Event[booked]("booked"), gormproj.Event[freed]("freed"), gormproj.Event[shelved]("shelved")}
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		before := testapp.New(t, d.Open(t), gormproj.Config{Events: append(unchanged[:4:4], gormproj.Event[untagged]("noted"), gormproj.Event[byPayer]("paid"))})
 		before.Append(merged{[]string{"a", "b"}}, merged{[]string{"a", "c"}}, untagged{"b"}, untagged{"c"}, byPayer{"a", "b"}, byPayer{"a", "c"},
 			booked{[]seat{{"h", "1"}, {"h", "2"}}}, freed{Row: "2", Hall: "h"}, shelved{"x", "y", "z"}, shelved{"z", "y", "x"})

@@ -26,7 +26,7 @@ func TestAPIStatusTellsTheFlowAndWhatTheViewerCanDo(t *testing.T) {
 		MayAct      bool
 		Projections []projection
 	}
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		b := startBank(t, d.Open(t), gormproj.Park, gormproj.Effects("mail", gormproj.Listen(func(paid) {})))
 		none, paid := []string{}, []string{"bank.Paid"}
 		testapp.Equal(t, callAPI[status](t, b.handler(), http.MethodGet, "status", http.StatusOK), status{true, []projection{
@@ -57,7 +57,7 @@ func TestAPITakesAnyName(t *testing.T) {
 
 func TestAPIRetriesAndDiscards(t *testing.T) {
 	t.Parallel()
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		b := startBank(t, d.Open(t), gormproj.Park)
 		h := b.handler()
 		b.Deliver(paid{"a", 1, "first"}, paid{"b", 2, "second"}, paid{"b", 4, ""})
@@ -76,7 +76,7 @@ func TestAPIRetriesAndDiscards(t *testing.T) {
 
 func TestAPIPagesLettersByNumberAndBySize(t *testing.T) {
 	t.Parallel()
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		b := startBank(t, d.Open(t), gormproj.Park)
 		small, large := paid{"a", 1, "x"}, paid{"a", 1, strings.Repeat("x", 1<<20)}
 		b.Deliver(small, small, small, small, large, small, small, small)
@@ -100,7 +100,7 @@ func TestAPIVerifiesAndRebuilds(t *testing.T) {
 		Checked, Differing int
 		Differences        []difference
 	}
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		b := startBank(t, d.Open(t), gormproj.Park)
 		b.Deliver(paid{"a", 1, ""}, paid{"b", 2, ""})
 		testapp.Must(t, b.DB.Save(&balance{"a", 9}).Error)
@@ -113,7 +113,7 @@ func TestAPIVerifiesAndRebuilds(t *testing.T) {
 
 func TestAPIRebuildOutlastsItsRequestAndVerifyDoesNot(t *testing.T) {
 	t.Parallel()
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		b := startBank(t, d.Open(t), gormproj.Park)
 		b.Deliver(paid{"a", 1, ""}, paid{"b", 2, ""})
 		testapp.Must(t, b.DB.Save(&balance{"a", 9}).Error)

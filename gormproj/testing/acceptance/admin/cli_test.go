@@ -16,7 +16,7 @@ import (
 )
 
 func TestCLIPausesAndResumesAnotherProcess(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		w := startConsole(t, d, gormproj.Halt)
 		w.Deliver(paid{Account: "a", Amount: 1})
 		w.want(0, "status", "balances live entity 1 1 0 0s 0 0")
@@ -37,7 +37,7 @@ func TestCLIPausesAndResumesAnotherProcess(t *testing.T) {
 }
 
 func TestCLITellsWhyItHalted(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		w := startConsole(t, d, gormproj.Halt)
 		w.Append(paid{"a", 1, "no rate"})
 		testapp.Mentions(t, w.Sync(testapp.Context(t)), "no rate")
@@ -54,7 +54,7 @@ func TestCLITellsWhyItHalted(t *testing.T) {
 }
 
 func TestCLIAcceptsTheLossOfDeletedEvents(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		w := startConsole(t, d, gormproj.Halt)
 		w.Deliver(paid{Account: "a", Amount: 1}, paid{Account: "a", Amount: 2})
 		testapp.Must(t, w.DB.Exec("DELETE FROM gormproj_events WHERE position = 1").Error)
@@ -66,7 +66,7 @@ func TestCLIAcceptsTheLossOfDeletedEvents(t *testing.T) {
 }
 
 func TestCLIPagesRetriesAndDiscardsLetters(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		w := startConsole(t, d, gormproj.Park)
 		w.want(0, "dead-letters balances -json", `{ "letters": [] }`)
 		w.Deliver(paid{"a", 1, "no rate"}, paid{"a", 2, ""}, paid{"b", 4, "no rate"}, paid{"b", 8, ""})
@@ -97,7 +97,7 @@ type count struct {
 }
 
 func TestCLIVerifiesAndRebuilds(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		w := startConsole(t, d, gormproj.Halt,
 			gormproj.Entity[count]("counts", gormproj.Key[paid]("Amount"), gormproj.On(func(_ paid, c *count) { c.N++ })),
 			gormproj.Effects("mail", gormproj.Listen(func(paid) {})))
@@ -135,7 +135,7 @@ func TestCLIRebuildsBetweenInMemoryProjections(t *testing.T) {
 		N  int
 	}
 	type echo tally
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		w := startConsole(t, d, gormproj.Halt,
 			gormproj.InMemory[tally]("above", gormproj.PublishState(), gormproj.On(func(_ paid, m *tally) { m.N++ })),
 			gormproj.Entity[count]("counts", gormproj.PublishState(), gormproj.Key[tally]("N"), gormproj.On(func(_ tally, c *count) { c.N++ })),
@@ -151,7 +151,7 @@ func TestCLIRebuildsBetweenInMemoryProjections(t *testing.T) {
 }
 
 func TestCLIRetiresOnlyWhatHasLeftTheCode(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		w := startConsole(t, d, gormproj.Halt)
 		without := admin.CLI{Engine: func() (*gormproj.Engine, error) { return gormproj.New(d.Open(t), gormproj.Config{}) }}
 		wantCommand(t, without, 1, "retire balances", "a process still runs it")
@@ -164,7 +164,7 @@ func TestCLIRetiresOnlyWhatHasLeftTheCode(t *testing.T) {
 }
 
 func TestCLIPrintsTheSQLBeforeTheTablesExist(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		db := d.Open(t)
 		cli := admin.CLI{DB: db, Engine: func() (*gormproj.Engine, error) { return gormproj.New(db, gormproj.Config{ExternalSchema: true}) }}
 		wantCommand(t, cli, 1, "status", "SchemaSQL")
@@ -249,7 +249,7 @@ func TestCLIChecksArgumentsBeforeItOpensTheEngine(t *testing.T) {
 }
 
 func TestCLIInterruptedRebuildIsFinishedByTheServer(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		ctx, interrupt := context.WithCancel(testapp.Context(t))
 		defer interrupt()
 		returned := make(chan struct{})

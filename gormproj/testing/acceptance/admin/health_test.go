@@ -21,7 +21,7 @@ func wantHealth(t *testing.T, e *gormproj.Engine, code int, state string) {
 
 func TestHealthTellsOnlyTheWorstState(t *testing.T) {
 	t.Parallel()
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		release := make(chan struct{})
 		b := startBank(t, d.Open(t), gormproj.Halt, gormproj.Effects("slow", gormproj.Listen(func(ctx context.Context, _ paid) {
 			select {

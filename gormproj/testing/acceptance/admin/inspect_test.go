@@ -50,7 +50,7 @@ func TestLookupsAreOffUntilTheAppAndItsAuthoriserAgree(t *testing.T) {
 }
 
 func TestAModelIsExplainedByItsEvents(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		b := startBank(t, d.Open(t), gormproj.Park, gormproj.Effects("idle", gormproj.Listen(func(paid) {})))
 		h := admin.EnableInspect(b.handler())
 		testapp.Must(t, b.Pause(testapp.Context(t), "idle"))

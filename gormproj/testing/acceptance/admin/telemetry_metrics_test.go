@@ -76,7 +76,7 @@ func (p *probe) await(want readings) {
 
 func TestAStallReachesTheMetricsOfAnotherProcess(t *testing.T) {
 	t.Parallel()
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		app := testapp.Start(t, d.Open(t), gormproj.Config{TakeoverAfter: 6 * time.Second}, overdrawable(new(atomic.Bool)))
 		p := instrument(t, testapp.New(t, d.Open(t), gormproj.Config{}))
 		testapp.Must(t, app.DB.Exec("ALTER TABLE balances RENAME TO elsewhere").Error)
@@ -86,7 +86,7 @@ func TestAStallReachesTheMetricsOfAnotherProcess(t *testing.T) {
 }
 
 func TestMetricsFollowAParkedKey(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		var mended atomic.Bool
 		app := testapp.Start(t, d.Open(t), gormproj.Config{}, overdrawable(&mended, gormproj.OnError(gormproj.Park)))
 		p := instrument(t, app)
@@ -116,7 +116,7 @@ func TestMetricsFollowAParkedKey(t *testing.T) {
 
 func TestAFanOutAcrossPartitionsIsAppliedOnce(t *testing.T) {
 	type split struct{ Accounts []string }
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		app := testapp.Start(t, d.Open(t), gormproj.Config{}, overdrawable(new(atomic.Bool), gormproj.Partitions(4),
 			gormproj.Key[split]("Accounts"), gormproj.On(func(_ split, b *balance) { b.Total++ })))
 		p := instrument(t, app)
@@ -127,7 +127,7 @@ func TestAFanOutAcrossPartitionsIsAppliedOnce(t *testing.T) {
 }
 
 func TestMetricsTellOfLagAndAHalt(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		var mended atomic.Bool
 		anHourAgo := func() time.Time { return time.Now().Add(-time.Hour) }
 		app := testapp.New(t, d.Open(t), gormproj.Config{Now: anHourAgo, Events: []gormproj.EventType{gormproj.Event[paid]("paid")}})
@@ -154,7 +154,7 @@ func TestMetricsTellOfLagAndAHalt(t *testing.T) {
 }
 
 func TestMetricsTellOfAHaltedRebuild(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		var mended atomic.Bool
 		mended.Store(true)
 		old := testapp.Start(t, d.Open(t), gormproj.Config{}, overdrawable(&mended))
@@ -168,7 +168,7 @@ func TestMetricsTellOfAHaltedRebuild(t *testing.T) {
 
 func TestFailuresAreCountedByKind(t *testing.T) {
 	type garbled struct{ Account, Amount string }
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		app := testapp.Start(t, d.Open(t), gormproj.Config{Attempts: 1, ListenerTimeout: time.Millisecond, Events: []gormproj.EventType{gormproj.Event[paid]("paid")}},
 			gormproj.Effects("mail", gormproj.OnError(gormproj.Skip), gormproj.Listen(func(ctx context.Context, e paid) error {
 				if e.Amount == 0 {
@@ -185,7 +185,7 @@ func TestFailuresAreCountedByKind(t *testing.T) {
 }
 
 func TestCountersOutliveTheDatabase(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		app := testapp.Start(t, d.Open(t), gormproj.Config{}, overdrawable(new(atomic.Bool)))
 		p := instrument(t, app)
 		testapp.Must(t, app.DB.Exec("ALTER TABLE gormproj_checkpoints RENAME TO elsewhere").Error)

@@ -59,7 +59,7 @@ func onlyLetter(t *testing.T, app *testapp.App, name string) string {
 }
 
 func TestInstrumentTakesOneAtATimeUntilStopped(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		_, err := admin.Instrument(nil, nil, nil)
 		testapp.Mentions(t, err, "needs an engine")
 
@@ -81,7 +81,7 @@ func TestInstrumentTakesOneAtATimeUntilStopped(t *testing.T) {
 }
 
 func TestInstrumentTakesNilProviders(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		app := testapp.Start(t, d.Open(t), gormproj.Config{}, overdrawable(new(atomic.Bool), gormproj.OnError(gormproj.Skip)))
 		p := instrument(t, app)
 		testapp.Must(t, p.stop())
@@ -130,7 +130,7 @@ func (h *trail) Handle(ctx context.Context, r slog.Record) error {
 }
 
 func TestTheLogTellsWhatOperatorsDid(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		var trail trail
 		var mended atomic.Bool
 		app := testapp.Start(t, d.Open(t), gormproj.Config{Logger: slog.New(&trail), Attempts: 1}, overdrawable(&mended, gormproj.OnError(gormproj.Park)))

@@ -51,7 +51,7 @@ func attributesOf(span tracetest.SpanStub) map[attribute.Key]any {
 }
 
 func TestSpansLinkToACommandInAnotherProcessAndDownChains(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		var id string
 		var inContext, inTx trace.SpanContext
 		cfg := gormproj.Config{Events: []gormproj.EventType{gormproj.Event[paid]("paid")}}
@@ -80,7 +80,7 @@ func TestSpansLinkToACommandInAnotherProcessAndDownChains(t *testing.T) {
 }
 
 func TestOnlyLiveEventsHaveSpans(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		app := testapp.New(t, d.Open(t), gormproj.Config{}, overdrawable(new(atomic.Bool), gormproj.OnError(gormproj.Skip)))
 		p := instrument(t, app)
 		app.Append(paid{Account: "history", Amount: 1}, paid{Account: "history", Amount: -1})
@@ -103,7 +103,7 @@ func TestOnlyLiveEventsHaveSpans(t *testing.T) {
 }
 
 func TestEachFailedAttemptIsOnASpanWithoutItsText(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		var mended atomic.Bool
 		app := testapp.Start(t, d.Open(t), gormproj.Config{Attempts: 2}, overdrawable(&mended, gormproj.OnError(gormproj.Park)))
 		p := instrument(t, app)
@@ -131,7 +131,7 @@ func TestARefusedRowIsOnASpanAndIsNotApplied(t *testing.T) {
 		ID    string
 		Total int64 `gorm:"check:total >= 0"`
 	}
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		app := testapp.Start(t, d.Open(t), gormproj.Config{Attempts: 1}, gormproj.Entity[limited]("limited",
 			gormproj.OnError(gormproj.Skip), gormproj.On(func(e paid, l *limited) { l.Total += e.Amount })))
 		p := instrument(t, app)
@@ -144,7 +144,7 @@ func TestARefusedRowIsOnASpanAndIsNotApplied(t *testing.T) {
 }
 
 func TestStoppingIsNoFailure(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		entered := make(chan struct{})
 		app := testapp.Start(t, d.Open(t), gormproj.Config{}, gormproj.Effects("mail", gormproj.Listen(func(ctx context.Context, _ paid) error {
 			close(entered)

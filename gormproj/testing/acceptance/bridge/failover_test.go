@@ -83,7 +83,7 @@ func TestARelayCarriesOnWhenAFailoverLostOnlyItsProgress(t *testing.T) {
 func TestARelayHaltsWhenTheStreamHoldsEventsThatAFailoverLost(t *testing.T) {
 	for name, added := range map[string][]any{"no new event": nil, "fewer new events": deposits(20, 21), "more new events": deposits(20, 30)} {
 		t.Run(name, func(t *testing.T) {
-			sample(t, func(w world) {
+			eachDatabase(t, func(w world) {
 				from, to := w.database(), w.database()
 				source, reader := w.start(from, w.relay()), w.start(to, w.ingester(), accounts())
 				source.Deliver(deposits(0, 5)...)

@@ -127,20 +127,13 @@ type world struct {
 
 func eachDatabase(t *testing.T, test func(w world)) { eachDatabaseOn(t, shared, test) }
 
-// sample is eachDatabase for one of a test's cases, as with dbtest.Sample.
-func sample(t *testing.T, test func(w world)) {
-	sampled := dbtest.InSample(t)
-	eachDatabase(t, func(w world) {
-		if w.kind == "postgres" && !sampled {
-			w.Skip("with -short, this case runs only on SQLite")
-		}
-		test(w)
-	})
-}
-
 func eachDatabaseOn(t *testing.T, cluster *natstest.Cluster, test func(w world)) {
 	t.Parallel()
-	for _, kind := range []string{"sqlite", "postgres"} {
+	kinds := []string{"sqlite"}
+	if dbtest.InSample(t) {
+		kinds = append(kinds, "postgres")
+	}
+	for _, kind := range kinds {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			test(world{T: t, kind: kind, cluster: cluster}.withStream(jetstream.StreamConfig{}))

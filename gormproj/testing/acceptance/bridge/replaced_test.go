@@ -68,7 +68,7 @@ func TestAnIngesterHaltsAtAnotherStreamUnderTheSameName(t *testing.T) {
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			sample(t, func(w world) {
+			eachDatabase(t, func(w world) {
 				source, reader := w.source(), w.reader(c.opts...)
 				deliverEach(source, deposits(0, 2))
 				reader.MustSync()

@@ -105,7 +105,7 @@ func (j *journal) want(t *testing.T, lines ...string) {
 
 func each(t *testing.T, test func(*testing.T, dbtest.Database)) {
 	t.Parallel()
-	dbtest.Each(t, test)
+	dbtest.Sample(t, test)
 }
 
 func start(t *testing.T, d dbtest.Database, projections ...gormproj.Projection) *testapp.App {

@@ -175,7 +175,7 @@ func TestChildrenAreLoadedInBulk(t *testing.T) {
 		}
 		return events
 	}
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		db, reads := openCounting(t, d)
 		app := testapp.Start(t, db, gormproj.Config{}, carts)
 		app.Deliver(steps(fill)...)

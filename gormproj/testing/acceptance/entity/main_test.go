@@ -38,7 +38,7 @@ func script[M any](edits ...func(*M)) gormproj.Definition {
 func each(t *testing.T, test func(*testing.T, *gorm.DB)) {
 	t.Helper()
 	t.Parallel()
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) { test(t, d.Open(t)) })
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) { test(t, d.Open(t)) })
 }
 
 func rebuild(t *testing.T, app *testapp.App) {

@@ -22,7 +22,7 @@ var notes = script(func(n *note) { n.Head += "h" }, func(n *note) { n.Body += "b
 
 func TestTheAppsNamingStrategyIsHonoured(t *testing.T) {
 	t.Parallel()
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		db := d.Open(t, &gorm.Config{NamingStrategy: schema.NamingStrategy{TablePrefix: "App_", SingularTable: true, NoLowerCase: true}})
 		app := testapp.Start(t, db, gormproj.Config{}, notes)
 		app.Deliver(step{"a", 0})

@@ -40,7 +40,7 @@ func (g *gateway) charges(opts ...gormproj.Option) gormproj.Projection {
 
 func TestAutoRetryWaitsLongerEachTimeAcrossProcessesAndRestarts(t *testing.T) {
 	t.Parallel()
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		const first, longest = 40 * time.Millisecond, 160 * time.Millisecond
 		g := newGateway()
 		start := func() *testapp.App {
@@ -78,7 +78,7 @@ func TestAutoRetryNeedsParkAndSensibleWaits(t *testing.T) {
 
 func TestLettersAreGroupedFoundAndRetriedByCauseOrKey(t *testing.T) {
 	t.Parallel()
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		g, ctx := newGateway(), testapp.Context(t)
 		app := testapp.Start(t, d.Open(t), gormproj.Config{Attempts: 1}, g.charges())
 		app.Deliver(Charged{"a"}, Charged{"stolen"}, Charged{"b"}, Charged{"a"})

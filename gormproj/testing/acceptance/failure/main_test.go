@@ -77,7 +77,7 @@ func (s store) accounts(policy gormproj.Policy, p *poison, opts ...gormproj.Opti
 
 func eachDatabase(t *testing.T, test func(*testing.T, dbtest.Database)) {
 	t.Parallel()
-	dbtest.Each(t, test)
+	dbtest.Sample(t, test)
 }
 
 func eachStore(t *testing.T, test func(*testing.T, dbtest.Database, store)) {

@@ -65,7 +65,7 @@ var errBang = errors.New("bang")
 
 func eachDatabase(t *testing.T, test func(*testing.T, dbtest.Database)) {
 	t.Parallel()
-	dbtest.Each(t, test)
+	dbtest.Sample(t, test)
 }
 
 func eachStore(t *testing.T, test func(*testing.T, dbtest.Database, store)) {

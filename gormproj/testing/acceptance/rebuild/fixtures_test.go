@@ -58,7 +58,7 @@ var (
 
 func eachDatabase(t *testing.T, test func(*testing.T, dbtest.Database)) {
 	t.Parallel()
-	dbtest.Each(t, test)
+	dbtest.Sample(t, test)
 }
 
 func eachStore(t *testing.T, stores map[string]store, test func(*testing.T, dbtest.Database, store)) {

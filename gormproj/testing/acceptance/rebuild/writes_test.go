@@ -56,7 +56,7 @@ func watchWrites(t *testing.T, d dbtest.Database, table, column string) func() [
 
 func TestACutoverWritesOnlyTheRowsThatDifferAndLeavesNoCopies(t *testing.T) {
 	t.Parallel()
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		app := testapp.Start(t, d.Open(t), gormproj.Config{BatchSize: 2}, gormproj.Entity[Shelf]("shelves", gormproj.On(func(e Shelved, s *Shelf) { s.Title = e.Title })))
 		app.Deliver(Shelved{Shelf: "same", Title: "x"}, Shelved{Shelf: "edited", Title: "x"}, Shelved{Shelf: "missing"}, Shelved{Shelf: "null"}, Shelved{Shelf: "last"})
 		for _, edit := range []string{
@@ -76,7 +76,7 @@ func TestACutoverWritesOnlyTheRowsThatDifferAndLeavesNoCopies(t *testing.T) {
 
 func TestOnlyTheChildrenThatChangeAreWritten(t *testing.T) {
 	t.Parallel()
-	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		app := testapp.Start(t, d.Open(t), gormproj.Config{}, gormproj.Entity[Case]("cases", gormproj.On(func(e Shelved, c *Case) {
 			c.Slots = slices.DeleteFunc(c.Slots, func(s Slot) bool { return s.Number == e.Slot })
 			if e.Title != "" {

@@ -201,7 +201,7 @@ var anyStore = cmpopts.IgnoreFields(Line{}, "Tenant", "InvoiceID")
 
 func eachDatabase(t *testing.T, test func(*testing.T, dbtest.Database)) {
 	t.Parallel()
-	dbtest.Each(t, test)
+	dbtest.Sample(t, test)
 }
 
 // eachStore runs Entity on both databases, and the other stores on one each. The model-based test mixes them all.
