@@ -19,10 +19,12 @@ type sequenceWatch struct {
 }
 
 func (s *sequenceWatch) begin(ctx context.Context, log *Log) error {
-	var highest int64 // at least 1, as other processes may fill the outbox before this one draws from a restarted sequence
-	err := dialect.One(ctx, log.db, "SELECT coalesce(max(seq), 1) FROM gormproj_outbox", nil, &highest)
+	// Other processes may fill the outbox before this one draws from a restarted sequence, so
+	// the log's length counts too. Where ingested events make that too high, it costs one query.
+	var waiting, head int64
+	err := dialect.One(ctx, log.db, "SELECT coalesce(max(seq), 1), "+HeadSQL+" FROM gormproj_outbox", nil, &waiting, &head)
 	s.log = log
-	s.highest.Store(highest)
+	s.highest.Store(max(waiting, head))
 	return err
 }
 

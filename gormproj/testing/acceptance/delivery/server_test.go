@@ -44,6 +44,20 @@ func TestParkedEventsKeepTheirOrderWhenSequencesAreRestarted(t *testing.T) {
 	wantTrail(a, "1 2 3 4 5")
 }
 
+func TestARestartedSequenceIsNoticedAfterItsFirstNumber(t *testing.T) {
+	t.Parallel()
+	d := dbtest.Postgres(t)
+	busy := testapp.Start(t, d.Open(t), importing, journal())
+	busy.Deliver(note(1), note(2), note(3))
+	busy.MustStop()
+	idle := testapp.New(t, d.Open(t), importing)
+	busy.Append(note(4))
+	restartSequences(t, busy.DB)
+	testapp.Must(t, busy.DB.Exec("SELECT nextval(pg_get_serial_sequence('gormproj_outbox', 'seq'))").Error)
+	idle.Append(note(5))
+	wantTrail(testapp.Start(t, d.Open(t), importing, journal()), "1 2 3 4 5")
+}
+
 func TestWaitingEventsKeepTheirOrderWhenSequencesAreRestarted(t *testing.T) {
 	t.Parallel()
 	d := dbtest.Postgres(t)
