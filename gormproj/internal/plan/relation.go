@@ -114,21 +114,21 @@ func (p *Plan) RelationsDigest() string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// SoftDeletingUpstreams names the stages of the chain whose soft deletions change a later stage's models.
+// SoftDeletingUpstreams names the stages of the chain whose soft deletions may change a later stage's models.
 func (p *Plan) SoftDeletingUpstreams() (names []string) {
 	for _, upstream := range p.Upstreams() {
-		followed := slices.ContainsFunc(p.Chain, func(stage *Plan) bool { return stage.followsDeletions(upstream) })
-		if followed && upstream.Shape.SoftDeletes() {
+		used := slices.ContainsFunc(p.Chain, func(stage *Plan) bool { return stage.usesModelsOf(upstream) })
+		if used && upstream.Shape.SoftDeletes() {
 			names = append(names, upstream.Name)
 		}
 	}
 	return names
 }
 
-// followsDeletions reports whether the engine changes the projection's models when one of the upstream's is deleted.
-func (p *Plan) followsDeletions(upstream *Plan) bool {
+// usesModelsOf reports whether the upstream's models shape the projection's.
+func (p *Plan) usesModelsOf(upstream *Plan) bool {
 	route := p.States[upstream]
-	return slices.Contains(p.related, upstream) || route != nil && slices.ContainsFunc(route.Steps, func(s Step) bool { return s.Cascade })
+	return slices.Contains(p.related, upstream) || route != nil && route.Folds
 }
 
 // relate checks and compiles the joins, the groups and the conditions for deleting.

@@ -30,7 +30,7 @@ func adoptSoftDeletion(c *projection.Change) error {
 			return err
 		}
 		if name == state.Live {
-			c.Diverge(fmt.Sprintf("its rows count models of %q that are soft-deleted, and so absent: rebuild it", upstream))
+			c.Diverge(fmt.Sprintf("its rows were made while the soft-deleted models or children of %q counted as present: rebuild it, or resume it if its rows do not depend on those", upstream))
 		} else if err := c.RestartReplay(name); err != nil {
 			return err
 		}

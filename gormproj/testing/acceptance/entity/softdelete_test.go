@@ -146,6 +146,30 @@ func TestASoftDeletedModelIsAbsentDownstream(t *testing.T) {
 	})
 }
 
+func TestAListenerThatHasSeenSoftDeletedChildrenHalts(t *testing.T) {
+	type summary struct {
+		ID       string
+		Comments int
+	}
+	projections := []gormproj.Projection{
+		gormproj.Entity[post](name, postEdits, gormproj.PublishState()),
+		gormproj.Entity[summary]("summaries", gormproj.On(func(p post, s *summary) { s.Comments = len(p.Comments) })),
+	}
+	each(t, func(t *testing.T, db *gorm.DB) {
+		app := testapp.Start(t, db, gormproj.Config{}, projections...)
+		app.Deliver(step{"a", addComments})
+		app.MustStop()
+		asInFormat2 := `UPDATE gormproj_controls SET state = replace(state, 'softDeleting', 'unknown')`
+		testapp.Must(t, db.Exec(asInFormat2).Error)
+
+		app = testapp.Start(t, db, gormproj.Config{}, projections...)
+		app.Append(step{"a", like})
+		testapp.Mentions(t, app.Sync(testapp.Context(t), "summaries"), "halted", "soft-deleted")
+		testapp.Must(t, app.Resume(testapp.Context(t), "summaries"))
+		app.MustSync()
+	})
+}
+
 // A plain nullable time stands for format 2, where soft-deleted models counted.
 func TestATotalHaltsOnlyIfItHasCountedSoftDeletedModels(t *testing.T) {
 	type total struct{ Members, Visits int64 }
