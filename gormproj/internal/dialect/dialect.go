@@ -189,6 +189,8 @@ type Syntax struct {
 	Now string
 	// Sees is an expression for a time on that clock. The next statement of a transaction that has written sees all that committed before it.
 	Sees string
+	// OnSnapshot is the condition that a transaction does not see what others commit. It is empty if a writer always does.
+	OnSnapshot string
 	// Server is an expression for text that changes when the database restarts, or another server takes its place.
 	Server string
 	// Lock and TryLock follow a SELECT to lock its rows. TryLock leaves out the rows that another

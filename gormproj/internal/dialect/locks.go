@@ -15,10 +15,9 @@ type Locks interface {
 	// LockRules waits for the transactions that have called LockKey for the projection. From the start of
 	// that wait until tx ends, other transactions' calls wait for tx. tx may change the row, but not delete it.
 	LockRules(ctx context.Context, tx Querier, projection string) error
-	// LockIDs takes the locks of keys that stand for events' ids, in their order. It gives a
-	// serialisation failure if one of them has been locked since tx's snapshot, by either method.
+	// LockIDs takes the locks of keys that stand for events' ids, in their order.
 	LockIDs(ctx context.Context, tx Querier, keys []LockKey) error
-	// TryLockAllIDs is LockIDs for every key there could be, but writes no row for each. It reports false, at once, if another
+	// TryLockAllIDs is LockIDs for every key there could be, and writes nothing. It reports false, at once, if another
 	// transaction holds any of them. tx must come from Begin.
 	TryLockAllIDs(ctx context.Context, tx Querier) (bool, error)
 	// UnawareTransactions identifies the open transactions that may commit events without having seen a change to

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/event"
 )
@@ -22,6 +23,9 @@ func (w *Writer) withoutRepeats(ctx context.Context, tx dialect.Querier, entries
 	if err != nil {
 		return nil, err
 	}
+	if err := w.addIngestedSince(ctx, tx, entries, known); err != nil {
+		return nil, fmt.Errorf("above read committed and beside an ingester, an import needs a second connection: %w", err)
+	}
 	for _, e := range entries {
 		id := e.scopedID()
 		repeat, err := w.repeats(&e, known[id])
@@ -33,6 +37,28 @@ func (w *Writer) withoutRepeats(ctx context.Context, tx dialect.Querier, entries
 		}
 	}
 	return unknown, nil
+}
+
+// addIngestedSince adds to known what tx's snapshot hides. An import of the same id
+// since then has failed LockIDs, but an ingester usually writes no lock rows.
+func (w *Writer) addIngestedSince(ctx context.Context, tx dialect.Querier, entries []Entry, known map[scopedID][]Entry) error {
+	if w.db.Syntax.OnSnapshot == "" {
+		return nil
+	}
+	var mayMiss bool
+	err := dialect.One(ctx, tx, "SELECT "+w.db.Syntax.OnSnapshot+" AND EXISTS (SELECT 1 FROM gormproj_checkpoints WHERE stream_end IS NOT NULL)", nil, &mayMiss)
+	if !mayMiss {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, connectionWait)
+	defer cancel()
+	return w.db.Atomically(ctx, func(current *database.Tx) error {
+		found, err := sameIDs(ctx, w.db.Dialect, current, entries)
+		for id, events := range found {
+			known[id] = append(known[id], events...)
+		}
+		return err
+	})
 }
 
 // repeats reports whether e is one of the events that have its id. It fails if it is not, and the id is not free.

@@ -28,8 +28,8 @@ func (s *sequenceWatch) begin(ctx context.Context, log *Log) error {
 	return err
 }
 
-// drainWait bounds the wait for a second connection, which a small pool may never give.
-const drainWait = 10 * time.Second
+// connectionWait bounds the wait for a second connection, which a small pool may never give.
+const connectionWait = 10 * time.Second
 
 // check takes the numbers of the rows that tx has just inserted, and the value of highest before that.
 // If the sequence has gone back, it numbers the events that wait, so that they come before tx's.
@@ -52,7 +52,7 @@ func (s *sequenceWatch) drainFrom(ctx context.Context, tx dialect.Querier, first
 	if err != nil || rows == own {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, drainWait)
+	ctx, cancel := context.WithTimeout(ctx, connectionWait)
 	defer cancel()
 	_, err = s.log.Drain(ctx)
 	return err

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -108,22 +109,6 @@ func refusesAnOldSnapshot(s *subject) {
 	}
 }
 
-func refusesIDsOnAnOldSnapshot(s *subject) {
-	for range 2 {
-		old, end := s.onSnapshot()
-		s.must(s.atomically(func(tx dialect.Querier) error {
-			_, err := s.dialect.TryLockAllIDs(s.ctx, tx)
-			s.exec(tx, raisePassed)
-			return err
-		}))
-		err := s.dialect.LockIDs(s.ctx, old, []dialect.LockKey{keyA})
-		testapp.Equal(s, s.dialect.Contended(err), true)
-		end()
-	}
-	fresh, _ := s.onSnapshot()
-	s.must(s.dialect.LockIDs(s.ctx, fresh, []dialect.LockKey{keyA}))
-}
-
 func tellsContentionFromOtherErrors(s *subject) {
 	for _, err := range []error{
 		nil, errors.New("the app's own"), context.DeadlineExceeded, sql.ErrConnDone,
@@ -174,12 +159,15 @@ func tellsWhatATransactionSees(s *subject) {
 	s.must(s.lockKey(s.ctx, tx, keyA))
 	now := selectAll[int64](s, s.db, "SELECT "+s.syntax.Now)[0]
 	testapp.Equal(s, selectAll[int64](s, tx, "SELECT "+s.syntax.Sees)[0] >= now, s.dialect.OneWriter())
+	onSnapshot := "SELECT " + cmp.Or(s.syntax.OnSnapshot, "false")
+	testapp.Equal(s, selectAll[bool](s, tx, onSnapshot), []bool{!s.dialect.OneWriter()})
 	end()
 
 	usual, _ := s.begin()
 	s.must(s.lockKey(s.ctx, usual, keyA))
 	now = selectAll[int64](s, s.db, "SELECT "+s.syntax.Now)[0]
 	testapp.Equal(s, selectAll[int64](s, usual, "SELECT "+s.syntax.Sees)[0] >= now, true)
+	testapp.Equal(s, selectAll[bool](s, usual, onSnapshot), []bool{false})
 }
 
 func locksAllIDs(s *subject) {

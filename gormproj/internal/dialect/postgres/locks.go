@@ -31,16 +31,9 @@ func (postgres) LockKey(ctx context.Context, tx dialect.Querier, key dialect.Loc
 // allIDs names the advisory lock that whoever locks some ids shares.
 const allIDs = "hashtext('gormproj ids'), 'gormproj_locks'::regclass::oid::integer"
 
-// allIDsRow is the lock row that goes with allIDs. No projection has an empty name.
-const allIDsRow = "SELECT '', 'ids'"
-
-// LockIDs inserts allIDsRow if it works on a snapshot, which fails if TryLockAllIDs has written that since.
 func (postgres) LockIDs(ctx context.Context, tx dialect.Querier, keys []dialect.LockKey) error {
 	rows, args := keyRows(nil, keys)
-	_, err := tx.ExecContext(ctx, `WITH shared AS (SELECT pg_advisory_xact_lock_shared(`+allIDs+`)),
-		unchanged AS (INSERT INTO gormproj_locks (projection, key) `+allIDsRow+` FROM shared
-			WHERE current_setting('transaction_isolation') IN ('repeatable read', 'serializable') ON CONFLICT DO NOTHING) `+
-		fmt.Sprintf(lockRows, rows+" WHERE (SELECT true FROM shared)"), args...)
+	_, err := tx.ExecContext(ctx, fmt.Sprintf(lockRows, rows+" WHERE (SELECT true FROM pg_advisory_xact_lock_shared("+allIDs+"))"), args...)
 	return err
 }
 
@@ -50,8 +43,7 @@ func (postgres) LockRules(ctx context.Context, tx dialect.Querier, projection st
 }
 
 func (postgres) TryLockAllIDs(ctx context.Context, tx dialect.Querier) (locked bool, err error) {
-	lock := fmt.Sprintf(lockRows, allIDsRow+" WHERE (SELECT pg_try_advisory_xact_lock("+allIDs+"))")
-	err = dialect.One(ctx, tx, "WITH locked AS ("+lock+" RETURNING 1) SELECT count(*) > 0 FROM locked", nil, &locked)
+	err = dialect.One(ctx, tx, "SELECT pg_try_advisory_xact_lock("+allIDs+")", nil, &locked)
 	return locked, err
 }
 

@@ -46,14 +46,17 @@ func (postgres) CheckPool(context.Context, *sql.DB) error { return nil }
 
 func (postgres) OneWriter() bool { return false }
 
+const onSnapshot = "current_setting('transaction_isolation') IN ('repeatable read', 'serializable')"
+
 var syntax = dialect.Syntax{
 	// After a slow write pgx reads in the background, and keeps the timeout with which it cancels for the next read.
 	CancelLingers: true,
 
-	Now:    "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint",
-	Server: "extract(epoch FROM pg_postmaster_start_time())::text",
-	Lock:   " FOR UPDATE",
-	Sees: `(extract(epoch FROM CASE WHEN current_setting('transaction_isolation') IN ('repeatable read', 'serializable')
+	Now:        "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint",
+	Server:     "extract(epoch FROM pg_postmaster_start_time())::text",
+	Lock:       " FOR UPDATE",
+	OnSnapshot: onSnapshot,
+	Sees: `(extract(epoch FROM CASE WHEN ` + onSnapshot + `
 		THEN transaction_timestamp() ELSE clock_timestamp() END) * 1000000)::bigint`,
 	Impatient: "SET LOCAL lock_timeout = '250ms'",
 	Untimed:   "SET LOCAL statement_timeout = 0",

@@ -1,6 +1,7 @@
 package bridge_test
 
 import (
+	"database/sql"
 	"errors"
 	"testing"
 	"time"
@@ -104,4 +105,21 @@ func TestAnIngesterWaitsForAnOpenImportOfTheSameEvents(t *testing.T) {
 	testapp.Until(t, "the ingester says why it waits", func() bool { return reader.StatusOf("in").Error != "" })
 	testapp.Must(t, seeding.Commit().Error)
 	w.arrives(source, reader, deposits(0, 3)...)
+}
+
+func TestAnImportOnASnapshotRepeatsNothingThatWasIngestedSince(t *testing.T) {
+	t.Parallel()
+	w := world{T: t, kind: "postgres", cluster: shared}.withStream(jetstream.StreamConfig{})
+	source, reader := w.source(), w.reader()
+	seeding := reader.DB.Begin(&sql.TxOptions{Isolation: sql.LevelRepeatableRead})
+	defer seeding.Rollback()
+	testapp.Must(t, errors.Join(seeding.Exec("SELECT 1").Error, gormproj.Import(source.DB, firstRecord(1))))
+	w.arrives(source, reader, firstRecord(1).Event)
+
+	another := firstRecord(2)
+	another.ID = "2"
+	testapp.Must(t, gormproj.Import(seeding, firstRecord(1), another))
+	testapp.Must(t, seeding.Commit().Error)
+	reader.MustSync()
+	testapp.Equal(t, rows(t, reader), fold(firstRecord(1).Event, another.Event))
 }
