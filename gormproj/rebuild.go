@@ -21,7 +21,7 @@ import (
 // A projection with [OnReset] is rebuilt in place, and an [InMemory] one in this process only.
 func (e *Engine) Rebuild(ctx context.Context, name string) error {
 	return e.core().OperateRegistered(ctx, "Rebuild", name, func(p *projection.Projection) error {
-		return e.core().Rebuild(ctx, p, replay.Request{})
+		return e.core().Repairer(p).Rebuild(ctx)
 	})
 }
 
@@ -35,7 +35,7 @@ func (e *Engine) RebuildKey(ctx context.Context, name string, key any) error {
 		if err != nil {
 			return err
 		}
-		return e.core().Rebuild(ctx, p, replay.Request{Quiet: true, Key: &encoded})
+		return e.core().Repairer(p).RebuildKey(ctx, encoded)
 	})
 }
 
@@ -77,9 +77,7 @@ func (e *Engine) Verify(ctx context.Context, name string) (v Verification, err e
 			return err
 		}
 		v = Verification{Checked: found.Checked, Differing: found.Differing}
-		for _, stage := range p.Plan.Chain {
-			v.LiveOnly = v.LiveOnly || stage.Any(func(l *listener.Listener) bool { return l.Model != nil && l.LiveOnly() })
-		}
+		v.LiveOnly = p.Plan.Chain.Any(func(l *listener.Listener) bool { return l.Model != nil && l.LiveOnly() })
 		for _, d := range found.Differences {
 			v.Differences = append(v.Differences, Difference{d.Key, pointee(d.Live), pointee(d.Replayed), d.Damage})
 		}

@@ -23,6 +23,7 @@ const (
 	StateLive       State = "live"        // it has applied every event, except its dead letters
 	StateCatchingUp State = "catching-up" // it is behind, and making progress
 	StateStalled    State = "stalled"     // it keeps trying, but makes no progress; Status.Error says why
+	StateOutdated   State = "outdated"    // delivery goes on, but its rows need a rebuild that does not start by itself; Status.Error says why
 	StateStopped    State = "stopped"     // no process runs it
 	StatePaused     State = "paused"
 	StateHalted     State = "halted" // it has stopped before an event; Status.Error says why
@@ -45,7 +46,7 @@ type Status struct {
 	// unless that was imported.
 	Lag     int64
 	LagTime time.Duration
-	// Error is why it has halted or stalled, or else the database or broker error that this process last met,
+	// Error is why it has halted, stalled or become outdated, or else the database or broker error that this process last met,
 	// or else why its housekeeping, such as the heartbeat or pruning, keeps failing.
 	Error string
 	// Skipped and Parked count its dead letters.
@@ -117,6 +118,8 @@ func statusOf(p *projection.Projection, r engine.Report) Status {
 		s.State = StateStopped
 	case len(r.Stalls) > 0:
 		s.State, s.Error = StateStalled, strings.Join(r.Stalls, "; ")
+	case r.Outdated() != "":
+		s.State, s.Error = StateOutdated, r.Outdated()
 	case s.Lag > 0 || r.TransientError != nil:
 		s.State = StateCatchingUp
 	}
@@ -150,7 +153,7 @@ func (e *Engine) Pause(ctx context.Context, name string) error {
 	return e.core().Operate(ctx, "Pause", name, func(p *projection.Projection) error { return projection.Pause(ctx, p) })
 }
 
-// Resume ends a pause, and has a halted projection try its event again.
+// Resume ends a pause, and has a halted projection try its event again. Unless it is paused, an outdated one keeps its rows as they are.
 func (e *Engine) Resume(ctx context.Context, name string) error {
 	return e.core().Operate(ctx, "Resume", name, func(p *projection.Projection) error { return projection.Resume(ctx, p) })
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/internal/plan"
-	"github.com/projections/projections/gormproj/internal/projection"
 )
 
 // perProcess is shown as the state of an in-memory projection. Each process has its own copy, and the command
@@ -116,13 +115,7 @@ func (c *invocation) rebuild(ctx context.Context) (result, error) {
 	if err != nil && ctx.Err() != nil {
 		err = fmt.Errorf("%w\nA running process, or the next rebuild, carries on from here", err)
 	}
-	done := "Rebuilt."
-	for _, p := range core(c.engine).Projections() {
-		if p.InMemory() && slices.ContainsFunc(p.Upstreams, func(up *projection.Projection) bool { return up.Name == c.name }) {
-			done += fmt.Sprintf("\nThe in-memory downstream %q has not followed: rebuild it on each process's dashboard, or restart them.", p.Name)
-		}
-	}
-	return c.actionResult(ctx, done, err)
+	return c.actionResult(ctx, "Rebuilt.", err)
 }
 
 func (c *invocation) verify(ctx context.Context) (result, error) {

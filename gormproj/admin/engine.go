@@ -16,7 +16,7 @@ func core(e *gormproj.Engine) *engine.Engine { return (*engine.Engine)(e) }
 
 // states lists every State, from best to worst.
 var states = []gormproj.State{
-	gormproj.StateLive, gormproj.StateCatchingUp, gormproj.StatePaused, gormproj.StateStopped, gormproj.StateStalled, gormproj.StateHalted,
+	gormproj.StateLive, gormproj.StateCatchingUp, gormproj.StatePaused, gormproj.StateStopped, gormproj.StateOutdated, gormproj.StateStalled, gormproj.StateHalted,
 }
 
 func isInMemory(s gormproj.Status) bool { return plan.Kind(s.Store) == plan.Memory }

@@ -29,7 +29,7 @@ func graphOf(p *plan.Plan) graphView {
 	for t := range p.Events {
 		g.Events = append(g.Events, t.Name)
 	}
-	for _, upstream := range p.Upstreams() {
+	for _, upstream := range p.Chain.Upstreams() {
 		for _, kind := range usesOf(p, upstream) {
 			g.Sources, g.Links = append(g.Sources, upstream.Name), append(g.Links, linkView{upstream.Name, kind})
 		}

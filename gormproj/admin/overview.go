@@ -7,7 +7,7 @@ import (
 
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/internal/projection"
-	"github.com/projections/projections/gormproj/internal/replay"
+	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
@@ -78,7 +78,7 @@ func actionsOn(p *projection.Projection, s gormproj.Status) []string {
 	if p.Plan == nil {
 		return actions
 	}
-	if !isBridge(s) && replay.Check(p, replay.Request{}) == nil {
+	if !isBridge(s) && repair.Check(p, repair.Request{}) == nil {
 		actions = append(actions, "rebuild")
 	}
 	if p.Plan.Shape != nil {

@@ -1,8 +1,11 @@
 package apply
 
 import (
-	"time"
+	"cmp"
+	"errors"
+	"math"
 
+	"github.com/projections/projections/gormproj/internal/chain"
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
@@ -15,18 +18,18 @@ import (
 type Applier struct {
 	*worker.Worker
 	Pipeline *Pipeline
-	// BeforeRuns, if set, may give the Pipeline more verdicts, and lower the limit of a transaction that starts at position.
-	BeforeRuns func(tx *database.Tx, position, limit int64) (int64, error)
 	// KeepUnsavedFrom, if set, is a position from which a run may end without being saved. The
 	// checkpoint then stays before it. That lets a cutover write the run's models once instead of twice.
 	KeepUnsavedFrom int64
 
 	// ExpectsOneRun lets a run grow however long saving it would hold the write lock, as it will probably stay unsaved.
 	ExpectsOneRun bool
+	// LostUnsavedRun is set once a new revision has cost it such a run.
+	LostUnsavedRun bool
 
 	isolator failure.Isolator
 	pace     pace
-	reader   reader
+	reader   *eventlog.Reader
 	// stamp is the checkpoint's when the cache last matched the rows.
 	stamp int64
 	// parkedStamp is the same for the Pipeline's parked keys, which outlast a failure.
@@ -51,9 +54,48 @@ func (a *Applier) Adopt(restarted bool) {
 	if restarted {
 		a.isolator.Reset()
 	}
-	lane, partitions := a.Snapshot.Lanes[a.Lane], a.Snapshot.Partitions(a.Lane)
-	a.Pipeline.SetScope(Scope{Control: &a.Snapshot.Control, LaneState: lane, Part: a.Part, Parts: len(partitions)})
-	a.reader = a.openReader(lane, partitions[a.Part].Position)
+	p, partitions := a.Projection, a.Snapshot.Partitions(a.Lane)
+	scope := chain.Scope{LaneState: *a.Snapshot.Lanes[a.Lane], Part: a.Part, Parts: len(partitions)}
+	if a.Lane == state.Live {
+		scope.Live = &a.Snapshot.Control
+	}
+	a.Pipeline.SetScope(scope)
+	a.Pipeline.Host.Committed(math.MaxInt64)
+	scope.AddNames(p.Plan.Chain.Names())
+	a.reader = p.Env.Feed.Follow(a.Stopping, a.Snapshot.Epoch, scope.Names, partitions[a.Part].Position)
+}
+
+// Continue adopts a later revision under which the lane merely goes on, and reports whether it is one.
+// Each repair makes a revision, and a worker that always started over would get nowhere beside frequent ones.
+func (a *Applier) Continue(s *state.Snapshot) bool {
+	if s.SameRevision(a.Snapshot) {
+		return true
+	}
+	if !a.ContinuesUnder(s) {
+		return false
+	}
+	a.Release()
+	a.Snapshot = s
+	a.Adopt(false)
+	return true
+}
+
+func (a *Applier) claim(tx *database.Tx) (state.Checkpoint, error) {
+	c, err := a.Claim(tx)
+	if !errors.Is(err, worker.ErrRevised) {
+		return c, err
+	}
+	s, readErr := a.Projection.View.ReadIn(a.Ctx, tx, a.Snapshot.Epoch)
+	if readErr != nil || !a.Continue(s) {
+		return c, cmp.Or(readErr, err)
+	}
+	return a.Claim(tx)
+}
+
+// Replay says how the lane treats the live lane's dead letters, when it replays.
+func (a *Applier) Replay() failure.Replay {
+	lane := a.Snapshot.Lanes[a.Lane]
+	return failure.Replay{Plan: a.Projection.Plan, Quiet: lane.Quiet, Repairing: lane.Repairing, InPlace: a.Lane == state.Live}
 }
 
 // Recover implements worker.Loop.
@@ -64,6 +106,7 @@ func (a *Applier) Recover() {
 
 // Release implements worker.Loop.
 func (a *Applier) Release() {
+	a.LostUnsavedRun = a.LostUnsavedRun || a.unsaved != nil
 	a.InvalidateCache()
 	if a.reader != nil {
 		a.reader.Close()
@@ -96,45 +139,3 @@ func (a *Applier) HasUnsavedRun() bool { return a.unsaved != nil }
 
 // ForgetFailures gives every event all its attempts again.
 func (a *Applier) ForgetFailures() { a.isolator.Reset() }
-
-// prepareRuns checks the cache, and gives the Pipeline what it must know of earlier failures. It may lower the limit.
-func (a *Applier) prepareRuns(t *transaction) (err error) {
-	c, pipeline := t.checkpoint, a.Pipeline
-	a.Monitor.Busy()
-	t.claimed, t.through = time.Now(), c.Position
-	a.noteWatches(t)
-	if t.bystander != nil {
-		if err := t.tx.NoWait(); err != nil {
-			return err
-		}
-	}
-	movedElsewhere := c.Stamp != a.stamp
-	if movedElsewhere {
-		a.InvalidateCache()
-		a.isolator.Passed(c.Position)
-	}
-	// Other partitions' letters count towards MaxParked too, and leave this one's stamp alone.
-	if c.Stamp != a.parkedStamp || pipeline.scope.Parts > 1 && pipeline.Verdicts.AnyParked() {
-		if err := pipeline.LoadParked(a.Ctx, t.tx); err != nil {
-			return err
-		}
-	}
-	a.parkedStamp, t.knowsParked = 0, true
-	if c.Position == 0 && a.unsaved == nil && len(pipeline.scope.Floors) == 0 {
-		pipeline.emptyCaches(true)
-	}
-	pipeline.Verdicts.Forget()
-	replaying := a.Lane != state.Live || c.Position < pipeline.scope.Replayed.End()
-	t.limit, err = pipeline.LoadDeadLetters(a.Ctx, t.tx, replaying, c.Position, t.limit, a.pace.letters())
-	if err == nil && a.BeforeRuns != nil {
-		t.limit, err = a.BeforeRuns(t.tx, c.Position, t.limit)
-	}
-	for _, letter := range a.isolator.Letters() {
-		pipeline.Verdicts.Accept(letter)
-	}
-	if halt := a.isolator.Halting(); halt != nil {
-		t.limit = min(t.limit, halt.Event.Position-1)
-	}
-	t.cacheValid = err == nil
-	return err
-}

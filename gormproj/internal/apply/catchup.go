@@ -8,8 +8,9 @@ import (
 
 // CatchUp is how far a replay got in its last transaction.
 type CatchUp struct {
-	// Complete is set if the replay has applied exactly what the live lane has.
-	Complete bool
+	// Through is the position that it has reached, and Stopped is set if it cannot go on from there.
+	Through int64
+	Stopped bool
 	// Applied counts the events.
 	Applied int
 	// Stop is set, with its Reason, if the replay cannot get there.
@@ -23,43 +24,31 @@ type CatchUp struct {
 func (c CatchUp) Failed() bool { return c.transaction != nil && c.transaction.failure != nil }
 
 // Decide hands the catch-up's failure to the Isolator, once its transaction has been rolled back.
-func (a *Applier) Decide(c CatchUp) (worker.Wait, error) { return a.decide(c.transaction, nil) }
+func (a *Applier) Decide(c CatchUp) (worker.Wait, error) { return c.transaction.decide(nil) }
 
-// CatchUp applies to a replay whatever else the live lane has applied. The caller's transaction must hold
-// every checkpoint, and end the replay. The caller must call InvalidateCache once that has ended.
-func (a *Applier) CatchUp(tx *database.Tx, s *state.Snapshot) (CatchUp, error) {
-	t := &transaction{tx: tx, checkpoint: s.Partitions(a.Lane)[0], catchingUp: true}
-	var err error
-	halt := a.isolator.Halting()
-	if halt == nil {
-		err = a.applyUpTo(t, s.Applied(state.Live))
-	} else {
-		t.through = halt.Event.Position - 1
-	}
-	result := CatchUp{Applied: t.applied + a.Pipeline.TakeApplied(), transaction: t}
-	result.Stop, result.Reason = a.stopFor(t)
-	result.Complete = err == nil && halt == nil && a.mayGoOn(t)
-	return result, err
-}
-
-func (a *Applier) applyUpTo(t *transaction, ceiling state.Cuts) error {
-	a.Pipeline.scope.Ceiling = ceiling
-	defer func() { a.Pipeline.scope.Ceiling = nil }()
+// CatchUp applies to a replay more of what the live lane has applied, up to at most limit. The caller's
+// transaction must hold every checkpoint, and end the replay. The caller must call InvalidateCache once that has ended.
+func (a *Applier) CatchUp(tx *database.Tx, s *state.Snapshot, limit int64) (CatchUp, error) {
+	t := &transaction{Applier: a, tx: tx, checkpoint: s.Partitions(a.Lane)[0], limit: limit, catchingUp: true}
+	a.Pipeline.Scope().Ceiling = s.Applied(state.Live)
+	defer func() { a.Pipeline.Scope().Ceiling = nil }()
 	defer a.Monitor.Clear() // what follows may take long, and cannot be divided
-	end := ceiling.End()
-	t.limit = end
-	err := a.prepareRuns(t)
-	reached := func() bool { return t.through >= end || a.unsaved != nil && a.unsaved.through >= end }
-	for err == nil && !reached() && a.mayGoOn(t) {
-		if t.through == t.limit {
-			t.limit, err = a.Pipeline.LoadDeadLetters(a.Ctx, t.tx, true, t.limit, end, a.pace.letters())
-		} else {
-			err = a.applyRun(t)
-		}
+	result := CatchUp{Stopped: true, transaction: t}
+	if halt := a.isolator.Halting(); halt != nil {
+		t.through = halt.Event.Position - 1
+		result.Stop, result.Reason = t.stop()
+		return result, nil
 	}
-	return err
-}
-
-func (a *Applier) mayGoOn(t *transaction) bool {
-	return t.failure == nil && t.unknown == nil && a.Stopping.Err() == nil
+	err := t.prepare()
+	for {
+		result.Through = t.folded()
+		result.Stopped = err != nil || t.failure != nil || t.unknown != nil || a.Stopping.Err() != nil
+		if result.Stopped || result.Through >= t.limit {
+			break
+		}
+		err = t.applyRun()
+	}
+	result.Applied = t.applied + a.Pipeline.TakeApplied()
+	result.Stop, result.Reason = t.stop()
+	return result, err
 }

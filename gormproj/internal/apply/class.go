@@ -3,7 +3,7 @@ package apply
 import (
 	"slices"
 
-	"github.com/projections/projections/gormproj/internal/event"
+	"github.com/projections/projections/gormproj/internal/chain"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/plan"
@@ -21,75 +21,26 @@ const (
 	unknown             // the projection needs it, but this process has no type for it
 )
 
-// reach is where one type of event goes in a chain.
-type reach struct {
-	// direct are the stages that listen to it. all adds those that its published states go to.
-	direct, all []stageRoute
-	hasHooks    bool
-}
-
-type stageRoute struct {
-	stage *stage
-	route *plan.Route
-}
-
-func reachOfEvents(stages []*stage) map[*event.Type]*reach {
-	byType := map[*event.Type]*reach{}
-	for i, s := range stages {
-		for t, route := range s.Plan.Events {
-			if own := i == len(stages)-1; !own && !route.Folds {
-				continue
-			}
-			if byType[t] == nil {
-				byType[t] = &reach{}
-			}
-			byType[t].direct = append(byType[t].direct, stageRoute{s, route})
-		}
-	}
-	for _, r := range byType {
-		r.followStates(stages)
-	}
-	return byType
-}
-
-func (r *reach) followStates(stages []*stage) {
-	r.all = slices.Clone(r.direct)
-	for _, s := range stages {
-		for _, upstream := range stages {
-			if !slices.ContainsFunc(r.all, func(to stageRoute) bool { return to.stage == upstream && to.route.Folds }) {
-				continue
-			}
-			for _, role := range []plan.Role{"", plan.Add, plan.Refill} {
-				if route := s.Plan.StateRoute(upstream.Plan, role); route != nil {
-					r.all = append(r.all, stageRoute{s, route})
-				}
-			}
-		}
-	}
-	r.hasHooks = slices.ContainsFunc(r.all, func(to stageRoute) bool {
-		return to.route.Folds && to.stage.Plan.Shape.Hooks != nil && !to.stage.Plan.BatchHooks
-	})
-}
-
-func (p *Pipeline) classify(e *eventlog.Event) batchClass {
-	r, mode := p.reach[e.Type], p.scope.freshestMode(e)
+func classify(of *plan.Plan, scope *chain.Scope, e *eventlog.Event) batchClass {
+	reach := of.Reach[e.Type]
+	mode, delivered := scope.Delivers(e)
 	switch {
-	case !delivered(e, mode):
+	case !delivered:
 		return ignored
-	case e.Type == nil && slices.Contains(p.scope.Names, e.Name):
+	case e.Type == nil && slices.Contains(scope.Names, e.Name):
 		return unknown
-	case r == nil:
+	case reach == nil:
 		return ignored
 	}
 	class := pure
-	if r.hasHooks {
+	if reach.HasHooks {
 		class = alone
 	}
-	for _, to := range r.all {
-		own := to.stage == p.own
-		for _, step := range to.route.Steps {
+	for _, to := range reach.All {
+		own := to.Stage == len(of.Chain)-1
+		for _, step := range to.Route.Steps {
 			needed := classOfListener(step.Listener, own)
-			if needed > class && to.stage.Runs(step.Listener, mode) && (!own || !p.scope.mutes(to.stage.Plan, e)) {
+			if needed > class && mode < step.SkipFrom && (step.Model != nil || own && !scope.Quiet) && (!own || !scope.Mutes(of, e)) {
 				class = needed
 			}
 		}

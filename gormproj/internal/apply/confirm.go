@@ -19,25 +19,25 @@ func (a *Applier) InDoubt(position int64) bool {
 }
 
 // planConfirmation ends the transaction before the event that is in doubt or, if it starts there, has it confirm the failure.
-func (a *Applier) planConfirmation(t *transaction) {
-	if !a.InDoubt(t.limit) {
+func (t *transaction) planConfirmation() {
+	if !t.InDoubt(t.limit) {
 		return
 	}
-	if before := a.isolator.Doubted() - 1; a.Position < before {
+	if before := t.isolator.Doubted() - 1; t.Position < before {
 		t.limit = before
 		return
 	}
-	t.bystander = a.Projection.Env.DB.OpenBystander(a.Stopping)
+	t.bystander = t.Projection.Env.DB.OpenBystander(t.Stopping)
 }
 
 // confirm says whether other work has succeeded where the event has failed. The transaction must have ended.
-func (a *Applier) confirm(t *transaction) bool {
+func (t *transaction) confirm() bool {
 	if t.bystander == nil || t.failure.Doubt == dialect.Interrupted && !t.bystander.Connected() {
 		return false
 	}
 	works := false
-	err := a.Atomically(func(tx *database.Tx) error {
-		works = a.Pipeline.storesWork(a.Ctx, tx)
+	err := t.Atomically(func(tx *database.Tx) error {
+		works = t.Pipeline.storesWork(t.Ctx, tx)
 		return nil
 	})
 	return works && err == nil
@@ -49,7 +49,7 @@ func (a *Applier) doubtAbout(err error) dialect.Doubt {
 	switch {
 	case !isFailure || !failed.TimedOut:
 		return a.Projection.Env.DB.Doubt(err)
-	case a.Pipeline.queried: // the listener may have spent its time waiting for a lock
+	case a.Pipeline.Host.Queried: // the listener may have spent its time waiting for a lock
 		return dialect.TimedOut
 	}
 	return dialect.NoDoubt
@@ -60,8 +60,8 @@ func (a *Applier) blameInterruption(r *run, err error) error {
 	if r.Count == 0 || errors.As(err, new(*failure.Failure)) {
 		return err
 	}
-	if latest := a.Pipeline.latest; latest != nil && latest.Message.Event.Position == r.Last {
-		return a.Pipeline.blameLatest(err)
+	if a.Pipeline.Host.Latest() == r.Last {
+		return a.Pipeline.Host.BlameLatest(err)
 	}
 	return &failure.Failure{Err: err}
 }

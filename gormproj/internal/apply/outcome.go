@@ -12,60 +12,63 @@ import (
 )
 
 // conclude takes note of how a transaction ended, and says what to wait for before the next.
-func (a *Applier) conclude(t *transaction, err error) (worker.Wait, error) {
+func (t *transaction) conclude(err error) (worker.Wait, error) {
 	if !t.claimed.IsZero() {
-		a.pace.adjustBudget(time.Since(t.claimed), a.Projection.Env.DB.Transient(err))
+		t.pace.adjustBudget(time.Since(t.claimed), t.Projection.Env.DB.Transient(err))
 	}
 	if err != nil {
-		return a.decide(t, err)
+		return t.decide(err)
 	}
 	c := t.checkpoint
 	if t.cacheValid {
-		a.stamp = c.Stamp
-	} else if c.Stamp != a.stamp {
-		a.InvalidateCache()
+		t.stamp = c.Stamp
+	} else if c.Stamp != t.stamp {
+		t.InvalidateCache()
 	}
-	a.committed = c
-	if t.knowsParked && a.unsaved == nil {
-		a.parkedStamp = c.Stamp
+	t.committed = c
+	if t.knowsParked && t.unsaved == nil {
+		t.parkedStamp = c.Stamp
 	}
-	a.Pipeline.results.forgetThrough(c.Position)
-	a.isolator.Passed(c.Position)
+	t.Pipeline.Host.Committed(c.Position)
+	t.isolator.Passed(c.Position)
 	if c.Stopped == state.Halted {
-		a.isolator.Reset() // whoever resumes gets fresh attempts
+		t.isolator.Reset() // whoever resumes gets fresh attempts
 	}
-	a.Projection.CountApplied(a.Lane, t.applied, t.requested)
+	t.Projection.CountApplied(t.Lane, t.applied, t.requested)
 	t.tellWatches()
-	a.Committed(c)
+	t.Committed(c)
 	if t.unknown != nil {
-		return a.Backoff(nil), nil
+		return t.Backoff(nil), nil
 	}
-	a.ResetBackoff()
-	return a.decide(t, nil)
+	t.ResetBackoff()
+	return t.decide(nil)
 }
 
 // decide hands a failure to the Isolator. err is the transaction's.
-func (a *Applier) decide(t *transaction, err error) (worker.Wait, error) {
+func (t *transaction) decide(err error) (worker.Wait, error) {
 	failed, events := t.failure, t.failedEvents
-	if failed == nil && t.events.Count > 0 && a.Projection.Env.DB.Refused(err) {
-		failed, events = a.blameCommit(t, err), t.events
+	if failed == nil && t.events.Count > 0 && t.Projection.Env.DB.Refused(err) {
+		failed, events = t.blameCommit(err), t.events
 	}
-	if failed == nil && a.Projection.Env.DB.Transient(err) {
-		a.isolator.Troubled()
+	if failed == nil && t.Projection.Env.DB.Transient(err) {
+		t.isolator.Troubled()
 	}
 	if failed == nil || errors.Is(err, state.ErrOvertaken) {
 		return worker.Again, err
 	}
-	a.InvalidateCache()
-	a.pace.batchEvents = 1 // what a batch loads beyond the next failure is wasted
+	t.InvalidateCache()
+	t.pace.batchEvents = 1 // what a batch loads beyond the next failure is wasted
 	if t.bystander != nil && failed.Doubt == dialect.NoDoubt {
 		// It may have failed only as it could not wait for a lock, which a listener's own error need not show.
-		a.isolator.Troubled()
+		t.isolator.Troubled()
 		return worker.Again, failed
 	}
-	failed.Confirmed = failed.Doubt != dialect.NoDoubt && a.confirm(t)
-	decision := a.isolator.Decide(failed, events)
-	a.Projection.Reporter.Decided(&a.Monitor, a.Lane, failed, decision)
+	failed.Confirmed = failed.Doubt != dialect.NoDoubt && t.confirm()
+	decision := t.isolator.Decide(failed, events)
+	t.Projection.Reporter.Decided(&t.Monitor, t.Lane, failed, decision)
+	if decision.Action == failure.SetAside && decision.Letter.Stage != t.Projection.Name {
+		t.Projection.Following(t.Lane).Orphans.Store(true)
+	}
 	switch {
 	case decision.Action == failure.Stall || decision.Action == failure.Confirm:
 		return worker.Again, failed
@@ -76,9 +79,9 @@ func (a *Applier) decide(t *transaction, err error) (worker.Wait, error) {
 }
 
 // blameCommit makes a Failure of a commit that a deferred constraint refused.
-func (a *Applier) blameCommit(t *transaction, err error) *failure.Failure {
-	if t.events.Count == 1 && a.isolator.Suspects(t.events.Last) {
-		if blamed, ok := errors.AsType[*failure.Failure](a.Pipeline.blameLatest(err)); ok {
+func (t *transaction) blameCommit(err error) *failure.Failure {
+	if t.events.Count == 1 && t.isolator.Suspects(t.events.Last) {
+		if blamed, ok := errors.AsType[*failure.Failure](t.Pipeline.Host.BlameLatest(err)); ok {
 			return blamed
 		}
 	}
@@ -86,20 +89,20 @@ func (a *Applier) blameCommit(t *transaction, err error) *failure.Failure {
 }
 
 // failRun notes in t a run that an event may be to blame for. It returns any other error, which rolls back the transaction.
-func (a *Applier) failRun(t *transaction, r *run, err error) error {
-	db := a.Projection.Env.DB
+func (t *transaction) failRun(r *run, err error) error {
+	db := t.Projection.Env.DB
 	if (r.Count == 1 || r.queried) && db.Refused(err) && !errors.As(err, new(*failure.Failure)) { // a listener hid a SQL error
-		err = a.Pipeline.blameLatest(err)
+		err = t.Pipeline.Host.BlameLatest(err)
 	}
-	doubt := a.doubtAbout(err)
+	doubt := t.doubtAbout(err)
 	if doubt == dialect.Interrupted {
-		err = a.blameInterruption(r, err)
+		err = t.blameInterruption(r, err)
 	}
-	a.Pipeline.Reset()
-	a.Pipeline.Verdicts.Undo()
-	t.failedEvents, t.cacheValid, t.ended = r.Span, false, true
+	t.Pipeline.Reset()
+	t.Pipeline.Verdicts.Parked.Undo()
+	t.failedEvents, t.cacheValid, t.last, r.end = r.Span, false, r, endsTransaction
 	class := failure.Classify(db, err)
-	if class == failure.Unproven && !a.Pipeline.storesWork(a.Ctx, t.tx) {
+	if class == failure.Unproven && !t.Pipeline.storesWork(t.Ctx, t.tx) {
 		return failure.AsLasting(err) // it would be the same for any event
 	}
 	failed, isFailure := errors.AsType[*failure.Failure](err)
@@ -107,21 +110,21 @@ func (a *Applier) failRun(t *transaction, r *run, err error) error {
 		return err
 	}
 	lostTransaction := db.Transient(err)
-	if a.Stopping.Err() == nil && (failed.TimedOut || !lostTransaction || doubt != dialect.NoDoubt) {
+	if t.Stopping.Err() == nil && (failed.TimedOut || !lostTransaction || doubt != dialect.NoDoubt) {
 		t.failure, failed.Doubt = failed, doubt
 	}
 	if lostTransaction {
 		return err
 	}
-	if a.Stopping.Err() != nil && failed.Certain {
+	if t.Stopping.Err() != nil && failed.Certain {
 		t.interrupted = failed.Event.Position
 	}
 	return nil
 }
 
-// stopFor says why the checkpoint stops where the transaction ended, if it does.
-func (a *Applier) stopFor(t *transaction) (state.Stop, string) {
-	halt := a.isolator.Halting()
+// stop says why the checkpoint stops where the transaction ended, if it does.
+func (t *transaction) stop() (state.Stop, string) {
+	halt := t.isolator.Halting()
 	switch {
 	case halt != nil && t.failure == nil && t.through == halt.Event.Position-1:
 		return state.Halted, halt.Error()

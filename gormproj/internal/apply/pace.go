@@ -3,8 +3,6 @@ package apply
 import (
 	"math"
 	"time"
-
-	"github.com/projections/projections/gormproj/internal/state"
 )
 
 const (
@@ -60,26 +58,4 @@ func (p *pace) adjustBudget(took time.Duration, lost bool) {
 // scale returns the size that would take about target, given the time that size took.
 func scale(size int, took, target time.Duration) int {
 	return int(max(1, min(4*int64(size), int64(size)*int64(target)/int64(took+1), 1<<20)))
-}
-
-// timeToCommit reports whether the transaction has folded for long enough. It may send nothing
-// meanwhile, so it must end well before the database would take the process for frozen.
-func (a *Applier) timeToCommit(t *transaction) bool {
-	worthwhile := commitAfter + time.Duration(a.Pipeline.unsavedRows())*commitAfterRow
-	if a.Lane == state.Live && a.Projection.Plan.Publish {
-		worthwhile = commitAfterUpstream + time.Duration(a.Pipeline.unsavedRewrites())*commitAfterRow
-	}
-	return !t.catchingUp && time.Since(t.claimed) > min(worthwhile, a.Projection.Env.TakeoverAfter/4, a.pace.budget)
-}
-
-// hasRunLongEnough reports whether the transaction should commit rather than take another run.
-func (a *Applier) hasRunLongEnough(t *transaction) bool {
-	holdsWriteLock := t.tx.Opened() && a.Projection.Env.DB.Dialect.OneWriter()
-	return t.writingRuns >= maxWritingRuns || holdsWriteLock && time.Since(t.claimed) > commitAfterLock || a.timeToCommit(t)
-}
-
-// fillsWriteLock reports whether saving the run will take the only write lock for long enough.
-func (a *Applier) fillsWriteLock() bool {
-	p := a.Projection
-	return p.Env.DB.Dialect.OneWriter() && !p.InMemory() && !a.ExpectsOneRun && a.Pipeline.unsavedRows() >= a.pace.savedRows
 }

@@ -5,8 +5,10 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
+	"github.com/projections/projections/gormproj/internal/host"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/workset"
 )
 
 // run is the progress of one nested transaction: many events if they are pure, or else one.
@@ -14,10 +16,10 @@ type run struct {
 	failure.Span       // its events
 	through      int64 // the position that it has read up to
 	class        batchClass
+	isolated     bool
 	// writesBefore is the transaction's count of writes when the run began.
 	writesBefore int
-	// ended is set once it takes no more events, and endsTransaction if no run may follow it.
-	ended, endsTransaction bool
+	end          ending
 	// queried is set if its last event's listeners have sent SQL.
 	queried bool
 	// unknown is an event without a type, before which it ended.
@@ -25,18 +27,30 @@ type run struct {
 }
 
 // beginRun carries on the unsaved run, if there is one.
-func (a *Applier) beginRun(t *transaction) *run {
-	r := &run{through: t.through, writesBefore: t.tx.Writes()}
-	if a.unsaved != nil {
-		r.Span, r.through = a.unsaved.Span, max(t.through, a.unsaved.through)
-		a.unsaved = nil
+func (t *transaction) beginRun() *run {
+	r := &run{through: t.folded(), writesBefore: t.tx.Writes()}
+	if t.unsaved != nil {
+		r.Span, t.unsaved = t.unsaved.Span, nil
 	}
 	return r
 }
 
-// loadAndFoldBatch reads the run's next events, and puts them through the Pipeline.
-func (a *Applier) loadAndFoldBatch(t *transaction, r *run) error {
-	events, through, err := a.reader.Read(a.Ctx, t.tx, r.through, t.limit)
+// batch is some of a run's events, and the position that they lead to.
+type batch struct {
+	events  []*eventlog.Event
+	through int64
+	// end is what must follow them, and unknown the event that is the reason.
+	end     ending
+	unknown *eventlog.Event
+}
+
+// foldBatch reads the run's next events, and puts them through the Pipeline.
+func (t *transaction) foldBatch(r *run) error {
+	limit := t.limit
+	if overrides := t.Pipeline.Verdicts.OverridesIn(r.through, limit); len(overrides) > 0 {
+		limit = overrides[0].Position
+	}
+	events, through, err := t.reader.Read(t.Ctx, t.tx, r.through, limit)
 	if eventlog.IsGap(err) && r.through > t.checkpoint.Position && !t.catchingUp {
 		t.limit = r.through // what precedes the gap commits, and the next transaction reports it
 		return nil
@@ -44,131 +58,121 @@ func (a *Applier) loadAndFoldBatch(t *transaction, r *run) error {
 	if err != nil {
 		return err
 	}
-	batch, through := a.chooseBatch(t, r, events, through)
-	defer clear(batch)
-	if len(batch) > 0 {
-		began := time.Now()
-		taken, err := a.Pipeline.Fold(a.session(t, r), batch)
-		a.pace.adjustBatch(taken, time.Since(began))
-		r.Span = failure.Span{Last: batch[taken-1].Position, Count: r.Count + taken}
-		if err != nil {
-			return err
-		}
-		if taken < len(batch) { // so the run has not come to whatever was to end it
-			through, r.ended, r.endsTransaction, r.unknown = batch[taken].Position-1, false, false, nil
-		}
-		if a.Pipeline.queried { // the SQL of this event must not be undone for a later one
-			r.queried, r.ended, a.pace.batchEvents = true, true, max(1, r.Count)
-		}
+	b := t.chooseBatch(r, events, through)
+	defer clear(b.events)
+	if err := t.fold(r, &b); err != nil {
+		return err
 	}
-	r.through = through
-	if a.Lane != state.Live {
-		a.Projection.Folded.Store(a.Lane, projection.Folded{Began: a.Snapshot.Lanes[a.Lane].Began, Position: through})
+	r.through, r.unknown, r.end = b.through, b.unknown, max(b.end, t.afterBatch(r))
+	if t.Lane != state.Live {
+		t.Projection.Folded.Store(t.Lane, projection.Folded{Began: t.Snapshot.Lanes[t.Lane].Began, Position: b.through})
 	}
-	// After a large save another run would be folded while the write lock is held, or while downstreams wait.
-	if a.fillsWriteLock() || a.Pipeline.mustSave() {
-		r.ended, r.endsTransaction = true, true
-	}
-	r.ended = r.ended || a.timeToCommit(t) || a.Stopping.Err() != nil && !t.salvaging
 	return nil
 }
 
-func (a *Applier) session(t *transaction, r *run) Session {
-	return Session{Ctx: a.Ctx, ListenerCtx: a.Stopping, Tx: t.tx, Backlog: max(t.limit, a.liveHead())-r.through > batchTargets/8}
-}
-
-// liveHead is where a live lane is bound, though an upstream may hold it back for now. It is 0 for a replay.
-func (a *Applier) liveHead() int64 {
-	if a.Lane != state.Live {
-		return 0
+// fold shortens the batch if the Pipeline does not take all of it.
+func (t *transaction) fold(r *run, b *batch) error {
+	pipeline := t.Pipeline
+	if len(b.events) > 0 {
+		began, taken := time.Now(), 1
+		err := pipeline.Do(t.session(), r.isolated, func() error { return pipeline.fold(b.events, &taken) })
+		t.pace.adjustBatch(taken, time.Since(began))
+		r.Span = failure.Span{Last: b.events[taken-1].Position, Count: r.Count + taken}
+		if err != nil {
+			return err
+		}
+		if taken < len(b.events) {
+			*b = batch{events: b.events[:taken], through: b.events[taken].Position - 1}
+		}
+		if r.queried = pipeline.Host.Queried; r.queried {
+			t.pace.batchEvents = max(1, r.Count)
+		}
 	}
-	return a.Tip.Position
+	if len(pipeline.Verdicts.OverridesIn(r.through, b.through)) == 0 {
+		return nil
+	}
+	err := pipeline.Do(t.session(), r.isolated, func() error { return pipeline.Override(r.through, b.through) })
+	r.Span = failure.Span{Last: b.through, Count: max(1, r.Count)}
+	return err
 }
 
-// chooseBatch picks the events that may join the run, and returns the position that they lead to.
-func (a *Applier) chooseBatch(t *transaction, r *run, events []eventlog.Event, through int64) ([]*eventlog.Event, int64) {
-	a.batch = a.batch[:0]
-	runLimit := a.isolator.RunLimit(r.through)
-	if size := a.Projection.Env.BatchSize; size > 0 {
+func (t *transaction) session() host.Session {
+	return host.Session{Ctx: t.Ctx, ListenerCtx: t.Stopping, Tx: t.tx}
+}
+
+// chooseBatch picks the events that may join the run.
+func (t *transaction) chooseBatch(r *run, events []eventlog.Event, through int64) batch {
+	b := batch{events: t.batch[:0], through: through}
+	runLimit := t.isolator.RunLimit(r.through)
+	if size := t.Projection.Env.BatchSize; size > 0 {
 		runLimit = min(runLimit, size)
 	}
+	of, scope := t.Projection.Plan, t.Pipeline.Scope()
 	for i := range events {
 		e := &events[i]
-		class := a.Pipeline.classify(e)
+		class := classify(of, scope, e)
 		if class == ignored {
 			continue
 		}
-		count := r.Count + len(a.batch)
-		isolated := a.isolator.Suspects(e.Position)
-		runsAlone := isolated || class > pure
-		switch {
-		case count > 0 && (runsAlone || count == runLimit):
-			r.ended = true
-		case class == unknown:
-			r.ended, r.unknown = true, &eventlog.Event{Entry: eventlog.Entry{Encoded: e.Encoded}, Position: e.Position}
-		case needsNewTransaction(t, r, class, isolated):
-			r.ended, r.endsTransaction = true, true
-		case len(a.batch) < a.pace.batchEvents:
-			a.batch, r.class, r.ended = append(a.batch, e), class, runsAlone
-			a.Pipeline.Isolated = isolated
-			if runsAlone {
-				return a.batch, e.Position
-			}
-			continue
+		isolated := t.isolator.Suspects(e.Position)
+		b.end = t.beforeEvent(r, r.Count+len(b.events), runLimit, class, isolated)
+		if class == unknown && b.end == endsTransaction {
+			b.unknown = &eventlog.Event{Entry: eventlog.Entry{Encoded: e.Encoded}, Position: e.Position}
 		}
-		return a.batch, e.Position - 1
+		if b.end != goesOn || len(b.events) == t.pace.batchEvents {
+			b.through = e.Position - 1
+			break
+		}
+		b.events, r.class, r.isolated = append(b.events, e), class, isolated
+		if isolated || class > pure {
+			b.through, b.end = e.Position, endsRun
+			break
+		}
 	}
-	return a.batch, through
-}
-
-// needsNewTransaction keeps an event that acts outside the database apart from other events' writes: their failure
-// would repeat it, and it would hold their locks. An isolated event starts afresh too, to be blamed for the commit.
-func needsNewTransaction(t *transaction, r *run, class batchClass, isolated bool) bool {
-	if t.catchingUp {
-		return false
-	}
-	afterWrites := r.writesBefore > 0 && (class == external || isolated)
-	afterEffects := t.hasEffects && class != external
-	return afterWrites || afterEffects
+	t.batch = b.events
+	return b
 }
 
 // save writes the run's models and dead letters, unless the run may stay unsaved.
-func (a *Applier) save(t *transaction, r *run) error {
-	nearCutover := a.KeepUnsavedFrom > 0 && r.through >= a.KeepUnsavedFrom
-	if nearCutover && r.Count > 0 && !r.ended && a.Pipeline.savesOnlyOwnRows() {
-		a.unsaved = r
+func (t *transaction) save(r *run) error {
+	nearCutover := t.KeepUnsavedFrom > 0 && r.through >= t.KeepUnsavedFrom
+	if nearCutover && r.Count > 0 && r.end == goesOn && t.Pipeline.savesOnlyOwnRows() {
+		t.unsaved = r
 		return nil
 	}
-	rows := a.Pipeline.unsavedRows()
-	if rows >= minSavedRows && !a.Projection.InMemory() {
+	rows := t.unsavedRows()
+	if rows >= minSavedRows && t.Projection.Records.NeedWriteLock() {
 		if err := t.tx.Open(); err != nil { // so that waiting for the lock is not timed
 			return err
 		}
 	}
+	bound := t.limit
+	if t.Lane == state.Live { // though an upstream may hold it back for now
+		bound = max(bound, t.Tip.Position)
+	}
 	began := time.Now()
-	err := a.Pipeline.Save(a.session(t, r))
-	a.pace.adjustRows(rows, time.Since(began))
+	err := t.Pipeline.Save(t.session(), r.Last, bound-r.through > workset.BatchKeys/8)
+	t.pace.adjustRows(rows, time.Since(began))
 	return err
 }
 
+func (t *transaction) unsavedRows() int {
+	rows, _ := t.Pipeline.models.Unsaved()
+	return rows + len(t.Pipeline.Letters)
+}
+
 // endRun adds a run that has succeeded to the transaction.
-func (a *Applier) endRun(t *transaction, r *run) {
-	a.Pipeline.Verdicts.Keep()
-	if a.unsaved != nil {
-		t.ended = true
+func (t *transaction) endRun(r *run) {
+	t.Pipeline.Verdicts.Parked.Keep()
+	t.last = r
+	if t.unsaved != nil {
 		return
 	}
 	t.through, t.unknown = r.through, r.unknown
 	t.events = failure.Span{Last: max(t.events.Last, r.Last), Count: t.events.Count + r.Count}
-	t.applied += a.Pipeline.TakeApplied()
+	t.applied += t.Pipeline.TakeApplied()
 	t.hasEffects = t.hasEffects || r.class == external
 	if t.tx.Writes() > r.writesBefore {
 		t.writingRuns++
 	}
-	effectsAndWrites := r.class == external && t.tx.Writes() > 0
-	t.ended = r.endsTransaction || r.unknown != nil || effectsAndWrites || a.isolator.Searching(r.through) || a.hasRunLongEnough(t)
-}
-
-func (a *Applier) hasRoomForRun(t *transaction) bool {
-	return !t.ended && t.through < t.limit && a.Stopping.Err() == nil
 }

@@ -6,111 +6,125 @@ import (
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/database"
-	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/fold"
-	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/host"
+	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/store"
+	"github.com/projections/projections/gormproj/internal/workset"
 )
 
-// Save writes the models that have changed, and the dead letters that have arisen.
-func (p *Pipeline) Save(session Session) error {
-	p.session, p.queried = session, true // so that a hook's SQL causes no flush
+// Save writes the models that have changed, and the dead letters that have arisen. It follows Do, in the same
+// transaction. The models are those after the position. backlog is set if further events are waiting.
+func (p *Pipeline) Save(session host.Session, position int64, backlog bool) error {
+	p.Host.Session, p.Host.Queried = session, true // so that a hook's SQL causes no flush
+	p.models.Use(session.Ctx, session.Tx)
 	return p.guard(func() error {
-		for _, s := range p.stages {
-			if err := p.saveModels(s); err != nil {
-				return err
-			}
-			if err := p.saveRelations(s); err != nil {
+		for i := range p.projection.Plan.Chain {
+			if err := p.saveModels(i); err != nil {
 				return err
 			}
 		}
-		letters := p.letters
-		p.letters = nil
-		if err := p.projection.Records.Record(session.Ctx, session.Tx, p.lane, letters...); err != nil {
+		if err := p.models.SaveIndexes(session.Tx, backlog); err != nil {
 			return err
 		}
+		if err := p.models.SaveGroups(session.Tx); err != nil {
+			return err
+		}
+		if err := p.addOverrides(position); err != nil {
+			return err
+		}
+		letters := p.Letters
+		p.Letters = nil
 		clear(p.retried)
-		p.evictAfterSave()
-		return nil
+		p.models.Trim(p.Host.MayHaveWritten())
+		p.Host.Saved()
+		return p.projection.Records.Record(session.Ctx, session.Tx, p.lane, letters...)
 	})
 }
 
-// saveRelations writes the stage's indexes and member counts.
-func (p *Pipeline) saveRelations(s *stage) error {
-	ctx, tx := p.session.Ctx, p.session.Tx
-	for _, join := range s.joins {
-		save := join.index.Save
-		if p.session.Backlog && !isLarge(join.index) && !p.projection.InMemory() {
-			save = join.index.SaveToJournal
-		}
-		if err := save(ctx, tx); err != nil {
-			return err
-		}
-	}
-	if s.members == nil {
-		return nil
-	}
-	rows, _ := rowsOf(s.members.models.Changed())
-	s.members.models.MarkSaved()
-	if len(rows) == 0 {
-		return nil
-	}
-	err := failure.OfStore(ctx, tx.DB, s.members.store.Save(ctx, tx, rows))
-	if tx.DB.Refused(err) {
-		return &failure.Failure{Err: err}
-	}
-	return err
+// MergeIndexes leaves nothing in the indexes' journals. It must be called within Do.
+func (p *Pipeline) MergeIndexes() error { return p.models.MergeIndexes(p.Host.Tx) }
+
+// mustSave reports whether the Pipeline holds too much to take another batch.
+func (p *Pipeline) mustSave() bool {
+	return len(p.Letters) > workset.BatchKeys || p.Host.Full() || p.models.Full()
 }
 
-func (p *Pipeline) saveModels(s *stage) error {
-	changed := s.Models.Changed()
-	rows, written := rowsOf(changed)
-	for i := 0; i < len(rows) && p.lentTx.Load(); i++ {
-		rows[i].Stored = nil // the app's own SQL may have changed the children
+// spill saves, in the middle of an event, what is neither held open nor being read.
+func (p *Pipeline) spill() error {
+	if !p.models.Full() {
+		return nil
+	}
+	for i := range p.projection.Plan.Chain {
+		cache := p.models.Stage(i)
+		if cache == nil || cache.Cached().Held {
+			continue
+		}
+		if err := p.saveModels(i); err != nil {
+			return err
+		}
+		cache.Evict()
+	}
+	return p.models.SaveIndexes(p.Host.Tx, false)
+}
+
+// saveModels saves those of the stage with the index.
+func (p *Pipeline) saveModels(index int) error {
+	stage, cache := p.projection.Plan.Chain[index], p.models.Stage(index)
+	if cache == nil {
+		return nil
+	}
+	rows, written := cache.Changes()
+	if p.Host.MayHaveWritten() { // the app's own SQL may have changed the children
+		for i := range rows {
+			rows[i].Stored = nil
+		}
 	}
 	step := len(rows)
-	if p.keyByKey(s) {
+	if p.KeyByKey(stage) {
 		step = 1
 	}
 	for i := 0; i < len(rows); i += step {
-		if err := p.write(s, rows[i:i+step], written[i].Cause); err != nil {
+		if err := p.write(stage, cache.Store, rows[i:i+step], written[i].Cause); err != nil {
 			return err
 		}
 	}
-	for i := 0; i < len(written) && s.Plan.Shape.Hooks != nil; i++ {
-		p.call = call{ctx: p.session.ListenerCtx}
-		if err := p.endCall(s.AfterSave(written[i])); err != nil {
-			return err
+	if err := p.afterSave(index, written); err != nil {
+		return err
+	}
+	if stage == p.projection.Plan && p.OnSaved != nil {
+		for _, model := range cache.Cached().Changed() {
+			p.OnSaved(model.Key)
 		}
 	}
-	for i := 0; i < len(changed) && s == p.own && p.OnSaved != nil; i++ {
-		p.OnSaved(changed[i].Key)
-	}
-	s.Models.MarkSaved()
+	cache.Cached().MarkSaved()
 	return nil
 }
 
-// rowsOf returns the rows to write, and their models. A model that came and went since the last save needs none.
-func rowsOf(changed []*fold.Model) (rows []store.Row, written []*fold.Model) {
-	rows, written = make([]store.Row, 0, len(changed)), make([]*fold.Model, 0, len(changed))
-	for _, model := range changed {
-		if value := model.Settled(); value != nil || model.Stored {
-			rows = append(rows, store.Row{Key: model.Key, Model: value, New: !model.Stored, Stored: model.StoredValue})
-			written = append(written, model)
+func (p *Pipeline) afterSave(index int, written []*fold.Model) error {
+	folder := p.Folder(index)
+	if folder.Plan.Shape.Hooks == nil {
+		return nil
+	}
+	for _, model := range written {
+		p.Host.Begin(folder.Plan, nil)
+		if err := p.Host.End(folder.AfterSave(model)); err != nil {
+			return err
 		}
 	}
-	return rows, written
+	return nil
 }
 
 // write saves rows. If the Pipeline is isolated, cause is the work that changed the first.
-func (p *Pipeline) write(s *stage, rows []store.Row, cause *fold.Work) error {
-	ctx, tx := p.session.Ctx, p.session.Tx
+func (p *Pipeline) write(stage *plan.Plan, to store.Store, rows []store.Row, cause *fold.Work) error {
+	ctx, tx := p.Host.Ctx, p.Host.Tx
 	var refusal error
 	panicked := fold.Protect(func() error { // a Valuer or a marshaler is the app's code too
-		refusal = s.store.Save(ctx, tx, rows)
-		if refusal == nil && s == p.own && len(p.retried) > 0 {
-			refusal = p.askLiveStore(rows)
+		refusal = to.Save(ctx, tx, rows)
+		if refusal == nil && stage == p.projection.Plan && len(p.retried) > 0 {
+			refusal = p.askLiveTable(rows)
 		}
 		return nil
 	})
@@ -118,56 +132,48 @@ func (p *Pipeline) write(s *stage, rows []store.Row, cause *fold.Work) error {
 	switch {
 	case panicked == nil && !tx.DB.Refused(err):
 		return err
-	case p.Isolated:
-		return p.blame(*cause, err)
+	case p.isolated:
+		return p.Host.Blame(*cause, err)
 	}
 	return &failure.Failure{Err: err}
 }
 
-// noteRetried notes the keys of a dead letter that a rebuild has tried again.
-func (p *Pipeline) noteRetried(m *fold.Message) {
-	if p.lane != state.Rebuild || p.projection.InMemory() || !m.Route.Folds || !p.Verdicts.FailedBefore(m.Event.Position) {
-		return
-	}
-	for _, target := range m.Targets {
-		p.retried[target.Key] = true
-	}
-}
-
-// askLiveStore tries the rows of such keys on the live table, which may still refuse them, as copies have no constraints.
-func (p *Pipeline) askLiveStore(rows []store.Row) error {
+// askLiveTable tries the rows of the retried keys on the live table, which may still refuse them, as copies have no constraints.
+func (p *Pipeline) askLiveTable(rows []store.Row) error {
 	rows = slices.DeleteFunc(slices.Clone(rows), func(row store.Row) bool { return !p.retried[row.Key] })
-	if len(rows) == 0 {
+	if len(rows) == 0 || p.projection.Table() == nil {
 		return nil
 	}
-	return store.Accepts(p.session.Ctx, p.session.Tx, p.projection.Store(state.Live), rows)
+	return store.Accepts(p.Host.Ctx, p.Host.Tx, p.projection.Table(), rows)
 }
 
-// unsavedRows returns the number of rows that Save would write.
-func (p *Pipeline) unsavedRows() int {
-	rows := len(p.letters)
-	for _, c := range p.caches {
-		rows += c.models.CountChanged()
-	}
-	return rows
-}
+// KeepOverride has Save keep the key's model for the replays of downstreams.
+func (p *Pipeline) KeepOverride(key string) { p.overridden[key] = true }
 
-// unsavedRewrites returns how many of those it has written before.
-func (p *Pipeline) unsavedRewrites() (rows int) {
-	for _, c := range p.caches {
-		rows += c.models.CountRewrites()
+func (p *Pipeline) addOverrides(position int64) error {
+	defer clear(p.overridden)
+	for key := range p.overridden {
+		model, err := p.models.Get(p.projection.Plan, key)
+		if err != nil {
+			return err
+		}
+		override, err := deadletter.NewOverride(p.projection, key, model, position)
+		if err != nil {
+			return &failure.Failure{Err: err}
+		}
+		p.Letters = append(p.Letters, override)
 	}
-	return rows
+	return nil
 }
 
 // savesOnlyOwnRows reports whether Save would do nothing but write the rows of Unsaved.
 func (p *Pipeline) savesOnlyOwnRows() bool {
-	return len(p.stages) == 1 && len(p.letters)+len(p.retried) == 0 && !p.Isolated
+	return len(p.projection.Plan.Chain) == 1 && len(p.Letters)+len(p.retried) == 0 && !p.isolated
 }
 
-// Unsaved returns the projection's own changed models, in key order, for writing to another store.
+// Unsaved returns the changed models of a projection without upstreams, in key order, for writing to another store.
 func (p *Pipeline) Unsaved() []store.Row {
-	rows, _ := rowsOf(p.own.Models.Changed())
+	rows, _ := p.models.Stage(0).Changes()
 	for i := range rows {
 		rows[i].New = false
 	}
@@ -179,29 +185,11 @@ func (p *Pipeline) storesWork(ctx context.Context, tx *database.Tx) bool {
 	errUndo := errors.New("undo")
 	works := true
 	err := tx.Nested(func() error {
-		for _, s := range p.stages {
-			works = works && (s.store == nil || s.storeWorks(ctx, tx))
+		for i := range p.projection.Plan.Chain {
+			cache := p.models.Stage(i)
+			works = works && (cache == nil || cache.Works(ctx, tx))
 		}
 		return errUndo
 	})
 	return works && !tx.DB.Transient(err)
-}
-
-// storeWorks saves the store's first model again or, if it has none, a zero one.
-func (s *stage) storeWorks(ctx context.Context, tx *database.Tx) bool {
-	errEnough := errors.New("enough")
-	sample := store.Row{Model: s.Plan.Shape.New()}
-	err := fold.Protect(func() error {
-		err := s.store.Pages(ctx, tx, func(rows []store.Row) error {
-			if rows[0].Model != nil {
-				sample = rows[0]
-			}
-			return errEnough
-		})
-		if err != nil && !errors.Is(err, errEnough) {
-			return err
-		}
-		return s.store.Save(ctx, tx, []store.Row{sample})
-	})
-	return err == nil || tx.DB.Refused(err) && tx.DB.Doubt(err) == dialect.NoDoubt
 }

@@ -25,20 +25,20 @@ func (t *touchedKeys) add(key string) {
 }
 
 // noteWatches has a live transaction gather the keys that it writes, if anyone watches the projection.
-func (a *Applier) noteWatches(t *transaction) {
-	if a.Lane != state.Live {
+func (t *transaction) noteWatches() {
+	if t.Lane != state.Live {
 		return
 	}
-	p := a.Projection
-	a.Pipeline.OnSaved = nil
+	p := t.Projection
+	t.Pipeline.OnSaved = nil
 	found, watched := p.Env.CommitListeners.Load(p.Name)
 	if !watched {
 		return
 	}
-	t.touched = &touchedKeys{found.(projection.CommitListener), projection.Commit{Part: a.Part, Before: t.checkpoint.Stamp}}
+	t.touched = &touchedKeys{found.(projection.CommitListener), projection.Commit{Part: t.Part, Before: t.checkpoint.Stamp}}
 	writesAnyRow := p.Plan.Shape.Hooks != nil || p.Plan.Any(func(l *listener.Listener) bool { return l.Gorm })
 	if !writesAnyRow {
-		t.touched.commit.Keys, a.Pipeline.OnSaved = map[string]bool{}, t.touched.add
+		t.touched.commit.Keys, t.Pipeline.OnSaved = map[string]bool{}, t.touched.add
 	}
 }
 

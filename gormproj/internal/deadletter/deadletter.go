@@ -1,5 +1,4 @@
-// Package deadletter has the operations on a projection's dead letters: listing,
-// retrying and discarding them, and keeping a downstream's copies of them in step.
+// Package deadletter reads a projection's dead letters, for people and for evaluators, and replaces them after a replay.
 package deadletter
 
 import (
@@ -34,55 +33,4 @@ func Find(ctx context.Context, p *projection.Projection, id string) (state.Lette
 		return state.Letter{}, fmt.Errorf("dead letter %.100q: %w", id, projection.ErrNotFound)
 	}
 	return letters[0], nil
-}
-
-// Discard gives up a letter's work for good.
-func Discard(ctx context.Context, p *projection.Projection, l state.Letter) error {
-	return p.Control.OnKeys(ctx, l.Keys, func(c *projection.Change) error {
-		pending, err := c.Letters(state.Filter{ID: l.ID(), Pending: true})
-		if err != nil {
-			return err
-		}
-		for _, l := range pending {
-			if err := markDiscarded(c, l); err != nil {
-				return err
-			}
-		}
-		return c.RestartReplays()
-	})
-}
-
-func markDiscarded(c *projection.Change, l state.Letter) error {
-	l.Verdict, l.Input = state.Discarded, nil
-	c.Announce("dead letter discarded", "letter", l.ID(), "position", l.Position)
-	return c.RecordLetters(l)
-}
-
-// Redact wipes what the projection's dead letters and halts say of the events at the
-// positions. The new revision also makes its replays and its readers of the log start afresh.
-func Redact(ctx context.Context, p *projection.Projection, positions []int64) error {
-	return p.Control.Exclusive(ctx, func(c *projection.Change) error {
-		for _, position := range positions {
-			if err := redactPosition(c, position); err != nil {
-				return err
-			}
-		}
-		return c.RestartReplays()
-	})
-}
-
-func redactPosition(c *projection.Change, position int64) error {
-	for i := range c.Checkpoints {
-		if checkpoint := &c.Checkpoints[i]; checkpoint.Stopped == state.Halted && checkpoint.Position == position-1 {
-			checkpoint.Reason = fmt.Sprintf("the event at position %d failed, and has since been redacted", position)
-		}
-	}
-	letters, err := c.Letters(state.Filter{After: position - 1, Through: position})
-	if err != nil {
-		return err
-	}
-	for i := range letters {
-		letters[i].Error, letters[i].Stack, letters[i].Input = "redacted", "", nil
-	}
-	return c.RecordLetters(letters...)
 }

@@ -1,6 +1,8 @@
 package deep
 
 import (
+	"bytes"
+	"encoding"
 	"math"
 	"reflect"
 )
@@ -13,57 +15,106 @@ func Equal(a, b any) bool {
 	if t := reflect.TypeOf(a); t != nil && t.Kind() == reflect.Pointer && !layoutOf(t.Elem()).mayHoldNaN {
 		return false
 	}
-	return comparison{}.equal(reflect.ValueOf(a), reflect.ValueOf(b))
+	return comparison{}.compare(a, b)
 }
 
-// comparison holds the pairs of pointers that have been followed, so that a cycle does not recurse for
-// ever.
-type comparison map[[2]address]bool
+// Alike is Equal for totals. It asks near of each pair of floats. A map's zero entries count as absent, empty
+// counts as nil, and values with a text, such as decimals, are compared by that.
+func Alike(a, b any, near func(a, b reflect.Value) bool) bool {
+	return comparison{near: near}.compare(a, b)
+}
 
-func (seen comparison) equal(a, b reflect.Value) bool {
+// EachFloat is Alike, but leaves out the other numbers, and the strings.
+func EachFloat(a, b any, test func(a, b reflect.Value) bool) bool {
+	return comparison{near: test, onlyFloats: true}.compare(a, b)
+}
+
+func (c comparison) compare(a, b any) bool {
+	x, y := reflect.ValueOf(a), reflect.ValueOf(b)
+	if x.Kind() == reflect.Pointer && x.Type() == reflect.TypeOf(b) && layoutOf(x.Type().Elem()).flat {
+		return c.equal(x.Elem(), y.Elem()) // which has no cycle
+	}
+	c.followed = map[[2]address]bool{}
+	return c.equal(x, y)
+}
+
+type comparison struct {
+	// followed has the pairs of pointers that have been followed, so that a cycle does not recurse for ever.
+	followed map[[2]address]bool
+	// near is set for Alike.
+	near       func(a, b reflect.Value) bool
+	onlyFloats bool
+}
+
+func (c comparison) equal(a, b reflect.Value) bool {
 	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
 		return !a.IsValid() && !b.IsValid()
 	}
+	loose := c.near != nil
 	switch a.Kind() {
 	case reflect.Float32, reflect.Float64:
-		return a.Float() == b.Float() || math.IsNaN(a.Float()) && math.IsNaN(b.Float())
+		return loose && c.near(a, b) || a.Float() == b.Float() || math.IsNaN(a.Float()) && math.IsNaN(b.Float())
 	case reflect.Pointer:
 		pair := [2]address{{a.UnsafePointer(), a.Type()}, {b.UnsafePointer(), b.Type()}}
-		if seen[pair] {
+		if c.followed[pair] {
 			return true
 		}
-		seen[pair] = true
-		return seen.equal(a.Elem(), b.Elem())
+		if c.followed != nil {
+			c.followed[pair] = true
+		}
+		return c.equal(a.Elem(), b.Elem())
 	case reflect.Interface:
-		return seen.equal(a.Elem(), b.Elem())
+		return c.equal(a.Elem(), b.Elem())
 	case reflect.Struct:
-		return seen.equalParts(a, b, a.NumField(), reflect.Value.Field)
+		return c.equalParts(a, b, a.NumField(), reflect.Value.Field) || loose && sameText(a, b)
 	case reflect.Array:
-		return seen.equalParts(a, b, a.Len(), reflect.Value.Index)
+		return c.equalParts(a, b, a.Len(), reflect.Value.Index)
 	case reflect.Slice:
-		return a.IsNil() == b.IsNil() && a.Len() == b.Len() && seen.equalParts(a, b, a.Len(), reflect.Value.Index)
+		return (loose || a.IsNil() == b.IsNil()) && a.Len() == b.Len() && c.equalParts(a, b, a.Len(), reflect.Value.Index)
 	case reflect.Map:
-		return a.IsNil() == b.IsNil() && a.Len() == b.Len() && seen.equalEntries(a, b)
+		if loose {
+			return c.equalEntries(a, b) && c.equalEntries(b, a)
+		}
+		return a.IsNil() == b.IsNil() && a.Len() == b.Len() && c.equalEntries(a, b)
 	case reflect.Func:
 		return a.IsNil() && b.IsNil()
 	}
-	return a.Equal(b)
+	return c.onlyFloats || a.Equal(b)
 }
 
-func (seen comparison) equalParts(a, b reflect.Value, count int, part func(reflect.Value, int) reflect.Value) bool {
+func (c comparison) equalParts(a, b reflect.Value, count int, part func(reflect.Value, int) reflect.Value) bool {
 	for i := range count {
-		if !seen.equal(part(a, i), part(b, i)) {
+		if !c.equal(part(a, i), part(b, i)) {
 			return false
 		}
 	}
 	return true
 }
 
-func (seen comparison) equalEntries(a, b reflect.Value) bool {
+func (c comparison) equalEntries(a, b reflect.Value) bool {
 	for key, value := range a.Seq2() {
-		if !seen.equal(value, b.MapIndex(key)) {
+		other := b.MapIndex(key)
+		if !other.IsValid() && c.near != nil {
+			other = reflect.Zero(value.Type())
+		}
+		if !c.equal(value, other) {
 			return false
 		}
 	}
 	return true
+}
+
+func sameText(a, b reflect.Value) bool {
+	text := func(v reflect.Value) []byte {
+		pointer := reflect.New(v.Type())
+		marshaler, ok := pointer.Interface().(encoding.TextMarshaler)
+		if !ok || !v.CanInterface() {
+			return nil
+		}
+		pointer.Elem().Set(v)
+		written, _ := marshaler.MarshalText() // a value without a text is like no other
+		return written
+	}
+	written := text(a)
+	return written != nil && bytes.Equal(written, text(b))
 }

@@ -2,6 +2,7 @@ package deep
 
 import (
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 )
@@ -62,4 +63,26 @@ func Flat(t reflect.Type) bool {
 		return false
 	}
 	return true
+}
+
+// Holds reports whether a t may have a part of one of the kinds.
+func Holds(t reflect.Type, kinds ...reflect.Kind) bool {
+	seen := map[reflect.Type]bool{}
+	var holds func(reflect.Type) bool
+	holds = func(t reflect.Type) bool {
+		if seen[t] {
+			return false
+		}
+		seen[t] = true
+		switch t.Kind() {
+		case reflect.Interface:
+			return true
+		case reflect.Struct:
+			return slices.ContainsFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool { return holds(f.Type) })
+		case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
+			return slices.Contains(kinds, t.Kind()) || holds(t.Elem())
+		}
+		return slices.Contains(kinds, t.Kind())
+	}
+	return holds(t)
 }

@@ -39,11 +39,13 @@ type Observation struct {
 	Continues bool
 	// Waiting is set if the outbox may hold events that had committed before the statement.
 	Waiting bool
+	// Repair is the number of the last repair.
+	Repair int64
 }
 
 // ScanTargets returns pointers to the fields, in the order of the columns that Observe selects.
 func (o *Observation) ScanTargets() []any {
-	return []any{&o.Continues, &o.Tip.Position, &o.Tip.ID, &o.Tip.Server, &o.Waiting}
+	return []any{&o.Continues, &o.Tip.Position, &o.Tip.ID, &o.Tip.Server, &o.Waiting, &o.Repair}
 }
 
 // Observe reads the end of the log, and compares it with the known tip.
@@ -51,6 +53,6 @@ func (s *Syntax) Observe(ctx context.Context, q Querier, known Tip) (Observation
 	var o Observation
 	err := One(ctx, q, `SELECT `+s.HasTip(1)+`, h.position,
 		coalesce((SELECT id FROM gormproj_events e WHERE e.position = h.position), ''), `+s.Server+`,
-		EXISTS (SELECT 1 FROM gormproj_outbox) FROM gormproj_log_head h`, known.Args()[:2], o.ScanTargets()...)
+		EXISTS (SELECT 1 FROM gormproj_outbox), h.repair FROM gormproj_log_head h`, known.Args()[:2], o.ScanTargets()...)
 	return o, err
 }

@@ -10,11 +10,11 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
-	"github.com/projections/projections/gormproj/internal/apply"
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
-	"github.com/projections/projections/gormproj/internal/keyfold"
+	"github.com/projections/projections/gormproj/internal/host"
+	"github.com/projections/projections/gormproj/internal/read"
 	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
@@ -36,10 +36,10 @@ func Write(tx *gorm.DB, kind eventlog.Kind, records []Record) error {
 		return tx.Error
 	}
 	ctx := tx.Statement.Context
-	if inListener, liveOnly := apply.InListener(ctx); inListener && !liveOnly {
+	if inListener, liveOnly := host.InListener(ctx); inListener && !liveOnly {
 		return errors.New("a rebuild would run this listener, and add the event again: mark the listener IgnoreOnRebuild")
 	}
-	if keyfold.Folding(ctx) != nil {
+	if read.Folding(ctx) != nil {
 		return errors.New("this listener is being run for a read, which writes nothing: append from a listener that does not take the model")
 	}
 	carried := metadataFor(tx)

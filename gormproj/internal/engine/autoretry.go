@@ -3,13 +3,13 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/failure"
+	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
@@ -45,7 +45,7 @@ func (r Repairer) retryDue(ctx context.Context) (next time.Time, err error) {
 		if l.Verdict != state.Parked || ctx.Err() != nil {
 			continue
 		}
-		due := deadletter.DueAt(r.p, l)
+		due := repair.DueAt(r.p, l)
 		if !due.After(time.Now()) {
 			var problem error
 			due, problem = r.retryIfUndisturbed(ctx, l)
@@ -58,11 +58,11 @@ func (r Repairer) retryDue(ctx context.Context) (next time.Time, err error) {
 	return next, err
 }
 
-// mayAutoRetry is false while a retry would go against a pause, or restart a replay. A retry reaches the downstreams too.
+// mayAutoRetry is false while a retry would go against a pause. A retry reaches the downstreams too.
 func (r Repairer) mayAutoRetry(ctx context.Context) (bool, error) {
 	for _, member := range append(r.engine.downstreams(r.p), r.p) {
 		s, err := member.View.Read(ctx)
-		if err != nil || s.Paused || s.MovingReplay() || member == r.p && !r.p.Runs(s, state.Live) {
+		if err != nil || s.Paused || member == r.p && !r.p.Runs(s, state.Live) {
 			return false, err
 		}
 	}
@@ -74,10 +74,7 @@ func (r Repairer) retryIfUndisturbed(ctx context.Context, l state.Letter) (time.
 	if undisturbed, err := r.mayAutoRetry(ctx); !undisturbed {
 		return time.Now().Add(r.p.Env.PollInterval), err
 	}
-	claimed, err := deadletter.RetryIfDue(ctx, r.p, l)
-	if claimed {
-		err = errors.Join(err, r.retryCopies(ctx, l))
-	}
+	err := repair.RetryIfDue(ctx, r.p, l)
 	if failure.Classify(r.p.Env.DB, err) == failure.Event { // which has been logged, and stored in the letter
 		err = nil
 	}

@@ -14,12 +14,12 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
-	"github.com/projections/projections/gormproj/internal/apply"
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect/dialects"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
+	"github.com/projections/projections/gormproj/internal/host"
 	"github.com/projections/projections/gormproj/internal/lockable"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
@@ -158,7 +158,7 @@ func (e *Engine) adopt(plans []*plan.Plan) {
 		projections[i] = projection.New(e.env, p)
 	}
 	for _, p := range projections {
-		for _, upstream := range p.Plan.Upstreams() {
+		for _, upstream := range p.Plan.Chain.Upstreams() {
 			p.Upstreams = append(p.Upstreams, projections[slices.Index(plans, upstream)])
 		}
 	}
@@ -214,7 +214,7 @@ func (e *Engine) downstreams(p *projection.Projection) []*projection.Projection 
 }
 
 func notInListener(ctx context.Context, operation string) error {
-	if inListener, _ := apply.InListener(ctx); inListener {
+	if inListener, _ := host.InListener(ctx); inListener {
 		return fmt.Errorf("gormproj: %s inside a listener would wait for that listener: call it from elsewhere", operation)
 	}
 	return nil

@@ -12,9 +12,10 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/fold"
-	"github.com/projections/projections/gormproj/internal/keyfold"
+	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/read"
 	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
@@ -24,7 +25,10 @@ func (r Reader) foldable(ctx context.Context, operation string, key any) (*proje
 	if err != nil {
 		return nil, "", err
 	}
-	return p, encoded, projectionError(p.Name, p.Plan.CheckFoldsAlone())
+	if p.Plan.Any(func(l *listener.Listener) bool { return l.Gorm }) {
+		err = fmt.Errorf("%w: a listener takes *gorm.DB, so one key cannot be folded alone: move that to an Effects projection", errors.ErrUnsupported)
+	}
+	return p, encoded, projectionError(p.Name, err)
 }
 
 // History calls onState with the model after each of the key's events, and the one before as Former.
@@ -38,7 +42,7 @@ func (r Reader) History(ctx context.Context, key any, onState func(fold.State) (
 		return projectionError(p.Name, err)
 	}
 	var previous any
-	_, err = r.replay(ctx, "History", key, keyfold.Replay{OnState: func(s fold.State) (more bool, err error) {
+	_, err = r.replay(ctx, "History", key, nil, func(s fold.State) (more bool, err error) {
 		s.Value, err = visible.admitted(ctx, p.Env.DB.DB, s.Key, s.Value)
 		if err != nil {
 			return false, err
@@ -54,38 +58,32 @@ func (r Reader) History(ctx context.Context, key any, onState func(fold.State) (
 			return false, err
 		}
 		return onState(s)
-	}})
+	})
 	return err
 }
 
 // At returns a pointer to the model that the key's events up to t give.
 func (r Reader) At(ctx context.Context, key any, t time.Time) (any, error) {
-	k, err := r.replay(ctx, "At", key, keyfold.Replay{Wanted: func(e *eventlog.Event) bool { return !time.UnixMicro(e.Micros).After(t) }})
+	k, err := r.replay(ctx, "At", key, func(e *eventlog.Event) bool { return !time.UnixMicro(e.Micros).After(t) }, nil)
 	if err != nil {
 		return nil, err
 	}
 	return r.folded(ctx, k)
 }
 
-func (r Reader) replay(ctx context.Context, operation string, key any, replay keyfold.Replay) (*keyfold.Key, error) {
+// replay folds the key's history. wanted and onState are those of a read.Replay.
+func (r Reader) replay(ctx context.Context, operation string, key any, wanted func(*eventlog.Event) bool, onState func(fold.State) (bool, error)) (*read.Key, error) {
 	p, encoded, err := r.foldable(ctx, operation, key)
 	if err := cmp.Or(err, notInListener(ctx, operation)); err != nil {
 		return nil, err
 	}
-	replay.Through, err = r.Engine.drain(ctx)
+	head, err := r.Engine.drain(ctx)
 	if err != nil {
 		return nil, err
 	}
-	pool := p.Env.DB.DB
-	s, err := p.Records.Read(ctx, pool)
-	if err != nil {
-		return nil, projectionError(p.Name, err)
-	}
-	k, err := keyfold.New(ctx, p, pool, encoded)
-	if err == nil {
-		err = k.Replay(s, replay)
-	}
-	return k, projectionError(p.Name, err)
+	k := read.NewKey(ctx, p, p.Env.DB.DB, encoded)
+	k.Wanted, k.OnState = wanted, onState
+	return k, projectionError(p.Name, k.History(head))
 }
 
 // Latest returns a pointer to the key's model, with the events that delivery has yet to apply.
@@ -94,12 +92,9 @@ func (r Reader) Latest(ctx context.Context, key any) (any, error) {
 	if err := cmp.Or(err, notInListener(ctx, "Latest")); err != nil {
 		return nil, err
 	}
-	var k *keyfold.Key
-	latest := func(q gorm.ConnPool) (err error) {
-		k, err = keyfold.New(ctx, p, q, encoded)
-		if err != nil {
-			return err
-		}
+	var k *read.Key
+	latest := func(q gorm.ConnPool) error {
+		k = read.NewKey(ctx, p, q, encoded)
 		return k.Latest()
 	}
 	if pool := p.Env.DB.DB; p.InMemory() {
@@ -135,12 +130,10 @@ func (r Reader) lock(tx *gorm.DB, p *projection.Projection, key string) (model a
 	if err != nil {
 		return nil, false, err
 	}
-	k, err := keyfold.New(ctx, p, q, key)
+	k := read.NewKey(ctx, p, q, key)
+	err = k.Lock(r.Engine.locker.Load())
 	if err == nil {
-		err = k.Lock(r.Engine.locker.Load())
-	}
-	if err == nil {
-		model, err = visible.of(ctx, q, key, k.Model())
+		model, err = visible.of(ctx, q, key, k.Value())
 	}
 	switch {
 	case err != nil:
@@ -155,8 +148,8 @@ func (r Reader) lock(tx *gorm.DB, p *projection.Projection, key string) (model a
 }
 
 // folded returns the key's model as Get would.
-func (r Reader) folded(ctx context.Context, k *keyfold.Key) (any, error) {
-	model, err := r.visiblePart(ctx, k.Projection(), k.Key(), k.Model())
+func (r Reader) folded(ctx context.Context, k *read.Key) (any, error) {
+	model, err := r.visiblePart(ctx, k.Projection(), k.Key(), k.Value())
 	if err != nil {
 		return nil, err
 	}

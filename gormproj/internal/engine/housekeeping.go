@@ -26,6 +26,7 @@ func (e *Engine) housekeeping(ctx context.Context, supervisors []*supervisor.Sup
 	every(min(max(e.config.PublishGrace/2, time.Millisecond), time.Minute), "prune published events", func(ctx context.Context) error {
 		return e.env.Log.Prune(ctx, e.config.PublishGrace)
 	})
+	every(time.Hour, "prune old repairs", func(ctx context.Context) error { return state.PruneRepairs(ctx, e.env.DB) })
 }
 
 func (e *Engine) repeat(ctx context.Context, interval time.Duration, name string, task func(context.Context) error) {

@@ -39,9 +39,6 @@ func (e *Engine) Start(ctx context.Context) error {
 	if err := e.prepare(ctx); err != nil {
 		return err
 	}
-	if err := e.env.DB.Retry(ctx, func() error { return e.env.Log.ReadErasures(ctx) }); err != nil {
-		return fmt.Errorf("gormproj: %w", err)
-	}
 	if err := e.env.DB.Retry(ctx, func() error { return e.env.Log.ReviewGaps(ctx) }); err != nil {
 		return fmt.Errorf("gormproj: %w", err)
 	}

@@ -79,7 +79,7 @@ func (e *Engine) survey(ctx context.Context, supervisors []*supervisor.Superviso
 			return err
 		}
 	}
-	if err := e.env.Log.SawErasures(ctx, s.Erasures); err != nil {
+	if err := e.env.Log.ReachRepair(ctx, s.Repair); err != nil {
 		return err
 	}
 	for _, supervised := range supervisors {

@@ -8,9 +8,9 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/projections/projections/gormproj/internal/apply"
-	"github.com/projections/projections/gormproj/internal/keyfold"
+	"github.com/projections/projections/gormproj/internal/host"
 	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/read"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/store"
 )
@@ -64,7 +64,7 @@ func (r Reader) Read(ctx context.Context, fn func(Reading) error) error {
 	if r.Handle != nil && p.InMemory() {
 		return projectionError(p.Name, fmt.Errorf("%w: its models are in memory, so no handle leads to them: read without In", errors.ErrUnsupported))
 	}
-	db, inside := p.Env.DB, apply.ListenerOf(ctx)
+	db, inside := p.Env.DB, host.ListenerOf(ctx)
 	if position, waiting := p.WarmingUp(); waiting && (inside == nil || inside.Plan != p.Plan) {
 		if err := await(ctx, position, p); errors.Is(err, projection.ErrNotFound) {
 			return errors.New(err.Error()) // unwrapped, or the caller would take it for a missing model
@@ -74,7 +74,7 @@ func (r Reader) Read(ctx context.Context, fn func(Reading) error) error {
 	}
 	reading := Reading{Plan: p.Plan, visible: visibility{projection: p}, store: p.Store(state.Live).(store.Searchable)}
 	session := func() *gorm.DB { return db.Gorm(ctx) }
-	switch folding := keyfold.Folding(ctx).Pool(db); {
+	switch folding := read.Folding(ctx).Pool(db); {
 	case r.Handle != nil:
 		err = r.throughHandle(ctx, reading, fn)
 	case inside != nil && inside.Tx.DB.DB == db.DB:
@@ -112,19 +112,19 @@ func (r Reader) throughHandle(ctx context.Context, reading Reading, fn func(Read
 
 // Get returns a pointer to the stored model with the key.
 func (r Reader) Get(ctx context.Context, key any) (model any, err error) {
-	err = r.Read(ctx, func(read Reading) error {
-		encoded, err := read.Plan.EncodeKey(ctx, key)
+	err = r.Read(ctx, func(reading Reading) error {
+		encoded, err := reading.Plan.EncodeKey(ctx, key)
 		if err != nil {
 			return err
 		}
-		model, err = read.load(ctx, encoded)
+		model, err = reading.load(ctx, encoded)
 		if err != nil {
 			return err
 		}
 		if model == nil {
 			return fmt.Errorf("key %q: %w", encoded, projection.ErrNotFound)
 		}
-		return read.Found(model)
+		return reading.Found(model)
 	})
 	return model, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/query"
@@ -86,12 +87,15 @@ func (r Reading) complete(ctx context.Context, where query.Condition) (query.Con
 }
 
 // on calls fn on a pool, a connection or a transaction. session makes the handle for hooks.
-func (r Reading) on(ctx context.Context, q gorm.ConnPool, session func() *gorm.DB, fn func(Reading) error) error {
+func (r Reading) on(ctx context.Context, q dialect.Querier, session func() *gorm.DB, fn func(Reading) error) error {
 	r.querier, r.gorm = q, session
-	if poolOf(q) == nil { // a hook must not wait for another connection
+	// A hook must not wait for another connection.
+	if tx, ok := q.(*database.Tx); ok {
+		r.gorm = func() *gorm.DB { return tx.Gorm(ctx, nil) }
+	} else if conn := q.(gorm.ConnPool); poolOf(conn) == nil {
 		r.gorm = func() *gorm.DB {
 			onConn := session()
-			onConn.Statement.ConnPool = q
+			onConn.Statement.ConnPool = conn
 			return onConn
 		}
 	}

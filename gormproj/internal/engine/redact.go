@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,10 +9,12 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/projections/projections/gormproj/internal/deadletter"
+	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/repair"
+	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
@@ -25,13 +28,14 @@ func (e *Engine) Redact(ctx context.Context, aggregateID any, edit func(*Record)
 		return 0, fmt.Errorf("gormproj: redact: %w", err)
 	}
 	if len(positions) == 0 {
-		return 0, nil // no reason to restart the replays under way
+		return 0, nil
 	}
 	// Do not log the aggregate's ID: it may be part of the data being erased.
 	e.config.Logger.InfoContext(ctx, "redacted", "events", len(positions), "first", positions[0], "last", positions[len(positions)-1])
 	all, err := e.All(ctx)
+	err = cmp.Or(err, e.env.Log.Refresh(ctx))
 	for _, p := range all {
-		if problem := deadletter.Redact(ctx, p, positions); !errors.Is(problem, projection.ErrNotFound) {
+		if problem := repair.Redacted(ctx, p, positions); !errors.Is(problem, projection.ErrNotFound) {
 			err = errors.Join(err, projectionError(p.Name, problem))
 		}
 	}
@@ -58,6 +62,9 @@ func (e *Engine) redactLog(ctx context.Context, aggregateID any, edit func(*Reco
 			return false, err
 		}
 		return true, e.rewrite(stored, edit, only)
+	}, func(tx *database.Tx, positions []int64) error {
+		_, err := state.RecordRepair(ctx, tx, state.Repair{Kind: state.Redacted, Positions: positions})
+		return err
 	})
 	if err == nil && len(positions) == 0 {
 		return nil, aggregate.CheckShape()

@@ -17,7 +17,7 @@ func (e *Engine) requestEvents(ctx context.Context) error {
 	needs := make([][]string, len(projections))
 	var names []string
 	for i, p := range projections {
-		needed, wanted := p.Plan.NamesForEveryShard()
+		needed, wanted := p.Plan.Chain.NamesForEveryShard()
 		needs[i], names = needed, slices.Concat(names, needed, wanted)
 	}
 	var everywhere shard.Rules

@@ -69,11 +69,8 @@ func (r *Report) addGaps(ctx context.Context, p *projection.Projection) error {
 	return nil
 }
 
-func (r *Report) addProcesses(ctx context.Context, p *projection.Projection) (err error) {
-	var peers state.Peers
-	if !p.InMemory() {
-		peers, err = p.Peers(ctx, p.Env.DB)
-	}
+func (r *Report) addProcesses(ctx context.Context, p *projection.Projection) error {
+	peers, err := p.Peers(ctx, p.Env.DB)
 	transient, stall := p.Reporter.Condition()
 	r.Running, r.TransientError, r.Stalls = p.Running.Load() || peers.Running, transient, peers.Stalls
 	if p.Running.Load() {

@@ -7,9 +7,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/projections/projections/gormproj/internal/bridge"
-	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/hook"
 	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/repair"
 )
 
 // Sync waits for the named projections and their chains, or for all that are registered.
@@ -30,39 +30,46 @@ func (e *Engine) Sync(ctx context.Context, names []string) error {
 			return projectionError(p.Name, err)
 		}
 	}
-	return e.sync(ctx, projections)
+	return e.sync(ctx, projections, true)
 }
 
-func (e *Engine) sync(ctx context.Context, projections []*projection.Projection) error {
+// sync is Sync without the ingesters. rebuilds says whether to wait for those that repairs need.
+func (e *Engine) sync(ctx context.Context, projections []*projection.Projection, rebuilds bool) error {
 	head, err := e.drain(ctx)
 	if err != nil {
 		return err
 	}
-	return await(ctx, head, projections...)
+	if err := await(ctx, head, projections...); err != nil {
+		return err
+	}
+	for _, p := range withUpstreams(projections) {
+		if err := repair.Await(ctx, p, p.Running.Load(), rebuilds); err != nil {
+			return hideCause(ctx, projectionError(p.Name, err))
+		}
+	}
+	return nil
+}
+
+func withUpstreams(projections []*projection.Projection) (all []*projection.Projection) {
+	seen := map[*projection.Projection]bool{}
+	for _, p := range projections {
+		for _, p := range append(slices.Clip(p.Upstreams), p) {
+			if !seen[p] {
+				seen[p], all = true, append(all, p)
+			}
+		}
+	}
+	return all
 }
 
 // await waits for the projections to reach the position. It waits for their upstreams too, so that it fails if
 // one of those has halted.
 func await(ctx context.Context, position int64, projections ...*projection.Projection) error {
 	group, waiting := errgroup.WithContext(ctx)
-	watched := map[*projection.Projection]bool{}
-	for _, p := range projections {
-		for _, p := range append(slices.Clip(p.Upstreams), p) {
-			if !watched[p] {
-				watched[p] = true
-				group.Go(func() error { return projectionError(p.Name, awaitOne(waiting, p, position)) })
-			}
-		}
+	for _, p := range withUpstreams(projections) {
+		group.Go(func() error { return projectionError(p.Name, projection.Await(waiting, p, position)) })
 	}
 	return hideCause(ctx, group.Wait())
-}
-
-func awaitOne(ctx context.Context, p *projection.Projection, position int64) error {
-	if err := projection.Await(ctx, p, position); err != nil || !p.Running.Load() {
-		return err
-	}
-	// Apply the dead letters that upstreams have retried, in case the worker has not yet done so.
-	return deadletter.FollowLateRetries(ctx, p, min(position, p.Env.Log.Head()))
 }
 
 // awaitSynchronous blocks the app's commit call until the Synchronous projections have caught up. The
@@ -80,7 +87,7 @@ func (e *Engine) awaitSynchronous(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, e.config.SynchronousTimeout)
 	defer cancel()
 	for _, p := range wanted { // one at a time, so that a halted one does not end the wait for the others
-		if err := e.sync(ctx, []*projection.Projection{p}); err != nil {
+		if err := e.sync(ctx, []*projection.Projection{p}, false); err != nil {
 			e.config.Logger.Warn("committed, but a synchronous projection has yet to apply it", "error", err)
 		}
 	}

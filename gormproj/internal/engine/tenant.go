@@ -13,6 +13,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/lockable"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/tenant"
 )
@@ -76,7 +77,7 @@ func (e *Engine) EraseTenant(ctx context.Context, name string) (stale []string, 
 		if err != nil {
 			return err
 		}
-		if err := e.eraseLocksInMemory(ctx, name); err != nil {
+		if err := e.eraseInMemory(ctx, name); err != nil {
 			return err
 		}
 		stale, err = e.sharedHearers(ctx, heard)
@@ -89,8 +90,15 @@ func (e *Engine) EraseTenant(ctx context.Context, name string) (stale []string, 
 	return stale, nil
 }
 
-// eraseLocksInMemory deletes the only rows that an in-memory projection has in the database.
-func (e *Engine) eraseLocksInMemory(ctx context.Context, name string) error {
+// eraseInMemory has this process's in-memory projections follow an erasure, and deletes the only rows that they have in the database.
+func (e *Engine) eraseInMemory(ctx context.Context, name string) error {
+	for _, p := range e.Projections() {
+		if p.InMemory() && p.Running.Load() {
+			if err := repair.Await(ctx, p, true, true); err != nil {
+				return fmt.Errorf("projection %q: %w", p.Name, hideCause(ctx, err))
+			}
+		}
+	}
 	return e.env.DB.Atomically(ctx, func(tx *database.Tx) error {
 		for _, p := range *e.tenanted.Load() {
 			if p.Kind != plan.Memory || !p.Lockable || p.Shape.CheckTenant(name) != nil {
@@ -117,7 +125,7 @@ func (e *Engine) sharedHearers(ctx context.Context, events []string) (names []st
 		}
 		live := s.Lanes[state.Live]
 		if p.InMemory() {
-			live = &state.LaneState{Version: p.Version(), Names: p.Plan.Names()}
+			live = &state.LaneState{Version: p.Version(), Names: p.Plan.Chain.Names()}
 		}
 		if live == nil || live.Version.Route != "" || slices.Contains(live.Version.Tenanted, p.Name) {
 			continue

@@ -19,7 +19,7 @@ func (r Reader) Wait(ctx context.Context) error {
 	if err := cmp.Or(err, notInListener(ctx, "Wait")); err != nil {
 		return err
 	}
-	return r.Engine.sync(ctx, []*projection.Projection{p})
+	return r.Engine.sync(ctx, []*projection.Projection{p}, false)
 }
 
 // hub returns the one that serves the watches of the model.

@@ -13,10 +13,10 @@ import (
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/lockable"
-	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
-	"github.com/projections/projections/gormproj/internal/relation"
+	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/store"
 )
@@ -57,13 +57,20 @@ func Erase(ctx context.Context, env *projection.Env, find Finder, name string) (
 	}
 	err = projection.ExclusiveAll(ctx, env, stored, func(tx *database.Tx, changes []*projection.Change) (err error) {
 		heard, err = events.Finish(ctx, tx)
-		for i := 0; i < len(changes) && err == nil; i++ {
-			err = eraseFrom(changes[i], name)
-		}
 		if err != nil {
 			return err
 		}
-		return state.ForgetStalls(ctx, tx)
+		for _, c := range changes {
+			if err := eraseFrom(c, name); err != nil {
+				return err
+			}
+		}
+		hash := eventlog.TenantHash(name)
+		if err := cmp.Or(state.ForgetStalls(ctx, tx), state.EraseRepairs(ctx, tx, hash)); err != nil {
+			return err
+		}
+		_, err = state.RecordRepair(ctx, tx, state.Repair{Kind: state.Erased, Tenant: hash, Names: heard})
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -77,7 +84,7 @@ func Erase(ctx context.Context, env *projection.Env, find Finder, name string) (
 			return Erase(ctx, env, find, name)
 		}
 	}
-	return heard, env.Log.SawErasures(ctx, after.Erasures)
+	return heard, env.Log.ReachRepair(ctx, after.Repair)
 }
 
 // checkErasable fails if the projection has tenanted models that this process has no code for.
@@ -89,6 +96,7 @@ func checkErasable(p *projection.Projection, s *state.Snapshot) error {
 	return fmt.Errorf("projection %q keeps tenants' models, so it must be registered here as it is at version %d, or else retired and its table dropped", p.Name, live.Version.Own)
 }
 
+// eraseFrom erases the tenant from a stored projection. In-memory ones follow the repair.
 func eraseFrom(c *projection.Change, name string) error {
 	p := c.Projection
 	if err := checkErasable(p, c.Snapshot); err != nil {
@@ -97,61 +105,29 @@ func eraseFrom(c *projection.Change, name string) error {
 	if c.Lanes[state.Live].Version.Route != "" {
 		return nil // a relay only needs the new revision, to read the log again
 	}
-	for i := 0; p.Runs(c.Snapshot, state.Live) && i < len(p.Plan.Chain); i++ {
-		if err := eraseStage(c, i, name); err != nil {
+	for lane := range c.Lanes {
+		if err := eraseLane(c, lane, name); err != nil {
 			return fmt.Errorf("projection %q: %w", p.Name, err)
 		}
 	}
-	for _, lane := range []state.Lane{state.Live, state.Retried} {
-		if err := c.RemoveLetters(lane, state.Filter{Tenant: name}); err != nil {
+	if c.Lanes[state.Rebuild] == nil { // one that has ended may have left copies
+		if err := store.DropCopies(c.Ctx, c.Tx, p.Name, string(state.Rebuild)); err != nil {
 			return err
 		}
 	}
-	if err := store.DropCopies(c.Ctx, c.Tx, p.Name, string(state.Rebuild)); err != nil { // a rebuild that has ended may have left some
-		return err
+	if !p.Runs(c.Snapshot, state.Live) || !p.Plan.Tenanted() || p.Plan.Shape.CheckTenant(name) != nil {
+		return nil //nolint:nilerr // a name that does not fit has no locks
 	}
-	c.Resume(state.Live) // a halt may quote the tenant's event. If another caused it, it comes back.
-	return c.RestartReplays()
+	return lockable.EraseKeys(c.Ctx, c.Tx, p.Name, p.Plan.Shape.KeysOf(name))
 }
 
-// eraseStage deletes the tenant's models of one projection in the chain, with their locks, member counts and entries in indexes.
-func eraseStage(c *projection.Change, index int, name string) error {
-	p := c.Projection
-	stage := p.Plan.Chain[index]
-	if !stage.Tenanted() || stage.Shape.CheckTenant(name) != nil {
-		return nil //nolint:nilerr // a name that does not fit has no models
+func eraseLane(c *projection.Change, lane state.Lane, name string) error {
+	switch p := c.Projection; {
+	case lane != state.Verify && p.Runs(c.Snapshot, lane):
+		return repair.Of(p, lane).Erase(c, name)
+	case lane != state.Live:
+		return c.RestartReplay(lane)
 	}
-	ownKeys := stage.Shape.KeysOf(name)
-	indexes, unindex := joinIndexes(p, stage)
-	var err error
-	switch models := p.Stores(state.Live)[index].(type) {
-	case *store.Table:
-		err = cmp.Or(lockable.EraseKeys(c.Ctx, c.Tx, p.Name, ownKeys), models.EraseTenant(c.Ctx, c.Tx, name, unindex))
-	case *store.Copies:
-		err = models.EraseKeys(c.Ctx, c.Tx, ownKeys, unindex)
-	}
-	for i := 0; i < len(indexes) && err == nil; i++ {
-		err = indexes[i].Merge(c.Ctx, c.Tx)
-	}
-	if err != nil || !stage.CountsMembers() {
-		return err
-	}
-	return p.StoreFor(state.Live, relation.MembersOf(stage)).(*store.Copies).EraseKeys(c.Ctx, c.Tx, ownKeys, nil)
-}
-
-// joinIndexes returns the indexes of a stage's joins, and a function that takes a model out of them. That is nil if there are none.
-func joinIndexes(p *projection.Projection, stage *plan.Plan) (indexes []*relation.Index, unindex func(store.Row)) {
-	if len(stage.Joins) == 0 {
-		return nil, nil
-	}
-	for i := range stage.Joins {
-		indexes = append(indexes, relation.NewIndex(p.StoreFor(state.Live, relation.IndexOf(stage, i))))
-	}
-	return indexes, func(row store.Row) {
-		for i, join := range stage.Joins {
-			if key, refers, _ := join.KeyIn(row.Model, nil); refers {
-				indexes[i].Set(key, row.Key, false)
-			}
-		}
-	}
+	c.Resume(lane)
+	return c.RemoveLetters(lane, state.Filter{Tenant: name})
 }

@@ -33,10 +33,12 @@ func (l *Log) count(ctx context.Context, q dialect.Querier) error {
 	if err != nil {
 		return err
 	}
+	if err := dialect.Exec(ctx, q, "UPDATE gormproj_counts AS r SET events = "+present+" - "+published+" WHERE events IS NULL"); err != nil {
+		return err
+	}
 	// Another session's row for the same start takes the place of this one's, and may end sooner.
 	for covered := false; !covered; {
 		err := dialect.Exec(ctx, q,
-			"UPDATE gormproj_counts AS r SET events = "+present+" - "+published+" WHERE events IS NULL",
 			`INSERT INTO gormproj_counts SELECT after_position, through_position, through_position - after_position - `+published+`
 				FROM `+uncounted+` r WHERE through_position > after_position ON CONFLICT DO NOTHING`)
 		if err != nil {

@@ -21,7 +21,7 @@ type Erasure struct {
 
 // Erasure returns one for the tenant.
 func (l *Log) Erasure(name string) *Erasure {
-	return &Erasure{log: l, hash: hashOf(name), cursor: Cursor{Tenant: name}}
+	return &Erasure{log: l, hash: TenantHash(name), cursor: Cursor{Tenant: name}}
 }
 
 // DeleteGradually deletes the events up to the position, in many short transactions.
@@ -37,7 +37,6 @@ func (e *Erasure) DeleteGradually(ctx context.Context, through int64) error {
 }
 
 // Finish deletes all the events that are left, and returns the names of all that have ever been erased.
-// Once tx has committed, every process replays its in-memory projections.
 func (e *Erasure) Finish(ctx context.Context, tx *database.Tx) (names []string, err error) {
 	if _, err := e.addNames(ctx, tx, nil); err != nil {
 		return nil, err
@@ -56,16 +55,13 @@ func (e *Erasure) Finish(ctx context.Context, tx *database.Tx) (names []string, 
 	if err := eraseImportLocks(ctx, tx, cursor.Tenant); err != nil {
 		return nil, err
 	}
-	if _, err := tx.ExecContext(ctx, "UPDATE gormproj_erasures SET finished = finished + 1 WHERE tenant_hash = $1", e.hash); err != nil {
-		return nil, err
-	}
 	return e.addNames(ctx, tx, nil)
 }
 
 // addNames adds those of the events to the erasure's row, which it locks, and returns all.
 func (e *Erasure) addNames(ctx context.Context, tx *database.Tx, events []Event) (names []string, err error) {
-	_, err = tx.ExecContext(ctx, `INSERT INTO gormproj_erasures (tenant_hash, names, finished) VALUES ($1, '[]', 0)
-		ON CONFLICT (tenant_hash) DO UPDATE SET finished = gormproj_erasures.finished`, e.hash)
+	_, err = tx.ExecContext(ctx, `INSERT INTO gormproj_erasures (tenant_hash, names) VALUES ($1, '[]')
+		ON CONFLICT (tenant_hash) DO UPDATE SET names = gormproj_erasures.names`, e.hash)
 	if err != nil {
 		return nil, err
 	}
@@ -100,33 +96,7 @@ func (e *Erasure) delete(ctx context.Context, tx *database.Tx, events []Event) e
 		fmt.Sprintf(`UPDATE gormproj_counts AS r SET events = events - (SELECT count(*) FROM gormproj_events e WHERE e.position IN (%s)
 				AND e.kind <> 1 AND e.position + 0 > r.after_position AND e.position + 0 <= r.through_position)
 			WHERE through_position >= %d AND after_position < %d`, positions, events[0].Position, events[len(events)-1].Position),
-		"DELETE FROM gormproj_dead_letters WHERE lane <> 'retried' AND position IN ("+positions+")",
+		"DELETE FROM gormproj_dead_letters WHERE verdict <> 'override' AND position IN ("+positions+")",
 		"DELETE FROM gormproj_events WHERE position IN ("+positions+")",
 		"DELETE FROM gormproj_gaps WHERE last_position IN ("+positions+") AND NOT "+isRange)
-}
-
-// ErasuresSQL is an expression that changes with each erasure that finishes.
-const ErasuresSQL = "(SELECT CAST(coalesce(sum(finished), 0) AS bigint) FROM gormproj_erasures)"
-
-// ReadErasures asks the database, and calls SawErasures.
-func (l *Log) ReadErasures(ctx context.Context) error {
-	var count int64
-	if err := dialect.One(ctx, l.db, "SELECT "+ErasuresSQL, nil, &count); err != nil {
-		return fmt.Errorf("read the erasures: %w", err)
-	}
-	return l.SawErasures(ctx, count)
-}
-
-// SawErasures takes the value of ErasuresSQL. A new one counts as a loss of events, so that what is in memory is read again.
-func (l *Log) SawErasures(ctx context.Context, count int64) error {
-	if l.erasures.Load() == count {
-		return nil
-	}
-	if err := l.tipLock.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer l.tipLock.Release(1)
-	l.erasures.Store(count)
-	l.setTip(dialect.Observation{Tip: l.Tip().Tip}, true)
-	return nil
 }

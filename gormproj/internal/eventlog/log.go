@@ -27,12 +27,14 @@ type Tip struct {
 	Epoch int64
 	// Losses counts the times that events which this process had seen disappeared from the log.
 	Losses int64
+	// Repair is the number of the last repair. It is read with the position, so it covers all that came before that event.
+	Repair int64
 }
 
 // Log is the numbered sequence of committed events. It is safe for concurrent use.
 type Log struct {
-	// Grew fires when the Tip has changed, and Rewound when its Epoch has.
-	Grew, Rewound broadcast.Signal
+	// Grew fires when the Tip has changed, Rewound when its Epoch has, and Repaired when its Repair has.
+	Grew, Rewound, Repaired broadcast.Signal
 
 	db       *database.DB
 	numbered func()
@@ -45,8 +47,6 @@ type Log struct {
 	deadRows atomic.Int64 // outbox rows deleted since the last vacuum
 
 	recounting singleflight.Group
-
-	erasures atomic.Int64 // as this process last heard
 
 	hinted atomic.Int64
 	hints  chan struct{}
@@ -86,6 +86,11 @@ func (l *Log) FollowHint(ctx context.Context) error { return l.Reach(ctx, l.hint
 // Reach refreshes the Tip if it is short of the position. It must not be called in a transaction.
 func (l *Log) Reach(ctx context.Context, position int64) error {
 	return l.refreshUnless(ctx, func() bool { return l.Head() >= position })
+}
+
+// ReachRepair is Reach for the number of a repair.
+func (l *Log) ReachRepair(ctx context.Context, seq int64) error {
+	return l.refreshUnless(ctx, func() bool { return l.Tip().Repair >= seq })
 }
 
 // Refresh reads the Tip from the database. It must not be called in a transaction.
@@ -131,7 +136,7 @@ func (l *Log) Rewind(ctx context.Context, epoch int64) error {
 // caller holds tipLock.
 func (l *Log) setTip(seen dialect.Observation, rewound bool) {
 	old := l.Tip()
-	tip := Tip{Tip: seen.Tip, Epoch: old.Epoch, Losses: old.Losses}
+	tip := Tip{Tip: seen.Tip, Epoch: old.Epoch, Losses: old.Losses, Repair: seen.Repair}
 	otherServer := old.Server != "" && old.Server != tip.Server
 	if rewound || otherServer || !seen.Continues {
 		tip.Epoch++
@@ -145,6 +150,9 @@ func (l *Log) setTip(seen dialect.Observation, rewound bool) {
 	l.tip.Store(&tip)
 	if tip.Epoch != old.Epoch {
 		l.Rewound.Fire()
+	}
+	if tip.Repair != old.Repair {
+		l.Repaired.Fire()
 	}
 	l.Grew.Fire()
 }

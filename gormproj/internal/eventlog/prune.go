@@ -30,14 +30,9 @@ func (l *Log) Prune(ctx context.Context, grace time.Duration) error {
 	if err := l.count(ctx, l.db); err != nil {
 		return err
 	}
-	// These rows tell downstream projections where a retried event was applied. All of them are now past
-	// that point.
-	if _, err := l.db.ExecContext(ctx, "DELETE FROM gormproj_dead_letters WHERE lane = 'retried' AND position < $1", passed); err != nil {
-		return err
-	}
 	if _, err := l.db.ExecContext(ctx, `DELETE FROM gormproj_events
 		WHERE kind = 1 AND position <= $1 AND position < (SELECT position FROM gormproj_log_head)
-		AND position NOT IN (SELECT position FROM gormproj_dead_letters WHERE verdict <> 'discarded')`, passed); err != nil {
+		AND position NOT IN (SELECT position FROM gormproj_dead_letters WHERE verdict IN ('parked', 'skipped'))`, passed); err != nil {
 		return err
 	}
 	// Record the position for the next round. It is capped at the head read above, which count has covered.
@@ -45,4 +40,16 @@ func (l *Log) Prune(ctx context.Context, grace time.Duration) error {
 		(SELECT min(position) FROM gormproj_checkpoints WHERE lane = 'live' AND stream_end IS NULL AND position < $1), $1)
 		WHERE position >= $1`, head)
 	return err
+}
+
+// AnyPublished reports whether the range (after, through] has a published event.
+func AnyPublished(ctx context.Context, q dialect.Querier, after, through int64) (found bool, err error) {
+	err = dialect.One(ctx, q, "SELECT EXISTS (SELECT 1 FROM gormproj_events WHERE kind = 1 AND position > $1 AND position <= $2)", []any{after, through}, &found)
+	return found, err
+}
+
+// MayHavePublished reports whether some position of the log has a published event, or none any more. It counts the log.
+func MayHavePublished(ctx context.Context, q dialect.Querier) (found bool, err error) {
+	err = dialect.One(ctx, q, "SELECT (SELECT count(*) FROM gormproj_events WHERE kind <> 1) < "+HeadSQL, nil, &found)
+	return found, err
 }

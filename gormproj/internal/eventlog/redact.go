@@ -9,8 +9,9 @@ import (
 
 // Redact calls edit for each event that has one of the aggregate ids or one of the names, all in one
 // transaction. If edit returns true, the event's name, aggregate id, payload and metadata are written back.
-// It returns the positions of those events. tenantName, if set, is the only tenant whose events count.
-func (l *Log) Redact(ctx context.Context, tenantName string, aggregates, names []string, edit func(*Event) (accepted bool, err error)) (positions []int64, err error) {
+// It returns the positions of those events and, if there are any, first passes them to finish.
+// tenantName, if set, is the only tenant whose events count.
+func (l *Log) Redact(ctx context.Context, tenantName string, aggregates, names []string, edit func(*Event) (accepted bool, err error), finish func(*database.Tx, []int64) error) (positions []int64, err error) {
 	if _, err := l.Drain(ctx); err != nil {
 		return nil, err
 	}
@@ -39,7 +40,10 @@ func (l *Log) Redact(ctx context.Context, tenantName string, aggregates, names [
 			}
 			positions = append(positions, position)
 		}
-		return nil
+		if len(positions) == 0 {
+			return nil
+		}
+		return finish(tx, positions)
 	})
 	return positions, err
 }

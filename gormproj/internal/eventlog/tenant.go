@@ -65,3 +65,6 @@ func (l *Log) ResolveTenants(ctx context.Context) error {
 		}
 	}
 }
+
+// TenantHash stands for a tenant's name where that must not be stored.
+func TenantHash(name string) string { return hashOf(name) }

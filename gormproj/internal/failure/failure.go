@@ -20,6 +20,8 @@ type Failure struct {
 	Event *eventlog.Event
 	// Letter is the dead letter that the work becomes. If it has no Verdict, the projection halts instead.
 	Letter state.Letter
+	// Others are the letters of further work of the event that has failed in the same way.
+	Others []state.Letter
 	// Final is set if another attempt would be pointless.
 	Final bool
 	// Certain is set if the event would have failed without its neighbours too.
@@ -74,6 +76,14 @@ func Blame(own *plan.Plan, work fold.Work, err error) error {
 	return f
 }
 
+// BlameAny makes a Failure for which no event is known yet, unless the error is Blameless.
+func BlameAny(err error) error {
+	if engines, ok := errors.AsType[blameless](err); ok {
+		return engines.error
+	}
+	return &Failure{Err: err}
+}
+
 // letterFor applies the policy: Skip sets aside all of the message's keys, and Park the one that failed.
 func letterFor(work fold.Work) state.Letter {
 	m := work.Message
@@ -111,6 +121,9 @@ func newLetter(stage *plan.Plan, m *fold.Message, verdict state.Verdict) (l stat
 	}
 	if m.Origin != nil {
 		l.Path, l.Source, l.Deleted, l.Role = m.Path(), m.Origin.Source.Name, m.Origin.Deleted, string(m.Route.Role)
+	}
+	if stage.OnlyGroups() { // a retry makes the model afresh
+		return l, nil
 	}
 	input, err := inputOf(m)
 	l.Input = input.Encode()

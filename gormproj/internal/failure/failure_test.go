@@ -200,14 +200,14 @@ func TestWhatAReplayDoesWithALiveLetter(t *testing.T) {
 	}{
 		"it is tried again":                      {failure.Replay{Plan: plain}, state.Skipped, []string{"a"}, nil},
 		"a discarded one is left out":            {failure.Replay{Plan: plain}, state.Discarded, nil, nil},
-		"a quiet replay leaves it as it is":      {failure.Replay{Plan: plain, Quiet: true}, state.Skipped, nil, nil},
+		"a quiet replay leaves it as it is":      {failure.Replay{Plan: plain, Quiet: true}, state.Skipped, nil, []string{"skipped[a]"}},
 		"a live-only listener has yet to see it": {failure.Replay{Plan: notifying}, state.Skipped, nil, []string{"skipped[a]"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			v := &failure.Verdicts{Own: c.replay.Plan}
 			l := blame(t, v.Own, message(1, "a"), 0).Letter
 			l.Verdict = c.verdict
-			v.Review(l, c.replay)
+			c.replay.Review(v, l)
 			left, letters := withhold(t, v, message(1, "a"))
 			want(t, left, c.left)
 			want(t, letters, c.letters)

@@ -20,7 +20,7 @@ type LookedUp struct {
 	Key    string `json:"key"`
 	// Model is encoded. It is nil if there was none.
 	Model []byte `json:"model,omitempty"`
-	// Stale is set if the key was parked. Model is then brought up to date as those letters are retried.
+	// Stale is set if the key was parked. The rebuild that follows its retry renews the letter.
 	Stale bool `json:"stale,omitempty"`
 }
 

@@ -108,6 +108,10 @@ func (i *Isolator) countAttempt(f *Failure) Decision {
 		return Decision{Action: Halt, Letter: letter}
 	}
 	i.letters = append(i.letters, letter)
+	for _, other := range f.Others {
+		other.Attempts = letter.Attempts
+		i.letters = append(i.letters, other)
+	}
 	return Decision{Action: SetAside, Letter: letter}
 }
 

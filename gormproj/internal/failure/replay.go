@@ -9,8 +9,8 @@ import (
 // Replay decides what a replay does with the live lane's dead letters.
 type Replay struct {
 	Plan *plan.Plan
-	// Quiet is set if it runs no listener without a model, and InPlace if it works on the live models.
-	Quiet, InPlace bool
+	// Quiet and Repairing are the lane's. InPlace is set if it works on the live models.
+	Quiet, Repairing, InPlace bool
 }
 
 // Keeps reports whether a pending letter outlasts the replay as it is.
@@ -18,19 +18,29 @@ func (r Replay) Keeps(l state.Letter) bool {
 	if l.Stage == r.Plan.Name {
 		return r.Quiet
 	}
-	return !r.InPlace && r.skipsListenerOf(l)
+	return !r.InPlace && r.SkipsListenerOf(l)
 }
 
-// skipsListenerOf reports whether retrying the letter would call a listener that the replay leaves out.
-func (r Replay) skipsListenerOf(letter state.Letter) bool {
+// SkipsListenerOf reports whether retrying the letter would call a listener that the replay leaves out.
+func (r Replay) SkipsListenerOf(letter state.Letter) bool {
 	return r.Plan.Any(func(l *listener.Listener) bool {
 		return letter.Mode < l.SkipFrom && (l.LiveOnly() || l.Model == nil && r.Quiet)
 	})
 }
 
-// triesAgain reports whether the replay applies the letter's work in its place in the log.
-// It does not if a listener would miss the event, or if effects downstream have seen states without it.
-func (r Replay) triesAgain(l state.Letter) bool {
+// Review gives v what a letter of the live lane means for the replay.
+func (r Replay) Review(v *Verdicts, l state.Letter) {
 	changesSeenStates := l.Verdict == state.Skipped && r.Plan.FeedsEffects
-	return l.Verdict != state.Discarded && !r.Keeps(l) && !r.skipsListenerOf(l) && !changesSeenStates
+	switch {
+	case l.Verdict == state.Discarded || r.Repairing && !l.Verdict.Pending():
+		v.Accept(l)
+	case !l.Verdict.Pending():
+	case r.Keeps(l):
+		v.Retain(l)
+	case l.Stage != r.Plan.Name: // it is a copy, and the upstream's own letter decides
+	case r.SkipsListenerOf(l) || changesSeenStates: // a listener would miss the event, or effects have seen states without it
+		v.Accept(l)
+	default:
+		v.at(l.Position).triedAgain = true
+	}
 }

@@ -85,7 +85,7 @@ func (r *Reporter) Decided(m *Monitor, lane state.Lane, f *Failure, d Decision) 
 		r.Logger.Error("event failed; halting", append(attributes, "stack", d.Letter.Stack)...)
 		r.rememberHalt(f)
 	default:
-		r.Logger.Error("event failed; "+string(d.Letter.Verdict), append(attributes, "letter", d.Letter.ID())...)
+		r.Logger.Error("event failed; "+string(d.Letter.Verdict), append(attributes, "letter", d.Letter.ID(), "letters", 1+len(f.Others))...)
 	}
 }
 

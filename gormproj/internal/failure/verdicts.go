@@ -2,7 +2,10 @@ package failure
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"iter"
+	"maps"
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/fold"
@@ -10,128 +13,129 @@ import (
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
-// Verdicts is what a worker knows of dead letters while it applies events.
-// It takes their work out of the messages, and makes the letters to record.
+// Verdicts is what an evaluator knows of dead letters. It takes their work out of the messages, and makes the letters to record.
 type Verdicts struct {
-	// Own is the worker's projection. Other stages are its upstreams.
+	// Own is the chain's last stage.
 	Own       *plan.Plan
 	MaxParked int
+	// Quiet is set in a replay, whose new letters owe nothing to the listeners without a model.
+	Quiet  bool
+	Parked Parked
+	// Late and Overrides have the letters with those verdicts.
+	Late, Overrides []state.Letter
 
-	byPosition  map[int64][]verdict
-	parked      map[state.StageKey]int
-	parkedTotal int
-	// unsaved has the key of each letter that was parked since the last Keep.
-	unsaved []state.StageKey
+	byPosition map[int64]*positionVerdicts
+}
+
+type positionVerdicts struct {
+	byWork map[workID]*verdict
+	// triedAgain is set if a replay applies some letter's work after all, as the code may have been fixed.
+	triedAgain bool
+}
+
+// workID identifies an event's work on one key or, unless keyed is set, all the work of a message.
+type workID struct {
+	stage, path, key string
+	keyed            bool
 }
 
 type verdict struct {
 	state.Letter
-	// tryAgain is set if a replay applies the work after all, as the code may have been fixed.
-	tryAgain bool
-	// kept is set if the live lane's letter outlasts the replay.
-	kept bool
+	retained bool
 }
 
-// SetParked says how many letters are parked under each key.
-func (v *Verdicts) SetParked(counts map[state.StageKey]int) {
-	v.parked, v.parkedTotal, v.unsaved = counts, 0, nil
-	for _, count := range counts {
-		v.parkedTotal += count
+func (v *Verdicts) at(position int64) *positionVerdicts {
+	if v.byPosition == nil {
+		v.byPosition = map[int64]*positionVerdicts{}
+	}
+	if v.byPosition[position] == nil {
+		v.byPosition[position] = &positionVerdicts{byWork: map[workID]*verdict{}}
+	}
+	return v.byPosition[position]
+}
+
+// Accept has the letter's work left out, and a letter recorded for it unless it is discarded. Of two letters for the same work, the first counts.
+func (v *Verdicts) Accept(l state.Letter) {
+	switch l.Verdict {
+	case state.Override:
+		i, _ := slices.BinarySearchFunc(v.Overrides, l.Position+1, byPosition)
+		v.Overrides = slices.Insert(v.Overrides, i, l)
+		return
+	case state.Late:
+		v.Late = append(v.Late, l)
+		l.Verdict = state.Skipped
+	}
+	v.add(&verdict{Letter: l})
+}
+
+func byPosition(l state.Letter, position int64) int { return cmp.Compare(l.Position, position) }
+
+// Retain is Accept for a letter that outlasts a replay. The new letter owes the same listeners as it does.
+func (v *Verdicts) Retain(l state.Letter) { v.add(&verdict{l, true}) }
+
+func (v *Verdicts) add(known *verdict) {
+	byWork := v.at(known.Position).byWork
+	ids := []workID{{stage: known.Stage, path: known.Path}}
+	if known.Keys != nil {
+		ids = nil
+	}
+	for _, key := range known.Keys {
+		ids = append(ids, workID{known.Stage, known.Path, key, true})
+	}
+	for _, id := range ids {
+		byWork[id] = cmp.Or(byWork[id], known)
 	}
 }
 
-// Keep notes that the letters which were parked so far have been saved.
-func (v *Verdicts) Keep() { v.unsaved = v.unsaved[:0] }
-
-// Undo forgets the letters that were parked since Keep.
-func (v *Verdicts) Undo() {
-	for _, key := range v.unsaved {
-		v.parked[key]--
-		if v.parked[key] == 0 {
-			delete(v.parked, key)
-		}
-	}
-	v.parkedTotal -= len(v.unsaved)
-	v.Keep()
+// Lift undoes Accept.
+func (v *Verdicts) Lift(l state.Letter) {
+	maps.DeleteFunc(v.at(l.Position).byWork, func(_ workID, known *verdict) bool { return known.SharesWork(l) })
 }
 
-// Unpark lets work on the key through, for the retry of its first letter.
-func (v *Verdicts) Unpark(key state.StageKey) { delete(v.parked, key) }
-
-// IsParked reports whether the key has parked letters.
-func (v *Verdicts) IsParked(key state.StageKey) bool { return v.parked[key] > 0 }
-
-// AnyParked reports whether a key is parked.
-func (v *Verdicts) AnyParked() bool { return len(v.parked) > 0 }
+// Forget drops all but the parked keys.
+func (v *Verdicts) Forget() {
+	clear(v.byPosition)
+	v.Late, v.Overrides = nil, nil
+}
 
 // Empty reports whether Withhold has nothing to do.
-func (v *Verdicts) Empty() bool { return len(v.byPosition)+len(v.parked) == 0 }
-
-// Forget drops what Accept and Review were given.
-func (v *Verdicts) Forget() { clear(v.byPosition) }
-
-// Accept has the letter's work left out, and the letter recorded unless it is discarded.
-func (v *Verdicts) Accept(l state.Letter) { v.add(verdict{Letter: l}) }
-
-// Review takes a letter of the live lane into a replay.
-func (v *Verdicts) Review(l state.Letter, r Replay) {
-	if l.Stage != v.Own.Name && l.Verdict != state.Discarded && !r.Keeps(l) {
-		return // it is a copy, and the upstream's own letter decides
-	}
-	v.add(verdict{Letter: l, tryAgain: r.triesAgain(l), kept: r.Keeps(l)})
-}
-
-func (v *Verdicts) add(known verdict) {
-	if v.byPosition == nil {
-		v.byPosition = map[int64][]verdict{}
-	}
-	v.byPosition[known.Position] = append(v.byPosition[known.Position], known)
-}
+func (v *Verdicts) Empty() bool { return len(v.byPosition) == 0 && !v.Parked.Any() }
 
 // FailedBefore reports whether work at the position is a dead letter that is being tried again.
 func (v *Verdicts) FailedBefore(position int64) bool {
-	return slices.ContainsFunc(v.byPosition[position], func(known verdict) bool { return known.tryAgain })
+	return v.byPosition[position] != nil && v.byPosition[position].triedAgain
 }
 
-// On returns the verdict that was given on the letter's work, if any.
-func (v *Verdicts) On(l state.Letter) state.Verdict {
-	for _, known := range v.byPosition[l.Position] {
-		if known.Stage == l.Stage && known.Path == l.Path && (known.Keys == nil || slices.Contains(known.Keys, l.Key)) {
-			return known.Verdict
-		}
-	}
-	return ""
+// OverridesIn returns those in the range (after, through].
+func (v *Verdicts) OverridesIn(after, through int64) []state.Letter {
+	first, _ := slices.BinarySearchFunc(v.Overrides, after+1, byPosition)
+	end, _ := slices.BinarySearchFunc(v.Overrides, through+1, byPosition)
+	return v.Overrides[first:max(first, end)]
 }
 
 // Withhold takes out of a message the work that has a verdict, and the
 // work on parked keys. It appends the dead letters to record to letters.
 func (v *Verdicts) Withhold(stage *plan.Plan, m *fold.Message, letters []state.Letter) ([]state.Letter, error) {
-	for _, known := range v.byPosition[m.Event.Position] {
-		if known.Stage != stage.Name || known.Path != m.Path() || known.tryAgain {
+	for known, part := range v.splitByVerdict(stage, m) {
+		if known.Verdict == state.Discarded {
 			continue
 		}
-		withheld := splitByLetter(m, known.Letter)
-		if known.Verdict == state.Discarded || !withheld.HasWork() {
-			continue
-		}
-		if known.kept && m.Origin == nil && !m.Route.LooksUp { // the live letter needs nothing from the replay
-			v.park(known.Letter)
-			continue
-		}
-		letter, err := v.renew(stage, &withheld, known)
+		letter, err := v.renew(stage, part, known)
 		if err := v.admit(m, letter, err); err != nil {
 			return letters, err
 		}
 		letters = append(letters, letter)
 	}
-	if !v.AnyParked() {
+	if !v.Parked.Any() {
 		return letters, nil
 	}
-	withheld := split(m, func(key string) bool { return v.parked[state.StageKey{Stage: stage.Name, Key: key}] > 0 })
-	for i := range withheld.Targets {
-		one := withheld
-		one.Targets, one.Lead = withheld.Targets[i:i+1], withheld.Lead && i == 0
-		letter, err := newLetter(stage, &one, state.Parked)
+	isParked := func(key string) (string, bool) { return key, v.Parked.Has(state.StageKey{Stage: stage.Name, Key: key}) }
+	for _, part := range split(m, isParked) {
+		if v.needsNoLetter(stage, m) {
+			continue
+		}
+		part.Lead = part.Lead && !v.Quiet
+		letter, err := newLetter(stage, part, state.Parked)
 		if err := v.admit(m, letter, err); err != nil {
 			return letters, err
 		}
@@ -140,53 +144,74 @@ func (v *Verdicts) Withhold(stage *plan.Plan, m *fold.Message, letters []state.L
 	return letters, nil
 }
 
-// split moves the matching targets into a message of their own. The lead goes with the first target.
-func split(m *fold.Message, matches func(key string) bool) fold.Message {
-	moved := *m
-	moved.Targets, moved.Lead = nil, false
-	if len(m.Targets) > 0 && matches(m.Targets[0].Key) {
-		moved.Lead, m.Lead = m.Lead, false
-	}
-	remaining := m.Targets[:0]
-	for _, target := range m.Targets {
-		if matches(target.Key) {
-			moved.Targets = append(moved.Targets, target)
-		} else {
-			remaining = append(remaining, target)
-		}
-	}
-	m.Targets = remaining
-	return moved
+// needsNoLetter reports whether freeing a parked key makes up for the message by itself.
+func (v *Verdicts) needsNoLetter(stage *plan.Plan, m *fold.Message) bool {
+	return m.Route.Role == plan.Refill || stage.OnlyGroups() || v.Quiet && stage.Shape == nil
 }
 
-// splitByLetter is split for a letter's keys. A letter without keys stands for the whole message.
-func splitByLetter(m *fold.Message, l state.Letter) fold.Message {
-	if l.Keys == nil {
+func (v *Verdicts) splitByVerdict(stage *plan.Plan, m *fold.Message) iter.Seq2[*verdict, *fold.Message] {
+	at := v.byPosition[m.Event.Position]
+	if at == nil {
+		return func(func(*verdict, *fold.Message) bool) {}
+	}
+	id := workID{stage: stage.Name, path: m.Path()}
+	if known := at.byWork[id]; known != nil && m.HasWork() {
 		whole := *m
 		m.Targets, m.Lead = nil, false
-		return whole
+		return func(yield func(*verdict, *fold.Message) bool) { yield(known, &whole) }
 	}
-	keys := make(map[string]bool, len(l.Keys))
-	for _, key := range l.Keys {
-		keys[key] = true
+	return split(m, func(key string) (*verdict, bool) {
+		known := at.byWork[workID{id.stage, id.path, key, true}]
+		// Releases before format 3 let a fill or a tally be discarded, which left its model wrong.
+		return known, known != nil && (known.Verdict != state.Discarded || known.Role == "")
+	})
+}
+
+// split moves the targets that have a class into a message for each class. The lead goes with the first target.
+func split[C comparable](m *fold.Message, classOf func(key string) (C, bool)) iter.Seq2[C, *fold.Message] {
+	var classes []C
+	var parts map[C]*fold.Message
+	remaining := m.Targets[:0]
+	for i, target := range m.Targets {
+		class, found := classOf(target.Key)
+		if !found {
+			remaining = append(remaining, target)
+			continue
+		}
+		if parts == nil {
+			parts = map[C]*fold.Message{}
+		}
+		if parts[class] == nil {
+			part := *m
+			part.Targets, part.Lead = nil, m.Lead && i == 0
+			classes, parts[class], m.Lead = append(classes, class), &part, m.Lead && i > 0
+		}
+		parts[class].Targets = append(parts[class].Targets, target)
 	}
-	return split(m, func(key string) bool { return keys[key] })
+	m.Targets = remaining
+	return func(yield func(C, *fold.Message) bool) {
+		for _, class := range classes {
+			if !yield(class, parts[class]) {
+				return
+			}
+		}
+	}
 }
 
 // renew makes this lane's letter for work that has a known verdict. It has the known
 // letter's identity and history, and the upstream's state as this lane has folded it.
-func (v *Verdicts) renew(stage *plan.Plan, withheld *fold.Message, known verdict) (state.Letter, error) {
+func (v *Verdicts) renew(stage *plan.Plan, withheld *fold.Message, known *verdict) (state.Letter, error) {
 	letter, err := newLetter(stage, withheld, known.Verdict)
 	if known.Keys == nil {
 		letter.Key, letter.Keys = known.Key, nil
 	} else if slices.Contains(letter.Keys, known.Key) {
 		letter.Key = known.Key
 	}
-	letter.Attempts, letter.Failed, letter.Error, letter.Stack = known.Attempts, known.Failed, known.Error, known.Stack
+	letter.Attempts, letter.Failed, letter.Error, letter.Stack, letter.Recurred = known.Attempts, known.Failed, known.Error, known.Stack, known.Recurred
 	if stage == v.Own {
 		letter.Mode = known.Mode
 	}
-	if known.kept {
+	if known.retained {
 		letter.StageKey, letter.Work = known.StageKey, known.Work
 	}
 	if known.Input != nil && known.Error != "" && !bytes.Equal(known.Input, letter.Input) {
@@ -198,25 +223,15 @@ func (v *Verdicts) renew(stage *plan.Plan, withheld *fold.Message, known verdict
 
 // admit counts a letter that is to be recorded. It halts the projection if making the letter failed, or too much is parked.
 func (v *Verdicts) admit(m *fold.Message, l state.Letter, err error) error {
-	if err == nil && l.Verdict == state.Parked && v.parkedTotal >= v.MaxParked {
-		err = fmt.Errorf("%d events are parked, which is MaxParked: retry or discard some, and resume", v.parkedTotal)
+	if err == nil && l.Verdict == state.Parked && v.Parked.total >= v.MaxParked {
+		err = fmt.Errorf("%d events are parked, which is MaxParked: retry or discard some, and resume", v.Parked.total)
 	}
 	if err != nil {
 		l.Verdict = ""
 		return &Failure{Err: err, Event: m.Event, Letter: l, Final: true}
 	}
-	v.park(l)
+	if l.Verdict == state.Parked {
+		v.Parked.add(l.StageKey)
+	}
 	return nil
-}
-
-func (v *Verdicts) park(l state.Letter) {
-	if l.Verdict != state.Parked {
-		return
-	}
-	if v.parked == nil {
-		v.parked = map[state.StageKey]int{}
-	}
-	v.parked[l.StageKey]++
-	v.parkedTotal++
-	v.unsaved = append(v.unsaved, l.StageKey)
 }

@@ -1,6 +1,5 @@
-// Package fold is the kernel. It takes events and loaded models, calls a projection's
-// listeners, and gives changed models and published states. It does no I/O, and knows
-// nothing of transactions, checkpoints or dead letters.
+// Package fold folds one message into one projection's models. It calls the listeners, and gives changed
+// models and published states. It does no I/O, and knows nothing of chains, transactions or dead letters.
 package fold
 
 import (
@@ -15,20 +14,28 @@ import (
 	"github.com/projections/projections/gormproj/internal/shape"
 )
 
-// Host gives the app's code what the kernel does not have: a context and a database handle.
+// Host gives the app's code what a Folder does not have: a context and a database handle.
 // It is not called for a listener that takes only an event and a model.
 type Host interface {
 	// Call sets call.Context, and call.Tx if the listener takes one, and passes the call on to Invoke.
-	Call(m *Message, step plan.Step, call *listener.Call) error
+	Call(of *plan.Plan, m *Message, step plan.Step, call *listener.Call) error
 	// Hook calls one of a model's GORM hooks, on behalf of the message.
-	Hook(m *Message, hook func(*gorm.DB) error) error
+	Hook(of *plan.Plan, m *Message, hook func(*gorm.DB) error) error
+}
+
+// Relations is what joins and groups add to the end of an event.
+type Relations interface {
+	// Complete finishes a model that the event has opened.
+	Complete(*Model) error
+	// Changed is told of a key's settled model, and of the former one. Either may be nil.
+	Changed(key string, former, value any) error
 }
 
 // Folder folds messages into one projection's models. It is not safe for
 // concurrent use. After an error the models are in no defined state, and must be cleared.
 type Folder struct {
 	Plan   *plan.Plan
-	Models Models
+	Models *Models
 	Host   Host
 	// Relations is needed only if the plan HoldsModels.
 	Relations Relations
@@ -52,21 +59,28 @@ type Folder struct {
 	site    string
 	running atomic.Pointer[listener.Listener]
 
-	// These are reused, to spare allocations.
-	call  listener.Call
-	key   [1]string
-	views []any // by join
+	// call is reused, to spare allocations.
+	call listener.Call
 }
 
-// Fold calls the message's listeners on each of its targets. Its error is an *Error.
-func (f *Folder) Fold(m *Message) error {
+// Fold calls the message's listeners on each of its targets. Like that of the other methods that take a message, its error is an *Error.
+func (f *Folder) Fold(m *Message) error { return f.end(f.fold(f.begin(m))) }
+
+func (f *Folder) begin(m *Message) *Message {
 	f.message, f.target, f.site = m, 0, ""
-	if err := f.fold(m); err != nil {
+	return m
+}
+
+func (f *Folder) end(err error) error {
+	if err != nil {
 		return f.Interrupt(err)
 	}
 	f.message = nil
 	return nil
 }
+
+// At names the app's code that is about to run, for errors.
+func (f *Folder) At(site string) { f.site = site }
 
 // Interrupt blames cause, such as a panic, on the work that Fold was doing. It returns nil if there was none.
 func (f *Folder) Interrupt(cause error) error {
@@ -100,9 +114,6 @@ func (f *Folder) LastListener() string {
 func (f *Folder) Idle() { f.running.Store(nil) }
 
 func (f *Folder) fold(m *Message) error {
-	if m.Route.Role == plan.Refill {
-		return f.eachTarget(m, f.refill)
-	}
 	holds := f.Plan.HoldsModels()
 	if holds {
 		if err := f.beginHeld(m); err != nil {
@@ -114,9 +125,6 @@ func (f *Folder) fold(m *Message) error {
 		if err := f.runStep(i, m); err != nil {
 			return err
 		}
-	}
-	if holds {
-		countMember(m)
 	}
 	if holds || !m.Route.Folds {
 		return nil
@@ -192,7 +200,7 @@ func (f *Folder) ensureOpen(model *Model) error {
 		return nil
 	}
 	if f.Plan.HoldsModels() {
-		f.held = append(f.held, f.work())
+		f.held, f.Models.Held = append(f.held, f.work()), true
 	}
 	return f.open(model)
 }
@@ -220,7 +228,7 @@ func (f *Folder) invoke(step plan.Step) error {
 		f.running.Store(step.Listener)
 	}
 	if step.Context || step.Gorm || step.Model == nil {
-		return f.Host.Call(f.message, step, &f.call)
+		return f.Host.Call(f.Plan, f.message, step, &f.call)
 	}
 	return Invoke(step, &f.call)
 }
@@ -231,8 +239,8 @@ func (f *Folder) finish(target Target) error {
 		return nil
 	}
 	target.Model.open = false
-	if len(f.Plan.Joins) > 0 {
-		if err := f.fill(target.Model); err != nil {
+	if f.Plan.HoldsModels() {
+		if err := f.Relations.Complete(target.Model); err != nil {
 			return err
 		}
 	}
@@ -243,9 +251,11 @@ func (f *Folder) finish(target Target) error {
 // what saving and loading would make it, so that no listener can tell that it was cached.
 func (f *Folder) conclude(target Target) error {
 	model := target.Model
-	if err := f.deleteIfGone(model); err != nil {
-		return err
+	for _, condition := range f.Plan.DeleteWhen {
+		f.site = "DeleteWhen at " + condition.Site
+		model.deleting = model.deleting || condition.Holds(model.Value)
 	}
+	f.site = ""
 	if model.deleting && !model.existed {
 		model.Value, model.unsettled = nil, false
 		return nil
@@ -253,12 +263,23 @@ func (f *Folder) conclude(target Target) error {
 	if err := f.beforeSave(model); err != nil {
 		return err
 	}
-	event := f.message.Event
-	if err := f.Plan.Shape.Settle(model.Value, event.Micros, f.Evaluate); err != nil {
+	if err := f.Plan.Shape.Settle(model.Value, f.message.Event.Micros, f.Evaluate); err != nil {
 		return err
 	}
-	if err := f.moveReferences(model); err != nil {
-		return err
+	return f.keep(target)
+}
+
+// keep makes a settled model the key's, and publishes it.
+func (f *Folder) keep(target Target) error {
+	model := target.Model
+	if f.Plan.HoldsModels() {
+		value := model.Value
+		if model.deleting {
+			value = nil
+		}
+		if err := f.Relations.Changed(model.Key, model.former, value); err != nil {
+			return err
+		}
 	}
 	if f.Publish != nil {
 		f.publish(target)
@@ -267,7 +288,7 @@ func (f *Folder) conclude(target Target) error {
 	if model.deleting {
 		model.final, model.Value = model.Value, nil
 	}
-	f.Models.markChanged(model, event.Size)
+	f.Models.markChanged(model, f.message.Event.Size)
 	if f.KeepCauses || f.Plan.Shape.Hooks != nil {
 		model.Cause = new(f.work())
 	}

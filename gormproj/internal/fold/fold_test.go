@@ -9,9 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	gormschema "gorm.io/gorm/schema"
-
 	"gorm.io/gorm"
+	gormschema "gorm.io/gorm/schema"
 
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
@@ -54,14 +53,14 @@ func newKernel(t *testing.T, listeners ...*listener.Listener) *kernel {
 		t.Fatal(err)
 	}
 	k := &kernel{route: plans[0].Events[registry.Named("deposited")]}
-	k.Plan, k.Host = plans[0], noHost{}
+	k.Plan, k.Host, k.Models = plans[0], noHost{}, &fold.Models{}
 	k.Publish = func(s fold.State) { k.published = append(k.published, s) }
 	return k
 }
 
 type noHost struct{ fold.Host }
 
-func (noHost) Call(_ *fold.Message, step plan.Step, call *listener.Call) error {
+func (noHost) Call(_ *plan.Plan, _ *fold.Message, step plan.Step, call *listener.Call) error {
 	return fold.Invoke(step, call)
 }
 

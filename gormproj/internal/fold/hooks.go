@@ -13,7 +13,7 @@ const hookSite = "GORM hook"
 
 func (f *Folder) hook(call func(*gorm.DB) error) error {
 	f.site = hookSite
-	return f.Host.Hook(f.message, call)
+	return f.Host.Hook(f.Plan, f.message, call)
 }
 
 func (f *Folder) beforeSave(model *Model) error {
@@ -42,7 +42,7 @@ func (f *Folder) AfterSave(model *Model) error {
 	}
 	value = deep.Copy(value) // what the hook changes is not stored, so the next event must not see it
 	err := Protect(func() error {
-		return f.Host.Hook(&model.Cause.Message, func(tx *gorm.DB) error { return hooks.After(tx, value, change) })
+		return f.Host.Hook(f.Plan, &model.Cause.Message, func(tx *gorm.DB) error { return hooks.After(tx, value, change) })
 	})
 	if err != nil {
 		return &Error{*model.Cause, fmt.Errorf("%s: %w", hookSite, err)}

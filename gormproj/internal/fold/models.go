@@ -21,16 +21,16 @@ type Model struct {
 
 	// Stored is set if the store has a row for the key.
 	Stored bool
+	// FilledIn is for the Relations: the turn in which the model's joins last ran.
+	FilledIn int64
 
 	changed    bool // since it was last saved
 	lastChange shape.Change
 
 	// These describe the event that is being folded into it, or was last.
 	open, unsettled, existed, deleting bool
-	newMembers                         int32 // that have entered its group, less those that have left
-	former                             any   // a copy of the value that it had before, if the Folder keeps those
-	final                              any   // the value that it had when it was deleted
-	filledAt                           int64 // the position at which its joins last ran
+	former                             any // a copy of the value that it had before, if the Folder keeps those
+	final                              any // the value that it had when it was deleted
 
 	size       int // in bytes, when it was last measured
 	eventBytes int // of the events since then
@@ -43,6 +43,9 @@ func (m *Model) Settled() any {
 	}
 	return m.Value
 }
+
+// Delete has an open model deleted once the event is done with it.
+func (m *Model) Delete() { m.deleting = true }
 
 func (m *Model) change() shape.Change {
 	switch {
@@ -61,6 +64,8 @@ const overheadBytes = 176
 type Models struct {
 	// KeepStored gives each Model its StoredValue.
 	KeepStored bool
+	// Held is set while some are held open until the end of an event.
+	Held bool
 
 	byKey   map[string]*Model
 	changed []*Model

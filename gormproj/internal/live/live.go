@@ -3,6 +3,7 @@ package live
 
 import (
 	"github.com/projections/projections/gormproj/internal/apply"
+	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/worker"
 )
@@ -12,7 +13,6 @@ type Loop struct {
 	*apply.Applier
 	// replayOnly keeps it to the events that a rebuild in place replays.
 	replayOnly bool
-	late       lateRetries
 	// heldBack is set while the loop waits for an upstream, and upstreamAt is where that last stood.
 	heldBack   bool
 	upstreamAt int64
@@ -20,56 +20,56 @@ type Loop struct {
 
 // New returns a loop for the worker. With replayOnly it does only what a rebuild in place needs.
 func New(w *worker.Worker, replayOnly bool) *Loop {
-	l := &Loop{Applier: apply.New(w), replayOnly: replayOnly}
-	l.BeforeRuns = l.planLateRetries
-	return l
-}
-
-// Adopt implements worker.Loop.
-func (l *Loop) Adopt(restarted bool) {
-	if restarted {
-		l.late = lateRetries{followed: map[string]bool{}}
-	}
-	l.Applier.Adopt(restarted)
+	return &Loop{Applier: apply.New(w), replayOnly: replayOnly}
 }
 
 // Step implements worker.Loop.
 func (l *Loop) Step() (worker.Wait, error) {
-	if due := l.late.dueAt(l.Position); len(due) > 0 {
-		return worker.Again, l.followLateRetries(due)
+	// The limit comes first, as the lane must know of every repair that took effect before there.
+	limit, idle, err := l.limit()
+	if err != nil {
+		return worker.Again, err
 	}
-	limit := l.Tip.Position
+	stops, err := repair.Of(l.Projection, state.Live).Serve(l.Stopping)
+	if err != nil || l.Position >= limit {
+		return idle, err
+	}
+	if l.heldBack { // the wait is over, and does not count towards a stall of the work that follows
+		l.heldBack = false
+		l.Monitor.Clear()
+	}
+	return l.ForwardOrTransact(stops.Limit(l.Position, limit))
+}
+
+// limit returns how far the loop may go, and what to wait for if it is there already.
+func (l *Loop) limit() (limit int64, idle worker.Wait, err error) {
+	limit = l.Tip.Position
 	if l.replayOnly {
 		limit = l.Snapshot.Lanes[state.Live].Replayed.End()
 	}
 	if l.Position >= limit {
 		l.Idle()
 		l.Monitor.Clear()
-		return worker.Wait{Signal: l.LogGrew}, nil
+		return limit, worker.Wait{Signal: l.LogGrew}, nil
 	}
 	// A downstream never runs ahead of an upstream, whose verdicts it must follow.
-	for _, upstream := range l.Projection.ReachableUpstreams() {
+	for _, upstream := range l.Projection.Upstreams {
+		if !upstream.Reachable() {
+			continue
+		}
 		progress := upstream.View.Progress.Next()
 		applied, err := l.appliedBy(upstream, limit)
 		if err != nil {
-			return worker.Again, err
+			return 0, worker.Again, err
 		}
 		limit = min(limit, applied)
 		if l.Position >= limit {
 			l.heldBack = true
-			return l.Backoff(progress), nil
+			return limit, l.Backoff(progress), nil
 		}
-		learned, err := l.learnNames(upstream)
-		if learned || err != nil {
-			return worker.Again, err
+		if learned, err := l.learnFrom(upstream); learned || err != nil {
+			return l.Position, worker.Again, err
 		}
 	}
-	if l.heldBack { // the wait is over, and does not count towards a stall of the work that follows
-		l.heldBack = false
-		l.Monitor.Clear()
-	}
-	if l.followsLateRetries() {
-		return l.Transact(limit)
-	}
-	return l.ForwardOrTransact(limit)
+	return limit, worker.Again, nil
 }

@@ -4,9 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/projections/projections/gormproj/internal/database"
-	"github.com/projections/projections/gormproj/internal/deadletter"
-	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 )
@@ -63,10 +60,13 @@ func (l *Loop) watchPeersOf(upstream *projection.Projection) error {
 	return err
 }
 
-// learnNames takes over the event names that an upstream listens to in another process,
-// and that this one has no type for. The copy of that upstream must not pass such events either.
-func (l *Loop) learnNames(upstream *projection.Projection) (learned bool, err error) {
+// learnFrom hears of an upstream's last repair. It also takes over the event names that the upstream listens to
+// in another process, and that this one has no type for. The copy of that upstream must not pass such events either.
+func (l *Loop) learnFrom(upstream *projection.Projection) (learned bool, err error) {
 	theirs, err := upstream.View.Current(l.Ctx)
+	if err == nil {
+		err = l.Projection.Env.Log.ReachRepair(l.Ctx, theirs.LastRepair)
+	}
 	if err != nil || !upstream.Runs(theirs, state.Live) {
 		return false, err
 	}
@@ -80,48 +80,4 @@ func (l *Loop) learnNames(upstream *projection.Projection) (learned bool, err er
 		c.ListenTo(lacking)
 		return nil
 	})
-}
-
-// lateRetries tracks the skipped letters that upstreams have since retried. The loop
-// skips that work too, and applies it when it reaches the position where the upstream did.
-type lateRetries struct {
-	ahead    []state.Letter
-	followed map[string]bool // by letter ID
-}
-
-// followsLateRetries reports whether the loop may have work at a position even if it hears no event there.
-func (l *Loop) followsLateRetries() bool {
-	return slices.ContainsFunc(l.Projection.Upstreams, func(upstream *projection.Projection) bool { return upstream.Plan.Policy == plan.Skip })
-}
-
-func (r *lateRetries) dueAt(position int64) (due []state.Letter) {
-	for _, record := range r.ahead {
-		if record.Position == position && !r.followed[record.ID()] {
-			due = append(due, record)
-		}
-	}
-	return due
-}
-
-// planLateRetries has the pipeline skip the work of late retries, and lowers the limit to where the first is due.
-func (l *Loop) planLateRetries(tx *database.Tx, position, limit int64) (int64, error) {
-	records, err := deadletter.LateRetries(l.Ctx, tx, l.Projection, position)
-	for _, record := range records {
-		if record.Position > position || !l.late.followed[record.ID()] {
-			limit = min(limit, record.Position)
-		}
-		l.Pipeline.Verdicts.Accept(record.AsSkipped())
-	}
-	l.late.ahead = records
-	return limit, err
-}
-
-func (l *Loop) followLateRetries(due []state.Letter) error {
-	if err := deadletter.FollowLateRetries(l.Stopping, l.Projection, l.Position); err != nil {
-		return err
-	}
-	for _, record := range due {
-		l.late.followed[record.ID()] = true
-	}
-	return nil
 }

@@ -24,7 +24,7 @@ type compiler struct {
 func Compile(db *gorm.DB, registry *event.Registry, definitions []Definition) ([]*Plan, error) {
 	plans, compilers := make([]*Plan, len(definitions)), make([]*compiler, len(definitions))
 	for i, definition := range definitions {
-		plans[i] = &Plan{Definition: definition, Events: map[*event.Type]*Route{}, States: map[*Plan]*Route{}, Tallies: map[*Plan]Tally{}}
+		plans[i] = &Plan{Definition: definition, Events: map[*event.Type]*Route{}, States: map[*Plan]*Route{}}
 		c := &compiler{plans[i], slices.Clone(definition.Problems)}
 		if c.Kind == Memory {
 			c.Partitions = 1 // every process folds all keys itself, so there is no work to share
@@ -50,7 +50,13 @@ func Compile(db *gorm.DB, registry *event.Registry, definitions []Definition) ([
 			problems = append(problems, fmt.Errorf("gormproj: projection %q: %w", c.Name, problem))
 		}
 	}
-	return plans, errors.Join(problems...)
+	if len(problems) > 0 {
+		return nil, errors.Join(problems...)
+	}
+	for _, p := range plans {
+		p.Reach = reachOf(p.Chain)
+	}
+	return plans, nil
 }
 
 func (c *compiler) problem(format string, args ...any) {

@@ -2,55 +2,12 @@ package plan
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
-
-	"github.com/projections/projections/gormproj/internal/event"
-	"github.com/projections/projections/gormproj/internal/listener"
 )
-
-// Candidates returns the events that may reach the key, in a chain that does not rekey.
-func (p *Plan) Candidates(key string) event.Candidates {
-	c := event.CandidatesOf(p.WithoutTenant(key))
-	for _, stage := range p.Chain {
-		for t, route := range stage.Events {
-			switch {
-			case !route.Folds:
-			case stage.keyIsAggregateID(t):
-				c.AddByID(t)
-			default:
-				c.AddWhole(t)
-			}
-		}
-	}
-	// The same order each time lets the database reuse its plans.
-	slices.Sort(c.WithoutID)
-	slices.Sort(c.Whole)
-	return c
-}
-
-// keyIsAggregateID reports whether the events' key is encoded as their stored aggregate id is. A date's is not.
-func (p *Plan) keyIsAggregateID(t *event.Type) bool {
-	if p.Global || len(p.keysCovering(t.Go)) > 0 {
-		return false
-	}
-	return len(timeTypes(p.Shape)) == 0
-}
-
-// CheckFoldsAlone fails unless one key's model follows from that key's events, and nothing else.
-func (p *Plan) CheckFoldsAlone() error {
-	switch {
-	case len(p.Chain) > 1:
-		return fmt.Errorf("%w: it has an upstream, so one key cannot be folded alone: use Wait and Get for its state, and look to the upstream for history", errors.ErrUnsupported)
-	case p.Any(func(l *listener.Listener) bool { return l.Gorm }):
-		return fmt.Errorf("%w: a listener takes *gorm.DB, so one key cannot be folded alone: move that to an Effects projection", errors.ErrUnsupported)
-	}
-	return nil
-}
 
 // LockRules describes, by stored name, how each event that changes the models is keyed.
 // Two processes with the same rule for an event take the same locks for it.
@@ -106,6 +63,9 @@ func (c *compiler) checkLockable(plans []*Plan) {
 	if c.Model == nil {
 		c.problem("at %s it has no model, so Lockable does not apply: remove it", c.Site)
 		return
+	}
+	if len(c.Chain) > 1 {
+		c.problem("at %s it is Lockable, but has the upstream %q, whose events take no lock for its keys: remove Lockable, and decide on a projection that hears only events", c.Site, c.Chain[0].Name)
 	}
 	if c.Policy == Skip {
 		c.problem("at %s it is Lockable with OnError(Skip), so a decision could miss an event: use Park or Halt", c.Site)

@@ -19,11 +19,12 @@ type Plan struct {
 	// model a listener takes.
 	Events map[*event.Type]*Route
 	States map[*Plan]*Route
-	// Joins are in the order declared. Tallies has an entry for each upstream that is grouped.
+	// Joins and Tallies are in the order declared. There is one tally for each upstream that is grouped.
 	Joins   []*Join
-	Tallies map[*Plan]Tally
-	// Chain holds every projection upstream of this one, each after its own upstreams, and then this one.
-	Chain []*Plan
+	Tallies []*Tally
+	Chain   Chain
+	// Reach has an entry for each event type that the chain hears.
+	Reach map[*event.Type]*Reach
 
 	// FeedsEffects is set if a downstream is an Effects projection, or has listeners that rebuilds skip.
 	FeedsEffects bool
@@ -40,6 +41,9 @@ type Plan struct {
 func (p *Plan) Any(test func(*listener.Listener) bool) bool {
 	return slices.ContainsFunc(p.Bound, test)
 }
+
+// Chained reports whether the projection has upstreams, or may have downstreams.
+func (p *Plan) Chained() bool { return p.Publish || len(p.Chain) > 1 }
 
 // InPlace reports whether a rebuild writes to more than the models. It then cannot run while live delivery
 // continues, and must reset the projection instead.

@@ -1,12 +1,9 @@
 package plan
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/shape"
@@ -34,6 +31,8 @@ type Condition struct {
 type Join struct {
 	*Link
 	Fill func(view, model any)
+	// Index names the index from an upstream's key to the models that refer to it. It is stored.
+	Index string
 
 	shape *shape.Shape // of the model that is filled
 }
@@ -44,7 +43,12 @@ func (j *Join) KeyIn(model any, scratch []string) (key string, ok bool, err erro
 }
 
 // Tally is how an upstream's states reach the groups that they leave, and those that they enter.
-type Tally struct{ Retract, Add *Route }
+type Tally struct {
+	Source       *Plan
+	Retract, Add *Route
+	// Index names the index from a group's key to its members. It is stored.
+	Index string
+}
 
 // Role is set on the routes that call no listener of the app's. The values are stored in dead letters.
 type Role string
@@ -59,76 +63,44 @@ const (
 // HoldsModels reports whether a model is finished, and published, once an event rather than once a message.
 func (p *Plan) HoldsModels() bool { return len(p.Joins)+len(p.Tallies) > 0 }
 
+// OnlyGroups reports whether a model can be made afresh from its present members.
+func (p *Plan) OnlyGroups() bool {
+	return len(p.Tallies) > 0 && len(p.Bound) == 0 && p.Shape.Hooks == nil
+}
+
+// TallyOf returns nil unless the upstream is grouped.
+func (p *Plan) TallyOf(upstream *Plan) *Tally {
+	if i := slices.IndexFunc(p.Tallies, func(t *Tally) bool { return t.Source == upstream }); i >= 0 {
+		return p.Tallies[i]
+	}
+	return nil
+}
+
+// RefillRoute is that of every refill.
+var RefillRoute = &Route{Role: Refill, Folds: true}
+
+// StateRoute returns the route that an upstream's states take in the role, or nil.
+func (p *Plan) StateRoute(upstream *Plan, role Role) *Route {
+	tally := p.TallyOf(upstream)
+	switch {
+	case role == "":
+		return p.States[upstream]
+	case role == Retract && tally != nil:
+		return tally.Retract
+	case role == Add && tally != nil:
+		return tally.Add
+	case role == Refill && slices.ContainsFunc(p.Joins, func(j *Join) bool { return j.Source == upstream }):
+		return RefillRoute
+	}
+	return nil
+}
+
 // CountsMembers reports whether a group's model goes with its last member.
 func (p *Plan) CountsMembers() bool { return len(p.Tallies) > 0 && !p.Global && len(p.Bound) == 0 }
-
-// Relational reports whether the chain has a Join, a Lookup or a Group.
-func (p *Plan) Relational() bool {
-	return slices.ContainsFunc(p.Chain, func(stage *Plan) bool { return len(stage.related) > 0 })
-}
 
 // LooksUp reports whether one of the listeners is a Lookup.
 func (p *Plan) LooksUp() bool {
 	return p.Any(func(l *listener.Listener) bool { return l.Lookup != nil })
-}
-
-// ReadUpstreams returns those whose models it joins or looks up.
-func (p *Plan) ReadUpstreams() []*Plan { return p.read }
-
-var refillRoute = &Route{Role: Refill, Folds: true}
-
-// StateRoute returns the route that an upstream's states take in the role, or nil.
-func (p *Plan) StateRoute(upstream *Plan, role Role) *Route {
-	switch role {
-	case Retract:
-		return p.Tallies[upstream].Retract
-	case Add:
-		return p.Tallies[upstream].Add
-	case Refill:
-		if slices.ContainsFunc(p.Joins, func(j *Join) bool { return j.Source == upstream }) {
-			return refillRoute
-		}
-		return nil
-	}
-	return p.States[upstream]
-}
-
-// RelationsDigest changes with the chain's joins and groups, whose stored
-// indexes and counts must then be rebuilt. It is empty if there are none.
-func (p *Plan) RelationsDigest() string {
-	var relations []string
-	for _, stage := range p.Chain {
-		for i, join := range stage.JoinDeclarations {
-			relations = append(relations, fmt.Sprintf("%q joins %q on %q", stage.Name, stage.Joins[i].Source.Name, join.Expression))
-		}
-		for _, upstream := range p.Chain {
-			if _, groups := stage.Tallies[upstream]; groups {
-				relations = append(relations, fmt.Sprintf("%q groups %q %t", stage.Name, upstream.Name, stage.CountsMembers()))
-			}
-		}
-	}
-	if len(relations) == 0 {
-		return ""
-	}
-	sum := sha256.Sum256([]byte(strings.Join(relations, "\n")))
-	return hex.EncodeToString(sum[:8])
-}
-
-// SoftDeletingUpstreams names the stages of the chain whose soft deletions may change a later stage's models.
-func (p *Plan) SoftDeletingUpstreams() (names []string) {
-	for _, upstream := range p.Upstreams() {
-		used := slices.ContainsFunc(p.Chain, func(stage *Plan) bool { return stage.usesModelsOf(upstream) })
-		if used && upstream.Shape.SoftDeletes() {
-			names = append(names, upstream.Name)
-		}
-	}
-	return names
-}
-
-// usesModelsOf reports whether the upstream's models shape the projection's.
-func (p *Plan) usesModelsOf(upstream *Plan) bool {
-	route := p.States[upstream]
-	return slices.Contains(p.related, upstream) || route != nil && route.Folds
 }
 
 // relate checks and compiles the joins, the groups and the conditions for deleting.
@@ -170,7 +142,7 @@ func (c *compiler) addJoin(declared JoinDeclaration, plans []*Plan) {
 		return
 	}
 	if link := c.newLink("Join", declared.Reference, c.Model, plans); link != nil {
-		c.Joins = append(c.Joins, &Join{link, declared.Fill, c.Shape})
+		c.Joins = append(c.Joins, &Join{link, declared.Fill, fmt.Sprintf("%s\x00join %d", c.Name, len(c.Joins)), c.Shape})
 	}
 }
 
@@ -187,13 +159,13 @@ func (c *compiler) addGroup(declared GroupDeclaration, plans []*Plan) {
 		c.problem(`%s totals %s, which all tenants share, into a model that is kept per tenant: give both a field tagged proj:"tenant", or the total none`, label, upstream.Model)
 		return
 	}
-	tally, known := c.Tallies[upstream]
-	if !known {
+	tally := c.TallyOf(upstream)
+	if tally == nil {
 		groups := c.groupKeys(label, upstream)
-		tally = Tally{&Route{Role: Retract, Folds: true, keys: groups}, &Route{Role: Add, Folds: true, keys: groups}}
+		tally = &Tally{upstream, &Route{Role: Retract, Folds: true, keys: groups}, &Route{Role: Add, Folds: true, keys: groups}, c.Name + "\x00group " + upstream.Name}
 		c.addTenancy(tally.Retract, upstream)
 		c.addTenancy(tally.Add, upstream)
-		c.Tallies[upstream], c.related = tally, append(c.related, upstream)
+		c.Tallies, c.related = append(c.Tallies, tally), append(c.related, upstream)
 	}
 	for route, l := range map[*Route]*listener.Listener{tally.Retract: declared.Retract, tally.Add: declared.Add} {
 		step := Step{Listener: l, Label: label}

@@ -181,17 +181,3 @@ func (c *compiler) inheritName(r *Route, upstream *Plan, target *keys.Space, err
 		c.problem(`listener at %s takes %s, which is Global and so keyed by its name: give %s a string key, or declare gormproj.Key[%[2]s]("...")`, errorSource.Site, upstream.Model, c.Model)
 	}
 }
-
-// Names returns the names of the events that reach the projection, through its upstreams too.
-func (p *Plan) Names() []string {
-	var names []string
-	for _, stage := range p.Chain {
-		for t, r := range stage.Events {
-			if stage == p || r.Folds {
-				names = append(names, t.Names()...)
-			}
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}

@@ -11,17 +11,14 @@ import (
 
 // KeepsAllKeys reports whether a stage of the chain has every model in every shard, and not just
 // the shard's own. It does if no aggregate feeds it, or if a later stage may need any of them.
-func (p *Plan) KeepsAllKeys(stage *Plan) bool {
-	return !stage.hearsAggregates() || slices.ContainsFunc(p.Chain, func(next *Plan) bool {
-		r := next.States[stage]
-		folds := r != nil && r.Folds
-		return slices.Contains(next.related, stage) ||
-			folds && (!r.inherited || !encodesAlike(stage.Shape, next.Shape) || p.KeepsAllKeys(next))
+func (c Chain) KeepsAllKeys(stage *Plan) bool {
+	return !stage.Chain.hearsAggregates() || slices.ContainsFunc(c, func(next *Plan) bool {
+		return slices.Contains(next.related, stage) || next.folds(stage) && (!next.keepsKeyOf(stage) || c.KeepsAllKeys(next))
 	})
 }
 
-func (p *Plan) hearsAggregates() bool {
-	for _, stage := range p.Chain {
+func (c Chain) hearsAggregates() bool {
+	for _, stage := range c {
 		for t, r := range stage.Events {
 			if r.Folds && t.HasAggregateID() {
 				return true
@@ -33,9 +30,9 @@ func (p *Plan) hearsAggregates() bool {
 
 // NamesForEveryShard returns the events that may reach a model outside the shard of their stored aggregate id.
 // needed are keyed by something else. wanted are upcast, which seldom changes their id.
-func (p *Plan) NamesForEveryShard() (needed, wanted []string) {
-	for _, stage := range p.Chain {
-		keepsAll := p.KeepsAllKeys(stage)
+func (c Chain) NamesForEveryShard() (needed, wanted []string) {
+	for _, stage := range c {
+		keepsAll := c.KeepsAllKeys(stage)
 		for t, r := range stage.Events {
 			switch {
 			case !r.Folds:

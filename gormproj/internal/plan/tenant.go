@@ -10,16 +10,6 @@ import (
 // Tenanted reports whether the projection's models are kept per tenant.
 func (p *Plan) Tenanted() bool { return p.Shape != nil && p.Shape.Tenant != nil }
 
-// TenantedStages names the projections of the chain that are Tenanted.
-func (p *Plan) TenantedStages() (names []string) {
-	for _, stage := range p.Chain {
-		if stage.Tenanted() {
-			names = append(names, stage.Name)
-		}
-	}
-	return names
-}
-
 // TenantOfKey returns the tenant in an encoded key, or "" if the models are shared.
 func (p *Plan) TenantOfKey(key string) string {
 	if !p.Tenanted() {
@@ -72,8 +62,10 @@ func (r *Route) addTenant(ownKeys []string, name string) (err error) {
 	if name == "" {
 		return fmt.Errorf("the event has %w, but %s is kept per tenant: append it under gormproj.WithTenant", tenant.ErrMissing, r.target.Type)
 	}
-	for i := 0; i < len(ownKeys) && err == nil; i++ {
-		ownKeys[i], err = r.target.Key.JoinTenant(name, ownKeys[i])
+	for i, key := range ownKeys {
+		if ownKeys[i], err = r.target.Key.JoinTenant(name, key); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }

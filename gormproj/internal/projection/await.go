@@ -149,5 +149,5 @@ func halted(ctx context.Context, p *Projection, s *state.Snapshot, lane state.La
 
 // Peers describes the other processes that run the projection.
 func (p *Projection) Peers(ctx context.Context, q dialect.Querier) (state.Peers, error) {
-	return state.FindPeers(ctx, p.Env.DB, q, p.Env.Process, p.Name)
+	return p.Records.Peers(ctx, q, p.Env.Process)
 }

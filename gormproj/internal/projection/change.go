@@ -6,7 +6,6 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/state"
-	"github.com/projections/projections/gormproj/internal/store"
 )
 
 // Change is one transaction on a projection's shared records. What it leaves in the Snapshot is stored.
@@ -17,6 +16,7 @@ type Change struct {
 	Projection *Projection
 
 	afterCommit []func()
+	repairs     []state.Repair
 }
 
 // LockCheckpoints waits for the workers of all processes. The checkpoints may be changed afterwards.
@@ -35,14 +35,33 @@ func (c *Change) Announce(message string, attributes ...any) {
 	c.AfterCommit(func() { c.Projection.Logger.InfoContext(c.Ctx, message, attributes...) })
 }
 
-// Letters returns the live lane's dead letters.
-func (c *Change) Letters(f state.Filter) ([]state.Letter, error) {
-	return c.Projection.Records.Letters(c.Ctx, c.Tx, state.Live, f)
+// RecordRepair has the projection's repair recorded with the change.
+func (c *Change) RecordRepair(r state.Repair) {
+	r.Projection = c.Projection.Name
+	c.RecordRepairOfLog(r)
 }
 
-// RecordLetters adds or updates dead letters of the live lane.
-func (c *Change) RecordLetters(letters ...state.Letter) error {
-	return c.Projection.Records.Record(c.Ctx, c.Tx, state.Live, letters...)
+// RecordRepairOfLog is RecordRepair for one that concerns every projection.
+func (c *Change) RecordRepairOfLog(r state.Repair) { c.repairs = append(c.repairs, r) }
+
+// Nested undoes fn's writes, and all that it would have announced, if it fails. fn must not change the Snapshot before it fails.
+func (c *Change) Nested(fn func() error) error {
+	afterCommit, repairs := c.afterCommit, c.repairs
+	err := c.Tx.Nested(fn)
+	if err != nil {
+		c.afterCommit, c.repairs = afterCommit, repairs
+	}
+	return err
+}
+
+// Letters returns a lane's dead letters.
+func (c *Change) Letters(lane state.Lane, f state.Filter) ([]state.Letter, error) {
+	return c.Projection.Records.Letters(c.Ctx, c.Tx, lane, f)
+}
+
+// RecordLetters adds or updates dead letters.
+func (c *Change) RecordLetters(lane state.Lane, letters ...state.Letter) error {
+	return c.Projection.Records.Record(c.Ctx, c.Tx, lane, letters...)
 }
 
 // RemoveLetters deletes dead letters.
@@ -62,8 +81,19 @@ func (c *Change) ListenTo(names []string) {
 // RestartReplay sends a replay to the beginning of the log.
 func (c *Change) RestartReplay(lane state.Lane) error {
 	c.Lanes[lane].Began = time.Now().UnixMicro()
-	c.SetLane(lane, 1, 0)
+	if err := c.BeginLane(lane, 1, 0); err != nil {
+		return err
+	}
 	return c.emptyReplay(lane)
+}
+
+// BeginLane puts a lane without models at the position. No repair so far concerns it.
+func (c *Change) BeginLane(name state.Lane, partitions int, position int64) (err error) {
+	c.SetLane(name, partitions, position)
+	lane := c.Lanes[name]
+	lane.Owed, lane.Later, lane.Indexed, lane.Unrecorded = nil, nil, true, false
+	lane.Served, err = state.LastRepair(c.Ctx, c.Tx)
+	return err
 }
 
 // RestartReplays follows a change to the past, which the replays may have gone by.
@@ -91,32 +121,25 @@ func (c *Change) emptyReplay(lane state.Lane) error {
 	if err := c.RemoveLetters(lane, state.Filter{}); err != nil {
 		return err
 	}
-	if c.Projection.InMemory() {
-		return c.clearModels(lane)
-	}
-	return store.DropCopies(c.Ctx, c.Tx, c.Projection.Name, string(lane)) // which needs no plan
+	return c.Projection.home.dropReplay(c, lane)
 }
 
 // RestartLive removes the live models and the matching letters, and sends every lane to the beginning of the log.
 func (c *Change) RestartLive(letters state.Filter) error {
-	c.SetLane(state.Live, c.Projection.Plan.Partitions, 0)
+	if err := c.BeginLane(state.Live, c.Projection.Plan.Partitions, 0); err != nil {
+		return err
+	}
 	if err := c.clearModels(state.Live); err != nil {
 		return err
 	}
 	if err := c.RemoveLetters(state.Live, letters); err != nil {
 		return err
 	}
-	if err := c.RemoveLetters(state.Retried, state.Filter{}); err != nil {
-		return err
-	}
 	return c.RestartReplays()
 }
 
 func (c *Change) clearModels(lane state.Lane) error {
-	for _, models := range c.Projection.Stores(lane) {
-		if models == nil {
-			continue
-		}
+	for _, models := range c.Projection.Stores(lane).All {
 		if err := models.Clear(c.Ctx, c.Tx); err != nil {
 			return err
 		}

@@ -84,7 +84,7 @@ func (c *Control) ExclusiveOnce(ctx context.Context, fn func(*Change) error) err
 var errNeedsAllPartitions = errors.New("the change concerns more than one partition")
 
 // OnKeys is Exclusive for a change to the live models and letters of some keys. If those
-// share a partition, and no replay would have to start again, the other partitions keep running.
+// share a partition, and no replay is under way, the other partitions keep running.
 func (c *Control) OnKeys(ctx context.Context, modelKeys []string, fn func(*Change) error) error {
 	err := c.Retry(ctx, func() error {
 		snapshot, err := c.projection.View.Current(ctx)
@@ -156,7 +156,7 @@ func commitAll(ctx context.Context, env *Env, projections []*Projection, fn func
 			return err
 		}
 		for _, change := range changes {
-			if err := change.Projection.Records.Write(ctx, tx, change.Snapshot); err != nil {
+			if err := change.write(); err != nil {
 				return err
 			}
 		}
@@ -172,12 +172,22 @@ func commitAll(ctx context.Context, env *Env, projections []*Projection, fn func
 		return err
 	}
 	for _, change := range changes {
+		_ = env.Log.ReachRepair(ctx, change.LastRepair) // or else the next poll finds it
 		change.Projection.View.Revise(epoch, change.Revision)
 		for _, then := range change.afterCommit {
 			then()
 		}
 	}
 	return nil
+}
+
+func (c *Change) write() (err error) {
+	for _, r := range c.repairs {
+		if c.LastRepair, err = state.RecordRepair(c.Ctx, c.Tx, r); err != nil {
+			return err
+		}
+	}
+	return c.Projection.Records.Write(c.Ctx, c.Tx, c.Snapshot)
 }
 
 // ExclusiveAll is ExclusiveOnce for several stored projections, in one transaction. They must be sorted by name.

@@ -19,11 +19,14 @@ func Pause(ctx context.Context, p *Projection) error {
 	})
 }
 
-// Resume ends a pause, and has a halted lane try its event again.
+// Resume ends a pause, has a halted lane try its event again, and accepts outdated rows.
 func Resume(ctx context.Context, p *Projection) error {
 	return p.Control.Exclusive(ctx, func(c *Change) error {
 		if _, err := c.ClampToHead(); err != nil {
 			return err
+		}
+		if c.Outdated() != "" && !c.Paused { // one who ends a pause may not know of it
+			c.Lanes[state.Live].Owed = nil
 		}
 		c.Paused, c.Diverged = false, ""
 		c.Resume(state.Live)
@@ -52,7 +55,7 @@ func Retire(ctx context.Context, p *Projection) error {
 		if err != nil {
 			return err
 		}
-		everyone, err := state.FindPeers(ctx, db, tx, "", p.Name)
+		everyone, err := Unregistered(p.Env, p.Name).Records.Peers(ctx, tx, "")
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/projections/projections/gormproj/internal/broadcast"
+	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/state"
 )
@@ -107,6 +108,19 @@ func (v *View) Read(ctx context.Context) (*state.Snapshot, error) {
 		}
 		return v.Read(ctx)
 	}
+	return v.adopt(snapshot, epoch), nil
+}
+
+// ReadIn is Read within a transaction that has confirmed the epoch.
+func (v *View) ReadIn(ctx context.Context, tx *database.Tx, epoch int64) (*state.Snapshot, error) {
+	snapshot, err := v.records.Read(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	return v.adopt(snapshot, epoch), nil
+}
+
+func (v *View) adopt(snapshot *state.Snapshot, epoch int64) *state.Snapshot {
 	snapshot.Epoch = epoch
 	v.mu.Lock()
 	if v.snapshot == nil || revisionOf(snapshot).after(revisionOf(v.snapshot)) {
@@ -116,7 +130,7 @@ func (v *View) Read(ctx context.Context) (*state.Snapshot, error) {
 	}
 	v.mu.Unlock()
 	v.Revise(epoch, snapshot.Revision)
-	return snapshot, nil
+	return snapshot
 }
 
 // AtRevision returns the records as q sees them, given that it has just seen the

@@ -12,6 +12,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/worker"
 )
@@ -37,7 +38,7 @@ type loop struct {
 // Adopt implements worker.Loop.
 func (l *loop) Adopt(restarted bool) {
 	if restarted {
-		l.counted, l.began = false, false
+		l.counted, l.began, l.LostUnsavedRun = false, false, false
 		l.mayKeepUnsaved = l.Lane == state.Rebuild && l.Projection.Table() != nil
 	}
 	l.Applier.Adopt(restarted)
@@ -47,10 +48,21 @@ func (l *loop) Adopt(restarted bool) {
 func (l *loop) stepTowards(ending func() (worker.Wait, error)) (worker.Wait, error) {
 	p := l.Projection
 	snapshot, err := p.View.Read(l.Ctx)
-	if err != nil || !snapshot.SameRevision(l.Snapshot) {
+	if err != nil {
 		return worker.Again, err
 	}
-	live, checkpoint := snapshot.Applied(state.Live).Full(), snapshot.Partitions(l.Lane)[0]
+	live := snapshot.Applied(state.Live).Full() // first, as the lane must know of every repair before there
+	if err := p.Env.Log.Refresh(l.Ctx); err != nil {
+		return worker.Again, err
+	}
+	stops, err := repair.Of(p, l.Lane).Serve(l.Stopping)
+	if err == nil {
+		snapshot, err = p.View.Read(l.Ctx)
+	}
+	if err != nil || !l.Continue(snapshot) {
+		return worker.Again, err
+	}
+	checkpoint := snapshot.Partitions(l.Lane)[0]
 	l.Halted = checkpoint.Stopped == state.Halted
 	if l.Halted {
 		return worker.Again, nil
@@ -70,7 +82,7 @@ func (l *loop) stepTowards(ending func() (worker.Wait, error)) (worker.Wait, err
 	}
 	l.keepUnsavedFrom(live)
 	began := time.Now()
-	next, err := l.Transact(live)
+	next, err := l.Transact(stops.Limit(checkpoint.Position, live))
 	l.ExpectsOneRun = l.ExpectsOneRun && l.Position <= 0
 	l.keepsUp = (l.Position >= live || l.HasUnsavedRun()) && time.Since(began) < nearTime
 	return next, err
@@ -95,7 +107,7 @@ func (l *loop) reach(position int64) (reached bool, err error) {
 // begin fails for as long as the log has a gap after the position.
 func (l *loop) begin(position int64, near bool) error {
 	env := l.Projection.Env
-	if !l.counted && l.Snapshot.Lanes[l.Lane].Key == nil { // counting takes far longer than one key's replay
+	if !l.counted {
 		if err := env.Log.Recount(l.Ctx); err != nil {
 			return err
 		}
@@ -113,7 +125,7 @@ func (l *loop) begin(position int64, near bool) error {
 }
 
 func (l *loop) keepUnsavedFrom(position int64) {
-	l.KeepUnsavedFrom = 0
+	l.KeepUnsavedFrom, l.mayKeepUnsaved = 0, l.mayKeepUnsaved && !l.LostUnsavedRun
 	if l.mayKeepUnsaved {
 		l.KeepUnsavedFrom = position
 	}
@@ -127,16 +139,15 @@ func (l *loop) finish(end func(*projection.Change) error) (worker.Wait, error) {
 	p, began := l.Projection, time.Now()
 	var catchUp apply.CatchUp
 	err := p.Control.ExclusiveOnce(l.Ctx, func(c *projection.Change) (err error) {
-		if !c.SameRevision(l.Snapshot) {
-			p.View.Revise(c.Epoch, c.Revision)
+		p.View.Revise(c.Epoch, c.Revision)
+		if !l.Continue(c.Snapshot.Clone()) {
 			return projection.ErrUnchanged
 		}
 		if _, err := p.Env.Log.Confirm(l.Ctx, c.Tx, c.Epoch); err != nil {
 			return err
 		}
-		l.keepUnsavedFrom(c.Applied(state.Live).End())
-		catchUp, err = l.CatchUp(c.Tx, c.Snapshot)
-		if !catchUp.Complete {
+		catchUp, err = l.catchUp(c)
+		if err != nil || catchUp.Stopped {
 			return cmp.Or(err, errNotCaughtUp)
 		}
 		if l.HasUnsavedRun() { // the app's Valuers have yet to see these rows
@@ -164,13 +175,40 @@ func (l *loop) finish(end func(*projection.Change) error) (worker.Wait, error) {
 	return worker.Again, err
 }
 
+// catchUp has the replay apply exactly what the live lane has, with the repairs so far.
+func (l *loop) catchUp(c *projection.Change) (result apply.CatchUp, err error) {
+	end, lane, applied := c.Applied(state.Live).End(), repair.Of(l.Projection, l.Lane).Within(c), 0
+	l.keepUnsavedFrom(end)
+	for {
+		position, writes := c.Partitions(l.Lane)[0].Position, c.Tx.Writes()
+		stops, err := lane.Serve(l.Ctx)
+		if err != nil {
+			return result, err
+		}
+		if c.Tx.Writes() > writes {
+			l.InvalidateCache()
+			l.Projection.Env.Feed.Forget() // in case of a redaction
+		}
+		if position >= end {
+			return result, nil
+		}
+		result, err = l.CatchUp(c.Tx, c.Snapshot, stops.Limit(position, end))
+		applied += result.Applied
+		result.Applied = applied
+		if result.Stopped || l.HasUnsavedRun() {
+			return result, err
+		}
+		c.MoveReplay(l.Lane, result.Through)
+	}
+}
+
 // stop marks the replay's checkpoint where it stands.
 func (l *loop) stop(stop state.Stop, reason string) error {
 	l.Projection.Logger.Error("replay stopped", "lane", l.Lane, "reason", reason)
 	l.ForgetFailures()
 	return l.Projection.Control.ExclusiveOnce(l.Ctx, func(c *projection.Change) error {
 		i := slices.IndexFunc(c.Checkpoints, func(checkpoint state.Checkpoint) bool { return checkpoint.Lane == l.Lane })
-		if !c.SameRevision(l.Snapshot) || c.Checkpoints[i].Stopped == stop {
+		if !l.ContinuesUnder(c.Snapshot) || c.Checkpoints[i].Stopped == stop {
 			return projection.ErrUnchanged
 		}
 		c.Checkpoints[i].Stopped, c.Checkpoints[i].Reason = stop, reason

@@ -22,6 +22,8 @@ type patch struct {
 	keys map[string]bool
 	// since is a position that both lanes had passed when the comparison began.
 	since int64
+	// served is the replay's last repair then. A later one may have changed any key.
+	served int64
 	// applied is set if the latest attempt at the cutover has written it.
 	applied bool
 }
@@ -34,18 +36,18 @@ var errMostDiffer = errors.New("too many rows differ")
 // compare returns the rebuild's patch. In a chain there is none, as the copies of the upstreams are replaced whole.
 func (r *rebuild) compare() (*patch, error) {
 	p, db := r.Projection, r.Projection.Env.DB
-	if p.Table() == nil || len(p.Upstreams) > 0 || r.Snapshot.Lanes[state.Rebuild].Key != nil {
+	if p.Table() == nil || len(p.Upstreams) > 0 {
 		return &patch{}, nil
 	}
 	snapshot, err := p.View.Read(r.Ctx)
-	if err != nil || !snapshot.SameRevision(r.Snapshot) {
+	if err != nil || !r.Continue(snapshot) {
 		return nil, err
 	}
 	comparable, err := p.Table().Comparable(r.Ctx, db)
 	if err != nil {
 		return nil, err
 	}
-	found := &patch{keys: map[string]bool{}, since: min(snapshot.Applied(state.Live).Full(), r.FoldedThrough(snapshot.Partitions(state.Rebuild)[0]))}
+	found := &patch{keys: map[string]bool{}, served: snapshot.Lanes[state.Rebuild].Served, since: min(snapshot.Applied(state.Live).Full(), r.FoldedThrough(snapshot.Partitions(state.Rebuild)[0]))}
 	if comparable {
 		err = fold.Protect(func() error { return r.findDifferences(found.keys) }) // which calls the app's Valuers
 	}
@@ -59,7 +61,7 @@ func (r *rebuild) compare() (*patch, error) {
 }
 
 func (r *rebuild) findDifferences(differing map[string]bool) error {
-	db, table, rebuilt := r.Projection.Env.DB, r.Projection.Table(), r.rebuilt(0)
+	db, table, rebuilt := r.Projection.Env.DB, r.Projection.Table(), r.rebuilt(r.Projection.Store(state.Rebuild))
 	compared := 0
 	add := func(modelKeys []string, err error) error {
 		r.Monitor.Clear()
@@ -96,7 +98,7 @@ func (r *rebuild) tryPatch(c *projection.Change) error {
 	p, end := r.Projection, c.Applied(state.Live).End()
 	r.patch.applied = false
 	otherCodeMoved := end > r.patch.since && !p.Runs(c.Snapshot, state.Live) // and only that code knows which keys it changed
-	if r.patch.keys == nil || otherCodeMoved {
+	if r.patch.keys == nil || otherCodeMoved || c.Lanes[state.Rebuild].Served != r.patch.served {
 		return nil
 	}
 	known, err := r.addKeysOfEvents(c, end)
@@ -104,9 +106,7 @@ func (r *rebuild) tryPatch(c *projection.Change) error {
 		return err
 	}
 	err = c.Tx.Nested(func() error {
-		return p.Table().KeepReferences(c.Ctx, c.Tx, func() error {
-			return replaceKeys(c.Ctx, c.Tx, p.Table(), r.rebuilt(0), slices.Sorted(maps.Keys(r.patch.keys)))
-		})
+		return p.Table().KeepReferences(c.Ctx, c.Tx, func() error { return r.writePatch(c) })
 	})
 	r.patch.applied = err == nil
 	if p.Env.DB.Refused(err) { // as when two rows exchange a unique value
@@ -115,15 +115,32 @@ func (r *rebuild) tryPatch(c *projection.Change) error {
 	return err
 }
 
+func (r *rebuild) writePatch(c *projection.Change) error {
+	const atOnce = 2048
+	rebuilt := r.rebuilt(r.Projection.Store(state.Rebuild))
+	for chunk := range slices.Chunk(slices.Sorted(maps.Keys(r.patch.keys)), atOnce) {
+		rows, err := rebuilt.Load(c.Ctx, c.Tx, chunk)
+		if err != nil {
+			return err
+		}
+		if err := store.ReplaceKeys(c.Ctx, c.Tx, r.Projection.Table(), chunk, rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // addKeysOfEvents adds the keys that either lane may have changed since the comparison began, and reports whether it could tell.
 func (r *rebuild) addKeysOfEvents(c *projection.Change, through int64) (known bool, err error) {
 	p := r.Projection
 	known = true
 	cursor := eventlog.Cursor{Names: c.Lanes[state.Rebuild].Names}
 	err = cursor.Each(c.Ctx, c.Tx, r.patch.since, through, func(page []eventlog.Event) (bool, error) {
-		for i := 0; i < len(page) && known; i++ {
+		for i := range page {
 			page[i].Decode(p.Env.Registry)
-			known = page[i].Problem() == nil && fold.Protect(func() error { return r.addKeys(&page[i]) }) == nil
+			if known = page[i].Problem() == nil && fold.Protect(func() error { return r.addKeys(&page[i]) }) == nil; !known {
+				break
+			}
 		}
 		return known, nil
 	})

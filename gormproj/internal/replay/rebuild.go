@@ -1,12 +1,10 @@
 package replay
 
 import (
-	"context"
-	"slices"
-
 	"github.com/projections/projections/gormproj/internal/apply"
-	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/store"
 	"github.com/projections/projections/gormproj/internal/worker"
@@ -33,13 +31,13 @@ func (r *rebuild) Adopt(restarted bool) {
 // Step implements worker.Loop.
 func (r *rebuild) Step() (worker.Wait, error) {
 	// An upstream's rebuild changes the verdicts that this one must follow, so it goes first.
-	for _, upstream := range r.Projection.ReachableUpstreams() {
+	for _, upstream := range r.Projection.Upstreams {
 		progress := upstream.View.Progress.Next()
 		theirs, err := upstream.View.Read(r.Ctx)
 		if err != nil {
 			return worker.Again, err
 		}
-		if theirs.Lanes[state.Rebuild] != nil {
+		if theirs.AwaitsRebuild() && theirs.Diverged == "" {
 			r.Monitor.Clear()
 			return r.Backoff(progress), nil
 		}
@@ -65,25 +63,43 @@ func (r *rebuild) end() (next worker.Wait, err error) {
 // checkpoints stay where they are, so no live-only listener misses an event.
 func (r *rebuild) cutOver(c *projection.Change) error {
 	rebuilt, live := c.Lanes[state.Rebuild], c.Lanes[state.Live]
-	if err := replaceLetters(c, r.Pipeline.Replay(), rebuilt.Key); err != nil {
+	if err := r.replaceLetters(c); err != nil {
+		return err
+	}
+	if err := repair.Rebuilt(c, rebuilt); err != nil {
 		return err
 	}
 	if err := r.tryPatch(c); err != nil {
 		return err
 	}
-	if err := r.replaceModels(c, rebuilt.Key); err != nil {
+	if err := r.replaceModels(c); err != nil {
 		return err
 	}
-	if rebuilt.Key == nil {
-		c.Diverged = ""
+	if rebuilt.Owed != nil && !rebuilt.Repairing {
+		rebuilt.Owed.Asked = true
 	}
-	live.Version, live.Names, c.Rebuilt = rebuilt.Version, rebuilt.Names, rebuilt.ID
+	live.Version, live.Names, live.Served, live.Owed = rebuilt.Version, rebuilt.Names, rebuilt.Served, rebuilt.Owed
+	live.Indexed, live.Unrecorded, c.Rebuilt, c.Diverged = true, false, rebuilt.ID, ""
 	c.Repartition(r.Projection.Plan.Partitions) // which also lifts a halt
 	if err := r.endLane(c); err != nil {
 		return err
 	}
 	c.Announce("rebuilt", "version", r.Projection.Plan.Version)
 	return c.RestartReplays()
+}
+
+func (r *rebuild) replaceLetters(c *projection.Change) error {
+	swap := deadletter.Swap{Change: c, Lane: state.Live, Replay: r.Replay()}
+	if err := deadletter.Pages(c, state.Rebuild, state.Filter{}, swap.Expect); err != nil {
+		return err
+	}
+	if err := deadletter.Pages(c, state.Live, state.Filter{Pending: true}, swap.Review); err != nil {
+		return err
+	}
+	if err := deadletter.Pages(c, state.Rebuild, state.Filter{}, swap.Add); err != nil {
+		return err
+	}
+	return swap.Finish()
 }
 
 // endLane leaves the copies to Sweep after a patch, as deleting them takes time by their number.
@@ -95,70 +111,23 @@ func (r *rebuild) endLane(c *projection.Change) error {
 	return c.RemoveLetters(state.Rebuild, state.Filter{})
 }
 
-// rebuilt returns a stage's store in the replay, as it would be if every run had been saved.
-func (r *rebuild) rebuilt(stage int) store.Store {
-	saved := r.Projection.Stores(state.Rebuild)[stage]
-	if r.HasUnsavedRun() {
+// rebuilt returns one of the replay's stores, as it would be if every run had been saved.
+func (r *rebuild) rebuilt(saved store.Store) store.Store {
+	if r.HasUnsavedRun() { // so there is no other store
 		return store.Overlay(saved, r.Pipeline.Unsaved())
 	}
 	return saved
 }
 
-// replaceModels replaces the models of every stage, or only those with the key.
-func (r *rebuild) replaceModels(c *projection.Change, onlyKey *string) error {
-	p := r.Projection
-	for i, live := range p.Stores(state.Live) {
-		if live == nil || r.patch.applied {
-			continue
-		}
-		key := onlyKey
-		if live != p.Store(state.Live) && p.Plan.Rekeys() {
-			key = nil // any of the upstream's models may have fed it
-		}
-		if err := replace(c.Ctx, c.Tx, live, r.rebuilt(i), key); err != nil {
+func (r *rebuild) replaceModels(c *projection.Change) error {
+	if r.patch.applied {
+		return nil
+	}
+	for i, live := range r.Projection.Stores(state.Live).All {
+		rebuilt := r.rebuilt(r.Projection.Stores(state.Rebuild).All[i])
+		if err := store.KeepReferences(c.Ctx, c.Tx, live, func() error { return live.Replace(c.Ctx, c.Tx, rebuilt) }); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func replace(ctx context.Context, tx *database.Tx, live, rebuilt store.Store, key *string) error {
-	write := func() error {
-		if key != nil {
-			return replaceKeys(ctx, tx, live, rebuilt, []string{*key})
-		}
-		return live.Replace(ctx, tx, rebuilt)
-	}
-	if table, ok := live.(*store.Table); ok {
-		return table.KeepReferences(ctx, tx, write)
-	}
-	return write()
-}
-
-func replaceKeys(ctx context.Context, tx *database.Tx, live, rebuilt store.Store, modelKeys []string) error {
-	const atOnce = 2048
-	for chunk := range slices.Chunk(modelKeys, atOnce) {
-		rows, err := rebuilt.Load(ctx, tx, chunk)
-		if err != nil {
-			return err
-		}
-		if err := remove(ctx, tx, live, store.Without(chunk, rows)); err != nil {
-			return err
-		}
-		if err := live.Save(ctx, tx, rows); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func remove(ctx context.Context, tx *database.Tx, live store.Store, modelKeys []string) error {
-	if table, ok := live.(*store.Table); ok {
-		return table.Remove(ctx, tx, modelKeys)
-	}
-	rows := make([]store.Row, len(modelKeys))
-	for i, key := range modelKeys {
-		rows[i].Key = key
-	}
-	return live.Save(ctx, tx, rows)
 }

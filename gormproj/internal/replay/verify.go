@@ -12,6 +12,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/worker"
 )
@@ -26,27 +27,30 @@ func Verify(ctx context.Context, p *projection.Projection) (Verification, error)
 	if err != nil {
 		cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), p.Env.PollInterval)
 		defer cancel()
-		_ = Abandon(cleanup, p, state.Verify, id) // or else the next Verify clears it
+		_ = repair.Abandon(cleanup, p, state.Verify, id) // or else the next Verify clears it
 	}
 	return result, err
 }
 
 func startVerify(ctx context.Context, p *projection.Projection) (id int64, err error) {
-	request := Request{Quiet: true}
+	request := repair.Request{Quiet: true}
 	if p.Plan.Shape == nil {
 		return 0, fmt.Errorf("%w: it has no models", errors.ErrUnsupported)
 	}
-	if request.inPlace(p.Plan) {
+	if p.Plan.WritesModelsDirectly() {
 		return 0, fmt.Errorf("%w: its listeners write through *gorm.DB, which may change its models, so only Rebuild can replay it", errors.ErrUnsupported)
 	}
-	if err := reviewGaps(ctx, p); err != nil {
+	if err := p.Env.DB.Retry(ctx, func() error { return p.Env.Log.ReviewGaps(ctx) }); err != nil { // one may have just been filled
+		return 0, err
+	}
+	if err := repair.Await(ctx, p, true, p.Running.Load()); err != nil { // or else it would find what a repair is about to mend
 		return 0, err
 	}
 	err = p.Control.Exclusive(ctx, func(c *projection.Change) error {
 		if !p.Runs(c.Snapshot, state.Live) {
 			return errors.New("another version has the live rows: verify from a process at that version")
 		}
-		c.Lanes[state.Verify] = newLane(c, request)
+		c.Lanes[state.Verify] = repair.NewLane(c, request)
 		id = c.Lanes[state.Verify].ID
 		return c.RestartReplay(state.Verify)
 	})
@@ -92,6 +96,9 @@ func (v *verify) Step() (worker.Wait, error) {
 	if v.Snapshot.Lanes[state.Verify].ID != v.id {
 		return worker.UntilRevised, nil
 	}
+	if _, err := repair.Of(v.Projection, state.Live).Serve(v.Stopping); err != nil {
+		return worker.Again, err
+	}
 	return v.stepTowards(func() (worker.Wait, error) {
 		var next worker.Wait
 		err := fold.Protect(func() (err error) { // reading a model calls the app's decoders
@@ -118,6 +125,9 @@ func (v *verify) compare() (worker.Wait, error) {
 	v.Pipeline.OnSaved = func(key string) { c.suspects[key] = true } // what the last events touch has yet to be compared at all
 	defer func() { v.Pipeline.OnSaved = nil }()
 	return v.finish(func(change *projection.Change) error {
+		if behind, err := repair.Behind(change); behind || err != nil {
+			return cmp.Or(err, projection.ErrUnchanged)
+		}
 		if err := c.confirmSuspects(change.Tx); err != nil {
 			return err
 		}

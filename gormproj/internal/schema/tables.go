@@ -15,6 +15,7 @@ func create(d dialect.Dialect) []string {
 )`,
 		installationTable,
 		shardRulesTable,
+		repairsTable,
 		// The payload comes last so that the database can read the other columns without reading it.
 		`CREATE TABLE gormproj_outbox (
   seq {serial},
@@ -50,9 +51,10 @@ func create(d dialect.Dialect) []string {
   position bigint NOT NULL,
   passed bigint NOT NULL,
   passed_us bigint NOT NULL,
-  source text NOT NULL DEFAULT ''
+  source text NOT NULL DEFAULT '',
+  repair bigint NOT NULL DEFAULT 0
 )`,
-		`INSERT INTO gormproj_log_head VALUES (1, 0, 0, 0, {random})`,
+		`INSERT INTO gormproj_log_head VALUES (1, 0, 0, 0, {random}, 0)`,
 		`CREATE TABLE gormproj_controls (
   name {text} PRIMARY KEY,
   revision bigint NOT NULL,
@@ -95,6 +97,7 @@ func create(d dialect.Dialect) []string {
   stack text NOT NULL,
   work text NOT NULL,
   input {bytes},
+  due bigint NOT NULL DEFAULT 0,
   UNIQUE (projection, lane, id)
 )`,
 		`CREATE INDEX gormproj_dead_letters_position ON gormproj_dead_letters (position)`,
@@ -129,8 +132,7 @@ var tablesSinceFormat2 = []string{
 ){clustered}`,
 	`CREATE TABLE gormproj_erasures (
   tenant_hash {text} PRIMARY KEY,
-  names text NOT NULL,
-  finished bigint NOT NULL
+  names text NOT NULL
 )`,
 }
 
@@ -143,6 +145,14 @@ const installationTable = `CREATE TABLE gormproj_installation (
 const shardRulesTable = `CREATE TABLE gormproj_shard_rules (
   name {text} PRIMARY KEY,
   everywhere boolean NOT NULL
+)`
+
+const repairsTable = `CREATE TABLE gormproj_repairs (
+  seq bigint NOT NULL PRIMARY KEY,
+  projection {text} NOT NULL,
+  kind text NOT NULL,
+  tenant {text} NOT NULL,
+  detail text NOT NULL
 )`
 
 // Two of these are on an expression, by which a query keeps the planner from walking the primary key instead.

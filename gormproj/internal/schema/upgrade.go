@@ -19,7 +19,7 @@ const (
 // An older process reads the format only when it starts. So that every write of one that
 // still runs fails, each of them names a table or a column that is renamed here.
 func upgrade(d dialect.Dialect, from int) []string {
-	ofFormat := []string{`ALTER TABLE gormproj_lockables RENAME TO gormproj_lock_rules`, unmarkStates()}
+	ofFormat := []string{`ALTER TABLE gormproj_lockables RENAME TO gormproj_lock_rules`, `ALTER TABLE gormproj_erasures DROP COLUMN finished`, unmarkStates()}
 	if from == 1 {
 		ofFormat = fromFormat1
 	}
@@ -44,6 +44,14 @@ func upgrade(d dialect.Dialect, from int) []string {
 			`ALTER TABLE gormproj_events ADD COLUMN source {text}`,
 			`ALTER TABLE gormproj_events ADD COLUMN fingerprint {text}`,
 			`ALTER TABLE gormproj_events ADD COLUMN placement bigint`,
+			repairsTable,
+			`ALTER TABLE gormproj_log_head ADD COLUMN repair bigint NOT NULL DEFAULT 0`,
+			`ALTER TABLE gormproj_dead_letters ADD COLUMN due bigint NOT NULL DEFAULT 0`,
+			// The lane retried had skipped work that was applied late, at the position of the retry. An id begins with the event's.
+			`DELETE FROM gormproj_dead_letters AS r WHERE lane = 'retried'
+  AND EXISTS (SELECT 1 FROM gormproj_dead_letters WHERE projection = r.projection AND lane = 'live' AND id = r.id)`,
+			`UPDATE gormproj_dead_letters SET lane = 'live', verdict = 'late', due = position,
+  position = CAST(substr(id, 1, ` + d.Syntax().Find("id", "'-'") + ` - 1) AS bigint) WHERE lane = 'retried'`,
 			shardRulesTable,
 			// A sharded ingester took only the events of its own aggregates. The empty name stands for those that it left out.
 			`INSERT INTO gormproj_shard_rules SELECT name, false FROM (SELECT name FROM gormproj_events WHERE aggregate IS NOT NULL UNION SELECT '') names

@@ -14,8 +14,6 @@ const (
 	Live    Lane = "live"
 	Rebuild Lane = "rebuild"
 	Verify  Lane = "verify"
-	// Retried has no checkpoint. Its letters tell downstream projections when skipped work was applied.
-	Retried Lane = "retried"
 )
 
 // Control is what all processes must agree on about a projection. It is stored as JSON.
@@ -30,6 +28,8 @@ type Control struct {
 	Lanes     map[Lane]*LaneState `json:"tracks"`
 	// Rebuilt is the ID of the last rebuild whose models became the live ones.
 	Rebuilt int64 `json:"rebuilt,omitempty"`
+	// LastRepair is the number of the last repair that the projection has recorded.
+	LastRepair int64 `json:"lastRepair,omitempty"`
 }
 
 // Downtime is a range of positions in the log.
@@ -51,12 +51,41 @@ type LaneState struct {
 	Replayed Cuts `json:"replayed,omitempty"`
 	// Quiet is set for a replay that runs no listener without a model, and retries no dead letter.
 	Quiet bool `json:"quiet,omitempty"`
-	// Key, if set, is the only model wanted.
+	// Repairing is set for a quiet rebuild that nobody asked for. It keeps late work late, and keeps the overrides.
+	Repairing bool `json:"repairing,omitempty"`
+	// Served is the number of the last repair that the lane's models have had.
+	Served int64 `json:"served,omitempty"`
+	// Owed is the rebuild that a repair needs. Later is one that must wait until the lane has come further.
+	Owed  *Owed `json:"owed,omitempty"`
+	Later *Owed `json:"later,omitempty"`
+	// Indexed is unset in a lane from before format 3, until the members of its groups have been indexed.
+	Indexed bool `json:"indexed,omitempty"`
+	// Unrecorded is set if published events may have changed such a lane's models, which left no override.
+	Unrecorded bool `json:"unrecorded,omitempty"`
+	// Key is set in a rebuild of one key that a release before format 3 has left unfinished.
 	Key *string `json:"key,omitempty"`
 	// Restarts counts how often a change to the past has sent the replay back to its start.
 	Restarts int `json:"restarts,omitempty"`
 	// Began is when the replay started, in microseconds since 1970.
 	Began int64 `json:"began,omitempty"`
+}
+
+// Owed is a rebuild that a lane's models need.
+type Owed struct {
+	Cause string `json:"cause"`
+	// Asked is set if someone asked for it, as by rebuilding an upstream. It may then lose what replays leave out.
+	Asked bool `json:"asked,omitempty"`
+	// Refusal, if set, is why it does not start by itself.
+	Refusal string `json:"refusal,omitempty"`
+	// After is the position that a Later one waits for.
+	After int64 `json:"after,omitempty"`
+}
+
+// Owe adds to the rebuild that the lane owes.
+func (l *LaneState) Owe(cause string, asked bool) {
+	if l.Owed == nil || asked && !l.Owed.Asked {
+		l.Owed = &Owed{Cause: cause, Asked: asked}
+	}
 }
 
 // AddNames adds to the Names.

@@ -14,12 +14,15 @@ import (
 
 // inDatabase keeps the records in the library's tables. Its locks last as long as a transaction.
 type inDatabase struct {
+	*Forwarder
 	db   *database.DB
 	name string
 }
 
 // InDatabase returns the named projection's stored records.
-func InDatabase(db *database.DB, name string) Records { return inDatabase{db, name} }
+func InDatabase(db *database.DB, f *Forwarder, name string) Records { return inDatabase{f, db, name} }
+
+func (r inDatabase) NeedWriteLock() bool { return r.db.Dialect.OneWriter() }
 
 // Read uses one statement, so that the state and the checkpoints belong together.
 func (r inDatabase) Read(ctx context.Context, q dialect.Querier) (*Snapshot, error) {

@@ -20,9 +20,13 @@ func (r inDatabase) where(lane Lane, f Filter) (where string, args []any) {
 	if f.ID != "" {
 		and("id =", Text(f.ID))
 	}
-	if f.Seqs != nil {
-		where += " AND seq IN (" + dialect.List(len(f.Seqs), func(i int) string { return strconv.FormatInt(f.Seqs[i], 10) }) + ")"
+	among := func(column string, numbers []int64) {
+		if numbers != nil {
+			where += " AND " + column + " IN (" + dialect.List(len(numbers), func(i int) string { return strconv.FormatInt(numbers[i], 10) }) + ")"
+		}
 	}
+	among("seq", f.Seqs)
+	among("position", f.Positions)
 	if f.Key != nil {
 		and("stage =", f.Key.Stage)
 		and("key =", f.Key.Key)
@@ -47,6 +51,9 @@ func (r inDatabase) where(lane Lane, f Filter) (where string, args []any) {
 		and("position >", f.After)
 		and("position <=", f.Through)
 	}
+	if f.DueFrom > 0 {
+		and("due >=", f.DueFrom)
+	}
 	if f.AfterSeq > 0 {
 		and("seq >", f.AfterSeq)
 	}
@@ -66,8 +73,8 @@ func (r inDatabase) Letters(ctx context.Context, q dialect.Querier, lane Lane, f
 	var l Letter
 	var work string
 	var failed int64
-	err := dialect.Each(ctx, q, "SELECT seq, position, stage, key, verdict, attempts, failed_us, error, stack, work, input FROM gormproj_dead_letters WHERE "+where+order,
-		args, []any{&l.Seq, &l.Position, &l.Stage, &l.Key, &l.Verdict, &l.Attempts, &failed, &l.Error, &l.Stack, &work, &l.Input}, func() error {
+	err := dialect.Each(ctx, q, "SELECT seq, position, stage, key, verdict, attempts, failed_us, error, stack, work, input, due FROM gormproj_dead_letters WHERE "+where+order,
+		args, []any{&l.Seq, &l.Position, &l.Stage, &l.Key, &l.Verdict, &l.Attempts, &failed, &l.Error, &l.Stack, &work, &l.Input, &l.Due}, func() error {
 			l.Failed, l.Work = time.UnixMicro(failed).UTC(), Work{}
 			err := json.Unmarshal([]byte(work), &l.Work)
 			letters = append(letters, l)
@@ -113,14 +120,14 @@ func (r inDatabase) record(ctx context.Context, tx *database.Tx, lane Lane, l Le
 	if err != nil {
 		return err
 	}
-	outcome := []any{string(l.Verdict), l.Attempts, l.Failed.UnixMicro(), Text(l.Error), Text(l.Stack), l.Input, r.name, string(lane), l.ID()}
-	const update = `UPDATE gormproj_dead_letters SET verdict = $1, attempts = $2, failed_us = $3, error = $4, stack = $5, input = $6
-		WHERE projection = $7 AND lane = $8 AND id = $9`
-	insert := `INSERT INTO gormproj_dead_letters (verdict, attempts, failed_us, error, stack, input, projection, lane, id, position, stage, key, work, seq)
-		VALUES (` + dialect.Params(1, 13) + `, (SELECT max(seq) FROM (SELECT max(seq) + 1 AS seq FROM gormproj_dead_letters UNION ALL SELECT ` + r.db.Syntax.Now + `) candidates))
+	outcome := []any{string(l.Verdict), l.Attempts, l.Failed.UnixMicro(), Text(l.Error), Text(l.Stack), l.Input, l.Position, l.Due, r.name, string(lane), l.ID()}
+	const update = `UPDATE gormproj_dead_letters SET verdict = $1, attempts = $2, failed_us = $3, error = $4, stack = $5, input = $6, position = $7, due = $8
+		WHERE projection = $9 AND lane = $10 AND id = $11`
+	insert := `INSERT INTO gormproj_dead_letters (verdict, attempts, failed_us, error, stack, input, position, due, projection, lane, id, stage, key, work, seq)
+		VALUES (` + dialect.Params(1, 14) + `, (SELECT max(seq) FROM (SELECT max(seq) + 1 AS seq FROM gormproj_dead_letters UNION ALL SELECT ` + r.db.Syntax.Now + `) candidates))
 		ON CONFLICT DO NOTHING`
 	for { // neither writes if another transaction has just taken the number
-		inserted, err := dialect.Changes(ctx, tx, insert, append(outcome, l.Position, l.Stage, l.Key, string(work))...)
+		inserted, err := dialect.Changes(ctx, tx, insert, append(outcome, l.Stage, l.Key, string(work))...)
 		if inserted || err != nil {
 			return err
 		}

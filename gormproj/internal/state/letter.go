@@ -1,10 +1,10 @@
 package state
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,7 +19,14 @@ const (
 	Skipped   Verdict = "skipped"
 	Parked    Verdict = "parked"
 	Discarded Verdict = "discarded" // kept, so that replays leave it out too
+	// Late is skipped work that a retry has applied. It is kept, so that downstreams apply it at the same point.
+	Late Verdict = "late"
+	// Override is no failure. It keeps a model that a published event has changed, which no replay could make again.
+	Override Verdict = "override"
 )
+
+// Pending reports whether the work is still to be retried or discarded.
+func (v Verdict) Pending() bool { return v == Skipped || v == Parked }
 
 // StageKey is a key of one of the projections in a chain.
 type StageKey struct{ Stage, Key string }
@@ -31,7 +38,11 @@ type Letter struct {
 	StageKey // the key that failed; it is empty, and Keys nil, if none is known
 	Work
 	// Input has the upstreams' models that a retry needs: the one that is the event, and those that it looked up.
+	// An Override has its model there, or in Model if that is kept in memory.
 	Input []byte
+	Model any
+	// Due is the position after which Late work was applied.
+	Due int64
 
 	Verdict      Verdict
 	Attempts     int
@@ -53,39 +64,43 @@ type Work struct {
 	Role string `json:"role,omitempty"`
 	// Tenant is whose work it is. It is empty if it is nobody's, and in a letter of format 1.
 	Tenant string `json:"tenant,omitempty"`
-	// Skipped is set in the lane Retried. It is the position of the event, while
-	// the letter's own is where the projection stood when it applied the work.
-	Skipped int64 `json:"skipped,omitempty"`
+	// Recurred is set if the work failed in a rebuild that a repair had started.
+	Recurred bool `json:"recurred,omitempty"`
 }
 
 // ID is the same for the same work in every lane, and in every projection downstream.
 func (l *Letter) ID() string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", l.Stage, l.Key, l.Path))
-	return fmt.Sprintf("%d-%s", cmp.Or(l.Skipped, l.Position), hex.EncodeToString(sum[:8]))
+	if l.Verdict == Override { // a key has only its latest
+		return hex.EncodeToString(sum[:16])
+	}
+	return fmt.Sprintf("%d-%s", l.Position, hex.EncodeToString(sum[:8]))
 }
 
-// AsSkipped returns the letter that a record in the lane Retried was made from.
-func (l Letter) AsSkipped() Letter {
-	l.Position, l.Skipped = l.Skipped, 0
-	return l
+// SharesWork reports whether two letters are about the same message, and some of the same keys.
+func (l *Letter) SharesWork(other Letter) bool {
+	return l.Position == other.Position && l.Stage == other.Stage && l.Path == other.Path &&
+		(l.Keys == nil || other.Keys == nil || slices.ContainsFunc(l.Keys, func(key string) bool { return slices.Contains(other.Keys, key) }))
 }
 
 // Filter selects letters. Its zero value selects all.
 type Filter struct {
 	ID string
-	// Seqs, unless nil, are the only letters wanted.
-	Seqs []int64
-	Key  *StageKey
+	// Seqs and Positions, unless nil, are the only ones wanted. They must be sorted.
+	Seqs, Positions []int64
+	Key             *StageKey
 	// Tenant, if set, selects that tenant's letters, and with OrNoTenant also those that name none.
 	Tenant     string
 	OrNoTenant bool
-	// Pending leaves out the discarded ones.
+	// Pending selects the skipped and the parked ones.
 	Pending bool
 	Verdict Verdict
 	// After and Through are a range of positions, if Through is set.
 	After, Through int64
 	AfterSeq       int64
-	Limit          int
+	// DueFrom is the least Due wanted.
+	DueFrom int64
+	Limit   int
 }
 
 // Text makes any string fit to be stored.

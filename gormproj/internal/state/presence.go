@@ -37,14 +37,13 @@ func (v Version) encode() string {
 	return string(encoded)
 }
 
-// FindPeers looks for processes other than the given one.
-func FindPeers(ctx context.Context, db *database.DB, q dialect.Querier, process, projection string) (Peers, error) {
+func (r inDatabase) Peers(ctx context.Context, q dialect.Querier, process string) (Peers, error) {
 	var peers Peers
 	var alive bool
 	var position int64
 	var version, stall string
-	err := dialect.Each(ctx, q, "SELECT process <> $1 AND expires_us > "+db.Syntax.Now+", position, version, stall FROM gormproj_heartbeats WHERE projection = $2",
-		[]any{process, projection}, []any{&alive, &position, &version, &stall}, func() error {
+	err := dialect.Each(ctx, q, "SELECT process <> $1 AND expires_us > "+r.db.Syntax.Now+", position, version, stall FROM gormproj_heartbeats WHERE projection = $2",
+		[]any{process, r.name}, []any{&alive, &position, &version, &stall}, func() error {
 			peers.Position = max(peers.Position, position)
 			if alive {
 				peers.Running, peers.versions = true, append(peers.versions, version)
@@ -61,25 +60,24 @@ func FindPeers(ctx context.Context, db *database.DB, q dialect.Querier, process,
 	return peers, err
 }
 
-// Arrive records that the process runs the projection, and forgets those that are long gone.
-func Arrive(ctx context.Context, tx *database.Tx, process, projection string, version Version, head int64) error {
+// Arrive also forgets the processes that are long gone.
+func (r inDatabase) Arrive(ctx context.Context, tx *database.Tx, process string, version Version, head int64) error {
 	now := tx.DB.Syntax.Now
 	// A process that was frozen for a while finds its row still there.
 	if _, err := tx.ExecContext(ctx, "DELETE FROM gormproj_heartbeats WHERE projection = $1 AND (process = $2 OR expires_us + $3 < "+now+")",
-		projection, process, time.Hour.Microseconds()); err != nil {
+		r.name, process, time.Hour.Microseconds()); err != nil {
 		return err
 	}
 	_, err := tx.ExecContext(ctx, "INSERT INTO gormproj_heartbeats (process, projection, version, position, expires_us) VALUES ($1, $2, $3, $4, $5 + "+now+")",
-		process, projection, version.encode(), head, lease.Microseconds())
+		process, r.name, version.encode(), head, lease.Microseconds())
 	return err
 }
 
 // AtWork is shared in place of a stall's cause, and sets Peers.AtWork.
 const AtWork = "(at work)"
 
-// ShareStall tells the other processes why this one's checkpoints do not move. An empty cause ends that.
-func ShareStall(ctx context.Context, db *database.DB, process, projection, cause string) error {
-	_, err := db.ExecContext(ctx, "UPDATE gormproj_heartbeats SET stall = $1 WHERE process = $2 AND projection = $3", Text(cause), process, projection)
+func (r inDatabase) ShareStall(ctx context.Context, process, cause string) error {
+	_, err := r.db.ExecContext(ctx, "UPDATE gormproj_heartbeats SET stall = $1 WHERE process = $2 AND projection = $3", Text(cause), process, r.name)
 	return err
 }
 

@@ -36,6 +36,18 @@ type Records interface {
 	// if the stamp has changed, or if the position lies beyond the end of the log.
 	Advance(ctx context.Context, tx *database.Tx, c *Checkpoint) error
 
+	// Forward is Advance for a live checkpoint that has not been claimed, past events that the projection
+	// does not hear. moved is false if that takes a transaction after all.
+	Forward(ctx context.Context, c *Checkpoint, position int64, tip dialect.Tip) (moved bool, err error)
+	// NeedWriteLock reports whether a write takes a lock that every other writer of the database waits for.
+	NeedWriteLock() bool
+
+	// Peers describes the processes, other than the given one, that share the records.
+	Peers(ctx context.Context, q dialect.Querier, process string) (Peers, error)
+	// Arrive adds the process to those, and ShareStall tells them why its checkpoints do not move. An empty cause ends that.
+	Arrive(ctx context.Context, tx *database.Tx, process string, version Version, head int64) error
+	ShareStall(ctx context.Context, process, cause string) error
+
 	// Letters returns a lane's dead letters in the order in which they were recorded,
 	// or by position if the filter has a range.
 	Letters(ctx context.Context, q dialect.Querier, lane Lane, f Filter) ([]Letter, error)

@@ -4,8 +4,8 @@ import (
 	"database/sql"
 	"fmt"
 	"slices"
-	"time"
 
+	"github.com/projections/projections/gormproj/internal/deep"
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
@@ -61,6 +61,9 @@ func (s *Snapshot) SameRevision(other *Snapshot) bool {
 	return other != nil && s.Revision == other.Revision && s.Epoch == other.Epoch
 }
 
+// Clone returns a copy that shares nothing.
+func (s *Snapshot) Clone() *Snapshot { return deep.Copy(s).(*Snapshot) }
+
 // Replaying reports whether a rebuild or a verification is under way beside the live lane.
 func (s *Snapshot) Replaying() bool { return len(s.Lanes) > 1 }
 
@@ -87,6 +90,12 @@ func (s *Snapshot) SetLane(lane Lane, partitions int, position int64) {
 	for part := range partitions {
 		s.Checkpoints = append(s.Checkpoints, Checkpoint{Lane: lane, Part: part, Position: position})
 	}
+}
+
+// MoveReplay notes how far the transaction that holds the checkpoints has taken a replay.
+func (s *Snapshot) MoveReplay(lane Lane, position int64) {
+	i := slices.IndexFunc(s.Checkpoints, func(c Checkpoint) bool { return c.Lane == lane })
+	s.Checkpoints[i].Position, s.Checkpoints[i].Stamp = position, newStamp()
 }
 
 // RemoveLane removes a lane with its checkpoints.
@@ -162,10 +171,17 @@ func (s *Snapshot) Divergence(head int64) string {
 		s.Applied(Live).End(), head, cure)
 }
 
-// MovingReplay reports whether a rebuild is under way and has not stopped, or a verification began within the last hour.
-// One that is older was most likely left by a process that died.
-func (s *Snapshot) MovingReplay() bool {
-	_, stopped := s.AnyStopped(Rebuild)
-	verify := s.Lanes[Verify]
-	return s.Lanes[Rebuild] != nil && !stopped || verify != nil && time.Since(time.UnixMicro(verify.Began)) < time.Hour
+// Outdated says why the live models need a rebuild that does not start by itself, or returns "".
+func (s *Snapshot) Outdated() string {
+	live := s.Lanes[Live]
+	if live == nil || live.Owed == nil || live.Owed.Refusal == "" || s.Lanes[Rebuild] != nil {
+		return ""
+	}
+	return fmt.Sprintf("%s, but %s: Rebuild it, or Resume to accept the rows as they are", live.Owed.Cause, live.Owed.Refusal)
+}
+
+// AwaitsRebuild reports whether a rebuild is under way, or is about to start.
+func (s *Snapshot) AwaitsRebuild() bool {
+	live := s.Lanes[Live]
+	return s.Lanes[Rebuild] != nil || live != nil && live.Owed != nil && live.Owed.Refusal == ""
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
-	"github.com/projections/projections/gormproj/internal/eventlog"
 )
 
 // Survey is what one query tells of everything that could need a process's attention.
@@ -15,8 +14,8 @@ type Survey struct {
 	Waiting bool
 	// KeepsTip is set if the log still leads to the known tip, on the same server.
 	KeepsTip bool
-	// Erasures counts the times that a tenant has been erased.
-	Erasures    int64
+	// Repair is the number of the last repair.
+	Repair      int64
 	Projections map[string]Summary
 }
 
@@ -33,12 +32,12 @@ func TakeSurvey(ctx context.Context, db *database.DB, known dialect.Tip) (Survey
 	var format int
 	var name string
 	var summary Summary
-	err := dialect.Each(ctx, db, `SELECT `+db.Syntax.KeepsTip(1)+`, h.position, EXISTS (SELECT 1 FROM gormproj_outbox), `+eventlog.ErasuresSQL+`, `+database.FormatSQL+`,
+	err := dialect.Each(ctx, db, `SELECT `+db.Syntax.KeepsTip(1)+`, h.position, EXISTS (SELECT 1 FROM gormproj_outbox), h.repair, `+database.FormatSQL+`,
 			coalesce(p.name, ''), coalesce(p.revision, 0), coalesce(c.lowest, 0), coalesce(c.highest, 0)
 		FROM gormproj_log_head h LEFT JOIN gormproj_controls p ON true LEFT JOIN (
 			SELECT projection, min(position) AS lowest, max(position) AS highest FROM gormproj_checkpoints
 			WHERE lane = 'live' AND stream_end IS NULL GROUP BY projection) c ON c.projection = p.name`,
-		known.Args(), []any{&s.KeepsTip, &s.Head, &s.Waiting, &s.Erasures, &format, &name, &summary.Revision, &summary.Lowest, &summary.Highest}, func() error {
+		known.Args(), []any{&s.KeepsTip, &s.Head, &s.Waiting, &s.Repair, &format, &name, &summary.Revision, &summary.Lowest, &summary.Highest}, func() error {
 			if summary.Revision > 0 {
 				s.Projections[name] = summary
 			}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"reflect"
 	"slices"
@@ -73,14 +74,23 @@ func indexValue(f *shape.Field, model any) any {
 // Load implements Store.
 func (m *Memory) Load(_ context.Context, q dialect.Querier, keys []string) ([]Row, error) {
 	rows := m.lookup(keys)
-	if tx, ok := q.(*database.Tx); ok {
-		for _, write := range tx.Deferred() {
-			if s, ok := write.(*pendingSave); ok && s.to == m {
-				rows = s.overlay(rows, keys)
-			}
-		}
+	for _, pending := range m.pendingIn(q) {
+		rows = pending.overlay(rows, keys)
 	}
 	return copyModels(rows), nil
+}
+
+func (m *Memory) pendingIn(q dialect.Querier) (saves []*pendingSave) {
+	tx, ok := q.(*database.Tx)
+	if !ok {
+		return nil
+	}
+	for _, write := range tx.Deferred() {
+		if s, ok := write.(*pendingSave); ok && s.to == m {
+			saves = append(saves, s)
+		}
+	}
+	return saves
 }
 
 // pendingSave is a Save whose transaction has not committed yet.
@@ -176,14 +186,26 @@ func (m *Memory) put(row Row) {
 	}
 }
 
-// Pages implements Store.
-func (m *Memory) Pages(_ context.Context, _ dialect.Querier, fn func([]Row) error) error {
+// Keys yields the keys that have committed.
+func (m *Memory) Keys() iter.Seq[string] {
 	m.mu.RLock()
-	keys := slices.Collect(maps.Keys(m.models))
-	m.mu.RUnlock()
+	defer m.mu.RUnlock()
+	return slices.Values(slices.Collect(maps.Keys(m.models)))
+}
+
+// Pages implements Store.
+func (m *Memory) Pages(ctx context.Context, q dialect.Querier, fn func([]Row) error) error {
+	keys := slices.Collect(m.Keys())
+	for _, pending := range m.pendingIn(q) {
+		keys = append(keys, Keys(pending.rows)...)
+	}
 	slices.Sort(keys)
-	for page := range slices.Chunk(keys, pageRows) {
-		if err := fn(copyModels(m.lookup(page))); err != nil {
+	for page := range slices.Chunk(slices.Compact(keys), pageRows) {
+		rows, _ := m.Load(ctx, q, page)
+		if len(rows) == 0 {
+			continue
+		}
+		if err := fn(rows); err != nil {
 			return err
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/bridge"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
-	"github.com/projections/projections/gormproj/internal/replay"
+	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
@@ -18,7 +18,7 @@ import (
 func Prepare(ctx context.Context, p *projection.Projection) error {
 	return p.Env.DB.Retry(ctx, func() error {
 		snapshot, err := p.View.Read(ctx)
-		if err != nil || p.Outdated(snapshot) {
+		if err != nil || p.Superseded(snapshot) {
 			return err
 		}
 		return p.PrepareTable(ctx)
@@ -54,13 +54,11 @@ func (s *Supervisor) join(c *projection.Change, head int64, streamEnd sql.Null[i
 	if _, err := c.ClampToHead(); err != nil {
 		return err
 	}
-	if !s.p.InMemory() {
-		if err := recordDowntime(c, head); err != nil {
-			return err
-		}
-		if err := s.recordPresence(c, head); err != nil {
-			return err
-		}
+	if err := recordDowntime(c, head); err != nil {
+		return err
+	}
+	if err := s.recordPresence(c, head); err != nil {
+		return err
 	}
 	if err := adoptSoftDeletion(c); err != nil {
 		return err
@@ -86,9 +84,8 @@ func createRecords(c *projection.Change, head int64, streamEnd sql.Null[int64]) 
 	if p.Plan.Kind == plan.Effects && len(p.Upstreams) == 0 {
 		start = head
 	}
-	c.SetLane(state.Live, p.Plan.Partitions, start)
-	if !p.Ingests() {
-		return nil
+	if err := c.BeginLane(state.Live, p.Plan.Partitions, start); err != nil || !p.Ingests() {
+		return err
 	}
 	if !streamEnd.Valid {
 		return errors.New("it was retired while this process was starting")
@@ -113,24 +110,24 @@ func recordDowntime(c *projection.Change, head int64) error {
 
 func (s *Supervisor) recordPresence(c *projection.Change, head int64) error {
 	c.AfterCommit(func() { s.arrivals.Add(1) })
-	return state.Arrive(c.Ctx, c.Tx, s.p.Env.Process, s.p.Name, s.p.Version(), head)
+	return s.p.Records.Arrive(c.Ctx, c.Tx, s.p.Env.Process, s.p.Version(), head)
 }
 
 // adaptToCode brings the records into line with this process's code. It waits
 // for the checkpoints only where it must, as another process may hold one for long.
 func adaptToCode(c *projection.Change) error {
 	p := c.Projection
-	c.ListenTo(p.Plan.Names())
-	runsLive, runsRebuild, outdated := p.Runs(c.Snapshot, state.Live), p.Runs(c.Snapshot, state.Rebuild), p.Outdated(c.Snapshot)
+	c.ListenTo(p.Plan.Chain.Names())
+	runsLive, runsRebuild, superseded := p.Runs(c.Snapshot, state.Live), p.Runs(c.Snapshot, state.Rebuild), p.Superseded(c.Snapshot)
 	was, is := c.Lanes[state.Live].Version, p.Version()
-	p.Warmup.Moved.Store(!outdated && (was.Store != is.Store || was.Table != is.Table))
+	p.Warmup.Moved.Store(!superseded && (was.Store != is.Store || was.Table != is.Table))
 	_, liveHalted := c.Stopped(state.Live, state.Halted)
 	_, rebuildHalted := c.Stopped(state.Rebuild, state.Halted)
 
 	resume := runsLive && liveHalted // the new process may bring the fix
 	repartition := runsLive && len(c.Partitions(state.Live)) != p.Plan.Partitions
 	restartRebuild := runsRebuild && rebuildHalted
-	upgrade := !runsLive && !runsRebuild && !outdated
+	upgrade := !runsLive && !runsRebuild && !superseded
 	if !resume && !repartition && !restartRebuild && !upgrade {
 		return nil
 	}
@@ -156,6 +153,6 @@ func adaptToCode(c *projection.Change) error {
 // startUpgrade starts the rebuild that gives this process's version the live rows.
 func startUpgrade(c *projection.Change) error {
 	// A new upstream or table is no reason to repeat the projection's own side effects.
-	_, err := replay.Start(c, replay.Request{Quiet: c.Lanes[state.Live].Version.Own == c.Projection.Plan.Version})
+	_, err := repair.Start(c, repair.Request{Quiet: c.Lanes[state.Live].Version.Own == c.Projection.Plan.Version})
 	return err
 }

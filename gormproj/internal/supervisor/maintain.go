@@ -8,12 +8,13 @@ import (
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/replay"
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
-// maintain repairs the projection's records while it runs: after the database
-// has gone back, and when they wait for code that no process has.
+// maintain looks after the projection while it runs. It serves repairs even while the workers sleep, and
+// mends the records after the database has gone back, and when they wait for code that no process has.
 func (s *Supervisor) maintain(ctx context.Context) {
 	p := s.p
 	var monitor failure.Monitor
@@ -26,8 +27,8 @@ func (s *Supervisor) maintain(ctx context.Context) {
 	}
 	delays := database.Backoff()
 	for ctx.Err() == nil {
-		revised, rewound := p.View.Revised.Next(), p.Env.Log.Rewound.Next()
-		forOtherCode, err := s.repair(ctx, &orphan)
+		revised, rewound, repaired := p.View.Revised.Next(), p.Env.Log.Rewound.Next(), p.Env.Log.Repaired.Next()
+		forOtherCode, err := s.mend(ctx, &orphan)
 		if err != nil {
 			p.Reporter.Trouble(ctx, &monitor, state.Live, err)
 			_ = p.Env.Log.Refresh(ctx) // in case it has gone back again
@@ -43,14 +44,15 @@ func (s *Supervisor) maintain(ctx context.Context) {
 		select {
 		case <-revised:
 		case <-rewound:
+		case <-repaired:
 		case <-recheck:
 		case <-ctx.Done():
 		}
 	}
 }
 
-// repair is one round of maintain. It reports whether the projection is, or will be, another version's.
-func (s *Supervisor) repair(ctx context.Context, orphan *orphanWatch) (forOtherCode bool, err error) {
+// mend is one round of maintain. It reports whether the projection is, or will be, another version's.
+func (s *Supervisor) mend(ctx context.Context, orphan *orphanWatch) (forOtherCode bool, err error) {
 	snapshot, err := s.p.View.Current(ctx)
 	if err != nil {
 		return false, err
@@ -66,6 +68,9 @@ func (s *Supervisor) repair(ctx context.Context, orphan *orphanWatch) (forOtherC
 		if err := projection.HaltIfPastHead(ctx, s.p); err != nil {
 			return false, err
 		}
+	}
+	if err := repair.Serve(ctx, s.p); err != nil {
+		return false, err
 	}
 	if s.p.Runs(snapshot, nextLive(snapshot)) {
 		orphan.monitor.Clear()
@@ -119,7 +124,7 @@ func (s *Supervisor) rejoin(ctx context.Context, current *state.Snapshot) error 
 				return err
 			}
 		}
-		c.ListenTo(p.Plan.Names())
+		c.ListenTo(p.Plan.Chain.Names())
 		return s.recordPresence(c, head)
 	})
 }

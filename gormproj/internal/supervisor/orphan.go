@@ -49,7 +49,7 @@ func (o *orphanWatch) check(ctx context.Context) error {
 	unattended := func(lane state.Lane) bool { return !p.Runs(s, lane) && !peers.Run(s.Lanes[lane].Version) }
 	orphaned := unattended(lane) && time.Since(o.moved) > p.Env.StallAfter()
 	switch {
-	case orphaned && !p.Outdated(s):
+	case orphaned && !p.Superseded(s):
 		return o.takeOver(ctx, s.Revision)
 	case orphaned && unattended(state.Live) && s.Applied(state.Live).Full() < p.Env.Log.Head():
 		o.monitor.Blocked(fmt.Errorf("no running process has its code at version %d: deploy that, or call Rebuild from this version to roll back", s.Lanes[lane].Version.Own))

@@ -42,12 +42,12 @@ func adoptSoftDeletion(c *projection.Change) error {
 func miscountedUpstream(c *projection.Change, lane state.Lane) (string, error) {
 	p := c.Projection
 	was, is := c.Lanes[lane].Version.SoftDeleting, p.Version().SoftDeleting
-	for i, stage := range p.Plan.Chain {
+	for _, stage := range p.Plan.Chain {
 		if !slices.Contains(is, stage.Name) || slices.Contains(was, stage.Name) {
 			continue
 		}
 		found := false
-		err := p.Stores(lane)[i].Pages(c.Ctx, c.Tx, func(rows []store.Row) error {
+		err := p.Stores(lane).Models[stage].Pages(c.Ctx, c.Tx, func(rows []store.Row) error {
 			found = found || slices.ContainsFunc(rows, func(row store.Row) bool { return stage.Shape.HasSoftDeleted(row.Model) })
 			return nil
 		})

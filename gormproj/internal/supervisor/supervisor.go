@@ -9,7 +9,6 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/bridge"
 	"github.com/projections/projections/gormproj/internal/database"
-	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/live"
 	"github.com/projections/projections/gormproj/internal/projection"
@@ -48,11 +47,6 @@ func (s *Supervisor) Launch(ctx, stopping context.Context, group *sync.WaitGroup
 		}
 	})
 	group.Go(func() { s.maintain(stopping) })
-	for _, upstream := range p.Upstreams {
-		if upstream.Plan.Tolerant() {
-			group.Go(func() { deadletter.Follow(stopping, p, upstream) })
-		}
-	}
 }
 
 // Help does a rebuild's work whenever the engine is not running to do it. Its contexts are as for Launch.
@@ -130,10 +124,10 @@ func (s *Supervisor) ShareStall(ctx context.Context) error {
 	if current.cause == "" && p.Reporter.AtWorkFor(p.Env.StallAfter()/4) {
 		current.cause = state.AtWork
 	}
-	if p.InMemory() || current == s.sharedStall || current.cause == "" && s.sharedStall.cause == "" {
+	if current == s.sharedStall || current.cause == "" && s.sharedStall.cause == "" {
 		return nil
 	}
-	if err := state.ShareStall(ctx, p.Env.DB, p.Env.Process, p.Name, current.cause); err != nil {
+	if err := p.Records.ShareStall(ctx, p.Env.Process, current.cause); err != nil {
 		return err
 	}
 	s.sharedStall = current

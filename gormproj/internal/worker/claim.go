@@ -11,7 +11,8 @@ import (
 // A loop returns Claim's errors from Step, and Run deals with them.
 var (
 	errClaimedElsewhere = errors.New("another process holds its checkpoint, and does not move it")
-	errRevised          = errors.New("the projection's records have a new revision")
+	// ErrRevised means that the worker's Snapshot is out of date.
+	ErrRevised = errors.New("the projection's records have a new revision")
 )
 
 // maxClaimWait bounds how long a dead process's partition lies idle.
@@ -37,7 +38,7 @@ func (w *Worker) Claim(tx *database.Tx) (state.Checkpoint, error) {
 	case !claimed:
 		return c, errClaimedElsewhere
 	case c.Revision != w.Snapshot.Revision:
-		return c, errRevised
+		return c, ErrRevised
 	}
 	w.Monitor.At(c.Position)
 	return c, nil

@@ -126,6 +126,11 @@ func (w *Worker) inFirstCatchUp() bool {
 	return w.Lane == state.Live && !w.Projection.Ingests() && w.Snapshot.Partitions(w.Lane)[w.Part].Position < w.Snapshot.History
 }
 
+// ContinuesUnder reports whether the worker's partition goes on as it is under a later snapshot.
+func (w *Worker) ContinuesUnder(s *state.Snapshot) bool {
+	return w.hasWorkUnder(s) && !w.laneRestarted(s) && len(s.Partitions(w.Lane)) == len(w.Snapshot.Partitions(w.Lane))
+}
+
 func (w *Worker) hasWorkUnder(s *state.Snapshot) bool {
 	suspended := w.Lane == state.Live && (s.Paused || s.Diverged != "")
 	return !suspended && w.Projection.Runs(s, w.Lane) && w.Part < len(s.Partitions(w.Lane)) && !w.Projection.HoldsLostEvents()
@@ -143,7 +148,7 @@ func (w *Worker) handleError(loop Loop, err error) Wait {
 	case errors.Is(err, errClaimedElsewhere):
 		next.Delay = min(w.backoff.NextBackOff(), maxClaimWait)
 		err = w.watchHolder()
-	case errors.Is(err, errRevised):
+	case errors.Is(err, ErrRevised):
 		_, err = w.Projection.View.Read(w.Ctx)
 	}
 	if err == nil {

@@ -54,7 +54,7 @@ func (postgres) VacuumOutbox(ctx context.Context, q dialect.Querier) error {
 // skips them, and the result sets Waiting, so that the next call reads the new tip.
 var sequence = fmt.Sprintf(`
 WITH seen AS MATERIALIZED (SELECT seq FROM gormproj_outbox ORDER BY seq LIMIT %[1]d),
-head AS MATERIALIZED (SELECT position FROM gormproj_log_head WHERE EXISTS (SELECT FROM seen) FOR UPDATE),
+head AS MATERIALIZED (SELECT position, repair FROM gormproj_log_head WHERE EXISTS (SELECT FROM seen) FOR UPDATE),
 moved AS (
 	DELETE FROM gormproj_outbox
 	WHERE (SELECT true FROM head) AND seq = ANY(ARRAY(SELECT seq FROM seen)) RETURNING *),
@@ -63,11 +63,11 @@ logged AS (
 	SELECT (SELECT position FROM head) + row_number() OVER (ORDER BY seq), '', %[2]s FROM moved RETURNING position, id),
 advanced AS (
 	UPDATE gormproj_log_head SET position = (SELECT max(position) FROM logged) WHERE EXISTS (SELECT FROM logged) RETURNING position),
-tip AS (SELECT coalesce((SELECT position FROM advanced), position) AS position FROM gormproj_log_head)
+tip AS (SELECT coalesce((SELECT position FROM advanced), position) AS position, coalesce((SELECT repair FROM head), repair) AS repair FROM gormproj_log_head)
 SELECT %[3]s, tip.position,
 	coalesce((SELECT id FROM logged WHERE position = tip.position), (SELECT id FROM gormproj_events WHERE position = tip.position), ''), %[4]s,
 	(SELECT count(*) FROM seen) = %[1]d OR coalesce((SELECT position FROM head) > tip.position, false),
-	(SELECT count(*) FROM moved)
+	tip.repair, (SELECT count(*) FROM moved)
 FROM tip`, dialect.SequenceRows, dialect.EventColumns, syntax.HasTip(1), syntax.Server)
 
 func (postgres) Sequence(ctx context.Context, q dialect.Querier, known dialect.Tip, _ func(func(dialect.Querier) error) error) (s dialect.Sequenced, err error) {

@@ -143,7 +143,7 @@ func TestCLIRebuildsBetweenInMemoryProjections(t *testing.T) {
 		w.Deliver(paid{Account: "a"}, paid{Account: "b"})
 		testapp.Must(t, w.DB.Exec("UPDATE counts SET n = 9").Error)
 		w.want(4, "verify counts")
-		w.want(0, "rebuild counts", `downstream "below" has not followed`)
+		w.want(0, "rebuild counts", "Rebuilt.")
 		w.Deliver(paid{Account: "c"})
 		testapp.Want(w.App, 1, count{1, 3})
 		testapp.Want(w.App, "below", echo{"below", 3})

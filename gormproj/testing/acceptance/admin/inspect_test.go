@@ -3,7 +3,6 @@ package admin_test
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -62,7 +61,8 @@ func TestAModelIsExplainedByItsEvents(t *testing.T) {
 		testapp.Equal(t, fmt.Sprintf("%v %d %s", model.Model, model.Earlier, last.Fields), "&{a 60} 5 [{Total 58 60}]")
 		earlier := callAPI[modelAnswer](t, h, http.MethodGet, "model?projection=balances&key=a&before=6", http.StatusOK)
 		testapp.Equal(t, fmt.Sprintf("%d %s", len(earlier.History), earlier.History[0].Fields), `5 [{ID null "a"} {Total null 2}]`)
-		testapp.Mentions(t, errors.New(callAPI[modelAnswer](t, h, http.MethodGet, "model?projection=peaks&key=a", http.StatusOK).HistoryError), "upstream")
+		downstream := callAPI[modelAnswer](t, h, http.MethodGet, "model?projection=peaks&key=a", http.StatusOK)
+		testapp.Equal(t, fmt.Sprint(downstream.HistoryError, downstream.Earlier+len(downstream.History)), "30")
 
 		testapp.Equal(t, callAPI[eventsAnswer](t, h, http.MethodGet, "events?name=bank.Paid&limit=3&after=1", http.StatusOK).Next, 4)
 		parked := callAPI[eventsAnswer](t, h, http.MethodGet, "events?aggregate=b", http.StatusOK).Events[0].ID

@@ -135,20 +135,31 @@ func TestAutoRetryDeliversNothingToAPausedDownstream(t *testing.T) {
 	})
 }
 
-func TestACopyThatFailedInTheDownstreamIsRetriedThere(t *testing.T) {
-	for how, opts := range map[string][]gormproj.Option{"AutoRetry": {eagerly}, "RetryAll": nil} {
+func TestARetriedStateThatFailsDownstreamMeetsThePolicyThere(t *testing.T) {
+	for how, opts := range map[string][]gormproj.Option{
+		"AutoRetry": {gormproj.OnError(gormproj.Park), eagerly}, "Park": {gormproj.OnError(gormproj.Park)}, "Halt": nil,
+	} {
 		t.Run(how, func(t *testing.T) {
 			eachDatabase(t, func(t *testing.T, d dbtest.Database) {
 				ctx, bug, outage := testapp.Context(t), poisoned("1@a", "1@b"), poisoned("1@a")
-				mail := gormproj.Effects("mail", append(opts, gormproj.OnError(gormproj.Park), gormproj.Listen(func(a Account) error { return outage.check(a.Trail, a.ID) }))...)
+				mail := gormproj.Effects("mail", append(opts, gormproj.Listen(func(a Account) error { return outage.check(a.Trail, a.ID) }))...)
 				app := testapp.Start(t, d.Open(t), eagerConfig, entity.accounts(gormproj.Park, bug, gormproj.PublishState()), mail)
 				app.Deliver(post("1", "a"), post("1", "b"))
 				bug.heal()
-				wantError(t, app.Retry(ctx, name, letters(t, app, name)[0].ID), errPoison)
+				err := app.Retry(ctx, name, letters(t, app, name)[0].ID)
 				wantLetters(t, app, name, "2@b")
+				failed := wantLetters(t, app, "mail", "1@a", "2@b")[0]
+				if how == "Halt" { // which cannot stop before an event that it has passed, and so keeps its copy
+					testapp.Mentions(t, err, `downstream "mail"`, "poisoned")
+					testapp.Equal(t, failed.Upstream, name)
+					wantError(t, app.Discard(ctx, "mail", failed.ID), errors.ErrUnsupported)
+				} else {
+					testapp.Must(t, err)
+					testapp.Equal(t, failed.Upstream, "")
+				}
 
 				outage.heal()
-				if opts == nil {
+				if how != "AutoRetry" {
 					done, err := app.RetryAll(ctx, "mail", gormproj.DeadLetterQuery{}, nil)
 					testapp.Must(t, err)
 					testapp.Equal(t, done, gormproj.RetryProgress{Total: 1, Succeeded: 1})

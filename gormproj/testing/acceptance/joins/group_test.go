@@ -66,7 +66,7 @@ func TestAParkedGroupCatchesUp(t *testing.T) {
 		app.Deliver(CustomerSaved{"ann", "", "north", ""}, CustomerSaved{"bob", "Bad", "north", ""},
 			CustomerSaved{"ann", "", "south", ""}, CustomerSaved{"bob", "Bob", "north", ""})
 		wantAll(t, app, Count{"north", 1}, Count{"south", 1})
-		testapp.Equal(t, len(letters(t, app, "counts")), 4)
+		testapp.Equal(t, len(letters(t, app, "counts")), 1)
 		b.fixed.Store(true)
 		testapp.Must(t, retryFirst(t, app, "counts"))
 		app.Deliver(CustomerRemoved{"bob"})

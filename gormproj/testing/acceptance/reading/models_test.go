@@ -134,22 +134,13 @@ func TestModelsComeWithTheirChildrenAndHooksAsFromGet(t *testing.T) {
 }
 
 func TestAKeyThatCannotBeFoldedAloneIsUnsupported(t *testing.T) {
-	type Draft struct{ ID string }
 	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
-		for reason, projections := range map[string][]gormproj.Projection{
-			"upstream": {
-				gormproj.Entity[Draft]("drafts", gormproj.PublishState(), gormproj.On(func(Noted, *Draft) {})),
-				entity.pages(gormproj.On(func(Draft, *Page) {})),
-			},
-			"*gorm.DB": {entity.pages(gormproj.Listen(func(Noted, *gorm.DB) {}))},
+		p := idle(t, d, entity.pages(gormproj.Listen(func(Noted, *gorm.DB) {})))
+		for _, err := range []error{
+			firstError(p.pages.History(p.ctx, "a")), errorOf(p.pages.At(p.ctx, "a", day(1))), errorOf(p.pages.Latest(p.ctx, "a")), p.tryLock("a"),
 		} {
-			p := idle(t, d, projections...)
-			for _, err := range []error{
-				firstError(p.pages.History(p.ctx, "a")), errorOf(p.pages.At(p.ctx, "a", day(1))), errorOf(p.pages.Latest(p.ctx, "a")), p.tryLock("a"),
-			} {
-				wantError(t, err, errors.ErrUnsupported)
-				testapp.Mentions(t, err, reason)
-			}
+			wantError(t, err, errors.ErrUnsupported)
+			testapp.Mentions(t, err, "*gorm.DB")
 		}
 	})
 }

@@ -19,6 +19,14 @@ INSERT INTO gormproj_shard_rules VALUES('market.Cancelled',1);
 INSERT INTO gormproj_shard_rules VALUES('market.Listed',1);
 INSERT INTO gormproj_shard_rules VALUES('market.Ordered',1);
 INSERT INTO gormproj_shard_rules VALUES('bank.Deposited',1);
+CREATE TABLE gormproj_repairs (
+  seq bigint NOT NULL PRIMARY KEY,
+  projection text NOT NULL,
+  kind text NOT NULL,
+  tenant text NOT NULL,
+  detail text NOT NULL
+);
+INSERT INTO gormproj_repairs VALUES(1798621470061017,'','erased','4cdc1a4207f45b03d3c39228a396cfa037430d1f166de87c8da97e92870b98bb','{"names":["market.Ordered"]}');
 CREATE TABLE gormproj_outbox (
   seq integer PRIMARY KEY,
   id text NOT NULL,
@@ -31,12 +39,12 @@ CREATE TABLE gormproj_outbox (
   metadata text NOT NULL,
   payload text NOT NULL
 );
-INSERT INTO gormproj_outbox VALUES(1,'01a2c56a-e2fc-73d2-9e74-dde2b6582aee','bank.Deposited','a-1',NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":13}');
-INSERT INTO gormproj_outbox VALUES(2,'01a2c56a-e2fc-7606-b357-9f3cf0663130','bank.Deposited','žluť',NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":14}');
-INSERT INTO gormproj_outbox VALUES(3,'01a2c56a-e2fc-76f3-8e71-3cd1a4870d6c','bank.Deposited','o''b"%',NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":15}');
-INSERT INTO gormproj_outbox VALUES(4,'01a2c56a-e2fc-7824-af2e-677fbc7d6d31','market.Ordered','o-2','globex',0,1577934245000006,'','{"tenant-id":"globex"}','{"Order":"o-2","Product":"tea","Units":6}');
-INSERT INTO gormproj_outbox VALUES(5,'01a2c56a-e2fd-72d0-bfb8-e22d19b97cd4','market.Cancelled','o-2','acme',0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-2"}');
-INSERT INTO gormproj_outbox VALUES(6,'01a2c56a-e2fd-7468-b87b-41df7d77b943','market.Cancelled','o-3','acme',0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-3"}');
+INSERT INTO gormproj_outbox VALUES(1,'01a2c631-9d9d-7f25-a242-761bec334ea5','bank.Deposited','a-1',NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":13}');
+INSERT INTO gormproj_outbox VALUES(2,'01a2c631-9d9e-72d0-8a9b-dee474f7e9b3','bank.Deposited','žluť',NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":14}');
+INSERT INTO gormproj_outbox VALUES(3,'01a2c631-9d9e-73ab-a977-9ae099cd3d38','bank.Deposited','o''b"%',NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":15}');
+INSERT INTO gormproj_outbox VALUES(4,'01a2c631-9d9e-7499-89e0-0c1b8501eb64','market.Ordered','o-2','globex',0,1577934245000006,'','{"tenant-id":"globex"}','{"Order":"o-2","Product":"tea","Units":6}');
+INSERT INTO gormproj_outbox VALUES(5,'01a2c631-9d9e-7ae0-837e-3b2893f252cd','market.Cancelled','o-2','acme',0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-2"}');
+INSERT INTO gormproj_outbox VALUES(6,'01a2c631-9d9e-7c01-87b7-6577b719ee15','market.Cancelled','o-3','acme',0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-3"}');
 CREATE TABLE gormproj_events (
   position integer PRIMARY KEY,
   id text NOT NULL,
@@ -52,47 +60,48 @@ CREATE TABLE gormproj_events (
   metadata text NOT NULL,
   payload text NOT NULL
 );
-INSERT INTO gormproj_events VALUES(1,'01a2c56a-e29c-7d6f-af58-591559d6eb7c','market.Listed','tea',NULL,'',NULL,NULL,0,1577934245000006,'','','{"Product":"tea","Name":"Tea","Price":10}');
-INSERT INTO gormproj_events VALUES(2,'01a2c56a-e29d-7455-8679-864698c7d232','market.Listed','jam',NULL,'',NULL,NULL,0,1577934245000006,'','','{"Product":"jam","Name":"Jam","Price":7}');
-INSERT INTO gormproj_events VALUES(3,'01a2c56a-e29d-7693-9794-9947cc479b38','market.Ordered','o-1','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-1","Product":"tea","Units":1}');
-INSERT INTO gormproj_events VALUES(4,'01a2c56a-e29d-7919-94bd-2e1d5d2b25e2','market.Ordered','o-2','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-2","Product":"tea","Units":2}');
-INSERT INTO gormproj_events VALUES(6,'01a2c56a-e2a3-7270-8140-b04eba3d7e61','market.Ordered','o-3','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-3","Product":"jam","Units":3}');
-INSERT INTO gormproj_events VALUES(7,'01a2c56a-e2a3-7896-be71-f4f0800281f3','market.Ordered','o-1','globex','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"globex"}','{"Order":"o-1","Product":"tea","Units":4}');
-INSERT INTO gormproj_events VALUES(8,'01a2c56a-e2ba-7e12-aec4-44e06f00d78b','market.Ordered','o-4','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-4","Product":"tea","Units":5}');
-INSERT INTO gormproj_events VALUES(9,'01a2c56a-e2bb-737d-bdce-ad68062cff4d','market.Listed','tea',NULL,'',NULL,NULL,0,1577934245000006,'','','{"Product":"tea","Name":"Green tea","Price":20}');
+INSERT INTO gormproj_events VALUES(1,'01a2c631-9d51-756c-8439-6278b3158073','market.Listed','tea',NULL,'',NULL,NULL,0,1577934245000006,'','','{"Product":"tea","Name":"Tea","Price":10}');
+INSERT INTO gormproj_events VALUES(2,'01a2c631-9d51-7815-b6cc-4d55d8b01d47','market.Listed','jam',NULL,'',NULL,NULL,0,1577934245000006,'','','{"Product":"jam","Name":"Jam","Price":7}');
+INSERT INTO gormproj_events VALUES(3,'01a2c631-9d51-7918-9ecd-07d855d07651','market.Ordered','o-1','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-1","Product":"tea","Units":1}');
+INSERT INTO gormproj_events VALUES(4,'01a2c631-9d59-7863-821e-7d6116ca6287','market.Ordered','o-2','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-2","Product":"tea","Units":2}');
+INSERT INTO gormproj_events VALUES(6,'01a2c631-9d5a-7a17-bf14-d0dbfde008a1','market.Ordered','o-3','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-3","Product":"jam","Units":3}');
+INSERT INTO gormproj_events VALUES(7,'01a2c631-9d5a-7b53-84b1-5000d6e0298e','market.Ordered','o-1','globex','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"globex"}','{"Order":"o-1","Product":"tea","Units":4}');
+INSERT INTO gormproj_events VALUES(8,'01a2c631-9d6f-71c7-9aa6-6e2c452d822d','market.Ordered','o-4','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-4","Product":"tea","Units":5}');
+INSERT INTO gormproj_events VALUES(9,'01a2c631-9d6f-73c3-b784-0dbe6036763d','market.Listed','tea',NULL,'',NULL,NULL,0,1577934245000006,'','','{"Product":"tea","Name":"Green tea","Price":20}');
 INSERT INTO gormproj_events VALUES(10,'imported-1','bank.Deposited','a-1',NULL,'',NULL,NULL,2,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":1}');
-INSERT INTO gormproj_events VALUES(11,'01a2c56a-e2ca-7126-b5a4-8fe95bab36ad','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":2}');
-INSERT INTO gormproj_events VALUES(12,'01a2c56a-e2ca-74ae-bb4c-7913a8f682b9','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":3}');
-INSERT INTO gormproj_events VALUES(13,'01a2c56a-e2ca-7758-92b5-cba251f9a6fa','bank.Deposited','a-1',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":4}');
-INSERT INTO gormproj_events VALUES(14,'01a2c56a-e2ca-79c1-ae11-347b9d566bf7','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":5}');
-INSERT INTO gormproj_events VALUES(15,'01a2c56a-e2ca-7c3d-add2-5a578ea7b2a4','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":6}');
-INSERT INTO gormproj_events VALUES(16,'01a2c56a-e2cb-70d7-b766-8b73d6291e3f','bank.Deposited','a-1',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":7}');
-INSERT INTO gormproj_events VALUES(17,'01a2c56a-e2cb-74ee-ab30-76db0aa22819','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":8}');
-INSERT INTO gormproj_events VALUES(18,'01a2c56a-e2cb-77f3-a5b6-5ef713f146b1','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":9}');
-INSERT INTO gormproj_events VALUES(19,'01a2c56a-e2f9-74e8-ad88-90efe89790b0','bank.Deposited','a-1',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":10}');
-INSERT INTO gormproj_events VALUES(20,'01a2c56a-e2f9-76b9-9a55-e37b6cfb539c','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":11}');
-INSERT INTO gormproj_events VALUES(21,'01a2c56a-e2f9-776a-99cd-99cea3ea5788','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":12}');
+INSERT INTO gormproj_events VALUES(11,'01a2c631-9d79-7f2d-a1c1-fd066f16fc16','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":2}');
+INSERT INTO gormproj_events VALUES(12,'01a2c631-9d7a-7171-941d-296b366848dc','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":3}');
+INSERT INTO gormproj_events VALUES(13,'01a2c631-9d7a-7261-a85d-cd3e65eb5dfd','bank.Deposited','a-1',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":4}');
+INSERT INTO gormproj_events VALUES(14,'01a2c631-9d7a-73c5-b02e-6160ecef784e','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":5}');
+INSERT INTO gormproj_events VALUES(15,'01a2c631-9d7a-74c7-9003-b86007ef78a9','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":6}');
+INSERT INTO gormproj_events VALUES(16,'01a2c631-9d7a-75b2-a1f2-920537d8192e','bank.Deposited','a-1',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":7}');
+INSERT INTO gormproj_events VALUES(17,'01a2c631-9d7a-76c6-abcc-ce153c7875f0','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":8}');
+INSERT INTO gormproj_events VALUES(18,'01a2c631-9d7a-77d1-b061-b769d45eb056','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":9}');
+INSERT INTO gormproj_events VALUES(19,'01a2c631-9d99-7986-a498-202193a366a3','bank.Deposited','a-1',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":10}');
+INSERT INTO gormproj_events VALUES(20,'01a2c631-9d9a-7db8-9509-d3e551de72f7','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":11}');
+INSERT INTO gormproj_events VALUES(21,'01a2c631-9d9a-7ed9-94da-8e7af356df9f','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":12}');
 CREATE TABLE gormproj_log_head (
   id integer PRIMARY KEY CHECK (id = 1),
   position bigint NOT NULL,
   passed bigint NOT NULL,
   passed_us bigint NOT NULL,
-  source text NOT NULL DEFAULT ''
+  source text NOT NULL DEFAULT '',
+  repair bigint NOT NULL DEFAULT 0
 );
-INSERT INTO gormproj_log_head VALUES(1,21,0,0,'64ec48b97ef0ef64e43378b075d2f5a3');
+INSERT INTO gormproj_log_head VALUES(1,21,0,0,'7fa21b6a6fa52444e0bee1c392ef5923',1798621470061017);
 CREATE TABLE gormproj_controls (
   name text PRIMARY KEY,
   revision bigint NOT NULL,
   state text NOT NULL
 );
-INSERT INTO gormproj_controls VALUES('products',1798608446135995,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"products"},"names":["market.Listed"]}}}');
-INSERT INTO gormproj_controls VALUES('quotas',1798608446136069,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"quota","tenanted":["quotas"]},"names":["market.Ordered"]}}}');
-INSERT INTO gormproj_controls VALUES('demand',1798608446135768,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"demands"},"names":["market.Ordered"]}}}');
-INSERT INTO gormproj_controls VALUES('orders',1798608446135910,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"orders","upstreams":{"products":1},"relations":"e19d0fdd0f4d0b77","tenanted":["orders"]},"names":["market.Cancelled","market.Listed","market.Ordered"]}}}');
-INSERT INTO gormproj_controls VALUES('revenues',1798608446136166,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"revenues","upstreams":{"orders":1,"products":1},"relations":"006f54b23d1c82bf","tenanted":["orders","revenues"]},"names":["market.Cancelled","market.Listed","market.Ordered"]}}}');
-INSERT INTO gormproj_controls VALUES('accounts',1798608446186487,'{"history":9,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"accounts"},"names":["bank.Deposited"]},"rebuild":{"id":1798608446151805,"version":{"own":2,"store":"entity","table":"accounts"},"names":["bank.Deposited"],"began":1798608446186411}}}');
-INSERT INTO gormproj_controls VALUES('trails',1798608446187341,'{"history":9,"tracks":{"live":{"version":{"own":1,"store":"json","table":"trails_json"},"names":["bank.Deposited"]}}}');
-INSERT INTO gormproj_controls VALUES('totals',1798608446187860,'{"history":9,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}},"names":["bank.Deposited"]}}}');
+INSERT INTO gormproj_controls VALUES('products',1798621470061554,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"products"},"names":["market.Listed"],"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('quotas',1798621470061590,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"quota","tenanted":["quotas"]},"names":["market.Ordered"],"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('demand',1798621470061419,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"demands"},"names":["market.Ordered"],"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('orders',1798621470061506,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"orders","upstreams":{"products":1},"relations":"e19d0fdd0f4d0b77","tenanted":["orders"]},"names":["market.Cancelled","market.Listed","market.Ordered"],"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('revenues',1798621470061975,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"revenues","upstreams":{"orders":1,"products":1},"relations":"006f54b23d1c82bf","tenanted":["orders","revenues"]},"names":["market.Cancelled","market.Listed","market.Ordered"],"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('accounts',1798621470094491,'{"history":9,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"accounts"},"names":["bank.Deposited"],"served":1798621470061017,"indexed":true},"rebuild":{"id":1798621470069636,"version":{"own":2,"store":"entity","table":"accounts"},"names":["bank.Deposited"],"served":1798621470061017,"indexed":true,"began":1798621470094423}}}');
+INSERT INTO gormproj_controls VALUES('trails',1798621470095075,'{"history":9,"tracks":{"live":{"version":{"own":1,"store":"json","table":"trails_json"},"names":["bank.Deposited"],"served":1798621470061017,"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('totals',1798621470095443,'{"history":9,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}},"names":["bank.Deposited"],"served":1798621470061017,"indexed":true}}}');
 CREATE TABLE gormproj_checkpoints (
   projection text NOT NULL,
   lane text NOT NULL,
@@ -106,16 +115,16 @@ CREATE TABLE gormproj_checkpoints (
   stream_end bigint,
   PRIMARY KEY (projection, lane, part)
 ) WITHOUT ROWID;
-INSERT INTO gormproj_checkpoints VALUES('accounts','live',0,18,9021705114534299061,1798608446186487,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('accounts','rebuild',0,13,1266933932711816965,1798608446186487,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('demand','live',0,7,8240756266477159085,1798608446135768,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('orders','live',0,7,3085517027749240614,1798608446135910,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('products','live',0,7,4019840286946096494,1798608446135995,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('quotas','live',0,7,8917328405419255443,1798608446136069,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('revenues','live',0,7,6551502690328801238,1798608446136166,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('totals','live',0,18,8168141156552851334,1798608446153202,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('trails','live',0,18,1000284574979556689,1798608446152533,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('trails','live',1,18,5826006173830665859,1798608446152533,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('accounts','live',0,18,5885770842853210098,1798621470094491,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('accounts','rebuild',0,13,551785044650144028,1798621470094491,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('demand','live',0,7,4052770848094032591,1798621470061419,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('orders','live',0,7,2830745268540497389,1798621470061506,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('products','live',0,7,6755562137222316767,1798621470061554,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('quotas','live',0,7,3206214422489689666,1798621470061590,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('revenues','live',0,7,824145139902193709,1798621470061975,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('totals','live',0,18,8671565766174143867,1798621470070788,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('trails','live',0,18,6325394149699088674,1798621470070393,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('trails','live',1,18,5127930825365556452,1798621470070393,'','',0,NULL);
 CREATE TABLE gormproj_heartbeats (
   process text NOT NULL,
   projection text NOT NULL,
@@ -125,14 +134,14 @@ CREATE TABLE gormproj_heartbeats (
   stall text NOT NULL DEFAULT '',
   PRIMARY KEY (process, projection)
 ) WITHOUT ROWID;
-INSERT INTO gormproj_heartbeats VALUES('460dd10c-9e95-4db9-9d47-c0be76bfab1e','demand',7,0,'{"own":1,"store":"entity","table":"demands"}','');
-INSERT INTO gormproj_heartbeats VALUES('460dd10c-9e95-4db9-9d47-c0be76bfab1e','orders',7,0,'{"own":1,"store":"entity","table":"orders","upstreams":{"products":1},"relations":"e19d0fdd0f4d0b77","tenanted":["orders"]}','');
-INSERT INTO gormproj_heartbeats VALUES('460dd10c-9e95-4db9-9d47-c0be76bfab1e','products',7,0,'{"own":1,"store":"entity","table":"products"}','');
-INSERT INTO gormproj_heartbeats VALUES('460dd10c-9e95-4db9-9d47-c0be76bfab1e','quotas',7,0,'{"own":1,"store":"entity","table":"quota","tenanted":["quotas"]}','');
-INSERT INTO gormproj_heartbeats VALUES('460dd10c-9e95-4db9-9d47-c0be76bfab1e','revenues',7,0,'{"own":1,"store":"entity","table":"revenues","upstreams":{"orders":1,"products":1},"relations":"006f54b23d1c82bf","tenanted":["orders","revenues"]}','');
-INSERT INTO gormproj_heartbeats VALUES('c09ef791-f5d3-4ed2-bf56-25f7a743a7e9','accounts',18,0,'{"own":2,"store":"entity","table":"accounts"}','');
-INSERT INTO gormproj_heartbeats VALUES('c09ef791-f5d3-4ed2-bf56-25f7a743a7e9','totals',18,0,'{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}}','');
-INSERT INTO gormproj_heartbeats VALUES('c09ef791-f5d3-4ed2-bf56-25f7a743a7e9','trails',18,0,'{"own":1,"store":"json","table":"trails_json"}','');
+INSERT INTO gormproj_heartbeats VALUES('2e0db06d-8946-43c1-8d1d-cf80600b3009','demand',7,0,'{"own":1,"store":"entity","table":"demands"}','');
+INSERT INTO gormproj_heartbeats VALUES('2e0db06d-8946-43c1-8d1d-cf80600b3009','orders',7,0,'{"own":1,"store":"entity","table":"orders","upstreams":{"products":1},"relations":"e19d0fdd0f4d0b77","tenanted":["orders"]}','');
+INSERT INTO gormproj_heartbeats VALUES('2e0db06d-8946-43c1-8d1d-cf80600b3009','products',7,0,'{"own":1,"store":"entity","table":"products"}','');
+INSERT INTO gormproj_heartbeats VALUES('2e0db06d-8946-43c1-8d1d-cf80600b3009','quotas',7,0,'{"own":1,"store":"entity","table":"quota","tenanted":["quotas"]}','');
+INSERT INTO gormproj_heartbeats VALUES('2e0db06d-8946-43c1-8d1d-cf80600b3009','revenues',7,0,'{"own":1,"store":"entity","table":"revenues","upstreams":{"orders":1,"products":1},"relations":"006f54b23d1c82bf","tenanted":["orders","revenues"]}','');
+INSERT INTO gormproj_heartbeats VALUES('70ad0c3b-964a-4467-897b-e067bba1ddec','accounts',18,0,'{"own":2,"store":"entity","table":"accounts"}','');
+INSERT INTO gormproj_heartbeats VALUES('70ad0c3b-964a-4467-897b-e067bba1ddec','totals',18,0,'{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}}','');
+INSERT INTO gormproj_heartbeats VALUES('70ad0c3b-964a-4467-897b-e067bba1ddec','trails',18,0,'{"own":1,"store":"json","table":"trails_json"}','');
 CREATE TABLE gormproj_dead_letters (
   seq integer PRIMARY KEY,
   projection text NOT NULL,
@@ -148,12 +157,13 @@ CREATE TABLE gormproj_dead_letters (
   stack text NOT NULL,
   work text NOT NULL,
   input blob,
+  due bigint NOT NULL DEFAULT 0,
   UNIQUE (projection, lane, id)
 );
-INSERT INTO gormproj_dead_letters VALUES(1798608446172014,'trails','live','14-9deb266490cd4789',14,'trails','žluť','parked',3,1798608446172031,'listener at app_test.go:95: poisoned','','{"keys":["žluť"],"lead":true}',NULL);
-INSERT INTO gormproj_dead_letters VALUES(1798608446173019,'trails','live','17-9deb266490cd4789',17,'trails','žluť','parked',0,1798608446173432,'','','{"keys":["žluť"],"lead":true}',NULL);
-INSERT INTO gormproj_dead_letters VALUES(1798608446173985,'totals','live','14-9deb266490cd4789',14,'trails','žluť','parked',3,1798608446172031,'listener at app_test.go:95: poisoned','','{"keys":["žluť"],"lead":true}',NULL);
-INSERT INTO gormproj_dead_letters VALUES(1798608446174991,'totals','live','17-9deb266490cd4789',17,'trails','žluť','parked',0,1798608446173432,'','','{"keys":["žluť"],"lead":true}',NULL);
+INSERT INTO gormproj_dead_letters VALUES(1798621470083990,'trails','live','14-9deb266490cd4789',14,'trails','žluť','parked',3,1798621470084108,'listener at app_test.go:95: poisoned','','{"keys":["žluť"],"lead":true}',NULL,0);
+INSERT INTO gormproj_dead_letters VALUES(1798621470083991,'trails','live','17-9deb266490cd4789',17,'trails','žluť','parked',0,1798621470084746,'','','{"keys":["žluť"],"lead":true}',NULL,0);
+INSERT INTO gormproj_dead_letters VALUES(1798621470084996,'totals','live','14-9deb266490cd4789',14,'trails','žluť','parked',3,1798621470084108,'listener at app_test.go:95: poisoned','','{"keys":["žluť"],"lead":true}',NULL,0);
+INSERT INTO gormproj_dead_letters VALUES(1798621470084997,'totals','live','17-9deb266490cd4789',17,'trails','žluť','parked',0,1798621470084746,'','','{"keys":["žluť"],"lead":true}',NULL,0);
 CREATE TABLE gormproj_copies (
   owner text NOT NULL,
   key text NOT NULL,
@@ -175,9 +185,12 @@ INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"orders\u0000join 0"','jam
 INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"orders\u0000join 0"','tea#',X'7b226b657973223a5b225b5c2261636d655c222c5c226f2d315c225d222c225b5c22676c6f6265785c222c5c226f2d315c225d222c225b5c2261636d655c222c5c226f2d325c225d225d7d');
 INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"products"','jam',X'02696473036a616d046e616d6573034a616d05707269636569010e');
 INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"products"','tea',X'0269647303746561046e616d657303546561057072696365690114');
-INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000members"','["acme","jam"]',X'7b22636f756e74223a317d');
-INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000members"','["acme","tea"]',X'7b22636f756e74223a327d');
-INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000members"','["globex","tea"]',X'7b22636f756e74223a317d');
+INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000group orders"','["acme","jam"]#',X'7b226b657973223a5b225b5c2261636d655c222c5c226f2d335c225d225d7d');
+INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000group orders"','["acme","tea"]#',X'7b226b657973223a5b225b5c2261636d655c222c5c226f2d315c225d222c225b5c2261636d655c222c5c226f2d325c225d225d7d');
+INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000group orders"','["globex","tea"]#',X'7b226b657973223a5b225b5c22676c6f6265785c222c5c226f2d315c225d225d7d');
+INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000members"','["acme","jam"]',X'7b22636f756e74223a312c226669727374223a313633313030323530387d');
+INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000members"','["acme","tea"]',X'7b22636f756e74223a322c226669727374223a313138333533343638397d');
+INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000members"','["globex","tea"]',X'7b22636f756e74223a312c226669727374223a313336373939393633337d');
 INSERT INTO gormproj_copies VALUES('"totals"/"live"/"trails"','a-1',X'7b224944223a22612d31222c2254656e616e74223a2261636d65222c22416d6f756e7473223a5b312c342c375d7d');
 INSERT INTO gormproj_copies VALUES('"totals"/"live"/"trails"','o''b"%',X'7b224944223a226f27625c2225222c2254656e616e74223a2261636d65222c22416d6f756e7473223a5b332c362c395d7d');
 INSERT INTO gormproj_copies VALUES('"totals"/"live"/"trails"','žluť',X'7b224944223a22c5be6c75c5a5222c2254656e616e74223a2261636d65222c22416d6f756e7473223a5b325d7d');
@@ -194,7 +207,7 @@ CREATE TABLE gormproj_lock_rules (
   stamp bigint NOT NULL,
   unaware text
 );
-INSERT INTO gormproj_lock_rules VALUES('quotas',1,'{"market.Ordered":"Product as the tenant, ID"}',256640745548041,'');
+INSERT INTO gormproj_lock_rules VALUES('quotas',1,'{"market.Ordered":"Product as the tenant, ID"}',267040791088803,'');
 CREATE TABLE gormproj_locks (
   projection text NOT NULL,
   key text NOT NULL,
@@ -203,10 +216,9 @@ CREATE TABLE gormproj_locks (
 ) WITHOUT ROWID;
 CREATE TABLE gormproj_erasures (
   tenant_hash text PRIMARY KEY,
-  names text NOT NULL,
-  finished bigint NOT NULL
+  names text NOT NULL
 );
-INSERT INTO gormproj_erasures VALUES('4cdc1a4207f45b03d3c39228a396cfa037430d1f166de87c8da97e92870b98bb','["market.Ordered"]',1);
+INSERT INTO gormproj_erasures VALUES('4cdc1a4207f45b03d3c39228a396cfa037430d1f166de87c8da97e92870b98bb','["market.Ordered"]');
 CREATE TABLE gormproj_gaps (
   first_position bigint NOT NULL,
   last_position bigint NOT NULL,
@@ -246,9 +258,9 @@ INSERT INTO lines VALUES('a-1',3,7);
 INSERT INTO lines VALUES('žluť',3,8);
 INSERT INTO lines VALUES('o''b"%',3,9);
 CREATE TABLE IF NOT EXISTS "trails_json" (_key text NOT NULL PRIMARY KEY, _document text NOT NULL, _layout bigint NOT NULL, "tenant" text);
-INSERT INTO trails_json VALUES('o''b"%','{"ID":"o''b\"%","Tenant":"acme","Amounts":[3,6,9]}',1126750942,'acme');
 INSERT INTO trails_json VALUES('a-1','{"ID":"a-1","Tenant":"acme","Amounts":[1,4,7]}',1126750942,'acme');
 INSERT INTO trails_json VALUES('žluť','{"ID":"žluť","Tenant":"acme","Amounts":[2]}',1126750942,'acme');
+INSERT INTO trails_json VALUES('o''b"%','{"ID":"o''b\"%","Tenant":"acme","Amounts":[3,6,9]}',1126750942,'acme');
 CREATE TABLE `totals` (`id` text,`states` integer,`sum` integer,PRIMARY KEY (`id`));
 INSERT INTO totals VALUES('totals',7,32);
 CREATE INDEX gormproj_events_aggregate ON gormproj_events (aggregate) WHERE aggregate IS NOT NULL;

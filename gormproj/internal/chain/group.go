@@ -1,0 +1,303 @@
+package chain
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"reflect"
+	"slices"
+
+	"github.com/projections/projections/gormproj/internal/deep"
+	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/fold"
+	"github.com/projections/projections/gormproj/internal/plan"
+	"github.com/projections/projections/gormproj/internal/shape"
+	"github.com/projections/projections/keys"
+)
+
+// GroupState is what is kept beside a group's model, as JSON.
+type GroupState struct {
+	Count int64 `json:"count"`
+	// Irreversible is set if retracting some member would not undo its tally, as for a maximum.
+	// First is the hash of the member that began the group, if that holds only for it.
+	Irreversible bool    `json:"irreversible,omitempty"`
+	First        *uint32 `json:"first,omitempty"`
+	// Retractions counts those since a model with floats was last made afresh.
+	Retractions int64 `json:"retractions,omitempty"`
+}
+
+// GroupShape is that of a GroupState.
+var GroupShape = shape.OfRecord[GroupState]()
+
+// group totals upstreams' models. A change retracts the member's former state and adds its new one.
+// Where that may not give the total of the present members, the model is made afresh from those.
+type group struct {
+	stage     *stage
+	states    Models
+	members   map[*plan.Plan]Index
+	hasFloats bool
+	// open has the groups that the present event has reached.
+	open map[*fold.Model]*openGroup
+}
+
+type openGroup struct {
+	GroupState
+	stored *fold.Model
+	// inDoubt is set if a retraction may have left the model wrong, and afresh if it must be made again in any case.
+	inDoubt, afresh bool
+	// The event's last retraction. before is the model ahead of its first, if it has floats.
+	tally          *plan.Tally
+	former, before any
+}
+
+// afreshRoute makes a group's model afresh.
+var afreshRoute = &plan.Route{Role: plan.Add, Folds: true}
+
+func newGroup(s *stage) *group {
+	e := s.evaluator
+	g := &group{stage: s, states: e.source.Groups(s.Plan), members: map[*plan.Plan]Index{}, open: map[*fold.Model]*openGroup{}}
+	g.hasFloats = deep.Holds(s.Plan.Model, reflect.Float32, reflect.Float64)
+	for _, tally := range s.Plan.Tallies {
+		g.members[tally.Source] = e.source.Index(tally.Index)
+		e.stageOf(tally.Source).KeepFormer = true
+	}
+	return g
+}
+
+// hear keeps the index up to date even for a parked group, whose retry depends on that.
+func (g *group) hear(s fold.State) (err error) {
+	tally := g.stage.Plan.TallyOf(s.Source)
+	if tally == nil || !s.Deleted && deep.Equal(s.Former, s.Value) {
+		return nil
+	}
+	var left, entered []fold.Target
+	if s.Former != nil {
+		left, err = g.stage.evaluator.route(g.stage, messageOf(s, tally.Retract, s.Former))
+	}
+	if err == nil && !s.Deleted {
+		entered, err = g.stage.evaluator.route(g.stage, messageOf(s, tally.Add, s.Value))
+	}
+	if err != nil || slices.Equal(left, entered) {
+		return err
+	}
+	for _, target := range left {
+		g.members[s.Source].Set(target.Key, s.Key, false)
+	}
+	for _, target := range entered {
+		g.members[s.Source].Set(target.Key, s.Key, true)
+	}
+	return nil
+}
+
+func (g *group) reindex(of *plan.Plan, member string, from, to any) error {
+	tally := g.stage.Plan.TallyOf(of)
+	for i, value := range []any{from, to} {
+		if tally == nil || of.Shape.Undeleted(value) == nil {
+			continue
+		}
+		groups, err := tally.Add.Keys(of.Shape.Undeleted(value), &eventlog.Event{}, nil)
+		if err != nil {
+			return err
+		}
+		for _, key := range groups {
+			g.members[of].Set(key, member, i == 1)
+		}
+	}
+	return nil
+}
+
+// tally folds a retraction or an addition.
+func (g *group) tally(m *fold.Message) error {
+	return g.stage.Edit(m, func(model *fold.Model) error {
+		open, err := g.opened(model)
+		if err != nil {
+			return err
+		}
+		if m.Route == afreshRoute {
+			open.afresh = true
+			return nil
+		}
+		tally := g.stage.Plan.TallyOf(m.Origin.Source)
+		if m.Route.Role == plan.Add {
+			return g.add(&open.GroupState, tally, m.Origin.Key, m.Value, model.Value)
+		}
+		if g.hasFloats && open.before == nil {
+			open.before = deep.Copy(model.Value)
+		}
+		mayBeFirst := open.First != nil && (m.Origin.StoredPath != "" || *open.First == keys.Hash(m.Origin.Key))
+		open.Count, open.tally, open.former = open.Count-1, tally, m.Value
+		open.inDoubt = open.inDoubt || open.Irreversible || mayBeFirst
+		return g.stage.Tally(tally.Retract, m.Value, model.Value)
+	})
+}
+
+func (g *group) opened(model *fold.Model) (*openGroup, error) {
+	if open := g.open[model]; open != nil {
+		return open, nil
+	}
+	stored, err := LoadOne(g.states, model.Key)
+	open := &openGroup{stored: stored}
+	if stored.Value != nil {
+		open.GroupState = *stored.Value.(*GroupState)
+	}
+	g.open[model] = open
+	return open, err
+}
+
+// add tallies a member, and tries on a copy whether that can be undone.
+func (g *group) add(state *GroupState, tally *plan.Tally, memberKey string, member, model any) error {
+	state.Count++
+	if state.Irreversible {
+		return g.stage.Tally(tally.Add, member, model)
+	}
+	before := deep.Copy(model)
+	if err := g.stage.Tally(tally.Add, member, model); err != nil {
+		return err
+	}
+	undone := deep.Copy(model)
+	err := fold.Protect(func() error { return g.stage.Tally(tally.Retract, member, undone) }) // it may divide by the count
+	switch {
+	case err == nil && deep.Alike(before, undone, near):
+	case state.Count == 1: // which is harmless if it sets what all members share, such as their group's name
+		state.First = new(keys.Hash(memberKey))
+	default:
+		state.Irreversible = true
+	}
+	return nil
+}
+
+// membersPerRetraction bounds what it costs to keep a sum of floats from drifting. One with no more members than that is exact.
+const membersPerRetraction = 64
+
+func (g *group) complete(model *fold.Model) (err error) {
+	open, err := g.opened(model)
+	if err != nil {
+		return err
+	}
+	delete(g.open, model)
+	if open.before != nil {
+		open.Retractions++
+		open.inDoubt = open.inDoubt || !deep.EachFloat(open.before, model.Value, keepsPrecision)
+		open.afresh = open.afresh || open.Retractions*membersPerRetraction >= open.Count
+	}
+	switch p := g.stage.Plan; {
+	case p.OnlyGroups() && (open.afresh || open.inDoubt):
+		err = g.makeAfresh(open, model)
+	case open.inDoubt:
+		err = g.checkRetraction(open, model.Key)
+	}
+	if err != nil {
+		return err
+	}
+	if open.Count == 0 && g.stage.Plan.CountsMembers() {
+		model.Delete()
+	}
+	switch stored, _ := open.stored.Value.(*GroupState); {
+	case open.Count == 0 && stored != nil:
+		g.states.Cached().Set(open.stored, nil)
+	case open.Count != 0 && (stored == nil || *stored != open.GroupState):
+		g.states.Cached().Set(open.stored, new(open.GroupState))
+	}
+	return g.stage.Plan.CheckKey(model.Value, model.Key)
+}
+
+func (g *group) makeAfresh(open *openGroup, model *fold.Model) error {
+	fresh, err := g.stage.Plan.NewModel(model.Key)
+	if err != nil {
+		return err
+	}
+	g.stage.Plan.Shape.CopyTimestamps(model.Value, fresh)
+	model.Value, open.GroupState = fresh, GroupState{}
+	return g.eachMember(model.Key, func(tally *plan.Tally, key string, member any) error {
+		return g.add(&open.GroupState, tally, key, member, fresh)
+	})
+}
+
+var errIrreversible = errors.New("retracting a member does not undo its tally, and a model with listeners or hooks cannot be made afresh from its members: " +
+	"use counts and sums, of integers or decimals, or move the Group to a projection of its own")
+
+// checkRetraction totals the present members with and without the one that was retracted.
+func (g *group) checkRetraction(open *openGroup, key string) error {
+	without, err := g.stage.Plan.NewModel(key)
+	if err != nil {
+		return err
+	}
+	with, count := deep.Copy(without), 0
+	if err := g.stage.Tally(open.tally.Add, open.former, with); err != nil {
+		return err
+	}
+	err = g.eachMember(key, func(tally *plan.Tally, _ string, member any) error {
+		count++
+		return cmp.Or(g.stage.Tally(tally.Add, member, with), g.stage.Tally(tally.Add, member, without))
+	})
+	if err == nil {
+		err = g.stage.Tally(open.tally.Retract, open.former, with)
+	}
+	if err == nil && count > 0 && !deep.Alike(with, without, near) {
+		return errIrreversible
+	}
+	return err
+}
+
+// eachMember calls fn with the present members of a group, which it loads a chunk at a time.
+func (g *group) eachMember(key string, fn func(tally *plan.Tally, key string, member any) error) error {
+	e := g.stage.evaluator
+	for _, tally := range g.stage.Plan.Tallies {
+		var all []string
+		if err := g.members[tally.Source].Members(key, func(member string) error { all = append(all, member); return nil }); err != nil {
+			return err
+		}
+		source := e.stageOf(tally.Source)
+		for chunk := range slices.Chunk(all, chunkSize) {
+			if err := source.each(chunk, func(key string, member any) error { return fn(tally, key, member) }); err != nil {
+				return err
+			}
+			if err := e.source.Spill(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// each calls fn with those of the keys that have a model.
+func (s *stage) each(modelKeys []string, fn func(key string, model any) error) error {
+	missing := slices.DeleteFunc(slices.Clone(modelKeys), func(key string) bool { return s.Models.Get(key) != nil })
+	for _, key := range missing {
+		s.Models.Add(key)
+	}
+	if err := s.models.Load(missing); err != nil {
+		return err
+	}
+	for _, key := range modelKeys {
+		if model := s.Plan.Shape.Undeleted(s.Models.Get(key).Value); model != nil {
+			if err := fn(key, model); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (*group) followUp() error { return nil }
+
+func (g *group) reset() { clear(g.open) }
+
+// precision returns the relative error of one rounding of a float, and the greatest that a total may have.
+func precision(v reflect.Value) (rounding, tolerated float64) {
+	if v.Kind() == reflect.Float32 {
+		return 0x1p-23, 1e-3
+	}
+	return 0x1p-52, 1e-6
+}
+
+func near(a, b reflect.Value) bool {
+	_, tolerated := precision(a)
+	return math.Abs(a.Float()-b.Float()) <= tolerated*max(math.Abs(a.Float()), math.Abs(b.Float()), 1)
+}
+
+// keepsPrecision is false if a float has shrunk so far that its earlier roundings now matter.
+func keepsPrecision(before, after reflect.Value) bool {
+	rounding, tolerated := precision(before)
+	return math.Abs(before.Float())*rounding <= tolerated*max(math.Abs(after.Float()), 1)
+}

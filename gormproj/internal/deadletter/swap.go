@@ -1,0 +1,132 @@
+package deadletter
+
+import (
+	"cmp"
+
+	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/failure"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/state"
+)
+
+// Swap replaces a lane's pending letters by those of a replay. Call Expect with all the
+// replay's letters, then Review with all the lane's, then Add with the replay's again, and then Finish.
+type Swap struct {
+	*projection.Change
+	Lane   state.Lane
+	Replay failure.Replay
+
+	// known has the IDs of the replay's letters, and says whether the lane had each.
+	known map[string]bool
+	// parked are the lane's letters that stay. Parked letters are retried in the order
+	// in which they were recorded, so these are recorded anew among the replay's own.
+	parked map[state.StageKey][]state.Letter
+}
+
+// Expect notes some of the replay's letters.
+func (s *Swap) Expect(letters []state.Letter) error {
+	if s.known == nil {
+		s.known = map[string]bool{}
+	}
+	for _, l := range letters {
+		s.known[l.ID()] = false
+	}
+	return nil
+}
+
+// Review removes some of the lane's letters, but for those that stay where they are.
+func (s *Swap) Review(letters []state.Letter) error {
+	if len(letters) == 0 {
+		return nil
+	}
+	positions := make([]int64, len(letters))
+	for i, l := range letters {
+		positions[i] = l.Position
+	}
+	published, err := eventlog.PublishedAmong(s.Ctx, s.Tx, positions)
+	if err != nil {
+		return err
+	}
+	var removed []int64
+	for _, l := range letters {
+		_, renewed := s.known[l.ID()]
+		if renewed {
+			s.known[l.ID()] = true
+		}
+		// Work that the replay did not meet is gone with the upstream's state, but a listener may still be owed it.
+		lost := !renewed && l.Stage == s.Projection.Name && l.Role == "" && s.Replay.Keeps(l) && s.Replay.SkipsListenerOf(l)
+		stays := published[l.Position] || lost || renewed && s.Replay.Keeps(l)
+		if lost && !published[l.Position] {
+			l.Input = nil
+		}
+		switch {
+		case !stays:
+			removed = append(removed, l.Seq)
+		case l.Verdict == state.Parked:
+			removed = append(removed, l.Seq)
+			s.repark(l, renewed)
+		case lost:
+			err = cmp.Or(err, s.record(l))
+		}
+	}
+	if err != nil || len(removed) == 0 {
+		return err
+	}
+	return s.RemoveLetters(s.Lane, state.Filter{Seqs: removed})
+}
+
+func (s *Swap) repark(l state.Letter, renewed bool) {
+	if s.parked == nil {
+		s.parked = map[state.StageKey][]state.Letter{}
+	}
+	if !renewed {
+		s.parked[l.StageKey] = append(s.parked[l.StageKey], l)
+	}
+}
+
+// Add records some of the replay's letters, each after those that stay and come before it under its key.
+func (s *Swap) Add(letters []state.Letter) error {
+	for _, l := range letters {
+		kept, earlier := s.parked[l.StageKey], 0
+		for earlier < len(kept) && kept[earlier].Position <= l.Position {
+			earlier++
+		}
+		if earlier > 0 {
+			s.parked[l.StageKey] = kept[earlier:]
+		}
+		l.Recurred = l.Recurred || s.Replay.Repairing && !s.known[l.ID()]
+		if err := s.record(append(kept[:earlier:earlier], l)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Finish records the rest.
+func (s *Swap) Finish() error {
+	for _, kept := range s.parked {
+		if err := s.record(kept...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Swap) record(letters ...state.Letter) error {
+	return s.RecordLetters(s.Lane, letters...)
+}
+
+// Pages reads a lane's letters a page at a time, so that fn may write.
+func Pages(c *projection.Change, lane state.Lane, f state.Filter, fn func([]state.Letter) error) error {
+	f.Limit = 1000
+	for {
+		letters, err := c.Letters(lane, f)
+		if err != nil || len(letters) == 0 {
+			return err
+		}
+		if err := fn(letters); err != nil {
+			return err
+		}
+		f.AfterSeq = letters[len(letters)-1].Seq
+	}
+}

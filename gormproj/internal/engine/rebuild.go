@@ -1,0 +1,144 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/failure"
+	"github.com/projections/projections/gormproj/internal/plan"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/repair"
+	"github.com/projections/projections/gormproj/internal/replay"
+	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/supervisor"
+)
+
+// Repairer repairs one registered projection. The engine need not be running, as it does the work of the downstreams that are registered here too.
+type Repairer struct {
+	engine *Engine
+	p      *projection.Projection
+}
+
+// Repairer returns that of a registered projection.
+func (e *Engine) Repairer(p *projection.Projection) Repairer { return Repairer{e, p} }
+
+// members returns the projection and its downstreams, each after its upstreams. The in-memory ones have state only while the engine runs.
+func (r Repairer) members() []*projection.Projection {
+	idle := func(p *projection.Projection) bool { return p.InMemory() && r.engine.phase.Load() != started }
+	return append([]*projection.Projection{r.p}, slices.DeleteFunc(r.engine.downstreams(r.p), idle)...)
+}
+
+func (r Repairer) errorOf(member *projection.Projection, err error) error {
+	if member == r.p || err == nil {
+		return err
+	}
+	return fmt.Errorf("downstream %q: %w", member.Name, err)
+}
+
+// Rebuild rebuilds the projection, and then its downstreams.
+func (r Repairer) Rebuild(ctx context.Context) error {
+	members := r.members()
+	requestFor := func(member *projection.Projection) repair.Request {
+		return repair.Request{Quiet: member != r.p && member.Plan.Kind == plan.Effects}
+	}
+	for _, member := range members {
+		if err := repair.Check(member, requestFor(member)); err != nil {
+			return r.errorOf(member, err)
+		}
+	}
+	stopHelping := help(ctx, members)
+	defer stopHelping()
+	for _, member := range members {
+		id, err := repair.StartOrJoin(ctx, member, requestFor(member))
+		if err == nil {
+			err = awaitRebuild(ctx, member, id)
+		}
+		if err != nil {
+			return r.errorOf(member, err)
+		}
+	}
+	return nil
+}
+
+// awaitRebuild abandons one that halts.
+func awaitRebuild(ctx context.Context, p *projection.Projection, id int64) error {
+	err := repair.AwaitRebuild(ctx, p, id)
+	if errors.Is(err, projection.ErrHalted) {
+		err = errors.Join(err, repair.Abandon(ctx, p, state.Rebuild, id))
+	}
+	if err == nil {
+		err = repair.Await(ctx, p, true, true)
+	}
+	if err != nil {
+		return hideCause(ctx, err)
+	}
+	return replay.Sweep(ctx, ctx, p)
+}
+
+// RebuildKey rebuilds one model, and what that changes downstream.
+func (r Repairer) RebuildKey(ctx context.Context, key string) error {
+	id, err := repair.RebuildKey(ctx, r.p, key)
+	if errors.As(err, new(*failure.Failure)) {
+		return hideCause(ctx, err)
+	}
+	if id != 0 && err == nil {
+		stopHelping := help(ctx, []*projection.Projection{r.p})
+		defer stopHelping()
+		err = awaitRebuild(ctx, r.p, id)
+	}
+	if err == nil {
+		err = r.settle(ctx, true)
+	}
+	if err != nil {
+		return err
+	}
+	for _, member := range r.members()[1:] {
+		s, err := member.View.Current(ctx)
+		if err == nil && s.Outdated() != "" {
+			err = errors.New("it is outdated, as " + s.Outdated())
+		}
+		if err != nil {
+			return r.errorOf(member, err)
+		}
+	}
+	return nil
+}
+
+// settle has the members follow the repairs so far. With rebuilds set, it also waits for the rebuilds that those need.
+func (r Repairer) settle(ctx context.Context, rebuilds bool) error {
+	for _, member := range r.members() {
+		if err := settle(ctx, member, rebuilds); err != nil {
+			return r.errorOf(member, err)
+		}
+	}
+	return nil
+}
+
+func settle(ctx context.Context, p *projection.Projection, rebuilds bool) error {
+	if rebuilds {
+		stopHelping := help(ctx, []*projection.Projection{p})
+		defer stopHelping()
+	}
+	return hideCause(ctx, repair.Await(ctx, p, true, rebuilds))
+}
+
+// help runs the projections' rebuild workers, unless the engine does, until ctx ends or stop is called. stop lets them finish
+// the work in hand, as Stop does: a COMMIT that is cancelled as it succeeds may fail the next statement on the app's connection.
+func help(ctx context.Context, projections []*projection.Projection) (stop func()) {
+	working, abort := context.WithCancel(ctx)
+	stopping, stopWorkers := context.WithCancel(working)
+	var helpers sync.WaitGroup
+	for _, p := range projections {
+		helpers.Go(func() { supervisor.Help(working, stopping, p) })
+	}
+	return func() {
+		stopWorkers()
+		defer abort()
+		defer time.AfterFunc(stopGrace, abort).Stop()
+		helpers.Wait()
+	}
+}

@@ -1,0 +1,113 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/deadletter"
+	"github.com/projections/projections/gormproj/internal/failure"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/repair"
+	"github.com/projections/projections/gormproj/internal/state"
+)
+
+// ErrAfterDiscard marks the error of the work that follows a discard.
+var ErrAfterDiscard = errors.New("the letter was discarded, but what followed it failed")
+
+// Resolve retries or discards a dead letter, and then retries the events parked behind it.
+func (r Repairer) Resolve(ctx context.Context, id string, discard bool) error {
+	if err := r.prepareRetries(ctx); err != nil {
+		return err
+	}
+	letter, err := deadletter.Find(ctx, r.p, id)
+	if err != nil {
+		return err
+	}
+	began := time.Now().Truncate(time.Microsecond) // as letters store it
+	if discard {
+		if err := hideOthersFailure(ctx, repair.Discard(ctx, r.p, letter)); err != nil {
+			return err
+		}
+	}
+	err = hideOthersFailure(ctx, repair.Retry(ctx, r.p, letter))
+	// Many calls in a row share the rebuilds that they need, so only the last waits for those.
+	left, listErr := deadletter.List(ctx, r.p, state.Filter{Pending: true, Limit: 1})
+	err = errors.Join(err, listErr, r.settle(ctx, len(left) == 0), r.failedCopies(ctx, letter, began))
+	if err != nil && discard {
+		return fmt.Errorf("%w: %w", ErrAfterDiscard, err)
+	}
+	return err
+}
+
+// failedCopies returns the errors of the downstreams that could not follow a retry.
+func (r Repairer) failedCopies(ctx context.Context, retried state.Letter, since time.Time) (problems error) {
+	for _, member := range r.members()[1:] {
+		copies, err := deadletter.List(ctx, member, state.Filter{Key: &retried.StageKey, Pending: true, Limit: 1})
+		if len(copies) > 0 && copies[0].Failed.After(since) && copies[0].Error != "" {
+			copies, err = deadletter.WithoutHeldCopies(ctx, member, copies)
+			for _, failed := range copies {
+				err = hideOthersFailure(ctx, &failure.Failure{Err: errors.New(failed.Error), Letter: failed})
+			}
+		}
+		problems = errors.Join(problems, r.errorOf(member, err))
+	}
+	return problems
+}
+
+// prepareRetries has the projection follow its upstreams' repairs. What its letters have looked up is renewed only by a rebuild.
+func (r Repairer) prepareRetries(ctx context.Context) error {
+	if err := r.p.Env.DB.Retry(ctx, func() error { return r.p.Env.Log.Refresh(ctx) }); err != nil {
+		return err
+	}
+	return settle(ctx, r.p, r.p.Plan.LooksUp())
+}
+
+// retriable returns each skipped letter in the selection, and the first of each parked key. It leaves out the
+// copies of letters that an upstream still holds. Any other copy has failed here, and nobody else will retry it.
+func retriable(ctx context.Context, p *projection.Projection, s deadletter.Selection) (letters []state.Letter, err error) {
+	seen := map[state.StageKey]bool{}
+	err = deadletter.Each(ctx, p, s, math.MaxInt, func(l state.Letter) bool {
+		parked := l.Verdict == state.Parked
+		if !parked || !seen[l.StageKey] {
+			l.Input, l.Error, l.Stack = nil, "", "" // a retry reads them again
+			letters, seen[l.StageKey] = append(letters, l), seen[l.StageKey] || parked
+		}
+		return true
+	})
+	if err != nil {
+		return nil, err
+	}
+	return deadletter.WithoutHeldCopies(ctx, p, letters)
+}
+
+// RetryAll retries the selected letters, and goes on past those that fail again.
+func (r Repairer) RetryAll(ctx context.Context, s deadletter.Selection, progress func(total, succeeded, failed int)) error {
+	if err := r.prepareRetries(ctx); err != nil {
+		return err
+	}
+	letters, err := retriable(ctx, r.p, s)
+	if err != nil {
+		return err
+	}
+	progress(len(letters), 0, 0)
+	failed := 0
+	var obstacle error // the first that was no event's failure, and so is stored in no letter
+	for i, l := range letters {
+		err := hideOthersFailure(ctx, repair.Retry(ctx, r.p, l))
+		if err != nil && ctx.Err() != nil {
+			return err
+		}
+		if err != nil {
+			failed++
+		}
+		if failure.Classify(r.p.Env.DB, err) != failure.Event {
+			obstacle = cmp.Or(obstacle, err)
+		}
+		progress(len(letters), i+1-failed, failed)
+	}
+	return cmp.Or(obstacle, r.settle(ctx, true))
+}

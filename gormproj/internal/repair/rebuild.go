@@ -1,0 +1,209 @@
+package repair
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/failure"
+	"github.com/projections/projections/gormproj/internal/listener"
+	"github.com/projections/projections/gormproj/internal/plan"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/state"
+)
+
+// Request asks for a rebuild.
+type Request struct {
+	// Quiet runs no listener without a model, and leaves the dead letters as they are.
+	Quiet bool
+
+	repairing bool
+	cause     string
+}
+
+// inPlace reports whether the request cannot be met beside live delivery, and must empty the live models first.
+func (r Request) inPlace(p *plan.Plan) bool {
+	if r.Quiet {
+		return p.WritesModelsDirectly()
+	}
+	return p.InPlace()
+}
+
+// Check tells why the request would be refused.
+func Check(p *projection.Projection, r Request) error {
+	switch {
+	case p.Bridges():
+		return fmt.Errorf("%w: it has no models, and only carries events", errors.ErrUnsupported)
+	case !p.Reachable():
+		return p.NeverStarted()
+	case !r.inPlace(p.Plan):
+		return nil
+	case p.Plan.Reset == nil:
+		return errors.New("its listeners write through *gorm.DB, and a replay would repeat those writes: add gormproj.OnReset to undo them first, or mark the listeners IgnoreOnRebuild")
+	}
+	return nil
+}
+
+// StartOrJoin starts a rebuild, or joins the one under way, and returns its ID.
+func StartOrJoin(ctx context.Context, p *projection.Projection, r Request) (id int64, err error) {
+	if err := Prepare(ctx, p, r); err != nil {
+		return 0, err
+	}
+	err = p.Control.Exclusive(ctx, func(c *projection.Change) error {
+		clamped, err := c.ClampToHead()
+		if err != nil {
+			return err
+		}
+		underWay := c.Lanes[state.Rebuild]
+		_, halted := c.Stopped(state.Rebuild, state.Halted)
+		switch {
+		case p.Runs(c.Snapshot, state.Rebuild) && !halted && !clamped && underWay.Key == nil && underWay.Owed == nil && !underWay.Repairing && (r.Quiet || !underWay.Quiet):
+			id = underWay.ID
+			return projection.ErrUnchanged
+		case c.Paused && r.inPlace(p.Plan):
+			return fmt.Errorf("%w, and is rebuilt in place: resume it first", projection.ErrPaused)
+		case underWay != nil: // one lane must serve both requests
+			id, err = Start(c, Request{Quiet: r.Quiet && underWay.Quiet})
+		default:
+			id, err = Start(c, r)
+		}
+		return err
+	})
+	return id, err
+}
+
+// Prepare comes before a replay that someone has asked for. It checks the request, readies the
+// table, keeps a gap that has just been filled from refusing the replay, and serves the repairs so far.
+func Prepare(ctx context.Context, p *projection.Projection, r Request) error {
+	if err := Check(p, r); err != nil {
+		return err
+	}
+	return p.Control.Retry(ctx, func() error {
+		if err := p.PrepareTable(ctx); err != nil {
+			return err
+		}
+		if err := cmp.Or(p.Env.Log.ReviewGaps(ctx), p.Env.Log.Refresh(ctx)); err != nil {
+			return err
+		}
+		if _, err := p.View.Read(ctx); err != nil {
+			return err
+		}
+		return Serve(ctx, p)
+	})
+}
+
+// Start starts a rebuild within a change that holds the checkpoints, and returns its ID.
+func Start(c *projection.Change, r Request) (int64, error) {
+	p := c.Projection
+	if err := Check(p, r); err != nil {
+		return 0, err
+	}
+	lane := NewLane(c, r)
+	c.Announce("rebuild started", "version", p.Plan.Version, "in_place", r.inPlace(p.Plan), "cause", cmp.Or(r.cause, "it was asked for"))
+	if r.inPlace(p.Plan) {
+		return lane.ID, resetInPlace(c, lane)
+	}
+	c.Lanes[state.Rebuild] = lane
+	return lane.ID, c.RestartReplay(state.Rebuild)
+}
+
+// NewLane returns a replay's, which has yet to be given its checkpoint.
+func NewLane(c *projection.Change, r Request) *state.LaneState {
+	p, live := c.Projection, c.Lanes[state.Live]
+	lane := &state.LaneState{ID: c.Revision, Version: p.Version(), Names: p.Plan.Chain.Names(), Quiet: r.Quiet, Repairing: r.repairing, Began: time.Now().UnixMicro()}
+	if live.Version.Own == lane.Version.Own && maps.Equal(live.Version.Upstreams, lane.Version.Upstreams) {
+		lane.AddNames(live.Names)
+	}
+	return lane
+}
+
+// resetInPlace empties the projection, and sends its live lane back to the beginning of the log.
+func resetInPlace(c *projection.Change, lane *state.LaneState) error {
+	p := c.Projection
+	if err := eventlog.CheckComplete(c.Ctx, c.Tx); err != nil {
+		return err
+	}
+	pending, err := c.Letters(state.Live, state.Filter{Pending: true, Limit: 1})
+	if err != nil {
+		return err
+	}
+	if len(pending) > 0 && p.Plan.Any((*listener.Listener).LiveOnly) {
+		return errors.New("it has dead letters that its live-only listeners have yet to see: retry or discard them first")
+	}
+	if err := failure.Protect(func() error { return p.Plan.Reset(c.Ctx, c.Tx.Gorm(c.Ctx, nil)) }); err != nil {
+		return fmt.Errorf("OnReset: %w", err)
+	}
+	if err := Rebuilt(c, lane); err != nil {
+		return err
+	}
+	lane.Quiet = false
+	lane.Replayed = append(c.Applied(state.Live), c.Lanes[state.Live].Replayed...)
+	c.Lanes[state.Live], c.Rebuilt, c.Diverged = lane, lane.ID, ""
+	if err := c.EndReplay(state.Rebuild); err != nil {
+		return err
+	}
+	return c.RestartLive(state.Filter{Pending: true})
+}
+
+// Rebuilt tells the downstreams that the lane's models replace the live ones. Unless it is Repairing, they have done without late work and overrides.
+func Rebuilt(c *projection.Change, lane *state.LaneState) error {
+	r := state.Repair{Kind: state.Rebuilt, Asked: !lane.Repairing}
+	if r.Asked {
+		overrides, err := c.Letters(state.Live, state.Filter{Verdict: state.Override, Limit: 1})
+		if len(overrides) > 0 {
+			r.Position = c.Applied(state.Live).End()
+		}
+		for _, verdict := range []state.Verdict{state.Late, state.Override} {
+			err = cmp.Or(err, c.RemoveLetters(state.Live, state.Filter{Verdict: verdict}))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if c.Projection.Plan.Publish {
+		c.RecordRepair(r)
+	}
+	return nil
+}
+
+// AwaitRebuild returns when the rebuild's models have become the live ones.
+func AwaitRebuild(ctx context.Context, p *projection.Projection, id int64) error {
+	return projection.Until(ctx, p, nil, func(s *state.Snapshot) (bool, error) {
+		lane := s.Lanes[state.Rebuild]
+		switch {
+		case s.Rebuilt >= id:
+			replayed := s.Lanes[state.Live].Replayed.End() // which is 0 unless it was rebuilt in place
+			if s.Applied(state.Live).Full() >= replayed {
+				return true, nil
+			}
+			return projection.Reached(ctx, p, s, replayed)
+		case lane == nil:
+			return false, errors.New("the rebuild was abandoned")
+		case !p.Runs(s, state.Rebuild):
+			return false, fmt.Errorf("a rebuild at version %d has replaced this one", lane.Version.Own)
+		}
+		return false, projection.Halted(ctx, p, s, state.Rebuild)
+	})
+}
+
+// Abandon gives up a replay, unless a later request has taken its lane.
+func Abandon(ctx context.Context, p *projection.Projection, lane state.Lane, id int64) error {
+	return p.Control.Exclusive(ctx, func(c *projection.Change) error {
+		replay := c.Lanes[lane]
+		if replay == nil || replay.ID != id {
+			return projection.ErrUnchanged
+		}
+		if lane != state.Rebuild {
+			return c.EndReplay(lane)
+		}
+		if c.Lanes[state.Live].Version.Older(replay.Version) {
+			return projection.ErrUnchanged // a new version has no other way forward, so its lane stays to show why it stopped
+		}
+		c.Announce("rebuild abandoned")
+		return c.EndReplay(lane)
+	})
+}

@@ -1,0 +1,244 @@
+package repair
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/projections/projections/gormproj/internal/deadletter"
+	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/plan"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/state"
+)
+
+// Serve has the lane follow every repair that this process has heard of, even if it is paused or
+// halted. It returns the skipped letters that were retried further on, where the lane must stop for them.
+func (l Lane) Serve(ctx context.Context) (late Stops, err error) {
+	f, through := l.p.Following(l.name), l.p.Env.Log.Tip().Repair
+	if l.within != nil { // which may yet be rolled back, and whose locks the holder of f may be waiting for
+		f = &projection.Following{}
+		through, err = state.LastRepair(ctx, l.within.Tx)
+	} else if err = f.Lock.Acquire(ctx, 1); err == nil {
+		defer f.Lock.Release(1)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s, err := l.snapshot(ctx, false)
+	if err != nil || !l.p.Runs(s, l.name) || l.p.HoldsLostEvents() {
+		return nil, err
+	}
+	if !s.Lanes[l.name].Indexed {
+		if err := l.amend(ctx, l.upgrade); err != nil {
+			return nil, err
+		}
+	}
+	f.Track(s, l.name)
+	if after := max(s.Lanes[l.name].Served, f.Checked); after < through {
+		if err := l.serveRange(ctx, after, through); err != nil {
+			return nil, err
+		}
+		f.Checked = through
+	}
+	if s, err = l.snapshot(ctx, false); err != nil || !l.p.Runs(s, l.name) {
+		return nil, err
+	}
+	f.Track(s, l.name)
+	if late, err = l.followLate(ctx, f, s); err != nil || l.name != state.Live {
+		return late, err
+	}
+	if err := l.followOrphans(ctx, f, s); err != nil {
+		return nil, err
+	}
+	return late, l.startOwed(ctx)
+}
+
+// Serve serves a projection's live lane, and its rebuild.
+func Serve(ctx context.Context, p *projection.Projection) error {
+	if _, err := Of(p, state.Live).Serve(ctx); err != nil {
+		return err
+	}
+	_, err := Of(p, state.Rebuild).Serve(ctx)
+	return err
+}
+
+// Stops are late letters, in the order in which they are due.
+type Stops []state.Letter
+
+// Limit lowers the limit of a transaction to the first stop.
+func (s Stops) Limit(position, limit int64) int64 {
+	for _, late := range s {
+		if late.Due > position {
+			return min(limit, late.Due)
+		}
+	}
+	return limit
+}
+
+// concerning returns the repairs in a range that the lane must serve. own is the projection's name.
+func concerning(ctx context.Context, q dialect.Querier, own string, lane state.Lane, of *state.LaneState, after, through int64) ([]state.Repair, error) {
+	names := slices.Collect(maps.Keys(of.Version.Upstreams))
+	if lane != state.Live {
+		names = append(names, own)
+	}
+	return state.Repairs(ctx, q, names, after, through)
+}
+
+func (l Lane) serveRange(ctx context.Context, after, through int64) error {
+	s, err := l.snapshot(ctx, false)
+	if err != nil || s.Lanes[l.name] == nil {
+		return err
+	}
+	repairs, err := concerning(ctx, l.querier(), l.p.Name, l.name, s.Lanes[l.name], after, through)
+	if err != nil || len(repairs) == 0 {
+		return err
+	}
+	if err := l.followResolved(ctx, repairs); err != nil {
+		return err
+	}
+	if s, err = l.snapshot(ctx, true); err != nil || s.Lanes[l.name] == nil {
+		return err
+	}
+	prepared := l.assess(s, repairs)
+	replayErr := prepared.refold.prepare(ctx, s)
+	for {
+		err = l.amend(ctx, func(c *projection.Change, lane *state.LaneState) error {
+			if lane.Served >= through {
+				return projection.ErrUnchanged
+			}
+			todo := l.assess(c.Snapshot, slices.DeleteFunc(slices.Clone(repairs), func(r state.Repair) bool { return r.Seq <= lane.Served }))
+			if c.SameRevision(s) {
+				todo.refold = prepared.refold
+			}
+			if replayErr != nil {
+				todo.refold.keys, todo.cause = nil, "a rebuilt key could not be replayed by itself"
+			}
+			return todo.commit(c, through)
+		})
+		if replayErr != nil || !errors.As(err, new(replayError)) {
+			return err
+		}
+		replayErr = err
+	}
+}
+
+// consequences is what some repairs mean for a lane, once its letters have followed them.
+type consequences struct {
+	Lane
+	repairs []state.Repair
+	refold  *refold
+	// cause is set if it owes a rebuild, and asked if someone has asked for that.
+	cause string
+	asked bool
+}
+
+// assess decides what to replay.
+func (l Lane) assess(s *state.Snapshot, repairs []state.Repair) *consequences {
+	q := &consequences{Lane: l, repairs: repairs, refold: &refold{Lane: l, keys: plan.KeySet{}, asked: true}}
+	lane, reached, replays := s.Lanes[l.name], s.Applied(l.name).End(), l.name != state.Live
+	for _, r := range repairs {
+		own := r.Projection == l.p.Name
+		switch {
+		case r.Kind == state.Rebuilt && !own:
+			q.cause, q.asked = fmt.Sprintf("its upstream %q was rebuilt", r.Projection), q.asked || r.Asked
+		case r.Kind == state.Pruned && (r.Projection != "" || replays):
+			q.cause = "it has missed repairs that are no longer kept"
+		case r.Kind == state.Redacted && replays && r.Positions[0] <= max(reached, l.p.ReplayedThrough(s, l.name)):
+			q.cause = "events were redacted after it had replayed them"
+		case r.Kind == state.Erased && (replays || l.p.InMemory()) && sharesAny(l.p.Plan.Chain, r.Names):
+			q.cause, q.asked = "a tenant was erased whose events it had applied", true
+		case r.Kind == state.KeyRebuilt:
+			q.replayKeys(r)
+		// A replay has applied the work that is now discarded, or has just applied late what belongs in its place.
+		case r.Kind == state.Resolved && own && r.Stage == l.p.Name && r.Position <= reached &&
+			(r.Became == state.Discarded && !lane.Quiet || r.Became == state.Late && !lane.Repairing):
+			q.replayKeys(r)
+		}
+	}
+	return q
+}
+
+func (q *consequences) replayKeys(r state.Repair) {
+	stages := q.p.Plan.Chain
+	origin := stages.Named(r.Stage)
+	if origin == nil || origin.Shape == nil {
+		return
+	}
+	byKey, whole := stages.Replays(origin, plan.SameKey)
+	if whole || r.Keys == nil || slices.Contains(byKey, q.p.Plan) && q.p.Plan.WritesModelsDirectly() {
+		q.cause, byKey = fmt.Sprintf("a model of %q was rebuilt", r.Stage), nil
+	}
+	if !origin.Chain.Gathers() { // joins and totals then follow at once
+		byKey = append(byKey, origin)
+	}
+	for _, stage := range byKey {
+		for _, key := range r.Keys {
+			q.refold.keys.Add(stage, key)
+		}
+	}
+}
+
+// commit does all that in one change, which moves the lane's cursor.
+func (q *consequences) commit(c *projection.Change, through int64) error {
+	lane := c.Lanes[q.name]
+	for _, r := range q.repairs {
+		var err error
+		switch r.Kind {
+		case state.Redacted:
+			err = redactLetters(c, q.name, r.Positions)
+		case state.Erased:
+			err = q.eraseInMemory(c, r.Tenant)
+		case state.Rebuilt, state.KeyRebuilt:
+			err = q.checkPublishedAhead(c, r)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := q.refold.commit(c); err != nil {
+		return err
+	}
+	if len(q.refold.keys) > 0 && q.refold.keys[q.p.Plan] == nil && q.cause == "" {
+		stale, err := q.keepsStates(c)
+		if err != nil {
+			return err
+		}
+		if stale {
+			q.cause = "its dead letters keep states of a model that was rebuilt"
+		}
+	}
+	lane.Served = through
+	if q.cause == "" {
+		return nil
+	}
+	return q.owe(c, q.cause, q.asked)
+}
+
+// keepsStates reports whether the projection has pending letters with an upstream's state in them.
+func (l Lane) keepsStates(c *projection.Change) (found bool, err error) {
+	if l.p.Plan.OnlyGroups() {
+		return false, nil
+	}
+	err = deadletter.Pages(c, l.name, state.Filter{Pending: true}, func(letters []state.Letter) error {
+		found = found || slices.ContainsFunc(letters, func(own state.Letter) bool { return own.Stage == l.p.Name && own.Source != "" })
+		return nil
+	})
+	return found, err
+}
+
+// checkPublishedAhead is for a live lane that lags. It will apply to its copies the published events that the upstream has just lost.
+func (l Lane) checkPublishedAhead(c *projection.Change, r state.Repair) error {
+	reached := c.Applied(l.name).Full()
+	if l.name != state.Live || r.Position <= reached {
+		return nil
+	}
+	found, err := eventlog.AnyPublished(c.Ctx, c.Tx, reached, r.Position)
+	if found {
+		c.Lanes[l.name].Later = &state.Owed{Cause: fmt.Sprintf("its upstream %q has lost published events in a rebuild", r.Projection), Asked: r.Asked, After: r.Position}
+	}
+	return err
+}
