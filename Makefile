@@ -53,11 +53,9 @@ chaos:
 	.bin/chaos -seed $(SEED) -mode pgbouncer -enrol 4000 -over 10s
 	.bin/chaos -seed $(SEED) -mode sqlite -enrol 4000 -over 10s
 
-# The long run of the three model-based tests, each for MODELTIME, from the seed SEED on. It stops at the first history that fails.
+# The long run of the model-based test, for MODELTIME, from the seed SEED on. It stops at the first history that fails.
 model:
-	.ci/with-postgres go -C $(TESTING) test ./acceptance/history -v -timeout 0 -model.seed $(SEED) -model.time $(MODELTIME)
-	.ci/with-postgres go -C $(TESTING) test ./acceptance/joins -run TestRandomHistoriesAgreeWithSQL -v -timeout 0 -model.seed $(SEED) -model.time $(MODELTIME)
-	.ci/with-postgres go -C $(TESTING) test ./acceptance/tenants -run TestEachTenantHasTheRows -v -timeout 0 -model.seed $(SEED) -model.time $(MODELTIME)
+	.ci/with-postgres go -C $(TESTING) test ./acceptance/model -v -timeout 0 -model.seed $(SEED) -model.time $(MODELTIME)
 
 # The library beside hand-written baselines, with the dependencies that a new app gets.
 # BENCHFLAGS="-run catch-up -rounds 3" picks a part.

@@ -57,8 +57,6 @@ type (
 // store names one of the three, as a generic function cannot be a value.
 type store string
 
-var stores = []store{"entity", "json", "memory"}
-
 func define[M any](s store, name string, opts ...gormproj.Option) gormproj.Projection {
 	switch s {
 	case "json":

@@ -92,11 +92,7 @@ type (
 	}
 )
 
-var chain = []string{"currencies", "customers", "invoices", "sales", "activity", "turnover"}
-
 type store string
-
-var stores = []store{"entity", "json", "memory"}
 
 func define[M any](s store, name string, opts ...gormproj.Option) gormproj.Projection {
 	switch s {

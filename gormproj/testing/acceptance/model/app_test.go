@@ -1,0 +1,295 @@
+package model_test
+
+import (
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/projections/projections/gormproj"
+)
+
+// ids are the keys of all models, so that references meet them.
+var ids = []string{"", "a", "A", "ü,b", "0"}
+
+// nothing is a reference that gives no key.
+const nothing = "-"
+
+type kind string
+
+const (
+	posting   kind = "post"   // sets one model's fields
+	spreading kind = "spread" // does so for any number of models
+	pricing   kind = "price"  // is like posting, but has no tenant
+	flashing  kind = "flash"  // is like posting, but is published instead of appended
+	closing   kind = "close"  // deletes one model
+	buying    kind = "buy"    // has any number of models look one up
+)
+
+// Facts are what every event carries.
+type Facts struct {
+	// N is the event's position. It is in the metadata too, for the listeners on states.
+	N           int64
+	Tenant, Ref string
+	Amount      int64
+	// Archived soft-deletes the model.
+	Archived bool
+	// Flaw is N if the event has a fault. Models keep it, and so pass it to fills and tallies.
+	Flaw int64
+}
+
+func (f Facts) facts() Facts { return f }
+
+type (
+	posted struct {
+		ID string `proj:"aggregateId"`
+		Facts
+	}
+	priced  posted
+	flashed posted
+	closed  posted
+	spread  struct {
+		IDs []string
+		Facts
+	}
+	bought spread
+)
+
+var eventTypes = []gormproj.EventType{
+	gormproj.Event[posted]("posted"), gormproj.Event[priced]("priced"), gormproj.Event[flashed]("flashed"),
+	gormproj.Event[closed]("closed"), gormproj.Event[spread]("spread"), gormproj.Event[bought]("bought"),
+}
+
+// event is an entry of the log.
+type event struct {
+	Facts
+	kind kind
+	ids  []string
+	// imported is its time, if it came through Import.
+	imported time.Time
+	erased   bool
+	fault    *fault
+}
+
+func (e *event) payload() any {
+	switch e.kind {
+	case spreading:
+		return spread{e.ids, e.Facts}
+	case buying:
+		return bought{e.ids, e.Facts}
+	case pricing:
+		return priced{e.ids[0], e.Facts}
+	case flashing:
+		return flashed{e.ids[0], e.Facts}
+	case closing:
+		return closed{e.ids[0], e.Facts}
+	}
+	return posted{e.ids[0], e.Facts}
+}
+
+func (e *event) String() string {
+	text := fmt.Sprintf("%d: %s %q of %.5q, amount %d, ref %q", e.N, e.kind, e.ids, e.Tenant, e.Amount, e.Ref)
+	if e.Archived {
+		text += ", archived"
+	}
+	if !e.imported.IsZero() {
+		text += ", imported"
+	}
+	if e.fault != nil {
+		text += fmt.Sprintf(", fails a %s of %s for %q", e.fault.site, e.fault.in.name, e.fault.ids)
+	}
+	return text
+}
+
+type site string
+
+const (
+	inListener site = "listener"
+	inFill     site = "fill"
+	inTally    site = "tally"
+)
+
+// fault makes some of a projection's code fail on what comes of one event, until it is healed.
+// None begins after its event's commit: downstreams fold their upstreams again, and need them to be pure.
+type fault struct {
+	in   *spec
+	site site
+	// ids are the models for which it fails, or nil for all.
+	ids []string
+}
+
+// key has no tenant in a shared model.
+type key struct{ Tenant, ID string }
+
+func (k key) String() string { return fmt.Sprintf("%q of %.5q", k.ID, k.Tenant) }
+
+// Fields are what every model has.
+type Fields struct {
+	// Trail has a mark for each call of a listener, and so shows all that the model got, in order.
+	Trail        string
+	Ref          string
+	Amount, Flaw int64
+	DeletedAt    gorm.DeletedAt `proj:"index"`
+
+	// The first join fills Via and Joined, and the second one Further.
+	Via             string
+	Joined, Further int64
+
+	// Members and Sum are a group's totals.
+	Members, Sum int64
+}
+
+// row is a model of any projection.
+type row struct {
+	Key key
+	Fields
+	// Weight is a total of floats, which only some model types have.
+	Weight float64
+}
+
+func newRow(k key) row {
+	return row{Key: k, Fields: Fields{Trail: fmt.Sprintf("%q", k.ID), Ref: k.ID, Via: nothing}}
+}
+
+// digest leaves out the weight, whose rounding depends on the order of the sum.
+func (r row) digest() int64 {
+	text := fmt.Sprintln(r.Key, r.Trail, r.Ref, r.Amount, r.DeletedAt.Valid, r.Via, r.Joined, r.Further, r.Members, r.Sum)
+	return int64(uint16(crc32.ChecksumIEEE([]byte(text))))
+}
+
+// view is the part of an upstream's model that the first join takes.
+type view struct {
+	Ref               string
+	Amount, Flaw, Sum int64
+}
+
+// state is a model as an upstream publishes it.
+type state struct {
+	N       int64
+	Row     row
+	Deleted bool
+}
+
+func (s *spec) keyOf(tenant, id string) key {
+	switch {
+	case s.keying == global:
+		return key{ID: s.name}
+	case s.tenanted:
+		return key{tenant, id}
+	}
+	return key{ID: id}
+}
+
+// keys returns the distinct keys for some ids, in order.
+func (s *spec) keys(tenant string, ids []string) (keys []key) {
+	for _, id := range ids {
+		if k := s.keyOf(tenant, id); !slices.Contains(keys, k) {
+			keys = append(keys, k)
+		}
+	}
+	return keys
+}
+
+// keysOfEvent returns the models that an event reaches directly.
+func (s *spec) keysOfEvent(e *event) []key {
+	switch {
+	case e.erased || !slices.Contains(s.hears, e.kind) && (e.kind != buying || len(s.looksUp) == 0):
+		return nil
+	case s.keying == global:
+		return []key{{ID: s.name}}
+	}
+	return s.keys(e.Tenant, e.ids)
+}
+
+// idsOfState returns the models that an upstream's model goes to.
+func (s *spec) idsOfState(up row) []string {
+	if s.keying == sameKey || s.keying == global {
+		return []string{up.Key.ID}
+	}
+	referred := filter([]string{up.Via, up.Ref}, func(id string) bool { return id != nothing })
+	referred = referred[:min(1, len(referred))]
+	if s.keying == twoKeys {
+		return append(referred, "0")
+	}
+	return referred
+}
+
+func (s *spec) eventMark(f Facts) string { return fmt.Sprintf("%d:%d", f.N, f.Amount) }
+
+func (s *spec) stateMark(up *spec, st state) string {
+	if s.blind() {
+		return fmt.Sprintf("%d:%s", st.N, up.name)
+	}
+	mark := fmt.Sprintf("%d:%s=%x", st.N, up.name, st.Row.digest())
+	if st.Deleted {
+		mark += "-deleted"
+	}
+	return mark
+}
+
+// blind reports whether its listeners must ignore what is in a state. The order in which
+// a join or a group publishes the models of one event is not specified, and they would show it.
+func (s *spec) blind() bool { return s.merges() && s.above().any((*spec).oncePerEvent) }
+
+func (s *spec) leaveMark(r *row, mark string) {
+	r.Trail += " " + mark
+	if s.readsFilled {
+		r.Trail += fmt.Sprint("j", r.Joined)
+	}
+	if s.version > 1 {
+		r.Trail += fmt.Sprint("v", s.version)
+	}
+}
+
+func (s *spec) onEvent(f Facts, r *row) {
+	s.leaveMark(r, s.eventMark(f))
+	r.Ref, r.Amount, r.Flaw, r.DeletedAt = f.Ref, f.Amount, f.Flaw, gorm.DeletedAt{}
+	if f.Archived {
+		r.DeletedAt = gorm.DeletedAt{Time: time.Unix(1, 0).UTC(), Valid: true}
+	}
+}
+
+func (s *spec) onState(up *spec, st state, r *row) {
+	s.leaveMark(r, s.stateMark(up, st))
+	if !s.blind() {
+		r.Ref, r.Amount, r.Flaw = st.Row.Ref, st.Row.Amount, st.Row.Flaw
+	}
+}
+
+func (s *spec) onLookup(f Facts, found *row, r *row) {
+	if found == nil {
+		s.leaveMark(r, fmt.Sprint(f.N, ":none"))
+		return
+	}
+	s.leaveMark(r, fmt.Sprintf("%d:found=%x", f.N, found.digest()))
+	r.Amount += found.Amount
+}
+
+func fillFirst(v *view, r *row) {
+	r.Via, r.Joined = nothing, 0
+	if v != nil {
+		r.Via, r.Joined = v.Ref, 1+v.Amount+v.Sum
+	}
+}
+
+func fillSecond(up *row, r *row) {
+	r.Further = 0
+	if up != nil {
+		r.Further = 1 + up.digest()
+	}
+}
+
+// weights are exact, but a sum with the largest loses the others.
+var weights = []float64{0.25, 2, 0.5, 4e16}
+
+func (s *spec) tally(member row, sign int64, r *row) {
+	r.Members += sign
+	r.Sum += sign * member.digest()
+	if s.model.weighs() {
+		r.Weight += float64(sign) * weights[member.Amount%int64(len(weights))]
+	}
+}
+
+func gone(r row) bool { return (r.Amount+r.Joined)%4 == 0 }

@@ -1,0 +1,280 @@
+package model_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/testing/testapp"
+)
+
+// equal allows for the order in which floats are summed.
+func (h *history) equal(got, want any, format string, args ...any) {
+	h.t.Helper()
+	options := cmp.Options{cmpopts.EquateApprox(1e-9, 0), cmpopts.EquateEmpty()}
+	if difference := cmp.Diff(want, got, options); difference != "" {
+		h.t.Fatalf("%s, -want +got:\n%s", fmt.Sprintf(format, args...), difference)
+	}
+}
+
+func (h *history) mendAndCheck() {
+	h.mend()
+	h.check()
+	if h.oneIn(2) {
+		h.checkLatestDuringDelivery()
+	}
+}
+
+// check compares as much as is specified at the moment.
+func (h *history) check() {
+	h.step("check")
+	for _, s := range h.system {
+		h.cureIfOutdated(s)
+	}
+	for _, s := range h.system {
+		caughtUp := h.caughtUp(h.main, s)
+		h.checkParkedOnce(s)
+		switch {
+		case caughtUp && h.isWhole(s):
+			h.checkWhole(s)
+		case len(s.upstreams()) == 0 && s.hasModels() && h.specified(s):
+			h.checkHeldBack(s, caughtUp)
+		}
+	}
+}
+
+const outdated gormproj.State = "outdated"
+
+// isWhole reports whether the chain of a projection that has caught up has nothing left to repair.
+func (h *history) isWhole(s *spec) bool {
+	if h.troubled && h.hasLetters(s.chain()...) {
+		return false
+	}
+	return s.chain().all(func(stage *spec) bool { return h.main.StatusOf(stage.name).State != outdated })
+}
+
+func (h *history) cureIfOutdated(s *spec) {
+	mayBeOutdated := s.chain().any(func(stage *spec) bool { return slices.Contains(stage.hears, flashing) })
+	if !h.caughtUp(h.main, s) || h.main.StatusOf(s.name).State != outdated {
+		return
+	}
+	if !mayBeOutdated {
+		h.t.Fatalf("%s is outdated, though its chain hears no published event", s.name)
+	}
+	h.rebuild(s)
+	if h.caughtUp(h.main, s) && h.main.StatusOf(s.name).State == outdated {
+		h.t.Fatalf("%s is still outdated", s.name)
+	}
+}
+
+func (h *history) checkWhole(s *spec) {
+	want := h.fold(s)
+	if s.notifies {
+		h.checkEffects(s, want[s].effects)
+	}
+	if !s.hasModels() {
+		return
+	}
+	for _, p := range h.running(s) {
+		if p != h.main && (s.store != memoryStore || !h.caughtUp(p, s)) {
+			continue
+		}
+		if h.specified(s) {
+			h.equal(h.rows(p, s), want.visible(s), "the rows of %s in %s", s.name, p.name)
+		}
+		h.checkRelations(p, s)
+	}
+	if h.specified(s) && !s.above().any(h.hasPublished) {
+		h.checkReplays(s, want)
+	}
+}
+
+func (h *history) rows(p *process, s *spec) map[key]row {
+	rows, err := s.model.repository(p.Engine).rows(h.context())
+	h.must(err)
+	return rows
+}
+
+// checkRelations compares joined fields and totals with the upstreams' actual rows, which needs no reference.
+func (h *history) checkRelations(p *process, s *spec) {
+	if !s.oncePerEvent() || s.above().any(func(up *spec) bool { return up.store == memoryStore && !h.specified(up) }) {
+		return // such an upstream may differ between processes
+	}
+	actual := map[*spec]map[key]row{}
+	for _, up := range slices.Concat(s.joins, s.totals) {
+		actual[up] = h.rows(p, up)
+	}
+	in := func(up *spec) map[key]row { return actual[up] }
+
+	got, want := h.rows(p, s), map[key]row{}
+	for k, model := range got {
+		want[k] = s.filled(s.totalled(model, in), in)
+		if s.goesWithMembers() && want[k].Members == 0 {
+			delete(want, k)
+		}
+	}
+	for _, up := range filter(s.totals, func(*spec) bool { return s.onlyGroups() }) { // a listener may soft-delete a group
+		for _, member := range actual[up] {
+			for _, k := range s.keysOfState(member) {
+				want[k] = s.filled(s.totalled(newRow(k), in), in)
+			}
+		}
+	}
+	h.equal(got, want, "the rows of %s in %s, beside its upstreams' rows", s.name, p.name)
+}
+
+// checkReplays is for the calls that fold the log themselves. They have the projection's late work in its place.
+func (h *history) checkReplays(s *spec, live reference) {
+	k, models := h.randomKey(s), s.model.repository(h.main.Engine)
+	states, times, err := models.history(h.context(), k)
+	if s.notifies {
+		h.equal(errors.Is(err, errors.ErrUnsupported), true, "History of %s, which takes a *gorm.DB, is unsupported: %v", s.name, err)
+		return
+	}
+	h.checkLatest(s, k, live)
+	if !h.succeeded(err) {
+		return
+	}
+	replayed := h.replayed(s, everyKey).fold(s)
+	h.equal(states, filter(replayed[s].states, func(st state) bool { return st.Row.Key == k }), "History of %v in %s", k, s.name)
+	if len(states) > 0 && !s.above().any(h.hasLate) {
+		h.checkAt(s, states, times)
+	}
+	if !h.hasLate(s) && !h.hasPublished(s) && h.oneIn(3) {
+		h.checkVerify(s)
+	}
+}
+
+func (h *history) checkAt(s *spec, states []state, times []time.Time) {
+	// An import's time is a little older than its commit's, so only the newest time so far marks a place in the log.
+	last := h.IntN(len(states))
+	at := slices.MaxFunc(times[:last+1], time.Time.Compare)
+	for last+1 < len(times) && !times[last+1].After(at) {
+		last++
+	}
+	want := states[last]
+	got, err := s.model.repository(h.main.Engine).at(h.context(), want.Row.Key, at)
+	h.checkRead(got, err, want.Row, !want.Deleted, fmt.Sprintf("At position %d of %v in %s", want.N, want.Row.Key, s.name))
+}
+
+func (h *history) checkLatest(s *spec, k key, want reference) {
+	got, err := s.model.repository(h.main.Engine).latest(h.context(), k)
+	model, exists := want.visible(s)[k]
+	h.checkRead(got, err, model, exists, fmt.Sprintf("Latest of %v in %s", k, s.name))
+}
+
+func (h *history) checkRead(got row, err error, want row, exists bool, what string) {
+	h.t.Helper()
+	found := !errors.Is(err, gormproj.ErrNotFound)
+	if found && !h.succeeded(err) {
+		return
+	}
+	h.equal(found, exists, "%s finds a model", what)
+	if found {
+		h.equal(got, want, "%s", what)
+	}
+}
+
+// checkLatestDuringDelivery follows a mend.
+func (h *history) checkLatestDuringDelivery() {
+	events := h.randomEvents()
+	h.append(events...)
+	for _, s := range h.system {
+		if s.hasModels() && !s.notifies && h.specified(s) && !s.above().any(h.hasPublished) {
+			h.checkLatest(s, h.randomKey(s), h.fold(s))
+		}
+	}
+}
+
+func (h *history) checkVerify(s *spec) {
+	p := h.operator(s)
+	h.step("verify %s, from %s", s.name, p.name)
+	verification, err := p.Verify(h.context(), s.name)
+	if h.succeeded(err) {
+		h.equal(verification.Differences, []gormproj.Difference(nil), "Verify of %s", s.name)
+	}
+}
+
+// checkRebuilt follows a rebuild, which Verify must repeat whatever late or published work the upstreams have.
+func (h *history) checkRebuilt(s *spec) {
+	if s.hasModels() && h.head() == h.delivered && h.caughtUp(h.main, s) && h.isWhole(s) {
+		h.checkVerify(s)
+	}
+}
+
+// checkHeldBack compares a projection without upstreams that has dead letters, or has stopped short of the head.
+func (h *history) checkHeldBack(s *spec, caughtUp bool) {
+	if !caughtUp && (s.partitioned || s.store == memoryStore) {
+		return // its partitions stand at different positions, or its reads wait for its first catch-up
+	}
+	status, applied := h.main.StatusOf(s.name), h.past
+	if !caughtUp {
+		applied.log = h.log[:status.Position]
+	}
+	if !caughtUp && !h.paused[s.name] && !h.failsIn(s, status.Position+1) {
+		h.t.Fatalf("%s has halted before an event without a fault: %+v", s.name, status)
+	}
+
+	var pending, want []work
+	own, _ := h.letters(h.main, s)
+	for _, l := range own {
+		pending = append(pending, h.worksOf(s, l)...)
+	}
+	parked := map[key]bool{}
+	for _, w := range applied.works(s) {
+		if parked[w.key] || slices.Contains(pending, w) && h.failsIn(s, w.position) {
+			want, parked[w.key] = append(want, w), s.policy == gormproj.Park
+		}
+	}
+	if !slices.Contains(s.hears, flashing) { // a published event's letter may outlast a rebuild
+		h.equal(describe(pending), describe(want), "the letters of %s", s.name)
+	}
+	h.equal(h.rows(h.main, s), applied.without(pending).fold(s).visible(s), "the rows of %s without its letters", s.name)
+
+	if k := h.randomKey(s); parked[k] && !s.notifies {
+		_, err := s.model.repository(h.main.Engine).latest(h.context(), k)
+		testapp.Mentions(h.t, err, "parked")
+	}
+}
+
+func (h *history) failsIn(s *spec, position int64) bool {
+	f := h.at(position).fault
+	return f != nil && f.in == s
+}
+
+func describe(works []work) (texts []string) {
+	for _, w := range works {
+		texts = append(texts, fmt.Sprint(w.position, " for ", w.key))
+	}
+	slices.Sort(texts)
+	return texts
+}
+
+// checkParkedOnce checks that a parked key gets no further letter from a fill, or from a group without listeners.
+func (h *history) checkParkedOnce(s *spec) {
+	if !h.troubled || s.policy != gormproj.Park || len(s.follows) > 0 || len(s.totals) > 0 && !s.onlyGroups() {
+		return
+	}
+	own, _ := h.letters(h.main, s)
+	parked := map[string]bool{}
+	for _, l := range own {
+		if parked[l.Key] && !slices.Contains(s.keysOfEvent(h.at(l.Position)), h.keyOf(s, l)) {
+			h.t.Fatalf("%s has another letter for the parked key %s, at position %d", s.name, l.Key, l.Position)
+		}
+		parked[l.Key] = true
+	}
+}
+
+func (h *history) checkThatLockableIsRefused() {
+	downstreams := filter(h.system, func(s *spec) bool { return len(s.upstreams()) > 0 && s.hasModels() })
+	for _, s := range upTo(h.dice, 1, downstreams) {
+		p := h.open("visitor", s.above())
+		testapp.Mentions(h.t, p.Register(h.define(s, gormproj.Lockable())), "Lockable")
+		h.stop(p)
+	}
+}

@@ -1,0 +1,168 @@
+// Package model_test plays random histories on random chains of projections, and compares the engine with a
+// naive reference, which folds the whole log again for each comparison.
+//
+//	system_test.go     the specs of projections, and random chains of them
+//	app_test.go        events, rows, and the app's code, which the engine and the reference share
+//	define_test.go     real projections, made from specs
+//	reference_test.go  the rows that a log should give
+//	past_test.go       what repairs change in that log, and when they leave the rows unspecified
+//	process_test.go    the engines
+//	traffic_test.go    the moves of an app: commits, restarts and deploys
+//	repair_test.go     the moves of an operator
+//	check_test.go      the comparisons
+//	effects_test.go    those of live-only listeners
+//
+// A new operation is a method in moves, which calls the engine and tells the past. A new relation
+// is a field of spec, which randomSpec sets, relate declares and the reference's stage applies.
+package model_test
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/projections/projections/gormproj/testing/dbtest"
+	"github.com/projections/projections/gormproj/testing/testapp"
+)
+
+var (
+	firstSeed = flag.Uint64("model.seed", 1, "the seed of the first history")
+	histories = flag.Uint64("model.histories", 4, "how many histories to play, with consecutive seeds")
+	duration  = flag.Duration("model.time", 0, "play histories for this long, instead of a fixed number")
+	patience  = flag.Duration("model.patience", 30*time.Second, "how long a call of the engine may take")
+)
+
+const movesPerHistory = 50
+
+// moves are what can happen in a history. One that is not possible at the moment does nothing.
+var moves = []struct {
+	weight int
+	play   func(*history)
+}{
+	{16, (*history).commit},
+	{1, (*history).rollBack},
+	{1, (*history).reimport},
+	{1, (*history).publish},
+	{2, (*history).restart},
+	{2, (*history).replacePeer},
+	{1, (*history).deploy},
+	{1, (*history).introduce},
+	{1, (*history).pause},
+	{2, (*history).resume},
+	{5, (*history).retry},
+	{3, (*history).discard},
+	{3, (*history).rebuildAny},
+	{2, (*history).rebuildAnyKey},
+	{1, (*history).redact},
+	{1, (*history).erase},
+	{3, (*history).check},
+	{4, (*history).mendAndCheck},
+}
+
+func TestMain(m *testing.M) { dbtest.Main(m) }
+
+func TestRandomHistoriesAgreeWithTheReference(t *testing.T) {
+	deadline := time.Now().Add(*duration)
+	more := func(played uint64) bool {
+		switch {
+		case *duration > 0:
+			return time.Now().Before(deadline)
+		case testing.Short():
+			return played == 0
+		}
+		return played < *histories
+	}
+	for played := uint64(0); more(played) && !t.Failed(); played++ {
+		seed := *firstSeed + played
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			dbtest.Each(t, func(t *testing.T, d dbtest.Database) { play(t, d, seed) })
+		})
+	}
+}
+
+// history is one run of the test.
+type history struct {
+	t *testing.T
+	dice
+	past
+	fleet
+	// planned has the projections of past.system, and then those that a later deploy may add.
+	planned system
+	tenants []string
+	// imports are the imported events as they first were.
+	imports []event
+	windows map[string]*window
+	// troubled is set from a fault until the next mend. No call may fail without it.
+	troubled bool
+	paused   map[string]bool
+	steps    []string
+}
+
+func play(t *testing.T, d dbtest.Database, seed uint64) {
+	h := &history{t: t, dice: newDice(seed, 0), windows: map[string]*window{}, paused: map[string]bool{}}
+	h.planned = h.randomSystem()
+	h.past = newPast(h.planned[:len(h.planned)-h.IntN(2)])
+	h.tenants = []string{"a", oneOf(h.dice, "A", "ab", `a","0`, `a'\%`, "a,}", "7", strings.Repeat("é", 70))}
+	defer func() {
+		if t.Failed() {
+			t.Logf("repeat it with: make model SEED=%d\n%v\n%s", seed, h.planned, strings.Join(h.steps, "\n"))
+		}
+	}()
+
+	h.setUp(d)
+	var weighted []func(*history)
+	for _, move := range moves {
+		weighted = append(weighted, slices.Repeat([]func(*history){move.play}, move.weight)...)
+	}
+	for i := range uint64(movesPerHistory) {
+		// A move may depend on the engine's timing, which must not change the moves after it.
+		h.dice = newDice(seed, i+1)
+		oneOf(h.dice, weighted...)(h)
+		h.dismissVisitors()
+	}
+	h.mendAndCheck()
+}
+
+// step records what is about to happen, for the report of a failure.
+func (h *history) step(format string, args ...any) {
+	h.steps = append(h.steps, fmt.Sprintf(format, args...))
+}
+
+func (h *history) must(err error) {
+	h.t.Helper()
+	testapp.Must(h.t, err)
+}
+
+// context ends when a call has hung.
+func (h *history) context() context.Context {
+	ctx, cancel := context.WithTimeout(h.t.Context(), *patience)
+	h.t.Cleanup(cancel)
+	return ctx
+}
+
+type dice struct{ *rand.Rand }
+
+func newDice(seed, stream uint64) dice {
+	return dice{rand.New(rand.NewChaCha8([32]byte(fmt.Appendf(nil, "%016x%016x", seed, stream))))}
+}
+
+func (d dice) oneIn(n int) bool { return d.IntN(n) == 0 }
+
+func oneOf[T any](d dice, choices ...T) T { return choices[d.IntN(len(choices))] }
+
+// upTo returns n of the choices, or all if there are fewer.
+func upTo[T any](d dice, n int, choices []T) (chosen []T) {
+	for _, i := range d.Perm(len(choices))[:min(n, len(choices))] {
+		chosen = append(chosen, choices[i])
+	}
+	return chosen
+}
+
+func filter[S ~[]T, T any](all S, keep func(T) bool) S {
+	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !keep(item) })
+}

@@ -1,0 +1,288 @@
+package model_test
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/testing/testapp"
+)
+
+func (h *history) pause() {
+	s := oneOf(h.dice, h.system...)
+	h.step("pause %s", s.name)
+	h.must(h.operator(s).Pause(h.context(), s.name))
+	h.paused[s.name] = true
+}
+
+// resume heals about half of the faults, and lets every projection try again.
+func (h *history) resume() {
+	for _, e := range h.log {
+		if h.oneIn(2) {
+			h.heal(e)
+		}
+	}
+	h.resumeAll()
+}
+
+// release heals all of them.
+func (h *history) release() {
+	for _, e := range h.log {
+		h.heal(e)
+	}
+	h.resumeAll()
+}
+
+func (h *history) heal(e *event) {
+	if _, found := h.faults.LoadAndDelete(e.N); found {
+		h.step("heal %d", e.N)
+	}
+}
+
+func (h *history) resumeAll() {
+	if !h.troubled && len(h.paused) == 0 {
+		return
+	}
+	h.step("resume all")
+	for _, s := range h.system {
+		for _, p := range h.running(s) {
+			h.must(p.Resume(h.context(), s.name))
+		}
+	}
+	clear(h.paused)
+}
+
+// keyOf decodes a letter's key.
+func (h *history) keyOf(s *spec, l gormproj.DeadLetter) key {
+	if !s.tenanted {
+		return key{ID: l.Key}
+	}
+	var parts [2]string
+	h.must(json.Unmarshal([]byte(l.Key), &parts))
+	return key{parts[0], parts[1]}
+}
+
+// worksOf returns what a letter holds back. A skipped event is one letter for all of its keys.
+func (h *history) worksOf(s *spec, l gormproj.DeadLetter) []work {
+	own := work{s, l.Position, h.keyOf(s, l)}
+	ofEvent := filter(h.works(s), func(w work) bool { return w.position == l.Position })
+	if s.policy == gormproj.Skip && slices.Contains(ofEvent, own) {
+		return ofEvent
+	}
+	return []work{own}
+}
+
+// pickLetter returns one of a projection's own letters, if any has one. Unless that is parked and
+// mayLag is set, the projection has caught up, so that the letter stays as it is until it is resolved.
+func (h *history) pickLetter(mayLag bool) (*spec, gormproj.DeadLetter, bool) {
+	for _, s := range upTo(h.dice, len(h.system), h.system) {
+		lags := mayLag && s.policy == gormproj.Park && (h.oneIn(2) || !h.main.started) && s.store != memoryStore
+		if s.policy == gormproj.Halt || !lags && (!h.main.started || !h.caughtUp(h.main, s)) {
+			continue
+		}
+		if own, _ := h.letters(h.main, s); len(own) > 0 {
+			return s, oneOf(h.dice, own...), true
+		}
+	}
+	return nil, gormproj.DeadLetter{}, false
+}
+
+func (h *history) retry() {
+	s, l, found := h.pickLetter(true)
+	if !found {
+		return
+	}
+	if !h.oneIn(5) {
+		h.heal(h.at(l.Position))
+	}
+	p := h.operator(s)
+	h.step("retry %d for %s in %s, from %s", l.Position, l.Key, s.name, p.name)
+	h.mayReplay(s)
+	err := p.Retry(withTenant(h.context(), h.keyOf(s, l).Tenant), s.name, l.ID)
+	if errors.Is(err, gormproj.ErrNotFound) && s.policy == gormproj.Park && len(s.upstreams()) > 0 {
+		return // following an upstream's repair has done away with it
+	}
+	if h.succeeded(err) && s.policy == gormproj.Skip {
+		h.retried(s, h.worksOf(s, l))
+	}
+}
+
+func (h *history) discard() {
+	s, l, found := h.pickLetter(false)
+	if !found {
+		return
+	}
+	h.discardCopy(s)
+	works := h.worksOf(s, l)
+	ofRelation := len(s.follows) == 0 && !slices.Contains(h.works(s), works[0]) // a fill's or a tally's
+	if !s.hearsOnce() {
+		return // the past could not tell its work from that of the event's other letters
+	}
+	p := h.operator(s)
+	h.step("discard %d for %s in %s, from %s", l.Position, l.Key, s.name, p.name)
+	h.mayReplay(s)
+	err := p.Discard(h.context(), s.name, l.ID)
+	own, _ := h.letters(p, s)
+	refused := slices.ContainsFunc(own, func(left gormproj.DeadLetter) bool { return left.ID == l.ID })
+	switch {
+	case !refused && ofRelation:
+		h.t.Fatalf("the letter of a fill or a tally was discarded: %v", err)
+	case !refused:
+		h.succeeded(err) // what was parked behind it may have failed
+		h.past = h.without(works)
+	case err == nil || !s.oncePerEvent():
+		h.t.Fatalf("the letter was not discarded: %v", err)
+	}
+}
+
+// discardCopy tries to discard a downstream's copy of a letter.
+func (h *history) discardCopy(up *spec) {
+	s := oneOf(h.dice, h.system.from(up)...)
+	if _, copies := h.letters(h.main, s); len(copies) > 0 {
+		h.step("discard a copy in %s", s.name)
+		if h.main.Discard(h.context(), s.name, copies[0].ID) == nil {
+			h.t.Fatal("a copy of an upstream's letter was discarded")
+		}
+	}
+}
+
+// mend heals every fault, and retries until no letter is left. A repair may bring new ones, or a halt.
+func (h *history) mend() {
+	const mostRounds = 20
+	h.start(h.main)
+	for range mostRounds {
+		h.release()
+		for _, s := range h.system {
+			h.retryAll(s)
+		}
+		if h.synced() && !h.hasLetters(h.system...) {
+			h.troubled, h.delivered = false, h.head()
+			return
+		}
+	}
+	statuses, err := h.main.Status(h.context())
+	h.t.Fatalf("halts or dead letters are left: %+v, %v", statuses, err)
+}
+
+// synced is sync in every process.
+func (h *history) synced() bool {
+	return h.sync() && (h.peer == nil || h.succeeded(h.peer.Sync(h.context())))
+}
+
+func (h *history) retryAll(s *spec) {
+	if !h.caughtUp(h.main, s) && s.policy == gormproj.Skip {
+		return
+	}
+	own, copies := h.letters(h.main, s)
+	// Copies go by themselves, but for one whose state has failed here under Halt.
+	keepsCopies := s.policy == gormproj.Halt && (h.hadFault(s, inListener, inFill, inTally) || len(s.looksUp) > 0)
+	if len(own) == 0 && (len(copies) == 0 || !keepsCopies) {
+		return
+	}
+	p := h.operator(s)
+	h.step("retry all %d letters and %d copies in %s, from %s", len(own), len(copies), s.name, p.name)
+	h.mayReplay(s)
+	progress, err := p.RetryAll(h.context(), s.name, gormproj.DeadLetterQuery{}, nil)
+	h.succeeded(err)
+	if s.policy == gormproj.Skip {
+		testapp.Equal(h.t, progress.Failed, 0)
+		for _, l := range own {
+			h.retried(s, h.worksOf(s, l))
+		}
+	}
+}
+
+// insist repeats a replay that has met a fault, as the engine may have done any part of its work on the downstreams.
+func (h *history) insist(s *spec, what string, replay func(*process) error) {
+	h.noteRewrite(s)
+	attempt := func() bool {
+		return !slices.ContainsFunc(h.rebuilders(s), func(p *process) bool {
+			h.step("%s, from %s", what, p.name)
+			return !h.succeeded(replay(p))
+		})
+	}
+	for _, remedy := range []func(){func() {}, h.release, h.mend} {
+		remedy()
+		if attempt() {
+			return
+		}
+	}
+	h.t.Fatal("it fails though all is mended")
+}
+
+func (h *history) rebuild(s *spec) {
+	h.insist(s, "rebuild "+s.name, func(p *process) error { return p.Rebuild(h.context(), s.name) })
+	h.rebuilt(s)
+}
+
+func (h *history) rebuildKey(s *spec, k key) {
+	h.insist(s, "rebuild "+k.String()+" in "+s.name, func(p *process) error {
+		return p.RebuildKey(withTenant(h.context(), k.Tenant), s.name, k.ID)
+	})
+	h.rebuiltKey(s, k)
+}
+
+// rebuildable leaves out what is in the memory of a process that is down.
+func (h *history) rebuildable() system {
+	return filter(h.system, func(s *spec) bool { return s.store != memoryStore || h.main.started })
+}
+
+func (h *history) rebuildAny() {
+	for _, s := range upTo(h.dice, 1, h.rebuildable()) {
+		h.rebuild(s)
+		if h.main.started && h.oneIn(2) {
+			h.checkRebuilt(s)
+		}
+	}
+}
+
+func (h *history) rebuildAnyKey() {
+	for _, s := range upTo(h.dice, 1, filter(h.rebuildable(), (*spec).hasModels)) {
+		h.rebuildKey(s, h.randomKey(s))
+	}
+}
+
+func (h *history) randomKey(s *spec) key {
+	return s.keyOf(oneOf(h.dice, h.tenants...), oneOf(h.dice, ids...))
+}
+
+// redact gives an aggregate's postings another amount, and then rebuilds all that holds them.
+func (h *history) redact() {
+	tenant, id, amount := oneOf(h.dice, h.tenants...), oneOf(h.dice, ids...), h.Int64N(100)
+	h.step("redact %v to amount %d", key{tenant, id}, amount)
+	_, err := h.main.Redact(withTenant(h.context(), tenant), id, func(r *gormproj.Record) error {
+		if e, ok := r.Event.(posted); ok {
+			e.Amount = amount
+			r.Event = e
+		}
+		return nil
+	})
+	h.must(err)
+	for _, e := range h.log {
+		if e.kind == posting && e.Tenant == tenant && e.ids[0] == id {
+			e.Amount = amount
+		}
+	}
+	for _, s := range filter(h.system, func(s *spec) bool { return slices.Contains(s.hears, posting) }) {
+		if s.hasModels() && !h.oneIn(3) {
+			h.rebuildKey(s, s.keyOf(tenant, id))
+		} else {
+			h.rebuild(s)
+		}
+	}
+}
+
+func (h *history) erase() {
+	tenant := oneOf(h.dice, h.tenants...)
+	h.step("erase %.5q", tenant)
+	stale, err := h.main.EraseTenant(h.context(), tenant)
+	h.must(err)
+	h.erased(tenant)
+	for _, s := range h.system {
+		h.noteRewrite(s)
+		if slices.Contains(stale, s.name) {
+			h.rebuild(s)
+		}
+	}
+}

@@ -1,0 +1,272 @@
+package model_test
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/projections/projections/gormproj"
+)
+
+type store string
+
+const (
+	entityStore store = "Entity"
+	jsonStore   store = "JSON"
+	memoryStore store = "InMemory"
+	noStore     store = "Effects"
+)
+
+// keying says which models an upstream's state goes to, in listeners and groups.
+type keying string
+
+const (
+	sameKey keying = "same key"
+	byRef   keying = "by reference"
+	twoKeys keying = "by reference, and 0"
+	global  keying = "global"
+)
+
+// spec describes a projection.
+type spec struct {
+	name    string
+	model   modelType
+	store   store
+	policy  gormproj.Policy
+	version int
+	// tenanted is also set for an Effects projection whose upstreams are.
+	tenanted bool
+
+	hears []kind
+	// follows are the upstreams that it has listeners for, and totals those that it groups.
+	follows, totals system
+	keying          keying
+	// joins has up to two upstreams. The second is found by a field that the first has filled.
+	joins system
+	// looksUp has at most one.
+	looksUp system
+
+	readsFilled, deletesWhen, cascades bool
+	// notifies gives it live-only listeners, which write to the table of effects.
+	notifies bool
+	// partitioned lets each start choose a number of partitions.
+	partitioned bool
+	// publishes is set if it has a downstream.
+	publishes bool
+}
+
+// system is a list of projections, each after its upstreams.
+type system []*spec
+
+func (d dice) randomSystem() (specs system) {
+	for _, model := range upTo(d, 3+d.IntN(4), modelTypes) {
+		specs = append(specs, d.randomSpec(model, specs))
+	}
+	for _, s := range specs {
+		s.publishes = len(specs.from(s)) > 1
+		if s.publishes && s.store == memoryStore {
+			// Its letters and its published events are each process's own, while its stored downstreams are shared.
+			s.policy = gormproj.Halt
+			s.hears = filter(s.hears, func(k kind) bool { return k != flashing })
+		}
+		mayNotify := !s.publishes && s.store != memoryStore && s.chain().all((*spec).plain) && !slices.Contains(s.hears, spreading)
+		s.notifies = s.store == noStore || mayNotify && d.oneIn(2)
+	}
+	return specs
+}
+
+func (d dice) randomSpec(model modelType, earlier system) *spec {
+	s := &spec{
+		name: model.name(), model: model, tenanted: model.tenanted(), version: 1, keying: sameKey,
+		store:  oneOf(d, entityStore, entityStore, jsonStore, jsonStore, memoryStore),
+		policy: oneOf(d, gormproj.Halt, gormproj.Skip, gormproj.Park, gormproj.Park),
+	}
+	upstreams := filter(earlier, func(up *spec) bool { return up.store != noStore })
+	// A tenanted model cannot be made of shared ones, and a shared one cannot refer to tenanted ones.
+	sources := filter(upstreams, func(up *spec) bool { return up.tenanted || !s.tenanted })
+	referable := filter(upstreams, func(up *spec) bool { return (s.tenanted || !up.tenanted) && up.keying != global })
+
+	switch shape := d.IntN(10); {
+	case shape == 0 && len(earlier) > 0:
+		d.makeEffects(s, upstreams)
+	case (shape < 3 || model.weighs()) && len(sources) > 0:
+		d.makeGroup(s, sources, referable)
+	case shape < 6 && len(sources) > 0:
+		d.makeFollower(s, sources, referable)
+	default:
+		d.makeListener(s, referable)
+	}
+
+	if len(s.totals)+len(s.looksUp) > 0 && s.policy == gormproj.Skip {
+		s.policy = gormproj.Park
+	}
+	s.readsFilled = len(s.joins) > 0 && d.oneIn(2)
+	s.deletesWhen = s.store != noStore && len(s.totals) == 0 && len(s.upstreams()) > 0 && d.oneIn(4)
+	// Each partition would skip its own part of a fan-out.
+	skipsFanOuts := s.policy == gormproj.Skip && slices.Contains(s.hears, spreading)
+	keepsKeys := s.chain().all(func(stage *spec) bool { return !stage.merges() && !stage.relates() })
+	s.partitioned = s.store != memoryStore && keepsKeys && !skipsFanOuts && d.oneIn(2)
+	return s
+}
+
+func (d dice) makeListener(s *spec, referable system) {
+	s.hears = append(upTo(d, 1+d.IntN(2), s.settingKinds()), upTo(d, d.IntN(3), []kind{closing, flashing})...)
+	if !d.oneIn(3) {
+		d.addJoins(s, referable)
+	}
+	if d.oneIn(3) {
+		s.looksUp = upTo(d, 1, referable)
+	}
+}
+
+func (d dice) makeFollower(s *spec, sources, referable system) {
+	s.follows = upTo(d, oneOf(d, 1, 1, 1, 2), sources)
+	s.keying = d.randomKeying(s, sameKey, sameKey, sameKey, sameKey, byRef, twoKeys)
+	s.cascades = !s.merges() && d.oneIn(3)
+	if d.oneIn(4) {
+		s.hears = upTo(d, 2, append(s.settingKinds(), closing))
+	}
+	if d.oneIn(5) {
+		d.addJoins(s, referable)
+	}
+}
+
+func (d dice) makeGroup(s *spec, sources, referable system) {
+	s.totals = upTo(d, oneOf(d, 1, 1, 1, 2), sources)
+	s.keying = d.randomKeying(s, byRef, byRef, twoKeys)
+	// A sum of floats is right only if it can be made afresh from its members, which listeners prevent.
+	if !s.model.weighs() && d.oneIn(3) {
+		s.hears, s.follows = upTo(d, 1, s.settingKinds()), upTo(d, d.IntN(2), sources)
+	}
+	if d.oneIn(4) {
+		d.addJoins(s, referable)
+	}
+}
+
+func (d dice) makeEffects(s *spec, upstreams system) {
+	s.store, s.tenanted = noStore, false
+	if d.oneIn(4) {
+		s.hears = []kind{posting, flashing}
+		return
+	}
+	s.tenanted = oneOf(d, upstreams...).tenanted
+	s.follows = upTo(d, oneOf(d, 1, 1, 2), filter(upstreams, func(up *spec) bool { return up.tenanted == s.tenanted }))
+}
+
+func (d dice) addJoins(s *spec, referable system) {
+	s.joins = upTo(d, 1, referable)
+	if d.oneIn(3) {
+		s.joins = append(s.joins, upTo(d, 1, referable)...)
+	}
+}
+
+func (d dice) randomKeying(s *spec, choices ...keying) keying {
+	if !s.tenanted {
+		choices = append(choices, global)
+	}
+	return oneOf(d, choices...)
+}
+
+// settingKinds are the appended events that may set its fields.
+func (s *spec) settingKinds() []kind {
+	if s.tenanted {
+		return []kind{posting, spreading}
+	}
+	return []kind{posting, spreading, pricing}
+}
+
+func (s *spec) upstreams() system { return slices.Concat(s.follows, s.totals, s.joins, s.looksUp) }
+
+// chain returns its upstreams at any depth, and then itself. That is the order in which their states of one event arrive.
+func (s *spec) chain() system {
+	chain := system{s}
+	for _, up := range s.upstreams() {
+		chain = append(chain, up.chain()...)
+	}
+	slices.SortFunc(chain, func(a, b *spec) int { return cmp.Or(a.depth()-b.depth(), strings.Compare(a.name, b.name)) })
+	return slices.Compact(chain)
+}
+
+// above is the chain without the projection itself.
+func (s *spec) above() system {
+	chain := s.chain()
+	return chain[:len(chain)-1]
+}
+
+func (s *spec) depth() (depth int) {
+	for _, up := range s.upstreams() {
+		depth = max(depth, up.depth()+1)
+	}
+	return depth
+}
+
+func (s *spec) hasModels() bool { return s.store != noStore }
+
+func (s *spec) relates() bool { return len(s.totals)+len(s.joins)+len(s.looksUp) > 0 }
+
+// oncePerEvent reports whether it finishes and publishes a model once for an event, rather than once for each message.
+func (s *spec) oncePerEvent() bool { return len(s.totals)+len(s.joins) > 0 }
+
+func (s *spec) onlyGroups() bool { return len(s.totals) > 0 && len(s.hears)+len(s.follows) == 0 }
+
+// merges reports whether the states of several keys of an upstream can reach one of its models.
+func (s *spec) merges() bool {
+	return s.keying != sameKey || s.follows.any(func(up *spec) bool { return up.tenanted != s.tenanted })
+}
+
+// hearsOnce reports whether an event runs at most one listener on each model. A position and a key then tell its work apart.
+func (s *spec) hearsOnce() bool {
+	if len(s.follows) == 0 {
+		return true
+	}
+	up := s.follows[0]
+	return len(s.follows) == 1 && len(s.hears) == 0 && !s.merges() && (up.oncePerEvent() || up.hearsOnce())
+}
+
+// plain reports whether each model has one source, and gets a state for each of that source's.
+func (s *spec) plain() bool { return s.hearsOnce() && !s.relates() && !s.deletesWhen && !s.cascades }
+
+// from returns a projection and its downstreams at any depth.
+func (y system) from(top *spec) system {
+	return filter(y, func(s *spec) bool { return slices.Contains(s.chain(), top) })
+}
+
+func (y system) any(test func(*spec) bool) bool { return slices.ContainsFunc(y, test) }
+
+func (y system) all(test func(*spec) bool) bool {
+	return !y.any(func(s *spec) bool { return !test(s) })
+}
+
+func (y system) names() (names []string) {
+	for _, s := range y {
+		names = append(names, s.name)
+	}
+	return names
+}
+
+func (y system) String() string {
+	var text strings.Builder
+	for _, s := range y {
+		policy := map[gormproj.Policy]string{gormproj.Halt: "Halt", gormproj.Skip: "Skip", gormproj.Park: "Park"}[s.policy]
+		fmt.Fprintf(&text, "%s: %s, %s", s.name, s.store, policy)
+		mention := func(has bool, what ...any) {
+			if has {
+				text.WriteString(", " + fmt.Sprint(what...))
+			}
+		}
+		mention(len(s.hears) > 0, "hears ", s.hears)
+		mention(len(s.follows) > 0, "follows ", s.follows.names())
+		mention(len(s.totals) > 0, "totals ", s.totals.names())
+		mention(s.keying != sameKey, s.keying)
+		mention(len(s.joins) > 0, "joins ", s.joins.names())
+		mention(len(s.looksUp) > 0, "looks up ", s.looksUp.names())
+		mention(s.readsFilled, "reads filled fields")
+		mention(s.deletesWhen, "DeleteWhen")
+		mention(s.cascades, "Cascade")
+		mention(s.notifies, "notifies")
+		mention(s.partitioned, "partitioned")
+		text.WriteString("\n")
+	}
+	return text.String()
+}

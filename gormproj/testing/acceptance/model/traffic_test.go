@@ -1,0 +1,224 @@
+package model_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/testing/testapp"
+)
+
+func (h *history) randomEvent(position int64, kinds ...kind) *event {
+	e := &event{kind: oneOf(h.dice, kinds...), ids: []string{oneOf(h.dice, ids...)}}
+	e.Facts = Facts{N: position, Ref: oneOf(h.dice, ids...), Amount: h.Int64N(100), Archived: h.oneIn(10)}
+	if e.kind != pricing {
+		e.Tenant = oneOf(h.dice, h.tenants[0], h.tenants[0], h.tenants[1])
+	}
+	if h.oneIn(10) {
+		e.Ref = nothing
+	}
+	if e.kind == spreading || e.kind == buying {
+		e.ids = append(e.ids, upTo(h.dice, 3, ids)...)[:h.IntN(5)] // with repeats, or none
+	}
+	return e
+}
+
+func (h *history) randomEvents() []*event {
+	events := make([]*event, 1+h.IntN(8))
+	for i := range events {
+		events[i] = h.randomEvent(h.head()+int64(i)+1, posting, posting, posting, pricing, spreading, spreading, buying, closing)
+		if h.oneIn(8) {
+			events[i].imported = time.Now()
+		}
+	}
+	return events
+}
+
+// addFault makes the event fail in some projection that it can reach.
+func (h *history) addFault(e *event) {
+	reaches := func(s *spec) bool {
+		return s.chain().any(func(stage *spec) bool { return len(stage.keysOfEvent(e)) > 0 })
+	}
+	var possible []fault
+	for _, s := range h.system {
+		if len(s.keysOfEvent(e)) > 0 || s.follows.any(reaches) {
+			possible = append(possible, fault{in: s, site: inListener})
+		}
+		if s.joins.any(reaches) {
+			possible = append(possible, fault{in: s, site: inFill})
+		}
+		if s.totals.any(reaches) {
+			possible = append(possible, fault{in: s, site: inTally})
+		}
+	}
+	if len(possible) == 0 {
+		return
+	}
+	e.fault, e.Flaw = new(oneOf(h.dice, possible...)), e.N
+	if h.oneIn(3) {
+		e.fault.ids = upTo(h.dice, 3, ids)
+	}
+	h.faults.Store(e.N, e.fault)
+	h.troubled = true
+	h.noteFault(e.fault.in)
+}
+
+func (e *event) metadata() gormproj.Metadata {
+	if e.Tenant == "" {
+		return gormproj.Metadata{"n": e.N}
+	}
+	return gormproj.Metadata{"n": e.N, "tenant-id": e.Tenant}
+}
+
+func (e *event) record() gormproj.Record {
+	return gormproj.Record{ID: fmt.Sprint("imported-", e.N), Time: e.imported, Event: e.payload(), Metadata: e.metadata()}
+}
+
+func (e *event) write(tx *gorm.DB) error {
+	if !e.imported.IsZero() {
+		return gormproj.Import(tx, e.record())
+	}
+	tx = tx.WithContext(gormproj.WithMetadata(tx.Statement.Context, e.metadata()))
+	if e.kind == flashing {
+		return gormproj.Publish(tx, e.payload())
+	}
+	return gormproj.Append(tx, e.payload())
+}
+
+func writeAll(tx *gorm.DB, events []*event) (err error) {
+	for _, e := range events {
+		err = errors.Join(err, e.write(tx))
+	}
+	return err
+}
+
+func (h *history) append(events ...*event) {
+	for _, e := range events {
+		h.step("  %v", e)
+		if !e.imported.IsZero() {
+			e.imported = time.Now()
+			h.imports = append(h.imports, *e)
+		}
+	}
+	h.must(oneOf(h.dice, h.residents()...).DB.Transaction(func(tx *gorm.DB) error { return writeAll(tx, events) }))
+	h.log = append(h.log, events...)
+}
+
+// commit does not wait for delivery, so the next move meets it under way.
+func (h *history) commit() {
+	events := h.randomEvents()
+	for _, e := range events {
+		if h.oneIn(7) {
+			h.addFault(e)
+		}
+	}
+	h.append(events...)
+}
+
+func (h *history) rollBack() {
+	h.step("roll back a commit")
+	tx := h.main.DB.Begin()
+	h.must(errors.Join(writeAll(tx, h.randomEvents()), tx.Rollback().Error))
+}
+
+// reimport imports events again as they first were, and tries another event under each one's id.
+func (h *history) reimport() {
+	h.step("import again")
+	for _, e := range filter(h.imports, func(e event) bool { return !h.at(e.N).erased }) {
+		h.must(e.write(h.main.DB))
+		e.Amount = -1
+		testapp.Mentions(h.t, e.write(h.main.DB), "has the id of another event")
+	}
+}
+
+// publish waits until no rebuild is owed, as that might or might not lose the events.
+func (h *history) publish() {
+	if !h.sync() {
+		return
+	}
+	h.append(h.randomEvent(h.head()+1, flashing), h.randomEvent(h.head()+2, flashing))
+	if h.sync() && !h.troubled {
+		h.delivered = h.head()
+	}
+}
+
+// restart may commit and repair while the main process is down.
+func (h *history) restart() {
+	h.stop(h.main)
+	h.main = h.open("main", h.system)
+	h.restarted()
+	for range h.IntN(3) {
+		oneOf(h.dice, h.commit, h.commit, h.retry, h.rebuildAnyKey, h.rebuildAny)()
+	}
+	h.start(h.main)
+}
+
+func (h *history) replacePeer() {
+	h.dismissPeer()
+	if h.oneIn(4) {
+		return
+	}
+	// The past has one set of late and published work for each projection, so only the main process keeps any in memory.
+	alike := filter(h.system, func(s *spec) bool {
+		return s.store != memoryStore || s.policy == gormproj.Halt && !slices.Contains(s.hears, flashing)
+	})
+	chosen := system(upTo(h.dice, 1+h.IntN(3), alike))
+	for _, s := range filter(h.system, func(s *spec) bool { return s.store == memoryStore }) {
+		h.mayReplay(s)
+	}
+	h.peer = h.open("peer", filter(h.system, func(s *spec) bool { return len(chosen.from(s)) > 0 }))
+	h.start(h.peer)
+}
+
+func (h *history) dismissPeer() {
+	if h.peer != nil {
+		h.stop(h.peer)
+		h.peer = nil
+	}
+}
+
+// deploy replaces all processes with one that has a projection's next version. Dead letters may be pending.
+func (h *history) deploy() {
+	h.release()
+	if !h.sync() {
+		h.mend()
+	}
+	s, old := oneOf(h.dice, h.system...), h.residents()
+	s.version++
+	h.step("deploy version %d of %s", s.version, s.name)
+	if h.oneIn(2) { // or else it is a rolling deploy
+		h.stop(old...)
+		old = nil
+	}
+	h.main, h.peer = h.open("main", h.system), nil
+	h.start(h.main)
+	h.upgraded(s)
+	h.restarted()
+	h.noteRewrite(s)
+	cutOver := h.sync()
+	h.stop(old...)
+	if !cutOver {
+		h.mend()
+	}
+}
+
+// introduce deploys a projection that has not run before.
+func (h *history) introduce() {
+	if len(h.system) == len(h.planned) {
+		return
+	}
+	h.mend()
+	s := h.planned[len(h.system)]
+	h.step("introduce %s", s.name)
+	h.system = h.planned[:len(h.system)+1]
+	h.startAfresh(s)
+	h.windowOf(s).after = h.head()
+	h.stop(h.main)
+	h.main = h.open("main", h.system)
+	h.restarted()
+	h.start(h.main)
+}
