@@ -96,10 +96,13 @@ func (s *stage) foldInbox() error {
 	if len(s.Plan.States) > 0 { // the upstreams' states were queued after the log's events
 		slices.SortStableFunc(s.inbox, func(a, b fold.Message) int { return cmp.Compare(a.Event.Position, b.Event.Position) })
 	}
-	for i := range s.inbox {
-		if err := s.admit(&s.inbox[i]); err != nil {
-			return err
-		}
+	letters := len(s.evaluator.Letters)
+	err := s.admitAll()
+	if err == nil && len(s.evaluator.Letters) > letters && s.Plan.OnlyGroups() {
+		err = s.admitAll() // a group that has just been parked takes no half of a change
+	}
+	if err != nil {
+		return err
 	}
 	if err := s.load(); err != nil {
 		return err
@@ -114,18 +117,22 @@ func (s *stage) foldInbox() error {
 	return nil
 }
 
-// admit takes the work of dead letters out of a message. Its lookups come first, as a letter keeps what its event would have seen.
-func (s *stage) admit(m *fold.Message) (err error) {
+// admitAll takes the work of dead letters out of the inbox. Lookups come first, as a letter keeps what its event would have seen.
+func (s *stage) admitAll() (err error) {
 	e := s.evaluator
-	if m.Route.LooksUp && m.Found == nil {
-		if err := e.lookUp(m); err != nil {
-			return e.blameLoad(fold.Work{Plan: s.Plan, Message: *m}, err)
+	for i := range s.inbox {
+		m := &s.inbox[i]
+		if m.Route.LooksUp && m.Found == nil {
+			err = e.blameLoad(fold.Work{Plan: s.Plan, Message: *m}, e.lookUp(m))
+		}
+		if err == nil && !e.Verdicts.Empty() {
+			e.Letters, err = e.Verdicts.Withhold(s.Plan, m, e.Letters)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	if !e.Verdicts.Empty() {
-		e.Letters, err = e.Verdicts.Withhold(s.Plan, m, e.Letters)
-	}
-	return err
+	return nil
 }
 
 // load gives each target in the inbox its model. Those that are not at hand are loaded together.
