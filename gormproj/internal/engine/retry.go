@@ -58,7 +58,7 @@ func (r Repairer) failedCopies(ctx context.Context, retried state.Letter, since 
 	return problems
 }
 
-// prepareRetries has the projection follow its upstreams' repairs. What its letters have looked up is renewed only by a rebuild.
+// prepareRetries has the projection follow its upstreams' repairs. A rebuild renews what all its letters have looked up, in one pass.
 func (r Repairer) prepareRetries(ctx context.Context) error {
 	if err := r.p.Env.DB.Retry(ctx, func() error { return r.p.Env.Log.Refresh(ctx) }); err != nil {
 		return err

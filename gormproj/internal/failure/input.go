@@ -20,7 +20,7 @@ type LookedUp struct {
 	Key    string `json:"key"`
 	// Model is encoded. It is nil if there was none.
 	Model []byte `json:"model,omitempty"`
-	// Stale is set if the key was parked. The rebuild that follows its retry renews the letter.
+	// Stale is set if the key was parked. Model is then of no use.
 	Stale bool `json:"stale,omitempty"`
 }
 
@@ -54,11 +54,18 @@ func inputOf(m *fold.Message) (in Input, err error) {
 		if err != nil || found.Source == nil {
 			continue
 		}
-		kept := LookedUp{Source: found.Source.Name, Key: found.Key, Stale: found.Stale}
-		if found.Model != nil {
-			kept.Model, err = found.Source.Shape.Encode(found.Model)
-		}
+		var kept LookedUp
+		kept, err = Keep(found)
 		in.LookedUp = append(in.LookedUp, kept)
 	}
 	return in, err
+}
+
+// Keep encodes the result of a lookup.
+func Keep(found fold.Found) (kept LookedUp, err error) {
+	kept = LookedUp{Source: found.Source.Name, Key: found.Key, Stale: found.Stale}
+	if found.Model != nil {
+		kept.Model, err = found.Source.Shape.Encode(found.Model)
+	}
+	return kept, err
 }

@@ -108,6 +108,11 @@ func (r *Replay) Model(stage *plan.Plan, key string) any {
 	return nil
 }
 
+// Parked reports whether the key lacks some of its events.
+func (r *Replay) Parked(stage *plan.Plan, key string) bool {
+	return r.evaluator.Verdicts.Parked.Has(state.StageKey{Stage: stage.Name, Key: key})
+}
+
 // Letters returns those of the work that was left out.
 func (r *Replay) Letters() []state.Letter { return r.evaluator.Letters }
 
@@ -225,7 +230,7 @@ func (r *Replay) foldPage(page []eventlog.Event) error {
 // decode reports whether the chain hears the event. It passes over other tenants', as an error would tell of them.
 func (r *Replay) decode(e *eventlog.Event) (heard bool, err error) {
 	p := r.projection
-	if r.tenant != "" && e.Tenant() != r.tenant && !r.reachesSharedStage(p.Env.Registry.Named(e.Name)) {
+	if r.tenant != "" && e.Tenant() != r.tenant && !r.reachesSharedModels(p.Env.Registry.Named(e.Name)) {
 		return false, nil
 	}
 	e.Decode(p.Env.Registry)
@@ -235,9 +240,12 @@ func (r *Replay) decode(e *eventlog.Event) (heard bool, err error) {
 	return p.Plan.Reach[e.Type] != nil, nil
 }
 
-func (r *Replay) reachesSharedStage(t *event.Type) bool {
+func (r *Replay) reachesSharedModels(t *event.Type) bool {
 	of := r.projection.Plan
-	return of.Reach[t] != nil && slices.ContainsFunc(of.Reach[t].Direct, func(to plan.Hop) bool { return !of.Chain[to.Stage].Tenanted() })
+	return of.Reach[t] != nil && slices.ContainsFunc(of.Reach[t].All, func(to plan.Hop) bool {
+		_, wanted := r.keys[of.Chain[to.Stage]]
+		return wanted && !of.Chain[to.Stage].Tenanted()
+	})
 }
 
 func (r *Replay) fold(e *eventlog.Event) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/failure"
+	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/read"
@@ -50,19 +51,18 @@ func (r *refold) prepare(ctx context.Context, s *state.Snapshot) error {
 	if len(r.keys) == 0 || r.within != nil {
 		return nil
 	}
-	err := r.wrap(ctx, r.advance(ctx, s, r.p.Env.DB))
+	err := r.wrap(ctx, r.advance(ctx, s, r.p.Env.DB, state.Cuts{{s.Applied(r.name).Full()}}))
 	if !errors.As(err, new(replayError)) && err != nil { // commit starts again, and waits out the trouble
 		r.replay, err = nil, nil
 	}
 	return err
 }
 
-func (r *refold) advance(ctx context.Context, s *state.Snapshot, q dialect.Querier) error {
+func (r *refold) advance(ctx context.Context, s *state.Snapshot, q dialect.Querier, cuts state.Cuts) error {
 	if r.replay == nil {
-		// The replay is the engine's own, and may meet any tenant's work.
-		r.replay = read.NewReplay(tenant.With(ctx, tenant.Scope{}), r.p, s)
+		r.replay = r.newReplay(ctx, s)
 		repairing := r.name == state.Live || s.Lanes[r.name].Repairing
-		r.replay.Lane, r.replay.Own = r.name, func(v *failure.Verdicts, l state.Letter) {
+		r.replay.Own = func(v *failure.Verdicts, l state.Letter) {
 			if l.Stage == r.p.Name && !r.drops(l) {
 				failure.Replay{Plan: r.p.Plan, Quiet: true, Repairing: repairing}.Review(v, l)
 			}
@@ -73,7 +73,36 @@ func (r *refold) advance(ctx context.Context, s *state.Snapshot, q dialect.Queri
 			}
 		}
 	}
-	return failure.Protect(func() error { return r.replay.Through(q, s.Applied(r.name)) })
+	return failure.Protect(func() error { return r.replay.Through(q, cuts) })
+}
+
+// newReplay returns one that leaves out what the lane has. It is the engine's own, and may meet any tenant's work.
+func (l Lane) newReplay(ctx context.Context, s *state.Snapshot) *read.Replay {
+	replay := read.NewReplay(tenant.With(ctx, tenant.Scope{}), l.p, s)
+	replay.Lane = l.name
+	return replay
+}
+
+// renewLookups replays the models that were parked when a letter looked them up, unless a rebuild has renewed the letter.
+func (l Lane) renewLookups(c *projection.Change, letter *state.Letter) error {
+	input, err := failure.DecodeInput(letter.Input)
+	for i, kept := range input.LookedUp {
+		source := l.p.Plan.Chain.Named(kept.Source)
+		if !kept.Stale || source == nil {
+			continue
+		}
+		replay := l.newReplay(c.Ctx, c.Snapshot)
+		replay.Add(source, kept.Key)
+		if err := failure.Protect(func() error { return replay.Through(c.Tx, state.Cuts{{letter.Position}}) }); err != nil {
+			return err
+		}
+		found := fold.Found{Source: source, Key: kept.Key, Model: source.Shape.Undeleted(replay.Model(source, kept.Key)), Stale: replay.Parked(source, kept.Key)}
+		if input.LookedUp[i], err = failure.Keep(found); err != nil {
+			return err
+		}
+		letter.Input = input.Encode()
+	}
+	return err
 }
 
 // drops reports whether the refold does away with one of the live lane's records, at least for the keys that it replaces.
@@ -87,7 +116,7 @@ func (r *refold) commit(c *projection.Change) error {
 	if len(r.keys) == 0 {
 		return nil
 	}
-	err := r.advance(c.Ctx, c.Snapshot, c.Tx)
+	err := r.advance(c.Ctx, c.Snapshot, c.Tx, c.Applied(r.name))
 	if err == nil {
 		err = r.replaceModels(c)
 	}

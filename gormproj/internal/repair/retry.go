@@ -160,6 +160,9 @@ func (r *retry) resolve(c *projection.Change, l state.Letter) error {
 	}
 	discards := r.discards || ruling.Verdict == state.Discarded
 	e, err := r.eventOf(c, l, discards)
+	if err == nil && !discards {
+		err = r.renewLookups(c, &l)
+	}
 	if err != nil {
 		return err
 	}
