@@ -18,15 +18,15 @@ import (
 // Child is a has-one or has-many association. Its rows are saved and deleted with the parent.
 type Child struct {
 	*Shape
-	Name string
+	Name   string
+	Parent *Shape
 	// Link lists the child's foreign-key fields, one for each of the parent's KeyFields.
 	Link []*Field
 
-	index  []int
-	parent *Shape
+	index []int
 }
 
-func (s *Shape) childOf(db *gorm.DB, relation *schema.Relationship, ancestors []reflect.Type) (*Child, []error) {
+func (b builder) childOf(db *gorm.DB, relation *schema.Relationship, ancestors []reflect.Type) (*Child, []error) {
 	refuse := func(format string, args ...any) (*Child, []error) { return nil, []error{fmt.Errorf(format, args...)} }
 	switch {
 	case relation.Type != schema.HasOne && relation.Type != schema.HasMany:
@@ -41,8 +41,8 @@ func (s *Shape) childOf(db *gorm.DB, relation *schema.Relationship, ancestors []
 	if shape == nil {
 		return nil, problems
 	}
-	c := &Child{Shape: shape, Name: relation.Name, index: pathOf(relation.Field), parent: s}
-	for _, key := range s.KeyFields {
+	c := &Child{Shape: shape, Name: relation.Name, index: pathOf(relation.Field), Parent: b.Shape}
+	for _, key := range b.KeyFields {
 		for _, reference := range relation.References {
 			i := slices.IndexFunc(shape.Fields, func(f *Field) bool { return f.Column == reference.ForeignKey.DBName })
 			if reference.PrimaryKey.DBName == key.Column && i >= 0 {
@@ -50,7 +50,7 @@ func (s *Shape) childOf(db *gorm.DB, relation *schema.Relationship, ancestors []
 			}
 		}
 	}
-	if len(c.Link) != len(s.KeyFields) || len(c.Link) != len(relation.References) {
+	if len(c.Link) != len(b.KeyFields) || len(c.Link) != len(relation.References) {
 		return refuse("the children must refer to the parent's whole primary key: correct the foreignKey and references tags")
 	}
 	for _, key := range shape.KeyFields {
@@ -59,7 +59,7 @@ func (s *Shape) childOf(db *gorm.DB, relation *schema.Relationship, ancestors []
 			problems = append(problems, fmt.Errorf(`the database generates the key %s.%s, which a replay could not repeat: set it in the listener, and tag it gorm:"primaryKey;autoIncrement:false" without a default`, shape.Type.Name(), key.Name))
 		}
 	}
-	if s.Tenant != nil {
+	if b.Tenant != nil {
 		problems = append(problems, c.checkKeyedBy(0)...)
 	}
 	if shape.Hooks != nil {
@@ -158,7 +158,7 @@ func (c *Child) CompareKeys(a, b reflect.Value) (int, error) {
 }
 
 func (c *Child) settle(parent reflect.Value, now *time.Time, evaluate Evaluator) error {
-	link, err := Values(nil, c.parent.KeyFields, parent)
+	link, err := Values(nil, c.Parent.KeyFields, parent)
 	if err != nil {
 		return err
 	}

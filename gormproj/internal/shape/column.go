@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -25,7 +26,7 @@ const DocumentColumn = "_document"
 func (s *Shape) Bind(coercer dialect.Coercer, columns map[string]dialect.Column) {
 	if s.entity {
 		for _, f := range s.Fields {
-			f.column.Store(f.bind(coercer, columns))
+			f.column.Store(columnOf(f, coercer, columns))
 		}
 	} else if described, exists := columns[DocumentColumn]; exists {
 		s.document.Store(&column{Column: described, coercer: coercer})
@@ -57,7 +58,7 @@ type column struct {
 	evaluated map[string]driver.Value // recent answers of the Evaluator
 }
 
-func (f *Field) bind(coercer dialect.Coercer, columns map[string]dialect.Column) *column {
+func columnOf(f *Field, coercer dialect.Coercer, columns map[string]dialect.Column) *column {
 	described, exists := columns[f.Column]
 	if !exists || f.ReadOnly {
 		return &column{}
@@ -65,18 +66,20 @@ func (f *Field) bind(coercer dialect.Coercer, columns map[string]dialect.Column)
 	if f.dateOnly { // a date is the same in every zone
 		described.Zone = nil
 	}
-	preserves := coercer.Preserves(described, f.sample) || f.canonical && f.readsBackZero(coercer, described)
-	return &column{Column: described, coercer: coercer, alters: !preserves}
+	c := &column{Column: described, coercer: coercer}
+	preserves := coercer.Preserves(described, f.sample) || f.canonical && c.givesBackZero(f)
+	c.alters = !preserves
+	return c
 }
 
-// readsBackZero reports whether the field can read its zero value from the column. A UUID cannot if the column pads it.
-func (f *Field) readsBackZero(coercer dialect.Coercer, described dialect.Column) bool {
+// givesBackZero reports whether the field can read its zero value from the column. A UUID cannot if the column pads it.
+func (c *column) givesBackZero(f *Field) bool {
 	v := reflect.New(f.base).Elem()
 	written, err := f.ownValue(v)
 	if err != nil {
 		return false
 	}
-	stored, err := coercer.Coerce(described, written)
+	stored, err := c.coercer.Coerce(c.Column, written)
 	return err == nil && (stored == nil || f.assign(v, stored) == nil)
 }
 
@@ -135,6 +138,34 @@ func (c *column) cacheResult(text string, result driver.Value) {
 		c.evaluated = map[string]driver.Value{}
 	}
 	c.evaluated[text] = result
+}
+
+// undoDriverGuess returns the value that the column holds, where a driver has read it as another.
+func (c *column) undoDriverGuess(value driver.Value, wanted Class) driver.Value {
+	switch v := value.(type) {
+	case []byte:
+		if v == nil { // an empty blob, as NULL is an untyped nil
+			return []byte{}
+		}
+	case time.Time:
+		if wanted == Time {
+			return value
+		}
+		// A driver that takes text for a time does so only if this gives the text back.
+		kind := strings.ToLower(c.Type)
+		if !strings.Contains(kind, "date") && !strings.Contains(kind, "time") && kind != "" {
+			return v.Format(time.RFC3339Nano)
+		}
+	}
+	return value
+}
+
+// asInstant normalises a time, so that one from the driver can be compared with one from Field.Get.
+func (c *column) asInstant(value any) any {
+	if t, isTime := value.(time.Time); isTime {
+		return c.ReadTime(t)
+	}
+	return value
 }
 
 // checkUnambiguousTime fails for a time that a column without a zone would read back as another instant, as

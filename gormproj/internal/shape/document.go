@@ -29,12 +29,13 @@ func OfDocument(namer schema.Namer, t reflect.Type, inMemory, global bool) (*Sha
 	case schema.TablerWithNamer:
 		s.Table = tabler.TableName(namer)
 	}
-	problems := s.addMembers(namer, t, nil, false, inMemory)
-	if err := s.findKey(); err != nil && (!global || !errors.Is(err, keys.ErrNoKey)) {
+	b := builder{s}
+	problems := b.addMembers(namer, t, nil, false, inMemory)
+	if err := b.findKey(); err != nil && (!global || !errors.Is(err, keys.ErrNoKey)) {
 		return nil, append(problems, err)
 	}
-	problems = append(problems, s.soft.find([]reflect.Type{t}, nil)...)
-	s.documentType = sync.OnceValue(s.findDocumentType)
+	problems = append(problems, s.findFlags([]reflect.Type{t}, nil)...)
+	s.documentType = sync.OnceValue(b.findDocumentType)
 	s.findLossyFields()
 	report := jsonsafe.Inspect(t)
 	if inMemory {
@@ -43,49 +44,49 @@ func OfDocument(namer schema.Namer, t reflect.Type, inMemory, global bool) (*Sha
 	}
 	s.reformats = report.Reformats
 	s.unbound.Store(s.reformats)
-	s.steps = s.jsonSteps(report)
+	s.steps = b.jsonSteps(report)
 	return s, append(problems, report.Damage...)
 }
 
 // jsonSteps returns the steps with which Settle encodes and decodes those parts of the model that a JSON
 // round trip can change.
-func (s *Shape) jsonSteps(report jsonsafe.Report) (steps []func(reflect.Value) error) {
-	if report.Omits && s.SoftDeletes() {
-		steps = append(steps, s.soft.checkKeptInJSON)
+func (b builder) jsonSteps(report jsonsafe.Report) (steps []func(reflect.Value) error) {
+	if report.Omits && b.SoftDeletes() {
+		steps = append(steps, b.checkKeptInJSON)
 	}
-	_, encodesItself := s.New().(json.Marshaler)
+	_, encodesItself := b.New().(json.Marshaler)
 	if report.Omits || report.Reformats && encodesItself {
-		return append(steps, s.reloadJSON)
+		return append(steps, b.reloadJSON)
 	}
-	for _, f := range s.Fields {
+	for _, f := range b.Fields {
 		if jsonsafe.Inspect(f.Type).Reformats {
-			steps = append(steps, func(model reflect.Value) error { return s.reloadJSON(f.in(model)) })
+			steps = append(steps, func(model reflect.Value) error { return b.reloadJSON(f.in(model)) })
 		}
 	}
 	return steps
 }
 
 // addMembers adds t's exported fields, and those of the structs that GORM would embed.
-func (s *Shape) addMembers(namer schema.Namer, t reflect.Type, parent []int, nullable, inMemory bool) (problems []error) {
+func (b builder) addMembers(namer schema.Namer, t reflect.Type, parent []int, nullable, inMemory bool) (problems []error) {
 	for member := range t.Fields() {
 		if !member.IsExported() && !member.Anonymous || member.Tag.Get("json") == "-" && !inMemory {
 			continue
 		}
 		settings := gormSettings(member)
 		index := append(slices.Clone(parent), member.Index...)
-		name := s.nameOf(index)
-		f := newField(name, namer.ColumnName(s.Table, strings.ReplaceAll(name, ".", "")), member.Type, index)
+		name := b.nameOf(index)
+		f := newField(name, namer.ColumnName(b.Table, strings.ReplaceAll(name, ".", "")), member.Type, index)
 		if _, embedded := settings["EMBEDDED"]; (embedded || member.Anonymous) && f.Class == Opaque && f.base.Kind() == reflect.Struct && f.base != t {
-			problems = append(problems, s.addMembers(namer, f.base, index, nullable || f.Nullable, inMemory)...)
+			problems = append(problems, b.addMembers(namer, f.base, index, nullable || f.Nullable, inMemory)...)
 			continue
 		}
 		f.Nullable = f.Nullable || nullable
 		f.Indexed = slices.Contains(strings.Split(member.Tag.Get("proj"), ","), "index")
 		if f.Indexed && f.Class == Opaque {
-			problems = append(problems, fmt.Errorf(`field %s.%s: a %s cannot be indexed: remove proj:"index"`, s.Type.Name(), name, f.Type))
+			problems = append(problems, fmt.Errorf(`field %s.%s: a %s cannot be indexed: remove proj:"index"`, b.Type.Name(), name, f.Type))
 		}
 		if member.IsExported() {
-			s.add(f, autoTime(settings, "AUTOCREATETIME", member.Name == "CreatedAt"), autoTime(settings, "AUTOUPDATETIME", member.Name == "UpdatedAt"))
+			b.add(f, autoTime(settings, "AUTOCREATETIME", member.Name == "CreatedAt"), autoTime(settings, "AUTOUPDATETIME", member.Name == "UpdatedAt"))
 		}
 	}
 	return problems

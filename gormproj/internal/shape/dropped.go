@@ -15,18 +15,18 @@ import (
 
 // droppedFields returns an error for each field of t that GORM would not store, though no tag says so.
 // t is the entity, or the struct that it embeds at parent.
-func (s *Shape) droppedFields(parsed *schema.Schema, t reflect.Type, parent []int, parentPath string) (problems []error) {
+func (b builder) droppedFields(parsed *schema.Schema, t reflect.Type, parent []int, parentPath string) (problems []error) {
 	for member := range t.Fields() {
 		index, path := slices.Concat(parent, member.Index), parentPath+"."+member.Name
 		i := slices.IndexFunc(parsed.Fields, func(f *schema.Field) bool { return hasIndexPrefix(pathOf(f), index) })
 		switch {
-		case holdsNothing(member) || excluded(member) || s.shadowed(index):
+		case holdsNothing(member) || excluded(member) || b.shadowed(index):
 		case !member.IsExported():
 			problems = append(problems, fmt.Errorf(`field %s is unexported, so GORM drops it: export it, or tag it gorm:"-"`, path))
 		case i >= 0 && len(parsed.Fields[i].StructField.Index) == len(index):
 			problems = append(problems, droppedFromColumn(parsed, parsed.Fields[i], path)...)
 		case indirect(member.Type).Kind() == reflect.Struct:
-			problems = append(problems, s.droppedFields(parsed, indirect(member.Type), index, path)...)
+			problems = append(problems, b.droppedFields(parsed, indirect(member.Type), index, path)...)
 		}
 	}
 	return problems
@@ -47,8 +47,8 @@ func gormSettings(member reflect.StructField) map[string]string {
 }
 
 // shadowed reports whether another field overrides the one at index, as a model's own ID does that of gorm.Model.
-func (s *Shape) shadowed(index []int) bool {
-	visible, found := s.Type.FieldByName(s.nameOf(index))
+func (b builder) shadowed(index []int) bool {
+	visible, found := b.Type.FieldByName(b.nameOf(index))
 	return found && !slices.Equal(visible.Index, index)
 }
 

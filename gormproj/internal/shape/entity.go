@@ -25,7 +25,7 @@ func OfEntity(db *gorm.DB, t reflect.Type) (*Shape, []error) {
 	}
 	s, problems := ofSchema(db, statement.Schema, nil)
 	if s != nil {
-		problems = append(problems, s.soft.find([]reflect.Type{t}, nil)...)
+		problems = append(problems, s.findFlags([]reflect.Type{t}, nil)...)
 	}
 	return s, problems
 }
@@ -34,6 +34,7 @@ func OfEntity(db *gorm.DB, t reflect.Type) (*Shape, []error) {
 // recursion.
 func ofSchema(db *gorm.DB, parsed *schema.Schema, ancestors []reflect.Type) (*Shape, []error) {
 	s := &Shape{Type: parsed.ModelType, Table: parsed.Table, Hooks: hooksOf(parsed), entity: true}
+	b := builder{s}
 	var problems []error
 	var kept [][]int
 	for _, name := range parsed.DBNames {
@@ -41,14 +42,14 @@ func ofSchema(db *gorm.DB, parsed *schema.Schema, ancestors []reflect.Type) (*Sh
 		if !column.Readable && !column.Creatable && !column.Updatable {
 			continue
 		}
-		f, err := s.addColumn(db, column)
+		f, err := b.addColumn(db, column)
 		if err != nil {
 			problems = append(problems, err)
 		} else if !f.ReadOnly {
 			kept = append(kept, f.index)
 		}
 	}
-	if err := s.findKey(); err != nil {
+	if err := b.findKey(); err != nil {
 		return nil, append(problems, err)
 	}
 	for _, field := range parsed.Fields {
@@ -56,7 +57,7 @@ func ofSchema(db *gorm.DB, parsed *schema.Schema, ancestors []reflect.Type) (*Sh
 		if relation == nil || relation.Field != field || !field.Creatable && !field.Updatable {
 			continue
 		}
-		child, wrong := s.childOf(db, relation, append(slices.Clip(ancestors), s.Type))
+		child, wrong := b.childOf(db, relation, append(slices.Clip(ancestors), s.Type))
 		for _, err := range wrong {
 			problems = append(problems, fmt.Errorf("field %s.%s: %w", s.Type.Name(), field.Name, err))
 		}
@@ -64,8 +65,8 @@ func ofSchema(db *gorm.DB, parsed *schema.Schema, ancestors []reflect.Type) (*Sh
 			s.Children, kept = append(s.Children, child), append(kept, child.index)
 		}
 	}
-	problems = append(problems, s.droppedFields(parsed, s.Type, nil, s.Type.Name())...)
-	s.zeroUnstored(kept, s.Type, nil)
+	problems = append(problems, b.droppedFields(parsed, s.Type, nil, s.Type.Name())...)
+	b.zeroUnstored(kept, s.Type, nil)
 	s.findLossyFields()
 	s.unbound.Store(true)
 	return s, problems
@@ -83,17 +84,17 @@ func pathOf(field *schema.Field) []int {
 	return index
 }
 
-func (s *Shape) addColumn(db *gorm.DB, column *schema.Field) (*Field, error) {
+func (b builder) addColumn(db *gorm.DB, column *schema.Field) (*Field, error) {
 	f := newField(column.Name, column.DBName, column.FieldType, pathOf(column))
-	f.Name = s.nameOf(f.index)
+	f.Name = b.nameOf(f.index)
 	f.Nullable = f.Nullable || !slices.Equal(f.index, column.StructField.Index)
 	f.ReadOnly = !column.Creatable && !column.Updatable
 	if column.Serializer != nil {
 		f.useSerializer(column)
 	} else if !f.useMethods(db) {
-		return nil, fmt.Errorf(`field %s.%s: a column cannot hold %s: implement driver.Valuer and sql.Scanner, or tag it gorm:"serializer:json"`, s.Type.Name(), f.Name, f.Type)
+		return nil, fmt.Errorf(`field %s.%s: a column cannot hold %s: implement driver.Valuer and sql.Scanner, or tag it gorm:"serializer:json"`, b.Type.Name(), f.Name, f.Type)
 	}
-	s.add(f, column.AutoCreateTime, column.AutoUpdateTime)
+	b.add(f, column.AutoCreateTime, column.AutoUpdateTime)
 	return f, nil
 }
 
@@ -138,10 +139,10 @@ func (f *Field) useMethods(db *gorm.DB) bool {
 }
 
 // nameOf spells the path to a field as Go code would, leaving out anonymous structs.
-func (s *Shape) nameOf(index []int) string {
+func (b builder) nameOf(index []int) string {
 	var names []string
 	for depth := range index {
-		if field := s.Type.FieldByIndex(index[:depth+1]); !field.Anonymous || depth == len(index)-1 {
+		if field := b.Type.FieldByIndex(index[:depth+1]); !field.Anonymous || depth == len(index)-1 {
 			names = append(names, field.Name)
 		}
 	}
@@ -150,19 +151,17 @@ func (s *Shape) nameOf(index []int) string {
 
 // zeroUnstored adds steps that zero every field outside kept, as those are lost when the model is saved and
 // loaded.
-func (s *Shape) zeroUnstored(kept [][]int, t reflect.Type, parent []int) {
-	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
+func (b builder) zeroUnstored(kept [][]int, t reflect.Type, parent []int) {
+	t = indirect(t)
 	for i := range t.NumField() {
 		index := append(slices.Clone(parent), i)
 		at := slices.IndexFunc(kept, func(k []int) bool { return hasIndexPrefix(k, index) })
 		if at < 0 {
-			s.steps = append(s.steps, zeroStep(index))
+			b.steps = append(b.steps, zeroStep(index))
 		} else if len(kept[at]) > len(index) {
-			s.zeroUnstored(kept, t.Field(i).Type, index)
+			b.zeroUnstored(kept, t.Field(i).Type, index)
 			if t.Field(i).Type.Kind() == reflect.Pointer {
-				s.steps = append(s.steps, s.zeroIfAllNull(index))
+				b.steps = append(b.steps, b.zeroIfAllNull(index))
 			}
 		}
 	}
@@ -170,16 +169,16 @@ func (s *Shape) zeroUnstored(kept [][]int, t reflect.Type, parent []int) {
 
 // zeroIfAllNull returns a step that sets the embedded pointer at index to nil if all its columns are NULL
 // and it has no children. Such a row loads as a nil pointer.
-func (s *Shape) zeroIfAllNull(index []int) func(reflect.Value) error {
+func (b builder) zeroIfAllNull(index []int) func(reflect.Value) error {
 	return func(model reflect.Value) error {
-		for _, f := range s.Fields {
+		for _, f := range b.Fields {
 			if !f.ReadOnly && hasIndexPrefix(f.index, index) {
 				if value, err := f.convertField(model); value != nil || err != nil {
 					return err
 				}
 			}
 		}
-		for _, c := range s.Children {
+		for _, c := range b.Children {
 			if hasIndexPrefix(c.index, index) && len(slices.Collect(c.Of(model))) > 0 {
 				return nil
 			}

@@ -21,27 +21,27 @@ func (s *Shape) GormType() reflect.Type {
 	return s.documentType()
 }
 
-func (s *Shape) findDocumentType() reflect.Type {
-	if !slices.ContainsFunc(s.Fields, s.isBareCollection) { // GORM logs each type that it cannot parse
-		if _, err := schema.Parse(s.New(), &sync.Map{}, schema.NamingStrategy{}); err == nil {
-			return s.Type
+func (b builder) findDocumentType() reflect.Type {
+	if !slices.ContainsFunc(b.Fields, b.isBareCollection) { // GORM logs each type that it cannot parse
+		if _, err := schema.Parse(b.New(), &sync.Map{}, schema.NamingStrategy{}); err == nil {
+			return b.Type
 		}
 	}
 	var members []reflect.StructField
 	taken := map[string]bool{}
-	for _, f := range s.Fields {
+	for _, f := range b.Fields {
 		name := strings.ReplaceAll(f.Name, ".", "")
 		if f.Class != Opaque && !taken[name] {
-			members, taken[name] = append(members, reflect.StructField{Name: name, Type: f.Type, Tag: s.Type.FieldByIndex(f.index).Tag}), true
+			members, taken[name] = append(members, reflect.StructField{Name: name, Type: f.Type, Tag: b.Type.FieldByIndex(f.index).Tag}), true
 		}
 	}
 	// Models with the same fields must not share a type, as GORM would give them one schema.
-	owner := reflect.StructField{Name: "GormprojModel", Type: reflect.ArrayOf(0, s.Type), Tag: `gorm:"-"`}
+	owner := reflect.StructField{Name: "GormprojModel", Type: reflect.ArrayOf(0, b.Type), Tag: `gorm:"-"`}
 	return reflect.StructOf(append(members, owner))
 }
 
 // isBareCollection reports whether the field is a map, or a slice of scalars, that nothing tells GORM how to store.
-func (s *Shape) isBareCollection(f *Field) bool {
+func (b builder) isBareCollection(f *Field) bool {
 	collection := f.base.Kind() == reflect.Map || f.base.Kind() == reflect.Slice && indirect(f.base.Elem()).Kind() != reflect.Struct
-	return collection && f.Class == Opaque && f.base.NumMethod() == 0 && s.Type.FieldByIndex(f.index).Tag.Get("gorm") == ""
+	return collection && f.Class == Opaque && f.base.NumMethod() == 0 && b.Type.FieldByIndex(f.index).Tag.Get("gorm") == ""
 }

@@ -34,8 +34,8 @@ func (s *Shape) SettleValues(model any, evaluate Evaluator) error {
 
 // settle leaves the timestamps alone if now is nil.
 func (s *Shape) settle(model reflect.Value, now *time.Time, evaluate Evaluator) error {
-	for i := 0; i < len(s.timestamps) && now != nil; i++ {
-		if err := s.timestamps[i].set(model, *now); err != nil {
+	for _, timestamp := range s.timestamps {
+		if err := timestamp.set(model, now); err != nil {
 			return err
 		}
 	}
@@ -57,19 +57,19 @@ func (s *Shape) settle(model reflect.Value, now *time.Time, evaluate Evaluator) 
 	return nil
 }
 
-func (s autoTimestamp) set(model reflect.Value, now time.Time) error {
+func (s autoTimestamp) set(model reflect.Value, now *time.Time) error {
 	current := s.field.in(model)
-	if !current.IsValid() || !s.always && !current.IsZero() {
+	if now == nil || !current.IsValid() || !s.always && !current.IsZero() {
 		return nil
 	}
 	current.SetZero()
 	if s.field.Class == Int {
 		return s.field.Set(model, now.UnixNano()/int64(s.unit))
 	}
-	if err := s.field.column.Load().checkUnambiguousTime(now); err != nil {
+	if err := s.field.column.Load().checkUnambiguousTime(*now); err != nil {
 		return fmt.Errorf("field %s: %w", s.field.Name, err)
 	}
-	return s.field.Set(model, s.field.writeTime(now))
+	return s.field.Set(model, s.field.writeTime(*now))
 }
 
 // settle replaces the field with what its column would return for it. That result is what gets saved, so a
@@ -151,19 +151,12 @@ func (f *Field) checkFindable(model reflect.Value, stored any, evaluate Evaluato
 	if err != nil {
 		return err
 	}
-	found, err := f.column.Load().coerce(sought, evaluate)
-	if err != nil || identical(f.asInstant(found), f.asInstant(stored)) {
+	column := f.column.Load()
+	found, err := column.coerce(sought, evaluate)
+	if err != nil || identical(column.asInstant(found), column.asInstant(stored)) {
 		return err
 	}
 	return fmt.Errorf("it %w: a key must be written as the same value each time, and without SQL that changes it", dialect.ErrRefused)
-}
-
-// asInstant normalises a time, so that one from the driver can be compared with one from Get.
-func (f *Field) asInstant(value any) any {
-	if t, isTime := value.(time.Time); isTime {
-		return f.column.Load().ReadTime(t)
-	}
-	return value
 }
 
 // identical compares two values, each a driver.Value or a dialect.Expression.

@@ -23,20 +23,15 @@ import (
 type Shape struct {
 	Type  reflect.Type
 	Table string
-	// Key is nil only for a global model without a key field.
-	Key *keys.Space
-	// OwnKey is the part of Key that the app deals in: all but the tenant. It is nil if there is no other.
-	OwnKey *keys.Space
-	// Tenant is the first of KeyFields, or nil if the models are shared.
-	Tenant *Field
+	identity
 	// Fields starts with KeyFields.
-	Fields, KeyFields []*Field
-	Children          []*Child
+	Fields   []*Field
+	Children []*Child
 	// Hooks is nil unless the model has GORM hooks.
 	Hooks *Hooks
 
-	entity     bool
-	soft       softDeletion
+	entity bool
+	softDeletion
 	timestamps []autoTimestamp
 	// Settle converts each of the lossy fields to its column's value and back, and then runs the steps.
 	lossy atomic.Pointer[[]*Field]
@@ -63,9 +58,12 @@ func (s *Shape) Field(name string) *Field {
 // New returns a zero model.
 func (s *Shape) New() any { return reflect.New(s.Type).Interface() }
 
+// builder fills in a Shape at startup.
+type builder struct{ *Shape }
+
 // add appends a field, and registers it as an automatic timestamp if onCreate or onUpdate is set.
-func (s *Shape) add(f *Field, onCreate, onUpdate schema.TimeType) {
-	s.Fields = append(s.Fields, f)
+func (b builder) add(f *Field, onCreate, onUpdate schema.TimeType) {
+	b.Fields = append(b.Fields, f)
 	if f.ReadOnly {
 		return
 	}
@@ -74,30 +72,30 @@ func (s *Shape) add(f *Field, onCreate, onUpdate schema.TimeType) {
 		if unit == 0 {
 			unit = time.Second
 		}
-		s.timestamps = append(s.timestamps, autoTimestamp{f, onUpdate > 0, unit})
+		b.timestamps = append(b.timestamps, autoTimestamp{f, onUpdate > 0, unit})
 	}
 }
 
 // findKey finds the key, and moves its fields to the front.
-func (s *Shape) findKey() (err error) {
-	s.Key, err = keys.SpaceOf(s.Type)
+func (b builder) findKey() (err error) {
+	b.Key, err = keys.SpaceOf(b.Type)
 	if err != nil {
 		return err
 	}
-	for _, key := range s.Key.Fields() {
-		i := slices.IndexFunc(s.Fields, func(f *Field) bool { return slices.Equal(f.index, key.Index) })
-		if i < 0 || s.Fields[i].ReadOnly {
-			return fmt.Errorf("key field %s.%s is not stored: remove the tag that excludes it", s.Type.Name(), key.Name)
+	for _, key := range b.Key.Fields() {
+		i := slices.IndexFunc(b.Fields, func(f *Field) bool { return slices.Equal(f.index, key.Index) })
+		if i < 0 || b.Fields[i].ReadOnly {
+			return fmt.Errorf("key field %s.%s is not stored: remove the tag that excludes it", b.Type.Name(), key.Name)
 		}
-		s.Fields[i].Key = true
-		s.KeyFields = append(s.KeyFields, s.Fields[i])
+		b.Fields[i].Key = true
+		b.KeyFields = append(b.KeyFields, b.Fields[i])
 	}
-	s.OwnKey = s.Key.Remainder()
-	if s.OwnKey != s.Key {
-		s.Tenant = s.KeyFields[0]
-		s.Tenant.Indexed = true
+	b.OwnKey = b.Key.Remainder()
+	if b.OwnKey != b.Key {
+		b.Tenant = b.KeyFields[0]
+		b.Tenant.Indexed = true
 	}
-	s.Fields = append(slices.Clone(s.KeyFields), slices.DeleteFunc(s.Fields, func(f *Field) bool { return f.Key })...)
+	b.Fields = append(slices.Clone(b.KeyFields), slices.DeleteFunc(b.Fields, func(f *Field) bool { return f.Key })...)
 	return nil
 }
 
@@ -120,16 +118,6 @@ func (s *Shape) ForgetComputed(model any) {
 	if s.entity {
 		s.clearComputed(reflect.ValueOf(model).Elem())
 	}
-}
-
-// HasStringKey reports whether the model's key is a single string field that equals key. It is a fast path
-// that avoids encoding the key.
-func (s *Shape) HasStringKey(model any, key string) bool {
-	if len(s.KeyFields) != 1 {
-		return false
-	}
-	v := s.KeyFields[0].in(reflect.ValueOf(model).Elem())
-	return v.Kind() == reflect.String && v.String() == key
 }
 
 // Values appends the stored form of the given fields of model.

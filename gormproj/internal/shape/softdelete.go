@@ -22,8 +22,8 @@ import (
 
 // softDeletion says where a struct type, and those that it holds, have such fields. Its zero value has none.
 type softDeletion struct {
-	flags    []deletionFlag
-	children []softChildren
+	flags  []deletionFlag
+	nested []softChildren
 }
 
 type deletionFlag struct {
@@ -40,12 +40,10 @@ type softChildren struct {
 	softDeletion
 }
 
-func (d *softDeletion) empty() bool { return len(d.flags)+len(d.children) == 0 }
-
 var queryClausesType = reflect.TypeFor[schema.QueryClausesInterface]()
 
-// find adds the fields of the last of types, which is embedded at parent. The others contain it.
-func (d *softDeletion) find(types []reflect.Type, parent []int) (problems []error) {
+// findFlags adds the fields of the last of types, which is embedded at parent. The others contain it.
+func (d *softDeletion) findFlags(types []reflect.Type, parent []int) (problems []error) {
 	t := types[len(types)-1]
 	for member := range t.Fields() {
 		index, held := slices.Concat(parent, member.Index), indirect(member.Type)
@@ -62,12 +60,12 @@ func (d *softDeletion) find(types []reflect.Type, parent []int) (problems []erro
 			}
 		case held.Kind() != reflect.Struct || reflect.PointerTo(held).Implements(scannerType):
 		case embedded:
-			problems = append(problems, d.find(append(slices.Clip(types), held), index)...)
+			problems = append(problems, d.findFlags(append(slices.Clip(types), held), index)...)
 		default:
 			children := softChildren{index: index}
-			problems = append(problems, children.find(append(slices.Clip(types), held), nil)...)
-			if !children.empty() {
-				d.children = append(d.children, children)
+			problems = append(problems, children.findFlags(append(slices.Clip(types), held), nil)...)
+			if children.SoftDeletes() {
+				d.nested = append(d.nested, children)
 			}
 		}
 	}
@@ -140,7 +138,7 @@ func (d *softDeletion) setFlags(set []deletionFlag, v reflect.Value) []deletionF
 			set = append(set, flag)
 		}
 	}
-	for _, c := range d.children {
+	for _, c := range d.nested {
 		for child := range structsAt(v, c.index) {
 			set = c.setFlags(set, child)
 		}
@@ -150,7 +148,7 @@ func (d *softDeletion) setFlags(set []deletionFlag, v reflect.Value) []deletionF
 
 // removeChildren removes the soft-deleted children of v, at any depth.
 func (d *softDeletion) removeChildren(v reflect.Value) {
-	for _, c := range d.children {
+	for _, c := range d.nested {
 		removeAt(v, c.index, c.deleted)
 		for child := range structsAt(v, c.index) {
 			c.removeChildren(child)
@@ -190,38 +188,38 @@ func (d *softDeletion) checkKeptInJSON(model reflect.Value) error {
 }
 
 // SoftDeletes reports whether a model, or one of its children, can be soft-deleted.
-func (s *Shape) SoftDeletes() bool { return !s.soft.empty() }
+func (d *softDeletion) SoftDeletes() bool { return len(d.flags)+len(d.nested) > 0 }
 
 // SoftDeleted reports whether the model is soft-deleted.
-func (s *Shape) SoftDeleted(model any) bool { return s.soft.deleted(reflect.ValueOf(model).Elem()) }
+func (d *softDeletion) SoftDeleted(model any) bool { return d.deleted(reflect.ValueOf(model).Elem()) }
 
 // HasSoftDeleted reports whether the model, or one of its children, is soft-deleted.
-func (s *Shape) HasSoftDeleted(model any) bool {
-	return len(s.soft.setFlags(nil, reflect.ValueOf(model).Elem())) > 0
+func (d *softDeletion) HasSoftDeleted(model any) bool {
+	return len(d.setFlags(nil, reflect.ValueOf(model).Elem())) > 0
 }
 
 // WithoutDeletedChildren returns the model or, if it has soft-deleted children, a copy without them.
-func (s *Shape) WithoutDeletedChildren(model any) any {
-	if len(s.soft.children) == 0 || !s.HasSoftDeleted(model) {
+func (d *softDeletion) WithoutDeletedChildren(model any) any {
+	if len(d.nested) == 0 || !d.HasSoftDeleted(model) {
 		return model
 	}
 	model = deep.Copy(model)
-	s.soft.removeChildren(reflect.ValueOf(model).Elem())
+	d.removeChildren(reflect.ValueOf(model).Elem())
 	return model
 }
 
 // Undeleted is WithoutDeletedChildren, but returns nil if the model is nil or soft-deleted.
-func (s *Shape) Undeleted(model any) any {
-	if model == nil || s.SoftDeleted(model) {
+func (d *softDeletion) Undeleted(model any) any {
+	if model == nil || d.SoftDeleted(model) {
 		return nil
 	}
-	return s.WithoutDeletedChildren(model)
+	return d.WithoutDeletedChildren(model)
 }
 
 // DeletionFlags yields the fields that can soft-delete a model, each with the stored value that, like null, does not.
 func (s *Shape) DeletionFlags() iter.Seq2[*Field, driver.Value] {
 	return func(yield func(*Field, driver.Value) bool) {
-		for _, flag := range s.soft.flags {
+		for _, flag := range s.flags {
 			i := slices.IndexFunc(s.Fields, func(f *Field) bool { return slices.Equal(f.index, flag.field.index) })
 			if i >= 0 && !yield(s.Fields[i], s.Fields[i].inColumnZone(flag.present)) {
 				return

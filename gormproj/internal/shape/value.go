@@ -163,7 +163,7 @@ func (f *Field) Set(model reflect.Value, value driver.Value) (err error) {
 	if value == nil {
 		return nil
 	}
-	value = f.undoDriverGuess(value)
+	value = f.column.Load().undoDriverGuess(value, f.Class)
 	if text, isText := value.(string); isText && f.Class == Time {
 		if t, parsed := dialect.ParseTime(text); parsed {
 			value = t

@@ -19,21 +19,23 @@ func (t *Table) deleteOldChildren(ctx context.Context, tx *database.Tx, b *bindi
 	for i, c := range b.children {
 		var parentKeys, childKeys []any
 		for _, row := range rows {
-			var gone, fresh []reflect.Value
-			var err error
-			if row.Model != nil && row.Stored != nil {
-				gone, fresh, err = c.diff(row.Stored, row.Model)
-			} else {
-				fresh = c.childrenOf(models([]Row{row}))
-				parentKeys, err = t.format.keyValues(parentKeys, row.Key)
-			}
-			for j := 0; j < len(gone) && err == nil; j++ {
-				childKeys, err = shape.Values(childKeys, c.shape.KeyFields, gone[j])
-			}
+			gone, fresh, err := c.diff(row)
 			if err != nil {
 				return nil, err
 			}
 			added[i] = append(added[i], fresh...)
+			for _, old := range gone {
+				childKeys, err = shape.Values(childKeys, c.shape.KeyFields, old)
+				if err != nil {
+					return nil, err
+				}
+			}
+			if row.Model == nil || row.Stored == nil { // all its children go, as it is not known which it has
+				parentKeys, err = t.format.keyValues(parentKeys, row.Key)
+			}
+			if err != nil {
+				return nil, err
+			}
 		}
 		if err := errors.Join(c.deleteMatching(ctx, tx, c.link, parentKeys), c.deleteMatching(ctx, tx, c.Key, childKeys)); err != nil {
 			return nil, err
@@ -52,9 +54,15 @@ func (c *child) deleteMatching(ctx context.Context, tx *database.Tx, columns []d
 }
 
 // diff returns the children that only the stored parent has, and those that only the new one has. Both have theirs in key order.
-func (c *child) diff(stored, parent any) (gone, fresh []reflect.Value, err error) {
-	old := slices.Collect(c.association.Of(reflect.ValueOf(stored).Elem()))
-	current := slices.Collect(c.association.Of(reflect.ValueOf(parent).Elem()))
+func (c *child) diff(row Row) (gone, fresh []reflect.Value, err error) {
+	if row.Model == nil {
+		return nil, nil, nil
+	}
+	current := slices.Collect(c.association.Of(reflect.ValueOf(row.Model).Elem()))
+	if row.Stored == nil {
+		return nil, current, nil
+	}
+	old := slices.Collect(c.association.Of(reflect.ValueOf(row.Stored).Elem()))
 	for len(old) > 0 && len(current) > 0 {
 		if deep.Equal(old[0].Addr().Interface(), current[0].Addr().Interface()) {
 			old, current = old[1:], current[1:]

@@ -32,7 +32,7 @@ func models(rows []Row) []reflect.Value {
 }
 
 // loadChildren marks a row as damaged if one of its children cannot be read.
-func (t *Table) loadChildren(ctx context.Context, q dialect.Querier, b *binding, rows []Row) error {
+func (b *binding) loadChildren(ctx context.Context, q dialect.Querier, rows []Row) error {
 	if len(b.children) == 0 {
 		return nil
 	}
@@ -43,7 +43,7 @@ func (t *Table) loadChildren(ctx context.Context, q dialect.Querier, b *binding,
 		}
 	}
 	for _, c := range b.children {
-		if err := c.load(ctx, q, t.shape, parents); err != nil {
+		if err := c.load(ctx, q, parents); err != nil {
 			return err
 		}
 	}
@@ -62,10 +62,10 @@ type siblings struct {
 	damage error
 }
 
-func (c *child) load(ctx context.Context, q dialect.Querier, of *shape.Shape, parents []familyMember) (err error) {
+func (c *child) load(ctx context.Context, q dialect.Querier, parents []familyMember) (err error) {
 	var keys []any
 	for _, parent := range parents {
-		keys, err = shape.Values(keys, of.KeyFields, parent.model)
+		keys, err = shape.Values(keys, c.association.Parent.KeyFields, parent.model)
 		if err != nil {
 			return err
 		}
@@ -78,12 +78,15 @@ func (c *child) load(ctx context.Context, q dialect.Querier, of *shape.Shape, pa
 	var children []familyMember
 	for i, parent := range parents {
 		found[i] = *cmp.Or(byParent[keyString(keys[i*len(c.link):][:len(c.link)])], &siblings{})
-		for j := 0; j < len(found[i].models) && len(c.children) > 0; j++ {
-			children = append(children, familyMember{found[i].models[j], parent.row})
+		if len(c.children) == 0 {
+			continue
+		}
+		for _, model := range found[i].models {
+			children = append(children, familyMember{model, parent.row})
 		}
 	}
 	for _, grandchild := range c.children {
-		if err := grandchild.load(ctx, q, c.shape, children); err != nil {
+		if err := grandchild.load(ctx, q, children); err != nil {
 			return err
 		}
 	}
@@ -100,27 +103,22 @@ func (c *child) selectByParent(ctx context.Context, q dialect.Querier, parentKey
 	byParent := map[string]*siblings{}
 	var link, previousLink []any
 	var family *siblings // of the previous row, whose parent the next one usually shares
-	for condition, args := range c.db.Dialect.Match(c.link, parentKeys) {
-		err := scan(ctx, q, c.Name, c.read, "WHERE "+condition, args, func(values []any) (err error) {
-			model := reflect.New(c.shape.Type).Elem()
-			damage := setFields(model, c.shape.Fields, values)
-			link, err = shape.Values(link[:0], c.association.Link, model)
-			if err != nil {
-				return err
-			}
-			if family == nil || !slices.EqualFunc(link, previousLink, sameValue) {
-				parent := keyString(link)
-				family, previousLink = cmp.Or(byParent[parent], &siblings{}), slices.Clone(link)
-				byParent[parent] = family
-			}
-			family.models, family.damage = append(family.models, model), cmp.Or(family.damage, damage)
-			return nil
-		})
+	err := c.scanMatches(ctx, q, c.read, c.db.Dialect.Match(c.link, parentKeys), func(values []any) (err error) {
+		model := reflect.New(c.shape.Type).Elem()
+		damage := setFields(model, c.shape.Fields, values)
+		link, err = shape.Values(link[:0], c.association.Link, model)
 		if err != nil {
-			return nil, err
+			return err
 		}
-	}
-	return byParent, nil
+		if family == nil || !slices.EqualFunc(link, previousLink, sameValue) {
+			parent := keyString(link)
+			family, previousLink = cmp.Or(byParent[parent], &siblings{}), slices.Clone(link)
+			byParent[parent] = family
+		}
+		family.models, family.damage = append(family.models, model), cmp.Or(family.damage, damage)
+		return nil
+	})
+	return byParent, err
 }
 
 func sameValue(a, b any) bool { return a != nil && b != nil && shape.Compare(a, b) == 0 }

@@ -31,29 +31,24 @@ func (t *Table) Differing(ctx context.Context, q dialect.Querier, rows []Row) (d
 		unconfirmed[row.Key] = row
 	}
 	var wanted []any
-	for condition, args := range t.db.Dialect.Match(b.Key, keyValues) {
-		err := scan(ctx, q, b.Name, b.Columns, "WHERE "+condition, args, func(stored []any) (err error) {
-			row, found := unconfirmed[t.format.keyOf(stored)]
-			if !found {
-				return nil
-			}
-			wanted, err = t.format.rowValues(wanted[:0], b, row, nil)
-			if err == nil && t.holds(b.Columns, stored, wanted) {
-				delete(unconfirmed, row.Key)
-			}
+	err = b.scanMatches(ctx, q, b.Columns, t.db.Dialect.Match(b.Key, keyValues), func(stored []any) (err error) {
+		row, found := unconfirmed[t.format.keyOf(stored)]
+		if !found {
 			return nil
-		})
-		if err != nil {
-			return nil, err
 		}
-	}
-	return slices.Collect(maps.Keys(unconfirmed)), nil
+		wanted, err = t.format.rowValues(wanted[:0], b, row, nil)
+		if err == nil && holds(t.db.Dialect, b.Columns, stored, wanted) {
+			delete(unconfirmed, row.Key)
+		}
+		return nil
+	})
+	return slices.Collect(maps.Keys(unconfirmed)), err
 }
 
 // holds reports whether the stored values are surely what writing the wanted ones would leave.
-func (t *Table) holds(columns []dialect.Column, stored, wanted []any) bool {
+func holds(coercer dialect.Coercer, columns []dialect.Column, stored, wanted []any) bool {
 	for i, column := range columns {
-		expected, err := t.db.Dialect.Coerce(column, wanted[i])
+		expected, err := coercer.Coerce(column, wanted[i])
 		if err != nil || !deep.Equal(plainValue(column, expected), plainValue(column, stored[i])) {
 			return false
 		}

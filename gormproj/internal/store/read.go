@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
@@ -19,7 +20,7 @@ func (t *Table) Load(ctx context.Context, q dialect.Querier, keys []string) ([]R
 	if err != nil {
 		return nil, err
 	}
-	return t.readable(rows)
+	return b.readable(rows)
 }
 
 func (t *Table) inspect(ctx context.Context, q dialect.Querier, keys []string) ([]Row, error) {
@@ -36,30 +37,28 @@ func (t *Table) selectKeys(ctx context.Context, q dialect.Querier, b *binding, c
 		return nil, err
 	}
 	rows := make([]Row, 0, len(keys))
-	for condition, args := range t.db.Dialect.Match(b.Key, values) {
-		err := scan(ctx, q, b.Name, columns, "WHERE "+condition, args, func(values []any) error {
-			rows = append(rows, t.format.decode(b, values))
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
+	err = b.scanMatches(ctx, q, columns, t.db.Dialect.Match(b.Key, values), func(values []any) error {
+		rows = append(rows, t.format.decode(b, values))
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	return rows, t.loadChildren(ctx, q, b, rows)
+	return rows, b.loadChildren(ctx, q, rows)
 }
 
 // readable returns the rows, or an error if one of them is damaged.
-func (t *Table) readable(rows []Row) ([]Row, error) {
+func (b *binding) readable(rows []Row) ([]Row, error) {
 	for _, row := range rows {
 		if row.Damage != nil {
-			return nil, t.unreadable(row)
+			return nil, b.unreadable(row)
 		}
 	}
 	return rows, nil
 }
 
-func (t *Table) unreadable(row Row) error {
-	return unreadableError{fmt.Errorf("row %q of table %s cannot be read, and RebuildKey would replace it: %w", row.Key, t.Name(), row.Damage)}
+func (b *binding) unreadable(row Row) error {
+	return unreadableError{fmt.Errorf("row %q of table %s cannot be read, and RebuildKey would replace it: %w", row.Key, b.Name, row.Damage)}
 }
 
 // unreadableError matches dialect.ErrRefused, as a retry would find the same damaged row.
@@ -93,8 +92,18 @@ func (t *Table) Pages(ctx context.Context, q dialect.Querier, fn func([]Row) err
 				last[i] = b.Key[i].WriteTime(b.Key[i].ReadTime(read))
 			}
 		}
-		return rows, t.loadChildren(ctx, q, b, rows)
+		return rows, b.loadChildren(ctx, q, rows)
 	}, fn)
+}
+
+// scanMatches scans the rows that meet any of the conditions.
+func (b *binding) scanMatches(ctx context.Context, q dialect.Querier, columns []dialect.Column, conditions iter.Seq2[string, []any], row func([]any) error) error {
+	for condition, args := range conditions {
+		if err := scan(ctx, q, b.Name, columns, "WHERE "+condition, args, row); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func scan(ctx context.Context, q dialect.Querier, table string, columns []dialect.Column, clauses string, args []any, row func([]any) error) error {

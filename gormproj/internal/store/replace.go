@@ -17,7 +17,7 @@ func (t *Table) Replace(ctx context.Context, tx *database.Tx, replayed Store) er
 	// row needs a unique value that an old row still has. The fallback deletes all old rows first.
 	var copied int
 	conflict := tx.Nested(func() (err error) {
-		copied, err = t.copyFrom(ctx, tx, replayed, false)
+		copied, err = copyAll(ctx, tx, replayed, t, false)
 		return err
 	})
 	if conflict != nil && !t.db.Refused(conflict) {
@@ -37,19 +37,19 @@ func (t *Table) Replace(ctx context.Context, tx *database.Tx, replayed Store) er
 		return fmt.Errorf("%w; and %w", conflict, err)
 	}
 	// Use plain INSERTs, so that two keys which the database considers equal fail instead of merging.
-	if _, err := t.copyFrom(ctx, tx, replayed, true); err != nil {
+	if _, err := copyAll(ctx, tx, replayed, t, true); err != nil {
 		return err
 	}
 	return replayed.Clear(ctx, tx)
 }
 
-func (t *Table) copyFrom(ctx context.Context, tx *database.Tx, replayed Store, isNew bool) (copied int, err error) {
-	err = replayed.Pages(ctx, tx, func(rows []Row) error {
+func copyAll(ctx context.Context, tx *database.Tx, from, to Store, isNew bool) (copied int, err error) {
+	err = from.Pages(ctx, tx, func(rows []Row) error {
 		copied += len(rows)
 		for i := range rows {
 			rows[i].New = isNew
 		}
-		return t.Save(ctx, tx, rows)
+		return to.Save(ctx, tx, rows)
 	})
 	return copied, err
 }
@@ -61,7 +61,7 @@ func (t *Table) removeStale(ctx context.Context, tx *database.Tx, replayed Store
 	if err != nil {
 		return 0, err
 	}
-	remaining, err = t.countRows(ctx, tx)
+	remaining, err = b.countRows(ctx, tx)
 	if err != nil || remaining == copied && !b.looseKey() {
 		return remaining, err
 	}
@@ -76,11 +76,11 @@ func (t *Table) removeStale(ctx context.Context, tx *database.Tx, replayed Store
 	if err != nil {
 		return 0, err
 	}
-	return t.countRows(ctx, tx)
+	return b.countRows(ctx, tx)
 }
 
-func (t *Table) countRows(ctx context.Context, q dialect.Querier) (count int, err error) {
-	err = dialect.One(ctx, q, "SELECT count(*) FROM "+dialect.Quote(t.shape.Table), nil, &count)
+func (b *binding) countRows(ctx context.Context, q dialect.Querier) (count int, err error) {
+	err = dialect.One(ctx, q, "SELECT count(*) FROM "+dialect.Quote(b.Name), nil, &count)
 	return count, err
 }
 

@@ -29,9 +29,9 @@ func (t *Table) Sorts(wanted query.Query) bool {
 
 // split divides a condition into the part that SQL can evaluate, and the part that must be evaluated on
 // decoded models.
-func (t *Table) split(where query.Condition) (pushed, rest query.Condition) {
+func split(where query.Condition, f format) (pushed, rest query.Condition) {
 	for _, c := range where.Conjuncts() {
-		if c.Within(t.format.hasColumn) {
+		if c.Within(f.hasColumn) {
 			pushed.Terms = append(pushed.Terms, c)
 		} else {
 			rest.Terms = append(rest.Terms, c)
@@ -46,7 +46,7 @@ func (t *Table) Select(ctx context.Context, q dialect.Querier, wanted query.Quer
 	if err != nil {
 		return nil, err
 	}
-	pushed, rest := t.split(wanted.Where)
+	pushed, rest := split(wanted.Where, t.format)
 	sorted := t.Sorts(wanted)
 	inDatabase := query.Query{Where: pushed}
 	if sorted {
@@ -70,10 +70,10 @@ func (t *Table) Select(ctx context.Context, q dialect.Querier, wanted query.Quer
 	} else if !sorted {
 		rows = best.Items()
 	}
-	if err := t.loadChildren(ctx, q, b, rows); err != nil {
+	if err := b.loadChildren(ctx, q, rows); err != nil {
 		return nil, err
 	}
-	return t.readable(rows)
+	return b.readable(rows)
 }
 
 // each calls fn for each result until it returns false. It uses one statement, so the rows are a consistent
@@ -84,7 +84,7 @@ func (t *Table) each(ctx context.Context, q dialect.Querier, b *binding, wanted 
 	err := scan(ctx, q, b.Name, b.read, clauses, sql.Args, func(values []any) error {
 		row := t.format.decode(b, values)
 		if row.Damage != nil {
-			return t.unreadable(row)
+			return b.unreadable(row)
 		}
 		if !fn(row) {
 			return errStopScan
@@ -105,7 +105,7 @@ func (t *Table) Count(ctx context.Context, q dialect.Querier, where query.Condit
 	if err != nil {
 		return 0, err
 	}
-	pushed, rest := t.split(where)
+	pushed, rest := split(where, t.format)
 	if len(rest.Terms) == 0 {
 		sql := query.SQL{Syntax: t.db.Syntax, Columns: b.columns}
 		clauses := "WHERE " + sql.Where(pushed)
