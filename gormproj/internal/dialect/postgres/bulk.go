@@ -18,7 +18,7 @@ import (
 
 const arrayRows = 10_000
 
-func (postgres) Upsert(ctx context.Context, q dialect.Querier, t dialect.Table, values []any) error {
+func (bulk) Upsert(ctx context.Context, q dialect.Querier, t dialect.Table, values []any) error {
 	statement := t.Insert(unnest(t.Columns))
 	for chunk := range dialect.Chunks(values, len(t.Columns), arrayRows) {
 		if _, err := q.ExecContext(ctx, statement, arrays(t.Columns, chunk)...); err != nil {
@@ -28,11 +28,11 @@ func (postgres) Upsert(ctx context.Context, q dialect.Querier, t dialect.Table, 
 	return nil
 }
 
-func (postgres) CheckUpsert(ctx context.Context, q dialect.Querier, t dialect.Table) error {
+func (bulk) CheckUpsert(ctx context.Context, q dialect.Querier, t dialect.Table) error {
 	return t.ExplainInsert(ctx, q)
 }
 
-func (postgres) UsingIndexes(ctx context.Context, tx dialect.Querier, read func() error) error {
+func (bulk) UsingIndexes(ctx context.Context, tx dialect.Querier, read func() error) error {
 	var before string
 	err := dialect.One(ctx, tx, `WITH old AS MATERIALIZED (SELECT current_setting('enable_seqscan') AS setting)
 		SELECT setting, set_config('enable_seqscan', 'off', true) FROM old`, nil, &before, new(string))
@@ -44,7 +44,7 @@ func (postgres) UsingIndexes(ctx context.Context, tx dialect.Querier, read func(
 	return cmp.Or(readErr, err)
 }
 
-func (postgres) Match(columns []dialect.Column, values []any) iter.Seq2[string, []any] {
+func (bulk) Match(columns []dialect.Column, values []any) iter.Seq2[string, []any] {
 	return func(yield func(string, []any) bool) {
 		condition := fmt.Sprintf("(%s) IN (%s)", dialect.Names(columns), unnest(columns))
 		if len(values) == len(columns) { // a single tuple needs no join

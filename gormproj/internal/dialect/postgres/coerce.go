@@ -26,7 +26,7 @@ const (
 	pgTimestamptz = "timestamp with time zone"
 )
 
-func (postgres) Preserves(c dialect.Column, sample any) bool {
+func (coercer) Preserves(c dialect.Column, sample any) bool {
 	if c.Sized {
 		return false
 	}
@@ -55,7 +55,7 @@ func isCitext(name string) bool { return name == "citext" || strings.HasSuffix(n
 var wholeSeconds = regexp.MustCompile(`^([01]\d|2[0-3]):[0-5]\d:[0-5]\d$`)
 
 // Coerce returns the same Go types as pgx does.
-func (p postgres) Coerce(c dialect.Column, value driver.Value) (driver.Value, error) {
+func (co coercer) Coerce(c dialect.Column, value driver.Value) (driver.Value, error) {
 	switch v := value.(type) {
 	case nil:
 		return nil, nil
@@ -92,7 +92,7 @@ func (p postgres) Coerce(c dialect.Column, value driver.Value) (driver.Value, er
 	}
 	switch {
 	case strings.HasSuffix(c.Type, "[]"):
-		return p.formatArray(c, text)
+		return co.formatArray(c, text)
 	case c.Enum, isCitext(c.Type), c.Type == "time without time zone" && wholeSeconds.MatchString(text):
 		return text, nil
 	}
@@ -148,7 +148,7 @@ func roundTime(c dialect.Column, t time.Time) time.Time {
 	return t.Round(time.Second / time.Duration(math.Pow10(c.Size)))
 }
 
-func (p postgres) Evaluate(ctx context.Context, q dialect.Querier, c dialect.Column, value any) (driver.Value, error) {
+func (co coercer) Evaluate(ctx context.Context, q dialect.Querier, c dialect.Column, value any) (driver.Value, error) {
 	expression, isExpression := value.(dialect.Expression)
 	if !isExpression {
 		expression = dialect.Expression{SQL: "($1::text[])[1]", Args: arrays([]dialect.Column{c}, []any{value})}
@@ -164,7 +164,7 @@ func (p postgres) Evaluate(ctx context.Context, q dialect.Querier, c dialect.Col
 	if err != nil || !cutByCast {
 		return result, err
 	}
-	fitted, err := p.Coerce(c, result)
+	fitted, err := co.Coerce(c, result)
 	if errors.Is(err, dialect.ErrUnpredictable) {
 		return result, nil
 	}

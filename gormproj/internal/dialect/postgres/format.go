@@ -136,7 +136,7 @@ func (w *jsonbWriter) text(text string) {
 const arraySpecial = "{},\"\\ \t\n\r\v\f"
 
 // formatArray handles one dimension of elements that come back as text or integers.
-func (p postgres) formatArray(c dialect.Column, text string) (driver.Value, error) {
+func (co coercer) formatArray(c dialect.Column, text string) (driver.Value, error) {
 	elements, ok := parseArray(text)
 	if !ok || c.Type == "box[]" { // the one type with another delimiter
 		return nil, dialect.ErrUnpredictable
@@ -144,7 +144,7 @@ func (p postgres) formatArray(c dialect.Column, text string) (driver.Value, erro
 	c.Type = strings.TrimSuffix(c.Type, "[]")
 	spelled := make([]string, len(elements))
 	for i, element := range elements {
-		coerced, err := p.Coerce(c, element)
+		coerced, err := co.Coerce(c, element)
 		if err != nil {
 			return nil, err
 		}

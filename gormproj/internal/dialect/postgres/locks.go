@@ -20,7 +20,7 @@ const rulesLock = `'gormproj_lock_rules'::regclass::oid::integer, hashtext(%s)`
 
 // LockKey inserts the rules' row again. That always conflicts and so writes
 // nothing, but it fails if the version that it conflicts with is newer than the snapshot.
-func (postgres) LockKey(ctx context.Context, tx dialect.Querier, key dialect.LockKey, query string, args []any, dest ...any) error {
+func (locks) LockKey(ctx context.Context, tx dialect.Querier, key dialect.LockKey, query string, args []any, dest ...any) error {
 	projection := dialect.Params(len(args)+1, 1)
 	locks := `WITH shared AS (SELECT pg_advisory_xact_lock_shared(` + fmt.Sprintf(rulesLock, projection) + `)),
 		unchanged AS (INSERT INTO gormproj_lock_rules SELECT r.* FROM gormproj_lock_rules r, shared WHERE projection = ` + projection + ` ON CONFLICT DO NOTHING),
@@ -31,18 +31,18 @@ func (postgres) LockKey(ctx context.Context, tx dialect.Querier, key dialect.Loc
 // allIDs names the advisory lock that whoever locks some ids shares.
 const allIDs = "hashtext('gormproj ids'), 'gormproj_locks'::regclass::oid::integer"
 
-func (postgres) LockIDs(ctx context.Context, tx dialect.Querier, keys []dialect.LockKey) error {
+func (locks) LockIDs(ctx context.Context, tx dialect.Querier, keys []dialect.LockKey) error {
 	rows, args := keyRows(nil, keys)
 	_, err := tx.ExecContext(ctx, fmt.Sprintf(lockRows, rows+" WHERE (SELECT true FROM pg_advisory_xact_lock_shared("+allIDs+"))"), args...)
 	return err
 }
 
-func (postgres) LockRules(ctx context.Context, tx dialect.Querier, projection string) error {
+func (locks) LockRules(ctx context.Context, tx dialect.Querier, projection string) error {
 	_, err := tx.ExecContext(ctx, "SELECT pg_advisory_xact_lock("+fmt.Sprintf(rulesLock, "$1")+")", projection)
 	return err
 }
 
-func (postgres) TryLockAllIDs(ctx context.Context, tx dialect.Querier) (locked bool, err error) {
+func (locks) TryLockAllIDs(ctx context.Context, tx dialect.Querier) (locked bool, err error) {
 	err = dialect.One(ctx, tx, "SELECT pg_try_advisory_xact_lock("+allIDs+")", nil, &locked)
 	return locked, err
 }
@@ -65,7 +65,7 @@ func keyRows(args []any, keys []dialect.LockKey) (string, []any) {
 }
 
 // UnawareTransactions uses only columns that every role may read.
-func (postgres) UnawareTransactions(ctx context.Context, q dialect.Querier) (ids []string, err error) {
+func (locks) UnawareTransactions(ctx context.Context, q dialect.Querier) (ids []string, err error) {
 	var id string
 	err = dialect.Each(ctx, q, `SELECT DISTINCT l.virtualtransaction FROM pg_locks l, pg_database d WHERE d.datname = current_database() AND (
 			l.database = d.oid AND l.relation = 'gormproj_outbox'::regclass AND l.mode = 'RowExclusiveLock'
@@ -78,7 +78,7 @@ func (postgres) UnawareTransactions(ctx context.Context, q dialect.Querier) (ids
 	return ids, err
 }
 
-func (postgres) Contended(err error) bool {
+func (locks) Contended(err error) bool {
 	var coded interface{ SQLState() string }
 	return errors.As(err, &coded) && (coded.SQLState() == "40001" || coded.SQLState() == "40P01")
 }

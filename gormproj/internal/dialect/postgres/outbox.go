@@ -12,7 +12,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-func (postgres) Enqueue(ctx context.Context, tx dialect.Querier, values []any, guard dialect.Guard) (rows []int64, stored bool, err error) {
+func (outbox) Enqueue(ctx context.Context, tx dialect.Querier, values []any, guard dialect.Guard) (rows []int64, stored bool, err error) {
 	insert, args := syntax.OutboxInsert(len(values), guard), values
 	if len(guard.Keys) > 0 {
 		insert, args = lockingFirst(insert, args, guard.Keys)
@@ -29,7 +29,7 @@ func (postgres) Enqueue(ctx context.Context, tx dialect.Querier, values []any, g
 const requeue = `WITH mine AS (DELETE FROM gormproj_outbox WHERE seq = ANY($1::bigint[]) RETURNING *)
 	INSERT INTO gormproj_outbox OVERRIDING USER VALUE SELECT * FROM mine ORDER BY seq`
 
-func (postgres) Requeue(ctx context.Context, tx dialect.Querier, rows []int64) error {
+func (outbox) Requeue(ctx context.Context, tx dialect.Querier, rows []int64) error {
 	if len(rows) == 0 {
 		return nil
 	}
@@ -41,7 +41,7 @@ func (postgres) Requeue(ctx context.Context, tx dialect.Querier, rows []int64) e
 	return err
 }
 
-func (postgres) VacuumOutbox(ctx context.Context, q dialect.Querier) error {
+func (outbox) VacuumOutbox(ctx context.Context, q dialect.Querier) error {
 	return dialect.Exec(ctx, q, "VACUUM (SKIP_LOCKED, TRUNCATE false) gormproj_outbox")
 }
 
@@ -70,7 +70,7 @@ SELECT %[3]s, tip.position,
 	(SELECT count(*) FROM moved)
 FROM tip`, dialect.SequenceRows, dialect.EventColumns, syntax.HasTip(1), syntax.Server)
 
-func (postgres) Sequence(ctx context.Context, q dialect.Querier, known dialect.Tip, _ func(func(dialect.Querier) error) error) (s dialect.Sequenced, err error) {
+func (outbox) Sequence(ctx context.Context, q dialect.Querier, known dialect.Tip, _ func(func(dialect.Querier) error) error) (s dialect.Sequenced, err error) {
 	err = dialect.One(ctx, q, sequence, known.Args()[:2], append(s.ScanTargets(), &s.Moved)...)
 	var failure *pgconn.PgError
 	if errors.As(err, &failure) && failure.Code == "40001" {

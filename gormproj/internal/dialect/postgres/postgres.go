@@ -13,7 +13,20 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-type postgres struct{}
+// postgres has the methods for connections, transactions and the schema. Each other job has a file of its own.
+type postgres struct {
+	bulk
+	coercer
+	locks
+	outbox
+}
+
+type (
+	bulk    struct{}
+	coercer struct{}
+	locks   struct{}
+	outbox  struct{}
+)
 
 // New returns the dialect of PostgreSQL.
 func New() dialect.Dialect { return postgres{} }

@@ -22,7 +22,7 @@ func tuples(width, values int) string {
 	return "VALUES " + tuple + strings.Repeat(","+tuple, values/width-1)
 }
 
-func (sqlite) Upsert(ctx context.Context, q dialect.Querier, t dialect.Table, values []any) error {
+func (bulk) Upsert(ctx context.Context, q dialect.Querier, t dialect.Table, values []any) error {
 	for i, value := range values {
 		if f, ok := value.(float64); ok && math.IsNaN(f) {
 			return fmt.Errorf("NaN in column %s %w on SQLite", t.Columns[i%len(t.Columns)].Name, dialect.ErrRefused)
@@ -47,16 +47,16 @@ func (sqlite) Upsert(ctx context.Context, q dialect.Querier, t dialect.Table, va
 	return nil
 }
 
-func (sqlite) CheckUpsert(ctx context.Context, q dialect.Querier, t dialect.Table) error {
+func (bulk) CheckUpsert(ctx context.Context, q dialect.Querier, t dialect.Table) error {
 	return t.ExplainInsert(ctx, q)
 }
 
 // UsingIndexes has nothing to add: without statistics, SQLite assumes that a table is large.
-func (sqlite) UsingIndexes(_ context.Context, _ dialect.Querier, read func() error) error {
+func (bulk) UsingIndexes(_ context.Context, _ dialect.Querier, read func() error) error {
 	return read()
 }
 
-func (sqlite) Match(columns []dialect.Column, values []any) iter.Seq2[string, []any] {
+func (bulk) Match(columns []dialect.Column, values []any) iter.Seq2[string, []any] {
 	return func(yield func(string, []any) bool) {
 		for chunk := range dialect.Chunks(values, len(columns), statementRows(len(columns))) {
 			// A bare VALUES list of tuples would not use the index.

@@ -67,7 +67,7 @@ func readAsTime(c dialect.Column) bool {
 	return c.Declared == "datetime" || c.Declared == "timestamp" || c.Declared == "date"
 }
 
-func (sqlite) Preserves(c dialect.Column, sample any) bool {
+func (coercer) Preserves(c dialect.Column, sample any) bool {
 	_, isTime := sample.(time.Time)
 	if isTime || readAsTime(c) {
 		return isTime && readAsTime(c) && c.Dates == dialect.NoDates
@@ -89,14 +89,14 @@ func (sqlite) Preserves(c dialect.Column, sample any) bool {
 var sqliteNumber = regexp.MustCompile(`^[\s\v]*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?[\s\v]*$`)
 
 // Coerce leaves conversions between text and floats to SQLite, as their last digit depends on its version.
-func (s sqlite) Coerce(c dialect.Column, value driver.Value) (driver.Value, error) {
+func (co coercer) Coerce(c dialect.Column, value driver.Value) (driver.Value, error) {
 	affinity := affinityOf(c)
 	switch v := value.(type) {
 	case bool:
 		if v {
-			return s.Coerce(c, int64(1))
+			return co.Coerce(c, int64(1))
 		}
-		return s.Coerce(c, int64(0))
+		return co.Coerce(c, int64(0))
 	case time.Time:
 		if readAsTime(c) {
 			return v, nil
@@ -162,7 +162,7 @@ func coerceText(c dialect.Column, text string) (driver.Value, error) {
 	return coerceInteger(c, n)
 }
 
-func (s sqlite) Evaluate(ctx context.Context, q dialect.Querier, c dialect.Column, value any) (driver.Value, error) {
+func (co coercer) Evaluate(ctx context.Context, q dialect.Querier, c dialect.Column, value any) (driver.Value, error) {
 	for {
 		text, isText := value.(string)
 		expression, isExpression := value.(dialect.Expression)
@@ -173,7 +173,7 @@ func (s sqlite) Evaluate(ctx context.Context, q dialect.Querier, c dialect.Colum
 			return nil, err
 		}
 		// An expression's result may itself need a cast, so the loop runs at most twice.
-		coerced, err := s.Coerce(c, value)
+		coerced, err := co.Coerce(c, value)
 		if err == nil && isText {
 			err = checkDigits(c, text, coerced)
 		}

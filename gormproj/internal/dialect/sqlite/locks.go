@@ -7,29 +7,29 @@ import (
 )
 
 // LockIDs takes the write lock, with a statement that changes nothing.
-func (sqlite) LockIDs(ctx context.Context, tx dialect.Querier, _ []dialect.LockKey) error {
+func (locks) LockIDs(ctx context.Context, tx dialect.Querier, _ []dialect.LockKey) error {
 	return dialect.Exec(ctx, tx, "DELETE FROM gormproj_locks WHERE false")
 }
 
 // TryLockAllIDs has nothing to do, as Begin has taken the write lock.
-func (sqlite) TryLockAllIDs(context.Context, dialect.Querier) (bool, error) { return true, nil }
+func (locks) TryLockAllIDs(context.Context, dialect.Querier) (bool, error) { return true, nil }
 
-func (s sqlite) LockKey(ctx context.Context, tx dialect.Querier, _ dialect.LockKey, query string, args []any, dest ...any) error {
-	if err := s.LockIDs(ctx, tx, nil); err != nil {
+func (l locks) LockKey(ctx context.Context, tx dialect.Querier, _ dialect.LockKey, query string, args []any, dest ...any) error {
+	if err := l.LockIDs(ctx, tx, nil); err != nil {
 		return err
 	}
 	return dialect.One(ctx, tx, query, args, dest...)
 }
 
 // LockRules has nothing to do, as tx has the write lock.
-func (sqlite) LockRules(context.Context, dialect.Querier, string) error { return nil }
+func (locks) LockRules(context.Context, dialect.Querier, string) error { return nil }
 
 // UnawareTransactions finds none, as a transaction that has not seen the latest commit cannot write.
-func (sqlite) UnawareTransactions(context.Context, dialect.Querier) ([]string, error) {
+func (locks) UnawareTransactions(context.Context, dialect.Querier) ([]string, error) {
 	return nil, nil
 }
 
-func (sqlite) Contended(err error) bool {
+func (locks) Contended(err error) bool {
 	const busy, locked = 5, 6
 	return resultCode(err) == busy || resultCode(err) == locked
 }

@@ -8,20 +8,20 @@ import (
 )
 
 // Enqueue locks no keys, and returns no row numbers. Writers run one at a time, so rows are in commit order already.
-func (sqlite) Enqueue(ctx context.Context, tx dialect.Querier, values []any, guard dialect.Guard) (_ []int64, stored bool, err error) {
+func (outbox) Enqueue(ctx context.Context, tx dialect.Querier, values []any, guard dialect.Guard) (_ []int64, stored bool, err error) {
 	stored, err = dialect.Changes(ctx, tx, syntax.OutboxInsert(len(values), guard), values...)
 	return nil, stored, err
 }
 
-func (sqlite) Requeue(context.Context, dialect.Querier, []int64) error { return nil }
+func (outbox) Requeue(context.Context, dialect.Querier, []int64) error { return nil }
 
 // VacuumOutbox has nothing to do: SQLite reuses the pages of deleted rows at once.
-func (sqlite) VacuumOutbox(context.Context, dialect.Querier) error { return nil }
+func (outbox) VacuumOutbox(context.Context, dialect.Querier) error { return nil }
 
 // sequenceBytes keeps the write lock short when events are large.
 const sequenceBytes = 16 << 20
 
-func (sqlite) Sequence(ctx context.Context, q dialect.Querier, known dialect.Tip, atomically func(func(dialect.Querier) error) error) (s dialect.Sequenced, err error) {
+func (outbox) Sequence(ctx context.Context, q dialect.Querier, known dialect.Tip, atomically func(func(dialect.Querier) error) error) (s dialect.Sequenced, err error) {
 	s.Observation, err = syntax.Observe(ctx, q, known)
 	if err != nil || !s.Waiting {
 		return s, err

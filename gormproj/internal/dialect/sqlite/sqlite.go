@@ -14,7 +14,20 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-type sqlite struct{}
+// sqlite has the methods for connections, transactions and the schema. Each other job has a file of its own.
+type sqlite struct {
+	bulk
+	coercer
+	locks
+	outbox
+}
+
+type (
+	bulk    struct{}
+	coercer struct{}
+	locks   struct{}
+	outbox  struct{}
+)
 
 // New returns the dialect of SQLite.
 func New() dialect.Dialect { return sqlite{} }
