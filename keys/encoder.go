@@ -215,10 +215,13 @@ func (s *Space) collector(t reflect.Type, depth int) (collector, error) {
 		if !v.IsValid() {
 			return into, nil
 		}
-		for i := 0; i < v.Len() && err == nil; i++ {
+		for i := range v.Len() {
 			into, err = element(v.Index(i), into)
+			if err != nil {
+				return into, err
+			}
 		}
-		return into, err
+		return into, nil
 	}, nil
 }
 

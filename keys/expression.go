@@ -145,10 +145,13 @@ func directCollector(node ast.Node, event reflect.Type, target *Space) collector
 		paths[i], collectors[i] = path, collect
 	}
 	return func(v reflect.Value, into []string) (_ []string, err error) {
-		for i := 0; i < len(paths) && err == nil; i++ {
-			into, err = collectors[i](fieldAt(v, paths[i]), into)
+		for i, path := range paths {
+			into, err = collectors[i](fieldAt(v, path), into)
+			if err != nil {
+				return into, err
+			}
 		}
-		return into, err
+		return into, nil
 	}
 }
 

@@ -183,10 +183,13 @@ func plain(v reflect.Value, depth int) (_ any, err error) {
 		return []any(nil), nil
 	}
 	list := make([]any, v.Len())
-	for i := 0; i < len(list) && err == nil; i++ {
+	for i := range list {
 		list[i], err = plain(v.Index(i), depth+1)
+		if err != nil {
+			return nil, err
+		}
 	}
-	return list, err
+	return list, nil
 }
 
 // asSlice prepares a list for a builtin. Nil is an empty list.

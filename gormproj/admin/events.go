@@ -89,14 +89,19 @@ func readEvent(ctx context.Context, e *gormproj.Engine, id string) (page eventsP
 	}
 	page.Events = []eventView{viewOfEvent(stored, stored.Payload)}
 	all, err := core(e).All(ctx)
-	for i := 0; i < len(all) && err == nil; i++ {
-		var standing string
-		standing, err = standingOf(ctx, all[i], stored)
+	if err != nil {
+		return page, err
+	}
+	for _, p := range all {
+		standing, err := standingOf(ctx, p, stored)
+		if err != nil {
+			return page, err
+		}
 		if standing != "" {
-			page.Standings = append(page.Standings, standingView{all[i].Name, standing})
+			page.Standings = append(page.Standings, standingView{p.Name, standing})
 		}
 	}
-	return page, err
+	return page, nil
 }
 
 // standingOf returns "" for a projection that does not read the log, or has not been started.

@@ -43,7 +43,7 @@ func tooDeep(document []byte) bool {
 		return false
 	}
 	depth, inString := 0, false
-	for i := 0; i < len(document) && depth <= maxDepth; i++ {
+	for i := 0; i < len(document); i++ {
 		switch c := document[i]; {
 		case c == '\\':
 			i++
@@ -55,8 +55,11 @@ func tooDeep(document []byte) bool {
 		case c == '}' || c == ']':
 			depth--
 		}
+		if depth > maxDepth {
+			return true
+		}
 	}
-	return depth > maxDepth
+	return false
 }
 
 // ErrNotUTF8 is the error for a string with invalid UTF-8, which encoding/json would alter.
