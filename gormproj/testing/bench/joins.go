@@ -128,14 +128,19 @@ func (d *database) joinThroughGorm(orderEvents int) time.Duration {
 	return share * took
 }
 
-// shopWith returns a running shop whose customers each have as many orders.
-func (d *database) shopWith(customerCount, ordersEach int) *gormproj.Engine {
+// appendCustomers logs customers who each have as many orders.
+func (d *database) appendCustomers(customerCount, ordersEach int) {
 	d.appendAll(customerCount*(1+ordersEach), false, func(i int) any {
 		if i%(1+ordersEach) == 0 {
 			return customerSaved(i/(1+ordersEach), 0)
 		}
 		return orderPlaced(i, i/(1+ordersEach))
 	})
+}
+
+// shopWith returns a running shop with such customers.
+func (d *database) shopWith(customerCount, ordersEach int) *gormproj.Engine {
+	d.appendCustomers(customerCount, ordersEach)
 	engine := d.engine(shop()...)
 	catchUpTime(engine)
 	d.finishSetup()

@@ -59,6 +59,8 @@ var measures = []measure{
 	{"copies", sharedCopies},
 	{"letters-rebuild", rebuildOverLetters},
 	{"letters-many", manyLetters},
+	{"chain-letters", chainLetters},
+	{"join-rebuild-key", rebuildJoinedKey},
 	{"cutover", cutover},
 	{"commands", commands},
 	{"lock-rate", lockRate},
