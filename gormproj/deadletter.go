@@ -146,14 +146,17 @@ func (e *Engine) RetryAll(ctx context.Context, name string, q DeadLetterQuery, p
 
 // Retry applies a dead letter, exactly once. For a parked one it applies all that are parked
 // under its key, in order, which frees the key. It stops at one that fails again, and returns
-// that error. Downstream projections are updated too. The engine need not be started.
-// If it succeeds, a rebuild that is under way starts again, and logs that.
+// that error. The engine need not be started.
+//
+// Every downstream follows, in whichever process it runs or later starts. Those that are registered here have done so
+// when Retry returns, unless they need a rebuild for it and other letters are left: [Engine.Sync] waits for that too.
 func (e *Engine) Retry(ctx context.Context, name, id string) error {
 	return e.core().OperateRegistered(ctx, "Retry", name, func(p *projection.Projection) error { return e.core().Repairer(p).Resolve(ctx, id, false) })
 }
 
 // Discard drops a dead letter permanently: rebuilds skip its work too. The other events parked under its key
 // are then retried. If one of those fails, the error says that the letter was discarded all the same.
+// The letter of a [Join]'s fill or a [Group]'s tally is refused, as its model would stay wrong.
 func (e *Engine) Discard(ctx context.Context, name, id string) error {
 	return e.core().OperateRegistered(ctx, "Discard", name, func(p *projection.Projection) error { return e.core().Repairer(p).Resolve(ctx, id, true) })
 }

@@ -71,8 +71,8 @@ type Change[M any] struct {
 // event. Work that is skipped or discarded is left out. It holds no connection while the loop's body runs.
 //
 // History, [Repository.At], [Repository.Latest] and [Repository.Lock] see all that was committed before the call,
-// whether or not any engine runs. They fail with errors.ErrUnsupported for a projection
-// that has an upstream, or a listener that takes a *gorm.DB.
+// whether or not any engine runs. They fail with errors.ErrUnsupported for a projection with a listener that takes
+// a *gorm.DB. In a downstream, the events of its upstreams that reach the model are in its history too.
 func (r *Repository[M]) History(ctx context.Context, key any) iter.Seq2[Change[M], error] {
 	return func(yield func(Change[M], error) bool) {
 		err := r.reader.History(ctx, key, func(s fold.State) (bool, error) {

@@ -26,6 +26,7 @@ func (e *Engine) Rebuild(ctx context.Context, name string) error {
 }
 
 // RebuildKey is [Engine.Rebuild] for one model, as after [Engine.Redact]. It runs no side-effect listener.
+// Every downstream follows, as for [Engine.Retry].
 func (e *Engine) RebuildKey(ctx context.Context, name string, key any) error {
 	return e.core().OperateRegistered(ctx, "RebuildKey", name, func(p *projection.Projection) error {
 		if p.Plan.Shape == nil {
@@ -104,7 +105,7 @@ func pointee(pointer any) any {
 //
 // Once a tenanted model is registered, ctx must come from [WithTenant] or [AllTenants].
 func (e *Engine) Redact(ctx context.Context, aggregateID any, edit func(*Record) error) (int, error) {
-	return e.core().Redact(ctx, aggregateID, func(stored *engine.Record) error {
+	return engine.Eraser{Engine: e.core()}.Redact(ctx, aggregateID, func(stored *engine.Record) error {
 		r := Record{stored.ID, stored.Time, stored.Event, stored.Metadata}
 		err := edit(&r)
 		*stored = r.internal()

@@ -42,7 +42,10 @@ func referenceTo[U, V any](expression, site string) listener.Reference {
 // must have [PublishState]. [Key], [KeyFunc] or [Global] says which groups a U belongs to.
 //
 // When a U changes, tally gets its former state with sign -1 in its former groups, and its
-// new state with sign +1 in its new ones. So it must be reversible, as counts and sums are.
+// new state with sign +1 in its new ones. Where that would not undo the former tally, as for a
+// maximum or a sum of floats, the model is made afresh from its members, which takes time by their
+// number. If the projection has listeners too, that cannot be done, and the event fails.
+//
 // A group's model goes with its last member, unless it is global or the projection has listeners too.
 func Group[U, M any](tally func(state U, sign int64, m *M)) Option {
 	at := site()

@@ -3,6 +3,7 @@ package gormproj
 import (
 	"context"
 
+	"github.com/projections/projections/gormproj/internal/engine"
 	tenancy "github.com/projections/projections/gormproj/internal/tenant"
 )
 
@@ -29,5 +30,5 @@ func AllTenants(ctx context.Context) context.Context { return tenancy.With(ctx, 
 // interrupted, call it again, and it finishes with the same answer. Every process then replays its
 // [InMemory] projections, replays under way start again, and halted projections try their event again.
 func (e *Engine) EraseTenant(ctx context.Context, tenant string) (stale []string, err error) {
-	return e.core().EraseTenant(ctx, tenant)
+	return engine.Eraser{Engine: e.core()}.EraseTenant(ctx, tenant)
 }

@@ -86,7 +86,7 @@ const usage = `Commands:
   retry NAME ID      apply a dead letter, and all that is parked under its key
   discard NAME ID    give up a dead letter for good, and retry what is parked behind it
   pause NAME         stop delivery in every process
-  resume NAME        end a pause, or have a halted projection try again
+  resume NAME        end a pause, have a halted projection try again, or keep an outdated one's rows
   rebuild NAME       replay the log, and replace the models and those downstream
     -key KEY           only the model with this key
   verify NAME        replay the log, and report the models that differ

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/projections/projections/gormproj"
@@ -34,12 +33,12 @@ func (c *invocation) causes(ctx context.Context) (result, error) {
 
 func (c *invocation) retry(ctx context.Context) (result, error) {
 	err := warnOfPartial(c.engine.Retry(ctx, c.name, c.id))
-	return c.actionResult(ctx, "Retried."+c.restartNote(ctx), err)
+	return c.actionResult(ctx, "Retried.", err)
 }
 
 func (c *invocation) discard(ctx context.Context) (result, error) {
 	err := warnOfPartial(c.engine.Discard(ctx, c.name, c.id))
-	return c.actionResult(ctx, "Discarded."+c.restartNote(ctx), err)
+	return c.actionResult(ctx, "Discarded.", err)
 }
 
 func (c *invocation) retryAll(ctx context.Context) (result, error) {
@@ -55,22 +54,7 @@ func (c *invocation) retryAll(ctx context.Context) (result, error) {
 	if err != nil {
 		return result{}, fmt.Errorf("%w\n%s", err, summary(done))
 	}
-	text := summary(done)
-	if done.Succeeded > 0 {
-		text += c.restartNote(ctx)
-	}
-	return result{retryView(done), text + "\n", done.Failed > 0}, nil
-}
-
-// restartNote follows a change to the past. Its caller reports any trouble with the database.
-func (c *invocation) restartNote(ctx context.Context) (note string) {
-	all, _ := c.engine.Status(ctx)
-	for _, s := range all {
-		if s.Rebuild != nil && (s.Name == c.name || slices.Contains(s.Upstreams, c.name)) {
-			note += fmt.Sprintf("\nThe rebuild of %q has gone back to its start.", s.Name)
-		}
-	}
-	return note
+	return result{retryView(done), summary(done) + "\n", done.Failed > 0}, nil
 }
 
 // warnOfPartial adds a note to err: earlier letters under the same key may have been applied before it.

@@ -26,9 +26,9 @@ type healthView struct {
 
 // Health serves a health check. It needs no authoriser, as it reveals only one word: the worst state among the
 // projections registered with e and the bridges that are running, as in {"state":"catching-up"}. The code is
-// 200 for "live", "catching-up" and "paused", and 503 for "stopped", "stalled", "halted" and "unavailable",
-// which means that the database did not answer. A projection that waits for a paused upstream counts as
-// paused.
+// 200 for "live", "catching-up" and "paused", and 503 for "stopped", "outdated", "stalled", "halted" and
+// "unavailable", which means that the database did not answer. A projection that waits for a paused upstream
+// counts as paused.
 func Health(e *gormproj.Engine) http.Handler {
 	var checks singleflight.Group // concurrent requests share one check, so they cannot exhaust the pool
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

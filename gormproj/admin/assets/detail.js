@@ -3,6 +3,7 @@ const advice = {
   halted: "It stands before an event that it cannot apply. Fix the cause and resume, or deploy the fix.",
   obstructed: "Something is in its way. It keeps trying, and goes on by itself once the cause is removed.",
   stalled: "It keeps trying, but makes no progress. It goes on by itself once the cause is removed.",
+  outdated: "Delivery goes on, but its rows lack a repair that was made upstream. Rebuild it, or keep the rows as they are.",
   paused: "Nothing is delivered to it, in any process, until it is resumed.",
   pausedHere: "It is in memory, so it is paused only in the process that answered, until it is resumed or that restarts.",
   trouble: "It has met an error, and is trying again.",
@@ -46,6 +47,7 @@ function actionsView(p, work) {
   return h("div", { class: "actions" },
     stuck ? offer("resume", "Resume", (click) => steer(p, "resume", click), { key: "toggle", tone: "primary" })
       : offer("pause", "Pause", (click) => steer(p, "pause", click), { key: "toggle" }),
+    p.state === "outdated" && offer("resume", "Keep the rows", (click) => steer(p, "resume", click)),
     !stuck && p.rebuild?.error && offer("resume", "Resume the rebuild", (click) => steer(p, "resume", click), { tone: "primary" }),
     work?.action === "verify" ? button("Stop verifying", work.cancel, { key: "Verify" })
       : offer("verify", "Verify", () => verify(p), { busy: !!work }),
@@ -65,7 +67,7 @@ function rebuildView({ name, rebuild: r, restarts }) {
     h("h3", {}, r.error ? `The rebuild at version ${r.version} has halted` : `Rebuilding at version ${r.version}`),
     h("progress", { max: 100, value: percent(r), "aria-label": "Rebuild" }),
     h("p", { class: "muted" }, `${count(r.position)} of ${plural(r.target, "event")}`, !r.error && ` · ${outlook(r, app.history.get(name).replayed)}`),
-    restarts > 0 && h("p", { class: "muted" }, `A retry, discard, redaction or erasure has sent it back to its start ${plural(restarts, "time")}.`),
+    restarts > 0 && h("p", { class: "muted" }, "A repair has sent it back to its start. No other will."),
     errorView(r.error));
 }
 

@@ -1,5 +1,5 @@
 
-const stateNames = { live: "Live", "catching-up": "Catching up", paused: "Paused", stopped: "Stopped", stalled: "Stalled", halted: "Halted" };
+const stateNames = { live: "Live", "catching-up": "Catching up", paused: "Paused", stopped: "Stopped", outdated: "Outdated", stalled: "Stalled", halted: "Halted" };
 
 const count = (n) => Math.round(n).toLocaleString("en");
 const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;

@@ -6,6 +6,7 @@ function problems(projections) {
   return [
     [inState("halted"), "halted", "halted"],
     [inState("stalled"), "stalled", "stalled"],
+    [inState("outdated"), "outdated", "outdated"],
     [having(hasTrouble), "stalled", "in trouble"],
     [rebuilds, "halted", rebuilds === 1 ? "rebuild halted" : "rebuilds halted"],
     [inState("stopped"), "stopped", "stopped"],
@@ -16,7 +17,7 @@ function problems(projections) {
 
 // hasTrouble is true from the first error, which is before the projection counts as stalled.
 function hasTrouble(p) {
-  return !!p.error && p.state !== "halted" && p.state !== "stalled";
+  return !!p.error && !["halted", "stalled", "outdated"].includes(p.state);
 }
 
 function headerView({ projections, mayAct, trouble }) {

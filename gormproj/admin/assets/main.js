@@ -78,7 +78,7 @@ function sample(p, now) {
 }
 
 function neediest() {
-  const tests = [(p) => p.state === "halted", (p) => p.state === "stalled", (p) => p.parked + p.skipped > 0, (p) => p.rebuild, () => true];
+  const tests = [(p) => p.state === "halted", (p) => p.state === "stalled", (p) => p.state === "outdated", (p) => p.parked + p.skipped > 0, (p) => p.rebuild, () => true];
   return tests.map((test) => app.projections.find(test)).find(Boolean);
 }
 

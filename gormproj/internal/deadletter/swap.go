@@ -55,7 +55,8 @@ func (s *Swap) Review(letters []state.Letter) error {
 		}
 		// Work that the replay did not meet is gone with the upstream's state, but a listener may still be owed it.
 		lost := !renewed && l.Stage == s.Projection.Name && l.Role == "" && s.Replay.Keeps(l) && s.Replay.SkipsListenerOf(l)
-		stays := published[l.Position] || lost || renewed && s.Replay.Keeps(l)
+		// No replay meets a published event. A fill or a tally owes nothing for one, as the replay has made its model afresh.
+		stays := published[l.Position] && l.Role == "" || lost || renewed && s.Replay.Keeps(l)
 		if lost && !published[l.Position] {
 			l.Input = nil
 		}

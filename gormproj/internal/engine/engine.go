@@ -41,15 +41,13 @@ type Engine struct {
 	env       *projection.Env
 	installed *installation
 	writer    *eventlog.Writer
-	wake      chan struct{} // signalled when this process commits events
-	pollNow   chan struct{} // signalled to poll the database before the next tick
+	poller    *poller
 
 	projections atomic.Pointer[[]*projection.Projection]
 	phase       atomic.Int32
 	tenanted    atomic.Pointer[[]*plan.Plan]
 	locker      atomic.Pointer[lockable.Locker]
 	hubs        sync.Map // a *watch.Hub for each model type that has been watched
-	notifying   atomic.Bool
 
 	lifecycle   sync.Mutex // held while the phase or the projections change
 	definitions []plan.Definition
@@ -83,12 +81,13 @@ func New(root *gorm.DB, config Config) (*Engine, error) {
 		return nil, fmt.Errorf("gormproj: %w", err)
 	}
 	db := database.Open(root, installed.pool, d, config.TakeoverAfter, config.Logger)
-	e := &Engine{config: config, installed: installed, wake: make(chan struct{}, 1), pollNow: make(chan struct{}, 1)}
+	e := &Engine{config: config, installed: installed}
 	e.env = &projection.Env{Settings: config.Settings, Process: uuid.NewString(), DB: db, Registry: registry}
 	e.env.Log = eventlog.Open(db, e.env.Numbering.Step)
 	e.env.Housekeeping = failure.Housekeeping{Logger: config.Logger, LastingAfter: config.StallAfter()}
 	e.env.Feed = eventlog.NewFeed(db, registry, func() bool { return e.env.Tracer() != nil })
 	e.env.Forwarder = state.NewForwarder(db)
+	e.poller = newPoller(e.env)
 	e.adopt(nil)
 
 	if err := e.openTables(); err != nil {

@@ -63,12 +63,12 @@ func (e *Engine) eachEvent(ctx context.Context, q EventQuery, head int64, yield 
 	if q.Limit < 0 {
 		return fmt.Errorf("the Limit is %d: pass 0 for all", q.Limit)
 	}
-	cursor := eventlog.Cursor{Names: e.withFormerNames(q.Names)}
+	cursor := eventlog.Cursor{Names: withFormerNames(e.env.Registry, q.Names)}
 	cursor.Tenant, err = tenant.ScopeOf(ctx).OneIfConfined()
 	if err != nil {
 		return err
 	}
-	aggregates, err := e.aggregatesOf(q.Aggregate)
+	aggregates, err := aggregatesOf(e.env.Registry, q.Aggregate)
 	if err != nil {
 		return err
 	}
@@ -98,21 +98,21 @@ func (e *Engine) eachEvent(ctx context.Context, q EventQuery, head int64, yield 
 }
 
 // aggregatesOf returns what an EventQuery's Aggregate may stand for, or nil if it has none.
-func (e *Engine) aggregatesOf(id any) ([]*event.Aggregate, error) {
+func aggregatesOf(registry *event.Registry, id any) ([]*event.Aggregate, error) {
 	switch id := id.(type) {
 	case nil:
 		return nil, nil
 	case StoredAggregate:
-		return e.env.Registry.AggregatesEncodedAs(state.Text(string(id))), nil
+		return registry.AggregatesEncodedAs(state.Text(string(id))), nil
 	}
-	aggregate, err := e.env.Registry.Aggregate(id)
+	aggregate, err := registry.Aggregate(id)
 	return []*event.Aggregate{aggregate}, err
 }
 
 // withFormerNames returns nil for none.
-func (e *Engine) withFormerNames(names []string) (all []string) {
+func withFormerNames(registry *event.Registry, names []string) (all []string) {
 	for _, name := range names {
-		if t := e.env.Registry.Named(name); t != nil && t.Name == name {
+		if t := registry.Named(name); t != nil && t.Name == name {
 			all = append(all, t.Names()...)
 		} else {
 			all = append(all, name)

@@ -6,30 +6,31 @@ import (
 	"sync"
 	"time"
 
+	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/supervisor"
 )
 
 // housekeeping runs the periodic tasks until ctx ends. One that fails is tried again at its next tick. Each
 // has its own goroutine, so that a slow one does not delay the heartbeat.
-func (e *Engine) housekeeping(ctx context.Context, supervisors []*supervisor.Supervisor) {
+func housekeeping(ctx context.Context, env *projection.Env, publishGrace time.Duration, supervisors []*supervisor.Supervisor) {
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
 	every := func(interval time.Duration, name string, task func(context.Context) error) {
-		tasks.Go(func() { e.repeat(ctx, interval, name, task) })
+		tasks.Go(func() { repeat(ctx, env, interval, name, task) })
 	}
-	every(state.Heartbeat, "send the heartbeat", e.beat)
-	every(state.Heartbeat, "vacuum the outbox", e.env.Log.Vacuum)
-	every(max(e.config.StallAfter()/16, 10*time.Millisecond), "tell other processes of stalls", func(ctx context.Context) error {
+	every(state.Heartbeat, "send the heartbeat", func(ctx context.Context) error { return beat(ctx, env) })
+	every(state.Heartbeat, "vacuum the outbox", env.Log.Vacuum)
+	every(max(env.StallAfter()/16, 10*time.Millisecond), "tell other processes of stalls", func(ctx context.Context) error {
 		return shareStalls(ctx, supervisors)
 	})
-	every(min(max(e.config.PublishGrace/2, time.Millisecond), time.Minute), "prune published events", func(ctx context.Context) error {
-		return e.env.Log.Prune(ctx, e.config.PublishGrace)
+	every(min(max(publishGrace/2, time.Millisecond), time.Minute), "prune published events", func(ctx context.Context) error {
+		return env.Log.Prune(ctx, publishGrace)
 	})
-	every(time.Hour, "prune old repairs", func(ctx context.Context) error { return state.PruneRepairs(ctx, e.env.DB) })
+	every(time.Hour, "prune old repairs", func(ctx context.Context) error { return state.PruneRepairs(ctx, env.DB) })
 }
 
-func (e *Engine) repeat(ctx context.Context, interval time.Duration, name string, task func(context.Context) error) {
+func repeat(ctx context.Context, env *projection.Env, interval time.Duration, name string, task func(context.Context) error) {
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	for {
@@ -40,16 +41,16 @@ func (e *Engine) repeat(ctx context.Context, interval time.Duration, name string
 		}
 		err := task(ctx)
 		if ctx.Err() == nil {
-			e.env.Housekeeping.Note(name, err)
+			env.Housekeeping.Note(name, err)
 		}
 	}
 }
 
 // beat has a deadline, as a heartbeat that waits for ever would never be seen to fail.
-func (e *Engine) beat(ctx context.Context) error {
+func beat(ctx context.Context, env *projection.Env) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*state.Heartbeat)
 	defer cancel()
-	return state.Beat(ctx, e.env.DB, e.env.Process, e.env.Log.Head())
+	return state.Beat(ctx, env.DB, env.Process, env.Log.Head())
 }
 
 func shareStalls(ctx context.Context, supervisors []*supervisor.Supervisor) error {

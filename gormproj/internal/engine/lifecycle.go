@@ -64,7 +64,7 @@ func (e *Engine) prepare(ctx context.Context) error {
 	e.checksMu.Lock()
 	checks := slices.Clone(e.checks)
 	e.checksMu.Unlock()
-	problems := []error{e.requestEvents(ctx)}
+	problems := []error{requestEvents(ctx, e.env, e.Projections())}
 	for _, check := range checks {
 		problems = append(problems, check())
 	}
@@ -84,10 +84,10 @@ func (e *Engine) launch(supervisors []*supervisor.Supervisor) {
 	e.env.Housekeeping.Reset()
 	running.Go(func() {
 		defer stop() // it also ends on finding a newer format
-		e.pollLoop(stopping, supervisors)
+		e.poller.run(stopping, supervisors)
 	})
-	running.Go(func() { e.listen(stopping) })
-	running.Go(func() { e.housekeeping(stopping, supervisors) })
+	running.Go(func() { e.poller.listen(stopping) })
+	running.Go(func() { housekeeping(stopping, e.env, e.config.PublishGrace, supervisors) })
 	for _, s := range supervisors {
 		s.Launch(working, stopping, &running)
 	}
@@ -98,7 +98,7 @@ func (e *Engine) launch(supervisors []*supervisor.Supervisor) {
 	}
 	e.phase.Store(started)
 	e.installed.subscribe(e, true)
-	signal(e.wake)
+	signal(e.poller.wake)
 
 	e.stop = func(ctx context.Context) error {
 		e.installed.subscribe(e, false)

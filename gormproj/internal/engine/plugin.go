@@ -129,10 +129,10 @@ func (i *installation) committed(ctx context.Context) {
 	running := i.running
 	i.mu.Unlock()
 	if len(running) == 0 {
-		i.appender.Load().notify()
+		i.appender.Load().poller.notify()
 	}
 	for _, e := range running {
-		signal(e.wake)
+		signal(e.poller.wake)
 		e.awaitSynchronous(ctx)
 	}
 }

@@ -3,12 +3,26 @@ package engine
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/supervisor"
 )
+
+// poller finds what this process and others have committed.
+type poller struct {
+	env       *projection.Env
+	wake      chan struct{} // signalled when this process commits events
+	now       chan struct{} // signalled to poll the database before the next tick
+	notifying atomic.Bool
+}
+
+func newPoller(env *projection.Env) *poller {
+	return &poller{env: env, wake: make(chan struct{}, 1), now: make(chan struct{}, 1)}
+}
 
 // signal wakes the poll loop without blocking. A signal is only a hint, as the loop also polls.
 func signal(c chan struct{}) {
@@ -18,24 +32,24 @@ func signal(c chan struct{}) {
 	}
 }
 
-// pollLoop numbers committed events, and tells the supervisors what has changed in the database. When idle it
+// run numbers committed events, and tells the supervisors what has changed in the database. When idle it
 // costs one query per poll, for any number of projections.
-func (e *Engine) pollLoop(ctx context.Context, supervisors []*supervisor.Supervisor) {
-	survey := func(ctx context.Context) error { return e.survey(ctx, supervisors) }
-	poll := time.NewTicker(e.config.PollInterval)
+func (p *poller) run(ctx context.Context, supervisors []*supervisor.Supervisor) {
+	survey := func(ctx context.Context) error { return p.survey(ctx, supervisors) }
+	poll := time.NewTicker(p.env.PollInterval)
 	defer poll.Stop()
-	monitor := &e.env.Numbering
+	monitor := &p.env.Numbering
 	defer monitor.Clear()
 	for backoff := database.Backoff(); ; {
 		var step func(context.Context) error
 		select {
 		case <-ctx.Done():
 			return
-		case <-e.wake:
-			step = e.number
-		case <-e.env.Log.Hints():
-			step = e.env.Log.FollowHint
-		case <-e.pollNow:
+		case <-p.wake:
+			step = p.number
+		case <-p.env.Log.Hints():
+			step = p.env.Log.FollowHint
+		case <-p.now:
 			step = survey
 		case <-poll.C:
 			step = survey
@@ -48,38 +62,38 @@ func (e *Engine) pollLoop(ctx context.Context, supervisors []*supervisor.Supervi
 			continue
 		}
 		if errors.Is(err, database.ErrNewerFormat) {
-			e.config.Logger.Error("stopped, as a later release has upgraded the database", "error", err)
+			p.env.Logger.Error("stopped, as a later release has upgraded the database", "error", err)
 			return
 		}
 		shouldLog := monitor.Failed(err)
 		if shouldLog {
-			e.config.Logger.Warn("cannot read the log; retrying", "error", err)
+			p.env.Logger.Warn("cannot read the log; retrying", "error", err)
 		}
 		_ = database.Pause(ctx, backoff.NextBackOff())
-		signal(e.pollNow)
+		signal(p.now)
 	}
 }
 
-func (e *Engine) number(ctx context.Context) error {
-	_, err := e.env.Log.Drain(ctx)
+func (p *poller) number(ctx context.Context) error {
+	_, err := p.env.Log.Drain(ctx)
 	return err
 }
 
 // survey is one poll. It reads the log's head and the projections' revisions, passes them to the
 // supervisors, and numbers any events in the outbox.
-func (e *Engine) survey(ctx context.Context, supervisors []*supervisor.Supervisor) error {
-	tip := e.env.Log.Tip()
-	s, err := state.TakeSurvey(ctx, e.env.DB, tip.Tip)
+func (p *poller) survey(ctx context.Context, supervisors []*supervisor.Supervisor) error {
+	tip := p.env.Log.Tip()
+	s, err := state.TakeSurvey(ctx, p.env.DB, tip.Tip)
 	if err != nil {
 		return err
 	}
 	if !s.KeepsTip {
 		// The log went back, or the server changed. Handle that before numbering, which may fail.
-		if err := e.env.Log.Refresh(ctx); err != nil {
+		if err := p.env.Log.Refresh(ctx); err != nil {
 			return err
 		}
 	}
-	if err := e.env.Log.ReachRepair(ctx, s.Repair); err != nil {
+	if err := p.env.Log.ReachRepair(ctx, s.Repair); err != nil {
 		return err
 	}
 	for _, supervised := range supervisors {
@@ -87,31 +101,31 @@ func (e *Engine) survey(ctx context.Context, supervisors []*supervisor.Superviso
 			return err
 		}
 	}
-	if err := e.env.Log.Reach(ctx, s.Head); err != nil || !s.Waiting {
+	if err := p.env.Log.Reach(ctx, s.Head); err != nil || !s.Waiting {
 		return err
 	}
-	return e.number(ctx)
+	return p.number(ctx)
 }
 
 // listen receives the database's notifications, which report other processes' commits before the next poll.
-func (e *Engine) listen(ctx context.Context) {
+func (p *poller) listen(ctx context.Context) {
 	const task = "listen for other processes' commits"
 	backoff := database.Backoff()
 	backoff.MaxInterval = 10 * time.Second
 	for {
-		err := e.env.DB.Dialect.Listen(ctx, e.env.DB.DB, func(head int64) {
+		err := p.env.DB.Dialect.Listen(ctx, p.env.DB.DB, func(head int64) {
 			backoff.Reset()
 			if head == 0 { // as at the first call
-				e.env.Housekeeping.Note(task, nil)
-				signal(e.pollNow)
+				p.env.Housekeeping.Note(task, nil)
+				signal(p.now)
 			} else {
-				e.env.Log.Hint(head)
+				p.env.Log.Hint(head)
 			}
 		})
 		if ctx.Err() != nil {
 			return
 		}
-		e.env.Housekeeping.Note(task, err)
+		p.env.Housekeeping.Note(task, err)
 		if err == nil {
 			return
 		}
@@ -125,15 +139,15 @@ func (e *Engine) listen(ctx context.Context) {
 const notifyEvery = 10 * time.Millisecond
 
 // notify tells other processes of a commit. It is used when no engine is running in this one.
-func (e *Engine) notify() {
-	alreadyScheduled := e.notifying.Swap(true)
+func (p *poller) notify() {
+	alreadyScheduled := p.notifying.Swap(true)
 	if alreadyScheduled {
 		return
 	}
 	time.AfterFunc(notifyEvery, func() {
-		e.notifying.Store(false)
-		ctx, cancel := context.WithTimeout(context.Background(), e.config.PollInterval)
+		p.notifying.Store(false)
+		ctx, cancel := context.WithTimeout(context.Background(), p.env.PollInterval)
 		defer cancel()
-		_ = e.env.DB.Dialect.Notify(ctx, e.env.DB, 0) // if it fails, as on a pool that was closed meanwhile, their next poll finds the commit
+		_ = p.env.DB.Dialect.Notify(ctx, p.env.DB, 0) // if it fails, as on a pool that was closed meanwhile, their next poll finds the commit
 	})
 }

@@ -71,7 +71,7 @@ func awaitRebuild(ctx context.Context, p *projection.Projection, id int64) error
 		err = errors.Join(err, repair.Abandon(ctx, p, state.Rebuild, id))
 	}
 	if err == nil {
-		err = repair.Await(ctx, p, true, true)
+		err = repair.Await(ctx, p, true, 1) // for the letters that it has kept
 	}
 	if err != nil {
 		return hideCause(ctx, err)
@@ -123,7 +123,7 @@ func settle(ctx context.Context, p *projection.Projection, rebuilds bool) error 
 		stopHelping := help(ctx, []*projection.Projection{p})
 		defer stopHelping()
 	}
-	return hideCause(ctx, repair.Await(ctx, p, true, rebuilds))
+	return hideCause(ctx, repair.Await(ctx, p, true, repair.RebuildsIf(rebuilds)))
 }
 
 // help runs the projections' rebuild workers, unless the engine does, until ctx ends or stop is called. stop lets them finish

@@ -18,8 +18,11 @@ import (
 	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
+// Eraser removes personal data from the log and the projections.
+type Eraser struct{ *Engine }
+
 // Redact rewrites an aggregate's events, and returns how many there are.
-func (e *Engine) Redact(ctx context.Context, aggregateID any, edit func(*Record) error) (int, error) {
+func (e Eraser) Redact(ctx context.Context, aggregateID any, edit func(*Record) error) (int, error) {
 	if err := notInListener(ctx, "Redact"); err != nil {
 		return 0, err
 	}
@@ -43,7 +46,7 @@ func (e *Engine) Redact(ctx context.Context, aggregateID any, edit func(*Record)
 }
 
 // redactLog rewrites an aggregate's events in the log, and returns their positions.
-func (e *Engine) redactLog(ctx context.Context, aggregateID any, edit func(*Record) error) ([]int64, error) {
+func (e Eraser) redactLog(ctx context.Context, aggregateID any, edit func(*Record) error) ([]int64, error) {
 	aggregate, err := e.env.Registry.Aggregate(aggregateID)
 	if err != nil {
 		return nil, err
@@ -73,7 +76,7 @@ func (e *Engine) redactLog(ctx context.Context, aggregateID any, edit func(*Reco
 }
 
 // belongsTo decodes a stored event, and reports whether it is the aggregate's.
-func (e *Engine) belongsTo(aggregate *event.Aggregate, stored *eventlog.Event) (bool, error) {
+func (e Eraser) belongsTo(aggregate *event.Aggregate, stored *eventlog.Event) (bool, error) {
 	stored.Decode(e.env.Registry)
 	if stored.Type == nil {
 		return false, fmt.Errorf("event %s at position %d is not registered in this process, so it cannot be rewritten", stored.Name, stored.Position)
@@ -89,7 +92,7 @@ func (e *Engine) belongsTo(aggregate *event.Aggregate, stored *eventlog.Event) (
 }
 
 // rewrite lets edit change a decoded event's payload and metadata. Where tenants are in use, the event keeps its own.
-func (e *Engine) rewrite(stored *eventlog.Event, edit func(*Record) error, confinedTo string) (err error) {
+func (e Eraser) rewrite(stored *eventlog.Event, edit func(*Record) error, confinedTo string) (err error) {
 	r := Record{ID: stored.ID, Time: time.UnixMicro(stored.Micros).UTC(), Event: reflect.ValueOf(stored.Value).Elem().Interface()}
 	r.Metadata, err = event.DecodeMetadata(stored.Metadata)
 	if err != nil {

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/shard"
 )
 
 // requestEvents has sharded ingesters, in any process and at any later time, take every event that the
 // projections need from other shards. It refuses a projection for which that comes too late.
-func (e *Engine) requestEvents(ctx context.Context) error {
-	projections := e.Projections()
+func requestEvents(ctx context.Context, env *projection.Env, projections []*projection.Projection) error {
 	needs := make([][]string, len(projections))
 	var names []string
 	for i, p := range projections {
@@ -21,8 +21,8 @@ func (e *Engine) requestEvents(ctx context.Context) error {
 		needs[i], names = needed, slices.Concat(names, needed, wanted)
 	}
 	var everywhere shard.Rules
-	err := e.env.DB.Retry(ctx, func() (err error) {
-		everywhere, err = shard.Request(ctx, e.env.DB, names, func(name string) bool { return e.env.Registry.Named(name).HasAggregateID() })
+	err := env.DB.Retry(ctx, func() (err error) {
+		everywhere, err = shard.Request(ctx, env.DB, names, func(name string) bool { return env.Registry.Named(name).HasAggregateID() })
 		return err
 	})
 	if err != nil {

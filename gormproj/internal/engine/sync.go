@@ -43,7 +43,7 @@ func (e *Engine) sync(ctx context.Context, projections []*projection.Projection,
 		return err
 	}
 	for _, p := range withUpstreams(projections) {
-		if err := repair.Await(ctx, p, p.Running.Load(), rebuilds); err != nil {
+		if err := repair.Await(ctx, p, p.Running.Load(), repair.RebuildsIf(rebuilds)); err != nil {
 			return hideCause(ctx, projectionError(p.Name, err))
 		}
 	}

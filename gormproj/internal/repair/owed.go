@@ -98,14 +98,16 @@ func (l Lane) obstacle(c *projection.Change, key *string) (string, error) {
 	return "", nil
 }
 
+// AllRebuilds is as many as one repair can need: the one under way, which may have missed it, its own,
+// and one for the letters which that keeps. Any more are for later repairs, and might never end.
+const AllRebuilds = 3
+
 // Await returns when the live lane has followed the repairs so far, after its upstreams have. serves says whether this
-// process may do that itself. With rebuilds set it waits for the rebuild that they need too, unless that does not start by itself.
-func Await(ctx context.Context, p *projection.Projection, serves, rebuilds bool) error {
-	// A rebuild may keep letters, whose work then needs one more.
-	const rounds = 3
-	for range rounds {
+// process may do that itself. It also waits for up to so many owed rebuilds, unless they do not start by themselves.
+func Await(ctx context.Context, p *projection.Projection, serves bool, rebuilds int) error {
+	for ; ; rebuilds-- {
 		s, err := awaitServed(ctx, p, serves)
-		if err != nil || !rebuilds || !owes(p, s) {
+		if err != nil || rebuilds == 0 || !owes(p, s) {
 			return err
 		}
 		err = projection.Until(ctx, p, nil, func(now *state.Snapshot) (bool, error) {
@@ -118,7 +120,14 @@ func Await(ctx context.Context, p *projection.Projection, serves, rebuilds bool)
 			return err
 		}
 	}
-	return nil
+}
+
+// RebuildsIf is AllRebuilds, or none.
+func RebuildsIf(wanted bool) int {
+	if wanted {
+		return AllRebuilds
+	}
+	return 0
 }
 
 func owes(p *projection.Projection, s *state.Snapshot) bool {

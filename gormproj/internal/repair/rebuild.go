@@ -22,7 +22,7 @@ type Request struct {
 	Quiet bool
 
 	repairing bool
-	cause     string
+	cause     string // why it was owed, if it was
 }
 
 // inPlace reports whether the request cannot be met beside live delivery, and must empty the live models first.
@@ -31,6 +31,11 @@ func (r Request) inPlace(p *plan.Plan) bool {
 		return p.WritesModelsDirectly()
 	}
 	return p.InPlace()
+}
+
+// isMetBy reports whether a rebuild that is under way will do all that the request asks.
+func (r Request) isMetBy(lane *state.LaneState) bool {
+	return lane.Key == nil && lane.Owed == nil && !lane.Repairing && !lane.WasOwed && (r.Quiet || !lane.Quiet)
 }
 
 // Check tells why the request would be refused.
@@ -61,7 +66,7 @@ func StartOrJoin(ctx context.Context, p *projection.Projection, r Request) (id i
 		underWay := c.Lanes[state.Rebuild]
 		_, halted := c.Stopped(state.Rebuild, state.Halted)
 		switch {
-		case p.Runs(c.Snapshot, state.Rebuild) && !halted && !clamped && underWay.Key == nil && underWay.Owed == nil && !underWay.Repairing && (r.Quiet || !underWay.Quiet):
+		case p.Runs(c.Snapshot, state.Rebuild) && !halted && !clamped && r.isMetBy(underWay):
 			id = underWay.ID
 			return projection.ErrUnchanged
 		case c.Paused && r.inPlace(p.Plan):
@@ -114,7 +119,7 @@ func Start(c *projection.Change, r Request) (int64, error) {
 // NewLane returns a replay's, which has yet to be given its checkpoint.
 func NewLane(c *projection.Change, r Request) *state.LaneState {
 	p, live := c.Projection, c.Lanes[state.Live]
-	lane := &state.LaneState{ID: c.Revision, Version: p.Version(), Names: p.Plan.Chain.Names(), Quiet: r.Quiet, Repairing: r.repairing, Began: time.Now().UnixMicro()}
+	lane := &state.LaneState{ID: c.Revision, Version: p.Version(), Names: p.Plan.Chain.Names(), Quiet: r.Quiet, Repairing: r.repairing, WasOwed: r.cause != "", Began: time.Now().UnixMicro()}
 	if live.Version.Own == lane.Version.Own && maps.Equal(live.Version.Upstreams, lane.Version.Upstreams) {
 		lane.AddNames(live.Names)
 	}

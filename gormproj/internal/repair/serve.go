@@ -147,7 +147,7 @@ func (l Lane) assess(s *state.Snapshot, repairs []state.Repair) *consequences {
 			q.cause, q.asked = fmt.Sprintf("its upstream %q was rebuilt", r.Projection), q.asked || r.Asked
 		case r.Kind == state.Pruned && (r.Projection != "" || replays):
 			q.cause = "it has missed repairs that are no longer kept"
-		case r.Kind == state.Redacted && replays && r.Positions[0] <= max(reached, l.p.ReplayedThrough(s, l.name)):
+		case r.Kind == state.Redacted && replays && !lane.WasOwed && r.Positions[0] <= max(reached, l.p.ReplayedThrough(s, l.name)):
 			q.cause = "events were redacted after it had replayed them"
 		case r.Kind == state.Erased && (replays || l.p.InMemory()) && sharesAny(l.p.Plan.Chain, r.Names):
 			q.cause, q.asked = "a tenant was erased whose events it had applied", true

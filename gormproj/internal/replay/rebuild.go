@@ -15,15 +15,20 @@ type rebuild struct {
 	loop
 	// patch is nil until the live rows have been compared with the replay's.
 	patch *patch
+	// awaited has the last finished rebuild of each upstream, as of when this one first waited for it.
+	awaited map[string]int64
 }
 
 // NewRebuild returns the loop for a worker on the rebuild lane.
-func NewRebuild(w *worker.Worker) worker.Loop { return &rebuild{loop: loop{Applier: apply.New(w)}} }
+func NewRebuild(w *worker.Worker) worker.Loop {
+	return &rebuild{loop: loop{Applier: apply.New(w)}, awaited: map[string]int64{}}
+}
 
 // Adopt implements worker.Loop.
 func (r *rebuild) Adopt(restarted bool) {
 	if restarted {
 		r.patch = nil
+		clear(r.awaited)
 	}
 	r.loop.Adopt(restarted)
 }
@@ -37,12 +42,23 @@ func (r *rebuild) Step() (worker.Wait, error) {
 		if err != nil {
 			return worker.Again, err
 		}
-		if theirs.AwaitsRebuild() && theirs.Diverged == "" {
+		if r.awaits(upstream.Name, theirs) {
 			r.Monitor.Clear()
 			return r.Backoff(progress), nil
 		}
 	}
 	return r.stepTowards(r.end)
+}
+
+// awaits is true for one rebuild of each upstream, as frequent repairs could keep that rebuilding for ever.
+func (r *rebuild) awaits(upstream string, theirs *state.Snapshot) bool {
+	if !theirs.AwaitsRebuild() || theirs.Diverged != "" {
+		return false
+	}
+	if _, waiting := r.awaited[upstream]; !waiting {
+		r.awaited[upstream] = theirs.Rebuilt
+	}
+	return r.awaited[upstream] == theirs.Rebuilt
 }
 
 // end first compares the rows, beside live delivery. At its next call it cuts over.

@@ -43,7 +43,7 @@ func startVerify(ctx context.Context, p *projection.Projection) (id int64, err e
 	if err := p.Env.DB.Retry(ctx, func() error { return p.Env.Log.ReviewGaps(ctx) }); err != nil { // one may have just been filled
 		return 0, err
 	}
-	if err := repair.Await(ctx, p, true, p.Running.Load()); err != nil { // or else it would find what a repair is about to mend
+	if err := repair.Await(ctx, p, true, repair.RebuildsIf(p.Running.Load())); err != nil { // or else it would find what a repair is about to mend
 		return 0, err
 	}
 	err = p.Control.Exclusive(ctx, func(c *projection.Change) error {

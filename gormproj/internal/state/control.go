@@ -53,6 +53,8 @@ type LaneState struct {
 	Quiet bool `json:"quiet,omitempty"`
 	// Repairing is set for a quiet rebuild that nobody asked for. It keeps late work late, and keeps the overrides.
 	Repairing bool `json:"repairing,omitempty"`
+	// WasOwed is set for a rebuild that has started by itself. Nobody counts on it to take in a later redaction.
+	WasOwed bool `json:"wasOwed,omitempty"`
 	// Served is the number of the last repair that the lane's models have had.
 	Served int64 `json:"served,omitempty"`
 	// Owed is the rebuild that a repair needs. Later is one that must wait until the lane has come further.

@@ -220,7 +220,8 @@ func TestManyRetriesRebuildADownstreamThatNeedsHistoryOnlyAFewTimes(t *testing.T
 	eachSize(t, linear, func(t *testing.T, d dbtest.Database, size int) int64 {
 		var b bug
 		var m meter
-		app := startWithOneAttempt(t, d, products("entity", parking(), b.failsAtPrice(9)), offers("entity", parking(), countsEvent[OfferTaken, Offer](&m)))
+		chain := []gormproj.Projection{products("entity", parking(), b.failsAtPrice(9)), offers("entity", parking(), countsEvent[OfferTaken, Offer](&m))}
+		app := startWithOneAttempt(t, d, chain...)
 		var history []any
 		for i := range size {
 			id := fmt.Sprint(i)
@@ -228,7 +229,11 @@ func TestManyRetriesRebuildADownstreamThatNeedsHistoryOnlyAFewTimes(t *testing.T
 		}
 		app.Deliver(history...)
 		b.fixed.Store(true)
-		calls := m.during(app, func() { retryAll(t, app, "products", "offers") })
+		app.MustStop() // a running engine would rebuild as often as it had time to
+		before := m.Load()
+		_, err := testapp.New(t, d.Open(t), gormproj.Config{}, chain...).RetryAll(testapp.Context(t), "products", gormproj.DeadLetterQuery{}, nil)
+		testapp.Must(t, err)
+		calls := m.Load() - before
 		for _, offer := range all[Offer](t, app) {
 			testapp.Equal(t, offer.Revenue, 9)
 		}

@@ -410,7 +410,7 @@ type TenantTotal struct {
 	Units  int64
 }
 
-func TestAnErasureFromAProcessWithOnlyTheUpstreamReachesEveryDownstream(t *testing.T) {
+func TestAnErasureFromAProcessWithOnlyTheUpstreamReachesADownstreamOrNamesIt(t *testing.T) {
 	t.Parallel()
 	for process, startsLater := range map[string]bool{"running": false, "started later": true} {
 		t.Run(process, func(t *testing.T) {
@@ -428,6 +428,10 @@ func TestAnErasureFromAProcessWithOnlyTheUpstreamReachesEveryDownstream(t *testi
 					app.MustStop()
 				}
 				_, err := testapp.New(t, d.Open(t), gormproj.Config{}, upstream).EraseTenant(ctx, "acme")
+				if s != "memory" { // only its own code can find a tenant's stored models
+					testapp.Mentions(t, err, `"totals"`, "must be registered here")
+					return
+				}
 				testapp.Must(t, err)
 				if startsLater {
 					app = start(t, d, upstream, totals)
@@ -527,8 +531,8 @@ func (r *repairStream) listen(e Stocked, _ *Stock) {
 func TestARebuildEndsUnderASteadyStreamOfRepairs(t *testing.T) {
 	t.Parallel()
 	// The filler keeps the marker far from the end of the log, which a rebuild folds with delivery held still.
-	const mostPasses, filler, failing = 8, 1500, -1
-	item := func(n int64) string { return fmt.Sprint("item ", n) }
+	const mostPasses, filler, failing = 30, 1500, -1
+	item := func(n int64) string { return fmt.Sprintf("item %02d", n) }
 	repairs := map[string]func(ctx context.Context, app *testapp.App, n int64) error{
 		"Retry": func(ctx context.Context, app *testapp.App, n int64) error {
 			_, err := app.RetryAll(ctx, "stock", gormproj.DeadLetterQuery{Key: item(n)}, nil)
