@@ -25,7 +25,7 @@ func TestARebuildTriesLettersAgainButNotDiscardedOnes(t *testing.T) {
 	})
 }
 
-func TestARetryOrDiscardRestartsARebuildThatHasPassedTheLetter(t *testing.T) {
+func TestARebuildFollowsARetryOrDiscardOfALetterThatItHasPassed(t *testing.T) {
 	for operation, c := range map[string]struct {
 		resolve func(*gormproj.Engine, context.Context, string, string) error
 		opts    []gormproj.Option
