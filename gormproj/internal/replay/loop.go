@@ -140,7 +140,7 @@ func (l *loop) finish(end func(*projection.Change) error) (worker.Wait, error) {
 	var catchUp apply.CatchUp
 	err := p.Control.ExclusiveOnce(l.Ctx, func(c *projection.Change) (err error) {
 		p.View.Revise(c.Epoch, c.Revision)
-		if !l.Continue(c.Snapshot.Clone()) {
+		if !l.Continue(c.Clone()) {
 			return projection.ErrUnchanged
 		}
 		if _, err := p.Env.Log.Confirm(l.Ctx, c.Tx, c.Epoch); err != nil {

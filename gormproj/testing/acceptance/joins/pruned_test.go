@@ -12,7 +12,6 @@ import (
 )
 
 func TestADownstreamThatWasAwayUntilRepairsWerePrunedIsRebuilt(t *testing.T) {
-	t.Parallel()
 	eachStore(t, func(t *testing.T, d dbtest.Database, s store) {
 		ctx := testapp.Context(t)
 		projections := []gormproj.Projection{stock("entity"), shelves(s, addUnits)}
