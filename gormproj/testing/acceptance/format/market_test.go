@@ -78,9 +78,9 @@ func (m market) projections() []gormproj.Projection {
 			gormproj.Lookup[Product]("Product", func(e Ordered, p Product, o *Order) { o.Product, o.Cost, o.MadeBy = e.Product, e.Units*p.Price, m }),
 			gormproj.Join[Product]("Product", func(p struct{ Name string }, o *Order) { o.Name = p.Name }),
 			gormproj.On(func(Cancelled, *Order) {}, gormproj.Delete())),
-		gormproj.Entity[Revenue]("revenues", gormproj.Key[Order]("Product"),
+		gormproj.Entity[Revenue]("revenues", gormproj.Key[Order]("Product"), gormproj.Init(func() Revenue { return Revenue{MadeBy: m} }),
 			gormproj.Group(func(o Order, sign int64, r *Revenue) {
-				r.Orders, r.Cost, r.MadeBy = r.Orders+sign, r.Cost+sign*o.Cost, cmp.Or(r.MadeBy, m)
+				r.Orders, r.Cost = r.Orders+sign, r.Cost+sign*o.Cost
 			})),
 		gormproj.Entity[Quota]("quotas", gormproj.Lockable(), gormproj.Key[Ordered]("Product"),
 			gormproj.On(func(e Ordered, q *Quota) { q.Units, q.MadeBy = q.Units+e.Units, cmp.Or(q.MadeBy, m) })),

@@ -26,7 +26,7 @@ CREATE TABLE gormproj_repairs (
   tenant text NOT NULL,
   detail text NOT NULL
 );
-INSERT INTO gormproj_repairs VALUES(1798621470061017,'','erased','4cdc1a4207f45b03d3c39228a396cfa037430d1f166de87c8da97e92870b98bb','{"names":["market.Ordered"]}');
+INSERT INTO gormproj_repairs VALUES(1798623522681990,'','erased','4cdc1a4207f45b03d3c39228a396cfa037430d1f166de87c8da97e92870b98bb','{"names":["market.Ordered"]}');
 CREATE TABLE gormproj_outbox (
   seq integer PRIMARY KEY,
   id text NOT NULL,
@@ -39,12 +39,12 @@ CREATE TABLE gormproj_outbox (
   metadata text NOT NULL,
   payload text NOT NULL
 );
-INSERT INTO gormproj_outbox VALUES(1,'01a2c631-9d9d-7f25-a242-761bec334ea5','bank.Deposited','a-1',NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":13}');
-INSERT INTO gormproj_outbox VALUES(2,'01a2c631-9d9e-72d0-8a9b-dee474f7e9b3','bank.Deposited','žluť',NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":14}');
-INSERT INTO gormproj_outbox VALUES(3,'01a2c631-9d9e-73ab-a977-9ae099cd3d38','bank.Deposited','o''b"%',NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":15}');
-INSERT INTO gormproj_outbox VALUES(4,'01a2c631-9d9e-7499-89e0-0c1b8501eb64','market.Ordered','o-2','globex',0,1577934245000006,'','{"tenant-id":"globex"}','{"Order":"o-2","Product":"tea","Units":6}');
-INSERT INTO gormproj_outbox VALUES(5,'01a2c631-9d9e-7ae0-837e-3b2893f252cd','market.Cancelled','o-2','acme',0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-2"}');
-INSERT INTO gormproj_outbox VALUES(6,'01a2c631-9d9e-7c01-87b7-6577b719ee15','market.Cancelled','o-3','acme',0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-3"}');
+INSERT INTO gormproj_outbox VALUES(1,'01a2c650-f020-78fd-9f56-23997a40320e','bank.Deposited','a-1',NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":13}');
+INSERT INTO gormproj_outbox VALUES(2,'01a2c650-f020-7b2d-9f76-012eaa789a9e','bank.Deposited','žluť',NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":14}');
+INSERT INTO gormproj_outbox VALUES(3,'01a2c650-f020-7be4-86e2-a49a755e871f','bank.Deposited','o''b"%',NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":15}');
+INSERT INTO gormproj_outbox VALUES(4,'01a2c650-f020-7cc4-b842-e5106e106327','market.Ordered','o-2','globex',0,1577934245000006,'','{"tenant-id":"globex"}','{"Order":"o-2","Product":"tea","Units":6}');
+INSERT INTO gormproj_outbox VALUES(5,'01a2c650-f021-74f4-8065-096517b63464','market.Cancelled','o-2','acme',0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-2"}');
+INSERT INTO gormproj_outbox VALUES(6,'01a2c650-f021-760d-afbd-a4aa9357a469','market.Cancelled','o-3','acme',0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-3"}');
 CREATE TABLE gormproj_events (
   position integer PRIMARY KEY,
   id text NOT NULL,
@@ -60,26 +60,26 @@ CREATE TABLE gormproj_events (
   metadata text NOT NULL,
   payload text NOT NULL
 );
-INSERT INTO gormproj_events VALUES(1,'01a2c631-9d51-756c-8439-6278b3158073','market.Listed','tea',NULL,'',NULL,NULL,0,1577934245000006,'','','{"Product":"tea","Name":"Tea","Price":10}');
-INSERT INTO gormproj_events VALUES(2,'01a2c631-9d51-7815-b6cc-4d55d8b01d47','market.Listed','jam',NULL,'',NULL,NULL,0,1577934245000006,'','','{"Product":"jam","Name":"Jam","Price":7}');
-INSERT INTO gormproj_events VALUES(3,'01a2c631-9d51-7918-9ecd-07d855d07651','market.Ordered','o-1','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-1","Product":"tea","Units":1}');
-INSERT INTO gormproj_events VALUES(4,'01a2c631-9d59-7863-821e-7d6116ca6287','market.Ordered','o-2','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-2","Product":"tea","Units":2}');
-INSERT INTO gormproj_events VALUES(6,'01a2c631-9d5a-7a17-bf14-d0dbfde008a1','market.Ordered','o-3','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-3","Product":"jam","Units":3}');
-INSERT INTO gormproj_events VALUES(7,'01a2c631-9d5a-7b53-84b1-5000d6e0298e','market.Ordered','o-1','globex','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"globex"}','{"Order":"o-1","Product":"tea","Units":4}');
-INSERT INTO gormproj_events VALUES(8,'01a2c631-9d6f-71c7-9aa6-6e2c452d822d','market.Ordered','o-4','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-4","Product":"tea","Units":5}');
-INSERT INTO gormproj_events VALUES(9,'01a2c631-9d6f-73c3-b784-0dbe6036763d','market.Listed','tea',NULL,'',NULL,NULL,0,1577934245000006,'','','{"Product":"tea","Name":"Green tea","Price":20}');
+INSERT INTO gormproj_events VALUES(1,'01a2c650-ef29-7c12-a242-91640b5ebaf2','market.Listed','tea',NULL,'',NULL,NULL,0,1577934245000006,'','','{"Product":"tea","Name":"Tea","Price":10}');
+INSERT INTO gormproj_events VALUES(2,'01a2c650-ef31-72e9-a4d0-dd70c3c126e0','market.Listed','jam',NULL,'',NULL,NULL,0,1577934245000006,'','','{"Product":"jam","Name":"Jam","Price":7}');
+INSERT INTO gormproj_events VALUES(3,'01a2c650-ef36-764c-a5da-8b9950e5882b','market.Ordered','o-1','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-1","Product":"tea","Units":1}');
+INSERT INTO gormproj_events VALUES(4,'01a2c650-ef36-78a1-b4a5-1199a2549f06','market.Ordered','o-2','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-2","Product":"tea","Units":2}');
+INSERT INTO gormproj_events VALUES(6,'01a2c650-ef36-7b97-85cc-851ff0a754b3','market.Ordered','o-3','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-3","Product":"jam","Units":3}');
+INSERT INTO gormproj_events VALUES(7,'01a2c650-ef36-7e33-a08b-c3e68a087074','market.Ordered','o-1','globex','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"globex"}','{"Order":"o-1","Product":"tea","Units":4}');
+INSERT INTO gormproj_events VALUES(8,'01a2c650-ef81-709b-b0f6-4b93c035291d','market.Ordered','o-4','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-4","Product":"tea","Units":5}');
+INSERT INTO gormproj_events VALUES(9,'01a2c650-ef81-7793-aa32-99ca98fc7275','market.Listed','tea',NULL,'',NULL,NULL,0,1577934245000006,'','','{"Product":"tea","Name":"Green tea","Price":20}');
 INSERT INTO gormproj_events VALUES(10,'imported-1','bank.Deposited','a-1',NULL,'',NULL,NULL,2,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":1}');
-INSERT INTO gormproj_events VALUES(11,'01a2c631-9d79-7f2d-a1c1-fd066f16fc16','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":2}');
-INSERT INTO gormproj_events VALUES(12,'01a2c631-9d7a-7171-941d-296b366848dc','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":3}');
-INSERT INTO gormproj_events VALUES(13,'01a2c631-9d7a-7261-a85d-cd3e65eb5dfd','bank.Deposited','a-1',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":4}');
-INSERT INTO gormproj_events VALUES(14,'01a2c631-9d7a-73c5-b02e-6160ecef784e','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":5}');
-INSERT INTO gormproj_events VALUES(15,'01a2c631-9d7a-74c7-9003-b86007ef78a9','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":6}');
-INSERT INTO gormproj_events VALUES(16,'01a2c631-9d7a-75b2-a1f2-920537d8192e','bank.Deposited','a-1',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":7}');
-INSERT INTO gormproj_events VALUES(17,'01a2c631-9d7a-76c6-abcc-ce153c7875f0','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":8}');
-INSERT INTO gormproj_events VALUES(18,'01a2c631-9d7a-77d1-b061-b769d45eb056','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":9}');
-INSERT INTO gormproj_events VALUES(19,'01a2c631-9d99-7986-a498-202193a366a3','bank.Deposited','a-1',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":10}');
-INSERT INTO gormproj_events VALUES(20,'01a2c631-9d9a-7db8-9509-d3e551de72f7','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":11}');
-INSERT INTO gormproj_events VALUES(21,'01a2c631-9d9a-7ed9-94da-8e7af356df9f','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":12}');
+INSERT INTO gormproj_events VALUES(11,'01a2c650-efb2-7771-8b0c-7444841208a0','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":2}');
+INSERT INTO gormproj_events VALUES(12,'01a2c650-efb3-77b9-95d7-2ca4e3981d20','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":3}');
+INSERT INTO gormproj_events VALUES(13,'01a2c650-efb6-7d51-9ea5-7a383b5b4960','bank.Deposited','a-1',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":4}');
+INSERT INTO gormproj_events VALUES(14,'01a2c650-efb7-70a1-a1ab-1baac4488602','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":5}');
+INSERT INTO gormproj_events VALUES(15,'01a2c650-efb7-7225-923a-b3d763291e34','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":6}');
+INSERT INTO gormproj_events VALUES(16,'01a2c650-efb7-7418-8d84-ad9665cfbab2','bank.Deposited','a-1',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":7}');
+INSERT INTO gormproj_events VALUES(17,'01a2c650-efb7-754b-8334-e69121e4dbb5','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":8}');
+INSERT INTO gormproj_events VALUES(18,'01a2c650-efb7-7652-8c34-e510c385f3e1','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":9}');
+INSERT INTO gormproj_events VALUES(19,'01a2c650-f01e-72d5-9202-826d3da12ccd','bank.Deposited','a-1',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":10}');
+INSERT INTO gormproj_events VALUES(20,'01a2c650-f01e-752a-a5a1-95ce95c2257f','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":11}');
+INSERT INTO gormproj_events VALUES(21,'01a2c650-f01e-768e-906f-fc25972082b3','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":12}');
 CREATE TABLE gormproj_log_head (
   id integer PRIMARY KEY CHECK (id = 1),
   position bigint NOT NULL,
@@ -88,20 +88,20 @@ CREATE TABLE gormproj_log_head (
   source text NOT NULL DEFAULT '',
   repair bigint NOT NULL DEFAULT 0
 );
-INSERT INTO gormproj_log_head VALUES(1,21,0,0,'7fa21b6a6fa52444e0bee1c392ef5923',1798621470061017);
+INSERT INTO gormproj_log_head VALUES(1,21,0,0,'2b24e35131ec5973352b23f4d96166cf',1798623522681990);
 CREATE TABLE gormproj_controls (
   name text PRIMARY KEY,
   revision bigint NOT NULL,
   state text NOT NULL
 );
-INSERT INTO gormproj_controls VALUES('products',1798621470061554,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"products"},"names":["market.Listed"],"indexed":true}}}');
-INSERT INTO gormproj_controls VALUES('quotas',1798621470061590,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"quota","tenanted":["quotas"]},"names":["market.Ordered"],"indexed":true}}}');
-INSERT INTO gormproj_controls VALUES('demand',1798621470061419,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"demands"},"names":["market.Ordered"],"indexed":true}}}');
-INSERT INTO gormproj_controls VALUES('orders',1798621470061506,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"orders","upstreams":{"products":1},"relations":"e19d0fdd0f4d0b77","tenanted":["orders"]},"names":["market.Cancelled","market.Listed","market.Ordered"],"indexed":true}}}');
-INSERT INTO gormproj_controls VALUES('revenues',1798621470061975,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"revenues","upstreams":{"orders":1,"products":1},"relations":"006f54b23d1c82bf","tenanted":["orders","revenues"]},"names":["market.Cancelled","market.Listed","market.Ordered"],"indexed":true}}}');
-INSERT INTO gormproj_controls VALUES('accounts',1798621470094491,'{"history":9,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"accounts"},"names":["bank.Deposited"],"served":1798621470061017,"indexed":true},"rebuild":{"id":1798621470069636,"version":{"own":2,"store":"entity","table":"accounts"},"names":["bank.Deposited"],"served":1798621470061017,"indexed":true,"began":1798621470094423}}}');
-INSERT INTO gormproj_controls VALUES('trails',1798621470095075,'{"history":9,"tracks":{"live":{"version":{"own":1,"store":"json","table":"trails_json"},"names":["bank.Deposited"],"served":1798621470061017,"indexed":true}}}');
-INSERT INTO gormproj_controls VALUES('totals',1798621470095443,'{"history":9,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}},"names":["bank.Deposited"],"served":1798621470061017,"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('products',1798623522683024,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"products"},"names":["market.Listed"],"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('quotas',1798623522683135,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"quota","tenanted":["quotas"]},"names":["market.Ordered"],"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('demand',1798623522682644,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"demands"},"names":["market.Ordered"],"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('orders',1798623522682891,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"orders","upstreams":{"products":1},"relations":"e19d0fdd0f4d0b77","tenanted":["orders"]},"names":["market.Cancelled","market.Listed","market.Ordered"],"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('revenues',1798623522683285,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"revenues","upstreams":{"orders":1,"products":1},"relations":"006f54b23d1c82bf","tenanted":["orders","revenues"]},"names":["market.Cancelled","market.Listed","market.Ordered"],"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('accounts',1798623522809987,'{"history":9,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"accounts"},"names":["bank.Deposited"],"served":1798623522681990,"indexed":true},"rebuild":{"id":1798623522722941,"version":{"own":2,"store":"entity","table":"accounts"},"names":["bank.Deposited"],"served":1798623522681990,"indexed":true,"began":1798623522809612}}}');
+INSERT INTO gormproj_controls VALUES('trails',1798623522813718,'{"history":9,"tracks":{"live":{"version":{"own":1,"store":"json","table":"trails_json"},"names":["bank.Deposited"],"served":1798623522681990,"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('totals',1798623522814185,'{"history":9,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}},"names":["bank.Deposited"],"served":1798623522681990,"indexed":true}}}');
 CREATE TABLE gormproj_checkpoints (
   projection text NOT NULL,
   lane text NOT NULL,
@@ -115,16 +115,16 @@ CREATE TABLE gormproj_checkpoints (
   stream_end bigint,
   PRIMARY KEY (projection, lane, part)
 ) WITHOUT ROWID;
-INSERT INTO gormproj_checkpoints VALUES('accounts','live',0,18,5885770842853210098,1798621470094491,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('accounts','rebuild',0,13,551785044650144028,1798621470094491,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('demand','live',0,7,4052770848094032591,1798621470061419,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('orders','live',0,7,2830745268540497389,1798621470061506,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('products','live',0,7,6755562137222316767,1798621470061554,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('quotas','live',0,7,3206214422489689666,1798621470061590,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('revenues','live',0,7,824145139902193709,1798621470061975,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('totals','live',0,18,8671565766174143867,1798621470070788,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('trails','live',0,18,6325394149699088674,1798621470070393,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('trails','live',1,18,5127930825365556452,1798621470070393,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('accounts','live',0,18,4470852890809394331,1798623522809987,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('accounts','rebuild',0,13,1777809925753754568,1798623522809987,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('demand','live',0,7,8922846952306055451,1798623522682644,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('orders','live',0,7,7705262124198986452,1798623522682891,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('products','live',0,7,4402550700958713574,1798623522683024,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('quotas','live',0,7,7665171307720217490,1798623522683135,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('revenues','live',0,7,4401224420037561121,1798623522683285,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('totals','live',0,18,6577095809030132748,1798623522726314,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('trails','live',0,18,1857238435925663168,1798623522723800,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('trails','live',1,18,8926551329627082957,1798623522723800,'','',0,NULL);
 CREATE TABLE gormproj_heartbeats (
   process text NOT NULL,
   projection text NOT NULL,
@@ -134,14 +134,14 @@ CREATE TABLE gormproj_heartbeats (
   stall text NOT NULL DEFAULT '',
   PRIMARY KEY (process, projection)
 ) WITHOUT ROWID;
-INSERT INTO gormproj_heartbeats VALUES('2e0db06d-8946-43c1-8d1d-cf80600b3009','demand',7,0,'{"own":1,"store":"entity","table":"demands"}','');
-INSERT INTO gormproj_heartbeats VALUES('2e0db06d-8946-43c1-8d1d-cf80600b3009','orders',7,0,'{"own":1,"store":"entity","table":"orders","upstreams":{"products":1},"relations":"e19d0fdd0f4d0b77","tenanted":["orders"]}','');
-INSERT INTO gormproj_heartbeats VALUES('2e0db06d-8946-43c1-8d1d-cf80600b3009','products',7,0,'{"own":1,"store":"entity","table":"products"}','');
-INSERT INTO gormproj_heartbeats VALUES('2e0db06d-8946-43c1-8d1d-cf80600b3009','quotas',7,0,'{"own":1,"store":"entity","table":"quota","tenanted":["quotas"]}','');
-INSERT INTO gormproj_heartbeats VALUES('2e0db06d-8946-43c1-8d1d-cf80600b3009','revenues',7,0,'{"own":1,"store":"entity","table":"revenues","upstreams":{"orders":1,"products":1},"relations":"006f54b23d1c82bf","tenanted":["orders","revenues"]}','');
-INSERT INTO gormproj_heartbeats VALUES('70ad0c3b-964a-4467-897b-e067bba1ddec','accounts',18,0,'{"own":2,"store":"entity","table":"accounts"}','');
-INSERT INTO gormproj_heartbeats VALUES('70ad0c3b-964a-4467-897b-e067bba1ddec','totals',18,0,'{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}}','');
-INSERT INTO gormproj_heartbeats VALUES('70ad0c3b-964a-4467-897b-e067bba1ddec','trails',18,0,'{"own":1,"store":"json","table":"trails_json"}','');
+INSERT INTO gormproj_heartbeats VALUES('af5c4ee9-7889-4821-beaf-dc958aeeb889','accounts',18,0,'{"own":2,"store":"entity","table":"accounts"}','');
+INSERT INTO gormproj_heartbeats VALUES('af5c4ee9-7889-4821-beaf-dc958aeeb889','totals',18,0,'{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}}','');
+INSERT INTO gormproj_heartbeats VALUES('af5c4ee9-7889-4821-beaf-dc958aeeb889','trails',18,0,'{"own":1,"store":"json","table":"trails_json"}','');
+INSERT INTO gormproj_heartbeats VALUES('eb494510-1baf-40ab-9766-07a4f892acd5','demand',7,0,'{"own":1,"store":"entity","table":"demands"}','');
+INSERT INTO gormproj_heartbeats VALUES('eb494510-1baf-40ab-9766-07a4f892acd5','orders',7,0,'{"own":1,"store":"entity","table":"orders","upstreams":{"products":1},"relations":"e19d0fdd0f4d0b77","tenanted":["orders"]}','');
+INSERT INTO gormproj_heartbeats VALUES('eb494510-1baf-40ab-9766-07a4f892acd5','products',7,0,'{"own":1,"store":"entity","table":"products"}','');
+INSERT INTO gormproj_heartbeats VALUES('eb494510-1baf-40ab-9766-07a4f892acd5','quotas',7,0,'{"own":1,"store":"entity","table":"quota","tenanted":["quotas"]}','');
+INSERT INTO gormproj_heartbeats VALUES('eb494510-1baf-40ab-9766-07a4f892acd5','revenues',7,0,'{"own":1,"store":"entity","table":"revenues","upstreams":{"orders":1,"products":1},"relations":"006f54b23d1c82bf","tenanted":["orders","revenues"]}','');
 CREATE TABLE gormproj_dead_letters (
   seq integer PRIMARY KEY,
   projection text NOT NULL,
@@ -160,10 +160,10 @@ CREATE TABLE gormproj_dead_letters (
   due bigint NOT NULL DEFAULT 0,
   UNIQUE (projection, lane, id)
 );
-INSERT INTO gormproj_dead_letters VALUES(1798621470083990,'trails','live','14-9deb266490cd4789',14,'trails','žluť','parked',3,1798621470084108,'listener at app_test.go:95: poisoned','','{"keys":["žluť"],"lead":true}',NULL,0);
-INSERT INTO gormproj_dead_letters VALUES(1798621470083991,'trails','live','17-9deb266490cd4789',17,'trails','žluť','parked',0,1798621470084746,'','','{"keys":["žluť"],"lead":true}',NULL,0);
-INSERT INTO gormproj_dead_letters VALUES(1798621470084996,'totals','live','14-9deb266490cd4789',14,'trails','žluť','parked',3,1798621470084108,'listener at app_test.go:95: poisoned','','{"keys":["žluť"],"lead":true}',NULL,0);
-INSERT INTO gormproj_dead_letters VALUES(1798621470084997,'totals','live','17-9deb266490cd4789',17,'trails','žluť','parked',0,1798621470084746,'','','{"keys":["žluť"],"lead":true}',NULL,0);
+INSERT INTO gormproj_dead_letters VALUES(1798623522782009,'trails','live','14-9deb266490cd4789',14,'trails','žluť','parked',3,1798623522778830,'listener at app_test.go:95: poisoned','','{"keys":["žluť"],"lead":true}',NULL,0);
+INSERT INTO gormproj_dead_letters VALUES(1798623522783015,'totals','live','14-9deb266490cd4789',14,'trails','žluť','parked',3,1798623522778830,'listener at app_test.go:95: poisoned','','{"keys":["žluť"],"lead":true}',NULL,0);
+INSERT INTO gormproj_dead_letters VALUES(1798623522783981,'trails','live','17-9deb266490cd4789',17,'trails','žluť','parked',0,1798623522784548,'','','{"keys":["žluť"],"lead":true}',NULL,0);
+INSERT INTO gormproj_dead_letters VALUES(1798623522784987,'totals','live','17-9deb266490cd4789',17,'trails','žluť','parked',0,1798623522784548,'','','{"keys":["žluť"],"lead":true}',NULL,0);
 CREATE TABLE gormproj_copies (
   owner text NOT NULL,
   key text NOT NULL,
@@ -188,9 +188,9 @@ INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"products"','tea',X'026964
 INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000group orders"','["acme","jam"]#',X'7b226b657973223a5b225b5c2261636d655c222c5c226f2d335c225d225d7d');
 INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000group orders"','["acme","tea"]#',X'7b226b657973223a5b225b5c2261636d655c222c5c226f2d315c225d222c225b5c2261636d655c222c5c226f2d325c225d225d7d');
 INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000group orders"','["globex","tea"]#',X'7b226b657973223a5b225b5c22676c6f6265785c222c5c226f2d315c225d225d7d');
-INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000members"','["acme","jam"]',X'7b22636f756e74223a312c226669727374223a313633313030323530387d');
-INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000members"','["acme","tea"]',X'7b22636f756e74223a322c226669727374223a313138333533343638397d');
-INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000members"','["globex","tea"]',X'7b22636f756e74223a312c226669727374223a313336373939393633337d');
+INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000members"','["acme","jam"]',X'7b22636f756e74223a317d');
+INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000members"','["acme","tea"]',X'7b22636f756e74223a327d');
+INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000members"','["globex","tea"]',X'7b22636f756e74223a317d');
 INSERT INTO gormproj_copies VALUES('"totals"/"live"/"trails"','a-1',X'7b224944223a22612d31222c2254656e616e74223a2261636d65222c22416d6f756e7473223a5b312c342c375d7d');
 INSERT INTO gormproj_copies VALUES('"totals"/"live"/"trails"','o''b"%',X'7b224944223a226f27625c2225222c2254656e616e74223a2261636d65222c22416d6f756e7473223a5b332c362c395d7d');
 INSERT INTO gormproj_copies VALUES('"totals"/"live"/"trails"','žluť',X'7b224944223a22c5be6c75c5a5222c2254656e616e74223a2261636d65222c22416d6f756e7473223a5b325d7d');
@@ -207,7 +207,7 @@ CREATE TABLE gormproj_lock_rules (
   stamp bigint NOT NULL,
   unaware text
 );
-INSERT INTO gormproj_lock_rules VALUES('quotas',1,'{"market.Ordered":"Product as the tenant, ID"}',267040791088803,'');
+INSERT INTO gormproj_lock_rules VALUES('quotas',1,'{"market.Ordered":"Product as the tenant, ID"}',186300570597393,'');
 CREATE TABLE gormproj_locks (
   projection text NOT NULL,
   key text NOT NULL,
@@ -258,9 +258,9 @@ INSERT INTO lines VALUES('a-1',3,7);
 INSERT INTO lines VALUES('žluť',3,8);
 INSERT INTO lines VALUES('o''b"%',3,9);
 CREATE TABLE IF NOT EXISTS "trails_json" (_key text NOT NULL PRIMARY KEY, _document text NOT NULL, _layout bigint NOT NULL, "tenant" text);
+INSERT INTO trails_json VALUES('o''b"%','{"ID":"o''b\"%","Tenant":"acme","Amounts":[3,6,9]}',1126750942,'acme');
 INSERT INTO trails_json VALUES('a-1','{"ID":"a-1","Tenant":"acme","Amounts":[1,4,7]}',1126750942,'acme');
 INSERT INTO trails_json VALUES('žluť','{"ID":"žluť","Tenant":"acme","Amounts":[2]}',1126750942,'acme');
-INSERT INTO trails_json VALUES('o''b"%','{"ID":"o''b\"%","Tenant":"acme","Amounts":[3,6,9]}',1126750942,'acme');
 CREATE TABLE `totals` (`id` text,`states` integer,`sum` integer,PRIMARY KEY (`id`));
 INSERT INTO totals VALUES('totals',7,32);
 CREATE INDEX gormproj_events_aggregate ON gormproj_events (aggregate) WHERE aggregate IS NOT NULL;
