@@ -65,12 +65,11 @@ var eventTypes = []gormproj.EventType{
 // event is an entry of the log.
 type event struct {
 	Facts
-	kind kind
-	ids  []string
-	// imported is its time, if it came through Import.
-	imported time.Time
-	erased   bool
-	fault    *fault
+	kind             kind
+	ids              []string
+	imported, erased bool
+	time             time.Time // of an import
+	fault            *fault
 }
 
 func (e *event) payload() any {
@@ -94,7 +93,7 @@ func (e *event) String() string {
 	if e.Archived {
 		text += ", archived"
 	}
-	if !e.imported.IsZero() {
+	if e.imported {
 		text += ", imported"
 	}
 	if e.fault != nil {

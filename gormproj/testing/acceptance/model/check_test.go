@@ -59,12 +59,11 @@ func (h *history) isWhole(s *spec) bool {
 }
 
 func (h *history) cureIfOutdated(s *spec) {
-	mayBeOutdated := s.chain().any(func(stage *spec) bool { return slices.Contains(stage.hears, flashing) })
 	if !h.caughtUp(h.main, s) || h.main.StatusOf(s.name).State != outdated {
 		return
 	}
-	if !mayBeOutdated {
-		h.t.Fatalf("%s is outdated, though its chain hears no published event", s.name)
+	if !h.mayBeOutdated(s) {
+		h.t.Fatalf("%s is outdated, though its chain has had no published event", s.name)
 	}
 	h.rebuild(s)
 	if h.caughtUp(h.main, s) && h.main.StatusOf(s.name).State == outdated {
@@ -140,8 +139,11 @@ func (h *history) checkReplays(s *spec, live reference) {
 	if !h.succeeded(err) {
 		return
 	}
-	replayed := h.replayed(s, everyKey).fold(s)
-	h.equal(states, filter(replayed[s].states, func(st state) bool { return st.Row.Key == k }), "History of %v in %s", k, s.name)
+	want := filter(h.replayed(s, everyKey).fold(s)[s].states, func(st state) bool {
+		owner := h.at(st.N).Tenant // a tenant is not shown another's events, which may reach it through a shared model
+		return st.Row.Key == k && (!s.tenanted || owner == "" || owner == k.Tenant)
+	})
+	h.equal(states, want, "History of %v in %s", k, s.name)
 	if len(states) > 0 && !s.above().any(h.hasLate) {
 		h.checkAt(s, states, times)
 	}
@@ -151,9 +153,8 @@ func (h *history) checkReplays(s *spec, live reference) {
 }
 
 func (h *history) checkAt(s *spec, states []state, times []time.Time) {
-	// An import's time is a little older than its commit's, so only the newest time so far marks a place in the log.
 	last := h.IntN(len(states))
-	at := slices.MaxFunc(times[:last+1], time.Time.Compare)
+	at := times[last]
 	for last+1 < len(times) && !times[last+1].After(at) {
 		last++
 	}

@@ -71,6 +71,12 @@ func (p past) published(s *spec) []work {
 
 func (p past) hasPublished(s *spec) bool { return len(p.published(s)) > 0 }
 
+// mayBeOutdated reports whether a repair may have needed a rebuild that would lose published events.
+func (p past) mayBeOutdated(s *spec) bool {
+	hears := s.chain().any(func(stage *spec) bool { return slices.Contains(stage.hears, flashing) })
+	return hears && len(s.upstreams()) > 0 && slices.ContainsFunc(p.log, func(e *event) bool { return e.kind == flashing })
+}
+
 // hadFault reports whether some event was made to fail in the projection, at one of the sites.
 func (p past) hadFault(s *spec, sites ...site) bool {
 	return slices.ContainsFunc(p.log, func(e *event) bool {
@@ -148,6 +154,7 @@ func (p *past) upgraded(s *spec) {
 
 func (p *past) restarted() {
 	for _, s := range filter(p.system, func(s *spec) bool { return s.store == memoryStore }) {
+		maps.DeleteFunc(p.omitted, func(w work, _ bool) bool { return w.in == s }) // it forgets what it has discarded
 		p.startAfresh(s)
 	}
 }

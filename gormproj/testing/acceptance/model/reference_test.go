@@ -166,7 +166,7 @@ func (s *stage) listen(m message, d *draft) {
 }
 
 func (s *stage) notify(m message, source, mark string) {
-	if s.notifies && m.imported.IsZero() {
+	if s.notifies && !m.imported {
 		s.effects = append(s.effects, newEffect(s.spec, m.key, source, m.N, mark))
 	}
 }

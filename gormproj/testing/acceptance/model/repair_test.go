@@ -44,13 +44,25 @@ func (h *history) resumeAll() {
 	if !h.troubled && len(h.paused) == 0 {
 		return
 	}
-	h.step("resume all")
 	for _, s := range h.system {
 		for _, p := range h.running(s) {
-			h.must(p.Resume(h.context(), s.name))
+			h.resumeIfStopped(p, s)
 		}
 	}
 	clear(h.paused)
+}
+
+// resumeIfStopped leaves a running projection alone, as Resume would also accept its rows if they are outdated.
+func (h *history) resumeIfStopped(p *process, s *spec) {
+	status := p.StatusOf(s.name)
+	halted := status.State == gormproj.StateHalted || status.Rebuild != nil && status.Rebuild.Error != ""
+	if halted && h.mayBeOutdated(s) {
+		h.unspecified[s] = true
+	}
+	if halted || status.State == gormproj.StatePaused {
+		h.step("resume %s, from %s", s.name, p.name)
+		h.must(p.Resume(h.context(), s.name))
+	}
 }
 
 // keyOf decodes a letter's key.
@@ -218,7 +230,11 @@ func (h *history) rebuild(s *spec) {
 
 func (h *history) rebuildKey(s *spec, k key) {
 	h.insist(s, "rebuild "+k.String()+" in "+s.name, func(p *process) error {
-		return p.RebuildKey(withTenant(h.context(), k.Tenant), s.name, k.ID)
+		err := p.RebuildKey(withTenant(h.context(), k.Tenant), s.name, k.ID)
+		if mentions(err, "downstream") && mentions(err, "is outdated") { // the next check asks whether it may be
+			return nil
+		}
+		return err
 	})
 	h.rebuiltKey(s, k)
 }
@@ -249,6 +265,10 @@ func (h *history) randomKey(s *spec) key {
 
 // redact gives an aggregate's postings another amount, and then rebuilds all that holds them.
 func (h *history) redact() {
+	// A letter cannot be retried if the redaction does away with the upstream's state in it.
+	if h.troubled && h.system.any(h.mayLoseStates) {
+		h.mend()
+	}
 	tenant, id, amount := oneOf(h.dice, h.tenants...), oneOf(h.dice, ids...), h.Int64N(100)
 	h.step("redact %v to amount %d", key{tenant, id}, amount)
 	_, err := h.main.Redact(withTenant(h.context(), tenant), id, func(r *gormproj.Record) error {
@@ -271,6 +291,10 @@ func (h *history) redact() {
 			h.rebuild(s)
 		}
 	}
+}
+
+func (h *history) mayLoseStates(s *spec) bool {
+	return len(s.follows) > 0 && !s.above().all((*spec).plain) && h.hadFault(s, inListener, inFill, inTally)
 }
 
 func (h *history) erase() {

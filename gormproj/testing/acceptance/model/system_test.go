@@ -80,7 +80,7 @@ func (d dice) randomSpec(model modelType, earlier system) *spec {
 	s := &spec{
 		name: model.name(), model: model, tenanted: model.tenanted(), version: 1, keying: sameKey,
 		store:  oneOf(d, entityStore, entityStore, jsonStore, jsonStore, memoryStore),
-		policy: oneOf(d, gormproj.Halt, gormproj.Skip, gormproj.Park, gormproj.Park),
+		policy: oneOf(d, gormproj.Halt, gormproj.Skip, gormproj.Skip, gormproj.Park, gormproj.Park),
 	}
 	upstreams := filter(earlier, func(up *spec) bool { return up.store != noStore })
 	// A tenanted model cannot be made of shared ones, and a shared one cannot refer to tenanted ones.

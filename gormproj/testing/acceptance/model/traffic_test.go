@@ -31,9 +31,7 @@ func (h *history) randomEvents() []*event {
 	events := make([]*event, 1+h.IntN(8))
 	for i := range events {
 		events[i] = h.randomEvent(h.head()+int64(i)+1, posting, posting, posting, pricing, spreading, spreading, buying, closing)
-		if h.oneIn(8) {
-			events[i].imported = time.Now()
-		}
+		events[i].imported = h.oneIn(8)
 	}
 	return events
 }
@@ -75,11 +73,11 @@ func (e *event) metadata() gormproj.Metadata {
 }
 
 func (e *event) record() gormproj.Record {
-	return gormproj.Record{ID: fmt.Sprint("imported-", e.N), Time: e.imported, Event: e.payload(), Metadata: e.metadata()}
+	return gormproj.Record{ID: fmt.Sprint("imported-", e.N), Time: e.time, Event: e.payload(), Metadata: e.metadata()}
 }
 
 func (e *event) write(tx *gorm.DB) error {
-	if !e.imported.IsZero() {
+	if e.imported {
 		return gormproj.Import(tx, e.record())
 	}
 	tx = tx.WithContext(gormproj.WithMetadata(tx.Statement.Context, e.metadata()))
@@ -91,6 +89,7 @@ func (e *event) write(tx *gorm.DB) error {
 
 func writeAll(tx *gorm.DB, events []*event) (err error) {
 	for _, e := range events {
+		e.time = time.Now() // so that the log is in the order of time, for At
 		err = errors.Join(err, e.write(tx))
 	}
 	return err
@@ -99,13 +98,12 @@ func writeAll(tx *gorm.DB, events []*event) (err error) {
 func (h *history) append(events ...*event) {
 	for _, e := range events {
 		h.step("  %v", e)
-		if !e.imported.IsZero() {
-			e.imported = time.Now()
-			h.imports = append(h.imports, *e)
-		}
 	}
 	h.must(oneOf(h.dice, h.residents()...).DB.Transaction(func(tx *gorm.DB) error { return writeAll(tx, events) }))
 	h.log = append(h.log, events...)
+	for _, e := range filter(events, func(e *event) bool { return e.imported }) {
+		h.imports = append(h.imports, *e)
+	}
 }
 
 // commit does not wait for delivery, so the next move meets it under way.
@@ -141,7 +139,7 @@ func (h *history) publish() {
 		return
 	}
 	h.append(h.randomEvent(h.head()+1, flashing), h.randomEvent(h.head()+2, flashing))
-	if h.sync() && !h.troubled {
+	if h.sync() && !h.hasLetters(h.system...) {
 		h.delivered = h.head()
 	}
 }

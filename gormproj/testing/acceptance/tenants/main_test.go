@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -32,7 +31,7 @@ type (
 	CustomerSaved struct {
 		ID           string `proj:"aggregateId"`
 		Name, Region string
-		// Poisoned fails until the code is mended.
+		// Poisoned makes the listener fail.
 		Poisoned bool
 	}
 	CustomerRemoved struct {
@@ -105,17 +104,14 @@ func define[M any](s store, name string, opts ...gormproj.Option) gormproj.Proje
 }
 
 // code is the app's projections.
-type code struct {
-	stores [6]store // in the order of chain
-	mended atomic.Bool
-}
+type code struct{ store store }
 
-func allIn(s store) *code { return &code{stores: [6]store{s, s, s, s, s, s}} }
+func allIn(s store) *code { return &code{store: s} }
 
 func (c *code) customers(opts ...gormproj.Option) gormproj.Projection {
-	return define[Customer](c.stores[1], "customers", append(opts, gormproj.PublishState(), gormproj.Lockable(), gormproj.OnError(gormproj.Park),
+	return define[Customer](c.store, "customers", append(opts, gormproj.PublishState(), gormproj.Lockable(), gormproj.OnError(gormproj.Park),
 		gormproj.Listen(func(e CustomerSaved, m *Customer) error {
-			if e.Poisoned && !c.mended.Load() {
+			if e.Poisoned {
 				return fmt.Errorf("cannot take %s", e.Name)
 			}
 			m.Name, m.Region = e.Name, e.Region
@@ -126,9 +122,9 @@ func (c *code) customers(opts ...gormproj.Option) gormproj.Projection {
 
 func (c *code) projections() []gormproj.Projection {
 	return []gormproj.Projection{
-		define[Currency](c.stores[0], "currencies", gormproj.PublishState(), gormproj.On(func(e RateSet, m *Currency) { m.Rate = e.Rate })),
+		define[Currency](c.store, "currencies", gormproj.PublishState(), gormproj.On(func(e RateSet, m *Currency) { m.Rate = e.Rate })),
 		c.customers(gormproj.Partitions(2)),
-		define[Invoice](c.stores[2], "invoices", gormproj.PublishState(),
+		define[Invoice](c.store, "invoices", gormproj.PublishState(),
 			gormproj.On(func(e Invoiced, m *Invoice) {
 				m.CustomerID, m.CurrencyID, m.Amount = e.Customer, e.Currency, m.Amount+e.Amount
 				m.Lines = append(m.Lines, Line{Number: len(m.Lines) + 1, Item: e.Item})
@@ -136,10 +132,10 @@ func (c *code) projections() []gormproj.Projection {
 			gormproj.On(func(Voided, *Invoice) {}, gormproj.Delete()),
 			gormproj.Join[Customer]("CustomerID", func(from Customer, m *Invoice) { m.Customer, m.Region = from.Name, from.Region }),
 			gormproj.Join[Currency]("CurrencyID", func(from Currency, m *Invoice) { m.Rate = from.Rate })),
-		define[Sales](c.stores[3], "sales", gormproj.Key[Invoice](`Region == "" ? nil : Region`),
+		define[Sales](c.store, "sales", gormproj.Key[Invoice](`Region == "" ? nil : Region`),
 			gormproj.Group(func(i Invoice, sign int64, m *Sales) { m.Value += sign * i.Amount * i.Rate })),
-		define[Activity](c.stores[4], "activity", gormproj.Global(), gormproj.On(func(e CustomerSaved, m *Activity) { m.Names += e.Name + ";" })),
-		define[Turnover](c.stores[5], "turnover", gormproj.Global(), gormproj.Group(func(i Invoice, sign int64, m *Turnover) { m.Amount += sign * i.Amount })),
+		define[Activity](c.store, "activity", gormproj.Global(), gormproj.On(func(e CustomerSaved, m *Activity) { m.Names += e.Name + ";" })),
+		define[Turnover](c.store, "turnover", gormproj.Global(), gormproj.Group(func(i Invoice, sign int64, m *Turnover) { m.Amount += sign * i.Amount })),
 	}
 }
 
