@@ -215,7 +215,7 @@ func (s *spec) idsOfState(up row) []string {
 	return referred
 }
 
-func (s *spec) eventMark(f Facts) string { return fmt.Sprintf("%d:%d", f.N, f.Amount) }
+func eventMark(f Facts) string { return fmt.Sprintf("%d:%d", f.N, f.Amount) }
 
 func (s *spec) stateMark(up *spec, st state) string {
 	if s.blind() {
@@ -243,7 +243,7 @@ func (s *spec) leaveMark(r *row, mark string) {
 }
 
 func (s *spec) onEvent(f Facts, r *row) {
-	s.leaveMark(r, s.eventMark(f))
+	s.leaveMark(r, eventMark(f))
 	r.Ref, r.Amount, r.Flaw, r.DeletedAt = f.Ref, f.Amount, f.Flaw, gorm.DeletedAt{}
 	if f.Archived {
 		r.DeletedAt = gorm.DeletedAt{Time: time.Unix(1, 0).UTC(), Valid: true}

@@ -201,9 +201,14 @@ func (h *history) checkVerify(s *spec) {
 	}
 }
 
-// checkRebuilt follows a rebuild, which Verify must repeat whatever late or published work the upstreams have.
+// checkRebuilt follows a rebuild that met no fault.
 func (h *history) checkRebuilt(s *spec) {
-	if s.hasModels() && h.head() == h.delivered && h.caughtUp(h.main, s) && h.isWhole(s) {
+	owesEffects := s.notifies || s.policy == gormproj.Skip && h.planned.from(s).any(func(down *spec) bool { return down.notifies })
+	if len(s.upstreams()) == 0 && !owesEffects && !slices.Contains(s.hears, flashing) && h.hasLetters(s) {
+		h.t.Fatalf("the rebuild has not applied the dead letters of %s", s.name)
+	}
+	// Whatever late or published work the upstreams have, another replay must agree.
+	if s.hasModels() && h.head() == h.delivered && h.isWhole(s) {
 		h.checkVerify(s)
 	}
 }

@@ -142,14 +142,14 @@ func (typed[M]) define(c code, opts ...gormproj.Option) gormproj.Definition {
 	when(c.keying != global && slices.Contains(c.hears, spreading), gormproj.Key[spread]("IDs"))
 	when(len(c.looksUp) > 0, gormproj.Key[bought]("IDs"))
 	when(c.deletesWhen, gormproj.DeleteWhen(func(m M) bool { return gone(m.row()) }))
-	when(c.store != noStore, gormproj.Init(func(id string) M { return (*new(M)).from(newRow(key{ID: id})) }))
+	when(c.hasModels(), gormproj.Init(func(id string) M { return (*new(M)).from(newRow(key{ID: id})) }))
 	opts = slices.Concat(opts, hear[posted, M](c, posting), hear[priced, M](c, pricing), hear[flashed, M](c, flashing),
 		hear[spread, M](c, spreading), hear[closed, M](c, closing, gormproj.Delete()))
 
 	for _, up := range c.above() {
 		r, follows, totals := relateTo[M](c, up), slices.Contains(c.follows, up), slices.Contains(c.totals, up)
 		when(c.keying != global && (totals || follows && c.merges()), r.key)
-		when(follows && c.store != noStore, r.listen)
+		when(follows && c.hasModels(), r.listen)
 		when(follows && c.notifies, r.notify)
 		when(totals, r.group)
 		when(slices.Contains(c.looksUp, up), r.lookup)
@@ -168,7 +168,7 @@ func hear[E interface{ facts() Facts }, M model[M]](c code, k kind, opts ...gorm
 	if !slices.Contains(c.hears, k) {
 		return nil
 	}
-	if c.store != noStore {
+	if c.hasModels() {
 		listeners = append(listeners, gormproj.On(func(e E, m *M) {
 			orPanic(change(c, m, inListener, e.facts().N, func(r *row) { c.onEvent(e.facts(), r) }))
 		}, opts...))
@@ -176,7 +176,7 @@ func hear[E interface{ facts() Facts }, M model[M]](c code, k kind, opts ...gorm
 	if c.notifies {
 		listeners = append(listeners, gormproj.Listen(func(e E, tx *gorm.DB) error {
 			f, id := e.facts(), reflect.ValueOf(e).FieldByName("ID").String()
-			return c.notify(tx, c.keyOf(f.Tenant, id), "the log", f.N, c.eventMark(f))
+			return c.notify(tx, c.keyOf(f.Tenant, id), "the log", f.N, eventMark(f))
 		}, gormproj.IgnoreOnRebuild()))
 	}
 	return listeners

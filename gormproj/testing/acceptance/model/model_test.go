@@ -58,7 +58,7 @@ var moves = []struct {
 	{3, (*history).discard},
 	{3, (*history).rebuildAny},
 	{2, (*history).rebuildAnyKey},
-	{1, (*history).redact},
+	{2, (*history).redact},
 	{1, (*history).erase},
 	{3, (*history).check},
 	{4, (*history).mendAndCheck},

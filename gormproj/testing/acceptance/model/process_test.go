@@ -118,8 +118,9 @@ func (h *history) rebuilders(s *spec) []*process {
 func (h *history) succeeded(err error) bool {
 	h.t.Helper()
 	paused := errors.Is(err, gormproj.ErrPaused) && len(h.paused) > 0
-	// A lookup fails rather than read a parked model.
-	if !paused && (!h.troubled || !mentions(err, errFault.Error(), "is parked")) {
+	// A lookup fails rather than read a parked model, and a tenant is not shown why a projection has halted.
+	fault := mentions(err, errFault.Error(), "is parked") || errors.Is(err, gormproj.ErrHalted) && mentions(err, "not shown")
+	if !paused && (!h.troubled || !fault) {
 		h.must(err)
 	}
 	return err == nil
@@ -139,7 +140,7 @@ func (h *history) sync() bool {
 // caughtUp waits for a projection, and reports whether it has reached the head and followed every repair.
 func (h *history) caughtUp(p *process, s *spec) bool {
 	h.t.Helper()
-	if len(s.upstreams()) == 0 && s.store != noStore {
+	if len(s.upstreams()) == 0 && s.hasModels() {
 		return h.succeeded(s.model.repository(p.Engine).wait(h.context())) // which a halted downstream does not fail
 	}
 	return h.succeeded(p.Sync(h.context(), s.name))

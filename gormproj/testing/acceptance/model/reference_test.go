@@ -161,7 +161,7 @@ func (s *stage) listen(m message, d *draft) {
 	default:
 		s.onEvent(m.Facts, &d.row)
 		d.deleting = m.kind == closing
-		s.notify(m, "the log", s.eventMark(m.Facts))
+		s.notify(m, "the log", eventMark(m.Facts))
 	}
 }
 

@@ -126,11 +126,11 @@ func (h *history) discard() {
 		return
 	}
 	h.discardCopy(s)
-	works := h.worksOf(s, l)
-	ofRelation := len(s.follows) == 0 && !slices.Contains(h.works(s), works[0]) // a fill's or a tally's
 	if !s.hearsOnce() {
 		return // the past could not tell its work from that of the event's other letters
 	}
+	works := h.worksOf(s, l)
+	ofRelation := len(s.follows) == 0 && !slices.Contains(h.works(s), works[0]) // a fill's or a tally's
 	p := h.operator(s)
 	h.step("discard %d for %s in %s, from %s", l.Position, l.Key, s.name, p.name)
 	h.mayReplay(s)
@@ -246,8 +246,13 @@ func (h *history) rebuildable() system {
 
 func (h *history) rebuildAny() {
 	for _, s := range upTo(h.dice, 1, h.rebuildable()) {
+		healed := h.main.started && h.oneIn(2)
+		if healed {
+			h.release()
+			h.caughtUp(h.main, s) // or a failure from before might still become a letter
+		}
 		h.rebuild(s)
-		if h.main.started && h.oneIn(2) {
+		if healed && h.caughtUp(h.main, s) {
 			h.checkRebuilt(s)
 		}
 	}
@@ -260,33 +265,47 @@ func (h *history) rebuildAnyKey() {
 }
 
 func (h *history) randomKey(s *spec) key {
-	return s.keyOf(oneOf(h.dice, h.tenants...), oneOf(h.dice, ids...))
+	k := h.randomAggregate()
+	return s.keyOf(k.Tenant, k.ID)
 }
 
-// redact gives an aggregate's postings another amount, and then rebuilds all that holds them.
+// randomAggregate prefers one whose event has a fault, so that repairs meet dead letters.
+func (h *history) randomAggregate() key {
+	failing := filter(h.log, func(e *event) bool {
+		_, unhealed := h.faults.Load(e.N)
+		return unhealed && e.Tenant != "" && len(e.ids) > 0
+	})
+	if len(failing) > 0 && !h.oneIn(4) {
+		e := oneOf(h.dice, failing...)
+		return key{e.Tenant, e.ids[0]}
+	}
+	return key{oneOf(h.dice, h.tenants...), oneOf(h.dice, ids...)}
+}
+
+// redact gives an aggregate's postings another amount and reference, and then rebuilds all that holds them.
 func (h *history) redact() {
 	// A letter cannot be retried if the redaction does away with the upstream's state in it.
 	if h.troubled && h.system.any(h.mayLoseStates) {
 		h.mend()
 	}
-	tenant, id, amount := oneOf(h.dice, h.tenants...), oneOf(h.dice, ids...), h.Int64N(100)
-	h.step("redact %v to amount %d", key{tenant, id}, amount)
-	_, err := h.main.Redact(withTenant(h.context(), tenant), id, func(r *gormproj.Record) error {
+	k, amount, ref := h.randomAggregate(), h.Int64N(100), oneOf(h.dice, ids...)
+	h.step("redact %v to amount %d, ref %q", k, amount, ref)
+	_, err := h.main.Redact(withTenant(h.context(), k.Tenant), k.ID, func(r *gormproj.Record) error {
 		if e, ok := r.Event.(posted); ok {
-			e.Amount = amount
+			e.Amount, e.Ref = amount, ref
 			r.Event = e
 		}
 		return nil
 	})
 	h.must(err)
 	for _, e := range h.log {
-		if e.kind == posting && e.Tenant == tenant && e.ids[0] == id {
-			e.Amount = amount
+		if e.kind == posting && e.Tenant == k.Tenant && e.ids[0] == k.ID {
+			e.Amount, e.Ref = amount, ref
 		}
 	}
 	for _, s := range filter(h.system, func(s *spec) bool { return slices.Contains(s.hears, posting) }) {
 		if s.hasModels() && !h.oneIn(3) {
-			h.rebuildKey(s, s.keyOf(tenant, id))
+			h.rebuildKey(s, s.keyOf(k.Tenant, k.ID))
 		} else {
 			h.rebuild(s)
 		}
@@ -294,7 +313,7 @@ func (h *history) redact() {
 }
 
 func (h *history) mayLoseStates(s *spec) bool {
-	return len(s.follows) > 0 && !s.above().all((*spec).plain) && h.hadFault(s, inListener, inFill, inTally)
+	return len(s.follows) > 0 && (s.merges() || !s.above().all((*spec).plain)) && h.hadFault(s, inListener, inFill, inTally)
 }
 
 func (h *history) erase() {

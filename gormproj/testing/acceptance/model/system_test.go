@@ -82,7 +82,7 @@ func (d dice) randomSpec(model modelType, earlier system) *spec {
 		store:  oneOf(d, entityStore, entityStore, jsonStore, jsonStore, memoryStore),
 		policy: oneOf(d, gormproj.Halt, gormproj.Skip, gormproj.Skip, gormproj.Park, gormproj.Park),
 	}
-	upstreams := filter(earlier, func(up *spec) bool { return up.store != noStore })
+	upstreams := filter(earlier, func(up *spec) bool { return up.hasModels() })
 	// A tenanted model cannot be made of shared ones, and a shared one cannot refer to tenanted ones.
 	sources := filter(upstreams, func(up *spec) bool { return up.tenanted || !s.tenanted })
 	referable := filter(upstreams, func(up *spec) bool { return (s.tenanted || !up.tenanted) && up.keying != global })
@@ -102,7 +102,7 @@ func (d dice) randomSpec(model modelType, earlier system) *spec {
 		s.policy = gormproj.Park
 	}
 	s.readsFilled = len(s.joins) > 0 && d.oneIn(2)
-	s.deletesWhen = s.store != noStore && len(s.totals) == 0 && len(s.upstreams()) > 0 && d.oneIn(4)
+	s.deletesWhen = s.hasModels() && len(s.totals) == 0 && len(s.upstreams()) > 0 && d.oneIn(4)
 	// Each partition would skip its own part of a fan-out.
 	skipsFanOuts := s.policy == gormproj.Skip && slices.Contains(s.hears, spreading)
 	keepsKeys := s.chain().all(func(stage *spec) bool { return !stage.merges() && !stage.relates() })
