@@ -161,12 +161,12 @@ func (s *stage) listen(m message, d *draft) {
 	default:
 		s.onEvent(m.Facts, &d.row)
 		d.deleting = m.kind == closing
-		s.notify(m, "the log", s.eventMark(m.Facts))
+		s.notify(m, "the log", eventMark(m.Facts))
 	}
 }
 
 func (s *stage) notify(m message, source, mark string) {
-	if s.notifies && m.imported.IsZero() {
+	if s.notifies && !m.imported {
 		s.effects = append(s.effects, newEffect(s.spec, m.key, source, m.N, mark))
 	}
 }
