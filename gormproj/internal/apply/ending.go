@@ -42,7 +42,7 @@ func (t *transaction) afterBatch(r *run) ending {
 	// After a large save another run would be folded while the write lock is held, or while downstreams wait.
 	case fillsWriteLock || t.Pipeline.mustSave():
 		return endsTransaction
-	case r.queried: // that event's SQL must not be undone for a later one
+	case r.isolated || r.queried: // an event's SQL must not be undone for a later one
 		return endsRun
 	case t.timeToCommit() || t.Stopping.Err() != nil && !salvaging:
 		return endsRun

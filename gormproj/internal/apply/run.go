@@ -46,9 +46,9 @@ type batch struct {
 
 // foldBatch reads the run's next events, and puts them through the Pipeline.
 func (t *transaction) foldBatch(r *run) error {
-	limit := t.limit
-	if overrides := t.Pipeline.Verdicts.OverridesIn(r.through, limit); len(overrides) > 0 {
-		limit = overrides[0].Position
+	limit := t.limitBatch(r)
+	if r.end != goesOn {
+		return nil
 	}
 	events, through, err := t.reader.Read(t.Ctx, t.tx, r.through, limit)
 	if eventlog.IsGap(err) && r.through > t.checkpoint.Position && !t.catchingUp {
@@ -68,6 +68,25 @@ func (t *transaction) foldBatch(r *run) error {
 		t.Projection.Folded.Store(t.Lane, projection.Folded{Began: t.Snapshot.Lanes[t.Lane].Began, Position: b.through})
 	}
 	return nil
+}
+
+// limitBatch ends a batch at the next override. One that has failed runs alone, as an event would, though a replay has none there.
+func (t *transaction) limitBatch(r *run) int64 {
+	overrides := t.Pipeline.Verdicts.OverridesIn(r.through, t.limit)
+	if len(overrides) == 0 {
+		return t.limit
+	}
+	next := overrides[0].Position
+	switch {
+	case !t.isolator.Suspects(next):
+	case r.through < next-1:
+		return next - 1
+	case r.Count > 0:
+		r.end = endsRun
+	default:
+		r.isolated = true
+	}
+	return next
 }
 
 // fold shortens the batch if the Pipeline does not take all of it.

@@ -85,7 +85,7 @@ func restoreInput(m *fold.Message, l state.Letter) error {
 	}
 	if m.Origin != nil && m.Route.Role != plan.Refill {
 		if input.State == nil {
-			return errors.New("the upstream's state in this dead letter was redacted: rebuild the projection, or discard the letter")
+			return errors.New("the upstream's state in this dead letter was redacted, or has gone with a rebuild: rebuild the projection and, if the letter is still there, discard it")
 		}
 		m.Value, err = m.Origin.Source.Shape.Decode(input.State)
 	}

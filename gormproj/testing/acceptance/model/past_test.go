@@ -146,9 +146,8 @@ func (p *past) rebuiltKey(s *spec, rebuilt key) {
 	p.replay(s, func(k key) bool { return k == rebuilt })
 }
 
-// upgraded leaves the downstreams' late work where it is, as their own code has not changed.
 func (p *past) upgraded(s *spec) {
-	p.startAfresh(s)
+	p.rebuilt(s)
 	p.mayRebuildBelow(s)
 }
 

@@ -111,6 +111,7 @@ func (h *history) retry() {
 	p := h.operator(s)
 	h.step("retry %d for %s in %s, from %s", l.Position, l.Key, s.name, p.name)
 	h.mayReplay(s)
+	h.mayLoseHistory(s)
 	err := p.Retry(withTenant(h.context(), h.keyOf(s, l).Tenant), s.name, l.ID)
 	if errors.Is(err, gormproj.ErrNotFound) && s.policy == gormproj.Park && len(s.upstreams()) > 0 {
 		return // following an upstream's repair has done away with it
@@ -118,6 +119,15 @@ func (h *history) retry() {
 	if h.succeeded(err) && s.policy == gormproj.Skip {
 		h.retried(s, h.worksOf(s, l))
 	}
+}
+
+// mayLoseHistory notes that a retried key cannot be replayed over a fill that still fails, so its listeners keep what they saw.
+func (h *history) mayLoseHistory(s *spec) {
+	stillFails := slices.ContainsFunc(h.log, func(e *event) bool {
+		_, unhealed := h.faults.Load(e.N)
+		return unhealed && e.fault.in == s && e.fault.site == inFill
+	})
+	h.unspecified[s] = h.unspecified[s] || stillFails && s.policy == gormproj.Park
 }
 
 func (h *history) discard() {
@@ -284,10 +294,7 @@ func (h *history) randomAggregate() key {
 
 // redact gives an aggregate's postings another amount and reference, and then rebuilds all that holds them.
 func (h *history) redact() {
-	// A letter cannot be retried if the redaction does away with the upstream's state in it.
-	if h.troubled && h.system.any(h.mayLoseStates) {
-		h.mend()
-	}
+	h.keepLettersRetriable()
 	k, amount, ref := h.randomAggregate(), h.Int64N(100), oneOf(h.dice, ids...)
 	h.step("redact %v to amount %d, ref %q", k, amount, ref)
 	_, err := h.main.Redact(withTenant(h.context(), k.Tenant), k.ID, func(r *gormproj.Record) error {
@@ -312,11 +319,19 @@ func (h *history) redact() {
 	}
 }
 
+// keepLettersRetriable comes before a change to the log, which may do away with the upstream's state in a letter.
+func (h *history) keepLettersRetriable() {
+	if h.troubled && h.system.any(h.mayLoseStates) {
+		h.mend()
+	}
+}
+
 func (h *history) mayLoseStates(s *spec) bool {
 	return len(s.follows) > 0 && (s.merges() || !s.above().all((*spec).plain)) && h.hadFault(s, inListener, inFill, inTally)
 }
 
 func (h *history) erase() {
+	h.keepLettersRetriable()
 	tenant := oneOf(h.dice, h.tenants...)
 	h.step("erase %.5q", tenant)
 	stale, err := h.main.EraseTenant(h.context(), tenant)
