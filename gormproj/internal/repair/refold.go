@@ -39,8 +39,8 @@ type replayError struct{ error }
 
 func (e replayError) Unwrap() error { return e.error }
 
-func (r *refold) wrap(ctx context.Context, err error) error {
-	if err == nil || ctx.Err() != nil || r.p.Env.DB.Transient(err) || failure.IsConflict(err) {
+func (l Lane) wrap(ctx context.Context, err error) error {
+	if err == nil || ctx.Err() != nil || l.p.Env.DB.Transient(err) || failure.IsConflict(err) {
 		return err
 	}
 	return replayError{err}

@@ -261,9 +261,14 @@ func (r *retry) announceClosed(c *projection.Change, l state.Letter, became stat
 func (r *retry) mendHistory(c *projection.Change, l state.Letter) error {
 	stages := r.p.Plan.Chain
 	origin := stages.Named(l.Stage)
-	// A fill or a tally that fails only on an upstream's former state would fail in every replay.
-	if origin == nil || r.recurred {
+	if origin == nil {
 		return nil
+	}
+	// A fill or a tally that fails only on an upstream's former state would fail in every rebuild, and leave a letter each time.
+	if r.recurred && r.replayErr == nil {
+		if err := r.tryReplay(c, origin, l); err != nil {
+			return err
+		}
 	}
 	if r.replayErr != nil && r.recomputed {
 		r.p.Logger.Warn("the retried model has its upstreams as they are now, but its history cannot be replayed", "letter", l.ID(), "error", r.replayErr)
@@ -286,6 +291,13 @@ func (r *retry) mendHistory(c *projection.Change, l state.Letter) error {
 		stale.keys.Add(stage, l.Key)
 	}
 	return stale.commit(c)
+}
+
+// tryReplay fails with a replayError if the letter's key cannot be replayed as far as the letter.
+func (r *retry) tryReplay(c *projection.Change, stage *plan.Plan, l state.Letter) error {
+	replay := r.newReplay(c.Ctx, c.Snapshot)
+	replay.Add(stage, l.Key)
+	return r.wrap(c.Ctx, failure.Protect(func() error { return replay.Through(c.Tx, state.Cuts{{l.Position}}) }))
 }
 
 // noteFailure reports a retry that failed, and updates its letter.

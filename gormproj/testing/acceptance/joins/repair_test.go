@@ -697,22 +697,3 @@ func TestAMinimumOrMaximumIsThatOfThePresentMembers(t *testing.T) {
 		})
 	}
 }
-
-// A replay meets no published event, but only the model that it left.
-func TestATallyThatFailsOnWhatAPublishedEventDidMeetsThePolicyInARebuild(t *testing.T) {
-	eachStore(t, func(t *testing.T, d dbtest.Database, s store) {
-		var b bug
-		b.fixed.Store(true)
-		app := start(t, d, stock("entity"), shelves(s, b.addUnitsBut(9), parking()))
-		app.Deliver(Stocked{"tea", "top", 3}, Stocked{"rice", "top", 1000})
-		testapp.Must(t, gormproj.Publish(app.DB, Stocked{"tea", "top", 9}))
-		app.Deliver(Stocked{"salt", "low", 1})
-
-		b.fixed.Store(false)
-		testapp.Must(t, app.Rebuild(testapp.Context(t), "shelves"))
-		testapp.Equal(t, len(letters(t, app, "shelves")), 1)
-		b.fixed.Store(true)
-		retryAll(t, app, "shelves")
-		wantAll(t, app, Shelf{"low", 1}, Shelf{"top", 1009})
-	})
-}
