@@ -153,7 +153,7 @@ func (e *Engine) Pause(ctx context.Context, name string) error {
 	return e.core().Operate(ctx, "Pause", name, func(p *projection.Projection) error { return projection.Pause(ctx, p) })
 }
 
-// Resume ends a pause, and has a halted projection try its event again. Unless it is paused, an outdated one keeps its rows as they are.
+// Resume ends a pause, and has a halted projection try its event again. Unless it is paused or halted, an outdated one keeps its rows as they are.
 func (e *Engine) Resume(ctx context.Context, name string) error {
 	return e.core().Operate(ctx, "Resume", name, func(p *projection.Projection) error { return projection.Resume(ctx, p) })
 }

@@ -64,6 +64,9 @@ func (t *transaction) decide(err error) (worker.Wait, error) {
 		return worker.Again, failed
 	}
 	failed.Confirmed = failed.Doubt != dialect.NoDoubt && t.confirm()
+	if t.Snapshot.Lanes[t.Lane].Repairing { // a new letter would take a sound model back in time
+		failed.Letter.Verdict = ""
+	}
 	decision := t.isolator.Decide(failed, events)
 	t.Projection.Reporter.Decided(&t.Monitor, t.Lane, failed, decision)
 	if decision.Action == failure.SetAside && decision.Letter.Stage != t.Projection.Name {

@@ -1,9 +1,6 @@
 package chain
 
 import (
-	"cmp"
-	"errors"
-	"math"
 	"reflect"
 	"slices"
 
@@ -18,6 +15,8 @@ import (
 // GroupState is what is kept beside a group's model, as JSON.
 type GroupState struct {
 	Count int64 `json:"count"`
+	// Tried is unset in a group from before format 3, of whose members the next two fields know nothing.
+	Tried bool `json:"tried,omitempty"`
 	// Irreversible is set if retracting some member would not undo its tally, as for a maximum.
 	// First is the hash of the member that began the group, if that holds only for it.
 	Irreversible bool    `json:"irreversible,omitempty"`
@@ -126,7 +125,7 @@ func (g *group) tally(m *fold.Message) error {
 		}
 		mayBeFirst := open.First != nil && (m.Origin.StoredPath != "" || *open.First == keys.Hash(m.Origin.Key))
 		open.Count, open.tally, open.former = open.Count-1, tally, m.Value
-		open.inDoubt = open.inDoubt || open.Irreversible || mayBeFirst
+		open.inDoubt = open.inDoubt || !open.Tried || open.Irreversible || mayBeFirst
 		return g.stage.Tally(tally.Retract, m.Value, model.Value)
 	})
 }
@@ -142,28 +141,6 @@ func (g *group) opened(model *fold.Model) (*openGroup, error) {
 	}
 	g.open[model] = open
 	return open, err
-}
-
-// add tallies a member, and tries on a copy whether that can be undone.
-func (g *group) add(state *GroupState, tally *plan.Tally, memberKey string, member, model any) error {
-	state.Count++
-	if state.Irreversible {
-		return g.stage.Tally(tally.Add, member, model)
-	}
-	before := deep.Copy(model)
-	if err := g.stage.Tally(tally.Add, member, model); err != nil {
-		return err
-	}
-	undone := deep.Copy(model)
-	err := fold.Protect(func() error { return g.stage.Tally(tally.Retract, member, undone) }) // it may divide by the count
-	switch {
-	case err == nil && deep.Alike(before, undone, near):
-	case state.Count == 1: // which is harmless if it sets what all members share, such as their group's name
-		state.First = new(keys.Hash(memberKey))
-	default:
-		state.Irreversible = true
-	}
-	return nil
 }
 
 // membersPerRetraction bounds what it costs to keep a sum of floats from drifting. One with no more members than that is exact.
@@ -213,32 +190,6 @@ func (g *group) makeAfresh(open *openGroup, model *fold.Model) error {
 	})
 }
 
-var errIrreversible = errors.New("retracting a member does not undo its tally, and a model with listeners or hooks cannot be made afresh from its members: " +
-	"use counts and sums, of integers or decimals, or move the Group to a projection of its own")
-
-// checkRetraction totals the present members with and without the one that was retracted.
-func (g *group) checkRetraction(open *openGroup, key string) error {
-	without, err := g.stage.Plan.NewModel(key)
-	if err != nil {
-		return err
-	}
-	with, count := deep.Copy(without), 0
-	if err := g.stage.Tally(open.tally.Add, open.former, with); err != nil {
-		return err
-	}
-	err = g.eachMember(key, func(tally *plan.Tally, _ string, member any) error {
-		count++
-		return cmp.Or(g.stage.Tally(tally.Add, member, with), g.stage.Tally(tally.Add, member, without))
-	})
-	if err == nil {
-		err = g.stage.Tally(open.tally.Retract, open.former, with)
-	}
-	if err == nil && count > 0 && !deep.Alike(with, without, near) {
-		return errIrreversible
-	}
-	return err
-}
-
 // eachMember calls fn with the present members of a group, which it loads a chunk at a time.
 func (g *group) eachMember(key string, fn func(tally *plan.Tally, key string, member any) error) error {
 	e := g.stage.evaluator
@@ -282,22 +233,3 @@ func (s *stage) each(modelKeys []string, fn func(key string, model any) error) e
 func (*group) followUp() error { return nil }
 
 func (g *group) reset() { clear(g.open) }
-
-// precision returns the relative error of one rounding of a float, and the greatest that a total may have.
-func precision(v reflect.Value) (rounding, tolerated float64) {
-	if v.Kind() == reflect.Float32 {
-		return 0x1p-23, 1e-3
-	}
-	return 0x1p-52, 1e-6
-}
-
-func near(a, b reflect.Value) bool {
-	_, tolerated := precision(a)
-	return math.Abs(a.Float()-b.Float()) <= tolerated*max(math.Abs(a.Float()), math.Abs(b.Float()), 1)
-}
-
-// keepsPrecision is false if a float has shrunk so far that its earlier roundings now matter.
-func keepsPrecision(before, after reflect.Value) bool {
-	rounding, tolerated := precision(before)
-	return math.Abs(before.Float())*rounding <= tolerated*max(math.Abs(after.Float()), 1)
-}

@@ -16,7 +16,7 @@ type Swap struct {
 	Lane   state.Lane
 	Replay failure.Replay
 
-	// known has the IDs of the replay's letters, and says whether the lane had each.
+	// known has the IDs of the replay's letters.
 	known map[string]bool
 	// parked are the lane's letters that stay. Parked letters are retried in the order
 	// in which they were recorded, so these are recorded anew among the replay's own.
@@ -29,7 +29,7 @@ func (s *Swap) Expect(letters []state.Letter) error {
 		s.known = map[string]bool{}
 	}
 	for _, l := range letters {
-		s.known[l.ID()] = false
+		s.known[l.ID()] = true
 	}
 	return nil
 }
@@ -49,10 +49,7 @@ func (s *Swap) Review(letters []state.Letter) error {
 	}
 	var removed []int64
 	for _, l := range letters {
-		_, renewed := s.known[l.ID()]
-		if renewed {
-			s.known[l.ID()] = true
-		}
+		renewed := s.known[l.ID()]
 		// Work that the replay did not meet is gone with the upstream's state, but a listener may still be owed it.
 		lost := !renewed && l.Stage == s.Projection.Name && l.Role == "" && s.Replay.Keeps(l) && s.Replay.SkipsListenerOf(l)
 		// No replay meets a published event. A fill or a tally owes nothing for one, as the replay has made its model afresh.
@@ -95,7 +92,6 @@ func (s *Swap) Add(letters []state.Letter) error {
 		if earlier > 0 {
 			s.parked[l.StageKey] = kept[earlier:]
 		}
-		l.Recurred = l.Recurred || s.Replay.Repairing && !s.known[l.ID()]
 		if err := s.record(append(kept[:earlier:earlier], l)...); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/tenant"
@@ -55,7 +56,11 @@ func (e *Engine) AcceptLoss(ctx context.Context) error {
 	if tenant.ScopeOf(ctx).Confined() {
 		return fmt.Errorf("gormproj: %w: AcceptLoss concerns every tenant's events: call it with AllTenants", errors.ErrUnsupported)
 	}
-	if err := e.env.DB.Retry(ctx, func() error { return e.env.Log.AcceptLoss(ctx) }); err != nil {
+	announce := func(tx *database.Tx) error {
+		_, err := state.RecordRepair(ctx, tx, state.Repair{Kind: state.LossAccepted})
+		return err
+	}
+	if err := e.env.DB.Retry(ctx, func() error { return e.env.Log.AcceptLoss(ctx, announce) }); err != nil {
 		return fmt.Errorf("gormproj: accept the loss: %w", err)
 	}
 	e.config.Logger.InfoContext(ctx, "loss of events accepted")

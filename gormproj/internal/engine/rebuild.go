@@ -91,7 +91,7 @@ func (r Repairer) RebuildKey(ctx context.Context, key string) error {
 		err = awaitRebuild(ctx, r.p, id)
 	}
 	if err == nil {
-		err = r.settle(ctx, true)
+		err = r.follow(ctx, true)
 	}
 	if err != nil {
 		return err
@@ -108,17 +108,17 @@ func (r Repairer) RebuildKey(ctx context.Context, key string) error {
 	return nil
 }
 
-// settle has the members follow the repairs so far. With rebuilds set, it also waits for the rebuilds that those need.
-func (r Repairer) settle(ctx context.Context, rebuilds bool) error {
+// follow has the members follow the repairs so far. With rebuilds set, it also waits for the rebuilds that those need.
+func (r Repairer) follow(ctx context.Context, rebuilds bool) error {
 	for _, member := range r.members() {
-		if err := settle(ctx, member, rebuilds); err != nil {
+		if err := follow(ctx, member, rebuilds); err != nil {
 			return r.errorOf(member, err)
 		}
 	}
 	return nil
 }
 
-func settle(ctx context.Context, p *projection.Projection, rebuilds bool) error {
+func follow(ctx context.Context, p *projection.Projection, rebuilds bool) error {
 	if rebuilds {
 		stopHelping := help(ctx, []*projection.Projection{p})
 		defer stopHelping()

@@ -36,7 +36,7 @@ func (r Repairer) Resolve(ctx context.Context, id string, discard bool) error {
 	err = hideOthersFailure(ctx, repair.Retry(ctx, r.p, letter))
 	// Many calls in a row share the rebuilds that they need, so only the last waits for those.
 	left, listErr := deadletter.List(ctx, r.p, state.Filter{Pending: true, Limit: 1})
-	err = errors.Join(err, listErr, r.settle(ctx, len(left) == 0), r.failedCopies(ctx, letter, began))
+	err = errors.Join(err, listErr, r.follow(ctx, len(left) == 0), r.failedCopies(ctx, letter, began))
 	if err != nil && discard {
 		return fmt.Errorf("%w: %w", ErrAfterDiscard, err)
 	}
@@ -63,7 +63,7 @@ func (r Repairer) prepareRetries(ctx context.Context) error {
 	if err := r.p.Env.DB.Retry(ctx, func() error { return r.p.Env.Log.Refresh(ctx) }); err != nil {
 		return err
 	}
-	return settle(ctx, r.p, r.p.Plan.LooksUp())
+	return follow(ctx, r.p, r.p.Plan.LooksUp())
 }
 
 // retriable returns each skipped letter in the selection, and the first of each parked key. It leaves out the
@@ -109,5 +109,5 @@ func (r Repairer) RetryAll(ctx context.Context, s deadletter.Selection, progress
 		}
 		progress(len(letters), i+1-failed, failed)
 	}
-	return cmp.Or(obstacle, r.settle(ctx, true))
+	return cmp.Or(obstacle, r.follow(ctx, true))
 }

@@ -101,15 +101,23 @@ func (l *Log) anyGapRow(ctx context.Context, condition string) (found bool, err 
 	return found, nil
 }
 
-// AcceptLoss declares the log complete as it is.
-func (l *Log) AcceptLoss(ctx context.Context) error {
+// AcceptLoss declares the log complete as it is. It calls lost, last in its transaction, if there was a gap.
+func (l *Log) AcceptLoss(ctx context.Context, lost func(*database.Tx) error) error {
 	return l.db.Atomically(ctx, func(tx *database.Tx) error {
 		if err := l.count(ctx, tx); err != nil {
 			return err
 		}
-		return dialect.Exec(ctx, tx,
+		var anyGap bool
+		if err := dialect.One(ctx, tx, "SELECT EXISTS (SELECT 1 FROM gormproj_gaps)", nil, &anyGap); err != nil {
+			return err
+		}
+		err := dialect.Exec(ctx, tx,
 			"DELETE FROM gormproj_gaps",
 			"SELECT 1 FROM gormproj_counts"+l.db.Syntax.Lock, // an erasure lowers them
 			"UPDATE gormproj_counts AS r SET events = "+present+" - "+published)
+		if err != nil || !anyGap {
+			return err
+		}
+		return lost(tx)
 	})
 }

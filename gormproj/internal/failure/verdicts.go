@@ -207,7 +207,7 @@ func (v *Verdicts) renew(stage *plan.Plan, withheld *fold.Message, known *verdic
 	} else if slices.Contains(letter.Keys, known.Key) {
 		letter.Key = known.Key
 	}
-	letter.Attempts, letter.Failed, letter.Error, letter.Stack, letter.Recurred = known.Attempts, known.Failed, known.Error, known.Stack, known.Recurred
+	letter.Attempts, letter.Failed, letter.Error, letter.Stack = known.Attempts, known.Failed, known.Error, known.Stack
 	if stage == v.Own {
 		letter.Mode = known.Mode
 	}

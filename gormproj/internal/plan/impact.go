@@ -24,9 +24,11 @@ const (
 )
 
 // NeedsHistory reports whether a model depends on more than its upstreams' present models. Timestamps,
-// the rounding of floats and the keys of maps all show which changes a total has been through.
+// the rounding of floats, the keys of maps and the order of lists all show which changes a total has been through.
 func (p *Plan) NeedsHistory() bool {
-	return !p.OnlyGroups() || p.Shape.HasTimestamps() || deep.Holds(p.Model, reflect.Float32, reflect.Float64, reflect.Map)
+	isList := func(f reflect.StructField) bool { return f.IsExported() && f.Type.Kind() == reflect.Slice }
+	return !p.OnlyGroups() || p.Shape.HasTimestamps() || slices.ContainsFunc(reflect.VisibleFields(p.Model), isList) ||
+		deep.Holds(p.Model, reflect.Float32, reflect.Float64, reflect.Map)
 }
 
 // ImpactOfRetry is that of applying a key's parked letters on the projection itself.
@@ -60,6 +62,13 @@ func (c Chain) Replays(origin *Plan, first Impact) (byKey []*Plan, whole bool) {
 		}
 	}
 	return byKey, false
+}
+
+// OnlyTotalsFrom reports whether a stage, and all with models below it, have nothing but groups.
+func (c Chain) OnlyTotalsFrom(origin *Plan) bool {
+	return !slices.ContainsFunc(c, func(stage *Plan) bool {
+		return slices.Contains(stage.Chain, origin) && stage.Shape != nil && !stage.OnlyGroups()
+	})
 }
 
 // impactOf passes an upstream's impact on to the projection.

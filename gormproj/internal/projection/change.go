@@ -91,7 +91,7 @@ func (c *Change) RestartReplay(lane state.Lane) error {
 func (c *Change) BeginLane(name state.Lane, partitions int, position int64) (err error) {
 	c.SetLane(name, partitions, position)
 	lane := c.Lanes[name]
-	lane.Owed, lane.Later, lane.Indexed, lane.Unrecorded = nil, nil, true, false
+	lane.Owed, lane.Later, lane.Indexed, lane.Unrecorded, lane.LostEvents = nil, nil, true, false, false
 	lane.Served, err = state.LastRepair(c.Ctx, c.Tx)
 	return err
 }

@@ -25,7 +25,8 @@ func Resume(ctx context.Context, p *Projection) error {
 		if _, err := c.ClampToHead(); err != nil {
 			return err
 		}
-		if c.Outdated() != "" && !c.Paused { // one who ends a pause may not know of it
+		_, halted := c.Stopped(state.Live, state.Halted)
+		if c.Outdated() != "" && !c.Paused && !halted && c.Diverged == "" { // one who ends a pause or a halt may not know of it
 			c.Lanes[state.Live].Owed = nil
 		}
 		c.Paused, c.Diverged = false, ""

@@ -13,20 +13,20 @@ import (
 
 // owe has the lane rebuilt. A replay starts again, but a rebuild does so only once: it
 // then ends, whatever repairs follow, and leaves the next rebuild owed.
-func (l Lane) owe(c *projection.Change, cause string, asked bool) error {
+func (l Lane) owe(c *projection.Change, owed state.Owed) error {
 	lane := c.Lanes[l.name]
 	begun := c.Applied(l.name).End() > 0 || l.name != state.Live && l.p.ReplayedThrough(c.Snapshot, l.name) > 0
 	switch {
 	case l.name == state.Live && !begun:
 		return nil
 	case l.name == state.Live || l.within != nil || l.name == state.Rebuild && begun && lane.Restarts > 0:
-		lane.Owe(cause, asked)
+		lane.Owe(owed)
 		return nil
 	case begun:
 		lane.Restarts++
-		c.Announce("replay sent back to its start, as the past has changed", "lane", l.name, "cause", cause)
+		c.Announce("replay sent back to its start, as the past has changed", "lane", l.name, "cause", owed.Cause)
 	}
-	lane.Repairing = lane.Repairing && !asked
+	lane.Repairing = lane.Repairing && !owed.Asked
 	return c.RestartReplay(l.name)
 }
 
@@ -44,7 +44,7 @@ func (l Lane) startOwed(ctx context.Context) error {
 			return projection.ErrUnchanged
 		}
 		if later := live.Later; later != nil && later.After <= c.Applied(state.Live).Full() {
-			live.Owe(later.Cause, later.Asked)
+			live.Owe(state.Owed{Cause: later.Cause, Asked: later.Asked})
 			live.Later = nil
 		}
 		refusal, err := l.obstacle(c, nil)
@@ -55,11 +55,36 @@ func (l Lane) startOwed(ctx context.Context) error {
 			_, err = Start(c, Request{Quiet: true, repairing: !live.Owed.Asked, cause: live.Owed.Cause})
 			return err
 		}
-		live.Owed.Refusal = refusal
-		c.AfterCommit(func() { l.p.Logger.Error("outdated", "reason", c.Outdated()) })
+		refuse(c, refusal)
 		return nil
 	})
 }
+
+func refuse(c *projection.Change, reason string) {
+	c.Lanes[state.Live].Owed.Refusal = reason
+	c.AfterCommit(func() { c.Projection.Logger.Error("outdated", "reason", c.Outdated()) })
+}
+
+// GiveUp ends a rebuild that has started by itself and halted. The live rows stay as they are, and count as outdated.
+func GiveUp(ctx context.Context, p *projection.Projection) error {
+	return Of(p, state.Rebuild).amend(ctx, func(c *projection.Change, lane *state.LaneState) error {
+		checkpoint, halted := c.Stopped(state.Rebuild, state.Halted)
+		live := c.Lanes[state.Live]
+		switch {
+		case !halted || !lane.WasOwed:
+			return projection.ErrUnchanged
+		case live.Owed == nil || live.Owed.Optional:
+			live.Owed = nil
+			c.AfterCommit(func() { p.Logger.Warn(historyLost, "error", checkpoint.Reason) })
+		default:
+			live.Owed.Failed = true
+			refuse(c, "the rebuild has failed ("+checkpoint.Reason+")")
+		}
+		return c.EndReplay(state.Rebuild)
+	})
+}
+
+const historyLost = "the retried model has its upstreams as they are now, but its history cannot be replayed"
 
 func startsRebuild(s *state.Snapshot) bool {
 	live := s.Lanes[state.Live]
@@ -79,6 +104,8 @@ func (l Lane) obstacle(c *projection.Change, key *string) (string, error) {
 		return "a rebuild would lose what live-only listeners did to the models", nil
 	case c.Lanes[state.Live].Unrecorded:
 		return "a rebuild might lose what published events did to the models before the upgrade", nil
+	case c.Lanes[state.Live].LostEvents:
+		return "a rebuild might lose what events did that have since been deleted from the log", nil
 	}
 	looksUp := slices.ContainsFunc(stages, (*plan.Plan).LooksUp)
 	for _, of := range append(slices.Clip(l.p.Upstreams), l.p) {
@@ -113,6 +140,9 @@ func Await(ctx context.Context, p *projection.Projection, serves bool, rebuilds 
 		err = projection.Until(ctx, p, nil, func(now *state.Snapshot) (bool, error) {
 			if !owes(p, now) || now.Rebuilt != s.Rebuilt {
 				return true, nil
+			}
+			if _, halted := now.Stopped(state.Rebuild, state.Halted); halted && now.Lanes[state.Rebuild].WasOwed {
+				return false, nil // it is about to be given up
 			}
 			return false, projection.Halted(ctx, p, now, state.Rebuild)
 		})

@@ -26,7 +26,7 @@ func Redacted(ctx context.Context, p *projection.Projection, positions []int64) 
 			case lane == state.Live:
 				err = redactLetters(c, lane, positions)
 			default:
-				err = Of(p, lane).owe(c, "events were redacted after it had replayed them", false)
+				err = Of(p, lane).owe(c, state.Owed{Cause: "events were redacted after it had replayed them"})
 			}
 		}
 		return err

@@ -39,8 +39,8 @@ type replayError struct{ error }
 
 func (e replayError) Unwrap() error { return e.error }
 
-func (l Lane) wrap(ctx context.Context, err error) error {
-	if err == nil || ctx.Err() != nil || l.p.Env.DB.Transient(err) || failure.IsConflict(err) {
+func (r *refold) wrap(ctx context.Context, err error) error {
+	if err == nil || ctx.Err() != nil || r.p.Env.DB.Transient(err) || failure.IsConflict(err) {
 		return err
 	}
 	return replayError{err}
@@ -260,12 +260,24 @@ func RebuildKey(ctx context.Context, p *projection.Projection, key string) (rebu
 		if _, err := r.forget(c, key); err != nil {
 			return err
 		}
-		if underWay := c.Lanes[state.Rebuild]; underWay != nil {
-			rebuild = underWay.ID
-			return Of(p, state.Rebuild).owe(c, "one of its models was rebuilt", !underWay.Repairing)
-		}
-		rebuild, err = Start(c, Request{Quiet: true, repairing: true})
+		rebuild, err = lane.rebuildForOneKey(c)
 		return err
 	})
 	return rebuild, err
+}
+
+// rebuildForOneKey has the whole projection replayed, unless that would disturb its other keys.
+func (l Lane) rebuildForOneKey(c *projection.Change) (id int64, err error) {
+	// One that was owed may be given up, which would leave the caller without an answer.
+	if underWay := c.Lanes[state.Rebuild]; underWay != nil && (!underWay.WasOwed || !underWay.Repairing) {
+		return underWay.ID, Of(l.p, state.Rebuild).owe(c, state.Owed{Cause: "one of its models was rebuilt", Asked: !underWay.Repairing})
+	}
+	obstacle, err := l.obstacle(c, nil)
+	if err != nil {
+		return 0, err
+	}
+	if obstacle != "" {
+		return 0, fmt.Errorf("%w: one model takes a replay of them all, and %s: call Rebuild", errors.ErrUnsupported, obstacle)
+	}
+	return Start(c, Request{Quiet: true, repairing: true})
 }

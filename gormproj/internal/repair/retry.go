@@ -55,8 +55,8 @@ type retry struct {
 
 	// isolator applies the projection's policy where it fails on the state that an upstream's letter makes.
 	isolator failure.Isolator
-	// recurred and recomputed are set once a letter has Recurred, or has been a fill's or a tally's.
-	recurred, recomputed bool
+	// recomputed is set once a letter has been a fill's or a tally's.
+	recomputed bool
 	// replayErr is why the key could not be replayed afterwards.
 	replayErr error
 }
@@ -188,12 +188,12 @@ func (r *retry) resolve(c *projection.Change, l state.Letter) error {
 	if err != nil {
 		return err
 	}
-	r.recurred, r.recomputed = r.recurred || l.Recurred && l.Role != "", r.recomputed || l.Role != ""
+	r.recomputed = r.recomputed || l.Role != ""
 	switch {
 	case freed:
 		return r.mendHistory(c, l)
 	case ruling.Verdict == state.Late && ruling.Due < reached:
-		return r.owe(c, fmt.Sprintf("it has applied a retry in %q later than that did", l.Stage), false)
+		return r.owe(c, state.Owed{Cause: fmt.Sprintf("it has applied a retry in %q later than that did", l.Stage)})
 	}
 	return nil
 }
@@ -264,14 +264,9 @@ func (r *retry) mendHistory(c *projection.Change, l state.Letter) error {
 	if origin == nil {
 		return nil
 	}
-	// A fill or a tally that fails only on an upstream's former state would fail in every rebuild, and leave a letter each time.
-	if r.recurred && r.replayErr == nil {
-		if err := r.tryReplay(c, origin, l); err != nil {
-			return err
-		}
-	}
+	// A fill may fail only on a state that its upstream has since left, and so in every replay.
 	if r.replayErr != nil && r.recomputed {
-		r.p.Logger.Warn("the retried model has its upstreams as they are now, but its history cannot be replayed", "letter", l.ID(), "error", r.replayErr)
+		r.p.Logger.Warn(historyLost, "letter", l.ID(), "error", r.replayErr)
 		return nil
 	}
 	byKey, whole := stages.Replays(origin, origin.ImpactOfRetry())
@@ -284,20 +279,16 @@ func (r *retry) mendHistory(c *projection.Change, l state.Letter) error {
 		whole = r.replayErr != nil || obstacle != "" || slices.ContainsFunc(byKey, func(stage *plan.Plan) bool { return !stage.Chain.Indexed() })
 	}
 	if whole {
-		return r.owe(c, fmt.Sprintf("a dead letter of %q was resolved after later events had been applied", l.Stage), false)
+		return r.owe(c, state.Owed{
+			Cause:    fmt.Sprintf("a dead letter of %q was resolved after later events had been applied", l.Stage),
+			Optional: r.recomputed && stages.OnlyTotalsFrom(origin),
+		})
 	}
 	stale := refold{Lane: r.Lane, keys: plan.KeySet{}}
 	for _, stage := range byKey {
 		stale.keys.Add(stage, l.Key)
 	}
 	return stale.commit(c)
-}
-
-// tryReplay fails with a replayError if the letter's key cannot be replayed as far as the letter.
-func (r *retry) tryReplay(c *projection.Change, stage *plan.Plan, l state.Letter) error {
-	replay := r.newReplay(c.Ctx, c.Snapshot)
-	replay.Add(stage, l.Key)
-	return r.wrap(c.Ctx, failure.Protect(func() error { return replay.Through(c.Tx, state.Cuts{{l.Position}}) }))
 }
 
 // noteFailure reports a retry that failed, and updates its letter.

@@ -189,8 +189,12 @@ func (q *consequences) commit(c *projection.Change, through int64) error {
 		var err error
 		switch r.Kind {
 		case state.Redacted:
+			lane.ForgetFailedRebuild() // whose error may quote the data
 			err = redactLetters(c, q.name, r.Positions)
+		case state.LossAccepted:
+			lane.LostEvents = lane.LostEvents || q.name == state.Live
 		case state.Erased:
+			lane.ForgetFailedRebuild()
 			err = q.eraseInMemory(c, r.Tenant)
 		case state.Rebuilt, state.KeyRebuilt:
 			err = q.checkPublishedAhead(c, r)
@@ -215,7 +219,7 @@ func (q *consequences) commit(c *projection.Change, through int64) error {
 	if q.cause == "" {
 		return nil
 	}
-	return q.owe(c, q.cause, q.asked)
+	return q.owe(c, state.Owed{Cause: q.cause, Asked: q.asked})
 }
 
 // keepsStates reports whether the projection has pending letters with an upstream's state in them.

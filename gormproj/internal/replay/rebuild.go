@@ -47,7 +47,12 @@ func (r *rebuild) Step() (worker.Wait, error) {
 			return r.Backoff(progress), nil
 		}
 	}
-	return r.stepTowards(r.end)
+	next, err := r.stepTowards(r.end)
+	if err == nil && r.Halted && r.Snapshot.Lanes[state.Rebuild].WasOwed {
+		r.Halted = false // so that this is tried again after an error
+		return worker.Again, repair.GiveUp(r.Ctx, r.Projection)
+	}
+	return next, err
 }
 
 // awaits is true for one rebuild of each upstream, as frequent repairs could keep that rebuilding for ever.
@@ -95,7 +100,8 @@ func (r *rebuild) cutOver(c *projection.Change) error {
 		rebuilt.Owed.Asked = true
 	}
 	live.Version, live.Names, live.Served, live.Owed = rebuilt.Version, rebuilt.Names, rebuilt.Served, rebuilt.Owed
-	live.Indexed, live.Unrecorded, c.Rebuilt, c.Diverged = true, false, rebuilt.ID, ""
+	live.Indexed, live.Unrecorded, live.LostEvents = true, false, false
+	c.Rebuilt, c.Diverged = rebuilt.ID, ""
 	c.Repartition(r.Projection.Plan.Partitions) // which also lifts a halt
 	if err := r.endLane(c); err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/deep"
@@ -30,6 +31,14 @@ func (s *Shape) Settle(model any, micros int64, evaluate Evaluator) error {
 // SettleValues is Settle without the timestamps, for a model that may turn out not to have changed.
 func (s *Shape) SettleValues(model any, evaluate Evaluator) error {
 	return s.settle(reflect.ValueOf(model).Elem(), nil, evaluate)
+}
+
+// Rounds reports whether a column may round a number.
+func (s *Shape) Rounds() bool {
+	return slices.ContainsFunc(*s.lossy.Load(), func(f *Field) bool {
+		c := f.column.Load()
+		return c != nil && c.Sized && f.base.Kind() != reflect.String
+	})
 }
 
 // settle leaves the timestamps alone if now is nil.

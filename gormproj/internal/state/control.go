@@ -51,7 +51,8 @@ type LaneState struct {
 	Replayed Cuts `json:"replayed,omitempty"`
 	// Quiet is set for a replay that runs no listener without a model, and retries no dead letter.
 	Quiet bool `json:"quiet,omitempty"`
-	// Repairing is set for a quiet rebuild that nobody asked for. It keeps late work late, and keeps the overrides.
+	// Repairing is set for a quiet rebuild that nobody asked for. It keeps late work late and keeps
+	// the overrides, and it halts rather than make a dead letter of work that the live lane has done.
 	Repairing bool `json:"repairing,omitempty"`
 	// WasOwed is set for a rebuild that has started by itself. Nobody counts on it to take in a later redaction.
 	WasOwed bool `json:"wasOwed,omitempty"`
@@ -64,6 +65,8 @@ type LaneState struct {
 	Indexed bool `json:"indexed,omitempty"`
 	// Unrecorded is set if published events may have changed such a lane's models, which left no override.
 	Unrecorded bool `json:"unrecorded,omitempty"`
+	// LostEvents is set if events that its models may have had were given up as lost.
+	LostEvents bool `json:"lostEvents,omitempty"`
 	// Key is set in a rebuild of one key that a release before format 3 has left unfinished.
 	Key *string `json:"key,omitempty"`
 	// Restarts counts how often a change to the past has sent the replay back to its start.
@@ -77,16 +80,26 @@ type Owed struct {
 	Cause string `json:"cause"`
 	// Asked is set if someone asked for it, as by rebuilding an upstream. It may then lose what replays leave out.
 	Asked bool `json:"asked,omitempty"`
-	// Refusal, if set, is why it does not start by itself.
+	// Optional is set if the models are right without it, but for such details as their timestamps.
+	Optional bool `json:"optional,omitempty"`
+	// Refusal, if set, is why it does not start by itself. Failed is set if that is because it has been tried.
 	Refusal string `json:"refusal,omitempty"`
+	Failed  bool   `json:"failed,omitempty"`
 	// After is the position that a Later one waits for.
 	After int64 `json:"after,omitempty"`
 }
 
 // Owe adds to the rebuild that the lane owes.
-func (l *LaneState) Owe(cause string, asked bool) {
-	if l.Owed == nil || asked && !l.Owed.Asked {
-		l.Owed = &Owed{Cause: cause, Asked: asked}
+func (l *LaneState) Owe(owed Owed) {
+	if l.Owed == nil || owed.Asked && !l.Owed.Asked || l.Owed.Optional && !owed.Optional {
+		l.Owed = &owed
+	}
+}
+
+// ForgetFailedRebuild lets an owed rebuild that has failed start again.
+func (l *LaneState) ForgetFailedRebuild() {
+	if l.Owed != nil && l.Owed.Failed {
+		l.Owed.Refusal, l.Owed.Failed = "", false
 	}
 }
 

@@ -64,8 +64,6 @@ type Work struct {
 	Role string `json:"role,omitempty"`
 	// Tenant is whose work it is. It is empty if it is nobody's, and in a letter of format 1.
 	Tenant string `json:"tenant,omitempty"`
-	// Recurred is set if the work failed in a rebuild that a repair had started.
-	Recurred bool `json:"recurred,omitempty"`
 }
 
 // ID is the same for the same work in every lane, and in every projection downstream.

@@ -21,6 +21,8 @@ const (
 	Rebuilt    RepairKind = "rebuilt"
 	Redacted   RepairKind = "redacted"
 	Erased     RepairKind = "erased"
+	// LossAccepted means that deleted events were given up.
+	LossAccepted RepairKind = "loss accepted"
 	// Pruned stands for a projection's repairs up to its number, which have been deleted.
 	Pruned RepairKind = "pruned"
 )

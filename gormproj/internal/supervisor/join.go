@@ -124,7 +124,10 @@ func adaptToCode(c *projection.Change) error {
 	_, liveHalted := c.Stopped(state.Live, state.Halted)
 	_, rebuildHalted := c.Stopped(state.Rebuild, state.Halted)
 
-	resume := runsLive && liveHalted // the new process may bring the fix
+	if runsLive { // the new process may bring the fix
+		c.Lanes[state.Live].ForgetFailedRebuild()
+	}
+	resume := runsLive && liveHalted
 	repartition := runsLive && len(c.Partitions(state.Live)) != p.Plan.Partitions
 	restartRebuild := runsRebuild && rebuildHalted
 	upgrade := !runsLive && !runsRebuild && !superseded

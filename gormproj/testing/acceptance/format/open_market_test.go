@@ -18,7 +18,7 @@ func wantAll[M any](t *testing.T, app *testapp.App, want ...M) {
 }
 
 func TestJoinsAndTenantsCarryOn(t *testing.T) {
-	eachDump(t, 2, func(t *testing.T, db *gorm.DB, _ int) {
+	eachDump(t, 2, func(t *testing.T, db *gorm.DB, format int) {
 		app := testapp.Start(t, db, config, opener.projections()...)
 		app.MustSync("orders", "revenues", "quotas", "demand")
 		wantAll(t, app,
@@ -26,7 +26,11 @@ func TestJoinsAndTenantsCarryOn(t *testing.T) {
 			Order{"acme", "o-4", "tea", "Green tea", 50, opener},
 			Order{"globex", "o-1", "tea", "Green tea", 40, dumper},
 			Order{"globex", "o-2", "tea", "Green tea", 120, opener})
-		wantAll(t, app, Revenue{"acme", "tea", 2, 60, dumper}, Revenue{"globex", "tea", 2, 160, dumper})
+		totalledBy := dumper
+		if format == 2 { // which did not note whether a tally can be undone, so the first retraction makes its total afresh
+			totalledBy = opener
+		}
+		wantAll(t, app, Revenue{"acme", "tea", 2, 60, totalledBy}, Revenue{"globex", "tea", 2, 160, totalledBy})
 		wantAll(t, app, Quota{"acme", "jam", 3, dumper}, Quota{"acme", "tea", 8, dumper}, Quota{"globex", "tea", 10, dumper})
 		wantAll(t, app, Demand{"demand", 121})
 	})

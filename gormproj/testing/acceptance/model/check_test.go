@@ -63,7 +63,7 @@ func (h *history) cureIfOutdated(s *spec) {
 		return
 	}
 	if !h.mayBeOutdated(s) {
-		h.t.Fatalf("%s is outdated, though its chain has had no published event", s.name)
+		h.t.Fatalf("%s is outdated, though its chain has had no published event and no fault", s.name)
 	}
 	h.rebuild(s)
 	if h.caughtUp(h.main, s) && h.main.StatusOf(s.name).State == outdated {

@@ -74,7 +74,9 @@ func (p past) hasPublished(s *spec) bool { return len(p.published(s)) > 0 }
 // mayBeOutdated reports whether a repair may have needed a rebuild that would lose published events.
 func (p past) mayBeOutdated(s *spec) bool {
 	hears := s.chain().any(func(stage *spec) bool { return slices.Contains(stage.hears, flashing) })
-	return hears && len(s.upstreams()) > 0 && slices.ContainsFunc(p.log, func(e *event) bool { return e.kind == flashing })
+	published := hears && slices.ContainsFunc(p.log, func(e *event) bool { return e.kind == flashing })
+	mayFail := s.chain().any(func(stage *spec) bool { return p.hadFault(stage, inListener, inFill, inTally) })
+	return len(s.upstreams()) > 0 && (published || mayFail)
 }
 
 // hadFault reports whether some event was made to fail in the projection, at one of the sites.

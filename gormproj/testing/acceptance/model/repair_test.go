@@ -56,9 +56,6 @@ func (h *history) resumeAll() {
 func (h *history) resumeIfStopped(p *process, s *spec) {
 	status := p.StatusOf(s.name)
 	halted := status.State == gormproj.StateHalted || status.Rebuild != nil && status.Rebuild.Error != ""
-	if halted && h.mayBeOutdated(s) {
-		h.unspecified[s] = true
-	}
 	if halted || status.State == gormproj.StatePaused {
 		h.step("resume %s, from %s", s.name, p.name)
 		h.must(p.Resume(h.context(), s.name))
@@ -239,14 +236,23 @@ func (h *history) rebuild(s *spec) {
 }
 
 func (h *history) rebuildKey(s *spec, k key) {
+	refused := false
 	h.insist(s, "rebuild "+k.String()+" in "+s.name, func(p *process) error {
 		err := p.RebuildKey(withTenant(h.context(), k.Tenant), s.name, k.ID)
+		if errors.Is(err, errors.ErrUnsupported) && h.mayBeOutdated(s) { // it would disturb other keys
+			refused = true
+			return nil
+		}
 		if mentions(err, "downstream") && mentions(err, "is outdated") { // the next check asks whether it may be
 			return nil
 		}
 		return err
 	})
-	h.rebuiltKey(s, k)
+	if refused {
+		h.rebuild(s)
+	} else {
+		h.rebuiltKey(s, k)
+	}
 }
 
 // rebuildable leaves out what is in the memory of a process that is down.

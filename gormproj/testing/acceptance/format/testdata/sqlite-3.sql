@@ -26,7 +26,7 @@ CREATE TABLE gormproj_repairs (
   tenant text NOT NULL,
   detail text NOT NULL
 );
-INSERT INTO gormproj_repairs VALUES(1798623522681990,'','erased','4cdc1a4207f45b03d3c39228a396cfa037430d1f166de87c8da97e92870b98bb','{"names":["market.Ordered"]}');
+INSERT INTO gormproj_repairs VALUES(1798624778819011,'','erased','4cdc1a4207f45b03d3c39228a396cfa037430d1f166de87c8da97e92870b98bb','{"names":["market.Ordered"]}');
 CREATE TABLE gormproj_outbox (
   seq integer PRIMARY KEY,
   id text NOT NULL,
@@ -39,12 +39,12 @@ CREATE TABLE gormproj_outbox (
   metadata text NOT NULL,
   payload text NOT NULL
 );
-INSERT INTO gormproj_outbox VALUES(1,'01a2c650-f020-78fd-9f56-23997a40320e','bank.Deposited','a-1',NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":13}');
-INSERT INTO gormproj_outbox VALUES(2,'01a2c650-f020-7b2d-9f76-012eaa789a9e','bank.Deposited','žluť',NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":14}');
-INSERT INTO gormproj_outbox VALUES(3,'01a2c650-f020-7be4-86e2-a49a755e871f','bank.Deposited','o''b"%',NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":15}');
-INSERT INTO gormproj_outbox VALUES(4,'01a2c650-f020-7cc4-b842-e5106e106327','market.Ordered','o-2','globex',0,1577934245000006,'','{"tenant-id":"globex"}','{"Order":"o-2","Product":"tea","Units":6}');
-INSERT INTO gormproj_outbox VALUES(5,'01a2c650-f021-74f4-8065-096517b63464','market.Cancelled','o-2','acme',0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-2"}');
-INSERT INTO gormproj_outbox VALUES(6,'01a2c650-f021-760d-afbd-a4aa9357a469','market.Cancelled','o-3','acme',0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-3"}');
+INSERT INTO gormproj_outbox VALUES(1,'01a2c664-1a6e-7720-a5cb-e4420ab102cf','bank.Deposited','a-1',NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":13}');
+INSERT INTO gormproj_outbox VALUES(2,'01a2c664-1a6e-7880-b6bb-f08ae9a89294','bank.Deposited','žluť',NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":14}');
+INSERT INTO gormproj_outbox VALUES(3,'01a2c664-1a6e-7940-9ce7-81fa0d4bb14d','bank.Deposited','o''b"%',NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":15}');
+INSERT INTO gormproj_outbox VALUES(4,'01a2c664-1a6e-79ec-9e5c-ea91fc1fa7cf','market.Ordered','o-2','globex',0,1577934245000006,'','{"tenant-id":"globex"}','{"Order":"o-2","Product":"tea","Units":6}');
+INSERT INTO gormproj_outbox VALUES(5,'01a2c664-1a6f-70c7-8979-1639cad574e2','market.Cancelled','o-2','acme',0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-2"}');
+INSERT INTO gormproj_outbox VALUES(6,'01a2c664-1a6f-71c9-8692-e8de1ac1b853','market.Cancelled','o-3','acme',0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-3"}');
 CREATE TABLE gormproj_events (
   position integer PRIMARY KEY,
   id text NOT NULL,
@@ -60,26 +60,26 @@ CREATE TABLE gormproj_events (
   metadata text NOT NULL,
   payload text NOT NULL
 );
-INSERT INTO gormproj_events VALUES(1,'01a2c650-ef29-7c12-a242-91640b5ebaf2','market.Listed','tea',NULL,'',NULL,NULL,0,1577934245000006,'','','{"Product":"tea","Name":"Tea","Price":10}');
-INSERT INTO gormproj_events VALUES(2,'01a2c650-ef31-72e9-a4d0-dd70c3c126e0','market.Listed','jam',NULL,'',NULL,NULL,0,1577934245000006,'','','{"Product":"jam","Name":"Jam","Price":7}');
-INSERT INTO gormproj_events VALUES(3,'01a2c650-ef36-764c-a5da-8b9950e5882b','market.Ordered','o-1','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-1","Product":"tea","Units":1}');
-INSERT INTO gormproj_events VALUES(4,'01a2c650-ef36-78a1-b4a5-1199a2549f06','market.Ordered','o-2','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-2","Product":"tea","Units":2}');
-INSERT INTO gormproj_events VALUES(6,'01a2c650-ef36-7b97-85cc-851ff0a754b3','market.Ordered','o-3','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-3","Product":"jam","Units":3}');
-INSERT INTO gormproj_events VALUES(7,'01a2c650-ef36-7e33-a08b-c3e68a087074','market.Ordered','o-1','globex','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"globex"}','{"Order":"o-1","Product":"tea","Units":4}');
-INSERT INTO gormproj_events VALUES(8,'01a2c650-ef81-709b-b0f6-4b93c035291d','market.Ordered','o-4','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-4","Product":"tea","Units":5}');
-INSERT INTO gormproj_events VALUES(9,'01a2c650-ef81-7793-aa32-99ca98fc7275','market.Listed','tea',NULL,'',NULL,NULL,0,1577934245000006,'','','{"Product":"tea","Name":"Green tea","Price":20}');
+INSERT INTO gormproj_events VALUES(1,'01a2c664-1a31-73a8-8ee1-bfde1a34eb59','market.Listed','tea',NULL,'',NULL,NULL,0,1577934245000006,'','','{"Product":"tea","Name":"Tea","Price":10}');
+INSERT INTO gormproj_events VALUES(2,'01a2c664-1a31-76b8-9b7e-759149fbdfb7','market.Listed','jam',NULL,'',NULL,NULL,0,1577934245000006,'','','{"Product":"jam","Name":"Jam","Price":7}');
+INSERT INTO gormproj_events VALUES(3,'01a2c664-1a31-7831-adcc-34f0c0cd9c09','market.Ordered','o-1','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-1","Product":"tea","Units":1}');
+INSERT INTO gormproj_events VALUES(4,'01a2c664-1a31-79b4-87be-a8c34a3bf6ca','market.Ordered','o-2','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-2","Product":"tea","Units":2}');
+INSERT INTO gormproj_events VALUES(6,'01a2c664-1a31-7dc9-9db0-75b372d431d1','market.Ordered','o-3','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-3","Product":"jam","Units":3}');
+INSERT INTO gormproj_events VALUES(7,'01a2c664-1a32-7000-b804-920ae391acf8','market.Ordered','o-1','globex','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"globex"}','{"Order":"o-1","Product":"tea","Units":4}');
+INSERT INTO gormproj_events VALUES(8,'01a2c664-1a46-775b-bba2-4c572db4bc57','market.Ordered','o-4','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-4","Product":"tea","Units":5}');
+INSERT INTO gormproj_events VALUES(9,'01a2c664-1a46-79c2-a7ce-77da5b454a31','market.Listed','tea',NULL,'',NULL,NULL,0,1577934245000006,'','','{"Product":"tea","Name":"Green tea","Price":20}');
 INSERT INTO gormproj_events VALUES(10,'imported-1','bank.Deposited','a-1',NULL,'',NULL,NULL,2,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":1}');
-INSERT INTO gormproj_events VALUES(11,'01a2c650-efb2-7771-8b0c-7444841208a0','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":2}');
-INSERT INTO gormproj_events VALUES(12,'01a2c650-efb3-77b9-95d7-2ca4e3981d20','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":3}');
-INSERT INTO gormproj_events VALUES(13,'01a2c650-efb6-7d51-9ea5-7a383b5b4960','bank.Deposited','a-1',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":4}');
-INSERT INTO gormproj_events VALUES(14,'01a2c650-efb7-70a1-a1ab-1baac4488602','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":5}');
-INSERT INTO gormproj_events VALUES(15,'01a2c650-efb7-7225-923a-b3d763291e34','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":6}');
-INSERT INTO gormproj_events VALUES(16,'01a2c650-efb7-7418-8d84-ad9665cfbab2','bank.Deposited','a-1',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":7}');
-INSERT INTO gormproj_events VALUES(17,'01a2c650-efb7-754b-8334-e69121e4dbb5','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":8}');
-INSERT INTO gormproj_events VALUES(18,'01a2c650-efb7-7652-8c34-e510c385f3e1','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":9}');
-INSERT INTO gormproj_events VALUES(19,'01a2c650-f01e-72d5-9202-826d3da12ccd','bank.Deposited','a-1',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":10}');
-INSERT INTO gormproj_events VALUES(20,'01a2c650-f01e-752a-a5a1-95ce95c2257f','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":11}');
-INSERT INTO gormproj_events VALUES(21,'01a2c650-f01e-768e-906f-fc25972082b3','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":12}');
+INSERT INTO gormproj_events VALUES(11,'01a2c664-1a4e-77f0-a379-630fcb0491ab','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":2}');
+INSERT INTO gormproj_events VALUES(12,'01a2c664-1a4e-795f-a4db-c75979ffbc56','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":3}');
+INSERT INTO gormproj_events VALUES(13,'01a2c664-1a4e-7a86-9bf9-0f78cd77bac7','bank.Deposited','a-1',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":4}');
+INSERT INTO gormproj_events VALUES(14,'01a2c664-1a4e-7b97-9e3c-6a712c085d53','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":5}');
+INSERT INTO gormproj_events VALUES(15,'01a2c664-1a4e-7cfd-b6e7-9881ba6d8407','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":6}');
+INSERT INTO gormproj_events VALUES(16,'01a2c664-1a4e-7e13-a570-e7f595035fb6','bank.Deposited','a-1',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":7}');
+INSERT INTO gormproj_events VALUES(17,'01a2c664-1a4f-7058-8b48-714415de39de','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":8}');
+INSERT INTO gormproj_events VALUES(18,'01a2c664-1a4f-716d-ad42-174c4653fcf3','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":9}');
+INSERT INTO gormproj_events VALUES(19,'01a2c664-1a6c-73e6-8c03-7ac047257e6c','bank.Deposited','a-1',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":10}');
+INSERT INTO gormproj_events VALUES(20,'01a2c664-1a6c-76b7-9687-91aa8f3bbf20','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":11}');
+INSERT INTO gormproj_events VALUES(21,'01a2c664-1a6c-77c6-a1c3-e9e0bf976df1','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":12}');
 CREATE TABLE gormproj_log_head (
   id integer PRIMARY KEY CHECK (id = 1),
   position bigint NOT NULL,
@@ -88,20 +88,20 @@ CREATE TABLE gormproj_log_head (
   source text NOT NULL DEFAULT '',
   repair bigint NOT NULL DEFAULT 0
 );
-INSERT INTO gormproj_log_head VALUES(1,21,0,0,'2b24e35131ec5973352b23f4d96166cf',1798623522681990);
+INSERT INTO gormproj_log_head VALUES(1,21,0,0,'e0475fae96a7661ee6aa32996e0a1655',1798624778819011);
 CREATE TABLE gormproj_controls (
   name text PRIMARY KEY,
   revision bigint NOT NULL,
   state text NOT NULL
 );
-INSERT INTO gormproj_controls VALUES('products',1798623522683024,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"products"},"names":["market.Listed"],"indexed":true}}}');
-INSERT INTO gormproj_controls VALUES('quotas',1798623522683135,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"quota","tenanted":["quotas"]},"names":["market.Ordered"],"indexed":true}}}');
-INSERT INTO gormproj_controls VALUES('demand',1798623522682644,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"demands"},"names":["market.Ordered"],"indexed":true}}}');
-INSERT INTO gormproj_controls VALUES('orders',1798623522682891,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"orders","upstreams":{"products":1},"relations":"e19d0fdd0f4d0b77","tenanted":["orders"]},"names":["market.Cancelled","market.Listed","market.Ordered"],"indexed":true}}}');
-INSERT INTO gormproj_controls VALUES('revenues',1798623522683285,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"revenues","upstreams":{"orders":1,"products":1},"relations":"006f54b23d1c82bf","tenanted":["orders","revenues"]},"names":["market.Cancelled","market.Listed","market.Ordered"],"indexed":true}}}');
-INSERT INTO gormproj_controls VALUES('accounts',1798623522809987,'{"history":9,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"accounts"},"names":["bank.Deposited"],"served":1798623522681990,"indexed":true},"rebuild":{"id":1798623522722941,"version":{"own":2,"store":"entity","table":"accounts"},"names":["bank.Deposited"],"served":1798623522681990,"indexed":true,"began":1798623522809612}}}');
-INSERT INTO gormproj_controls VALUES('trails',1798623522813718,'{"history":9,"tracks":{"live":{"version":{"own":1,"store":"json","table":"trails_json"},"names":["bank.Deposited"],"served":1798623522681990,"indexed":true}}}');
-INSERT INTO gormproj_controls VALUES('totals',1798623522814185,'{"history":9,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}},"names":["bank.Deposited"],"served":1798623522681990,"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('products',1798624778820146,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"products"},"names":["market.Listed"],"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('quotas',1798624778820192,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"quota","tenanted":["quotas"]},"names":["market.Ordered"],"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('demand',1798624778819983,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"demands"},"names":["market.Ordered"],"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('orders',1798624778820089,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"orders","upstreams":{"products":1},"relations":"e19d0fdd0f4d0b77","tenanted":["orders"]},"names":["market.Cancelled","market.Listed","market.Ordered"],"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('revenues',1798624778820234,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"revenues","upstreams":{"orders":1,"products":1},"relations":"006f54b23d1c82bf","tenanted":["orders","revenues"]},"names":["market.Cancelled","market.Listed","market.Ordered"],"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('accounts',1798624778847840,'{"history":9,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"accounts"},"names":["bank.Deposited"],"served":1798624778819011,"indexed":true},"rebuild":{"id":1798624778828150,"version":{"own":2,"store":"entity","table":"accounts"},"names":["bank.Deposited"],"served":1798624778819011,"indexed":true,"began":1798624778847751}}}');
+INSERT INTO gormproj_controls VALUES('trails',1798624778848546,'{"history":9,"tracks":{"live":{"version":{"own":1,"store":"json","table":"trails_json"},"names":["bank.Deposited"],"served":1798624778819011,"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('totals',1798624778848866,'{"history":9,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}},"names":["bank.Deposited"],"served":1798624778819011,"indexed":true}}}');
 CREATE TABLE gormproj_checkpoints (
   projection text NOT NULL,
   lane text NOT NULL,
@@ -115,16 +115,16 @@ CREATE TABLE gormproj_checkpoints (
   stream_end bigint,
   PRIMARY KEY (projection, lane, part)
 ) WITHOUT ROWID;
-INSERT INTO gormproj_checkpoints VALUES('accounts','live',0,18,4470852890809394331,1798623522809987,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('accounts','rebuild',0,13,1777809925753754568,1798623522809987,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('demand','live',0,7,8922846952306055451,1798623522682644,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('orders','live',0,7,7705262124198986452,1798623522682891,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('products','live',0,7,4402550700958713574,1798623522683024,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('quotas','live',0,7,7665171307720217490,1798623522683135,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('revenues','live',0,7,4401224420037561121,1798623522683285,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('totals','live',0,18,6577095809030132748,1798623522726314,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('trails','live',0,18,1857238435925663168,1798623522723800,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('trails','live',1,18,8926551329627082957,1798623522723800,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('accounts','live',0,18,4315900795754798293,1798624778847840,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('accounts','rebuild',0,13,2710060918419034587,1798624778847840,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('demand','live',0,7,6794111799359472217,1798624778819983,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('orders','live',0,7,9098866075622332078,1798624778820089,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('products','live',0,7,1330782010906811122,1798624778820146,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('quotas','live',0,7,4132699831225750168,1798624778820192,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('revenues','live',0,7,2812004655126299391,1798624778820234,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('totals','live',0,18,3775314554138043467,1798624778829027,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('trails','live',0,18,4384638351839966660,1798624778828580,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('trails','live',1,18,5492830890520744562,1798624778828580,'','',0,NULL);
 CREATE TABLE gormproj_heartbeats (
   process text NOT NULL,
   projection text NOT NULL,
@@ -134,14 +134,14 @@ CREATE TABLE gormproj_heartbeats (
   stall text NOT NULL DEFAULT '',
   PRIMARY KEY (process, projection)
 ) WITHOUT ROWID;
-INSERT INTO gormproj_heartbeats VALUES('af5c4ee9-7889-4821-beaf-dc958aeeb889','accounts',18,0,'{"own":2,"store":"entity","table":"accounts"}','');
-INSERT INTO gormproj_heartbeats VALUES('af5c4ee9-7889-4821-beaf-dc958aeeb889','totals',18,0,'{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}}','');
-INSERT INTO gormproj_heartbeats VALUES('af5c4ee9-7889-4821-beaf-dc958aeeb889','trails',18,0,'{"own":1,"store":"json","table":"trails_json"}','');
-INSERT INTO gormproj_heartbeats VALUES('eb494510-1baf-40ab-9766-07a4f892acd5','demand',7,0,'{"own":1,"store":"entity","table":"demands"}','');
-INSERT INTO gormproj_heartbeats VALUES('eb494510-1baf-40ab-9766-07a4f892acd5','orders',7,0,'{"own":1,"store":"entity","table":"orders","upstreams":{"products":1},"relations":"e19d0fdd0f4d0b77","tenanted":["orders"]}','');
-INSERT INTO gormproj_heartbeats VALUES('eb494510-1baf-40ab-9766-07a4f892acd5','products',7,0,'{"own":1,"store":"entity","table":"products"}','');
-INSERT INTO gormproj_heartbeats VALUES('eb494510-1baf-40ab-9766-07a4f892acd5','quotas',7,0,'{"own":1,"store":"entity","table":"quota","tenanted":["quotas"]}','');
-INSERT INTO gormproj_heartbeats VALUES('eb494510-1baf-40ab-9766-07a4f892acd5','revenues',7,0,'{"own":1,"store":"entity","table":"revenues","upstreams":{"orders":1,"products":1},"relations":"006f54b23d1c82bf","tenanted":["orders","revenues"]}','');
+INSERT INTO gormproj_heartbeats VALUES('662c4578-d694-47cd-9d1d-1811e7255a44','demand',7,0,'{"own":1,"store":"entity","table":"demands"}','');
+INSERT INTO gormproj_heartbeats VALUES('662c4578-d694-47cd-9d1d-1811e7255a44','orders',7,0,'{"own":1,"store":"entity","table":"orders","upstreams":{"products":1},"relations":"e19d0fdd0f4d0b77","tenanted":["orders"]}','');
+INSERT INTO gormproj_heartbeats VALUES('662c4578-d694-47cd-9d1d-1811e7255a44','products',7,0,'{"own":1,"store":"entity","table":"products"}','');
+INSERT INTO gormproj_heartbeats VALUES('662c4578-d694-47cd-9d1d-1811e7255a44','quotas',7,0,'{"own":1,"store":"entity","table":"quota","tenanted":["quotas"]}','');
+INSERT INTO gormproj_heartbeats VALUES('662c4578-d694-47cd-9d1d-1811e7255a44','revenues',7,0,'{"own":1,"store":"entity","table":"revenues","upstreams":{"orders":1,"products":1},"relations":"006f54b23d1c82bf","tenanted":["orders","revenues"]}','');
+INSERT INTO gormproj_heartbeats VALUES('d8aef2e6-b786-498c-bc48-97263d36b2ab','accounts',18,0,'{"own":2,"store":"entity","table":"accounts"}','');
+INSERT INTO gormproj_heartbeats VALUES('d8aef2e6-b786-498c-bc48-97263d36b2ab','totals',18,0,'{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}}','');
+INSERT INTO gormproj_heartbeats VALUES('d8aef2e6-b786-498c-bc48-97263d36b2ab','trails',18,0,'{"own":1,"store":"json","table":"trails_json"}','');
 CREATE TABLE gormproj_dead_letters (
   seq integer PRIMARY KEY,
   projection text NOT NULL,
@@ -160,10 +160,10 @@ CREATE TABLE gormproj_dead_letters (
   due bigint NOT NULL DEFAULT 0,
   UNIQUE (projection, lane, id)
 );
-INSERT INTO gormproj_dead_letters VALUES(1798623522782009,'trails','live','14-9deb266490cd4789',14,'trails','žluť','parked',3,1798623522778830,'listener at app_test.go:95: poisoned','','{"keys":["žluť"],"lead":true}',NULL,0);
-INSERT INTO gormproj_dead_letters VALUES(1798623522783015,'totals','live','14-9deb266490cd4789',14,'trails','žluť','parked',3,1798623522778830,'listener at app_test.go:95: poisoned','','{"keys":["žluť"],"lead":true}',NULL,0);
-INSERT INTO gormproj_dead_letters VALUES(1798623522783981,'trails','live','17-9deb266490cd4789',17,'trails','žluť','parked',0,1798623522784548,'','','{"keys":["žluť"],"lead":true}',NULL,0);
-INSERT INTO gormproj_dead_letters VALUES(1798623522784987,'totals','live','17-9deb266490cd4789',17,'trails','žluť','parked',0,1798623522784548,'','','{"keys":["žluť"],"lead":true}',NULL,0);
+INSERT INTO gormproj_dead_letters VALUES(1798624778840012,'trails','live','14-9deb266490cd4789',14,'trails','žluť','parked',3,1798624778840143,'listener at app_test.go:95: poisoned','','{"keys":["žluť"],"lead":true}',NULL,0);
+INSERT INTO gormproj_dead_letters VALUES(1798624778841018,'trails','live','17-9deb266490cd4789',17,'trails','žluť','parked',0,1798624778841007,'','','{"keys":["žluť"],"lead":true}',NULL,0);
+INSERT INTO gormproj_dead_letters VALUES(1798624778841019,'totals','live','14-9deb266490cd4789',14,'trails','žluť','parked',3,1798624778840143,'listener at app_test.go:95: poisoned','','{"keys":["žluť"],"lead":true}',NULL,0);
+INSERT INTO gormproj_dead_letters VALUES(1798624778841984,'totals','live','17-9deb266490cd4789',17,'trails','žluť','parked',0,1798624778841007,'','','{"keys":["žluť"],"lead":true}',NULL,0);
 CREATE TABLE gormproj_copies (
   owner text NOT NULL,
   key text NOT NULL,
@@ -188,9 +188,9 @@ INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"products"','tea',X'026964
 INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000group orders"','["acme","jam"]#',X'7b226b657973223a5b225b5c2261636d655c222c5c226f2d335c225d225d7d');
 INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000group orders"','["acme","tea"]#',X'7b226b657973223a5b225b5c2261636d655c222c5c226f2d315c225d222c225b5c2261636d655c222c5c226f2d325c225d225d7d');
 INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000group orders"','["globex","tea"]#',X'7b226b657973223a5b225b5c22676c6f6265785c222c5c226f2d315c225d225d7d');
-INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000members"','["acme","jam"]',X'7b22636f756e74223a317d');
-INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000members"','["acme","tea"]',X'7b22636f756e74223a327d');
-INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000members"','["globex","tea"]',X'7b22636f756e74223a317d');
+INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000members"','["acme","jam"]',X'7b22636f756e74223a312c227472696564223a747275657d');
+INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000members"','["acme","tea"]',X'7b22636f756e74223a322c227472696564223a747275657d');
+INSERT INTO gormproj_copies VALUES('"revenues"/"live"/"revenues\u0000members"','["globex","tea"]',X'7b22636f756e74223a312c227472696564223a747275657d');
 INSERT INTO gormproj_copies VALUES('"totals"/"live"/"trails"','a-1',X'7b224944223a22612d31222c2254656e616e74223a2261636d65222c22416d6f756e7473223a5b312c342c375d7d');
 INSERT INTO gormproj_copies VALUES('"totals"/"live"/"trails"','o''b"%',X'7b224944223a226f27625c2225222c2254656e616e74223a2261636d65222c22416d6f756e7473223a5b332c362c395d7d');
 INSERT INTO gormproj_copies VALUES('"totals"/"live"/"trails"','žluť',X'7b224944223a22c5be6c75c5a5222c2254656e616e74223a2261636d65222c22416d6f756e7473223a5b325d7d');
@@ -207,7 +207,7 @@ CREATE TABLE gormproj_lock_rules (
   stamp bigint NOT NULL,
   unaware text
 );
-INSERT INTO gormproj_lock_rules VALUES('quotas',1,'{"market.Ordered":"Product as the tenant, ID"}',186300570597393,'');
+INSERT INTO gormproj_lock_rules VALUES('quotas',1,'{"market.Ordered":"Product as the tenant, ID"}',59635354408080,'');
 CREATE TABLE gormproj_locks (
   projection text NOT NULL,
   key text NOT NULL,
