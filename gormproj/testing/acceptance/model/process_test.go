@@ -118,8 +118,8 @@ func (h *history) rebuilders(s *spec) []*process {
 func (h *history) succeeded(err error) bool {
 	h.t.Helper()
 	paused := errors.Is(err, gormproj.ErrPaused) && len(h.paused) > 0
-	// A lookup fails rather than read a parked model, and a tenant is not shown why a projection has halted.
-	fault := mentions(err, errFault.Error(), "is parked") || errors.Is(err, gormproj.ErrHalted) && mentions(err, "not shown")
+	// A lookup fails rather than read a parked model, and the cause of a halt may be hidden from a tenant, or redacted.
+	fault := mentions(err, errFault.Error(), "is parked") || errors.Is(err, gormproj.ErrHalted) && mentions(err, "not shown", "since been redacted")
 	if !paused && (!h.troubled || !fault) {
 		h.must(err)
 	}
