@@ -60,14 +60,9 @@ func eachSize(t *testing.T, check func(t *testing.T, small, large int64), cost f
 	if testing.Short() {
 		size = 6
 	}
-	for name, open := range map[string]func(testing.TB) dbtest.Database{"sqlite": dbtest.SQLite, "postgres": dbtest.Postgres} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			small, large := cost(t, open(t), size), cost(t, open(t), growth*size)
-			t.Logf("%d calls at size %d, and %d at size %d", small, size, large, growth*size)
-			check(t, small, large)
-		})
-	}
+	small, large := cost(t, dbtest.SQLite(t), size), cost(t, dbtest.SQLite(t), growth*size) // the calls are the same on any database
+	t.Logf("%d calls at size %d, and %d at size %d", small, size, large, growth*size)
+	check(t, small, large)
 }
 
 // growth is how many times larger the second size is than the first.

@@ -106,14 +106,21 @@ func eachDatabase(t *testing.T, test func(*testing.T, dbtest.Database)) {
 	dbtest.Each(t, test)
 }
 
-// eachStore runs Entity on both databases, and the other stores on one each. The model-based test mixes them all.
+// eachStore runs Entity on both databases, and the other stores on one each. With -short, it only samples PostgreSQL.
 func eachStore(t *testing.T, test func(*testing.T, dbtest.Database, store)) {
 	t.Parallel()
 	t.Run("entity", func(t *testing.T) {
-		eachDatabase(t, func(t *testing.T, d dbtest.Database) { test(t, d, "entity") })
+		t.Parallel()
+		dbtest.Sample(t, func(t *testing.T, d dbtest.Database) { test(t, d, "entity") })
 	})
 	t.Run("json", func(t *testing.T) { test(t, dbtest.SQLite(t), "json") })
-	t.Run("memory", func(t *testing.T) { test(t, dbtest.Postgres(t), "memory") })
+	t.Run("memory", func(t *testing.T) {
+		open := dbtest.SQLite
+		if dbtest.InSample(t) {
+			open = dbtest.Postgres
+		}
+		test(t, open(t), "memory")
+	})
 }
 
 func start(t *testing.T, d dbtest.Database, projections ...gormproj.Projection) *testapp.App {
