@@ -15,6 +15,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/replay"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/supervisor"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // Repairer repairs one registered projection. The engine need not be running, as it does the work of the downstreams that are registered here too.
@@ -99,13 +100,21 @@ func (r Repairer) RebuildKey(ctx context.Context, key string) error {
 	for _, member := range r.members()[1:] {
 		s, err := member.View.Current(ctx)
 		if err == nil && s.Outdated() != "" {
-			err = errors.New("it is outdated, as " + s.Outdated())
+			err = outdatedError(ctx, s)
 		}
 		if err != nil {
 			return r.errorOf(member, err)
 		}
 	}
 	return nil
+}
+
+// outdatedError hides the reason from a single tenant, as that of a failed rebuild may quote another's event.
+func outdatedError(ctx context.Context, s *state.Snapshot) error {
+	if tenant.ScopeOf(ctx).Confined() {
+		return errors.New("it is outdated; " + tenant.HiddenCause)
+	}
+	return errors.New("it is outdated, as " + s.Outdated())
 }
 
 // follow has the members follow the repairs so far. With rebuilds set, it also waits for the rebuilds that those need.

@@ -2,6 +2,7 @@ package joins_test
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/projections/projections/gormproj"
@@ -95,6 +96,14 @@ func TestADownstreamWhoseRebuiltRowsItsTableRefusesIsOutdated(t *testing.T) {
 		app.Deliver(Stocked{"tea", "top", 1}, Stocked{"rice", "top", 2}, OfferMade{"x", "tea"}, OfferMade{"y", "rice"})
 		testapp.Mentions(t, restate(testapp.Context(t), app, Stocked{"rice", "top", 1}), `"slots"`, "outdated")
 		wantOutdated(t, app, "slots", "cannot replace the live ones")
+
+		acme := gormproj.WithTenant(testapp.Context(t), "acme")
+		testapp.Mentions(t, app.RebuildKey(acme, "stock", "tea"), "it is outdated; the cause is not shown")
+		statuses, err := app.Status(acme)
+		testapp.Must(t, err)
+		for _, s := range statuses {
+			testapp.Equal(t, strings.Contains(s.Error, "cannot replace"), false)
+		}
 	})
 }
 
