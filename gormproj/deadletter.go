@@ -75,22 +75,22 @@ func (e *Engine) DeadLetters(ctx context.Context, name string, q DeadLetterQuery
 			if stored == nil || tenant.ScopeOf(ctx).Hides(stored.Tenant()) { // another tenant's event may have changed a shared upstream
 				stored = &eventlog.Event{}
 			}
-			letters = append(letters, deadLetterOf(name, l, stored))
+			letters = append(letters, deadLetterOf(p, l, stored))
 		}
 		return err
 	})
 	return letters, err
 }
 
-func deadLetterOf(projection string, l state.Letter, e *eventlog.Event) DeadLetter {
+func deadLetterOf(p *projection.Projection, l state.Letter, e *eventlog.Event) DeadLetter {
 	d := DeadLetter{
 		ID: l.ID(), Seq: l.Seq, Key: l.Key, Tenant: cmp.Or(l.Tenant, e.Tenant()), Parked: l.Verdict == state.Parked,
 		EventName: e.Name, EventID: e.ID, Position: l.Position, Time: time.UnixMicro(e.Micros).UTC(),
 		Payload: rawJSON(e.Payload), Metadata: rawJSON(cmp.Or(e.Metadata, "{}")),
 		Attempts: l.Attempts, FailedAt: l.Failed, Error: l.Error, Stack: l.Stack,
 	}
-	if l.Stage != projection {
-		d.Upstream = l.Stage
+	if l.Stage != p.Name {
+		d.Upstream = p.Env.Titles.Of(l.Stage)
 	}
 	return d
 }

@@ -37,6 +37,7 @@ func (e *Engine) Start(ctx context.Context) error { return e.core().Start(ctx) }
 
 // Stop cancels the listeners' contexts, commits or rolls back the open transactions, and waits for the
 // engine's goroutines. [Append] still works afterwards, and the engine may be started again.
+// Even if it was never started, the process then no longer counts as having its [Lockable] projections.
 func (e *Engine) Stop(ctx context.Context) error { return e.core().Stop(ctx) }
 
 // Sync returns once the named projections and their downstreams have applied everything that
@@ -44,5 +45,6 @@ func (e *Engine) Stop(ctx context.Context) error { return e.core().Stop(ctx) }
 // registered. It fails at once, with [ErrHalted] or [ErrPaused], if one of them will not get there.
 // If there are ingesters among them, it first waits until those have read their streams to the end.
 //
+// It also waits for the rebuilds that a repair or this process's code has started.
 // Dead letters do not fail it. While no process runs a projection that is behind, it waits until ctx ends.
 func (e *Engine) Sync(ctx context.Context, names ...string) error { return e.core().Sync(ctx, names) }

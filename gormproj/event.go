@@ -19,33 +19,50 @@ import (
 // EventType ties a Go type to the name under which its events are stored.
 type EventType struct{ declared event.Type }
 
-// GoType returns the type whose values are the events.
+// GoType returns the type whose values are the events, or nil for an [ObsoleteEvent].
 func (t EventType) GoType() reflect.Type { return t.declared.Go }
 
 // EventOption configures an [EventType].
-type EventOption struct{ formers []event.Former }
+type EventOption struct {
+	formers []event.Former
+	dropped []string
+}
 
 // Event declares the struct E as an event. Its payload is stored as JSON. The name
 // is stored too, so it must stay when the Go type is renamed or moved.
+//
+// E may gain fields, or lose some. [New] refuses it if it does both, as a renamed field would be read
+// as zero, or if a field changes its kind. A json tag keeps a field's stored name; see also [DroppedField].
 func Event[E any](name string, opts ...EventOption) EventType {
 	t := EventType{event.Type{Name: name, Go: eventType(reflect.TypeFor[E]()), Site: site()}}
 	for _, opt := range opts {
 		t.declared.Formers = append(t.declared.Formers, opt.formers...)
+		t.declared.Dropped = append(t.declared.Dropped, opt.dropped...)
 	}
 	return t
 }
 
 // FormerName reads the events that were stored under an earlier name as this type.
 func FormerName(name string) EventOption {
-	return EventOption{[]event.Former{{Name: name}}}
+	return EventOption{formers: []event.Former{{Name: name}}}
 }
 
 // Upcast reads the events stored under formerName as an Old, and converts them. When a
 // payload changes shape, give the event a new name and upcast the old one. convert must be pure.
 func Upcast[Old, E any](formerName string, convert func(Old) E) EventOption {
-	former := event.Former{Name: formerName, From: reflect.TypeFor[Old](), To: reflect.TypeFor[E]()}
+	former := event.Former{Name: formerName, From: reflect.TypeFor[Old](), To: reflect.TypeFor[E](), Func: convert}
 	former.Upcast = func(old any) any { return new(convert(*old.(*Old))) }
-	return EventOption{[]event.Former{former}}
+	return EventOption{formers: []event.Former{former}}
+}
+
+// DroppedField says that fields which stored events have are gone for good, and were not renamed.
+// A path has JSON names, as in "Address.Line2", and passes through arrays and maps.
+func DroppedField(paths ...string) EventOption { return EventOption{dropped: paths} }
+
+// ObsoleteEvent declares a stored name that nothing reads any more. Without it, a projection that
+// has heard such events is refused, as they may merely have been renamed.
+func ObsoleteEvent(name string) EventType {
+	return EventType{event.Type{Name: name, Site: site(), Obsolete: true}}
 }
 
 // InferEvents returns known, plus a type for each sample and for each type that the

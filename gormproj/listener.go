@@ -21,7 +21,7 @@ func On[E, M any](fold func(E, *M), opts ...ListenerOption) Option {
 //
 // A listener that takes the model must be pure, as with [On]. One that does not is
 // for side effects: it runs once per event, and what it does outside the database
-// happens at least once.
+// happens at least once. A rebuild does not run it again, unless [OnReset] undoes it.
 func Listen(fn any, opts ...ListenerOption) Option {
 	return withListener(listener.Reflected(fn, site(), argument), opts)
 }

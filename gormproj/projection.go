@@ -9,6 +9,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/plan"
@@ -30,7 +31,7 @@ func (d Definition) Define() Definition { return d }
 type Option struct{ apply func(*plan.Definition) }
 
 // Entity defines a projection whose models are rows of the GORM entity M. The name
-// identifies its checkpoint, so it must be unique and must not change.
+// identifies its checkpoint, so it must be unique, and changes only with [RenamedFrom].
 func Entity[M any](name string, opts ...Option) Definition {
 	return newDefinition(name, site(), plan.Entity, reflect.TypeFor[M](), opts)
 }
@@ -42,21 +43,20 @@ func JSON[M any](name string, opts ...Option) Definition {
 }
 
 // InMemory defines a projection that stores nothing: each process replays the log at
-// every start. Fields tagged `proj:"index"` are indexed for equality. Its side-effect
-// listeners are replayed too, so keep those in an [Effects] projection.
+// every start. Fields tagged `proj:"index"` are indexed for equality. A start replays its side-effect
+// listeners too, so keep those in an [Effects] projection.
 func InMemory[M any](name string, opts ...Option) Definition {
 	return newDefinition(name, site(), plan.Memory, reflect.TypeFor[M](), opts)
 }
 
 // Effects defines a projection with listeners but no model. When it is first started it begins at the log's
-// head, and skips earlier events. [Engine.Rebuild] or a higher [Version] still replays the whole log, so mark
-// a listener that must not see old events with [IgnoreOnRebuild].
+// head, and skips earlier events. Only with [OnReset] can it be rebuilt, which gives it the whole log.
 func Effects(name string, opts ...Option) Definition {
 	return newDefinition(name, site(), plan.Effects, nil, opts)
 }
 
 func newDefinition(name, site string, kind plan.Kind, model reflect.Type, opts []Option) Definition {
-	d := plan.Definition{Name: name, Site: site, Kind: kind, Model: model, Partitions: 1, Version: 1}
+	d := plan.Definition{Title: name, Site: site, Kind: kind, Model: model, Partitions: 1, Version: 1}
 	for _, opt := range opts {
 		if opt.apply != nil {
 			opt.apply(&d)
@@ -76,7 +76,7 @@ func define(projections []Projection) []plan.Definition {
 			definitions[i] = plan.Sealed(p.Define()).Open()
 		}
 		if definitions[i].Kind == "" {
-			definitions[i] = plan.Definition{Name: fmt.Sprintf("%T", p), Problems: []error{errors.New("it defines nothing: return Entity, JSON, InMemory or Effects from Define")}}
+			definitions[i] = plan.Definition{Title: fmt.Sprintf("%T", p), Problems: []error{errors.New("it defines nothing: return Entity, JSON, InMemory or Effects from Define")}}
 		}
 	}
 	return definitions
@@ -98,7 +98,7 @@ func Init(factory any) Option {
 // as "AccountID" or "[Source, Target]". Nil skips the event. A collection fans out: the
 // listeners run once for each distinct key, with the whole event.
 func Key[E any](expression string) Option {
-	return withKey(keys.Expression(reflect.TypeFor[E](), expression, site()))
+	return withKey(keys.Expression(reflect.TypeFor[E](), expression, site()), nil)
 }
 
 // KeyFunc is [Key] with a function, which must be pure. K is a key, a pointer to one, or a slice of them.
@@ -107,7 +107,7 @@ func KeyFunc[E, K any](fn func(E) K) Option {
 	if fn != nil {
 		call = func(event, _ any) (any, error) { return fn(listener.As[E](event)), nil }
 	}
-	return withKey(keys.Func(reflect.TypeFor[E](), reflect.TypeFor[K](), call, false, site()))
+	return withKey(keys.Func(reflect.TypeFor[E](), reflect.TypeFor[K](), call, false, site()), fn)
 }
 
 // KeyWith is [KeyFunc] for a key that depends on the event's id, time or metadata, such as its day.
@@ -123,11 +123,11 @@ func KeyWith[E, K any](fn func(E, Record) K) Option {
 			return fn(listener.As[E](value), record), nil
 		}
 	}
-	return withKey(keys.Func(reflect.TypeFor[E](), reflect.TypeFor[K](), call, true, site()))
+	return withKey(keys.Func(reflect.TypeFor[E](), reflect.TypeFor[K](), call, true, site()), fn)
 }
 
-func withKey(key keys.Declaration) Option {
-	return Option{func(d *plan.Definition) { d.Keys = append(d.Keys, key) }}
+func withKey(key keys.Declaration, fn any) Option {
+	return Option{func(d *plan.Definition) { d.Keys, d.Functions = append(d.Keys, key), append(d.Functions, fn) }}
 }
 
 // Global gives the projection one model, whose key is the projection's name.
@@ -197,9 +197,9 @@ func Partitions(n int) Option {
 	}}
 }
 
-// Version numbers the projection's code; the default is 1. Starting with a higher one rebuilds the projection
-// while the old models are still served. Processes with the lower version stop applying events at the cutover.
-// As in [Engine.Rebuild], side-effect listeners run again.
+// Version numbers the projection's code; the default is 1. Starting with a higher one is like calling [Engine.Rebuild],
+// even while older processes run. The engine notices most changes of code by itself, so this is for one that
+// it cannot see: in a rare branch, or in a listener that takes a context or a *gorm.DB.
 func Version(n int) Option {
 	at := site()
 	return Option{func(d *plan.Definition) {
@@ -210,8 +210,24 @@ func Version(n int) Option {
 	}}
 }
 
-// OnReset undoes what the listeners wrote through their *gorm.DB. Unless those are all live-only, a
-// projection cannot be rebuilt without it. With it, it is rebuilt in place: reset runs in the
+// ManualRebuild keeps the projection from being rebuilt by itself, after a change of its code or a repair upstream.
+// It is then [StateOutdated] until [Engine.Rebuild], a higher [Version] or [Engine.Resume], and passes the health check.
+func ManualRebuild() Option { return Option{func(d *plan.Definition) { d.ManualRebuild = true }} }
+
+// RenamedFrom has the projection carry on with the checkpoint, dead letters and table of its former name, even
+// beside processes that still use that. It may be removed once an engine has started with it.
+func RenamedFrom(name string) Option {
+	at := site()
+	return Option{func(d *plan.Definition) {
+		if event.CheckName(name) != nil || name == d.Title || d.Former != "" {
+			mistake(d, "RenamedFrom(%.300q) at %s: give it once, with the projection's last name before this one", name, at)
+		}
+		d.Former = name
+	}}
+}
+
+// OnReset undoes what the listeners wrote through their *gorm.DB or, in an [Effects] projection, anywhere. Only with
+// it does a rebuild run such listeners again. The projection is then rebuilt in place: reset runs in the
 // transaction that empties the models, and the log is applied again from its start.
 func OnReset(reset func(ctx context.Context, tx *gorm.DB) error) Option {
 	return Option{func(d *plan.Definition) { d.Reset = reset }}

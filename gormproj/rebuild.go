@@ -17,8 +17,9 @@ import (
 // new ones have replaced them, in one transaction. Downstream projections are rebuilt too. If ctx ends first,
 // running engines finish the rebuild. The engine need not be started.
 //
-// Side-effect listeners run again, for the whole log, unless they are marked [IgnoreOnRebuild].
-// A projection with [OnReset] is rebuilt in place, and an [InMemory] one in this process only.
+// It repeats no side effect, but for those that [OnReset] undoes. Such a projection is rebuilt in place, and an [InMemory]
+// one in this process only. It fails with errors.ErrUnsupported for an [Effects] projection without OnReset, and if
+// it would lose what the events of [Publish] did in listeners that are not live-only.
 func (e *Engine) Rebuild(ctx context.Context, name string) error {
 	return e.core().OperateRegistered(ctx, "Rebuild", name, func(p *projection.Projection) error {
 		return e.core().Repairer(p).Rebuild(ctx)

@@ -22,7 +22,9 @@ func Join[U, V, M any](reference string, fill func(V, *M)) Option {
 	if fill != nil {
 		join.Fill = func(view, model any) { fill(listener.View[V](view), model.(*M)) }
 	}
-	return Option{func(d *plan.Definition) { d.JoinDeclarations = append(d.JoinDeclarations, join) }}
+	return Option{func(d *plan.Definition) {
+		d.JoinDeclarations, d.Functions = append(d.JoinDeclarations, join), append(d.Functions, fill)
+	}}
 }
 
 // Lookup is [On] for a listener that also gets another projection's model U, as it stood at
@@ -56,7 +58,9 @@ func Group[U, M any](tally func(state U, sign int64, m *M)) Option {
 		return listener.Typed(func(state U, m *M) { tally(state, sign, m) }, at)
 	}
 	group := plan.GroupDeclaration{Retract: signed(-1), Add: signed(+1)}
-	return Option{func(d *plan.Definition) { d.GroupDeclarations = append(d.GroupDeclarations, group) }}
+	return Option{func(d *plan.Definition) {
+		d.GroupDeclarations, d.Functions = append(d.GroupDeclarations, group), append(d.Functions, tally)
+	}}
 }
 
 // DeleteWhen removes a model for which gone is true, once an event's listeners and joins are done with it.
@@ -65,7 +69,9 @@ func DeleteWhen[M any](gone func(M) bool) Option {
 	if gone != nil {
 		condition.Holds = func(model any) bool { return gone(*model.(*M)) }
 	}
-	return Option{func(d *plan.Definition) { d.DeleteWhen = append(d.DeleteWhen, condition) }}
+	return Option{func(d *plan.Definition) {
+		d.DeleteWhen, d.Functions = append(d.DeleteWhen, condition), append(d.Functions, gone)
+	}}
 }
 
 // Cascade makes a listener on an upstream's model act as [Delete] when it gets a deleted model's last state.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -23,7 +22,7 @@ const (
 	StateLive       State = "live"        // it has applied every event, except its dead letters
 	StateCatchingUp State = "catching-up" // it is behind, and making progress
 	StateStalled    State = "stalled"     // it keeps trying, but makes no progress; Status.Error says why
-	StateOutdated   State = "outdated"    // delivery goes on, but its rows need a rebuild that does not start by itself; Status.Error says why
+	StateOutdated   State = "outdated"    // its rows need a rebuild that does not start by itself; Status.Error says why
 	StateStopped    State = "stopped"     // no process runs it
 	StatePaused     State = "paused"
 	StateHalted     State = "halted" // it has stopped before an event; Status.Error says why
@@ -47,8 +46,12 @@ type Status struct {
 	Lag     int64
 	LagTime time.Duration
 	// Error is why it has halted, stalled or become outdated, or else the database or broker error that this process last met,
-	// or else why its housekeeping, such as the heartbeat or pruning, keeps failing.
+	// or else why its housekeeping, such as the heartbeat or pruning, keeps failing, or else which of its listeners is not pure.
 	Error string
+	// Change says how this process's code differs from the code that has made the rows, until they are its own.
+	Change string
+	// ManualRebuild is set if it is outdated because the app has asked for that.
+	ManualRebuild bool
 	// Skipped and Parked count its dead letters.
 	Skipped, Parked int
 	// Rebuild is nil unless one is under way.
@@ -62,6 +65,8 @@ type RebuildProgress struct {
 	// Position is how far the log has been replayed. It must reach Target, which may still rise.
 	Position, Target int64
 	Began            time.Time
+	// Cause is what has changed, unless it was asked for by a call.
+	Cause string
 	// Error is why it halted, if it did.
 	Error string
 }
@@ -76,7 +81,7 @@ func (e *Engine) Status(ctx context.Context) ([]Status, error) {
 	for i, p := range all {
 		report, err := engine.ReportOn(ctx, p)
 		if err != nil {
-			return nil, fmt.Errorf("gormproj: projection %q: %w", p.Name, err)
+			return nil, fmt.Errorf("gormproj: projection %q: %w", p.Title, err)
 		}
 		statuses[i] = statusOf(p, report)
 		if tenant.ScopeOf(ctx).Confined() {
@@ -98,11 +103,15 @@ func (s *Status) hideErrors() {
 
 func statusOf(p *projection.Projection, r engine.Report) Status {
 	s := Status{
-		Name: p.Name, State: StateLive, Partitions: len(r.Partitions(state.Live)), Position: r.Position, Lag: r.Lag,
+		Name: p.Title, State: StateLive, Partitions: len(r.Partitions(state.Live)), Position: r.Position, Lag: r.Lag,
 		Skipped: r.Letters[state.Skipped], Parked: r.Letters[state.Parked], Error: cmp.Or(r.Diverged, stopReason(r, state.Live)), Rebuild: progressOf(r),
 	}
 	if live := r.Lanes[state.Live]; live != nil {
-		s.Store, s.Version, s.Upstreams = live.Version.Store, live.Version.Own, slices.Sorted(maps.Keys(live.Version.Upstreams))
+		s.Store, s.Version, s.Change = live.Version.Store, live.Version.Own, p.Code.Difference.Get()
+		for name := range live.Version.Upstreams {
+			s.Upstreams = append(s.Upstreams, p.Env.Titles.Of(name))
+		}
+		slices.Sort(s.Upstreams)
 	} else if p.Plan != nil {
 		s.Store, s.Version = string(p.Plan.Kind), p.Plan.Version
 	}
@@ -119,13 +128,14 @@ func statusOf(p *projection.Projection, r engine.Report) Status {
 	case len(r.Stalls) > 0:
 		s.State, s.Error = StateStalled, strings.Join(r.Stalls, "; ")
 	case r.Outdated() != "":
-		s.State, s.Error = StateOutdated, r.Outdated()
+		s.State, s.Error, s.ManualRebuild = StateOutdated, r.Outdated(), r.Refused().Manual && r.Refused().Fit != state.Unfit
 	case s.Lag > 0 || r.TransientError != nil:
 		s.State = StateCatchingUp
 	}
 	if trouble := cmp.Or(r.TransientError, r.Housekeeping); s.Error == "" && trouble != nil {
 		s.Error = trouble.Error()
 	}
+	s.Error = cmp.Or(s.Error, r.Impurity(), p.Code.Impurity.Get())
 	return s
 }
 
@@ -140,10 +150,10 @@ func stopReason(r engine.Report, lane state.Lane) string {
 func progressOf(r engine.Report) *RebuildProgress {
 	applied := r.Applied(state.Live).Full()
 	if lane := r.Lanes[state.Rebuild]; lane != nil {
-		return &RebuildProgress{lane.Version.Own, r.Applied(state.Rebuild).Full(), applied, time.UnixMicro(lane.Began).UTC(), stopReason(r, state.Rebuild)}
+		return &RebuildProgress{lane.Version.Own, r.Applied(state.Rebuild).Full(), applied, time.UnixMicro(lane.Began).UTC(), lane.Cause, stopReason(r, state.Rebuild)}
 	}
 	if lane := r.Lanes[state.Live]; lane != nil && applied < lane.Replayed.End() {
-		return &RebuildProgress{lane.Version.Own, applied, lane.Replayed.End(), time.UnixMicro(lane.Began).UTC(), stopReason(r, state.Live)}
+		return &RebuildProgress{lane.Version.Own, applied, lane.Replayed.End(), time.UnixMicro(lane.Began).UTC(), lane.Cause, stopReason(r, state.Live)}
 	}
 	return nil
 }

@@ -56,3 +56,12 @@ func PartNames(key reflect.Type) []string {
 	}
 	return parts
 }
+
+// AggregateFields returns the indexes of the fields that hold an event's own key, or reports that a method gives it.
+func AggregateFields(event reflect.Type) (indexes [][]int, byMethod bool) {
+	fields, method, _ := ownKeySource(pointee(event)) // AggregateID reports the mistakes
+	for _, f := range fields {
+		indexes = append(indexes, f.Index)
+	}
+	return indexes, method != nil
+}

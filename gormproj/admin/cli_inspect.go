@@ -85,8 +85,8 @@ func (c *invocation) graph(context.Context) (result, error) {
 	for _, other := range core(c.engine).Projections() {
 		for _, link := range graphOf(other.Plan).Links {
 			if link.Source == c.name {
-				view.Downstreams = append(view.Downstreams, downstreamView{other.Name, link.Kind})
-				fmt.Fprintln(&text, escape(other.Name+" "+link.Kind+" "+c.name))
+				view.Downstreams = append(view.Downstreams, downstreamView{other.Title, link.Kind})
+				fmt.Fprintln(&text, escape(other.Title+" "+link.Kind+" "+c.name))
 			}
 		}
 	}

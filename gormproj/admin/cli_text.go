@@ -5,6 +5,8 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+
+	"github.com/projections/projections/gormproj"
 )
 
 func statusText(views []statusView) string {
@@ -28,6 +30,11 @@ func statusText(views []statusView) string {
 		}
 		if s.Rebuild != nil {
 			note(fmt.Sprintf("rebuilding version %d, %s", s.Rebuild.Version, progressText(s.Rebuild)))
+		}
+		if s.Rebuild != nil && s.Rebuild.Cause != "" {
+			note("it is rebuilt because " + s.Rebuild.Cause)
+		} else if s.Change != "" && s.State != gormproj.StateOutdated {
+			note("other code has the rows; in this executable, " + s.Change)
 		}
 	}
 	table.Flush()

@@ -98,7 +98,7 @@ func readEvent(ctx context.Context, e *gormproj.Engine, id string) (page eventsP
 			return page, err
 		}
 		if standing != "" {
-			page.Standings = append(page.Standings, standingView{p.Name, standing})
+			page.Standings = append(page.Standings, standingView{p.Title, standing})
 		}
 	}
 	return page, nil

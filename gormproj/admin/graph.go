@@ -31,7 +31,7 @@ func graphOf(p *plan.Plan) graphView {
 	}
 	for _, upstream := range p.Chain.Upstreams() {
 		for _, kind := range usesOf(p, upstream) {
-			g.Sources, g.Links = append(g.Sources, upstream.Name), append(g.Links, linkView{upstream.Name, kind})
+			g.Sources, g.Links = append(g.Sources, upstream.Title), append(g.Links, linkView{upstream.Title, kind})
 		}
 	}
 	slices.Sort(g.Events)
@@ -47,13 +47,11 @@ func usesOf(p, upstream *plan.Plan) (kinds []string) {
 	if p.StateRoute(upstream, plan.Refill) != nil {
 		kinds = append(kinds, "joins")
 	}
-	for _, l := range p.Bound {
-		if l.Lookup != nil && l.Lookup.Upstream == upstream.Model {
-			kinds = append(kinds, "looks up")
-		}
+	if p.LooksUpIn(upstream) {
+		kinds = append(kinds, "looks up")
 	}
 	if p.StateRoute(upstream, plan.Add) != nil {
 		kinds = append(kinds, "totals")
 	}
-	return slices.Compact(kinds)
+	return kinds
 }

@@ -22,13 +22,14 @@ func severity(s gormproj.State) int { return slices.Index(append(slices.Clip(sta
 
 type healthView struct {
 	State gormproj.State `json:"state"`
+	fails bool
 }
 
 // Health serves a health check. It needs no authoriser, as it reveals only one word: the worst state among the
 // projections registered with e and the bridges that are running, as in {"state":"catching-up"}. The code is
 // 200 for "live", "catching-up" and "paused", and 503 for "stopped", "outdated", "stalled", "halted" and
 // "unavailable", which means that the database did not answer. A projection that waits for a paused upstream
-// counts as paused.
+// counts as paused, and one that is outdated under ManualRebuild gives 200.
 func Health(e *gormproj.Engine) http.Handler {
 	var checks singleflight.Group // concurrent requests share one check, so they cannot exhaust the pool
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -37,8 +38,8 @@ func Health(e *gormproj.Engine) http.Handler {
 			defer cancel()
 			return worstState(ctx, e), nil
 		})
-		view, code := healthView{worst.(gormproj.State)}, http.StatusOK
-		if severity(view.State) >= severity(gormproj.StateStopped) {
+		view, code := worst.(healthView), http.StatusOK
+		if view.fails {
 			code = http.StatusServiceUnavailable
 		}
 		setSecurityHeaders(w.Header())
@@ -46,12 +47,12 @@ func Health(e *gormproj.Engine) http.Handler {
 	})
 }
 
-func worstState(ctx context.Context, e *gormproj.Engine) gormproj.State {
+func worstState(ctx context.Context, e *gormproj.Engine) healthView {
 	statuses, err := e.Status(ctx)
 	if err != nil {
-		return unavailable
+		return healthView{unavailable, true}
 	}
-	worst := gormproj.StateLive
+	worst := healthView{State: gormproj.StateLive}
 	paused := map[string]bool{}
 	for _, s := range statuses {
 		paused[s.Name] = s.State == gormproj.StatePaused
@@ -64,8 +65,9 @@ func worstState(ctx context.Context, e *gormproj.Engine) gormproj.State {
 			s.State = gormproj.StateHalted // the new version cannot go live until its rebuild finishes
 		}
 		ours := core(e).Find(s.Name).Plan != nil || isBridge(s) && s.State != gormproj.StateStopped
-		if ours && severity(s.State) > severity(worst) {
-			worst = s.State
+		fails := severity(s.State) >= severity(gormproj.StateStopped) && (s.State != gormproj.StateOutdated || !s.ManualRebuild)
+		if ours && (fails && !worst.fails || fails == worst.fails && severity(s.State) > severity(worst.State)) {
+			worst = healthView{s.State, fails}
 		}
 	}
 	return worst

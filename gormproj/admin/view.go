@@ -24,6 +24,7 @@ type statusView struct {
 	Lag        int64          `json:"lag"`
 	LagSeconds float64        `json:"lagSeconds"`
 	Error      string         `json:"error,omitempty"`
+	Change     string         `json:"change,omitempty"`
 	Skipped    int            `json:"skipped"`
 	Parked     int            `json:"parked"`
 	Rebuild    *progressView  `json:"rebuild,omitempty"`
@@ -34,6 +35,7 @@ type progressView struct {
 	Position int64     `json:"position"`
 	Target   int64     `json:"target"`
 	Began    time.Time `json:"began"`
+	Cause    string    `json:"cause,omitempty"`
 	// SecondsLeft is estimated from the rate so far. It is absent before any progress, and after an error.
 	SecondsLeft *float64 `json:"secondsLeft,omitempty"`
 	Error       string   `json:"error,omitempty"`
@@ -42,10 +44,10 @@ type progressView struct {
 func viewOfStatus(s gormproj.Status) statusView {
 	v := statusView{
 		Name: s.Name, State: s.State, Store: s.Store, Version: s.Version, Partitions: s.Partitions, Upstreams: append([]string{}, s.Upstreams...),
-		Position: s.Position, Lag: s.Lag, LagSeconds: s.LagTime.Seconds(), Error: s.Error, Skipped: s.Skipped, Parked: s.Parked,
+		Position: s.Position, Lag: s.Lag, LagSeconds: s.LagTime.Seconds(), Error: s.Error, Change: s.Change, Skipped: s.Skipped, Parked: s.Parked,
 	}
 	if p := s.Rebuild; p != nil {
-		v.Rebuild = &progressView{Version: p.Version, Position: p.Position, Target: p.Target, Began: p.Began, Error: p.Error}
+		v.Rebuild = &progressView{Version: p.Version, Position: p.Position, Target: p.Target, Began: p.Began, Cause: p.Cause, Error: p.Error}
 		if p.Position > 0 && p.Error == "" {
 			v.Rebuild.SecondsLeft = new(max(0, time.Since(p.Began).Seconds()*float64(p.Target-p.Position)/float64(p.Position)))
 		}

@@ -50,7 +50,7 @@ func Ingester(name string, js jetstream.JetStream, stream string, opts ...Option
 
 func define(name string, kind plan.Kind, c bridge.Bridge, problems []error) gormproj.Definition {
 	_, file, line, _ := runtime.Caller(2)
-	d := plan.Definition{Name: name, Site: fmt.Sprintf("%s:%d", filepath.Base(file), line), Kind: kind, Bridge: c, Partitions: 1, Version: 1}
+	d := plan.Definition{Title: name, Site: fmt.Sprintf("%s:%d", filepath.Base(file), line), Kind: kind, Bridge: c, Partitions: 1, Version: 1}
 	for _, problem := range problems {
 		if problem != nil {
 			d.Problems = append(d.Problems, fmt.Errorf("at %s: %w", d.Site, problem))

@@ -3,7 +3,7 @@ const advice = {
   halted: "It stands before an event that it cannot apply. Fix the cause and resume, or deploy the fix.",
   obstructed: "Something is in its way. It keeps trying, and goes on by itself once the cause is removed.",
   stalled: "It keeps trying, but makes no progress. It goes on by itself once the cause is removed.",
-  outdated: "Delivery goes on, but its rows lack a repair that was made upstream. Rebuild it, or keep the rows as they are.",
+  outdated: "Its rows need a rebuild that does not start by itself. Rebuild it, or keep the rows as they are.",
   paused: "Nothing is delivered to it, in any process, until it is resumed.",
   pausedHere: "It is in memory, so it is paused only in the process that answered, until it is resumed or that restarts.",
   trouble: "It has met an error, and is trying again.",

@@ -61,6 +61,7 @@ func (a *Applier) Adopt(restarted bool) {
 	}
 	a.Pipeline.SetScope(scope)
 	a.Pipeline.Host.Committed(math.MaxInt64)
+	a.Pipeline.Host.Unasked = scope.WasOwed && scope.Repairing
 	scope.AddNames(p.Plan.Chain.Names())
 	a.reader = p.Env.Feed.Follow(a.Stopping, a.Snapshot.Epoch, scope.Names, partitions[a.Part].Position)
 }

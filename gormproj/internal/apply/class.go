@@ -3,10 +3,8 @@ package apply
 import (
 	"slices"
 
-	"github.com/projections/projections/gormproj/internal/chain"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/listener"
-	"github.com/projections/projections/gormproj/internal/plan"
 )
 
 // batchClass says what an event may share its run and its transaction with.
@@ -21,16 +19,20 @@ const (
 	unknown             // the projection needs it, but this process has no type for it
 )
 
-func classify(of *plan.Plan, scope *chain.Scope, e *eventlog.Event) batchClass {
+func (p *Pipeline) classify(e *eventlog.Event) batchClass {
+	of, scope := p.projection.Plan, p.Scope()
 	reach := of.Reach[e.Type]
 	mode, delivered := scope.Delivers(e)
 	switch {
 	case !delivered:
 		return ignored
-	case e.Type == nil && slices.Contains(scope.Names, e.Name):
+	case e.Type == nil && slices.Contains(scope.Names, e.Name) && p.projection.Env.Registry.Lacks(e.Name):
 		return unknown
 	case reach == nil:
 		return ignored
+	}
+	if p.Verdicts.FailedBefore(e.Position) { // its side effects may be owed
+		mode = min(mode, listener.Rebuild)
 	}
 	class := pure
 	if reach.HasHooks {

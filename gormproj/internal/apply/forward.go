@@ -40,7 +40,7 @@ func (a *Applier) ForwardOrTransact(limit int64) (worker.Wait, error) {
 func (a *Applier) mayHearAny(limit int64) (hears bool, err error) {
 	err = a.Projection.Env.DB.Atomically(a.Ctx, func(tx *database.Tx) error {
 		events, through, err := a.reader.Read(a.Ctx, tx, a.Position, limit)
-		hears = through < limit || slices.ContainsFunc(events, func(e eventlog.Event) bool { return classify(a.Projection.Plan, a.Pipeline.Scope(), &e) != ignored })
+		hears = through < limit || slices.ContainsFunc(events, func(e eventlog.Event) bool { return a.Pipeline.classify(&e) != ignored })
 		return err
 	})
 	return hears, err

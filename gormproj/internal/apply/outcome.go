@@ -132,7 +132,7 @@ func (t *transaction) stop() (state.Stop, string) {
 	case halt != nil && t.failure == nil && t.through == halt.Event.Position-1:
 		return state.Halted, halt.Error()
 	case t.unknown != nil:
-		return state.Blocked, fmt.Sprintf("event %s at position %d is one that it listens to, but a process that runs it has no type by that name: deploy the code that has, register a FormerName, or raise Version to do without it",
+		return state.Blocked, fmt.Sprintf("event %s at position %d is one that it listens to, but a process that runs it has no type by that name: deploy the code that has, or say what became of it with FormerName, Upcast or ObsoleteEvent",
 			t.unknown.Name, t.unknown.Position)
 	}
 	return "", ""

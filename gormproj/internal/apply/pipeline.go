@@ -128,7 +128,7 @@ func (p *Pipeline) folded(m *fold.Message) {
 	switch own := p.projection.Plan; {
 	case p.lane == state.Rebuild && p.Verdicts.FailedBefore(m.Event.Position):
 		noted = p.retried
-	case m.Event.Kind == eventlog.Published && m.Route.Role == "" && p.lane == state.Live && own.Chained():
+	case m.Event.Kind == eventlog.Published && m.Route.Role == "" && p.lane == state.Live && (own.Chained() || m.Route.Replayed()):
 		noted = p.overridden
 	}
 	if noted != nil && m.Route.Folds {

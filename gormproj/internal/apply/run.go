@@ -126,10 +126,9 @@ func (t *transaction) chooseBatch(r *run, events []eventlog.Event, through int64
 	if size := t.Projection.Env.BatchSize; size > 0 {
 		runLimit = min(runLimit, size)
 	}
-	of, scope := t.Projection.Plan, t.Pipeline.Scope()
 	for i := range events {
 		e := &events[i]
-		class := classify(of, scope, e)
+		class := t.Pipeline.classify(e)
 		if class == ignored {
 			continue
 		}

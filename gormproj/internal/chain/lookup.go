@@ -62,11 +62,11 @@ func findAll(m *fold.Message, find func(*fold.Found) error) error {
 func checkFound(link *plan.Link, found *fold.Found) error {
 	switch {
 	case found.Stale:
-		return fmt.Errorf("key %q is parked in %q, so its model is out of date: retry or discard its dead letters there first", found.Key, link.Source.Name)
+		return fmt.Errorf("key %q is parked in %q, so its model is out of date: retry or discard its dead letters there first", found.Key, link.Source.Title)
 	case found.Model != nil || link.Optional:
 		return nil
 	case found.Source == nil:
-		return fmt.Errorf("%w: its reference to %q is nil", ErrNotFound, link.Source.Name)
+		return fmt.Errorf("%w: its reference to %q is nil", ErrNotFound, link.Source.Title)
 	}
-	return fmt.Errorf("%w: %q had no model with the key %q at this event", ErrNotFound, link.Source.Name, found.Key)
+	return fmt.Errorf("%w: %q had no model with the key %q at this event", ErrNotFound, link.Source.Title, found.Key)
 }

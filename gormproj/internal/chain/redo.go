@@ -104,8 +104,8 @@ func (e *Evaluator) Replace(of *plan.Plan, key string, model any, position int64
 		return failure.BlameAny(err)
 	}
 	m := &fold.Message{
-		Event: &eventlog.Event{Position: position, Entry: eventlog.Entry{Micros: at.UnixMicro()}}, Route: plan.RefillRoute, Mode: listener.Rebuild,
-		Origin: &fold.Origin{Source: of, StoredPath: "/replaced"}, Targets: []fold.Target{{Key: key, Mode: listener.Rebuild, Model: current}},
+		Event: &eventlog.Event{Position: position, Entry: eventlog.Entry{Micros: at.UnixMicro()}}, Route: plan.RefillRoute, Mode: listener.Repeated,
+		Origin: &fold.Origin{Source: of, StoredPath: "/replaced"}, Targets: []fold.Target{{Key: key, Mode: listener.Repeated, Model: current}},
 	}
 	e.replacing = true
 	defer func() { e.replacing = false }()

@@ -68,11 +68,14 @@ func (s *Scope) Delivers(e *eventlog.Event) (listener.Mode, bool) {
 
 // delivered is false for a published event in a replay.
 func delivered(e *eventlog.Event, mode listener.Mode) bool {
-	return e.Kind != eventlog.Published || mode != listener.Rebuild
+	return e.Kind != eventlog.Published || mode < listener.Rebuild
 }
 
 func (s *Scope) mode(e *eventlog.Event, seenBefore bool) listener.Mode {
-	if seenBefore || s.Live == nil || e.Kind == eventlog.Imported || e.Position <= s.Live.History {
+	if seenBefore || s.Live == nil {
+		return listener.Repeated
+	}
+	if e.Kind == eventlog.Imported || e.Position <= s.Live.History {
 		return listener.Rebuild
 	}
 	for _, downtime := range s.Live.Downtimes {

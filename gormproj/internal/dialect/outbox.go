@@ -7,10 +7,10 @@ import (
 )
 
 // EventColumns are the columns that the outbox and the log have in common.
-const EventColumns = "id, name, aggregate, kind, time_us, traceparent, metadata, payload, tenant"
+const EventColumns = "id, name, aggregate, kind, time_us, traceparent, metadata, payload, tenant, form"
 
 // EventWidth is the number of EventColumns.
-const EventWidth = 9
+const EventWidth = 10
 
 // SequenceRows is the most rows that one Sequence call moves.
 const SequenceRows = 5000
@@ -40,7 +40,7 @@ func (s *Syntax) OutboxInsert(values int, guard Guard) string {
 }
 
 func (s *Syntax) eventRows(values int) string {
-	const kind, micros = 3, 4 // the columns that are not text, whose first row tells their type
+	const kind, micros, form = 3, 4, 9 // the columns that are not text, whose first row tells their type
 	var rows strings.Builder
 	rows.Grow(16 * values)
 	rows.WriteString("VALUES (")
@@ -50,7 +50,7 @@ func (s *Syntax) eventRows(values int) string {
 		} else if n > 0 {
 			rows.WriteString(", ")
 		}
-		if n == kind || n == micros {
+		if n == kind || n == micros || n == form {
 			rows.WriteString("CAST(" + s.Param(n+1) + " AS bigint)")
 		} else {
 			rows.WriteString(s.Param(n + 1))

@@ -14,7 +14,7 @@ func (e *Engine) ModelsSQL(ctx context.Context) (string, error) {
 		}
 		definition, err := p.Table().Definition(ctx)
 		if err != nil {
-			return "", projectionError(p.Name, err)
+			return "", projectionError(p.Title, err)
 		}
 		statements = append(statements, definition...)
 	}

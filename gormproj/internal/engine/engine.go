@@ -19,12 +19,14 @@ import (
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
+	"github.com/projections/projections/gormproj/internal/forms"
 	"github.com/projections/projections/gormproj/internal/host"
 	"github.com/projections/projections/gormproj/internal/lockable"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/schema"
 	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/supervisor"
 )
 
 // Config is the public configuration, with the defaults filled in.
@@ -42,12 +44,14 @@ type Engine struct {
 	installed *installation
 	writer    *eventlog.Writer
 	poller    *poller
+	holder    *lockable.Holder
 
 	projections atomic.Pointer[[]*projection.Projection]
 	phase       atomic.Int32
 	tenanted    atomic.Pointer[[]*plan.Plan]
 	locker      atomic.Pointer[lockable.Locker]
-	hubs        sync.Map // a *watch.Hub for each model type that has been watched
+	supervisors atomic.Pointer[map[*projection.Projection]*supervisor.Supervisor] // nil unless it runs
+	hubs        sync.Map                                                          // a *watch.Hub for each model type that has been watched
 
 	lifecycle   sync.Mutex // held while the phase or the projections change
 	definitions []plan.Definition
@@ -88,6 +92,7 @@ func New(root *gorm.DB, config Config) (*Engine, error) {
 	e.env.Feed = eventlog.NewFeed(db, registry, func() bool { return e.env.Tracer() != nil })
 	e.env.Forwarder = state.NewForwarder(db)
 	e.poller = newPoller(e.env)
+	e.holder = lockable.NewHolder(db, e.env.Process, &e.env.Pulse)
 	e.adopt(nil)
 
 	if err := e.openTables(); err != nil {
@@ -105,7 +110,8 @@ func (e *Engine) openTables() error {
 	if err := db.Inspect(ctx, e.installed.pool); err != nil {
 		return err
 	}
-	if err := schema.Ensure(ctx, db, e.config.ExternalSchema); err != nil {
+	checkEvents := func(ctx context.Context) error { return forms.CheckOlderFormat(ctx, db, e.env.Registry) }
+	if err := schema.Ensure(ctx, db, e.config.ExternalSchema, checkEvents); err != nil {
 		return err
 	}
 	unbounded := context.WithoutCancel(ctx) // an upgrade takes time by the log's length
@@ -113,57 +119,12 @@ func (e *Engine) openTables() error {
 		if err := e.env.Log.ResolveTenants(unbounded); err != nil {
 			return fmt.Errorf("fill in the log's tenant column: %w", err)
 		}
+		if err := forms.Accept(unbounded, db, e.env.Log, e.env.Registry); err != nil {
+			return err
+		}
 		e.writer, err = eventlog.NewWriter(unbounded, e.env.Log, e.env.Registry, e.installed.committed)
 		return err
 	})
-}
-
-// Register adds projections. It adds none if there is a mistake.
-func (e *Engine) Register(definitions []plan.Definition) error {
-	e.lifecycle.Lock()
-	defer e.lifecycle.Unlock()
-	if e.phase.Load() != created {
-		return errors.New("gormproj: Register must come before Start")
-	}
-	definitions = slices.Concat(e.definitions, definitions)
-	plans, err := e.compile(definitions)
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), e.config.TakeoverAfter)
-	defer cancel()
-	if err := lockable.Declare(ctx, e.env.DB, plans); err != nil {
-		return err
-	}
-	e.definitions = definitions
-	e.adopt(plans)
-	// Start has to review the gaps and number the events in the outbox, and may have a short deadline, so do
-	// most of that now. If it fails, Start tries again and reports the error.
-	_ = e.env.Log.ReviewGaps(context.Background())
-	_, _ = e.env.Log.Drain(context.Background())
-	return nil
-}
-
-func (e *Engine) compile(definitions []plan.Definition) ([]*plan.Plan, error) {
-	return plan.Compile(e.env.DB.Gorm(context.Background()), e.env.Registry, definitions)
-}
-
-// adopt replaces the engine's projections with new ones for the plans.
-func (e *Engine) adopt(plans []*plan.Plan) {
-	// Sort upstreams first, so that a loop over the projections visits each before its downstreams.
-	slices.SortStableFunc(plans, func(a, b *plan.Plan) int { return len(a.Chain) - len(b.Chain) })
-	projections := make([]*projection.Projection, len(plans))
-	for i, p := range plans {
-		projections[i] = projection.New(e.env, p)
-	}
-	for _, p := range projections {
-		for _, upstream := range p.Plan.Chain.Upstreams() {
-			p.Upstreams = append(p.Upstreams, projections[slices.Index(plans, upstream)])
-		}
-	}
-	e.projections.Store(&projections)
-	e.tenanted.Store(new(slices.DeleteFunc(slices.Clone(plans), func(p *plan.Plan) bool { return !p.Tenanted() })))
-	e.locker.Store(lockable.NewLocker(e.env.DB, e.env.Registry, plans))
 }
 
 // Projections returns the registered projections, upstreams first.
@@ -197,8 +158,20 @@ func projectionError(name string, err error) error {
 	return fmt.Errorf("gormproj: projection %q: %w", name, err)
 }
 
-// Find returns the named projection, which need not be registered here.
-func (e *Engine) Find(name string) *projection.Projection {
+// Find returns the projection with the title, which need not be registered here.
+func (e *Engine) Find(title string) *projection.Projection { return e.byName(e.nameOf(title)) }
+
+func (e *Engine) nameOf(title string) string {
+	for _, p := range e.Projections() {
+		if p.Title == title {
+			return p.Name
+		}
+	}
+	return e.env.Titles.NameOf(title)
+}
+
+// byName is Find by the name of its records.
+func (e *Engine) byName(name string) *projection.Projection {
 	for _, p := range e.Projections() {
 		if p.Name == name {
 			return p

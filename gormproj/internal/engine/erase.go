@@ -25,8 +25,11 @@ func (e Eraser) EraseTenant(ctx context.Context, name string) (stale []string, e
 	if _, err := e.drain(ctx); err != nil {
 		return nil, err
 	}
+	if err := e.recognise(ctx, e.Projections()...); err != nil {
+		return nil, err
+	}
 	err = e.env.DB.Retry(ctx, func() error {
-		heard, err := erasure.Erase(ctx, e.env, e.Find, name)
+		heard, err := erasure.Erase(ctx, e.env, e.byName, name)
 		if err != nil {
 			return err
 		}
@@ -48,7 +51,7 @@ func (e Eraser) eraseInMemory(ctx context.Context, name string) error {
 	for _, p := range e.Projections() {
 		if p.InMemory() && p.Running.Load() {
 			if err := repair.Await(ctx, p, true, repair.AllRebuilds); err != nil {
-				return fmt.Errorf("projection %q: %w", p.Name, hideCause(ctx, err))
+				return fmt.Errorf("projection %q: %w", p.Title, hideCause(ctx, err))
 			}
 		}
 	}
@@ -85,7 +88,7 @@ func (e Eraser) sharedHearers(ctx context.Context, events []string) (names []str
 		}
 		keepsData := live.Version.Store != string(plan.Effects) || p.Plan != nil && p.Plan.Reset != nil
 		if keepsData && slices.ContainsFunc(live.Names, func(name string) bool { return slices.Contains(events, name) }) {
-			names = append(names, p.Name)
+			names = append(names, p.Title)
 		}
 	}
 	return names, nil

@@ -28,7 +28,7 @@ func (r Reader) foldable(ctx context.Context, operation string, key any) (*proje
 	if p.Plan.Any(func(l *listener.Listener) bool { return l.Gorm }) {
 		err = fmt.Errorf("%w: a listener takes *gorm.DB, so one key cannot be folded alone: move that to an Effects projection", errors.ErrUnsupported)
 	}
-	return p, encoded, projectionError(p.Name, err)
+	return p, encoded, projectionError(p.Title, err)
 }
 
 // History calls onState with the model after each of the key's events, and the one before as Former.
@@ -39,7 +39,7 @@ func (r Reader) History(ctx context.Context, key any, onState func(fold.State) (
 	}
 	visible, err := r.visibility(ctx, p)
 	if err != nil {
-		return projectionError(p.Name, err)
+		return projectionError(p.Title, err)
 	}
 	var previous any
 	_, err = r.replay(ctx, "History", key, nil, func(s fold.State) (more bool, err error) {
@@ -83,7 +83,7 @@ func (r Reader) replay(ctx context.Context, operation string, key any, wanted fu
 	}
 	k := read.NewKey(ctx, p, p.Env.DB.DB, encoded)
 	k.Wanted, k.OnState = wanted, onState
-	return k, projectionError(p.Name, k.History(head))
+	return k, projectionError(p.Title, k.History(head))
 }
 
 // Latest returns a pointer to the key's model, with the events that delivery has yet to apply.
@@ -95,6 +95,9 @@ func (r Reader) Latest(ctx context.Context, key any) (any, error) {
 	var k *read.Key
 	latest := func(q gorm.ConnPool) error {
 		k = read.NewKey(ctx, p, q, encoded)
+		if err := recogniseForRead(ctx, q, p); err != nil {
+			return err
+		}
 		return k.Latest()
 	}
 	if pool := p.Env.DB.DB; p.InMemory() {
@@ -103,7 +106,7 @@ func (r Reader) Latest(ctx context.Context, key any) (any, error) {
 		err = p.Env.DB.Snapshot(ctx, pool, func(conn *sql.Conn) error { return latest(conn) })
 	}
 	if err != nil {
-		return nil, projectionError(p.Name, err)
+		return nil, projectionError(p.Title, err)
 	}
 	return r.folded(ctx, k)
 }
@@ -115,7 +118,7 @@ func (r Reader) Lock(tx *gorm.DB, key any) (model any, exists bool, err error) {
 		return nil, false, err
 	}
 	model, exists, err = r.lock(tx, p, encoded)
-	return model, exists, projectionError(p.Name, err)
+	return model, exists, projectionError(p.Title, err)
 }
 
 func (r Reader) lock(tx *gorm.DB, p *projection.Projection, key string) (model any, exists bool, err error) {
@@ -131,7 +134,10 @@ func (r Reader) lock(tx *gorm.DB, p *projection.Projection, key string) (model a
 		return nil, false, err
 	}
 	k := read.NewKey(ctx, p, q, key)
-	err = k.Lock(r.Engine.locker.Load())
+	err = recogniseForRead(ctx, q, p)
+	if err == nil {
+		err = k.Lock(r.Engine.locker.Load())
+	}
 	if err == nil {
 		model, err = visible.of(ctx, q, key, k.Value())
 	}
@@ -160,18 +166,18 @@ func (r Reader) folded(ctx context.Context, k *read.Key) (any, error) {
 func (r Reader) visiblePart(ctx context.Context, p *projection.Projection, key string, model any) (any, error) {
 	visible, err := r.visibility(ctx, p)
 	if err != nil {
-		return nil, projectionError(p.Name, err)
+		return nil, projectionError(p.Title, err)
 	}
 	model, err = visible.of(ctx, p.Env.DB.DB, key, model)
-	return model, projectionError(p.Name, err)
+	return model, projectionError(p.Title, err)
 }
 
 // result runs AfterFind on a model, or fails if it is nil.
 func (r Reader) result(ctx context.Context, of *plan.Plan, key string, model any) (any, error) {
 	if model == nil {
-		return nil, projectionError(of.Name, fmt.Errorf("key %q: %w", key, projection.ErrNotFound))
+		return nil, projectionError(of.Title, fmt.Errorf("key %q: %w", key, projection.ErrNotFound))
 	}
-	return model, projectionError(of.Name, r.afterFind(ctx, of, model))
+	return model, projectionError(of.Title, r.afterFind(ctx, of, model))
 }
 
 func (r Reader) afterFind(ctx context.Context, of *plan.Plan, model any) error {

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/projections/projections/gormproj/internal/deploy"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/supervisor"
@@ -13,7 +14,8 @@ import (
 
 // housekeeping runs the periodic tasks until ctx ends. One that fails is tried again at its next tick. Each
 // has its own goroutine, so that a slow one does not delay the heartbeat.
-func housekeeping(ctx context.Context, env *projection.Env, publishGrace time.Duration, supervisors []*supervisor.Supervisor) {
+func (e *Engine) housekeeping(ctx context.Context, supervisors []*supervisor.Supervisor, sampler *deploy.Sampler) {
+	env, publishGrace := e.env, e.config.PublishGrace
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
 	every := func(interval time.Duration, name string, task func(context.Context) error) {
@@ -27,6 +29,8 @@ func housekeeping(ctx context.Context, env *projection.Env, publishGrace time.Du
 	every(min(max(publishGrace/2, time.Millisecond), time.Minute), "prune published events", func(ctx context.Context) error {
 		return env.Log.Prune(ctx, publishGrace)
 	})
+	every(deploy.SampleInterval, "sample the projections' code", sampler.RenewDue)
+	every(state.Heartbeat, "check the lock rules", func(ctx context.Context) error { return e.holder.Restore(ctx, plansOf(e.Projections())) })
 	every(time.Hour, "prune old repairs", func(ctx context.Context) error { return state.PruneRepairs(ctx, env.DB) })
 }
 
@@ -50,7 +54,11 @@ func repeat(ctx context.Context, env *projection.Env, interval time.Duration, na
 func beat(ctx context.Context, env *projection.Env) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*state.Heartbeat)
 	defer cancel()
-	return state.Beat(ctx, env.DB, env.Process, env.Log.Head())
+	err := state.Beat(ctx, env.DB, env.Process, env.Log.Head())
+	if err == nil {
+		env.Pulse.Beat()
+	}
+	return err
 }
 
 func shareStalls(ctx context.Context, supervisors []*supervisor.Supervisor) error {

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/projections/projections/gormproj/internal/deploy"
+	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/supervisor"
 )
@@ -30,11 +32,14 @@ func (e *Engine) Start(ctx context.Context) error {
 	}
 	if e.phase.Load() == stopped {
 		// Recreate the projections, so that in-memory ones replay the log as at a first start.
-		plans, err := e.compile(e.definitions)
+		projections, err := e.compile(e.definitions)
 		if err != nil {
 			return err
 		}
-		e.adopt(plans)
+		e.adopt(projections)
+	}
+	if err := e.declareLockRules(ctx, e.Projections()); err != nil { // again, in case a rollback was suspected meanwhile
+		return err
 	}
 	if err := e.prepare(ctx); err != nil {
 		return err
@@ -46,18 +51,45 @@ func (e *Engine) Start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var supervisors []*supervisor.Supervisor
-	var problems []error
-	for _, p := range e.Projections() {
-		s, err := supervisor.Join(ctx, p, head)
-		supervisors, problems = append(supervisors, s), append(problems, projectionError(p.Name, err))
-	}
-	if err := errors.Join(problems...); err != nil {
+	supervisors, err := e.join(ctx, head)
+	if err != nil {
+		for _, p := range e.Projections() {
+			p.Joined.Store(false)
+		}
 		_ = state.Leave(ctx, e.env.DB, e.env.Process, head) // if this fails, the heartbeat expires
 		return err
 	}
 	e.launch(supervisors)
 	return nil
+}
+
+// join makes the process one of those that run the projections, and has it take over those for which that is due.
+func (e *Engine) join(ctx context.Context, head int64) (supervisors []*supervisor.Supervisor, err error) {
+	e.env.Pulse.Begin()
+	var problems []error
+	for _, p := range e.Projections() {
+		s, err := supervisor.Join(ctx, p, head)
+		supervisors, problems = append(supervisors, s), append(problems, projectionError(p.Title, err))
+	}
+	if err := errors.Join(problems...); err != nil {
+		return nil, err
+	}
+	for i, p := range e.Projections() {
+		err := p.Control.Retry(ctx, func() error {
+			if p.Plan.Former != "" {
+				if err := e.env.Titles.Record(ctx, e.env.DB, p.Title, p.Name); err != nil {
+					return err
+				}
+			}
+			_, err := supervisors[i].Deploy.Settle(ctx)
+			return err
+		})
+		problems = append(problems, projectionError(p.Title, err))
+	}
+	if err := e.env.DB.Retry(ctx, func() error { return e.holder.Restore(ctx, plansOf(e.Projections())) }); err != nil {
+		problems = append(problems, fmt.Errorf("gormproj: %w", err))
+	}
+	return supervisors, errors.Join(problems...)
 }
 
 func (e *Engine) prepare(ctx context.Context) error {
@@ -69,7 +101,7 @@ func (e *Engine) prepare(ctx context.Context) error {
 		problems = append(problems, check())
 	}
 	for _, p := range e.Projections() {
-		problems = append(problems, projectionError(p.Name, supervisor.Prepare(ctx, p)))
+		problems = append(problems, projectionError(p.Title, supervisor.Prepare(ctx, p)))
 	}
 	return errors.Join(problems...)
 }
@@ -87,10 +119,14 @@ func (e *Engine) launch(supervisors []*supervisor.Supervisor) {
 		e.poller.run(stopping, supervisors)
 	})
 	running.Go(func() { e.poller.listen(stopping) })
-	running.Go(func() { housekeeping(stopping, e.env, e.config.PublishGrace, supervisors) })
-	for _, s := range supervisors {
+	sampler := deploy.NewSampler(e.env, e.Projections())
+	running.Go(func() { e.housekeeping(stopping, supervisors, sampler) })
+	byProjection := map[*projection.Projection]*supervisor.Supervisor{}
+	for i, s := range supervisors {
 		s.Launch(working, stopping, &running)
+		byProjection[e.Projections()[i]] = s
 	}
+	e.supervisors.Store(&byProjection)
 	for _, p := range e.Projections() {
 		if p.Plan.AutoRetry.First > 0 {
 			running.Go(func() { e.Repairer(p).autoRetry(stopping) })
@@ -102,6 +138,7 @@ func (e *Engine) launch(supervisors []*supervisor.Supervisor) {
 
 	e.stop = func(ctx context.Context) error {
 		e.installed.subscribe(e, false)
+		e.supervisors.Store(nil)
 		stop()
 		defer abort()
 		defer time.AfterFunc(stopGrace, abort).Stop()
@@ -112,6 +149,7 @@ func (e *Engine) launch(supervisors []*supervisor.Supervisor) {
 		case <-ctx.Done():
 			return fmt.Errorf("gormproj: stop: work in hand is being rolled back, or a listener ignores its context: %w", context.Cause(ctx))
 		}
+		renewSamples(ctx, e.env, sampler)
 		// Record the head at which this process stopped: events up to it count as live at the next start. If
 		// this fails, the head in the last heartbeat is used.
 		_, _ = e.env.Log.Drain(working)
@@ -120,13 +158,27 @@ func (e *Engine) launch(supervisors []*supervisor.Supervisor) {
 	}
 }
 
-// Stop ends the engine's work. It does nothing if the engine is not running.
+// renewSamples leaves the next build something to compare itself with. It takes at most a part of the time that Stop has.
+func renewSamples(ctx context.Context, env *projection.Env, sampler *deploy.Sampler) {
+	ctx, cancel := context.WithTimeout(ctx, stopGrace/2)
+	defer cancel()
+	if err := sampler.RenewLagging(ctx); err != nil && env.DB.Superseded() == nil {
+		env.Logger.Warn("cannot renew the samples of the projections' code", "error", err)
+	}
+}
+
+// Stop ends the engine's work, if it is running, and its holds on lock rules.
 func (e *Engine) Stop(ctx context.Context) error {
 	if err := notInListener(ctx, "Stop"); err != nil {
 		return err
 	}
 	e.lifecycle.Lock()
 	defer e.lifecycle.Unlock()
+	defer func() {
+		brief, cancel := context.WithTimeout(ctx, stopGrace)
+		defer cancel()
+		e.holder.Release(brief)
+	}()
 	wasRunning := e.phase.CompareAndSwap(started, stopped)
 	if !wasRunning {
 		return nil

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
+	"strings"
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/projection"
@@ -19,7 +19,16 @@ func (e *Engine) Operate(ctx context.Context, operation, name string, fn func(*p
 	if err := notInListener(ctx, operation); err != nil {
 		return err
 	}
-	return projectionError(name, fn(e.Find(name)))
+	if !slices.ContainsFunc(e.Projections(), func(p *projection.Projection) bool { return p.Title == name }) {
+		if err := e.env.DB.Retry(ctx, func() error { return e.env.Titles.Load(ctx, e.env.DB) }); err != nil {
+			return projectionError(name, err)
+		}
+	}
+	p := e.Find(name)
+	if p.Title != name {
+		return projectionError(name, fmt.Errorf("%w: it is called %q here", projection.ErrNotFound, p.Title))
+	}
+	return projectionError(name, fn(p))
 }
 
 // OperateRegistered is Operate for an operation that needs the projection registered in this process.
@@ -28,6 +37,9 @@ func (e *Engine) OperateRegistered(ctx context.Context, operation, name string, 
 		if p.Plan == nil {
 			return fmt.Errorf("%w: %s needs it registered in this process", projection.ErrNotFound, operation)
 		}
+		if err := e.recognise(ctx, withUpstreams(append(e.downstreams(p), p))...); err != nil {
+			return err
+		}
 		return fn(p)
 	})
 }
@@ -35,6 +47,9 @@ func (e *Engine) OperateRegistered(ctx context.Context, operation, name string, 
 // All returns the projections that are registered or recorded in the database, sorted by name.
 func (e *Engine) All(ctx context.Context) ([]*projection.Projection, error) {
 	s, err := state.TakeSurvey(ctx, e.env.DB, e.env.Log.Tip().Tip)
+	if err == nil {
+		err = e.env.Titles.Load(ctx, e.env.DB)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("gormproj: %w", err)
 	}
@@ -42,9 +57,10 @@ func (e *Engine) All(ctx context.Context) ([]*projection.Projection, error) {
 		s.Projections[p.Name] = state.Summary{}
 	}
 	var all []*projection.Projection
-	for _, name := range slices.Sorted(maps.Keys(s.Projections)) {
-		all = append(all, e.Find(name))
+	for name := range s.Projections {
+		all = append(all, e.byName(name))
 	}
+	slices.SortFunc(all, func(a, b *projection.Projection) int { return strings.Compare(a.Title, b.Title) })
 	return all, nil
 }
 

@@ -52,7 +52,7 @@ func (r Reader) withEnginesHandle(ctx context.Context, operation string, key any
 	case reflect.TypeOf(key) != reflect.TypeFor[noKey]():
 		encoded, err = p.Plan.EncodeKey(ctx, key)
 	}
-	return p, encoded, projectionError(p.Name, err)
+	return p, encoded, projectionError(p.Title, err)
 }
 
 // Read calls fn with access to the live models: through the Handle, or in the listener's transaction if ctx is a listener's.
@@ -62,7 +62,7 @@ func (r Reader) Read(ctx context.Context, fn func(Reading) error) error {
 		return err
 	}
 	if r.Handle != nil && p.InMemory() {
-		return projectionError(p.Name, fmt.Errorf("%w: its models are in memory, so no handle leads to them: read without In", errors.ErrUnsupported))
+		return projectionError(p.Title, fmt.Errorf("%w: its models are in memory, so no handle leads to them: read without In", errors.ErrUnsupported))
 	}
 	db, inside := p.Env.DB, host.ListenerOf(ctx)
 	if position, waiting := p.WarmingUp(); waiting && (inside == nil || inside.Plan != p.Plan) {
@@ -91,7 +91,7 @@ func (r Reader) Read(ctx context.Context, fn func(Reading) error) error {
 			err = reading.through(ctx, db.DB, session, fn)
 		}
 	}
-	return projectionError(p.Name, err)
+	return projectionError(p.Title, err)
 }
 
 func (r Reader) throughHandle(ctx context.Context, reading Reading, fn func(Reading) error) (err error) {

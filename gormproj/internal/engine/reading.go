@@ -34,6 +34,11 @@ func (r Reading) Found(model any) error {
 
 // load returns nil if the key has no model.
 func (r Reading) load(ctx context.Context, key string) (any, error) {
+	if len(r.visible.Queries) > 0 {
+		if err := r.checkColumns(ctx); err != nil {
+			return nil, err
+		}
+	}
 	rows, err := r.store.Load(ctx, r.restricted(), []string{key})
 	if err != nil || len(rows) == 0 {
 		return nil, err
@@ -79,11 +84,30 @@ func (r Reading) restricted() dialect.Querier { return store.Restrict(r.querier,
 
 // complete gives the condition the values that its columns would hold, and has it leave out soft-deleted models.
 func (r Reading) complete(ctx context.Context, where query.Condition) (query.Condition, error) {
+	if err := r.checkColumns(ctx); err != nil {
+		return where, err
+	}
 	where, err := where.AsWritten(store.Evaluator(ctx, r.querier, r.visible.projection.Env.DB.Dialect))
 	if !r.visible.Unscoped {
 		where = where.AndUndeleted(r.Plan.Shape)
 	}
 	return where, err
+}
+
+// checkColumns comes before a statement that may use a JSON model's indexed columns.
+func (r Reading) checkColumns(ctx context.Context) error {
+	p := r.visible.projection
+	if len(p.IndexedColumns()) == 0 {
+		return nil
+	}
+	if !p.Running.Load() { // so nothing tells it of other builds
+		s, err := p.Records.Read(ctx, r.querier)
+		if err != nil {
+			return err
+		}
+		p.TrustColumns(s)
+	}
+	return p.Table().CheckRestriction(r.visible.Queries)
 }
 
 // on calls fn on a pool, a connection or a transaction. session makes the handle for hooks.

@@ -37,7 +37,7 @@ func (r Repairer) errorOf(member *projection.Projection, err error) error {
 	if member == r.p || err == nil {
 		return err
 	}
-	return fmt.Errorf("downstream %q: %w", member.Name, err)
+	return fmt.Errorf("downstream %q: %w", member.Title, err)
 }
 
 // Rebuild rebuilds the projection, and then its downstreams.
@@ -47,7 +47,14 @@ func (r Repairer) Rebuild(ctx context.Context) error {
 		return repair.Request{Quiet: member != r.p && member.Plan.Kind == plan.Effects}
 	}
 	for _, member := range members {
-		if err := repair.Check(member, requestFor(member)); err != nil {
+		err := member.Env.DB.Retry(ctx, func() error {
+			s, err := member.View.Read(ctx)
+			if err != nil {
+				return err
+			}
+			return repair.Refusal(ctx, member.Env.DB, member, s, requestFor(member))
+		})
+		if err != nil {
 			return r.errorOf(member, err)
 		}
 	}

@@ -36,10 +36,10 @@ func (e Eraser) Redact(ctx context.Context, aggregateID any, edit func(*Record) 
 	// Do not log the aggregate's ID: it may be part of the data being erased.
 	e.config.Logger.InfoContext(ctx, "redacted", "events", len(positions), "first", positions[0], "last", positions[len(positions)-1])
 	all, err := e.All(ctx)
-	err = cmp.Or(err, e.env.Log.Refresh(ctx))
+	err = cmp.Or(err, e.env.Log.Refresh(ctx), e.recognise(ctx, e.Projections()...))
 	for _, p := range all {
 		if problem := repair.Redacted(ctx, p, positions); !errors.Is(problem, projection.ErrNotFound) {
-			err = errors.Join(err, projectionError(p.Name, problem))
+			err = errors.Join(err, projectionError(p.Title, problem))
 		}
 	}
 	return len(positions), err
@@ -59,15 +59,14 @@ func (e Eraser) redactLog(ctx context.Context, aggregateID any, edit func(*Recor
 	if err != nil {
 		return nil, err
 	}
-	positions, err := e.env.Log.Redact(ctx, only, aggregate.StoredIDs, aggregate.Names, func(stored *eventlog.Event) (bool, error) {
-		owned, err := e.belongsTo(aggregate, stored)
-		if err != nil || !owned {
-			return false, err
-		}
-		return true, e.rewrite(stored, edit, only)
-	}, func(tx *database.Tx, positions []int64) error {
-		_, err := state.RecordRepair(ctx, tx, state.Repair{Kind: state.Redacted, Positions: positions})
-		return err
+	positions, err := e.env.Log.Redact(ctx, eventlog.Redaction{
+		Candidates: eventlog.Cursor{Candidates: new(event.CandidatesOfAny([]*event.Aggregate{aggregate})), Tenant: only},
+		Wants:      func(stored *eventlog.Event) (bool, error) { return e.belongsTo(aggregate, stored) },
+		Edit:       func(stored *eventlog.Event) error { return e.rewrite(stored, edit, only) },
+		Finish: func(tx *database.Tx, positions []int64) error {
+			_, err := state.RecordRepair(ctx, tx, state.Repair{Kind: state.Redacted, Positions: positions})
+			return err
+		},
 	})
 	if err == nil && len(positions) == 0 {
 		return nil, aggregate.CheckShape()

@@ -32,7 +32,7 @@ func requestEvents(ctx context.Context, env *projection.Env, projections []*proj
 	for i, p := range projections {
 		split := slices.DeleteFunc(needs[i], func(name string) bool { return everywhere[name] })
 		if len(split) > 0 {
-			problems = append(problems, projectionError(p.Name, fmt.Errorf("its models may need any event %s, but this database has taken only those of its shard's aggregates: "+
+			problems = append(problems, projectionError(p.Title, fmt.Errorf("its models may need any event %s, but this database has taken only those of its shard's aggregates: "+
 				"fill new databases, starting the projection no later than their ingesters, or run it in a reader without Shard", strings.Join(split, " or "))))
 		}
 	}

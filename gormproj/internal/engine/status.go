@@ -35,6 +35,9 @@ type Report struct {
 
 // ReportOn describes a projection.
 func ReportOn(ctx context.Context, p *projection.Projection) (r Report, err error) {
+	if err := recogniseForRead(ctx, p.Env.DB, p); err != nil {
+		return r, err
+	}
 	r.Snapshot, err = p.View.Read(ctx)
 	if err != nil {
 		return r, err

@@ -27,13 +27,32 @@ func (e *Engine) Sync(ctx context.Context, names []string) error {
 	}
 	for _, p := range projections { // wait for ingesters first, as they add to the log
 		if err := bridge.AwaitStream(ctx, p); err != nil {
-			return projectionError(p.Name, err)
+			return projectionError(p.Title, err)
 		}
+	}
+	if err := e.settle(ctx, withUpstreams(projections)); err != nil {
+		return hideCause(ctx, err)
 	}
 	return e.sync(ctx, projections, true)
 }
 
-// sync is Sync without the ingesters. rebuilds says whether to wait for those that repairs need.
+// settle starts the rebuilds that are due because other builds have gone, which the supervisors would notice only at their next poll.
+func (e *Engine) settle(ctx context.Context, projections []*projection.Projection) error {
+	supervisors := e.supervisors.Load()
+	if supervisors == nil {
+		return e.recognise(ctx, projections...)
+	}
+	for _, p := range projections {
+		if s := (*supervisors)[p]; s != nil {
+			if err := p.Control.Retry(ctx, func() error { _, err := s.Deploy.Settle(ctx); return err }); err != nil {
+				return projectionError(p.Title, err)
+			}
+		}
+	}
+	return nil
+}
+
+// sync is Sync without the ingesters. rebuilds says whether to wait for those that repairs and changes of code need.
 func (e *Engine) sync(ctx context.Context, projections []*projection.Projection, rebuilds bool) error {
 	head, err := e.drain(ctx)
 	if err != nil {
@@ -44,7 +63,7 @@ func (e *Engine) sync(ctx context.Context, projections []*projection.Projection,
 	}
 	for _, p := range withUpstreams(projections) {
 		if err := repair.Await(ctx, p, p.Running.Load(), repair.RebuildsIf(rebuilds)); err != nil {
-			return hideCause(ctx, projectionError(p.Name, err))
+			return hideCause(ctx, projectionError(p.Title, err))
 		}
 	}
 	return nil
@@ -67,7 +86,7 @@ func withUpstreams(projections []*projection.Projection) (all []*projection.Proj
 func await(ctx context.Context, position int64, projections ...*projection.Projection) error {
 	group, waiting := errgroup.WithContext(ctx)
 	for _, p := range withUpstreams(projections) {
-		group.Go(func() error { return projectionError(p.Name, projection.Await(waiting, p, position)) })
+		group.Go(func() error { return projectionError(p.Title, projection.Await(waiting, p, position)) })
 	}
 	return hideCause(ctx, group.Wait())
 }

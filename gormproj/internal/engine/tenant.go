@@ -26,7 +26,7 @@ func (e *Engine) checkTenant(entry eventlog.Entry) error {
 		decoded := eventlog.Event{Entry: entry}
 		decoded.Decode(e.env.Registry)
 		if _, err := route.Keys(decoded.Value, &decoded, nil); err != nil { // which passes an event that reaches no model
-			return fmt.Errorf("event %s, for projection %q: %w", entry.Name, p.Name, err)
+			return fmt.Errorf("event %s, for projection %q: %w", entry.Name, p.Title, err)
 		}
 	}
 	return nil

@@ -107,7 +107,7 @@ func (r Reader) WatchQuery(ctx context.Context, check func(*shape.Shape) error, 
 		return err
 	}
 	if err := check(p.Plan.Shape); err != nil {
-		return projectionError(p.Name, err)
+		return projectionError(p.Title, err)
 	}
 	hub := r.hub()
 	leave := hub.Join()

@@ -93,7 +93,7 @@ func checkErasable(p *projection.Projection, s *state.Snapshot) error {
 	if live == nil || len(live.Version.Tenanted) == 0 || p.Runs(s, state.Live) {
 		return nil
 	}
-	return fmt.Errorf("projection %q keeps tenants' models, so it must be registered here as it is at version %d, or else retired and its table dropped", p.Name, live.Version.Own)
+	return fmt.Errorf("projection %q keeps tenants' models, so it must be registered here with the code that has its rows, at version %d, or else retired and its table dropped", p.Title, live.Version.Own)
 }
 
 // eraseFrom erases the tenant from a stored projection. In-memory ones follow the repair.
@@ -107,7 +107,7 @@ func eraseFrom(c *projection.Change, name string) error {
 	}
 	for lane := range c.Lanes {
 		if err := eraseLane(c, lane, name); err != nil {
-			return fmt.Errorf("projection %q: %w", p.Name, err)
+			return fmt.Errorf("projection %q: %w", p.Title, err)
 		}
 	}
 	if c.Lanes[state.Rebuild] == nil { // one that has ended may have left copies

@@ -65,14 +65,8 @@ func parts(encoded string) []string {
 
 // Aggregate identifies the events of one aggregate. The log stores only an event's first aggregate id,
 // without its type or field names, so SQL alone cannot find them. The caller selects candidates by
-// StoredIDs and Names, decodes each, and asks Owns.
+// CandidatesOfAny, decodes each, and asks Owns.
 type Aggregate struct {
-	// StoredIDs are the encodings under which the log may hold the id: one for each order of a composite
-	// id's fields.
-	StoredIDs []string
-	// Names are the event names that must be checked whatever their stored id is.
-	Names []string
-
 	id      idType
 	encoded string
 	types   []*Type // the event types that have an aggregate id
@@ -80,7 +74,7 @@ type Aggregate struct {
 	knownType, knownFields bool
 }
 
-// maxReordered is the most fields for which StoredIDs lists every order. Six fields have 720 orders.
+// maxReordered is the most fields for which Candidates list every order. Six fields have 720 orders.
 const maxReordered = 6
 
 // Aggregate returns the Aggregate for an id of any key type.
@@ -107,10 +101,7 @@ func (r *Registry) AggregatesEncodedAs(encoded string) []*Aggregate {
 }
 
 func (r *Registry) aggregate(id idType, encoded string) *Aggregate {
-	a := &Aggregate{StoredIDs: []string{encoded}, id: id, encoded: encoded}
-	if a.id.fields != nil && len(a.id.fields) <= maxReordered {
-		a.StoredIDs = permutations(nil, parts(encoded))
-	}
+	a := &Aggregate{id: id, encoded: encoded}
 	for _, t := range r.Types {
 		if t.aggregate == nil {
 			continue
@@ -118,9 +109,6 @@ func (r *Registry) aggregate(id idType, encoded string) *Aggregate {
 		a.types = append(a.types, t)
 		a.knownType = a.knownType || t.id.Go == a.id.Go
 		a.knownFields = a.knownFields || t.id.sameFields(a.id)
-		if t.id.sameFields(a.id) && (t.severalIDs || len(a.id.fields) > maxReordered) {
-			a.Names = append(a.Names, t.Names()...)
-		}
 	}
 	return a
 }

@@ -3,7 +3,7 @@ package event
 import "slices"
 
 // Candidates describes to SQL the events that may concern one aggregate or key: those
-// that meet any of its three tests. The caller decodes each to find out whether it does.
+// that meet any of its tests. The caller decodes each to find out whether it does.
 type Candidates struct {
 	// IDs are stored aggregate ids.
 	IDs []string
@@ -11,6 +11,8 @@ type Candidates struct {
 	WithoutID []string
 	// Whole are names whose events all count. Finding them takes a scan of the log.
 	Whole []string
+	// ByID are the forms that the IDs rely on. An event with such a name counts if its own form may have given it another id.
+	ByID []Form
 }
 
 // CandidatesOf returns Candidates for an encoded id, to which the event types have yet to be added.
@@ -24,11 +26,11 @@ func CandidatesOf(encoded string) Candidates {
 
 // AddByID adds a type whose events are wanted if their aggregate id is among the IDs.
 func (c *Candidates) AddByID(t *Type) {
-	if t.severalIDs || len(t.id.fields) > maxReordered {
+	if t.severalIDs || t.Moved || len(t.id.fields) > maxReordered {
 		c.AddWhole(t)
 		return
 	}
-	c.WithoutID = append(c.WithoutID, t.Name)
+	c.WithoutID, c.ByID = append(c.WithoutID, t.Name), append(c.ByID, t.Forms[0])
 	c.Whole = append(c.Whole, t.Names()[1:]...) // a former type may have had another id
 }
 

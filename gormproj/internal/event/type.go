@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -31,6 +32,14 @@ type Type struct {
 	// Assumed marks an interface that a listener takes, and that need not match any registered event. Tests
 	// use it, as they register only the events that they send.
 	Assumed bool
+	// Obsolete marks a stored name that nothing reads any more. Such a Type has no other field but its Site.
+	Obsolete bool
+	// Dropped are the paths of stored fields that the app has given up.
+	Dropped []string
+	// Forms has that of its own name, and then one for each of the Formers.
+	Forms []Form
+	// Moved is set by the engine's startup if some stored events have another aggregate id than the type gives them.
+	Moved bool
 
 	aggregate  keys.Extractor // nil if it has no aggregate id
 	id         idType
@@ -43,6 +52,8 @@ type Former struct {
 	// Upcast, if set, turns a *From into a *To. The payload is then a From.
 	Upcast   func(old any) any
 	From, To reflect.Type
+	// Func is the app's function in Upcast.
+	Func any
 }
 
 // Names returns the type's name and its former ones.
@@ -72,19 +83,23 @@ func (t *Type) HasOneID(fields []string) bool {
 	return t.HasAggregateID() && !t.severalIDs && slices.Equal(t.id.fields, fields)
 }
 
-// Registry holds an engine's event types. It does not change after NewRegistry.
+// Registry holds an engine's event types. It does not change once the engine has been made.
 type Registry struct {
-	Types   []*Type
-	Assumed []reflect.Type
-	byName  map[string]*Type
-	byGo    map[reflect.Type]*Type
+	Types    []*Type
+	Assumed  []reflect.Type
+	byName   map[string]*Type
+	byGo     map[reflect.Type]*Type
+	obsolete map[string]bool
 }
 
 // NewRegistry checks the types, and reports every mistake among them.
 func NewRegistry(types []Type) (*Registry, error) {
-	r := &Registry{byName: map[string]*Type{}, byGo: map[reflect.Type]*Type{}}
+	r := &Registry{byName: map[string]*Type{}, byGo: map[reflect.Type]*Type{}, obsolete: map[string]bool{}}
 	var problems []error
 	for _, t := range types {
+		if t.Obsolete {
+			continue
+		}
 		if t.Go == nil {
 			problems = append(problems, errors.New("gormproj: Config.Events holds a zero EventType: make it with gormproj.Event"))
 			continue
@@ -93,7 +108,24 @@ func NewRegistry(types []Type) (*Registry, error) {
 			problems = append(problems, fmt.Errorf("gormproj: event %q (%s) at %s: %w", t.Name, t.Go, t.Site, problem))
 		}
 	}
+	for _, t := range types {
+		if t.Obsolete {
+			problems = append(problems, r.addObsolete(t))
+		}
+	}
 	return r, errors.Join(problems...)
+}
+
+func (r *Registry) addObsolete(t Type) error {
+	r.obsolete[t.Name] = true
+	err := CheckName(t.Name)
+	if other := r.byName[t.Name]; other != nil {
+		err = fmt.Errorf("%s at %s still reads it: remove one or the other", other.Go, other.Site)
+	}
+	if err != nil {
+		return fmt.Errorf("gormproj: ObsoleteEvent(%.300q) at %s: %w", t.Name, t.Site, err)
+	}
+	return nil
 }
 
 func (r *Registry) add(t *Type) (problems []error) {
@@ -104,7 +136,7 @@ func (r *Registry) add(t *Type) (problems []error) {
 		return nil
 	case t.Go.Kind() != reflect.Struct:
 		return []error{errors.New("an event must be a struct: register each concrete type")}
-	case other != nil && other.Name == t.Name && len(other.Formers)+len(t.Formers) == 0:
+	case other != nil && other.Name == t.Name && len(other.Formers)+len(t.Formers) == 0 && slices.Equal(other.Dropped, t.Dropped):
 		return nil // two modules may each register what they use
 	case other != nil:
 		return []error{fmt.Errorf("the type is already registered as %q at %s: register it once, with FormerName for an old name", other.Name, other.Site)}
@@ -126,7 +158,7 @@ func (r *Registry) add(t *Type) (problems []error) {
 		problems = append(problems, err)
 	}
 	r.Types, r.byGo[t.Go] = append(r.Types, t), t
-	return append(problems, jsonsafe.Inspect(t.Go).Damage...)
+	return slices.Concat(problems, jsonsafe.Inspect(t.Go).Damage, t.describeForms())
 }
 
 func (t *Type) findAggregateID() error {
@@ -149,11 +181,21 @@ func CheckName(name string) error {
 // Named returns the type with the given name or former name, or nil.
 func (r *Registry) Named(name string) *Type { return r.byName[name] }
 
+// Names returns all that have a type or are obsolete, sorted.
+func (r *Registry) Names() []string {
+	return slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(r.byName)), maps.Keys(r.obsolete))))
+}
+
+// Lacks reports whether the app has said nothing of the stored name.
+func (r *Registry) Lacks(name string) bool { return r.byName[name] == nil && !r.obsolete[name] }
+
 // Encoded is an event ready to be stored.
 type Encoded struct {
 	Name      string
 	Aggregate *string
 	Payload   string
+	// Form is the ID of the Form that wrote it. It is 0 for an event from another log or an earlier release, and unless it was asked for.
+	Form int64
 }
 
 // Encode encodes an E or *E.
@@ -174,7 +216,7 @@ func (r *Registry) Encode(event any) (Encoded, error) {
 	if err == nil && len(payload) > maxPayload {
 		err = fmt.Errorf("its payload of %d bytes is over the limit of 16 MiB", len(payload))
 	}
-	encoded := Encoded{Name: t.Name, Payload: string(payload)}
+	encoded := Encoded{Name: t.Name, Payload: string(payload), Form: t.Forms[0].ID}
 	if err == nil && t.aggregate != nil {
 		var ids []string
 		ids, err = t.aggregate(pointer.Interface(), nil, nil)

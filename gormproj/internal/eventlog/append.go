@@ -128,7 +128,7 @@ func (w *Writer) insert(ctx context.Context, tx gorm.ConnPool, appendInfo *hook.
 func (w *Writer) enqueue(ctx context.Context, tx gorm.ConnPool, appendInfo *hook.Append, entries []Entry, guard dialect.Guard) (stored bool, err error) {
 	args := make([]any, 0, len(entries)*dialect.EventWidth+2)
 	for _, e := range entries {
-		args = append(args, e.ID, e.Name, e.Aggregate, int64(e.Kind), e.Micros, e.Trace, e.Metadata, e.Payload, tenantColumn(e.Tenant()))
+		args = append(args, e.ID, e.Name, e.Aggregate, int64(e.Kind), e.Micros, e.Trace, e.Metadata, e.Payload, tenantColumn(e.Tenant()), e.Form)
 	}
 	drawnBefore := w.sequence.highest.Load()
 	rows, stored, err := w.db.Dialect.Enqueue(ctx, w.db.Reusing(tx), args, guard)

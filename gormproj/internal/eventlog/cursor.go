@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/projections/projections/gormproj/internal/dialect"
@@ -36,6 +37,9 @@ const (
 
 // Read returns the first page of the range (after, through], and the position through which it has searched.
 func (c *Cursor) Read(ctx context.Context, q dialect.Querier, after, through int64) ([]Event, int64, error) {
+	if err := c.resolve(ctx, q); err != nil {
+		return nil, 0, err
+	}
 	s := Selection{After: after, Through: through, Names: c.Names, Full: true, StopAtGap: c.StopAtGap, candidates: c.Candidates}
 	if c.Tenant == "" && !c.findsByID() {
 		s.Through = min(through, after+16*denseSpan)
@@ -56,6 +60,21 @@ func (c *Cursor) Read(ctx context.Context, q dialect.Querier, after, through int
 		s.Through = min(s.Through, s.positions[positionsPerPage-1])
 	}
 	return Read(ctx, q, s)
+}
+
+// resolve adds the names whose aggregate id has moved, perhaps in another process's code, to those that take a scan.
+func (c *Cursor) resolve(ctx context.Context, q dialect.Querier) error {
+	if c.Candidates == nil || len(c.Candidates.ByID) == 0 {
+		return nil
+	}
+	moved, err := MovedNames(ctx, q, c.Candidates.ByID)
+	if err != nil {
+		return err
+	}
+	resolved := *c.Candidates
+	resolved.Whole, resolved.ByID = slices.Concat(resolved.Whole, moved), nil
+	c.Candidates = &resolved
+	return nil
 }
 
 func (c *Cursor) findsByID() bool { return c.Candidates != nil && len(c.Candidates.Whole) == 0 }
@@ -137,6 +156,10 @@ func in[T any](args *arguments, column string, values []T) string {
 
 // amongCandidates returns a condition that uses no index, for a scan of a range.
 func amongCandidates(args *arguments, c *event.Candidates) string {
-	return "(" + in(args, "aggregate || ''", c.IDs) +
-		" OR aggregate || '' IS NULL AND " + in(args, "name", c.WithoutID) + " OR " + in(args, "name", c.Whole) + ")"
+	condition := in(args, "aggregate || ''", c.IDs) + " OR aggregate || '' IS NULL AND " + in(args, "name", c.WithoutID) + " OR " + in(args, "name", c.Whole)
+	if len(c.ByID) > 0 {
+		forms := dialect.List(len(c.ByID), func(i int) string { return strconv.FormatInt(c.ByID[i].ID, 10) })
+		condition += " OR coalesce(form, 0) NOT IN (" + forms + ") AND " + in(args, "name", c.WithoutID)
+	}
+	return "(" + condition + ")"
 }

@@ -1,6 +1,7 @@
 package eventlog
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -27,7 +28,7 @@ func (l *Log) Prune(ctx context.Context, grace time.Duration) error {
 	if err != nil {
 		return err
 	}
-	if err := l.count(ctx, l.db); err != nil {
+	if err := cmp.Or(l.count(ctx, l.db), l.UpdateCatalog(ctx, 0)); err != nil {
 		return err
 	}
 	if _, err := l.db.ExecContext(ctx, `DELETE FROM gormproj_events

@@ -71,7 +71,7 @@ func Blame(own *plan.Plan, work fold.Work, err error) error {
 		f.Letter.Stack = panicked.Stack
 	}
 	if work.Plan != own {
-		f.Err = fmt.Errorf("in upstream %q: %w", work.Plan.Name, err)
+		f.Err = fmt.Errorf("in upstream %q: %w", work.Plan.Title, err)
 	}
 	return f
 }

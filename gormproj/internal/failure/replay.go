@@ -24,7 +24,15 @@ func (r Replay) Keeps(l state.Letter) bool {
 // SkipsListenerOf reports whether retrying the letter would call a listener that the replay leaves out.
 func (r Replay) SkipsListenerOf(letter state.Letter) bool {
 	return r.Plan.Any(func(l *listener.Listener) bool {
-		return letter.Mode < l.SkipFrom && (l.LiveOnly() || l.Model == nil && r.Quiet)
+		return letter.Mode < l.SkipFrom && (l.SkipFrom <= listener.Repeated || l.Model == nil && r.Quiet)
+	})
+}
+
+// mustRetry reports whether only a retry can give one of the listeners the letter's event. A replay
+// may be abandoned or repeated, so it makes up only for effects that happen at least once anyway.
+func (r Replay) mustRetry(letter state.Letter) bool {
+	return r.Plan.Any(func(l *listener.Listener) bool {
+		return letter.Mode < l.SkipFrom && (l.LiveOnly() || l.Gorm && l.SkipFrom == listener.Repeated)
 	})
 }
 
@@ -38,9 +46,9 @@ func (r Replay) Review(v *Verdicts, l state.Letter) {
 	case r.Keeps(l):
 		v.Retain(l)
 	case l.Stage != r.Plan.Name: // it is a copy, and the upstream's own letter decides
-	case r.SkipsListenerOf(l) || changesSeenStates: // a listener would miss the event, or effects have seen states without it
+	case r.mustRetry(l) || changesSeenStates: // a listener would miss the event, or effects have seen states without it
 		v.Accept(l)
 	default:
-		v.at(l.Position).triedAgain = true
+		v.tryAgain(l)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/fold"
+	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/state"
 )
@@ -29,8 +30,8 @@ type Verdicts struct {
 
 type positionVerdicts struct {
 	byWork map[workID]*verdict
-	// triedAgain is set if a replay applies some letter's work after all, as the code may have been fixed.
-	triedAgain bool
+	// triedAgain has the letters whose work a replay applies after all, as the code may have been fixed.
+	triedAgain []state.Letter
 }
 
 // workID identifies an event's work on one key or, unless keyed is set, all the work of a message.
@@ -103,7 +104,26 @@ func (v *Verdicts) Empty() bool { return len(v.byPosition) == 0 && !v.Parked.Any
 
 // FailedBefore reports whether work at the position is a dead letter that is being tried again.
 func (v *Verdicts) FailedBefore(position int64) bool {
-	return v.byPosition[position] != nil && v.byPosition[position].triedAgain
+	return v.byPosition[position] != nil && len(v.byPosition[position].triedAgain) > 0
+}
+
+func (v *Verdicts) tryAgain(l state.Letter) {
+	at := v.at(l.Position)
+	at.triedAgain = append(at.triedAgain, l)
+}
+
+// restoreOwed has the listeners without a model run for a message that a replay tries again, if its letter still owes them that.
+func (v *Verdicts) restoreOwed(stage *plan.Plan, m *fold.Message) {
+	if stage != v.Own || !v.FailedBefore(m.Event.Position) {
+		return
+	}
+	owes := func(l state.Letter) bool { return l.Lead && l.Mode < listener.Repeated && l.Path == m.Path() }
+	if slices.ContainsFunc(v.byPosition[m.Event.Position].triedAgain, owes) {
+		m.Mode = listener.Rebuild
+		for i := range m.Targets {
+			m.Targets[i].Mode = m.Mode
+		}
+	}
 }
 
 // OverridesIn returns those in the range (after, through].
@@ -116,6 +136,7 @@ func (v *Verdicts) OverridesIn(after, through int64) []state.Letter {
 // Withhold takes out of a message the work that has a verdict, and the
 // work on parked keys. It appends the dead letters to record to letters.
 func (v *Verdicts) Withhold(stage *plan.Plan, m *fold.Message, letters []state.Letter) ([]state.Letter, error) {
+	v.restoreOwed(stage, m)
 	for known, part := range v.splitByVerdict(stage, m) {
 		if known.Verdict == state.Discarded {
 			continue

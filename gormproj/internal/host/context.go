@@ -12,6 +12,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/plan"
@@ -23,7 +24,7 @@ import (
 func (h *Host) Call(of *plan.Plan, m *fold.Message, step plan.Step, call *listener.Call) error {
 	ctx := h.newContext(of, m, step.LiveOnly())
 	defer ctx.leave()
-	call.Context = ctx
+	call.Context, ctx.folds = ctx, step.Model != nil
 	if step.Gorm {
 		call.Tx = ctx.Tx.Gorm(ctx, ctx)
 	}
@@ -56,6 +57,7 @@ type ListenerContext struct {
 	event    *eventlog.Event
 	tenant   string // is empty where it is the event's
 	liveOnly bool
+	folds    bool // the listener takes the model
 	left     atomic.Bool
 }
 
@@ -89,10 +91,19 @@ func (c *ListenerContext) Value(key any) any {
 
 func (c *ListenerContext) leave() { c.left.Store(true) }
 
+var errSentSQL = errors.New("a listener that takes the model sends SQL, whose answers may have changed since the event")
+
 // BeforeSQL must be called before the listener reads through Tx.
 func (c *ListenerContext) BeforeSQL() error {
 	if c.left.Load() {
 		return errors.New("gormproj: a listener's transaction was used after the listener had returned")
+	}
+	if c.folds {
+		c.host.projection.Code.SentSQL.Store(true)
+	}
+	if c.folds && c.host.Unasked {
+		c.host.flushErr = &failure.Failure{Err: errSentSQL, Event: c.event, Final: true}
+		return errSentSQL
 	}
 	return c.host.flush()
 }

@@ -35,6 +35,8 @@ type Host struct {
 	Calls int
 	// Queried is set if the app's code has used the transaction since Saved.
 	Queried bool
+	// Unasked is set in a rebuild that has started by itself, where a listener that takes the model must send no SQL.
+	Unasked bool
 
 	projection *projection.Projection
 	lane       state.Lane
@@ -80,7 +82,7 @@ func (h *Host) Begin(stage *plan.Plan, m *fold.Message) {
 	h.Calls++
 	h.call = call{stage: stage, message: m, ctx: h.ListenerCtx}
 	if h.tracer != nil && m != nil && stage == h.projection.Plan && traced(m) {
-		h.call.ctx, h.call.endSpan = h.tracer.Begin(h.call.ctx, stage.Name, m.Event)
+		h.call.ctx, h.call.endSpan = h.tracer.Begin(h.call.ctx, stage.Title, m.Event)
 	}
 }
 
@@ -142,7 +144,7 @@ func (h *Host) LastCall() time.Time { return h.call.began }
 func (h *Host) Blame(work fold.Work, cause error) error {
 	err := failure.Blame(h.projection.Plan, work, cause)
 	if errors.As(err, new(*failure.Failure)) && h.call.endSpan == nil && h.tracer != nil && traced(&work.Message) {
-		_, endSpan := h.tracer.Begin(context.Background(), h.projection.Name, work.Message.Event)
+		_, endSpan := h.tracer.Begin(context.Background(), h.projection.Title, work.Message.Event)
 		endSpan(err)
 	}
 	return err

@@ -20,9 +20,10 @@ type Mode int
 
 // The modes, from the newest events to the oldest. never is a SkipFrom that skips no mode.
 const (
-	Live    Mode = iota
-	Backlog      // committed while no process ran the projection
-	Rebuild      // seen before, imported, or older than the projection
+	Live     Mode = iota
+	Backlog       // committed while no process ran the projection
+	Rebuild       // imported, or older than the projection
+	Repeated      // seen before, so its side effects have happened
 	never
 )
 
@@ -222,6 +223,9 @@ func (l *Listener) Accepts(event reflect.Type) bool {
 
 // LiveOnly reports whether rebuilds skip the listener.
 func (l *Listener) LiveOnly() bool { return l.SkipFrom <= Rebuild }
+
+// Replayed reports whether a replay runs the listener on the models.
+func (l *Listener) Replayed() bool { return l.Model != nil && !l.LiveOnly() }
 
 // MayQuery reports whether the listener takes the model, and could send SQL.
 func (l *Listener) MayQuery() bool { return l.Model != nil && (l.Context || l.Gorm) }

@@ -36,13 +36,13 @@ func (l *Loop) noteWaitingFor(upstream *projection.Projection, theirs *state.Sna
 	l.upstreamAt = applied
 	switch {
 	case stopped || theirs.Diverged != "":
-		l.Monitor.Blocked(fmt.Errorf("it waits for its upstream %q, which has halted", upstream.Name))
+		l.Monitor.Blocked(fmt.Errorf("it waits for its upstream %q, which has halted", upstream.Title))
 	case theirs.Paused:
-		l.Monitor.Blocked(fmt.Errorf("it waits for its upstream %q, which is paused", upstream.Name))
+		l.Monitor.Blocked(fmt.Errorf("it waits for its upstream %q, which is paused", upstream.Title))
 	case moved || upstream.Reporter.AtWorkFor(0) || theirs.Replaying(): // a cutover may be holding it
 		l.Monitor.Clear()
 	default:
-		l.Monitor.Waiting(fmt.Errorf("it waits for its upstream %q", upstream.Name))
+		l.Monitor.Waiting(fmt.Errorf("it waits for its upstream %q", upstream.Title))
 		return l.watchPeersOf(upstream)
 	}
 	return nil
@@ -71,7 +71,7 @@ func (l *Loop) learnFrom(upstream *projection.Projection) (learned bool, err err
 		return false, err
 	}
 	lacking := slices.DeleteFunc(slices.Clone(theirs.Lanes[state.Live].Names), func(name string) bool {
-		return l.Projection.Env.Registry.Named(name) != nil || slices.Contains(l.Snapshot.Lanes[state.Live].Names, name)
+		return !l.Projection.Env.Registry.Lacks(name) || slices.Contains(l.Snapshot.Lanes[state.Live].Names, name)
 	})
 	if len(lacking) == 0 {
 		return false, nil

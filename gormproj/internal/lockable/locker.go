@@ -60,7 +60,7 @@ func (l *Locker) KeysOf(entries []eventlog.Entry) ([]dialect.LockKey, error) {
 			}
 			found, err := l.keysIn(p, entry)
 			if err != nil {
-				return nil, fmt.Errorf("event %s, for the lockable projection %q: %w", entry.Name, p.Name, err)
+				return nil, fmt.Errorf("event %s, for the lockable projection %q: %w", entry.Name, p.Title, err)
 			}
 			for _, key := range found {
 				locks = append(locks, dialect.LockKey{Projection: p.Name, Key: key})

@@ -60,44 +60,56 @@ func find(records []record, projection string) *record {
 	return nil
 }
 
-// Declare brings the stored records into line with the plans, where those are the newer code.
-func Declare(ctx context.Context, db *database.DB, plans []*plan.Plan) error {
-	anyLockable := slices.ContainsFunc(plans, func(p *plan.Plan) bool { return p.Lockable })
-	records, err := readRecords(ctx, db)
-	if err != nil && !anyLockable {
-		return nil // a record that should have gone shows itself, by refusing appends
-	}
+// Declare brings the stored records into line with the plans, where those are the newer code, and holds their rules. buildOf gives a plan's build.
+func (h *Holder) Declare(ctx context.Context, plans []*plan.Plan, buildOf func(*plan.Plan) string) error {
+	records, err := readRecords(ctx, h.db)
 	problems := []error{err}
 	for _, p := range plans {
 		if err == nil && (p.Lockable || find(records, p.Name) != nil) {
-			problems = append(problems, declare(ctx, db, p))
+			problems = append(problems, h.declare(ctx, p, find(records, p.Name), buildOf(p)))
 		}
 	}
 	return errors.Join(problems...)
 }
 
-func declare(ctx context.Context, db *database.DB, p *plan.Plan) error {
-	err := db.Retry(ctx, func() error {
-		if err := db.Atomically(ctx, func(tx *database.Tx) error { return update(ctx, tx, p) }); err != nil {
-			return err
-		}
-		return listUnaware(ctx, db, p.Name)
-	})
+func (h *Holder) declare(ctx context.Context, p *plan.Plan, stored *record, build string) error {
+	_, err := rulesAfter(cmp.Or(stored, &record{}), p) // first, as a process that is refused holds nothing
+	if err == nil {
+		err = h.db.Retry(ctx, func() error {
+			if err := h.hold(ctx, p, build); err != nil {
+				return err
+			}
+			if err := h.db.Atomically(ctx, func(tx *database.Tx) error { return update(ctx, tx, p) }); err != nil {
+				return err
+			}
+			return listUnaware(ctx, h.db, p.Name)
+		})
+	}
 	if err != nil {
-		return fmt.Errorf("gormproj: projection %q: %w", p.Name, err)
+		return fmt.Errorf("gormproj: projection %q: %w", p.Title, err)
 	}
 	return nil
 }
 
+// lockRecords reads the records, and keeps other processes from changing them until tx ends.
+func lockRecords(ctx context.Context, tx *database.Tx) ([]record, error) {
+	if err := tx.Open(); err != nil {
+		return nil, err
+	}
+	if err := tx.DB.Dialect.LockSchema(ctx, tx); err != nil {
+		return nil, err
+	}
+	return readRecords(ctx, tx)
+}
+
+func newRecord(p *plan.Plan, rules map[string]string) record {
+	stamp := 1 + rand.Int64N(1<<48) //nolint:gosec // it need only differ
+	return record{projection: p.Name, version: p.Version, rules: rules, stamp: stamp}
+}
+
 // update writes the plan's record.
 func update(ctx context.Context, tx *database.Tx, p *plan.Plan) error {
-	if err := tx.Open(); err != nil {
-		return err
-	}
-	if err := tx.DB.Dialect.LockSchema(ctx, tx); err != nil { // one process at a time
-		return err
-	}
-	records, err := readRecords(ctx, tx)
+	records, err := lockRecords(ctx, tx)
 	if err != nil {
 		return err
 	}
@@ -110,9 +122,8 @@ func update(ctx context.Context, tx *database.Tx, p *plan.Plan) error {
 		_, err := tx.ExecContext(ctx, "UPDATE gormproj_lock_rules SET version = $1 WHERE projection = $2 AND version < $1", p.Version, p.Name)
 		return err
 	}
-	// A record without rules keeps its version, so that a process at an older one does not bring its own back.
-	stamp := 1 + rand.Int64N(1<<48) //nolint:gosec // it need only differ
-	return replace(ctx, tx, record{projection: p.Name, version: p.Version, rules: rules, stamp: stamp})
+	// A record without rules keeps its version, so that a process at an older one does not bring its own back while the newer runs.
+	return replace(ctx, tx, newRecord(p, rules))
 }
 
 // replace stores a record, once the transactions that have called Lock under the old one have ended.

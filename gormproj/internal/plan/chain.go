@@ -79,6 +79,15 @@ func (c Chain) MayQuery() bool {
 		slices.ContainsFunc(c, func(stage *Plan) bool { return stage.BatchHooks && stage.Shape != nil && stage.Shape.Hooks != nil })
 }
 
+// KeepsHistoryOf reports whether a listener folds the upstream's states, or what comes of them, into models.
+func (c Chain) KeepsHistoryOf(upstream *Plan) bool {
+	return slices.ContainsFunc(c, func(stage *Plan) bool {
+		return slices.ContainsFunc(stage.Chain.Upstreams(), func(source *Plan) bool {
+			return slices.Contains(source.Chain, upstream) && (stage.States[source].Replayed() || stage.LooksUpIn(source))
+		})
+	})
+}
+
 // Tenanted names the stages whose models are kept per tenant.
 func (c Chain) Tenanted() (names []string) {
 	for _, stage := range c {
@@ -173,10 +182,10 @@ func (c *compiler) buildChain(plans []*Plan) {
 	}
 	tolerant := slices.ContainsFunc(c.Chain, func(stage *Plan) bool { return stage.Policy != Halt })
 	for _, upstream := range c.Chain.Upstreams() {
-		upstream.FeedsEffects = upstream.FeedsEffects || c.Kind == Effects || c.Any((*listener.Listener).LiveOnly)
+		upstream.FeedsEffects = upstream.FeedsEffects || c.Any(func(l *listener.Listener) bool { return !l.Replayed() })
 		if upstream.Kind == Memory && (c.Kind != Memory || tolerant) {
 			for _, damage := range jsonsafe.Inspect(upstream.Model).Damage {
-				c.problem("at %s it keeps copies of the models of %q as JSON, but %w", c.Site, upstream.Name, damage)
+				c.problem("at %s it keeps copies of the models of %q as JSON, but %w", c.Site, upstream.Title, damage)
 			}
 		}
 	}

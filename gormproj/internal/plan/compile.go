@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -24,6 +25,7 @@ type compiler struct {
 func Compile(db *gorm.DB, registry *event.Registry, definitions []Definition) ([]*Plan, error) {
 	plans, compilers := make([]*Plan, len(definitions)), make([]*compiler, len(definitions))
 	for i, definition := range definitions {
+		definition.Name = cmp.Or(definition.Name, definition.Title)
 		plans[i] = &Plan{Definition: definition, Events: map[*event.Type]*Route{}, States: map[*Plan]*Route{}}
 		c := &compiler{plans[i], slices.Clone(definition.Problems)}
 		if c.Kind == Memory {
@@ -47,7 +49,7 @@ func Compile(db *gorm.DB, registry *event.Registry, definitions []Definition) ([
 		c.buildChain(plans)
 		c.checkLockable(plans)
 		for _, problem := range c.problems {
-			problems = append(problems, fmt.Errorf("gormproj: projection %q: %w", c.Name, problem))
+			problems = append(problems, fmt.Errorf("gormproj: projection %q: %w", c.Title, problem))
 		}
 	}
 	if len(problems) > 0 {
@@ -75,7 +77,7 @@ func (c *compiler) report(prefix string, err error) {
 }
 
 func (c *compiler) checkOptions() {
-	if err := event.CheckName(c.Name); err != nil {
+	if err := event.CheckName(c.Title); err != nil {
 		c.problem("the name at %s is required: %w", c.Site, err)
 	}
 	if len(c.Listeners)+len(c.GroupDeclarations) == 0 && c.Bridge == nil {
@@ -109,7 +111,7 @@ func (c *compiler) describeModel(db *gorm.DB) {
 		c.problem("at %s the tenant is the whole key of %s: add a key field, or Global for one model a tenant", c.Site, c.Model)
 	}
 	if c.Global && c.Shape != nil && c.Shape.OwnKey != nil {
-		if key, err := c.Shape.OwnKey.Encode(c.Name); err != nil || key != c.Name {
+		if key, err := c.Shape.OwnKey.Encode(c.Title); err != nil || key != c.Title {
 			c.problem("at %s it is Global, so its model is keyed by its name: give %s a string key", c.Site, c.Model)
 		}
 	}
@@ -126,6 +128,10 @@ func (c *compiler) bindListeners() {
 			c.problem("listener at %s for %s takes *gorm.DB, but an InMemory projection replays at every start, in every process: move the write to an Effects projection", l.Site, l.Subject())
 		case l.Gorm && c.Publish:
 			c.problem("listener at %s for %s takes *gorm.DB, but with PublishState downstream projections run the listeners again: move the write to an Effects projection", l.Site, l.Subject())
+		}
+		undone := c.Reset != nil && (l.Gorm || c.Kind == Effects)
+		if l.Model == nil && !undone {
+			l.SkipFrom = min(l.SkipFrom, listener.Repeated)
 		}
 		c.Bound = append(c.Bound, l)
 	}
@@ -156,14 +162,16 @@ func (c *compiler) checkInit() {
 func (c *compiler) checkUnique(earlier []*Plan) {
 	for _, other := range earlier {
 		switch {
-		case other.Name == c.Name:
+		case other.Title == c.Title:
 			c.problem("the name is used at %s and at %s: rename one", other.Site, c.Site)
+		case other.Name == c.Name || c.Former != "" && (c.Former == other.Title || c.Former == other.Former) || other.Former != "" && other.Former == c.Title:
+			c.problem("at %s it would share its records with %q at %s, as one has had the other's name: choose a name that has not been used", c.Site, other.Title, other.Site)
 		case c.Model != nil && other.Model == c.Model:
-			c.problem("at %s its model %s already belongs to projection %q: declare a type of its own", c.Site, c.Model, other.Name)
+			c.problem("at %s its model %s already belongs to projection %q: declare a type of its own", c.Site, c.Model, other.Title)
 		default:
 			for _, table := range c.tables() {
 				if slices.Contains(other.tables(), table) {
-					c.problem("at %s its table %s already belongs to projection %q: give the model another TableName", c.Site, table, other.Name)
+					c.problem("at %s its table %s already belongs to projection %q: give the model another TableName", c.Site, table, other.Title)
 				}
 			}
 		}

@@ -42,7 +42,10 @@ type AutoRetry struct{ First, Longest time.Duration }
 
 // Definition is a projection as declared, not yet checked.
 type Definition struct {
-	Name      string
+	// Title is the name that the app has given it, and Name that of its records, which stays when it is renamed.
+	Title, Name string
+	// Former is the title in RenamedFrom.
+	Former    string
 	Site      string // the file and line of the definition, for errors
 	Kind      Kind
 	Model     reflect.Type // nil for Effects and bridges
@@ -57,11 +60,14 @@ type Definition struct {
 	GroupDeclarations []GroupDeclaration
 	DeleteWhen        []Condition
 
-	Global, Publish, Synchronous, Lockable, BatchHooks bool
+	Global, Publish, Synchronous, Lockable, BatchHooks, ManualRebuild bool
 
 	Policy              Policy
 	AutoRetry           AutoRetry
 	Partitions, Version int
+
+	// Functions are those of the app's that the options wrap. They tell two definitions in one executable apart.
+	Functions []any
 
 	// Problems are the mistakes found while the options were applied. Compile reports them.
 	Problems []error

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/event"
@@ -69,6 +70,7 @@ func (s KeySet) Candidates() event.Candidates {
 	// The same order each time lets the database reuse its plans.
 	slices.Sort(c.WithoutID)
 	slices.Sort(c.Whole)
+	slices.SortFunc(c.ByID, func(a, b event.Form) int { return cmp.Compare(a.ID, b.ID) })
 	return c
 }
 

@@ -109,7 +109,7 @@ func (c *compiler) publisherOf(label string, model reflect.Type, plans []*Plan) 
 	case plans[i] == c.Plan:
 		c.problem("%s reads the projection's own model, which is a cycle: keep what it reads in a second projection", label)
 	case !plans[i].Publish:
-		c.problem("%s reads %s, but projection %q does not publish its model: add gormproj.PublishState() there", label, model, plans[i].Name)
+		c.problem("%s reads %s, but projection %q does not publish its model: add gormproj.PublishState() there", label, model, plans[i].Title)
 	case plans[i].Shape != nil: // or else that projection has reported its problem
 		return plans[i]
 	}

@@ -65,7 +65,7 @@ func (c *compiler) checkLockable(plans []*Plan) {
 		return
 	}
 	if len(c.Chain) > 1 {
-		c.problem("at %s it is Lockable, but has the upstream %q, whose events take no lock for its keys: remove Lockable, and decide on a projection that hears only events", c.Site, c.Chain[0].Name)
+		c.problem("at %s it is Lockable, but has the upstream %q, whose events take no lock for its keys: remove Lockable, and decide on a projection that hears only events", c.Site, c.Chain[0].Title)
 	}
 	if c.Policy == Skip {
 		c.problem("at %s it is Lockable with OnError(Skip), so a decision could miss an event: use Park or Halt", c.Site)

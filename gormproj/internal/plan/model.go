@@ -74,7 +74,7 @@ func (p *Plan) EncodeKey(ctx context.Context, key any) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if p.Shape.OwnKey == nil && own != p.Name {
+	if p.Shape.OwnKey == nil && own != p.Title {
 		return "", fmt.Errorf("the key of a Global model is the projection's name, not %q", own)
 	}
 	return p.Shape.Key.JoinTenant(name, own)

@@ -45,10 +45,21 @@ func (p *Plan) Any(test func(*listener.Listener) bool) bool {
 // Chained reports whether the projection has upstreams, or may have downstreams.
 func (p *Plan) Chained() bool { return p.Publish || len(p.Chain) > 1 }
 
+// ReplayedNames returns the stored names of the events that a replay folds into the projection's own models.
+func (p *Plan) ReplayedNames() (names []string) {
+	for t, route := range p.Events {
+		if route.Replayed() {
+			names = append(names, t.Names()...)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
 // InPlace reports whether a rebuild writes to more than the models. It then cannot run while live delivery
 // continues, and must reset the projection instead.
 func (p *Plan) InPlace() bool {
-	return p.Reset != nil || p.Any(func(l *listener.Listener) bool { return l.Gorm && !l.LiveOnly() })
+	return p.Reset != nil || p.Any(func(l *listener.Listener) bool { return l.Gorm && l.Replayed() })
 }
 
 // WritesModelsDirectly reports whether a listener may change the models' table through its *gorm.DB. With

@@ -103,6 +103,11 @@ func (p *Plan) LooksUp() bool {
 	return p.Any(func(l *listener.Listener) bool { return l.Lookup != nil })
 }
 
+// LooksUpIn reports whether one of them looks up the upstream's models.
+func (p *Plan) LooksUpIn(upstream *Plan) bool {
+	return p.Any(func(l *listener.Listener) bool { return l.Lookup != nil && l.Lookup.Upstream == upstream.Model })
+}
+
 // relate checks and compiles the joins, the groups and the conditions for deleting.
 func (c *compiler) relate(plans []*Plan) {
 	for _, declared := range c.JoinDeclarations {
@@ -177,7 +182,7 @@ func (c *compiler) addGroup(declared GroupDeclaration, plans []*Plan) {
 // groupKeys returns how the groups of an upstream's model are found.
 func (c *compiler) groupKeys(label string, upstream *Plan) keys.Extractor {
 	if c.Global {
-		return constant(c.Name)
+		return constant(c.Title)
 	}
 	covering := c.keysCovering(upstream.Model)
 	if len(covering) == 0 {

@@ -42,6 +42,11 @@ func (r *Route) Keys(value any, entry *eventlog.Event, into []string) ([]string,
 	return found, nil
 }
 
+// Replayed reports whether a replay folds the route's events into the models. The route may be nil.
+func (r *Route) Replayed() bool {
+	return r != nil && slices.ContainsFunc(r.Steps, func(s Step) bool { return s.Replayed() })
+}
+
 // Step is one listener of a route. Call invokes it with the route's type, and Label names it in errors.
 type Step struct {
 	*listener.Listener
@@ -76,7 +81,7 @@ func (c *compiler) route(registry *event.Registry, plans []*Plan) {
 		}
 		if i := slices.IndexFunc(plans, func(other *Plan) bool { return other != c.Plan && other.Model != nil && takesState(l, other) }); i >= 0 {
 			if !plans[i].Publish {
-				c.problem("listener at %s takes %s, but projection %q does not publish its model: add gormproj.PublishState() there", l.Site, l.Subject(), plans[i].Name)
+				c.problem("listener at %s takes %s, but projection %q does not publish its model: add gormproj.PublishState() there", l.Site, l.Subject(), plans[i].Title)
 			}
 		} else if l.Event.Kind() == reflect.Interface {
 			c.problem("listener at %s takes %s, which no registered event implements: register one with gormproj.Event", l.Site, l.Subject())
@@ -110,7 +115,7 @@ func (c *compiler) routeFor(t reflect.Type, upstream *Plan, plans []*Plan, match
 	case errorSource == nil:
 		return nil
 	case c.Global:
-		r.keys = constant(c.Name)
+		r.keys = constant(c.Title)
 	case c.Model == nil || c.Shape != nil:
 		c.resolveKeys(r, t, upstream, errorSource)
 	}
@@ -173,11 +178,11 @@ func (c *compiler) resolveKeys(r *Route, t reflect.Type, upstream *Plan, errorSo
 
 // inheritName uses a Global upstream's name as the route's key, when its model has no key field.
 func (c *compiler) inheritName(r *Route, upstream *Plan, target *keys.Space, errorSource *listener.Listener) {
-	r.keys, r.inherited = constant(upstream.Name), true
+	r.keys, r.inherited = constant(upstream.Title), true
 	if target == nil {
 		return
 	}
-	if key, err := target.Encode(upstream.Name); err != nil || key != upstream.Name {
+	if key, err := target.Encode(upstream.Title); err != nil || key != upstream.Title {
 		c.problem(`listener at %s takes %s, which is Global and so keyed by its name: give %s a string key, or declare gormproj.Key[%[2]s]("...")`, errorSource.Site, upstream.Model, c.Model)
 	}
 }

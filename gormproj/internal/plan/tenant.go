@@ -25,7 +25,7 @@ func (p *Plan) WithoutTenant(key string) string {
 	case !p.Tenanted():
 		return key
 	case p.Shape.OwnKey == nil:
-		return p.Name
+		return p.Title
 	}
 	_, remainder := p.Shape.SplitKey(key)
 	return remainder

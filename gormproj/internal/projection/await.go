@@ -73,7 +73,8 @@ func (p *Projection) checkOnce(ctx context.Context, check func(*state.Snapshot) 
 	return done, err
 }
 
-// Await returns when the live lane has applied the log up to target, at this process's version or a later one.
+// Await returns when the live lane has applied the log up to target. It waits for a cutover only if
+// nothing keeps the rows that this process reads up to date.
 func Await(ctx context.Context, p *Projection, target int64) error {
 	if p.Ingests() {
 		return nil // it does not read the log
@@ -83,10 +84,15 @@ func Await(ctx context.Context, p *Projection, target int64) error {
 		if end, ingests := s.StreamEnd(); ingests { // another process's ingester
 			return Reached(ctx, p, s, end)
 		}
-		if p.Runs(s, state.Rebuild) && !p.Runs(s, state.Live) {
-			return false, Halted(ctx, p, s, state.Rebuild)
+		reached, err := Reached(ctx, p, s, goal())
+		moved := p.Warmup.Moved.Load() && p.Elsewhere(s) && !p.Runs(s, state.Live)
+		switch {
+		case p.Replacing(s) && (moved || errors.Is(err, ErrHalted) || len(s.Lanes[state.Live].Active()) == 0):
+			return false, HaltedRebuild(ctx, p, s)
+		case moved:
+			return false, cmp.Or(err, undeliverable(s))
 		}
-		return Reached(ctx, p, s, goal())
+		return reached, err
 	})
 }
 
@@ -108,7 +114,23 @@ func Reached(ctx context.Context, p *Projection, s *state.Snapshot, target int64
 	case s.Paused:
 		return false, ErrPaused
 	}
-	return false, halted(ctx, p, s, state.Live, target)
+	return false, cmp.Or(undeliverable(s), halted(ctx, p, s, state.Live, target))
+}
+
+// undeliverable returns an ErrHalted if the rows need a rebuild that does not start by itself, and no code delivers to them meanwhile.
+func undeliverable(s *state.Snapshot) error {
+	if owed := s.Refused(); owed != nil && owed.Fit == state.Unfit {
+		return fmt.Errorf("%w: %s", ErrHalted, s.Outdated())
+	}
+	return nil
+}
+
+// HaltedRebuild is Halted for the rebuild, unless that has started by itself, and so is about to be given up.
+func HaltedRebuild(ctx context.Context, p *Projection, s *state.Snapshot) error {
+	if _, halted := s.Stopped(state.Rebuild, state.Halted); halted && s.Lanes[state.Rebuild].WasOwed {
+		return nil
+	}
+	return Halted(ctx, p, s, state.Rebuild)
 }
 
 // Halted returns an ErrHalted if the lane will not move by itself.
@@ -136,7 +158,7 @@ func halted(ctx context.Context, p *Projection, s *state.Snapshot, lane state.La
 	}
 	if c.Stopped == state.Blocked && s.Lanes[lane].Version.Route == "" {
 		// Some process lacks an event's type, but this one or another may have it.
-		lacksType := slices.ContainsFunc(s.Lanes[lane].Names, func(name string) bool { return p.Env.Registry.Named(name) == nil })
+		lacksType := slices.ContainsFunc(s.Lanes[lane].Names, p.Env.Registry.Lacks)
 		if !lacksType {
 			return nil
 		}

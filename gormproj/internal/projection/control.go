@@ -182,6 +182,11 @@ func commitAll(ctx context.Context, env *Env, projections []*Projection, fn func
 }
 
 func (c *Change) write() (err error) {
+	if own := c.Projection.IndexedColumns(); own != nil && c.Columns == nil {
+		c.Columns = own
+	} else if own != nil { // whoever changes the records may write rows, and fills only its own columns
+		c.Columns = slices.DeleteFunc(c.Columns, func(column string) bool { return !slices.Contains(own, column) })
+	}
 	for _, r := range c.repairs {
 		if c.LastRepair, err = state.RecordRepair(c.Ctx, c.Tx, r); err != nil {
 			return err

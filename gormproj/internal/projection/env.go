@@ -37,6 +37,8 @@ type Env struct {
 	Log       *eventlog.Log
 	Feed      *eventlog.Feed
 	Forwarder *state.Forwarder
+	Titles    state.Titles
+	Pulse     state.Pulse
 	Observer  atomic.Pointer[Observer] // nil by default
 	// Numbering follows the loop that numbers events. When that stalls, every running projection does.
 	Numbering failure.Monitor

@@ -27,7 +27,10 @@ func Resume(ctx context.Context, p *Projection) error {
 		}
 		_, halted := c.Stopped(state.Live, state.Halted)
 		if c.Outdated() != "" && !c.Paused && !halted && c.Diverged == "" { // one who ends a pause or a halt may not know of it
-			c.Lanes[state.Live].Owed = nil
+			if err := c.Lanes[state.Live].Accept(); err != nil {
+				return err
+			}
+			c.Announce("outdated rows accepted")
 		}
 		c.Paused, c.Diverged = false, ""
 		c.Resume(state.Live)

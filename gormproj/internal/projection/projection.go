@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/projections/projections/gormproj/internal/build"
 	"github.com/projections/projections/gormproj/internal/chain"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/plan"
@@ -30,9 +31,11 @@ var (
 
 // Projection is safe for concurrent use.
 type Projection struct {
-	Name string
+	// Name is that of its records, and Title the one that the app knows it by.
+	Name, Title string
 	// Plan is nil for a projection that is known only from the database.
 	Plan *plan.Plan
+	Code Code
 	// Upstreams are in the order of the plan's chain.
 	Upstreams []*Projection
 
@@ -43,8 +46,8 @@ type Projection struct {
 	Control  *Control
 	Reporter *failure.Reporter
 	Warmup   Warmup
-	// Running is set while this process's engine runs the projection.
-	Running atomic.Bool
+	// Running is set while this process's engine runs the projection. Joined is set a little sooner, while it starts.
+	Running, Joined atomic.Bool
 	// WorkerLock is held by whoever runs its workers: the engine, or else a caller of Rebuild.
 	WorkerLock *semaphore.Weighted
 	// Folded is how far this process has come in a replay, which may be well past its checkpoint.
@@ -70,17 +73,21 @@ func (p *Projection) ReplayedThrough(s *state.Snapshot, lane state.Lane) int64 {
 
 // Unregistered returns a projection that this process has no code for. It can be watched, paused and retired.
 func Unregistered(env *Env, name string) *Projection {
-	return newProjection(env, name, state.InDatabase(env.DB, env.Forwarder, name), inDatabase{})
+	return newProjection(env, name, env.Titles.Of(name), state.InDatabase(env.DB, env.Forwarder, name), inDatabase{})
 }
 
 // New returns a registered projection. The caller sets its Upstreams.
 func New(env *Env, definition *plan.Plan) *Projection {
-	p := Unregistered(env, definition.Name)
+	p := newProjection(env, definition.Name, definition.Title, state.InDatabase(env.DB, env.Forwarder, definition.Name), inDatabase{})
 	if definition.Kind == plan.Memory {
-		p = newProjection(env, definition.Name, state.InMemory(), inMemory{})
+		p = newProjection(env, definition.Name, definition.Title, state.InMemory(), inMemory{})
 	}
 	p.Plan, p.stores, p.following = definition, map[state.Lane]Stores{}, map[state.Lane]*Following{}
-	p.View.onRevision = env.Feed.Forget // a redaction is one cause of a new revision
+	p.Code.Build, p.Code.Sampling = build.Of(definition, env.Registry), semaphore.NewWeighted(1)
+	p.View.onRevision = func(s *state.Snapshot) {
+		env.Feed.Forget() // a redaction is one cause of a new revision
+		p.TrustColumns(s)
+	}
 	for _, lane := range []state.Lane{state.Live, state.Rebuild, state.Verify} {
 		p.stores[lane], p.following[lane] = p.newStores(lane), &Following{Lock: semaphore.NewWeighted(1)}
 	}
@@ -88,9 +95,9 @@ func New(env *Env, definition *plan.Plan) *Projection {
 	return p
 }
 
-func newProjection(env *Env, name string, records state.Records, h home) *Projection {
-	p := &Projection{Name: name, Env: env, Logger: env.Logger.With("projection", name), Records: records, home: h}
-	p.View = &View{env: env, records: records, positions: map[int]int64{}, onRevision: func() {}}
+func newProjection(env *Env, name, title string, records state.Records, h home) *Projection {
+	p := &Projection{Name: name, Title: title, Env: env, Logger: env.Logger.With("projection", title), Records: records, home: h}
+	p.View = &View{env: env, records: records, positions: map[int]int64{}, onRevision: func(*state.Snapshot) {}}
 	p.Control, p.WorkerLock = newControl(p), semaphore.NewWeighted(1)
 	p.Reporter = &failure.Reporter{Logger: p.Logger, Limits: failure.Limits{Idle: env.StallAfter(), Listener: env.ListenerTimeout}, Count: p.countFailed}
 	return p
@@ -128,6 +135,21 @@ func (p *Projection) PrepareTable(ctx context.Context) error {
 	return p.Table().Prepare(ctx, !p.Env.ExternalSchema)
 }
 
+// IndexedColumns returns those of a JSON model, and is nil for any other.
+func (p *Projection) IndexedColumns() []string {
+	if p.Table() == nil {
+		return nil
+	}
+	return p.Table().DerivedColumns()
+}
+
+// TrustColumns keeps queries from the indexed columns that another build may have left unfilled.
+func (p *Projection) TrustColumns(s *state.Snapshot) {
+	if p.Table() != nil {
+		p.Table().Trust(s.Columns)
+	}
+}
+
 // Version identifies this process's code for the projection.
 func (p *Projection) Version() state.Version { return p.version }
 
@@ -148,21 +170,6 @@ func (p *Projection) newVersion() state.Version {
 	return v
 }
 
-// Runs reports whether the lane exists, and is for this process's code.
-func (p *Projection) Runs(s *state.Snapshot, lane state.Lane) bool {
-	return p.Plan != nil && s.Lanes[lane] != nil && s.Lanes[lane].Version.Equal(p.Version())
-}
-
-// Superseded reports whether a newer version has the live models, or is rebuilding them.
-func (p *Projection) Superseded(s *state.Snapshot) bool {
-	for name, lane := range s.Lanes {
-		if name != state.Verify && p.Version().Older(lane.Version) {
-			return true
-		}
-	}
-	return false
-}
-
 // Reachable is false for an in-memory projection of an engine that has not started, as it has no records.
 func (p *Projection) Reachable() bool { return !p.InMemory() || p.View.Exists() }
 
@@ -177,12 +184,12 @@ func (p *Projection) NeverStarted() error {
 // CountApplied tells the metrics of a transaction that has committed.
 func (p *Projection) CountApplied(lane state.Lane, events int, began time.Time) {
 	if meter := p.Env.meter(); meter != nil && events > 0 {
-		meter.Applied(p.Name, lane, events, time.Since(began))
+		meter.Applied(p.Title, lane, events, time.Since(began))
 	}
 }
 
 func (p *Projection) countFailed(lane state.Lane, err error) {
 	if meter := p.Env.meter(); meter != nil {
-		meter.Failed(p.Name, lane, err)
+		meter.Failed(p.Title, lane, err)
 	}
 }

@@ -21,7 +21,7 @@ type View struct {
 
 	env        *Env
 	records    state.Records
-	onRevision func()
+	onRevision func(*state.Snapshot)
 
 	// remembered is what AtRevision last read.
 	remembered atomic.Pointer[state.Snapshot]
@@ -124,7 +124,7 @@ func (v *View) adopt(snapshot *state.Snapshot, epoch int64) *state.Snapshot {
 	snapshot.Epoch = epoch
 	v.mu.Lock()
 	if v.snapshot == nil || revisionOf(snapshot).after(revisionOf(v.snapshot)) {
-		v.onRevision()
+		v.onRevision(snapshot)
 		v.snapshot = snapshot
 		clear(v.positions)
 	}

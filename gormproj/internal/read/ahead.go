@@ -133,7 +133,7 @@ func (k *Key) checkNotParked() error {
 		case stage == k.projection.Plan:
 			return errParked
 		default:
-			return fmt.Errorf("a model that it depends on is parked in %q: retry or discard the dead letters there", stage.Name)
+			return fmt.Errorf("a model that it depends on is parked in %q: retry or discard the dead letters there", stage.Title)
 		}
 	}
 	return nil

@@ -159,7 +159,12 @@ func (k *Key) needsReplay(s *state.Snapshot, checkpoint int64) bool {
 	if p.InMemory() {
 		checkpoint = k.progressIn(s).position
 	}
-	return !p.Runs(s, state.Live) || s.Diverged != "" || p.HoldsLostEvents() || checkpoint < s.Lanes[state.Live].Replayed.End()
+	if !p.Runs(s, state.Live) || s.Diverged != "" || p.HoldsLostEvents() {
+		return true
+	}
+	live := s.Lanes[state.Live]
+	// Rows that other code has made are served meanwhile, but no command is decided on them.
+	return checkpoint < live.Replayed.End() || live.Changed != nil && (s.AwaitsRebuild() || p.Plan.Lockable)
 }
 
 // loadModel gives the Key its stored model. It returns the position that the model is at.

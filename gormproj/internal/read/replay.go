@@ -173,7 +173,7 @@ func (r *Replay) selection() ([]string, *event.Candidates) {
 	p := r.projection
 	names, candidates := p.Plan.Chain.Names(), r.keys.Candidates()
 	for _, name := range r.names {
-		if p.Env.Registry.Named(name) == nil && !slices.Contains(names, name) { // meeting one is an error
+		if p.Env.Registry.Lacks(name) && !slices.Contains(names, name) { // meeting one is an error
 			names, candidates.Whole = append(names, name), append(candidates.Whole, name)
 		}
 	}

@@ -104,10 +104,13 @@ func (l Lane) begin(c *projection.Change, pipeline *apply.Pipeline) work {
 	if l.name == state.Live {
 		scope.Live, scope.Quiet = &c.Control, false
 	}
+	if author := c.Lanes[l.name].Author(l.p.Code.ID); author != nil { // whose work may now be in any row
+		author.After = 0
+	}
 	pipeline.SetScope(scope)
 	pipeline.Verdicts.Forget()
 	pipeline.Verdicts.Parked.AskFor(w.parked.has)
-	if l.name == state.Live && l.p.Plan.Chained() { // an override must not undo the repair in a downstream's replay
+	if l.name == state.Live && l.p.Plan.Shape != nil { // an override must not undo the repair in a downstream's replay
 		pipeline.OnSaved = func(key string) {
 			if w.overridden.has(state.StageKey{Stage: l.p.Name, Key: key}) {
 				pipeline.KeepOverride(key)

@@ -2,11 +2,8 @@ package repair
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
-	"github.com/projections/projections/gormproj/internal/listener"
-	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 )
@@ -47,21 +44,36 @@ func (l Lane) startOwed(ctx context.Context) error {
 			live.Owe(state.Owed{Cause: later.Cause, Asked: later.Asked})
 			live.Later = nil
 		}
-		refusal, err := l.obstacle(c, nil)
-		if err != nil {
-			return err
-		}
-		if refusal == "" || live.Owed.Asked && !l.p.Plan.WritesModelsDirectly() {
-			_, err = Start(c, Request{Quiet: true, repairing: !live.Owed.Asked, cause: live.Owed.Cause})
-			return err
-		}
-		refuse(c, refusal)
-		return nil
+		return StartOwed(c)
 	})
 }
 
-func refuse(c *projection.Change, reason string) {
-	c.Lanes[state.Live].Owed.Refusal = reason
+// StartOwed starts the rebuild that the live lane owes, if that is due, or records why it does not.
+func StartOwed(c *projection.Change) error {
+	live := c.Lanes[state.Live]
+	if live.Due() == nil || c.Lanes[state.Rebuild] != nil || c.Diverged != "" {
+		return nil
+	}
+	refusal, manual, err := refusalOfOwed(c)
+	if err != nil {
+		return err
+	}
+	if refusal != "" {
+		refuse(c, state.Owed{Refusal: refusal, Manual: manual})
+		return nil
+	}
+	if err := c.LockCheckpoints(); err != nil {
+		return err
+	}
+	_, err = Start(c, Request{Quiet: true, Cause: live.Debts()[0].Cause, owed: true, repairing: live.Owed == nil || !live.Owed.Asked})
+	return err
+}
+
+// refuse gives all that the live lane owes the verdict.
+func refuse(c *projection.Change, verdict state.Owed) {
+	for _, owed := range c.Lanes[state.Live].Debts() {
+		owed.Refusal, owed.Manual, owed.Failed = verdict.Refusal, verdict.Manual, verdict.Failed
+	}
 	c.AfterCommit(func() { c.Projection.Logger.Error("outdated", "reason", c.Outdated()) })
 }
 
@@ -73,12 +85,11 @@ func GiveUp(ctx context.Context, p *projection.Projection) error {
 		switch {
 		case !halted || !lane.WasOwed:
 			return projection.ErrUnchanged
-		case live.Owed == nil || live.Owed.Optional:
+		case live.Changed == nil && (live.Owed == nil || live.Owed.Optional):
 			live.Owed = nil
 			c.AfterCommit(func() { p.Logger.Warn(historyLost, "error", checkpoint.Reason) })
 		default:
-			live.Owed.Failed = true
-			refuse(c, "the rebuild has failed ("+checkpoint.Reason+")")
+			refuse(c, state.Owed{Refusal: "the rebuild has failed (" + checkpoint.Reason + ")", Failed: true})
 		}
 		return c.EndReplay(state.Rebuild)
 	})
@@ -90,39 +101,6 @@ func startsRebuild(s *state.Snapshot) bool {
 	live := s.Lanes[state.Live]
 	due := s.AwaitsRebuild() || live.Later != nil && live.Later.After <= s.Applied(state.Live).Full()
 	return due && s.Lanes[state.Rebuild] == nil && s.Diverged == ""
-}
-
-// obstacle says what a replay that nobody asked for would lose, in all of the lane or in one key.
-func (l Lane) obstacle(c *projection.Change, key *string) (string, error) {
-	stages := l.p.Plan.Chain
-	switch {
-	case l.name != state.Live:
-		return "", nil
-	case l.p.Plan.WritesModelsDirectly():
-		return "its listeners write through *gorm.DB, so it can only be rebuilt in place", nil
-	case stages.Any(func(of *listener.Listener) bool { return of.Model != nil && of.LiveOnly() }):
-		return "a rebuild would lose what live-only listeners did to the models", nil
-	case c.Lanes[state.Live].Unrecorded:
-		return "a rebuild might lose what published events did to the models before the upgrade", nil
-	case c.Lanes[state.Live].LostEvents:
-		return "a rebuild might lose what events did that have since been deleted from the log", nil
-	}
-	looksUp := slices.ContainsFunc(stages, (*plan.Plan).LooksUp)
-	for _, of := range append(slices.Clip(l.p.Upstreams), l.p) {
-		f := state.Filter{Verdict: state.Override, Limit: 1}
-		if key != nil && !looksUp {
-			f.Key = &state.StageKey{Stage: of.Name, Key: *key}
-		}
-		overrides, err := of.Records.Letters(c.Ctx, c.Tx, state.Live, f)
-		if err != nil {
-			return "", err
-		}
-		// An override is enough for joins and totals, if its own model has no upstream whose repair it would undo.
-		if len(overrides) > 0 && (looksUp || len(of.Upstreams) > 0) {
-			return fmt.Sprintf("a rebuild would lose what published events did to the models of %q", of.Name), nil
-		}
-	}
-	return "", nil
 }
 
 // AllRebuilds is as many as one repair can need: the one under way, which may have missed it, its own,
@@ -141,10 +119,7 @@ func Await(ctx context.Context, p *projection.Projection, serves bool, rebuilds 
 			if !owes(p, now) || now.Rebuilt != s.Rebuilt {
 				return true, nil
 			}
-			if _, halted := now.Stopped(state.Rebuild, state.Halted); halted && now.Lanes[state.Rebuild].WasOwed {
-				return false, nil // it is about to be given up
-			}
-			return false, projection.Halted(ctx, p, now, state.Rebuild)
+			return false, projection.HaltedRebuild(ctx, p, now)
 		})
 		if err != nil {
 			return err
@@ -162,7 +137,8 @@ func RebuildsIf(wanted bool) int {
 
 func owes(p *projection.Projection, s *state.Snapshot) bool {
 	live := s.Lanes[state.Live]
-	return live != nil && live.Owed != nil && s.AwaitsRebuild() && s.Diverged == "" && (p.Plan == nil || p.Runs(s, state.Live))
+	owed := live != nil && len(live.Debts()) > 0 && s.AwaitsRebuild() && s.Diverged == "" && (p.Plan == nil || p.Runs(s, state.Live))
+	return owed || p.Replacing(s)
 }
 
 func awaitServed(ctx context.Context, p *projection.Projection, serves bool) (s *state.Snapshot, err error) {

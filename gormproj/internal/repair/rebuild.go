@@ -5,24 +5,26 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"time"
 
+	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/sample"
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
 // Request asks for a rebuild.
 type Request struct {
-	// Quiet runs no listener without a model, and leaves the dead letters as they are.
+	// Quiet leaves the dead letters as they are, and so runs no listener without a model.
 	Quiet bool
 
-	repairing bool
-	cause     string // why it was owed, if it was
+	// Cause is empty if it is asked for by a call.
+	Cause           string
+	owed, repairing bool
 }
 
 // inPlace reports whether the request cannot be met beside live delivery, and must empty the live models first.
@@ -38,19 +40,29 @@ func (r Request) isMetBy(lane *state.LaneState) bool {
 	return lane.Key == nil && lane.Owed == nil && !lane.Repairing && !lane.WasOwed && (r.Quiet || !lane.Quiet)
 }
 
-// Check tells why the request would be refused.
+// Check tells why the projection's code rules out the request.
 func Check(p *projection.Projection, r Request) error {
 	switch {
 	case p.Bridges():
 		return fmt.Errorf("%w: it has no models, and only carries events", errors.ErrUnsupported)
 	case !p.Reachable():
 		return p.NeverStarted()
-	case !r.inPlace(p.Plan):
+	case p.Plan.Reset != nil:
 		return nil
-	case p.Plan.Reset == nil:
-		return errors.New("its listeners write through *gorm.DB, and a replay would repeat those writes: add gormproj.OnReset to undo them first, or mark the listeners IgnoreOnRebuild")
+	case p.Plan.Kind == plan.Effects && !r.Quiet:
+		return fmt.Errorf("%w: a rebuild would repeat its effects: add gormproj.OnReset to undo them first or, to keep a copy of some models outside, use a Mirror", errors.ErrUnsupported)
+	case r.inPlace(p.Plan):
+		return errors.New("its listeners take the model and a *gorm.DB, and a replay would repeat their writes: add gormproj.OnReset to undo them first, or mark the listeners IgnoreOnRebuild")
 	}
 	return nil
+}
+
+// Refusal is Check, and also tells whether the request would lose what published events did.
+func Refusal(ctx context.Context, q dialect.Querier, p *projection.Projection, s *state.Snapshot, r Request) error {
+	if err := Check(p, r); err != nil {
+		return err
+	}
+	return CheckPublished(ctx, q, p, s, nil)
 }
 
 // StartOrJoin starts a rebuild, or joins the one under way, and returns its ID.
@@ -58,7 +70,13 @@ func StartOrJoin(ctx context.Context, p *projection.Projection, r Request) (id i
 	if err := Prepare(ctx, p, r); err != nil {
 		return 0, err
 	}
+	if err := p.Control.Retry(ctx, func() error { return sample.Renew(ctx, p) }); err != nil { // by which other builds know whether to help
+		return 0, err
+	}
 	err = p.Control.Exclusive(ctx, func(c *projection.Change) error {
+		if err := CheckPublished(ctx, c.Tx, p, c.Snapshot, nil); err != nil {
+			return err
+		}
 		clamped, err := c.ClampToHead()
 		if err != nil {
 			return err
@@ -97,6 +115,9 @@ func Prepare(ctx context.Context, p *projection.Projection, r Request) error {
 		if _, err := p.View.Read(ctx); err != nil {
 			return err
 		}
+		if err := sample.Recognise(ctx, p.Env.DB, p); err != nil {
+			return err
+		}
 		return Serve(ctx, p)
 	})
 }
@@ -107,8 +128,11 @@ func Start(c *projection.Change, r Request) (int64, error) {
 	if err := Check(p, r); err != nil {
 		return 0, err
 	}
-	lane := NewLane(c, r)
-	c.Announce("rebuild started", "version", p.Plan.Version, "in_place", r.inPlace(p.Plan), "cause", cmp.Or(r.cause, "it was asked for"))
+	lane, err := NewLane(c, r)
+	if err != nil {
+		return 0, err
+	}
+	c.Announce("rebuild started", "version", p.Plan.Version, "in_place", r.inPlace(p.Plan), "cause", cmp.Or(r.Cause, "it was asked for"))
 	if r.inPlace(p.Plan) {
 		return lane.ID, resetInPlace(c, lane)
 	}
@@ -116,14 +140,16 @@ func Start(c *projection.Change, r Request) (int64, error) {
 	return lane.ID, c.RestartReplay(state.Rebuild)
 }
 
-// NewLane returns a replay's, which has yet to be given its checkpoint.
-func NewLane(c *projection.Change, r Request) *state.LaneState {
-	p, live := c.Projection, c.Lanes[state.Live]
-	lane := &state.LaneState{ID: c.Revision, Version: p.Version(), Names: p.Plan.Chain.Names(), Quiet: r.Quiet, Repairing: r.repairing, WasOwed: r.cause != "", Began: time.Now().UnixMicro()}
-	if live.Version.Own == lane.Version.Own && maps.Equal(live.Version.Upstreams, lane.Version.Upstreams) {
-		lane.AddNames(live.Names)
+// NewLane returns a replay's, which has yet to be given its checkpoint. It stops at the events that the live lane has heard, and that this process has no type for.
+func NewLane(c *projection.Change, r Request) (*state.LaneState, error) {
+	p := c.Projection
+	lane := &state.LaneState{
+		ID: c.Revision, Version: p.Version(), Authors: p.Authors(), Names: p.Plan.Chain.Names(),
+		Quiet: r.Quiet, Repairing: r.repairing, WasOwed: r.owed, Cause: r.Cause, Began: time.Now().UnixMicro(),
 	}
-	return lane
+	unclaimed, err := p.Unclaimed(c.Ctx, c.Tx, c.Lanes[state.Live].Names)
+	lane.AddNames(unclaimed)
+	return lane, err
 }
 
 // resetInPlace empties the projection, and sends its live lane back to the beginning of the log.
@@ -136,8 +162,8 @@ func resetInPlace(c *projection.Change, lane *state.LaneState) error {
 	if err != nil {
 		return err
 	}
-	if len(pending) > 0 && p.Plan.Any((*listener.Listener).LiveOnly) {
-		return errors.New("it has dead letters that its live-only listeners have yet to see: retry or discard them first")
+	if len(pending) > 0 && p.Plan.Any(func(l *listener.Listener) bool { return l.SkipFrom <= listener.Repeated }) {
+		return errors.New("it has dead letters, and live-only or side-effect listeners that a rebuild would not run for them: retry or discard them first")
 	}
 	if err := failure.Protect(func() error { return p.Plan.Reset(c.Ctx, c.Tx.Gorm(c.Ctx, nil)) }); err != nil {
 		return fmt.Errorf("OnReset: %w", err)
@@ -146,6 +172,7 @@ func resetInPlace(c *projection.Change, lane *state.LaneState) error {
 		return err
 	}
 	lane.Quiet = false
+	c.NoteReplaced(lane)
 	lane.Replayed = append(c.Applied(state.Live), c.Lanes[state.Live].Replayed...)
 	c.Lanes[state.Live], c.Rebuilt, c.Diverged = lane, lane.ID, ""
 	if err := c.EndReplay(state.Rebuild); err != nil {
@@ -189,7 +216,7 @@ func AwaitRebuild(ctx context.Context, p *projection.Projection, id int64) error
 		case lane == nil:
 			return false, errors.New("the rebuild was abandoned")
 		case !p.Runs(s, state.Rebuild):
-			return false, fmt.Errorf("a rebuild at version %d has replaced this one", lane.Version.Own)
+			return false, fmt.Errorf("a rebuild by other code, at version %d, has replaced this one", lane.Version.Own)
 		}
 		return false, projection.Halted(ctx, p, s, state.Rebuild)
 	})

@@ -248,7 +248,10 @@ func RebuildKey(ctx context.Context, p *projection.Projection, key string) (rebu
 	}
 	err = lane.change(ctx, nil, func(c *projection.Change) (err error) {
 		if !p.Runs(c.Snapshot, state.Live) {
-			return errors.New("another version has the live rows: rebuild one key from a process at that version")
+			return p.OtherCode("rebuild one key")
+		}
+		if err := CheckPublished(ctx, c.Tx, p, c.Snapshot, &key); err != nil {
+			return err
 		}
 		if !c.SameRevision(s) {
 			r.replay = nil

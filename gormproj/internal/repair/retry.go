@@ -32,7 +32,7 @@ func Retry(ctx context.Context, p *projection.Projection, l state.Letter) error 
 func Discard(ctx context.Context, p *projection.Projection, l state.Letter) error {
 	switch {
 	case l.Stage != p.Name:
-		return fmt.Errorf("%w: it is a copy of a dead letter of %q, and the two must agree: discard it there, or retry it here", errors.ErrUnsupported, l.Stage)
+		return fmt.Errorf("%w: it is a copy of a dead letter of %q, and the two must agree: discard it there, or retry it here", errors.ErrUnsupported, p.Env.Titles.Of(l.Stage))
 	case l.Role != "":
 		return fmt.Errorf("%w: it is the work of a Join or a Group, whose model would stay wrong for good: correct the code or the upstream's model, and retry it", errors.ErrUnsupported)
 	}
@@ -116,7 +116,7 @@ func (r *retry) resolveNext(ctx context.Context) (tried *state.Letter, err error
 		case len(letters) == 0 || r.holdsOff != nil && r.holdsOff(c, letters[0]):
 			return projection.ErrUnchanged
 		case !r.p.Runs(c.Snapshot, r.name):
-			return errors.New("another version has the live rows: retry from a process at that version")
+			return r.p.OtherCode("retry")
 		}
 		tried = &letters[0]
 		if r.pipeline == nil {
@@ -171,7 +171,7 @@ func (r *retry) resolve(c *projection.Change, l state.Letter) error {
 		return err
 	}
 	if r.name != state.Live {
-		l.Mode = listener.Rebuild
+		l.Mode = listener.Repeated
 	}
 	err = w.do(true, reached, func() (err error) {
 		if !discards {
@@ -193,7 +193,7 @@ func (r *retry) resolve(c *projection.Change, l state.Letter) error {
 	case freed:
 		return r.mendHistory(c, l)
 	case ruling.Verdict == state.Late && ruling.Due < reached:
-		return r.owe(c, state.Owed{Cause: fmt.Sprintf("it has applied a retry in %q later than that did", l.Stage)})
+		return r.owe(c, state.Owed{Cause: fmt.Sprintf("it has applied a retry in %q later than that did", r.p.Env.Titles.Of(l.Stage))})
 	}
 	return nil
 }
@@ -280,7 +280,7 @@ func (r *retry) mendHistory(c *projection.Change, l state.Letter) error {
 	}
 	if whole {
 		return r.owe(c, state.Owed{
-			Cause:    fmt.Sprintf("a dead letter of %q was resolved after later events had been applied", l.Stage),
+			Cause:    fmt.Sprintf("a dead letter of %q was resolved after later events had been applied", origin.Title),
 			Optional: r.recomputed && stages.OnlyTotalsFrom(origin),
 		})
 	}

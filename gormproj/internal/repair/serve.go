@@ -144,7 +144,7 @@ func (l Lane) assess(s *state.Snapshot, repairs []state.Repair) *consequences {
 		own := r.Projection == l.p.Name
 		switch {
 		case r.Kind == state.Rebuilt && !own:
-			q.cause, q.asked = fmt.Sprintf("its upstream %q was rebuilt", r.Projection), q.asked || r.Asked
+			q.cause, q.asked = fmt.Sprintf("its upstream %q was rebuilt", l.p.Env.Titles.Of(r.Projection)), q.asked || r.Asked
 		case r.Kind == state.Pruned && (r.Projection != "" || replays):
 			q.cause = "it has missed repairs that are no longer kept"
 		case r.Kind == state.Redacted && replays && !lane.WasOwed && r.Positions[0] <= max(reached, l.p.ReplayedThrough(s, l.name)):
@@ -170,7 +170,7 @@ func (q *consequences) replayKeys(r state.Repair) {
 	}
 	byKey, whole := stages.Replays(origin, plan.SameKey)
 	if whole || r.Keys == nil || slices.Contains(byKey, q.p.Plan) && q.p.Plan.WritesModelsDirectly() {
-		q.cause, byKey = fmt.Sprintf("a model of %q was rebuilt", r.Stage), nil
+		q.cause, byKey = fmt.Sprintf("a model of %q was rebuilt", origin.Title), nil
 	}
 	if !origin.Chain.Gathers() { // joins and totals then follow at once
 		byKey = append(byKey, origin)
@@ -203,6 +203,9 @@ func (q *consequences) commit(c *projection.Change, through int64) error {
 			return err
 		}
 	}
+	if err := q.sparePublished(c); err != nil {
+		return err
+	}
 	if err := q.refold.commit(c); err != nil {
 		return err
 	}
@@ -220,6 +223,24 @@ func (q *consequences) commit(c *projection.Change, through int64) error {
 		return nil
 	}
 	return q.owe(c, state.Owed{Cause: q.cause, Asked: q.asked})
+}
+
+// sparePublished keeps the live lane's own keys from a replay that would lose what published events did. It then owes a rebuild.
+func (q *consequences) sparePublished(c *projection.Change) error {
+	for key := range q.refold.keys[q.p.Plan] {
+		if q.name != state.Live {
+			break
+		}
+		loss, err := lostPublished(c, &key)
+		if err != nil {
+			return err
+		}
+		if loss != "" {
+			delete(q.refold.keys[q.p.Plan], key)
+			q.cause = "a model of an upstream was rebuilt"
+		}
+	}
+	return nil
 }
 
 // keepsStates reports whether the projection has pending letters with an upstream's state in them.
@@ -242,7 +263,7 @@ func (l Lane) checkPublishedAhead(c *projection.Change, r state.Repair) error {
 	}
 	found, err := eventlog.AnyPublished(c.Ctx, c.Tx, reached, r.Position)
 	if found {
-		c.Lanes[l.name].Later = &state.Owed{Cause: fmt.Sprintf("its upstream %q has lost published events in a rebuild", r.Projection), Asked: r.Asked, After: r.Position}
+		c.Lanes[l.name].Later = &state.Owed{Cause: fmt.Sprintf("its upstream %q has lost published events in a rebuild", l.p.Env.Titles.Of(r.Projection)), Asked: r.Asked, After: r.Position}
 	}
 	return err
 }

@@ -29,7 +29,7 @@ func (l Lane) upgrade(c *projection.Change, lane *state.LaneState) error {
 	if l.name != state.Live && len(pending) > 0 && (lane.Quiet || len(l.p.Upstreams) > 0) { // it has no letters for the work that it left out
 		return c.RestartReplay(l.name)
 	}
-	if l.name == state.Live && len(l.p.Upstreams) > 0 {
+	if l.name == state.Live && len(l.p.Code.Declaration.Stages) > 0 {
 		if lane.Unrecorded, err = eventlog.MayHavePublished(c.Ctx, c.Tx); err != nil {
 			return err
 		}

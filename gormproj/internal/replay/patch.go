@@ -97,7 +97,8 @@ func (r *rebuild) findDifferences(differing map[string]bool) error {
 func (r *rebuild) tryPatch(c *projection.Change) error {
 	p, end := r.Projection, c.Applied(state.Live).End()
 	r.patch.applied = false
-	otherCodeMoved := end > r.patch.since && !p.Runs(c.Snapshot, state.Live) // and only that code knows which keys it changed
+	live := c.Lanes[state.Live]
+	otherCodeMoved := end > r.patch.since && (!p.Runs(c.Snapshot, state.Live) || len(live.Authors) > 1) // and only that code knows which keys it changed
 	if r.patch.keys == nil || otherCodeMoved || c.Lanes[state.Rebuild].Served != r.patch.served {
 		return nil
 	}

@@ -84,6 +84,11 @@ func (r *rebuild) end() (next worker.Wait, err error) {
 // checkpoints stay where they are, so no live-only listener misses an event.
 func (r *rebuild) cutOver(c *projection.Change) error {
 	rebuilt, live := c.Lanes[state.Rebuild], c.Lanes[state.Live]
+	if !r.Projection.InMemory() && (!rebuilt.Repairing || live.Changed != nil) { // an event may have been published meanwhile
+		if err := repair.CheckPublished(c.Ctx, c.Tx, r.Projection, c.Snapshot, nil); err != nil {
+			return err
+		}
+	}
 	if err := r.replaceLetters(c); err != nil {
 		return err
 	}
@@ -99,8 +104,8 @@ func (r *rebuild) cutOver(c *projection.Change) error {
 	if rebuilt.Owed != nil && !rebuilt.Repairing {
 		rebuilt.Owed.Asked = true
 	}
-	live.Version, live.Names, live.Served, live.Owed = rebuilt.Version, rebuilt.Names, rebuilt.Served, rebuilt.Owed
-	live.Indexed, live.Unrecorded, live.LostEvents = true, false, false
+	c.NoteReplaced(rebuilt)
+	live.TakeOver(rebuilt)
 	c.Rebuilt, c.Diverged = rebuilt.ID, ""
 	c.Repartition(r.Projection.Plan.Partitions) // which also lifts a halt
 	if err := r.endLane(c); err != nil {

@@ -47,14 +47,22 @@ func startVerify(ctx context.Context, p *projection.Projection) (id int64, err e
 		return 0, err
 	}
 	err = p.Control.Exclusive(ctx, func(c *projection.Change) error {
-		if !p.Runs(c.Snapshot, state.Live) {
-			return errors.New("another version has the live rows: verify from a process at that version")
+		if !mayVerify(p, c.Snapshot) {
+			return p.OtherCode("verify")
 		}
-		c.Lanes[state.Verify] = repair.NewLane(c, request)
-		id = c.Lanes[state.Verify].ID
+		lane, err := repair.NewLane(c, request)
+		if err != nil {
+			return err
+		}
+		c.Lanes[state.Verify], id = lane, lane.ID
 		return c.RestartReplay(state.Verify)
 	})
 	return id, err
+}
+
+// mayVerify is also true for other code at the same version, so that a change can be tried before it is deployed.
+func mayVerify(p *projection.Projection, s *state.Snapshot) bool {
+	return p.Runs(s, state.Live) || s.Lanes[state.Live].Version.Equal(p.Version())
 }
 
 // runVerify runs a worker until it has compared the models, or its lane has stopped or gone.
@@ -65,7 +73,7 @@ func runVerify(ctx context.Context, p *projection.Projection, id int64) (Verific
 	var running sync.WaitGroup
 	running.Go(func() { w.Run(v) })
 	err := projection.Until(stopping, p, nil, func(s *state.Snapshot) (bool, error) {
-		if lane := s.Lanes[state.Verify]; lane == nil || lane.ID != id || !p.Runs(s, state.Live) {
+		if lane := s.Lanes[state.Verify]; lane == nil || lane.ID != id || !mayVerify(p, s) {
 			return false, errors.New("another Verify, or another version, took over")
 		}
 		if c, stopped := s.AnyStopped(state.Verify); stopped {

@@ -40,11 +40,15 @@ func Script(d dialect.Dialect, from int) (string, error) {
 
 // Ensure creates or upgrades the tables, unless external says that the app manages them, and checks that they are
 // this app's. ctx bounds the waits for other transactions, but not the upgrade, which takes time by the log's length.
-func Ensure(ctx context.Context, db *database.DB, external bool) error {
+// beforeUpgrade may refuse the tables of an older format, which then stay as they are.
+func Ensure(ctx context.Context, db *database.DB, external bool, beforeUpgrade func(context.Context) error) error {
 	return db.Retry(ctx, func() error {
 		// An attempt may follow one that has outlasted ctx.
 		unbounded := context.WithoutCancel(ctx)
 		format, err := storedFormat(ctx, db.Dialect, db)
+		if err == nil && 0 < format && format < database.Format {
+			err = beforeUpgrade(unbounded)
+		}
 		switch {
 		case err != nil:
 			return err

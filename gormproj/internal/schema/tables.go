@@ -23,6 +23,7 @@ func create(d dialect.Dialect) []string {
   name {text} NOT NULL,
   aggregate {text},
   tenant {text},
+  form bigint,
   kind smallint NOT NULL,
   time_us bigint NOT NULL,
   traceparent text NOT NULL,
@@ -38,6 +39,7 @@ func create(d dialect.Dialect) []string {
   source {text},
   fingerprint {text},
   placement bigint,
+  form bigint,
   kind smallint NOT NULL,
   time_us bigint NOT NULL,
   traceparent text NOT NULL,
@@ -108,7 +110,7 @@ func create(d dialect.Dialect) []string {
   model {bytes} NOT NULL,
   PRIMARY KEY (owner, key)
 ){clustered}`,
-	}, tablesSinceFormat2, indexesSinceFormat3, gapsTable(d), d.SchemaSteps(0))
+	}, tablesSinceFormat2, deployTables, indexesSinceFormat3, gapsTable(d), d.SchemaSteps(0))
 }
 
 var tablesSinceFormat2 = []string{
@@ -154,6 +156,37 @@ const repairsTable = `CREATE TABLE gormproj_repairs (
   tenant {text} NOT NULL,
   detail text NOT NULL
 )`
+
+var deployTables = []string{
+	`CREATE TABLE gormproj_forms (
+  id bigint NOT NULL PRIMARY KEY,
+  name {text} NOT NULL,
+  aggregate text NOT NULL,
+  layout text NOT NULL
+)`,
+	`CREATE TABLE gormproj_catalog (
+  name {text} NOT NULL,
+  form bigint NOT NULL,
+  published boolean NOT NULL,
+  first_position bigint NOT NULL,
+  last_position bigint NOT NULL,
+  PRIMARY KEY (name, form, published)
+){clustered}`,
+	`CREATE TABLE gormproj_builds (
+  projection {text} NOT NULL,
+  build {text} NOT NULL,
+  first_us bigint NOT NULL,
+  sampled bigint NOT NULL,
+  declaration text NOT NULL,
+  sample text NOT NULL,
+  PRIMARY KEY (projection, build)
+)`,
+	`CREATE TABLE gormproj_renames (
+  title {text} PRIMARY KEY,
+  projection {text} NOT NULL,
+  since_us bigint NOT NULL
+)`,
+}
 
 // Two of these are on an expression, by which a query keeps the planner from walking the primary key instead.
 var indexesSinceFormat3 = []string{

@@ -44,6 +44,8 @@ func upgrade(d dialect.Dialect, from int) []string {
 			`ALTER TABLE gormproj_events ADD COLUMN source {text}`,
 			`ALTER TABLE gormproj_events ADD COLUMN fingerprint {text}`,
 			`ALTER TABLE gormproj_events ADD COLUMN placement bigint`,
+			`ALTER TABLE gormproj_outbox ADD COLUMN form bigint`,
+			`ALTER TABLE gormproj_events ADD COLUMN form bigint`,
 			repairsTable,
 			`ALTER TABLE gormproj_log_head ADD COLUMN repair bigint NOT NULL DEFAULT 0`,
 			`ALTER TABLE gormproj_dead_letters ADD COLUMN due bigint NOT NULL DEFAULT 0`,
@@ -64,7 +66,7 @@ func upgrade(d dialect.Dialect, from int) []string {
 			`INSERT INTO gormproj_counts SELECT counted, passed, NULL
   FROM gormproj_log_head, (SELECT coalesce(max(through_position), 0) AS counted FROM gormproj_counts) c WHERE passed > counted`,
 		},
-		gapsTable(d), []string{askForRecount},
+		deployTables, gapsTable(d), []string{askForRecount},
 		indexesSinceFormat3)
 }
 

@@ -55,7 +55,7 @@ func (s *Shape) Decode(data []byte) (any, error) {
 		err = json.Unmarshal(data, model.Interface())
 	}
 	if err != nil {
-		return nil, fmt.Errorf("a stored %s no longer fits the type; raise the projection's Version: %w", s.Type, err)
+		return nil, fmt.Errorf("a stored %s no longer fits the type, so the projection must be rebuilt: %w", s.Type, err)
 	}
 	return model.Interface(), nil
 }

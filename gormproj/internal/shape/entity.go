@@ -100,7 +100,7 @@ func (b builder) addColumn(db *gorm.DB, column *schema.Field) (*Field, error) {
 
 func (f *Field) useSerializer(column *schema.Field) {
 	f.serialized, f.Class, f.stable, f.dateOnly = column, Opaque, false, false
-	if _, isJSON := column.Serializer.(schema.JSONSerializer); !isJSON {
+	if !f.SerializesToJSON() {
 		return
 	}
 	report := jsonsafe.Inspect(f.Type)

@@ -143,6 +143,15 @@ func classOf(t reflect.Type) Class {
 	return Opaque
 }
 
+// SerializesToJSON reports whether the field has GORM's JSON serializer.
+func (f *Field) SerializesToJSON() bool {
+	if f.serialized == nil {
+		return false
+	}
+	_, isJSON := f.serialized.Serializer.(schema.JSONSerializer)
+	return isJSON
+}
+
 // Base returns the field's type without its pointer.
 func (f *Field) Base() reflect.Type { return f.base }
 

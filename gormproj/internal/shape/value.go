@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"gorm.io/gorm"
-	"gorm.io/gorm/schema"
 
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/jsonsafe"
@@ -68,7 +67,7 @@ func (f *Field) convertField(model reflect.Value) (any, error) {
 func (f *Field) serialize(model reflect.Value) (driver.Value, error) {
 	valuer, _ := f.serialized.ValueOf(context.Background(), model)
 	value, err := driver.DefaultParameterConverter.ConvertValue(valuer)
-	if _, isJSON := f.serialized.Serializer.(schema.JSONSerializer); isJSON {
+	if f.SerializesToJSON() {
 		if document, _ := value.(string); jsonsafe.Replaced([]byte(document)) {
 			return nil, jsonsafe.ErrNotUTF8
 		}

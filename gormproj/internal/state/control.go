@@ -30,6 +30,12 @@ type Control struct {
 	Rebuilt int64 `json:"rebuilt,omitempty"`
 	// LastRepair is the number of the last repair that the projection has recorded.
 	LastRepair int64 `json:"lastRepair,omitempty"`
+	// Replaced has a build for each time that other code has replaced its rows, the latest last.
+	Replaced []string `json:"replaced,omitempty"`
+	// SampleWanted is a position up to which a new build wants the running ones to renew their samples.
+	SampleWanted int64 `json:"sampleWanted,omitempty"`
+	// Columns are those indexed columns of a JSON model that every row has right. It is nil for any other, and before format 3.
+	Columns []string `json:"columns,omitzero"`
 }
 
 // Downtime is a range of positions in the log.
@@ -43,7 +49,10 @@ type LaneState struct {
 	// ID tells one replay from the next, and rises.
 	ID      int64   `json:"id,omitempty"`
 	Version Version `json:"version"`
-	// Names are the events that any process at this version has listened to.
+	// Authors are the builds that apply events to the models, or have done so. There are none in
+	// a lane that is kept in memory, in a bridge's, and in one from before format 3.
+	Authors []Author `json:"authors,omitempty"`
+	// Names are the events that any of them has listened to.
 	Names []string `json:"names"`
 	// Floors is what earlier partitionings applied beyond the present checkpoints.
 	Floors Cuts `json:"floors,omitempty"`
@@ -56,11 +65,19 @@ type LaneState struct {
 	Repairing bool `json:"repairing,omitempty"`
 	// WasOwed is set for a rebuild that has started by itself. Nobody counts on it to take in a later redaction.
 	WasOwed bool `json:"wasOwed,omitempty"`
+	// Cause is why a rebuild has started, unless it was asked for.
+	Cause string `json:"cause,omitempty"`
 	// Served is the number of the last repair that the lane's models have had.
 	Served int64 `json:"served,omitempty"`
 	// Owed is the rebuild that a repair needs. Later is one that must wait until the lane has come further.
 	Owed  *Owed `json:"owed,omitempty"`
 	Later *Owed `json:"later,omitempty"`
+	// Changed is the rebuild that a change of code needs.
+	Changed *Owed `json:"changed,omitempty"`
+	// Accepted is set if models that other code has made were kept instead.
+	Accepted bool `json:"accepted,omitempty"`
+	// SentSQL is set once a listener that takes the model has sent some.
+	SentSQL bool `json:"sentSQL,omitempty"`
 	// Indexed is unset in a lane from before format 3, until the members of its groups have been indexed.
 	Indexed bool `json:"indexed,omitempty"`
 	// Unrecorded is set if published events may have changed such a lane's models, which left no override.
@@ -85,6 +102,10 @@ type Owed struct {
 	// Refusal, if set, is why it does not start by itself. Failed is set if that is because it has been tried.
 	Refusal string `json:"refusal,omitempty"`
 	Failed  bool   `json:"failed,omitempty"`
+	// Manual is set if it is because of ManualRebuild.
+	Manual bool `json:"manual,omitempty"`
+	// Fit is for a change of code.
+	Fit Fit `json:"fit,omitempty"`
 	// After is the position that a Later one waits for.
 	After int64 `json:"after,omitempty"`
 }
@@ -96,11 +117,41 @@ func (l *LaneState) Owe(owed Owed) {
 	}
 }
 
+// Debts returns Changed and Owed, unless they are nil. One rebuild settles both.
+func (l *LaneState) Debts() []*Owed {
+	return slices.DeleteFunc([]*Owed{l.Changed, l.Owed}, func(owed *Owed) bool { return owed == nil })
+}
+
+// Due returns one of the Debts that has not been refused, or nil.
+func (l *LaneState) Due() *Owed {
+	for _, owed := range l.Debts() {
+		if owed.Refusal == "" {
+			return owed
+		}
+	}
+	return nil
+}
+
 // ForgetFailedRebuild lets an owed rebuild that has failed start again.
 func (l *LaneState) ForgetFailedRebuild() {
-	if l.Owed != nil && l.Owed.Failed {
-		l.Owed.Refusal, l.Owed.Failed = "", false
+	for _, owed := range l.Debts() {
+		if owed.Failed {
+			owed.Refusal, owed.Failed = "", false
+		}
 	}
+}
+
+// ForgetRefusals has it decided anew whether an owed rebuild may start.
+func (l *LaneState) ForgetRefusals() {
+	for _, owed := range l.Debts() {
+		owed.Refusal, owed.Failed, owed.Manual = "", false, false
+	}
+}
+
+// TakeOver makes the live lane say of its models what the rebuild has said of its own.
+func (l *LaneState) TakeOver(rebuilt *LaneState) {
+	l.Version, l.Authors, l.Names, l.Served, l.Owed = rebuilt.Version, rebuilt.Authors, rebuilt.Names, rebuilt.Served, rebuilt.Owed
+	l.Changed, l.Accepted, l.SentSQL, l.Indexed, l.Unrecorded, l.LostEvents = nil, false, false, true, false, false
 }
 
 // AddNames adds to the Names.

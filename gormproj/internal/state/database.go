@@ -156,6 +156,7 @@ func Erase(ctx context.Context, tx *database.Tx, name string) error {
 	for _, rows := range []string{
 		"gormproj_controls WHERE name", "gormproj_checkpoints WHERE projection",
 		"gormproj_dead_letters WHERE projection", "gormproj_heartbeats WHERE projection",
+		"gormproj_builds WHERE projection", "gormproj_renames WHERE projection",
 	} {
 		if _, err := tx.ExecContext(ctx, "DELETE FROM "+rows+" = $1", name); err != nil {
 			return err

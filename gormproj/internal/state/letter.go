@@ -22,6 +22,7 @@ const (
 	// Late is skipped work that a retry has applied. It is kept, so that downstreams apply it at the same point.
 	Late Verdict = "late"
 	// Override is no failure. It keeps a model that a published event has changed, which no replay could make again.
+	// Outside a chain, there is none for the work of live-only listeners.
 	Override Verdict = "override"
 )
 

@@ -83,6 +83,6 @@ func (*inMemory) NeedWriteLock() bool { return false }
 
 func (*inMemory) Peers(context.Context, dialect.Querier, string) (Peers, error) { return Peers{}, nil }
 
-func (*inMemory) Arrive(context.Context, *database.Tx, string, Version, int64) error { return nil }
+func (*inMemory) Arrive(context.Context, *database.Tx, string, Presence, int64) error { return nil }
 
 func (*inMemory) ShareStall(context.Context, string, string) error { return nil }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/database"
@@ -26,32 +27,45 @@ type Peers struct {
 	// AtWork is set if one is in a long transaction that is not stalled, so that those who wait for it are not either.
 	AtWork bool
 
-	versions []string
+	// Present describes each, and also those that have only registered a lockable projection.
+	Present []Presence
+	// Lapsed are the builds of the processes whose heartbeat has expired, though they have not stopped.
+	Lapsed []string
 }
 
-// Run reports whether one of the peers has the code of the version.
-func (p Peers) Run(v Version) bool { return slices.Contains(p.versions, v.encode()) }
-
-func (v Version) encode() string {
-	encoded, _ := json.Marshal(v) //nolint:errchkjson // strings and integers always encode
-	return string(encoded)
+// Presence is what a process says of its code. It is stored as JSON.
+type Presence struct {
+	Build string `json:"build,omitempty"`
+	// Columns are the indexed ones of a JSON model.
+	Columns []string `json:"columns,omitempty"`
+	// LockRules is not nil in a hold: a record that only says which rules the process locks by, whether or not it runs.
+	LockRules map[string]string `json:"lockRules,omitzero"`
 }
+
+// Has reports whether one of the peers has the build.
+func (p Peers) Has(build string) bool {
+	return build != "" && slices.ContainsFunc(p.Present, func(other Presence) bool { return other.Build == build })
+}
+
+// HoldOf returns the name under which a process records its holds.
+func HoldOf(process string) string { return process + " hold" }
 
 func (r inDatabase) Peers(ctx context.Context, q dialect.Querier, process string) (Peers, error) {
 	var peers Peers
-	var alive bool
+	var other, alive, left bool
 	var position int64
-	var version, stall string
-	err := dialect.Each(ctx, q, "SELECT process <> $1 AND expires_us > "+r.db.Syntax.Now+", position, version, stall FROM gormproj_heartbeats WHERE projection = $2",
-		[]any{process, r.name}, []any{&alive, &position, &version, &stall}, func() error {
+	var code, stall string
+	err := dialect.Each(ctx, q, "SELECT process NOT IN ($1, $2), expires_us > "+r.db.Syntax.Now+", expires_us = 0, position, version, stall FROM gormproj_heartbeats WHERE projection = $3",
+		[]any{process, HoldOf(process), r.name}, []any{&other, &alive, &left, &position, &code, &stall}, func() error {
+			var presence Presence
+			_ = json.Unmarshal([]byte(code), &presence) // format 1 has left it empty
 			peers.Position = max(peers.Position, position)
-			if alive {
-				peers.Running, peers.versions = true, append(peers.versions, version)
-			}
-			if alive && stall == AtWork {
-				peers.AtWork = true
-			} else if alive && stall != "" {
-				peers.Stalls = append(peers.Stalls, stall)
+			switch {
+			case !other || left:
+			case alive:
+				peers.add(presence, stall)
+			default:
+				peers.Lapsed = append(peers.Lapsed, presence.Build)
 			}
 			return nil
 		})
@@ -60,18 +74,64 @@ func (r inDatabase) Peers(ctx context.Context, q dialect.Querier, process string
 	return peers, err
 }
 
+func (p *Peers) add(presence Presence, stall string) {
+	p.Present, p.Running = append(p.Present, presence), p.Running || presence.LockRules == nil
+	if stall == AtWork {
+		p.AtWork = true
+	} else if stall != "" {
+		p.Stalls = append(p.Stalls, stall)
+	}
+}
+
 // Arrive also forgets the processes that are long gone.
-func (r inDatabase) Arrive(ctx context.Context, tx *database.Tx, process string, version Version, head int64) error {
+func (r inDatabase) Arrive(ctx context.Context, tx *database.Tx, process string, code Presence, head int64) error {
 	now := tx.DB.Syntax.Now
 	// A process that was frozen for a while finds its row still there.
 	if _, err := tx.ExecContext(ctx, "DELETE FROM gormproj_heartbeats WHERE projection = $1 AND (process = $2 OR expires_us + $3 < "+now+")",
 		r.name, process, time.Hour.Microseconds()); err != nil {
 		return err
 	}
-	_, err := tx.ExecContext(ctx, "INSERT INTO gormproj_heartbeats (process, projection, version, position, expires_us) VALUES ($1, $2, $3, $4, $5 + "+now+")",
-		process, r.name, version.encode(), head, lease.Microseconds())
+	return announce(ctx, tx, process, r.name, code, head)
+}
+
+// Hold records or renews a process's hold on a projection's lock rules.
+func Hold(ctx context.Context, tx *database.Tx, process, projection string, code Presence) error {
+	return announce(ctx, tx, HoldOf(process), projection, code, 0)
+}
+
+func announce(ctx context.Context, tx *database.Tx, process, projection string, code Presence, head int64) error {
+	encoded, err := json.Marshal(code)
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `INSERT INTO gormproj_heartbeats (process, projection, version, position, expires_us) VALUES ($1, $2, $3, $4, $5 + `+tx.DB.Syntax.Now+`)
+		ON CONFLICT (process, projection) DO UPDATE SET version = excluded.version, expires_us = excluded.expires_us`,
+		process, projection, string(encoded), head, lease.Microseconds())
 	return err
 }
+
+// Pulse follows a process's own heartbeats. After an outage everyone's have expired, which says nothing of who runs.
+// It is safe for concurrent use.
+type Pulse struct{ last, resumed atomic.Pointer[time.Time] }
+
+// Begin notes that the process has arrived.
+func (p *Pulse) Begin() {
+	p.resumed.Store(nil)
+	p.last.Store(new(time.Now()))
+}
+
+// Beat notes a heartbeat that was stored.
+func (p *Pulse) Beat() {
+	if !recent(p.last.Load()) {
+		p.resumed.Store(new(time.Now()))
+	}
+	p.last.Store(new(time.Now()))
+}
+
+// Steady reports whether the other processes have had time to store theirs.
+func (p *Pulse) Steady() bool { return recent(p.last.Load()) && !recent(p.resumed.Load()) }
+
+func recent(t *time.Time) bool { return t != nil && time.Since(*t) < 2*Heartbeat }
 
 // AtWork is shared in place of a stall's cause, and sets Peers.AtWork.
 const AtWork = "(at work)"

@@ -45,7 +45,7 @@ type Records interface {
 	// Peers describes the processes, other than the given one, that share the records.
 	Peers(ctx context.Context, q dialect.Querier, process string) (Peers, error)
 	// Arrive adds the process to those, and ShareStall tells them why its checkpoints do not move. An empty cause ends that.
-	Arrive(ctx context.Context, tx *database.Tx, process string, version Version, head int64) error
+	Arrive(ctx context.Context, tx *database.Tx, process string, code Presence, head int64) error
 	ShareStall(ctx context.Context, process, cause string) error
 
 	// Letters returns a lane's dead letters in the order in which they were recorded,

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"database/sql"
 	"fmt"
 	"slices"
@@ -123,7 +124,7 @@ func (s *Snapshot) Repartition(partitions int) {
 
 // ClampTo lowers every position of the live lane to at most head.
 func (s *Snapshot) ClampTo(head int64) {
-	s.History = min(s.History, head)
+	s.History, s.SampleWanted = min(s.History, head), 0
 	s.Downtimes = slices.DeleteFunc(s.Downtimes, func(downtime Downtime) bool { return downtime.Through > head })
 	for _, cut := range slices.Concat(s.Lanes[Live].Floors, s.Lanes[Live].Replayed) {
 		for i := range cut {
@@ -171,17 +172,44 @@ func (s *Snapshot) Divergence(head int64) string {
 		s.Applied(Live).End(), head, cure)
 }
 
-// Outdated says why the live models need a rebuild that does not start by itself, or returns "".
-func (s *Snapshot) Outdated() string {
+// Refused returns the rebuild that the live models need and that does not start by itself, or nil.
+func (s *Snapshot) Refused() *Owed {
 	live := s.Lanes[Live]
-	if live == nil || live.Owed == nil || live.Owed.Refusal == "" || s.Lanes[Rebuild] != nil {
+	if live == nil || len(live.Debts()) == 0 || s.AwaitsRebuild() {
+		return nil
+	}
+	return live.Debts()[0]
+}
+
+// Outdated describes that, or returns "".
+func (s *Snapshot) Outdated() string {
+	owed := s.Refused()
+	if owed == nil {
 		return ""
 	}
-	return fmt.Sprintf("%s, but %s: Rebuild it, or Resume to accept the rows as they are", live.Owed.Cause, live.Owed.Refusal)
+	cure := map[Fit]string{
+		Continues: "Rebuild it, or Resume to accept the rows as they are",
+		Interim:   "Rebuild it",
+		Unfit:     "Rebuild it, as this code cannot deliver to the rows until then",
+	}[owed.Fit]
+	return fmt.Sprintf("%s, but %s: %s", owed.Cause, owed.Refusal, cure)
 }
+
+// Impurity says where the code that delivers to the live models has given two results for the same events, or returns "".
+func (s *Snapshot) Impurity() (impurity string) {
+	if live := s.Lanes[Live]; live != nil {
+		for _, author := range live.Active() {
+			impurity = cmp.Or(impurity, author.Impurity)
+		}
+	}
+	return impurity
+}
+
+// NextLive is the lane whose models are, or are about to be, the live ones.
+func (s *Snapshot) NextLive() *LaneState { return cmp.Or(s.Lanes[Rebuild], s.Lanes[Live]) }
 
 // AwaitsRebuild reports whether a rebuild is under way, or is about to start.
 func (s *Snapshot) AwaitsRebuild() bool {
 	live := s.Lanes[Live]
-	return s.Lanes[Rebuild] != nil || live != nil && live.Owed != nil && live.Owed.Refusal == ""
+	return s.Lanes[Rebuild] != nil || live != nil && live.Due() != nil
 }

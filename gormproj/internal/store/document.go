@@ -7,6 +7,8 @@ import (
 	"hash/crc32"
 	"reflect"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/database"
@@ -24,6 +26,8 @@ type document struct {
 	// columnsChecksum identifies the set of indexColumns, and is stored in each row's _layout. A row with
 	// another value was written before the set changed, and needs back-filling.
 	columnsChecksum int64
+	// unfilled has those of them that some rows may have wrong. Queries then go by the documents.
+	unfilled atomic.Pointer[[]*shape.Field]
 }
 
 // JSON returns the store of a model that is kept as a document.
@@ -37,6 +41,7 @@ func JSON(db *database.DB, s *shape.Shape) *Table {
 		}
 	}
 	d.columnsChecksum = int64(sum.Sum32())
+	d.unfilled.Store(new([]*shape.Field))
 	return &Table{db: db, shape: s, format: d}
 }
 
@@ -144,7 +149,41 @@ func (d *document) prepare(ctx context.Context, b *binding) error {
 }
 
 func (d *document) hasColumn(f *shape.Field) bool {
-	return d.isKeyColumn(f) || slices.Contains(d.indexColumns, f)
+	return d.isKeyColumn(f) || slices.Contains(d.indexColumns, f) && !slices.Contains(*d.unfilled.Load(), f)
+}
+
+// DerivedColumns returns the columns that repeat a JSON document's fields. It is nil for an entity.
+func (t *Table) DerivedColumns() []string {
+	d, isDocument := t.format.(*document)
+	if !isDocument {
+		return nil
+	}
+	columns := []string{}
+	for _, f := range d.indexColumns {
+		columns = append(columns, f.Column)
+	}
+	return columns
+}
+
+// Trust says which of those every row has right. Nil stands for all.
+func (t *Table) Trust(columns []string) {
+	if d, isDocument := t.format.(*document); isDocument {
+		d.unfilled.Store(new(slices.DeleteFunc(slices.Clone(d.indexColumns), func(f *shape.Field) bool { return columns == nil || slices.Contains(columns, f.Column) })))
+	}
+}
+
+// CheckRestriction fails if the queries, as for Restrict, may depend on a column that is not trusted.
+func (t *Table) CheckRestriction(queries map[string]dialect.Expression) error {
+	d, isDocument := t.format.(*document)
+	if !isDocument {
+		return nil
+	}
+	for _, f := range *d.unfilled.Load() {
+		if strings.Contains(strings.ToLower(queries[t.Name()].SQL), strings.ToLower(f.Column)) {
+			return fmt.Errorf(`the GORM handle has a condition on column %s, which is not filled while processes without its proj:"index" run: deploy the index first`, f.Column)
+		}
+	}
+	return nil
 }
 
 func (*document) keyValues(values []any, key string) ([]any, error) { return append(values, key), nil }

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -8,18 +9,25 @@ import (
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/bridge"
+	"github.com/projections/projections/gormproj/internal/deploy"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
-// Prepare migrates or checks the models' table. It leaves alone one that newer code has taken over.
+// Prepare migrates or checks the models' table. It leaves alone one that newer code
+// has taken over, and fails if a higher Version asks for a rebuild that would be refused.
 func Prepare(ctx context.Context, p *projection.Projection) error {
 	return p.Env.DB.Retry(ctx, func() error {
 		snapshot, err := p.View.Read(ctx)
 		if err != nil || p.Superseded(snapshot) {
 			return err
+		}
+		if request, upgrades := deploy.Upgrade(p, snapshot); upgrades {
+			if err := repair.Refusal(ctx, p.Env.DB, p, snapshot, request); err != nil {
+				return fmt.Errorf("%s, which asks for a rebuild: %w", request.Cause, err)
+			}
 		}
 		return p.PrepareTable(ctx)
 	})
@@ -31,7 +39,8 @@ func Join(ctx context.Context, p *projection.Projection, head int64) (*Superviso
 	if err != nil {
 		return nil, err
 	}
-	s := &Supervisor{p: p}
+	s := &Supervisor{p: p, Deploy: deploy.New(p)}
+	p.Joined.Store(true)
 	return s, p.Control.Retry(ctx, func() error {
 		tip := p.Env.Log.Tip()
 		head = min(head, tip.Position)
@@ -63,7 +72,7 @@ func (s *Supervisor) join(c *projection.Change, head int64, streamEnd sql.Null[i
 	if err := adoptSoftDeletion(c); err != nil {
 		return err
 	}
-	return adaptToCode(c)
+	return cmp.Or(heedFormerNames(c), adaptToCode(c))
 }
 
 // createRecords fills in the records of a projection that has never run.
@@ -75,10 +84,11 @@ func createRecords(c *projection.Change, head int64, streamEnd sql.Null[int64]) 
 			return err
 		}
 		if !empty {
-			return fmt.Errorf("this is its first start, but table %s already has rows, to which the events would be applied again: empty or rename the table, and bring the past in with Import", table.Name())
+			return fmt.Errorf("this is its first start, but table %s already has rows, to which the events would be applied again: if the projection had another name, "+
+				"add gormproj.RenamedFrom with that; or else empty or rename the table, and bring the past in with Import", table.Name())
 		}
 	}
-	c.Control = state.Control{History: head, Lanes: map[state.Lane]*state.LaneState{state.Live: {Version: p.Version()}}}
+	c.Control = state.Control{History: head, Lanes: map[state.Lane]*state.LaneState{state.Live: {Version: p.Version(), Authors: p.Authors()}}}
 	c.Locked = true
 	var start int64
 	if p.Plan.Kind == plan.Effects && len(p.Upstreams) == 0 {
@@ -110,52 +120,35 @@ func recordDowntime(c *projection.Change, head int64) error {
 
 func (s *Supervisor) recordPresence(c *projection.Change, head int64) error {
 	c.AfterCommit(func() { s.arrivals.Add(1) })
-	return s.p.Records.Arrive(c.Ctx, c.Tx, s.p.Env.Process, s.p.Version(), head)
+	return s.p.Records.Arrive(c.Ctx, c.Tx, s.p.Env.Process, state.Presence{Build: s.p.Code.ID, Columns: s.p.IndexedColumns()}, head)
 }
 
-// adaptToCode brings the records into line with this process's code. It waits
-// for the checkpoints only where it must, as another process may hold one for long.
+// adaptToCode takes up the lanes that this process's build has run before. Any others are for its Deploy to decide on.
 func adaptToCode(c *projection.Change) error {
 	p := c.Projection
-	c.ListenTo(p.Plan.Chain.Names())
-	runsLive, runsRebuild, superseded := p.Runs(c.Snapshot, state.Live), p.Runs(c.Snapshot, state.Rebuild), p.Superseded(c.Snapshot)
-	was, is := c.Lanes[state.Live].Version, p.Version()
-	p.Warmup.Moved.Store(!superseded && (was.Store != is.Store || was.Table != is.Table))
-	_, liveHalted := c.Stopped(state.Live, state.Halted)
-	_, rebuildHalted := c.Stopped(state.Rebuild, state.Halted)
-
-	if runsLive { // the new process may bring the fix
-		c.Lanes[state.Live].ForgetFailedRebuild()
-	}
-	resume := runsLive && liveHalted
-	repartition := runsLive && len(c.Partitions(state.Live)) != p.Plan.Partitions
-	restartRebuild := runsRebuild && rebuildHalted
-	upgrade := !runsLive && !runsRebuild && !superseded
-	if !resume && !repartition && !restartRebuild && !upgrade {
-		return nil
-	}
-	if err := c.LockCheckpoints(); err != nil {
-		return err
-	}
-	if resume {
-		c.Announce("resumed by a starting process")
-		c.Resume(state.Live)
-	}
-	if repartition {
-		c.Repartition(p.Plan.Partitions)
-	}
-	switch {
-	case restartRebuild:
-		return c.RestartReplay(state.Rebuild)
-	case upgrade:
-		return startUpgrade(c)
+	p.Warmup.Moved.Store(!p.Superseded(c.Snapshot) && p.Elsewhere(c.Snapshot))
+	for _, name := range []state.Lane{state.Live, state.Rebuild} {
+		lane := c.Lanes[name]
+		if lane != nil && lane.Authors == nil && p.HasAuthors() {
+			lane.Authors = []state.Author{{Version: lane.Version}} // from before format 3
+		}
+		if !p.Runs(c.Snapshot, name) {
+			continue
+		}
+		if err := deploy.TakeUp(c, name); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// startUpgrade starts the rebuild that gives this process's version the live rows.
-func startUpgrade(c *projection.Change) error {
-	// A new upstream or table is no reason to repeat the projection's own side effects.
-	_, err := repair.Start(c, repair.Request{Quiet: c.Lanes[state.Live].Version.Own == c.Projection.Plan.Version})
+// heedFormerNames has a projection in memory stop at the events that its last build heard, and this one has no type for.
+func heedFormerNames(c *projection.Change) error {
+	p := c.Projection
+	if !p.InMemory() {
+		return nil
+	}
+	names, err := deploy.Unclaimed(c.Ctx, p)
+	c.ListenTo(names)
 	return err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/bridge"
 	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/deploy"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/repair"
@@ -14,21 +15,20 @@ import (
 )
 
 // maintain looks after the projection while it runs. It serves repairs even while the workers sleep, and
-// mends the records after the database has gone back, and when they wait for code that no process has.
+// mends the records after the database has gone back, and as other builds come and go.
 func (s *Supervisor) maintain(ctx context.Context) {
 	p := s.p
 	var monitor failure.Monitor
-	orphan := orphanWatch{p: p}
-	untrack, untrackOrphan := p.Reporter.Track(&monitor), p.Reporter.Track(&orphan.monitor)
+	untrack, untrackDeploy := p.Reporter.Track(&monitor), p.Reporter.Track(&s.Deploy.Monitor)
 	defer untrack()
-	defer untrackOrphan()
+	defer untrackDeploy()
 	if err := replay.Sweep(ctx, ctx, p); err != nil && ctx.Err() == nil {
 		p.Logger.Warn("cannot delete the copies that a rebuild has left", "error", err)
 	}
 	delays := database.Backoff()
 	for ctx.Err() == nil {
 		revised, rewound, repaired := p.View.Revised.Next(), p.Env.Log.Rewound.Next(), p.Env.Log.Repaired.Next()
-		forOtherCode, err := s.mend(ctx, &orphan)
+		again, err := s.mend(ctx)
 		if err != nil {
 			p.Reporter.Trouble(ctx, &monitor, state.Live, err)
 			_ = p.Env.Log.Refresh(ctx) // in case it has gone back again
@@ -38,8 +38,8 @@ func (s *Supervisor) maintain(ctx context.Context) {
 		monitor.Clear()
 		delays.Reset()
 		var recheck <-chan time.Time
-		if forOtherCode {
-			recheck = time.After(min(p.Env.PollInterval, state.Heartbeat))
+		if again > 0 {
+			recheck = time.After(again)
 		}
 		select {
 		case <-revised:
@@ -51,32 +51,31 @@ func (s *Supervisor) maintain(ctx context.Context) {
 	}
 }
 
-// mend is one round of maintain. It reports whether the projection is, or will be, another version's.
-func (s *Supervisor) mend(ctx context.Context, orphan *orphanWatch) (forOtherCode bool, err error) {
+// mend is one round of maintain. again is as for Deploy.Settle.
+func (s *Supervisor) mend(ctx context.Context) (again time.Duration, err error) {
 	snapshot, err := s.p.View.Current(ctx)
 	if err != nil {
-		return false, err
+		return 0, err
 	}
 	if snapshot.Epoch != s.joinedEpoch {
 		if err := s.rejoin(ctx, snapshot); err != nil {
-			return false, err
+			return 0, err
 		}
 		s.joinedEpoch = snapshot.Epoch
 	}
 	pastHead := s.pastHead.Swap(false)
 	if pastHead {
 		if err := projection.HaltIfPastHead(ctx, s.p); err != nil {
-			return false, err
+			return 0, err
 		}
 	}
+	if again, err = s.Deploy.Settle(ctx); err != nil {
+		return 0, err
+	}
 	if err := repair.Serve(ctx, s.p); err != nil {
-		return false, err
+		return 0, err
 	}
-	if s.p.Runs(snapshot, nextLive(snapshot)) {
-		orphan.monitor.Clear()
-		return false, nil
-	}
-	return true, orphan.check(ctx)
+	return again, deploy.RenewIfWanted(ctx, s.p, snapshot)
 }
 
 // Surveyed brings the projection's view up to date with a survey that began in the given epoch.
@@ -125,6 +124,7 @@ func (s *Supervisor) rejoin(ctx context.Context, current *state.Snapshot) error 
 			}
 		}
 		c.ListenTo(p.Plan.Chain.Names())
+		p.Code.Sampled.Store(0)
 		return s.recordPresence(c, head)
 	})
 }

@@ -9,13 +9,13 @@ import (
 	"github.com/projections/projections/gormproj/internal/store"
 )
 
-// adoptSoftDeletion checks models that were made while an upstream's soft-deleted models counted as present: in
-// format 2, or before the upstream had such a field. If there are any, a replay starts again, and live delivery
+// adoptSoftDeletion checks models that were made while an upstream's soft-deleted models counted as present, as they
+// did in format 2. If there are any, a replay starts again, and live delivery
 // halts. It is not rebuilt unasked, as that would lose what published events did.
 func adoptSoftDeletion(c *projection.Change) error {
 	p := c.Projection
 	for name, lane := range c.Lanes {
-		if !p.Runs(c.Snapshot, name) {
+		if lane.Authors != nil || !p.Runs(c.Snapshot, name) {
 			continue
 		}
 		upstream, err := miscountedUpstream(c, name)
@@ -52,7 +52,7 @@ func miscountedUpstream(c *projection.Change, lane state.Lane) (string, error) {
 			return nil
 		})
 		if found || err != nil {
-			return stage.Name, err
+			return stage.Title, err
 		}
 	}
 	return "", nil

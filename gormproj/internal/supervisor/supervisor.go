@@ -9,6 +9,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/bridge"
 	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/deploy"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/live"
 	"github.com/projections/projections/gormproj/internal/projection"
@@ -19,7 +20,8 @@ import (
 
 // Supervisor lasts from one Start of the engine to its Stop.
 type Supervisor struct {
-	p *projection.Projection
+	p      *projection.Projection
+	Deploy *deploy.Deploy
 
 	joinedEpoch int64 // the log's, when the process last recorded its presence
 	// pastHead is set when a checkpoint seems to lie beyond the end of the log.
@@ -42,6 +44,7 @@ func (s *Supervisor) Launch(ctx, stopping context.Context, group *sync.WaitGroup
 		runWorkers(ctx, stopping, p, false)
 		untrack()
 		p.Running.Store(false)
+		p.Joined.Store(false)
 		if locked {
 			p.WorkerLock.Release(1)
 		}

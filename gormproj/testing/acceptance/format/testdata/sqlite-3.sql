@@ -26,25 +26,26 @@ CREATE TABLE gormproj_repairs (
   tenant text NOT NULL,
   detail text NOT NULL
 );
-INSERT INTO gormproj_repairs VALUES(1798624778819011,'','erased','4cdc1a4207f45b03d3c39228a396cfa037430d1f166de87c8da97e92870b98bb','{"names":["market.Ordered"]}');
+INSERT INTO gormproj_repairs VALUES(1798686782891991,'','erased','4cdc1a4207f45b03d3c39228a396cfa037430d1f166de87c8da97e92870b98bb','{"names":["market.Ordered"]}');
 CREATE TABLE gormproj_outbox (
   seq integer PRIMARY KEY,
   id text NOT NULL,
   name text NOT NULL,
   aggregate text,
   tenant text,
+  form bigint,
   kind smallint NOT NULL,
   time_us bigint NOT NULL,
   traceparent text NOT NULL,
   metadata text NOT NULL,
   payload text NOT NULL
 );
-INSERT INTO gormproj_outbox VALUES(1,'01a2c664-1a6e-7720-a5cb-e4420ab102cf','bank.Deposited','a-1',NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":13}');
-INSERT INTO gormproj_outbox VALUES(2,'01a2c664-1a6e-7880-b6bb-f08ae9a89294','bank.Deposited','žluť',NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":14}');
-INSERT INTO gormproj_outbox VALUES(3,'01a2c664-1a6e-7940-9ce7-81fa0d4bb14d','bank.Deposited','o''b"%',NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":15}');
-INSERT INTO gormproj_outbox VALUES(4,'01a2c664-1a6e-79ec-9e5c-ea91fc1fa7cf','market.Ordered','o-2','globex',0,1577934245000006,'','{"tenant-id":"globex"}','{"Order":"o-2","Product":"tea","Units":6}');
-INSERT INTO gormproj_outbox VALUES(5,'01a2c664-1a6f-70c7-8979-1639cad574e2','market.Cancelled','o-2','acme',0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-2"}');
-INSERT INTO gormproj_outbox VALUES(6,'01a2c664-1a6f-71c9-8692-e8de1ac1b853','market.Cancelled','o-3','acme',0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-3"}');
+INSERT INTO gormproj_outbox VALUES(1,'01a2ca16-35eb-7551-b1a3-ddc66765c414','bank.Deposited','a-1',NULL,199622913275918,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":13}');
+INSERT INTO gormproj_outbox VALUES(2,'01a2ca16-35eb-7742-a7f4-36e96c0771fc','bank.Deposited','žluť',NULL,199622913275918,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":14}');
+INSERT INTO gormproj_outbox VALUES(3,'01a2ca16-35eb-7812-b42d-37bfdb0b8c7b','bank.Deposited','o''b"%',NULL,199622913275918,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":15}');
+INSERT INTO gormproj_outbox VALUES(4,'01a2ca16-35eb-78dc-a50a-44fa24e96974','market.Ordered','o-2','globex',103867967345897,0,1577934245000006,'','{"tenant-id":"globex"}','{"Order":"o-2","Product":"tea","Units":6}');
+INSERT INTO gormproj_outbox VALUES(5,'01a2ca16-35ec-72cc-974f-081a081a38a2','market.Cancelled','o-2','acme',172279702005574,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-2"}');
+INSERT INTO gormproj_outbox VALUES(6,'01a2ca16-35ec-7406-a3dc-06e2d72da45e','market.Cancelled','o-3','acme',172279702005574,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-3"}');
 CREATE TABLE gormproj_events (
   position integer PRIMARY KEY,
   id text NOT NULL,
@@ -54,32 +55,33 @@ CREATE TABLE gormproj_events (
   source text,
   fingerprint text,
   placement bigint,
+  form bigint,
   kind smallint NOT NULL,
   time_us bigint NOT NULL,
   traceparent text NOT NULL,
   metadata text NOT NULL,
   payload text NOT NULL
 );
-INSERT INTO gormproj_events VALUES(1,'01a2c664-1a31-73a8-8ee1-bfde1a34eb59','market.Listed','tea',NULL,'',NULL,NULL,0,1577934245000006,'','','{"Product":"tea","Name":"Tea","Price":10}');
-INSERT INTO gormproj_events VALUES(2,'01a2c664-1a31-76b8-9b7e-759149fbdfb7','market.Listed','jam',NULL,'',NULL,NULL,0,1577934245000006,'','','{"Product":"jam","Name":"Jam","Price":7}');
-INSERT INTO gormproj_events VALUES(3,'01a2c664-1a31-7831-adcc-34f0c0cd9c09','market.Ordered','o-1','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-1","Product":"tea","Units":1}');
-INSERT INTO gormproj_events VALUES(4,'01a2c664-1a31-79b4-87be-a8c34a3bf6ca','market.Ordered','o-2','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-2","Product":"tea","Units":2}');
-INSERT INTO gormproj_events VALUES(6,'01a2c664-1a31-7dc9-9db0-75b372d431d1','market.Ordered','o-3','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-3","Product":"jam","Units":3}');
-INSERT INTO gormproj_events VALUES(7,'01a2c664-1a32-7000-b804-920ae391acf8','market.Ordered','o-1','globex','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"globex"}','{"Order":"o-1","Product":"tea","Units":4}');
-INSERT INTO gormproj_events VALUES(8,'01a2c664-1a46-775b-bba2-4c572db4bc57','market.Ordered','o-4','acme','',NULL,NULL,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-4","Product":"tea","Units":5}');
-INSERT INTO gormproj_events VALUES(9,'01a2c664-1a46-79c2-a7ce-77da5b454a31','market.Listed','tea',NULL,'',NULL,NULL,0,1577934245000006,'','','{"Product":"tea","Name":"Green tea","Price":20}');
-INSERT INTO gormproj_events VALUES(10,'imported-1','bank.Deposited','a-1',NULL,'',NULL,NULL,2,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":1}');
-INSERT INTO gormproj_events VALUES(11,'01a2c664-1a4e-77f0-a379-630fcb0491ab','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":2}');
-INSERT INTO gormproj_events VALUES(12,'01a2c664-1a4e-795f-a4db-c75979ffbc56','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":3}');
-INSERT INTO gormproj_events VALUES(13,'01a2c664-1a4e-7a86-9bf9-0f78cd77bac7','bank.Deposited','a-1',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":4}');
-INSERT INTO gormproj_events VALUES(14,'01a2c664-1a4e-7b97-9e3c-6a712c085d53','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":5}');
-INSERT INTO gormproj_events VALUES(15,'01a2c664-1a4e-7cfd-b6e7-9881ba6d8407','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":6}');
-INSERT INTO gormproj_events VALUES(16,'01a2c664-1a4e-7e13-a570-e7f595035fb6','bank.Deposited','a-1',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":7}');
-INSERT INTO gormproj_events VALUES(17,'01a2c664-1a4f-7058-8b48-714415de39de','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":8}');
-INSERT INTO gormproj_events VALUES(18,'01a2c664-1a4f-716d-ad42-174c4653fcf3','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":9}');
-INSERT INTO gormproj_events VALUES(19,'01a2c664-1a6c-73e6-8c03-7ac047257e6c','bank.Deposited','a-1',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":10}');
-INSERT INTO gormproj_events VALUES(20,'01a2c664-1a6c-76b7-9687-91aa8f3bbf20','bank.Deposited','žluť',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":11}');
-INSERT INTO gormproj_events VALUES(21,'01a2c664-1a6c-77c6-a1c3-e9e0bf976df1','bank.Deposited','o''b"%',NULL,'',NULL,NULL,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":12}');
+INSERT INTO gormproj_events VALUES(1,'01a2ca16-35a1-7165-bc3c-610ec397d18e','market.Listed','tea',NULL,'',NULL,NULL,119854347614199,0,1577934245000006,'','','{"Product":"tea","Name":"Tea","Price":10}');
+INSERT INTO gormproj_events VALUES(2,'01a2ca16-35a1-7962-89a0-3861f5d48ffc','market.Listed','jam',NULL,'',NULL,NULL,119854347614199,0,1577934245000006,'','','{"Product":"jam","Name":"Jam","Price":7}');
+INSERT INTO gormproj_events VALUES(3,'01a2ca16-35a1-7b02-aeab-27798511aa01','market.Ordered','o-1','acme','',NULL,NULL,103867967345897,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-1","Product":"tea","Units":1}');
+INSERT INTO gormproj_events VALUES(4,'01a2ca16-35a1-7ca4-88bb-9dd021320dfd','market.Ordered','o-2','acme','',NULL,NULL,103867967345897,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-2","Product":"tea","Units":2}');
+INSERT INTO gormproj_events VALUES(6,'01a2ca16-35a1-7efe-a645-93c02c840b1b','market.Ordered','o-3','acme','',NULL,NULL,103867967345897,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-3","Product":"jam","Units":3}');
+INSERT INTO gormproj_events VALUES(7,'01a2ca16-35a2-710b-b671-ed9376b2f229','market.Ordered','o-1','globex','',NULL,NULL,103867967345897,0,1577934245000006,'','{"tenant-id":"globex"}','{"Order":"o-1","Product":"tea","Units":4}');
+INSERT INTO gormproj_events VALUES(8,'01a2ca16-35b5-71e7-9787-0ca146c3f144','market.Ordered','o-4','acme','',NULL,NULL,103867967345897,0,1577934245000006,'','{"tenant-id":"acme"}','{"Order":"o-4","Product":"tea","Units":5}');
+INSERT INTO gormproj_events VALUES(9,'01a2ca16-35b5-7402-ba38-95f98b9f22da','market.Listed','tea',NULL,'',NULL,NULL,119854347614199,0,1577934245000006,'','','{"Product":"tea","Name":"Green tea","Price":20}');
+INSERT INTO gormproj_events VALUES(10,'imported-1','bank.Deposited','a-1',NULL,'',NULL,NULL,199622913275918,2,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":1}');
+INSERT INTO gormproj_events VALUES(11,'01a2ca16-35bc-7e24-a943-10986a723e3f','bank.Deposited','žluť',NULL,'',NULL,NULL,199622913275918,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":2}');
+INSERT INTO gormproj_events VALUES(12,'01a2ca16-35bc-7f41-ab92-ba77f3debf66','bank.Deposited','o''b"%',NULL,'',NULL,NULL,199622913275918,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":3}');
+INSERT INTO gormproj_events VALUES(13,'01a2ca16-35bd-717e-ab88-6f36fb6c92b5','bank.Deposited','a-1',NULL,'',NULL,NULL,199622913275918,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":4}');
+INSERT INTO gormproj_events VALUES(14,'01a2ca16-35bd-7275-bb1f-61875616a02a','bank.Deposited','žluť',NULL,'',NULL,NULL,199622913275918,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":5}');
+INSERT INTO gormproj_events VALUES(15,'01a2ca16-35bd-735a-8d64-b883b050cf99','bank.Deposited','o''b"%',NULL,'',NULL,NULL,199622913275918,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":6}');
+INSERT INTO gormproj_events VALUES(16,'01a2ca16-35bd-749e-bac1-d075724069d4','bank.Deposited','a-1',NULL,'',NULL,NULL,199622913275918,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":7}');
+INSERT INTO gormproj_events VALUES(17,'01a2ca16-35bd-75a5-bfa9-6c4b776d2af8','bank.Deposited','žluť',NULL,'',NULL,NULL,199622913275918,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":8}');
+INSERT INTO gormproj_events VALUES(18,'01a2ca16-35bd-7718-8d6b-1b093e8309d3','bank.Deposited','o''b"%',NULL,'',NULL,NULL,199622913275918,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":9}');
+INSERT INTO gormproj_events VALUES(19,'01a2ca16-35e8-7145-8acc-7bc101eee124','bank.Deposited','a-1',NULL,'',NULL,NULL,199622913275918,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"a-1","Amount":10}');
+INSERT INTO gormproj_events VALUES(20,'01a2ca16-35e8-7394-9c81-ccfd3d8d6ef1','bank.Deposited','žluť',NULL,'',NULL,NULL,199622913275918,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"žluť","Amount":11}');
+INSERT INTO gormproj_events VALUES(21,'01a2ca16-35e8-74aa-8695-f146b3a180e9','bank.Deposited','o''b"%',NULL,'',NULL,NULL,199622913275918,0,1577934245000006,'','{"tenant":"acme"}','{"Account":"o''b\"%","Amount":12}');
 CREATE TABLE gormproj_log_head (
   id integer PRIMARY KEY CHECK (id = 1),
   position bigint NOT NULL,
@@ -88,20 +90,20 @@ CREATE TABLE gormproj_log_head (
   source text NOT NULL DEFAULT '',
   repair bigint NOT NULL DEFAULT 0
 );
-INSERT INTO gormproj_log_head VALUES(1,21,0,0,'e0475fae96a7661ee6aa32996e0a1655',1798624778819011);
+INSERT INTO gormproj_log_head VALUES(1,21,0,0,'5da9b98c0956a20120a7af2cc5ac29a6',1798686782891991);
 CREATE TABLE gormproj_controls (
   name text PRIMARY KEY,
   revision bigint NOT NULL,
   state text NOT NULL
 );
-INSERT INTO gormproj_controls VALUES('products',1798624778820146,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"products"},"names":["market.Listed"],"indexed":true}}}');
-INSERT INTO gormproj_controls VALUES('quotas',1798624778820192,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"quota","tenanted":["quotas"]},"names":["market.Ordered"],"indexed":true}}}');
-INSERT INTO gormproj_controls VALUES('demand',1798624778819983,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"demands"},"names":["market.Ordered"],"indexed":true}}}');
-INSERT INTO gormproj_controls VALUES('orders',1798624778820089,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"orders","upstreams":{"products":1},"relations":"e19d0fdd0f4d0b77","tenanted":["orders"]},"names":["market.Cancelled","market.Listed","market.Ordered"],"indexed":true}}}');
-INSERT INTO gormproj_controls VALUES('revenues',1798624778820234,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"revenues","upstreams":{"orders":1,"products":1},"relations":"006f54b23d1c82bf","tenanted":["orders","revenues"]},"names":["market.Cancelled","market.Listed","market.Ordered"],"indexed":true}}}');
-INSERT INTO gormproj_controls VALUES('accounts',1798624778847840,'{"history":9,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"accounts"},"names":["bank.Deposited"],"served":1798624778819011,"indexed":true},"rebuild":{"id":1798624778828150,"version":{"own":2,"store":"entity","table":"accounts"},"names":["bank.Deposited"],"served":1798624778819011,"indexed":true,"began":1798624778847751}}}');
-INSERT INTO gormproj_controls VALUES('trails',1798624778848546,'{"history":9,"tracks":{"live":{"version":{"own":1,"store":"json","table":"trails_json"},"names":["bank.Deposited"],"served":1798624778819011,"indexed":true}}}');
-INSERT INTO gormproj_controls VALUES('totals',1798624778848866,'{"history":9,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}},"names":["bank.Deposited"],"served":1798624778819011,"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('products',1798686782892814,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"products"},"authors":[{"build":"daa9f95eb3387569ba92b6fe","version":{"own":1,"store":"entity","table":"products"}}],"names":["market.Listed"],"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('quotas',1798686782892856,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"quota","tenanted":["quotas"]},"authors":[{"build":"f0c88a9245ead94e879604d8","version":{"own":1,"store":"entity","table":"quota","tenanted":["quotas"]}}],"names":["market.Ordered"],"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('demand',1798686782892694,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"demands"},"authors":[{"build":"71c656b2cc9a956a8401eb82","version":{"own":1,"store":"entity","table":"demands"}}],"names":["market.Ordered"],"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('orders',1798686782892763,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"orders","upstreams":{"products":1},"relations":"e19d0fdd0f4d0b77","tenanted":["orders"]},"authors":[{"build":"fe06441ebdcf99c2bd4dd689","version":{"own":1,"store":"entity","table":"orders","upstreams":{"products":1},"relations":"e19d0fdd0f4d0b77","tenanted":["orders"]}}],"names":["market.Cancelled","market.Listed","market.Ordered"],"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('revenues',1798686782892894,'{"history":0,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"revenues","upstreams":{"orders":1,"products":1},"relations":"006f54b23d1c82bf","tenanted":["orders","revenues"]},"authors":[{"build":"df1d0c96fdeb15d437bc8fe1","version":{"own":1,"store":"entity","table":"revenues","upstreams":{"orders":1,"products":1},"relations":"006f54b23d1c82bf","tenanted":["orders","revenues"]}}],"names":["market.Cancelled","market.Listed","market.Ordered"],"indexed":true}}}');
+INSERT INTO gormproj_controls VALUES('accounts',1798686782938125,'{"history":9,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"accounts"},"authors":[{"build":"eb4d7ffea9c6062b0b30f60a","version":{"own":1,"store":"entity","table":"accounts"},"through":18,"ended":true},{"build":"918ddef6bc153bdb0a85e2fe","version":{"own":2,"store":"entity","table":"accounts"},"after":18,"admitted":18}],"names":["bank.Deposited"],"served":1798686782891991,"changed":{"cause":"its Version is now 2, not 1"},"indexed":true},"rebuild":{"id":1798686782933071,"version":{"own":2,"store":"entity","table":"accounts"},"authors":[{"build":"918ddef6bc153bdb0a85e2fe","version":{"own":2,"store":"entity","table":"accounts"}}],"names":["bank.Deposited"],"cause":"its Version is now 2, not 1","served":1798686782891991,"indexed":true,"began":1798686782935696}}}');
+INSERT INTO gormproj_controls VALUES('trails',1798686782931869,'{"history":9,"tracks":{"live":{"version":{"own":1,"store":"json","table":"trails_json"},"authors":[{"build":"1c27054cd3a3d747744da7db","version":{"own":1,"store":"json","table":"trails_json"}}],"names":["bank.Deposited"],"served":1798686782891991,"indexed":true}},"columns":["tenant"]}');
+INSERT INTO gormproj_controls VALUES('totals',1798686782932299,'{"history":9,"tracks":{"live":{"version":{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}},"authors":[{"build":"f75c8b3abb4acdb78964744e","version":{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}}}],"names":["bank.Deposited"],"served":1798686782891991,"indexed":true}}}');
 CREATE TABLE gormproj_checkpoints (
   projection text NOT NULL,
   lane text NOT NULL,
@@ -115,16 +117,16 @@ CREATE TABLE gormproj_checkpoints (
   stream_end bigint,
   PRIMARY KEY (projection, lane, part)
 ) WITHOUT ROWID;
-INSERT INTO gormproj_checkpoints VALUES('accounts','live',0,18,4315900795754798293,1798624778847840,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('accounts','rebuild',0,13,2710060918419034587,1798624778847840,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('demand','live',0,7,6794111799359472217,1798624778819983,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('orders','live',0,7,9098866075622332078,1798624778820089,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('products','live',0,7,1330782010906811122,1798624778820146,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('quotas','live',0,7,4132699831225750168,1798624778820192,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('revenues','live',0,7,2812004655126299391,1798624778820234,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('totals','live',0,18,3775314554138043467,1798624778829027,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('trails','live',0,18,4384638351839966660,1798624778828580,'','',0,NULL);
-INSERT INTO gormproj_checkpoints VALUES('trails','live',1,18,5492830890520744562,1798624778828580,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('accounts','live',0,18,7890143993480287644,1798686782935744,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('accounts','rebuild',0,13,9055645523049213535,1798686782935744,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('demand','live',0,7,8935822706789426620,1798686782892694,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('orders','live',0,7,7988302637363967810,1798686782892763,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('products','live',0,7,6986132164589159308,1798686782892814,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('quotas','live',0,7,4158608190988761112,1798686782892856,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('revenues','live',0,7,8795247879123923673,1798686782892894,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('totals','live',0,18,60554962387695955,1798686782908279,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('trails','live',0,18,5958056015818906810,1798686782907921,'','',0,NULL);
+INSERT INTO gormproj_checkpoints VALUES('trails','live',1,18,2537890298228653642,1798686782907921,'','',0,NULL);
 CREATE TABLE gormproj_heartbeats (
   process text NOT NULL,
   projection text NOT NULL,
@@ -134,14 +136,15 @@ CREATE TABLE gormproj_heartbeats (
   stall text NOT NULL DEFAULT '',
   PRIMARY KEY (process, projection)
 ) WITHOUT ROWID;
-INSERT INTO gormproj_heartbeats VALUES('662c4578-d694-47cd-9d1d-1811e7255a44','demand',7,0,'{"own":1,"store":"entity","table":"demands"}','');
-INSERT INTO gormproj_heartbeats VALUES('662c4578-d694-47cd-9d1d-1811e7255a44','orders',7,0,'{"own":1,"store":"entity","table":"orders","upstreams":{"products":1},"relations":"e19d0fdd0f4d0b77","tenanted":["orders"]}','');
-INSERT INTO gormproj_heartbeats VALUES('662c4578-d694-47cd-9d1d-1811e7255a44','products',7,0,'{"own":1,"store":"entity","table":"products"}','');
-INSERT INTO gormproj_heartbeats VALUES('662c4578-d694-47cd-9d1d-1811e7255a44','quotas',7,0,'{"own":1,"store":"entity","table":"quota","tenanted":["quotas"]}','');
-INSERT INTO gormproj_heartbeats VALUES('662c4578-d694-47cd-9d1d-1811e7255a44','revenues',7,0,'{"own":1,"store":"entity","table":"revenues","upstreams":{"orders":1,"products":1},"relations":"006f54b23d1c82bf","tenanted":["orders","revenues"]}','');
-INSERT INTO gormproj_heartbeats VALUES('d8aef2e6-b786-498c-bc48-97263d36b2ab','accounts',18,0,'{"own":2,"store":"entity","table":"accounts"}','');
-INSERT INTO gormproj_heartbeats VALUES('d8aef2e6-b786-498c-bc48-97263d36b2ab','totals',18,0,'{"own":1,"store":"entity","table":"totals","upstreams":{"trails":1}}','');
-INSERT INTO gormproj_heartbeats VALUES('d8aef2e6-b786-498c-bc48-97263d36b2ab','trails',18,0,'{"own":1,"store":"json","table":"trails_json"}','');
+INSERT INTO gormproj_heartbeats VALUES('4d964f74-e3d1-42ea-91ea-58929a5ea300','accounts',18,0,'{"build":"918ddef6bc153bdb0a85e2fe"}','');
+INSERT INTO gormproj_heartbeats VALUES('4d964f74-e3d1-42ea-91ea-58929a5ea300','totals',18,0,'{"build":"f75c8b3abb4acdb78964744e"}','');
+INSERT INTO gormproj_heartbeats VALUES('4d964f74-e3d1-42ea-91ea-58929a5ea300','trails',18,0,'{"build":"1c27054cd3a3d747744da7db","columns":["tenant"]}','');
+INSERT INTO gormproj_heartbeats VALUES('c0b0034f-8f4b-4db3-9410-6478ccb116f9','demand',7,0,'{"build":"71c656b2cc9a956a8401eb82"}','');
+INSERT INTO gormproj_heartbeats VALUES('c0b0034f-8f4b-4db3-9410-6478ccb116f9','orders',7,0,'{"build":"fe06441ebdcf99c2bd4dd689"}','');
+INSERT INTO gormproj_heartbeats VALUES('c0b0034f-8f4b-4db3-9410-6478ccb116f9','products',7,0,'{"build":"daa9f95eb3387569ba92b6fe"}','');
+INSERT INTO gormproj_heartbeats VALUES('c0b0034f-8f4b-4db3-9410-6478ccb116f9','quotas',7,0,'{"build":"f0c88a9245ead94e879604d8"}','');
+INSERT INTO gormproj_heartbeats VALUES('c0b0034f-8f4b-4db3-9410-6478ccb116f9','revenues',7,0,'{"build":"df1d0c96fdeb15d437bc8fe1"}','');
+INSERT INTO gormproj_heartbeats VALUES('c0b0034f-8f4b-4db3-9410-6478ccb116f9 hold','quotas',0,0,'{"build":"f0c88a9245ead94e879604d8","lockRules":{"market.Ordered":"Product as the tenant, ID"}}','');
 CREATE TABLE gormproj_dead_letters (
   seq integer PRIMARY KEY,
   projection text NOT NULL,
@@ -160,10 +163,10 @@ CREATE TABLE gormproj_dead_letters (
   due bigint NOT NULL DEFAULT 0,
   UNIQUE (projection, lane, id)
 );
-INSERT INTO gormproj_dead_letters VALUES(1798624778840012,'trails','live','14-9deb266490cd4789',14,'trails','žluť','parked',3,1798624778840143,'listener at app_test.go:95: poisoned','','{"keys":["žluť"],"lead":true}',NULL,0);
-INSERT INTO gormproj_dead_letters VALUES(1798624778841018,'trails','live','17-9deb266490cd4789',17,'trails','žluť','parked',0,1798624778841007,'','','{"keys":["žluť"],"lead":true}',NULL,0);
-INSERT INTO gormproj_dead_letters VALUES(1798624778841019,'totals','live','14-9deb266490cd4789',14,'trails','žluť','parked',3,1798624778840143,'listener at app_test.go:95: poisoned','','{"keys":["žluť"],"lead":true}',NULL,0);
-INSERT INTO gormproj_dead_letters VALUES(1798624778841984,'totals','live','17-9deb266490cd4789',17,'trails','žluť','parked',0,1798624778841007,'','','{"keys":["žluť"],"lead":true}',NULL,0);
+INSERT INTO gormproj_dead_letters VALUES(1798686782917016,'trails','live','14-9deb266490cd4789',14,'trails','žluť','parked',3,1798686782917104,'listener at app_test.go:95: poisoned','','{"keys":["žluť"],"lead":true}',NULL,0);
+INSERT INTO gormproj_dead_letters VALUES(1798686782917017,'trails','live','17-9deb266490cd4789',17,'trails','žluť','parked',0,1798686782917772,'','','{"keys":["žluť"],"lead":true}',NULL,0);
+INSERT INTO gormproj_dead_letters VALUES(1798686782917982,'totals','live','14-9deb266490cd4789',14,'trails','žluť','parked',3,1798686782917104,'listener at app_test.go:95: poisoned','','{"keys":["žluť"],"lead":true}',NULL,0);
+INSERT INTO gormproj_dead_letters VALUES(1798686782917983,'totals','live','17-9deb266490cd4789',17,'trails','žluť','parked',0,1798686782917772,'','','{"keys":["žluť"],"lead":true}',NULL,0);
 CREATE TABLE gormproj_copies (
   owner text NOT NULL,
   key text NOT NULL,
@@ -207,7 +210,7 @@ CREATE TABLE gormproj_lock_rules (
   stamp bigint NOT NULL,
   unaware text
 );
-INSERT INTO gormproj_lock_rules VALUES('quotas',1,'{"market.Ordered":"Product as the tenant, ID"}',59635354408080,'');
+INSERT INTO gormproj_lock_rules VALUES('quotas',1,'{"market.Ordered":"Product as the tenant, ID"}',268137145519072,'');
 CREATE TABLE gormproj_locks (
   projection text NOT NULL,
   key text NOT NULL,
@@ -219,6 +222,47 @@ CREATE TABLE gormproj_erasures (
   names text NOT NULL
 );
 INSERT INTO gormproj_erasures VALUES('4cdc1a4207f45b03d3c39228a396cfa037430d1f166de87c8da97e92870b98bb','["market.Ordered"]');
+CREATE TABLE gormproj_forms (
+  id bigint NOT NULL PRIMARY KEY,
+  name text NOT NULL,
+  aggregate text NOT NULL,
+  layout text NOT NULL
+);
+INSERT INTO gormproj_forms VALUES(103867967345897,'market.Ordered','order','{"kind":"object","fields":{"Order":{"kind":"string"},"Product":{"kind":"string"},"Units":{"kind":"integer"}}}');
+INSERT INTO gormproj_forms VALUES(119854347614199,'market.Listed','product','{"kind":"object","fields":{"Name":{"kind":"string"},"Price":{"kind":"integer"},"Product":{"kind":"string"}}}');
+INSERT INTO gormproj_forms VALUES(172279702005574,'market.Cancelled','order','{"kind":"object","fields":{"Order":{"kind":"string"}}}');
+INSERT INTO gormproj_forms VALUES(199622913275918,'bank.Deposited','account','{"kind":"object","fields":{"Account":{"kind":"string"},"Amount":{"kind":"integer"}}}');
+CREATE TABLE gormproj_catalog (
+  name text NOT NULL,
+  form bigint NOT NULL,
+  published boolean NOT NULL,
+  first_position bigint NOT NULL,
+  last_position bigint NOT NULL,
+  PRIMARY KEY (name, form, published)
+) WITHOUT ROWID;
+CREATE TABLE gormproj_builds (
+  projection text NOT NULL,
+  build text NOT NULL,
+  first_us bigint NOT NULL,
+  sampled bigint NOT NULL,
+  declaration text NOT NULL,
+  sample text NOT NULL,
+  PRIMARY KEY (projection, build)
+);
+INSERT INTO gormproj_builds VALUES('products','daa9f95eb3387569ba92b6fe',1798686782870990,7,'{"stages":{"products":{"model":{"kind":"object","fields":{"id":{"kind":"string"},"name":{"kind":"string"},"price":{"kind":"integer"}}},"key":["id"],"replayed":{"market.Listed":false}}},"heard":{"market.Listed":null},"known":["bank.Deposited","market.Cancelled","market.Listed","market.Ordered"]}','{"through":7,"columns":[{"stage":"products","field":"\"keys\""},{"stage":"products","field":"\"models\""},{"stage":"products","field":"id"},{"stage":"products","field":"name"},{"stage":"products","field":"price"}],"cases":[[{"p":2,"i":32874,"d":"+X9xUgZ9zKo66Q=="}],[{"p":1,"i":56889,"d":"91Wp96XokIQJJw=="}]]}');
+INSERT INTO gormproj_builds VALUES('quotas','f0c88a9245ead94e879604d8',1798686782871995,7,'{"stages":{"quotas":{"model":{"kind":"object","fields":{"id":{"kind":"string"},"made_by":{"kind":"string"},"tenant":{"kind":"string"},"units":{"kind":"integer"}}},"key":["tenant","id"],"replayed":{"market.Ordered":false}}},"heard":{"market.Ordered":null},"known":["bank.Deposited","market.Cancelled","market.Listed","market.Ordered"]}','{"through":7,"columns":[{"stage":"quotas","field":"\"keys\""},{"stage":"quotas","field":"\"models\""},{"stage":"quotas","field":"id"},{"stage":"quotas","field":"made_by"},{"stage":"quotas","field":"tenant"},{"stage":"quotas","field":"units"}],"cases":[[{"p":7,"i":4332,"d":"4eYFy9e0TQU8MC8P"}],[{"p":3,"i":57418,"d":"n9aZW7K7tGp5aCnh"},{"p":4,"i":13623,"d":"n9aZW7K7tGp5aL+A"}],[{"p":6,"i":52720,"d":"aEyUFulGDGrdXRPP"}]]}');
+INSERT INTO gormproj_builds VALUES('demand','71c656b2cc9a956a8401eb82',1798686782871995,7,'{"stages":{"demand":{"model":{"kind":"object","fields":{"id":{"kind":"string"},"units":{"kind":"integer"}}},"key":["id","only demand"],"replayed":{"market.Ordered":false}}},"heard":{"market.Ordered":null},"known":["bank.Deposited","market.Cancelled","market.Listed","market.Ordered"]}','{"through":7,"columns":[{"stage":"demand","field":"\"keys\""},{"stage":"demand","field":"\"models\""},{"stage":"demand","field":"id"},{"stage":"demand","field":"units"}],"cases":[[{"p":3,"i":57418,"d":"p7nf/AFREkU="},{"p":4,"i":13623,"d":"p7nf/AFRCL4="},{"p":6,"i":52720,"d":"p7nf/AFRXS4="},{"p":7,"i":4332,"d":"p7nf/AFR1O4="}]]}');
+INSERT INTO gormproj_builds VALUES('orders','fe06441ebdcf99c2bd4dd689',1798686782871995,7,'{"stages":{"orders":{"model":{"kind":"object","fields":{"cost":{"kind":"integer"},"id":{"kind":"string"},"made_by":{"kind":"string"},"name":{"kind":"string"},"product":{"kind":"string"},"tenant":{"kind":"string"}}},"key":["tenant","id"],"replayed":{"market.Cancelled":true,"market.Ordered":false},"joins":[{"verb":"joins","upstream":"products","detail":"on product"}],"uses":[{"verb":"looks up","upstream":"products"}]},"products":{"model":{"kind":"object","fields":{"id":{"kind":"string"},"name":{"kind":"string"},"price":{"kind":"integer"}}},"key":["id"],"replayed":{"market.Listed":false}}},"heard":{"market.Cancelled":null,"market.Listed":null,"market.Ordered":null},"known":["bank.Deposited","market.Cancelled","market.Listed","market.Ordered"]}','{"through":7,"columns":[{"stage":"products","field":"\"keys\""},{"stage":"products","field":"\"models\""},{"stage":"products","field":"id"},{"stage":"products","field":"name"},{"stage":"products","field":"price"},{"stage":"orders","field":"\"keys\""},{"stage":"orders","field":"\"models\""},{"stage":"orders","field":"cost"},{"stage":"orders","field":"id"},{"stage":"orders","field":"made_by"},{"stage":"orders","field":"name"},{"stage":"orders","field":"product"},{"stage":"orders","field":"tenant"}],"cases":[[{"p":2,"i":32874,"d":"+X9xUgZ9zKo66QAAAAAAAAAAAAAAAAAAAAA="},{"p":6,"i":52720,"d":"AABxUgZ9zKo66WU5g5TxpU/Tp07GkikUwDo="}],[{"p":1,"i":56889,"d":"91Wp96XokIQJJwAAAAAAAAAAAAAAAAAAAAA="},{"p":3,"i":57418,"d":"AACp96XokIQJJxcqRbabq7HU70u5yiIsEVE="},{"p":4,"i":13623,"d":"AACp96XokIQJJ36jnewO1wyZvMLtYXE0TI4="},{"p":7,"i":4332,"d":"AACp96XokIQJJ2oDpCplfKxIhNw8PGUahUQ="}]]}');
+INSERT INTO gormproj_builds VALUES('revenues','df1d0c96fdeb15d437bc8fe1',1798686782873001,7,'{"stages":{"orders":{"model":{"kind":"object","fields":{"cost":{"kind":"integer"},"id":{"kind":"string"},"made_by":{"kind":"string"},"name":{"kind":"string"},"product":{"kind":"string"},"tenant":{"kind":"string"}}},"key":["tenant","id"],"replayed":{"market.Cancelled":true,"market.Ordered":false},"joins":[{"verb":"joins","upstream":"products","detail":"on product"}],"uses":[{"verb":"looks up","upstream":"products"}]},"products":{"model":{"kind":"object","fields":{"id":{"kind":"string"},"name":{"kind":"string"},"price":{"kind":"integer"}}},"key":["id"],"replayed":{"market.Listed":false}},"revenues":{"model":{"kind":"object","fields":{"cost":{"kind":"integer"},"id":{"kind":"string"},"made_by":{"kind":"string"},"orders":{"kind":"integer"},"tenant":{"kind":"string"}}},"key":["tenant","id"],"uses":[{"verb":"totals","upstream":"orders","detail":"and deletes models with it"}]}},"heard":{"market.Cancelled":null,"market.Listed":null,"market.Ordered":null},"known":["bank.Deposited","market.Cancelled","market.Listed","market.Ordered"]}','{"through":7,"columns":[{"stage":"products","field":"\"keys\""},{"stage":"products","field":"\"models\""},{"stage":"products","field":"id"},{"stage":"products","field":"name"},{"stage":"products","field":"price"},{"stage":"orders","field":"\"keys\""},{"stage":"orders","field":"\"models\""},{"stage":"orders","field":"cost"},{"stage":"orders","field":"id"},{"stage":"orders","field":"made_by"},{"stage":"orders","field":"name"},{"stage":"orders","field":"product"},{"stage":"orders","field":"tenant"},{"stage":"revenues","field":"\"keys\""},{"stage":"revenues","field":"\"models\""},{"stage":"revenues","field":"cost"},{"stage":"revenues","field":"id"},{"stage":"revenues","field":"made_by"},{"stage":"revenues","field":"orders"},{"stage":"revenues","field":"tenant"}],"cases":[[{"p":2,"i":32874,"d":"+X9xUgZ9zKo66QAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=="},{"p":6,"i":52720,"d":"AABxUgZ9zKo66WU5g5TxpU/Tp07GkikUwDpoTJQWkM7pRgxqjhndXQ=="}],[{"p":1,"i":56889,"d":"91Wp96XokIQJJwAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=="},{"p":3,"i":57418,"d":"AACp96XokIQJJxcqRbabq7HU70u5yiIsEVGf1plbfA2yu7RqKeF5aA=="},{"p":4,"i":13623,"d":"AACp96XokIQJJ36jnewO1wyZvMLtYXE0TI6f1plbJcGyu7RqpK15aA=="},{"p":7,"i":4332,"d":"AACp96XokIQJJ2oDpCplfKxIhNw8PGUahUTh5p8msHSKbwFvS9K1mA=="}]]}');
+INSERT INTO gormproj_builds VALUES('accounts','eb4d7ffea9c6062b0b30f60a',1798686782903015,18,'{"stages":{"accounts":{"model":{"kind":"object","fields":{"balance":{"kind":"integer"},"id":{"kind":"string"},"lines":{"kind":"array","element":{"kind":"object","fields":{"account_id":{"kind":"string"},"amount":{"kind":"integer"},"number":{"kind":"integer"}}}},"opened":{"kind":"time"}}},"key":["id"],"replayed":{"bank.Deposited":false}}},"heard":{"bank.Deposited":null},"known":["bank.Deposited","market.Cancelled","market.Listed","market.Ordered"]}','{"through":18,"columns":[{"stage":"accounts","field":"\"keys\""},{"stage":"accounts","field":"\"models\""},{"stage":"accounts","field":"balance"},{"stage":"accounts","field":"id"},{"stage":"accounts","field":"lines"},{"stage":"accounts","field":"opened"}],"cases":[[{"p":12,"i":53117,"d":"l0jKHdMrmO6nLlw/"},{"p":15,"i":34021,"d":"l0jKHZBbmO6WL1w/"},{"p":18,"i":9091,"d":"l0jKHa/EmO70PVw/"}],[{"p":10,"i":39700,"d":"53wvj5mMdEGRs6WH"},{"p":13,"i":5299,"d":"53wvjzBTdEHs3qWH"},{"p":16,"i":42848,"d":"53wvjySRdEHxTaWH"}],[{"p":11,"i":39345,"d":"/GcWeasDjUOkgrk4"},{"p":14,"i":19505,"d":"/GcWeYuFjUMGmbk4"},{"p":17,"i":50093,"d":"/GcWef52jUMz57k4"}]]}');
+INSERT INTO gormproj_builds VALUES('trails','1c27054cd3a3d747744da7db',1798686782903981,18,'{"stages":{"trails":{"model":{"kind":"object","fields":{"Amounts":{"kind":"array","element":{"kind":"integer"}},"ID":{"kind":"string"},"Tenant":{"kind":"string"}}},"key":["ID"],"replayed":{"bank.Deposited":false}}},"heard":{"bank.Deposited":null},"known":["bank.Deposited","market.Cancelled","market.Listed","market.Ordered"]}','{"through":18,"columns":[{"stage":"trails","field":"\"keys\""},{"stage":"trails","field":"\"models\""},{"stage":"trails","field":"Amounts"},{"stage":"trails","field":"ID"},{"stage":"trails","field":"Tenant"}],"cases":[[{"p":12,"i":53117,"d":"l0jKHYy0kV2TLg=="},{"p":15,"i":34021,"d":"l0jKHZZ2kV2TLg=="},{"p":18,"i":9091,"d":"l0jKHRSRkV2TLg=="}],[{"p":10,"i":39700,"d":"53wvj3kuALipFg=="},{"p":13,"i":5299,"d":"53wvj0h/ALipFg=="},{"p":16,"i":42848,"d":"53wvjwkEALipFg=="}],[{"p":11,"i":39345,"d":"/GcWebKy0fRizw=="}]]}');
+INSERT INTO gormproj_builds VALUES('totals','f75c8b3abb4acdb78964744e',1798686782903981,18,'{"stages":{"totals":{"model":{"kind":"object","fields":{"id":{"kind":"string"},"states":{"kind":"integer"},"sum":{"kind":"integer"}}},"key":["id","only totals"],"uses":[{"verb":"listens to","upstream":"trails"}]},"trails":{"model":{"kind":"object","fields":{"Amounts":{"kind":"array","element":{"kind":"integer"}},"ID":{"kind":"string"},"Tenant":{"kind":"string"}}},"key":["ID"],"replayed":{"bank.Deposited":false}}},"heard":{"bank.Deposited":null},"known":["bank.Deposited","market.Cancelled","market.Listed","market.Ordered"]}','{"through":18,"columns":[{"stage":"trails","field":"\"keys\""},{"stage":"trails","field":"\"models\""},{"stage":"trails","field":"Amounts"},{"stage":"trails","field":"ID"},{"stage":"trails","field":"Tenant"},{"stage":"totals","field":"\"keys\""},{"stage":"totals","field":"\"models\""},{"stage":"totals","field":"id"},{"stage":"totals","field":"states"},{"stage":"totals","field":"sum"}],"cases":[[{"p":10,"i":39700,"d":"53wvj3kuALipFseA/uaISi0mLSY="},{"p":12,"i":53117,"d":"l0j5rAXikhU8RMeA/uaISq5Q+jw="},{"p":13,"i":5299,"d":"53z5rNUzkhU8RMeA/uaISsidtwc="},{"p":15,"i":34021,"d":"l0j5rN71khU8RMeA/uaISvo8UDg="},{"p":16,"i":42848,"d":"53z5rJ96khU8RMeA/uaISgxNM+0="},{"p":18,"i":9091,"d":"l0j5rB2VkhU8RMeA/uaISnQ6QHk="}],[{"p":10,"i":39700,"d":"53wvj3kuALipFseA/uaISi0mLSY="},{"p":11,"i":39345,"d":"/GdGCCvg0qwL5ceA/uaISq5QyJ0="},{"p":12,"i":53117,"d":"l0gQJbiUZAmfE8eA/uaISsiddDo="},{"p":13,"i":5299,"d":"53wQJYflZAmfE8eA/uaISvo8kII="},{"p":15,"i":34021,"d":"l0gQJZGnZAmfE8eA/uaISgxNekE="},{"p":16,"i":42848,"d":"53wQJVIsZAmfE8eA/uaISnQ6VeA="},{"p":18,"i":9091,"d":"l0gQJdBHZAmfE8eA/uaISv6fDhE="}]]}');
+INSERT INTO gormproj_builds VALUES('accounts','918ddef6bc153bdb0a85e2fe',1798686782925988,18,'{"stages":{"accounts":{"model":{"kind":"object","fields":{"balance":{"kind":"integer"},"id":{"kind":"string"},"lines":{"kind":"array","element":{"kind":"object","fields":{"account_id":{"kind":"string"},"amount":{"kind":"integer"},"number":{"kind":"integer"}}}},"opened":{"kind":"time"}}},"key":["id"],"replayed":{"bank.Deposited":false}}},"heard":{"bank.Deposited":null},"known":["bank.Deposited","market.Cancelled","market.Listed","market.Ordered"]}','{"through":18,"columns":[{"stage":"accounts","field":"\"keys\""},{"stage":"accounts","field":"\"models\""},{"stage":"accounts","field":"balance"},{"stage":"accounts","field":"id"},{"stage":"accounts","field":"lines"},{"stage":"accounts","field":"opened"}],"cases":[[{"p":12,"i":53117,"d":"l0jKHW56mO6nLlw/"},{"p":15,"i":34021,"d":"l0jKHRpImO6WL1w/"},{"p":18,"i":9091,"d":"l0jKHZBbmO70PVw/"}],[{"p":10,"i":39700,"d":"53wvj5DbdEGRs6WH"},{"p":13,"i":5299,"d":"53wvj/nxdEHs3qWH"},{"p":16,"i":42848,"d":"53wvj3e8dEHxTaWH"}],[{"p":11,"i":39345,"d":"/GcWebLnjUOkgrk4"},{"p":17,"i":50093,"d":"/GcWedYMjUOBX7k4"}]]}');
+CREATE TABLE gormproj_renames (
+  title text PRIMARY KEY,
+  projection text NOT NULL,
+  since_us bigint NOT NULL
+);
 CREATE TABLE gormproj_gaps (
   first_position bigint NOT NULL,
   last_position bigint NOT NULL,
@@ -258,9 +302,9 @@ INSERT INTO lines VALUES('a-1',3,7);
 INSERT INTO lines VALUES('žluť',3,8);
 INSERT INTO lines VALUES('o''b"%',3,9);
 CREATE TABLE IF NOT EXISTS "trails_json" (_key text NOT NULL PRIMARY KEY, _document text NOT NULL, _layout bigint NOT NULL, "tenant" text);
-INSERT INTO trails_json VALUES('o''b"%','{"ID":"o''b\"%","Tenant":"acme","Amounts":[3,6,9]}',1126750942,'acme');
 INSERT INTO trails_json VALUES('a-1','{"ID":"a-1","Tenant":"acme","Amounts":[1,4,7]}',1126750942,'acme');
 INSERT INTO trails_json VALUES('žluť','{"ID":"žluť","Tenant":"acme","Amounts":[2]}',1126750942,'acme');
+INSERT INTO trails_json VALUES('o''b"%','{"ID":"o''b\"%","Tenant":"acme","Amounts":[3,6,9]}',1126750942,'acme');
 CREATE TABLE `totals` (`id` text,`states` integer,`sum` integer,PRIMARY KEY (`id`));
 INSERT INTO totals VALUES('totals',7,32);
 CREATE INDEX gormproj_events_aggregate ON gormproj_events (aggregate) WHERE aggregate IS NOT NULL;

@@ -1,0 +1,200 @@
+// Package deploy decides which build of a projection delivers to its rows, and has the rows follow the code.
+//
+// A lane lists its authors: the builds that apply events to it, or have done so. A build joins those that still run only if it
+// has the same code, and otherwise waits for them to go. It then takes over the part of each former author that has the same
+// code. If one is left, the rows need a rebuild. Every step is one change to the records, which any process may find to be due.
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/projections/projections/gormproj/internal/build"
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/failure"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/sample"
+	"github.com/projections/projections/gormproj/internal/state"
+)
+
+// Deploy follows one projection's authors, from the Start of an engine to its Stop. It is safe for concurrent use.
+type Deploy struct {
+	p *projection.Projection
+	// Monitor shows a stall while the rows wait for a process that does not deliver.
+	Monitor failure.Monitor
+
+	// turn guards the other fields.
+	turn  *semaphore.Weighted
+	judge sample.Judge
+	// fresh is set until this process has judged the rows, which it then does whatever an earlier one has found.
+	fresh bool
+	// starting is set until Settle has first ended.
+	starting bool
+	// patientUntil ends the wait for the running builds to renew their samples.
+	patientUntil time.Time
+	// wanted is the position that those must cover.
+	wanted   int64
+	progress progressWatch
+	// checked has what the rows of former authors have shown.
+	checked map[string]build.Difference
+}
+
+// New follows the process's arrival.
+func New(p *projection.Projection) *Deploy {
+	patience := min(p.Env.PollInterval, time.Second) + time.Second
+	return &Deploy{
+		p: p, turn: semaphore.NewWeighted(1), judge: sample.Judge{Projection: p}, fresh: true, starting: true, checked: map[string]build.Difference{},
+		patientUntil: time.Now().Add(patience),
+	}
+}
+
+// Settle takes the steps that are due. again, unless it is 0, is when to call it even if the records have no new revision.
+func (d *Deploy) Settle(ctx context.Context) (again time.Duration, err error) {
+	if err := d.turn.Acquire(ctx, 1); err != nil {
+		return 0, err
+	}
+	defer d.turn.Release(1)
+	for {
+		s, err := d.p.View.Current(ctx)
+		if err != nil || d.settled(s) {
+			return 0, err
+		}
+		r, err := d.newRound(ctx)
+		if err != nil || r.Revision == 0 {
+			return 0, err
+		}
+		next, err := r.decide()
+		if err != nil || next == nil {
+			d.starting = d.starting && err != nil
+			return r.again, err
+		}
+		if err := r.take(next); err != nil {
+			return 0, err
+		}
+	}
+}
+
+// settled is the usual case, which needs no query: this build is the only author, and has a type for every event.
+func (d *Deploy) settled(s *state.Snapshot) bool {
+	p, live := d.p, s.Lanes[state.Live]
+	if live == nil || p.Bridges() {
+		return true
+	}
+	alone := len(live.Authors) == 1 && live.Admits(p.Code.ID) && live.Changed == nil && s.NextLive().Admits(p.Code.ID)
+	if p.HasAuthors() && !alone || slices.ContainsFunc(live.Names, p.Env.Registry.Lacks) || !hasColumns(s.Columns, p) {
+		return false
+	}
+	d.starting = false
+	d.Monitor.Clear()
+	p.Code.Difference.Set("")
+	return true
+}
+
+// step is one change to the records or, without one, a short pause.
+type step struct {
+	change func(*projection.Change) error
+	// authors is set if it makes this build an author, whose table and sample must then be ready.
+	authors bool
+}
+
+// round is one look at the records and the processes.
+type round struct {
+	*Deploy
+	*state.Snapshot
+	ctx   context.Context
+	peers state.Peers
+	// evidence is read when it is first needed.
+	evidence *sample.Evidence
+	again    time.Duration
+}
+
+func (d *Deploy) newRound(ctx context.Context) (r *round, err error) {
+	r = &round{Deploy: d, ctx: ctx}
+	if r.Snapshot, err = d.p.View.Read(ctx); err == nil {
+		r.peers, err = d.p.Peers(ctx, d.p.Env.DB)
+	}
+	return r, err
+}
+
+// decide returns the first step that is due, or nil.
+func (r *round) decide() (*step, error) {
+	deciders := []func() (*step, error){r.passNames}
+	if r.p.HasAuthors() {
+		deciders = []func() (*step, error){r.endDeparted, r.upgrade, r.joinRebuild, r.joinLive, r.passNames, r.judgeRows, r.fillColumns}
+	}
+	for _, decide := range deciders {
+		if next, err := decide(); next != nil || err != nil {
+			return next, err
+		}
+	}
+	return nil, nil
+}
+
+// take does nothing if another process has changed the lanes since the round began.
+func (r *round) take(next *step) error {
+	p := r.p
+	if next.change == nil {
+		return database.Pause(r.ctx, 20*time.Millisecond)
+	}
+	if next.authors && (!r.starting || p.Superseded(r.Snapshot)) { // or else Start has just done it
+		if err := p.PrepareTable(r.ctx); err != nil {
+			return err
+		}
+	}
+	if next.authors {
+		if err := sample.Renew(r.ctx, p); err != nil {
+			return err
+		}
+	}
+	return p.Control.Amend(r.ctx, func(c *projection.Change) error {
+		p.View.Revise(c.Epoch, c.Revision)
+		if !sameLane(c.Lanes[state.Live], r.Lanes[state.Live]) || !sameLane(c.Lanes[state.Rebuild], r.Lanes[state.Rebuild]) {
+			return projection.ErrUnchanged
+		}
+		return next.change(c)
+	})
+}
+
+func sameLane(a, b *state.LaneState) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.ID == b.ID && slices.EqualFunc(a.Authors, b.Authors, func(x, y state.Author) bool { return x.Build == y.Build && x.Ended == y.Ended })
+}
+
+// poll has the records looked at again, as a process that leaves makes no revision. That is less urgent while this one delivers.
+func (r *round) poll() {
+	interval := min(r.p.Env.PollInterval, state.Heartbeat)
+	if r.Lanes[state.Live].Admits(r.p.Code.ID) {
+		interval = min(3*interval, state.Heartbeat)
+	}
+	r.again = min(cmp.Or(r.again, interval), interval)
+}
+
+func (r *round) gather() (_ sample.Evidence, err error) {
+	if r.evidence == nil {
+		evidence, err := sample.Gather(r.ctx, r.p.Env.DB, r.p, r.Snapshot)
+		if err != nil {
+			return evidence, err
+		}
+		r.evidence = &evidence
+	}
+	return *r.evidence, nil
+}
+
+func (r *round) compare(author state.Author) (build.Difference, error) {
+	evidence, err := r.gather()
+	if err != nil {
+		return build.Difference{}, err
+	}
+	return r.judge.Compare(r.ctx, r.p.Env.DB, evidence, author)
+}
+
+// others returns the lane's authors but for this build: those that have ended, or those that have not.
+func (r *round) others(lane *state.LaneState, ended bool) []state.Author {
+	return slices.DeleteFunc(slices.Clone(lane.Authors), func(a state.Author) bool { return a.Build == r.p.Code.ID || a.Ended != ended })
+}

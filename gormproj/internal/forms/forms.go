@@ -1,0 +1,172 @@
+// Package forms keeps stored events from being misread. It records the form of every event type that an
+// engine has been made with, and refuses a new one that would take a renamed field for a dropped one.
+package forms
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/event"
+	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/layout"
+)
+
+// Accept checks the registry's types against the stored events, and records their forms. It sets Moved in the types that need it.
+func Accept(ctx context.Context, db *database.DB, log *eventlog.Log, registry *event.Registry) error {
+	if len(registry.Types) == 0 {
+		return nil
+	}
+	if err := log.UpdateCatalog(ctx, eventlog.CatalogLag); err != nil {
+		return err
+	}
+	stored, err := survey(ctx, db, registry)
+	if err != nil {
+		return err
+	}
+	var problems []error
+	var unknown []event.Form
+	for _, form := range formsOf(registry) {
+		if _, accepted := stored.forms[form.ID]; !accepted {
+			unknown, problems = append(unknown, form), append(problems, refusal(form, stored.differences(form)))
+		}
+	}
+	if err := errors.Join(problems...); err != nil {
+		return err
+	}
+	markMoved(registry, stored.events)
+	return record(ctx, db, unknown)
+}
+
+// CheckOlderFormat is the check of Accept for tables that have yet to be upgraded. It goes by a sample.
+func CheckOlderFormat(ctx context.Context, db *database.DB, registry *event.Registry) error {
+	payloads, err := eventlog.SamplePayloads(ctx, db)
+	problems := []error{err}
+	for _, form := range formsOf(registry) {
+		problems = append(problems, refusal(form, observe(form, payloads[form.Name])))
+	}
+	return errors.Join(problems...)
+}
+
+func formsOf(registry *event.Registry) (all []event.Form) {
+	for _, t := range registry.Types {
+		all = append(all, t.Forms...)
+	}
+	return all
+}
+
+// inventory is what the database has.
+type inventory struct {
+	forms map[int64]*layout.Layout
+	spans eventlog.Catalog
+	// events are some of each span's.
+	events []eventlog.Event
+}
+
+func survey(ctx context.Context, db *database.DB, registry *event.Registry) (stored inventory, err error) {
+	const width, events = 256, 4
+	// In this order, as events move from the outbox to the log, and come after their forms.
+	if stored.spans, err = eventlog.Unnumbered(ctx, db); err != nil {
+		return stored, err
+	}
+	numbered, err := eventlog.ReadCatalog(ctx, db)
+	if err != nil {
+		return stored, err
+	}
+	var windows []eventlog.Window
+	for _, span := range numbered {
+		if registry.Named(span.Name) != nil {
+			windows = append(windows, span.Windows(span.Last, width, events)...)
+		}
+	}
+	positions, err := eventlog.InWindows(ctx, db, windows)
+	if err != nil {
+		return stored, err
+	}
+	if stored.events, err = eventlog.Sampled(ctx, db, positions); err != nil {
+		return stored, err
+	}
+	for _, span := range numbered {
+		pruned := span.Published && !slices.ContainsFunc(stored.events, func(e eventlog.Event) bool { return e.Form == span.Form && e.Name == span.Name })
+		if !pruned {
+			stored.spans = append(stored.spans, span)
+		}
+	}
+	stored.forms, err = readLayouts(ctx, db)
+	return stored, err
+}
+
+// differences compares the form with each that events of its name were stored in.
+func (i inventory) differences(own event.Form) (all []layout.Difference) {
+	for _, span := range i.spans.Named(own.Name) {
+		if written := i.forms[span.Form]; written != nil {
+			all = append(all, layout.Compare(written, own.Layout))
+		}
+	}
+	var payloads []string
+	for _, e := range i.events {
+		if e.Name == own.Name && i.forms[e.Form] == nil {
+			payloads = append(payloads, e.Payload)
+		}
+	}
+	return append(all, observe(own, payloads)...)
+}
+
+// observe compares the form with payloads whose own form is unknown. One may merely omit an empty field, so
+// a field counts as gained only if none of the payloads that have lost the same fields has it.
+func observe(own event.Form, payloads []string) []layout.Difference {
+	all, observed := make([]layout.Difference, len(payloads)), make([]*layout.Layout, len(payloads))
+	for i, payload := range payloads {
+		observed[i] = layout.Observe([]byte(payload))
+		all[i] = layout.Compare(observed[i], own.Layout)
+	}
+	for i := range all {
+		for j := range all {
+			if slices.Equal(all[i].Lost, all[j].Lost) {
+				all[i].Gained = slices.DeleteFunc(all[i].Gained, observed[j].Has)
+			}
+		}
+	}
+	return all
+}
+
+// markMoved finds the aggregate ids that the forms say nothing of: those that a method gives, and those of events without a form.
+func markMoved(registry *event.Registry, events []eventlog.Event) {
+	for _, e := range events {
+		e.Decode(registry)
+		if e.Problem() == nil && e.Aggregate != nil && e.Name == e.Type.Name && e.Type.Misfiles(e.Value, *e.Aggregate) {
+			e.Type.Moved = true
+		}
+	}
+}
+
+func readLayouts(ctx context.Context, q dialect.Querier) (map[int64]*layout.Layout, error) {
+	byID := map[int64]*layout.Layout{}
+	var id int64
+	var encoded []byte
+	err := dialect.Each(ctx, q, "SELECT id, layout FROM gormproj_forms", nil, []any{&id, &encoded}, func() error {
+		byID[id] = &layout.Layout{}
+		return json.Unmarshal(encoded, byID[id])
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read the events' forms: %w", err)
+	}
+	return byID, nil
+}
+
+func record(ctx context.Context, db *database.DB, forms []event.Form) error {
+	slices.SortFunc(forms, func(a, b event.Form) int { return cmp.Compare(a.ID, b.ID) }) // so that two processes cannot deadlock
+	return db.Atomically(ctx, func(tx *database.Tx) error {
+		for _, f := range forms {
+			if _, err := tx.ExecContext(ctx, "INSERT INTO gormproj_forms VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING", f.ID, f.Name, f.Aggregate, f.Layout.String()); err != nil {
+				return fmt.Errorf("record the events' forms: %w", err)
+			}
+		}
+		return nil
+	})
+}

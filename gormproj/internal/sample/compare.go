@@ -1,0 +1,175 @@
+package sample
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/projections/projections/gormproj/internal/build"
+	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/state"
+)
+
+// Judge compares this process's code with that of a lane's authors. It is not safe for concurrent use.
+type Judge struct {
+	Projection *projection.Projection
+	// behaviour keeps what folding the others' samples has shown, as that is the costly part.
+	behaviour map[string]verdict
+}
+
+type verdict struct {
+	sampled int64
+	build.Difference
+}
+
+// Evidence is what a comparison goes by, at one moment.
+type Evidence struct {
+	Snapshot *state.Snapshot
+	Catalog  eventlog.Catalog
+	Builds   build.Records
+}
+
+// Gather reads what is needed to judge the authors of the snapshot's lanes.
+func Gather(ctx context.Context, q dialect.Querier, p *projection.Projection, s *state.Snapshot) (e Evidence, err error) {
+	ids := []string{p.Code.ID}
+	for _, lane := range s.Lanes {
+		for _, author := range lane.Authors {
+			ids = append(ids, author.Build)
+		}
+	}
+	e.Snapshot = s
+	if e.Builds, err = build.Read(ctx, q, p.Name, ids...); err == nil {
+		e.Catalog, err = eventlog.ReadCatalog(ctx, q)
+	}
+	return e, err
+}
+
+// Unsampled returns the spans that an author may have folded events of since it drew its sample, up to a position.
+func (e Evidence) Unsampled(author string, through int64) eventlog.Catalog {
+	r := e.Builds.Find(author)
+	if r == nil {
+		return nil
+	}
+	return e.Catalog.Named(r.Declaration.Replayed()...).Permanent(r.Sampled, through)
+}
+
+// Compare says how this code differs from an author's. For one that has ended, only the events that it has applied count.
+func (j *Judge) Compare(ctx context.Context, q dialect.Querier, e Evidence, author state.Author) (build.Difference, error) {
+	p, live := j.Projection, e.Snapshot.Lanes[state.Live]
+	d := build.CompareVersions(author.Version, p.Version(), &p.Env.Titles)
+	record := e.Builds.Find(author.Build)
+	if record == nil {
+		d.Merge(compareUnrecorded(author.Version, p.Version()))
+		return d, nil
+	}
+	applied := e.Catalog.Permanent(0, e.Snapshot.Applied(state.Live).End())
+	if author.Ended {
+		applied = e.Catalog.Permanent(author.After, author.Through)
+	}
+	c := build.Comparison{Plan: p.Plan, Titles: &p.Env.Titles, Theirs: record.Declaration, Own: p.Code.Declaration}
+	c.Applied = func(name string) bool {
+		return len(applied.Named(name)) > 0 && !leftTo(live.Author(p.Code.ID), record, applied.Named(name))
+	}
+	d.Merge(c.Structure())
+	madeRows := len(applied.Named(slices.Concat(c.Theirs.Replayed(), c.Own.Replayed())...)) > 0 || e.hasPublished(c.Theirs)
+	switch {
+	case madeRows:
+	case author.Ended && !author.Version.Equal(live.Version): // it came and went, and has left no trace
+		return build.Difference{}, nil
+	default:
+		return d, nil
+	}
+	d.Merge(c.Content())
+	if d.Fit == state.Unfit {
+		return d, nil
+	}
+	behaviour, err := j.compareBehaviour(ctx, q, *record)
+	d.Merge(behaviour)
+	return d, err
+}
+
+func (e Evidence) hasPublished(d build.Declaration) bool {
+	return slices.ContainsFunc(e.Catalog.Named(d.Replayed()...), func(s eventlog.Span) bool { return s.Published })
+}
+
+// compareUnrecorded is for code from before format 3, of which only the Version is known.
+func compareUnrecorded(theirs, own state.Version) (d build.Difference) {
+	sameUpstreams := slices.Equal(slices.Sorted(maps.Keys(theirs.Upstreams)), slices.Sorted(maps.Keys(own.Upstreams)))
+	if !sameUpstreams || theirs.Relations != own.Relations || !slices.Equal(theirs.Tenanted, own.Tenanted) {
+		d.Add(state.Unfit, "its upstreams, joins, groups or tenants have changed")
+	}
+	return d
+}
+
+// leftTo reports whether a build has left the events of one name to this one. It has if it lacks their type, and they came after this one had joined it.
+func leftTo(own *state.Author, other *build.Record, spans eventlog.Catalog) bool {
+	return own != nil && !own.Ended && !slices.Contains(other.Declaration.Known, spans[0].Name) && len(spans.Permanent(0, own.Admitted)) == 0
+}
+
+func (j *Judge) compareBehaviour(ctx context.Context, q dialect.Querier, other build.Record) (d build.Difference, err error) {
+	p := j.Projection
+	if known, found := j.behaviour[other.ID]; found && known.sampled == other.Sampled {
+		return known.Difference, nil
+	}
+	theirs, err := load(ctx, q, p.Name, other.ID)
+	if err != nil {
+		return d, err
+	}
+	l, err := newLab(ctx, p, q)
+	if err != nil {
+		return d, err
+	}
+	again, err := l.repeat(theirs)
+	if err != nil {
+		return d, err
+	}
+	for _, mismatches := range again.mismatches {
+		if len(mismatches) > 0 {
+			d.Merge(l.describe(mismatches[0], "now gives other results"))
+		}
+	}
+	if j.behaviour == nil {
+		j.behaviour = map[string]verdict{}
+	}
+	j.behaviour[other.ID] = verdict{other.Sampled, d}
+	return d, nil
+}
+
+// Recognise is for an engine that is not running, which takes nothing over. It finds out which of
+// the lanes' authors have the same code, so that Runs lets it work on their models.
+func Recognise(ctx context.Context, q dialect.Querier, p *projection.Projection) error {
+	if !p.HasAuthors() || p.Joined.Load() {
+		return nil
+	}
+	s, err := p.Records.Read(ctx, q)
+	if err != nil {
+		return err
+	}
+	var unknown []state.Author
+	for name, lane := range s.Lanes {
+		if name != state.Verify && !p.Runs(s, name) {
+			unknown = append(unknown, lane.Active()...)
+		}
+	}
+	if len(unknown) == 0 {
+		return nil
+	}
+	evidence, err := Gather(ctx, q, p, s)
+	if err != nil {
+		return err
+	}
+	judge := Judge{Projection: p}
+	for _, author := range unknown {
+		d, err := judge.Compare(ctx, q, evidence, author)
+		if err != nil {
+			return err
+		}
+		p.Code.Difference.Set(d.Reason)
+		if d.Reason == "" {
+			p.Code.Equals.Store(author.Build, true)
+		}
+	}
+	return nil
+}
