@@ -181,7 +181,7 @@ func TestTheEngineRunsWithinItsProjectionsDependencies(t *testing.T) {
 		entered := make(chan struct{})
 		newProjection := func(lc fx.Lifecycle, _ *gormproj.Engine) gormproj.Projection {
 			lc.Append(fx.StartStopHook(func() { note("dependency starts") }, func() { note("dependency stops") }))
-			return gormproj.Entity[Balance]("balances", gormproj.Listen(func(Deposited, *Balance) {
+			return gormproj.Entity[Balance]("balances", gormproj.Listen(func(context.Context, Deposited, *Balance) {
 				note("listener runs")
 				close(entered)
 			}))

@@ -38,7 +38,7 @@ func Example_addAField() {
 		Total    int64
 		Deposits int // new
 	}
-	balances := gormproj.Entity[Balance]("balances", gormproj.Version(2),
+	balances := gormproj.Entity[Balance]("balances",
 		gormproj.On(func(e Deposited, b *Balance) {
 			b.Total += e.Amount
 			b.Deposits++
@@ -56,7 +56,7 @@ func Example_fixAListener() {
 	defer remove()
 	runEarlierRelease(db, func(e Deposited, b *Balance) { b.Total = e.Amount })
 
-	balances := gormproj.Entity[Balance]("balances", gormproj.Version(2),
+	balances := gormproj.Entity[Balance]("balances",
 		gormproj.On(func(e Deposited, b *Balance) { b.Total += e.Amount })) // was b.Total = e.Amount
 
 	engine, stop := start(db, balances)
@@ -109,7 +109,6 @@ func Example_sendAnEmailOnce() {
 	engine, stop := start(db, receipts)
 	check(gormproj.Append(db, Deposited{Account: "a-1", Amount: 500}))
 	check(engine.Sync(ctx))
-	check(engine.Rebuild(ctx, "receipts"))
 	stop()
 	fmt.Println(mail.calls, "calls")
 	// Output:

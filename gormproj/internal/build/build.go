@@ -34,6 +34,9 @@ func Of(p *plan.Plan, registry *event.Registry) Build {
 	_ = json.NewEncoder(sum).Encode([]any{executable(), b.Declaration}) // strings always encode
 	for _, stage := range p.Chain {
 		fmt.Fprintln(sum, stage.Title, stage.Kind, stage.Version, stage.Model, places(stage))
+		if stage.Shape != nil { // which may depend on GORM's settings
+			fmt.Fprintln(sum, stage.Shape.Table)
+		}
 	}
 	b.ID = hex.EncodeToString(sum.Sum(nil)[:12])
 	return b

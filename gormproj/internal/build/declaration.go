@@ -16,8 +16,8 @@ import (
 type Declaration struct {
 	// Stages has those of the chain that have models, by name.
 	Stages map[string]Stage `json:"stages,omitempty"`
-	// Heard has the events that reach any listener. One that has former names has those as its value.
-	Heard map[string][]string `json:"heard,omitempty"`
+	// Heard has the events that reach any listener.
+	Heard []string `json:"heard,omitempty"`
 	// Known are the names that the build has a type for, or knows to be obsolete.
 	Known []string `json:"known,omitempty"`
 }
@@ -51,13 +51,7 @@ const (
 )
 
 func declare(p *plan.Plan, registry *event.Registry) Declaration {
-	d := Declaration{Stages: map[string]Stage{}, Heard: map[string][]string{}, Known: registry.Names()}
-	for _, name := range p.Chain.Names() {
-		d.Heard[name] = nil
-		if t := registry.Named(name); t.Name == name && len(t.Formers) > 0 {
-			d.Heard[name] = t.Names()[1:]
-		}
-	}
+	d := Declaration{Stages: map[string]Stage{}, Heard: p.Chain.Names(), Known: registry.Names()}
 	for _, stage := range p.Chain {
 		if stage.Shape != nil {
 			d.Stages[stage.Name] = declareStage(stage)

@@ -100,19 +100,10 @@ func (b Build) WriteSample(ctx context.Context, tx *database.Tx, projection stri
 	return nil
 }
 
-// Predates reports whether the build was registered before any that hears the name. It is then being
-// rolled back to, and cannot have said what became of such events. That is false if no known build hears them.
+// Predates reports whether the build was registered before any that hears the name. It then
+// cannot have said what became of such events. That is false if no known build hears them.
 func (all Records) Predates(id, name string) bool {
 	own := slices.IndexFunc(all, func(r Record) bool { return r.ID == id })
-	first := slices.IndexFunc(all, func(r Record) bool { _, hears := r.Declaration.Heard[name]; return hears })
+	first := slices.IndexFunc(all, func(r Record) bool { return slices.Contains(r.Declaration.Heard, name) })
 	return 0 <= own && own < first
-}
-
-// MayPass reports whether the build may pass over events that it has no type for, though the projection has heard them.
-// It may if they are new since its time, unless they continue some that it hears itself under a former name.
-func (all Records) MayPass(b Build, name string) bool {
-	continuesOwn := func(r Record) bool {
-		return slices.ContainsFunc(r.Declaration.Heard[name], func(former string) bool { _, hears := b.Declaration.Heard[former]; return hears })
-	}
-	return all.Predates(b.ID, name) && !slices.ContainsFunc(all, continuesOwn)
 }

@@ -78,14 +78,14 @@ func (d *Deploy) Settle(ctx context.Context) (again time.Duration, err error) {
 	}
 }
 
-// settled is the usual case, which needs no query: this build is the only author, and has a type for every event.
+// settled is the usual case, which needs no query: this build is the only author.
 func (d *Deploy) settled(s *state.Snapshot) bool {
 	p, live := d.p, s.Lanes[state.Live]
-	if live == nil || p.Bridges() {
+	if live == nil || !p.HasAuthors() {
 		return true
 	}
 	alone := len(live.Authors) == 1 && live.Admits(p.Code.ID) && live.Changed == nil && s.NextLive().Admits(p.Code.ID)
-	if p.HasAuthors() && !alone || slices.ContainsFunc(live.Names, p.Env.Registry.Lacks) || !hasColumns(s.Columns, p) {
+	if !alone || !hasColumns(s.Columns, p) {
 		return false
 	}
 	d.starting = false
@@ -122,11 +122,7 @@ func (d *Deploy) newRound(ctx context.Context) (r *round, err error) {
 
 // decide returns the first step that is due, or nil.
 func (r *round) decide() (*step, error) {
-	deciders := []func() (*step, error){r.passNames}
-	if r.p.HasAuthors() {
-		deciders = []func() (*step, error){r.endDeparted, r.upgrade, r.joinRebuild, r.joinLive, r.passNames, r.judgeRows, r.fillColumns}
-	}
-	for _, decide := range deciders {
+	for _, decide := range []func() (*step, error){r.endDeparted, r.upgrade, r.joinRebuild, r.joinLive, r.judgeRows, r.fillColumns} {
 		if next, err := decide(); next != nil || err != nil {
 			return next, err
 		}

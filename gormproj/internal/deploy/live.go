@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/build"
-	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 )
@@ -102,12 +101,8 @@ func (r *round) awaitSamples() (*step, error) {
 // admit makes this build the lane's latest author.
 func admit(c *projection.Change, name state.Lane) error {
 	p, lane := c.Projection, c.Lanes[name]
-	head, err := eventlog.StoredHead(c.Ctx, c.Tx)
-	if err != nil {
-		return err
-	}
 	author := p.Authors()[0]
-	if author.Admitted = head; name == state.Live {
+	if name == state.Live {
 		author.After = c.Applied(state.Live).Full()
 	}
 	if former := lane.Author(author.Build); former != nil {
@@ -122,7 +117,9 @@ func admit(c *projection.Change, name state.Lane) error {
 // It waits for the checkpoints only where it must, as another process may hold one for long.
 func TakeUp(c *projection.Change, name state.Lane) error {
 	p, lane := c.Projection, c.Lanes[name]
-	lane.AddNames(p.Plan.Chain.Names())
+	if err := c.ListenTo(p.Plan.Chain.Names()); err != nil {
+		return err
+	}
 	lane.ForgetRefusals()
 	_, halted := c.Stopped(name, state.Halted)
 	repartition := name == state.Live && len(c.Partitions(name)) != p.Plan.Partitions

@@ -16,7 +16,7 @@ func (r *round) formerAuthors() (difference build.Difference, same []state.Autho
 	for _, author := range r.others(r.Lanes[state.Live], true) {
 		d, err := r.compare(author)
 		if err == nil && d.Reason == "" {
-			d, err = r.compareRows(author)
+			d, err = r.compareRows(state.Live, author)
 		}
 		if err != nil {
 			return difference, nil, err
@@ -29,16 +29,18 @@ func (r *round) formerAuthors() (difference build.Difference, same []state.Autho
 	return difference, same, nil
 }
 
-func (r *round) compareRows(author state.Author) (d build.Difference, err error) {
-	part := fmt.Sprint(author.Build, author.Through)
+// compareRows looks in the lane's models for what neither an author's declaration nor its sample shows.
+func (r *round) compareRows(lane state.Lane, author state.Author) (d build.Difference, err error) {
+	part := fmt.Sprint(lane, r.Lanes[lane].ID, author.Build, author.Through)
 	d, known := r.checked[part]
-	if known || len(r.evidence.Unsampled(author.Build, author.Through)) == 0 {
+	if known {
 		return d, nil
 	}
-	if err := sample.Renew(r.ctx, r.p); err != nil { // which tells whether this build is pure
-		return d, err
+	d, err = sample.CompareSoftDeletion(r.ctx, r.p, lane, author)
+	if err == nil && d.Reason == "" && author.Ended {
+		d, err = sample.CompareRows(r.ctx, r.p, *r.evidence, author)
 	}
-	if d, err = sample.CompareRows(r.ctx, r.p, *r.evidence, author); err == nil {
+	if err == nil {
 		r.checked[part] = d
 	}
 	return d, err

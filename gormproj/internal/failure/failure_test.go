@@ -22,7 +22,7 @@ import (
 var errBug = errors.New("bug")
 
 func stage(name string, policy plan.Policy) *plan.Plan {
-	return &plan.Plan{Definition: plan.Definition{Name: name, Policy: policy}}
+	return &plan.Plan{Definition: plan.Definition{Title: name, Name: name, Policy: policy}}
 }
 
 func message(position int64, modelKeys ...string) fold.Message {

@@ -47,7 +47,7 @@ func newKernel(t *testing.T, listeners ...*listener.Listener) *kernel {
 		t.Fatal(err)
 	}
 	plans, err := plan.Compile(&gorm.DB{Config: &gorm.Config{NamingStrategy: gormschema.NamingStrategy{}}}, registry, []plan.Definition{{
-		Name: "accounts", Kind: plan.Memory, Model: reflect.TypeFor[account](), Listeners: listeners, Keys: []keys.Declaration{depositKey},
+		Title: "accounts", Kind: plan.Memory, Model: reflect.TypeFor[account](), Listeners: listeners, Keys: []keys.Declaration{depositKey},
 	}})
 	if err != nil {
 		t.Fatal(err)

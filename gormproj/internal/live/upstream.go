@@ -76,8 +76,5 @@ func (l *Loop) learnFrom(upstream *projection.Projection) (learned bool, err err
 	if len(lacking) == 0 {
 		return false, nil
 	}
-	return true, l.Projection.Control.Amend(l.Ctx, func(c *projection.Change) error {
-		c.ListenTo(lacking)
-		return nil
-	})
+	return true, l.Projection.Control.Amend(l.Ctx, func(c *projection.Change) error { return c.ListenTo(lacking) })
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
@@ -70,12 +71,14 @@ func (c *Change) RemoveLetters(lane state.Lane, f state.Filter) error {
 }
 
 // ListenTo adds event names to the lanes that are for this process's code.
-func (c *Change) ListenTo(names []string) {
+func (c *Change) ListenTo(names []string) error {
+	head, err := eventlog.StoredHead(c.Ctx, c.Tx)
 	for name, lane := range c.Lanes {
-		if c.Projection.Runs(c.Snapshot, name) {
-			lane.AddNames(names)
+		if err == nil && c.Projection.Runs(c.Snapshot, name) {
+			lane.AddNamesAt(head, names)
 		}
 	}
+	return err
 }
 
 // RestartReplay sends a replay to the beginning of the log.

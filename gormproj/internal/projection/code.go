@@ -2,7 +2,6 @@ package projection
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"sync"
@@ -12,7 +11,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/projections/projections/gormproj/internal/build"
-	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
@@ -99,12 +97,7 @@ func (p *Projection) OtherCode(work string) error {
 	return fmt.Errorf("other code has the live rows: %s from a process with that code", work)
 }
 
-// Unclaimed returns those of the names that this process has no type for, and may not pass over.
-func (p *Projection) Unclaimed(ctx context.Context, q dialect.Querier, names []string) ([]string, error) {
-	lacking := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !p.Env.Registry.Lacks(name) })
-	if len(lacking) == 0 {
-		return nil, nil
-	}
-	builds, err := build.Read(ctx, q, p.Name)
-	return slices.DeleteFunc(lacking, func(name string) bool { return builds.MayPass(p.Code.Build, name) }), err
+// Unclaimed returns those of the names that this process has no type for, and does not know to be obsolete.
+func (p *Projection) Unclaimed(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !p.Env.Registry.Lacks(name) })
 }

@@ -85,8 +85,8 @@ func withoutSetAside(v *failure.Verdicts, l state.Letter) {
 
 func (r *Replay) hear(s *state.Snapshot) {
 	r.names = nil
-	if r.projection.Runs(s, state.Live) {
-		r.names = s.Lanes[state.Live].Names
+	if live := s.Lanes[state.Live]; live != nil {
+		r.names = live.Names
 	}
 }
 

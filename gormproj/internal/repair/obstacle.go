@@ -1,9 +1,11 @@
 package repair
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/dialect"
@@ -15,11 +17,9 @@ import (
 )
 
 // publishedError refuses a rebuild that would lose what published events did. At a cutover it counts as the store's refusal.
-type publishedError struct{ reason string }
+type publishedError struct{ reason, cure string }
 
-func (e publishedError) Error() string {
-	return e.reason + ": if that may go, mark their listeners IgnoreOnRebuild"
-}
+func (e publishedError) Error() string { return e.reason + ": " + e.cure }
 
 func (publishedError) Unwrap() []error { return []error{errors.ErrUnsupported, dialect.ErrRefused} }
 
@@ -46,11 +46,33 @@ func CheckPublished(ctx context.Context, q dialect.Querier, p *projection.Projec
 			return err
 		}
 		for _, span := range catalog.Named(of.Plan.ReplayedNames()...) {
-			if span.Published {
-				return publishedError{fmt.Sprintf("a rebuild would lose what the published events %s did to the models of %q", span.Name, of.Title)}
+			if !span.Published {
+				continue
 			}
+			cure := "if that may go, mark their listeners IgnoreOnRebuild"
+			if len(catalog.Named(span.Name).Permanent(0, math.MaxInt64)) > 0 {
+				cure = "as such events are appended too, and IgnoreOnRebuild would leave out both, start afresh under another name and table"
+			}
+			return publishedError{fmt.Sprintf("a rebuild would lose what the published events %s did to the models of %q", span.Name, of.Title), cure}
 		}
 	}
+	return nil
+}
+
+// checkPublishedInKey is CheckPublished for RebuildKey. After a redaction that completes an erasure, which must win.
+func checkPublishedInKey(c *projection.Change, key string) error {
+	refusal := CheckPublished(c.Ctx, c.Tx, c.Projection, c.Snapshot, &key)
+	lost, refused := errors.AsType[publishedError](refusal)
+	if !refused {
+		return refusal
+	}
+	repairs, err := state.Repairs(c.Ctx, c.Tx, nil, 0, math.MaxInt64)
+	if !slices.ContainsFunc(repairs, func(r state.Repair) bool { return r.Kind == state.Redacted }) {
+		return cmp.Or(err, refusal)
+	}
+	c.AfterCommit(func() {
+		c.Projection.Logger.Warn("key rebuilt after a redaction, without its published events", "reason", lost.reason)
+	})
 	return nil
 }
 
@@ -125,13 +147,13 @@ func doubtAboutCode(c *projection.Change) (string, error) {
 	case live.Changed != nil && !c.MayRegain(p.Code.ID):
 		return "this build has already regained the rows once, and two may be alternating", nil
 	}
-	unclaimed, err := p.Unclaimed(c.Ctx, c.Tx, live.Names)
-	if err != nil || len(unclaimed) == 0 {
-		return "", err
+	unclaimed := p.Unclaimed(live.Names)
+	if len(unclaimed) == 0 {
+		return "", nil
 	}
 	catalog, err := eventlog.ReadCatalog(c.Ctx, c.Tx)
 	if stored := catalog.Named(unclaimed...); len(stored) > 0 {
-		return fmt.Sprintf("this build has no type for the stored event %s", stored[0].Name), nil
+		return fmt.Sprintf("this build has no type or ObsoleteEvent for the stored event %s", stored[0].Name), nil
 	}
 	return "", err
 }

@@ -128,10 +128,7 @@ func Start(c *projection.Change, r Request) (int64, error) {
 	if err := Check(p, r); err != nil {
 		return 0, err
 	}
-	lane, err := NewLane(c, r)
-	if err != nil {
-		return 0, err
-	}
+	lane := NewLane(c, r)
 	c.Announce("rebuild started", "version", p.Plan.Version, "in_place", r.inPlace(p.Plan), "cause", cmp.Or(r.Cause, "it was asked for"))
 	if r.inPlace(p.Plan) {
 		return lane.ID, resetInPlace(c, lane)
@@ -141,15 +138,14 @@ func Start(c *projection.Change, r Request) (int64, error) {
 }
 
 // NewLane returns a replay's, which has yet to be given its checkpoint. It stops at the events that the live lane has heard, and that this process has no type for.
-func NewLane(c *projection.Change, r Request) (*state.LaneState, error) {
+func NewLane(c *projection.Change, r Request) *state.LaneState {
 	p := c.Projection
 	lane := &state.LaneState{
 		ID: c.Revision, Version: p.Version(), Authors: p.Authors(), Names: p.Plan.Chain.Names(),
 		Quiet: r.Quiet, Repairing: r.repairing, WasOwed: r.owed, Cause: r.Cause, Began: time.Now().UnixMicro(),
 	}
-	unclaimed, err := p.Unclaimed(c.Ctx, c.Tx, c.Lanes[state.Live].Names)
-	lane.AddNames(unclaimed)
-	return lane, err
+	lane.AddNames(p.Unclaimed(c.Lanes[state.Live].Names))
+	return lane
 }
 
 // resetInPlace empties the projection, and sends its live lane back to the beginning of the log.

@@ -250,7 +250,7 @@ func RebuildKey(ctx context.Context, p *projection.Projection, key string) (rebu
 		if !p.Runs(c.Snapshot, state.Live) {
 			return p.OtherCode("rebuild one key")
 		}
-		if err := CheckPublished(ctx, c.Tx, p, c.Snapshot, &key); err != nil {
+		if err := checkPublishedInKey(c, key); err != nil {
 			return err
 		}
 		if !c.SameRevision(s) {

@@ -231,13 +231,11 @@ func (q *consequences) sparePublished(c *projection.Change) error {
 		if q.name != state.Live {
 			break
 		}
-		loss, err := lostPublished(c, &key)
-		if err != nil {
-			return err
-		}
-		if loss != "" {
+		if err := checkPublishedInKey(c, key); errors.As(err, new(publishedError)) {
 			delete(q.refold.keys[q.p.Plan], key)
 			q.cause = "a model of an upstream was rebuilt"
+		} else if err != nil {
+			return err
 		}
 	}
 	return nil

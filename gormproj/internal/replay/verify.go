@@ -50,11 +50,8 @@ func startVerify(ctx context.Context, p *projection.Projection) (id int64, err e
 		if !mayVerify(p, c.Snapshot) {
 			return p.OtherCode("verify")
 		}
-		lane, err := repair.NewLane(c, request)
-		if err != nil {
-			return err
-		}
-		c.Lanes[state.Verify], id = lane, lane.ID
+		c.Lanes[state.Verify] = repair.NewLane(c, request)
+		id = c.Lanes[state.Verify].ID
 		return c.RestartReplay(state.Verify)
 	})
 	return id, err

@@ -70,7 +70,7 @@ func (j *Judge) Compare(ctx context.Context, q dialect.Querier, e Evidence, auth
 	}
 	c := build.Comparison{Plan: p.Plan, Titles: &p.Env.Titles, Theirs: record.Declaration, Own: p.Code.Declaration}
 	c.Applied = func(name string) bool {
-		return len(applied.Named(name)) > 0 && !leftTo(live.Author(p.Code.ID), record, applied.Named(name))
+		return len(applied.Named(name)) > 0 && !stopsAt(record, live, applied.Named(name))
 	}
 	d.Merge(c.Structure())
 	madeRows := len(applied.Named(slices.Concat(c.Theirs.Replayed(), c.Own.Replayed())...)) > 0 || e.hasPublished(c.Theirs)
@@ -103,9 +103,10 @@ func compareUnrecorded(theirs, own state.Version) (d build.Difference) {
 	return d
 }
 
-// leftTo reports whether a build has left the events of one name to this one. It has if it lacks their type, and they came after this one had joined it.
-func leftTo(own *state.Author, other *build.Record, spans eventlog.Catalog) bool {
-	return own != nil && !own.Ended && !slices.Contains(other.Declaration.Known, spans[0].Name) && len(spans.Permanent(0, own.Admitted)) == 0
+// stopsAt reports whether a build has left the events of one name to others. It has if it lacks their type, and the lane had the name before they came.
+func stopsAt(b *build.Record, lane *state.LaneState, spans eventlog.Catalog) bool {
+	name := spans[0].Name
+	return !slices.Contains(b.Declaration.Known, name) && slices.Contains(lane.Names, name) && len(spans.Permanent(0, lane.Added[name])) == 0
 }
 
 func (j *Judge) compareBehaviour(ctx context.Context, q dialect.Querier, other build.Record) (d build.Difference, err error) {

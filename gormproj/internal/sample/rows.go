@@ -14,6 +14,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/read"
 	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/store"
 	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
@@ -33,8 +34,11 @@ func CompareRows(ctx context.Context, p *projection.Projection, e Evidence, auth
 	if sampled := e.Builds.Find(author.Build).Sampled; 2*sampled > author.Through {
 		spans = slices.DeleteFunc(spans, func(s eventlog.Span) bool { return s.First <= sampled })
 	}
-	if len(spans) == 0 || p.Code.Impurity.Get() != "" {
+	if len(spans) == 0 {
 		return d, nil
+	}
+	if err := Renew(ctx, p); err != nil || p.Code.Impurity.Get() != "" {
+		return d, err
 	}
 	brief, cancel := context.WithTimeout(ctx, checkTime)
 	defer cancel()
@@ -123,4 +127,24 @@ func (l *lab) recentKeys(spans eventlog.Catalog, through int64) (map[string]*eve
 		}
 	}
 	return causes, err
+}
+
+// CompareSoftDeletion finds an upstream with a soft-deleted model or child, which the author has taken to be present.
+// It did so in format 2, and before the upstream had such a field.
+func CompareSoftDeletion(ctx context.Context, p *projection.Projection, lane state.Lane, author state.Author) (d build.Difference, err error) {
+	for _, stage := range p.Plan.Chain {
+		if !slices.Contains(p.Version().SoftDeleting, stage.Name) || slices.Contains(author.Version.SoftDeleting, stage.Name) {
+			continue
+		}
+		err = p.Stores(lane).Models[stage].Pages(ctx, p.Env.DB, func(rows []store.Row) error {
+			if slices.ContainsFunc(rows, func(row store.Row) bool { return stage.Shape.HasSoftDeleted(row.Model) }) {
+				d.Add(state.Continues, "the soft-deleted models and children of %q now count as absent", stage.Title)
+			}
+			return nil
+		})
+		if err != nil {
+			return d, err
+		}
+	}
+	return d, nil
 }

@@ -14,8 +14,6 @@ type Author struct {
 	After   int64 `json:"after,omitempty"`
 	Through int64 `json:"through,omitempty"`
 	Ended   bool  `json:"ended,omitempty"`
-	// Admitted is where the log stood when the lane took on its Names.
-	Admitted int64 `json:"admitted,omitempty"`
 	// Unstarted is set if it began the lane from an engine that was not running, and so has no heartbeat.
 	Unstarted bool `json:"unstarted,omitempty"`
 	// Impurity, if set, says where it has given two results for the same events.

@@ -54,6 +54,8 @@ type LaneState struct {
 	Authors []Author `json:"authors,omitempty"`
 	// Names are the events that any of them has listened to.
 	Names []string `json:"names"`
+	// Added says where the log stood when the lane took on those that it did not begin with.
+	Added map[string]int64 `json:"added,omitempty"`
 	// Floors is what earlier partitionings applied beyond the present checkpoints.
 	Floors Cuts `json:"floors,omitempty"`
 	// Replayed is what had been applied before a rebuild in place.
@@ -157,6 +159,19 @@ func (l *LaneState) TakeOver(rebuilt *LaneState) {
 // AddNames adds to the Names.
 func (l *LaneState) AddNames(names []string) {
 	l.Names = slices.Compact(slices.Sorted(slices.Values(slices.Concat(l.Names, names))))
+}
+
+// AddNamesAt is AddNames for a lane that may have passed over events up to the log's head.
+func (l *LaneState) AddNamesAt(head int64, names []string) {
+	if l.Added == nil {
+		l.Added = map[string]int64{}
+	}
+	for _, name := range names {
+		if !slices.Contains(l.Names, name) {
+			l.Added[name] = head
+		}
+	}
+	l.AddNames(names)
 }
 
 // Version identifies the code whose results a lane holds.

@@ -69,9 +69,6 @@ func (s *Supervisor) join(c *projection.Change, head int64, streamEnd sql.Null[i
 	if err := s.recordPresence(c, head); err != nil {
 		return err
 	}
-	if err := adoptSoftDeletion(c); err != nil {
-		return err
-	}
 	return cmp.Or(heedFormerNames(c), adaptToCode(c))
 }
 
@@ -148,7 +145,9 @@ func heedFormerNames(c *projection.Change) error {
 	if !p.InMemory() {
 		return nil
 	}
-	names, err := deploy.Unclaimed(c.Ctx, p)
-	c.ListenTo(names)
-	return err
+	names, err := deploy.Heard(c.Ctx, p)
+	if err != nil {
+		return err
+	}
+	return c.ListenTo(p.Unclaimed(names))
 }

@@ -123,7 +123,9 @@ func (s *Supervisor) rejoin(ctx context.Context, current *state.Snapshot) error 
 				return err
 			}
 		}
-		c.ListenTo(p.Plan.Chain.Names())
+		if err := c.ListenTo(p.Plan.Chain.Names()); err != nil {
+			return err
+		}
 		p.Code.Sampled.Store(0)
 		return s.recordPresence(c, head)
 	})

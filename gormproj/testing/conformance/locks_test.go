@@ -24,7 +24,7 @@ func (s *subject) lockKey(ctx context.Context, tx dialect.Querier, key dialect.L
 }
 
 func (s *subject) enqueueGuarded(ctx context.Context, tx dialect.Querier, id string, stamps []int64, keys ...dialect.LockKey) (stored bool, err error) {
-	values := []any{id, "name", nil, appended, int64(7), "trace", "{}", "payload of " + id, nil}
+	values := []any{id, "name", nil, appended, int64(7), "trace", "{}", "payload of " + id, nil, int64(1)}
 	_, stored, err = s.dialect.Enqueue(ctx, tx, values, dialect.Guard{Keys: keys, Stamps: stamps})
 	return stored, err
 }

@@ -18,7 +18,7 @@ func (s *subject) enqueue(tx dialect.Querier, kind int64, ids ...string) (rows [
 	for chunk := range slices.Chunk(ids, 100) {
 		var values []any
 		for _, id := range chunk {
-			values = append(values, id, "name", nil, kind, int64(7), "trace", "{}", "payload of "+id, nil)
+			values = append(values, id, "name", nil, kind, int64(7), "trace", "{}", "payload of "+id, nil, int64(1))
 		}
 		more, _, err := s.dialect.Enqueue(s.ctx, tx, values, dialect.Guard{})
 		s.must(err)

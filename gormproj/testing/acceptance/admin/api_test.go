@@ -31,7 +31,7 @@ func TestAPIStatusTellsTheFlowAndWhatTheViewerCanDo(t *testing.T) {
 		none, paid := []string{}, []string{"bank.Paid"}
 		testapp.Equal(t, callAPI[status](t, b.handler(), http.MethodGet, "status", http.StatusOK), status{true, []projection{
 			{"balances", true, paid, none, actionRoutes},
-			{"mail", true, paid, none, []string{"pause", "resume", "rebuild", "retry", "retry-all", "discard"}},
+			{"mail", true, paid, none, []string{"pause", "resume", "retry", "retry-all", "discard"}},
 			{"peaks", true, none, []string{"balances"}, actionRoutes},
 		}})
 		wantFailure(t, b.handler(), http.MethodPost, "verify?projection=mail", http.StatusConflict, "unsupported")

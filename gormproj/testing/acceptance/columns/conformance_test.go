@@ -1,6 +1,7 @@
 package columns_test
 
 import (
+	"context"
 	"database/sql"
 	"encoding/json"
 	"fmt"
@@ -235,7 +236,7 @@ func checkConformance[M any](t *testing.T, db *gorm.DB, samples map[string][]any
 		reflect.ValueOf(m).Elem().FieldByName(e.Field).Set(reflect.ValueOf(samples[e.Field][e.Sample]))
 	}
 	var seen sightings
-	p := gormproj.Entity[M](name, gormproj.On(set), gormproj.On(func(e looked, m *M) {
+	p := gormproj.Entity[M](name, gormproj.On(set), gormproj.Listen(func(_ context.Context, e looked, m *M) { // which keeps it out of the samples
 		_, sample, _ := strings.Cut(e.ID, "/")
 		seen.add(sample, strings.Replace(dump(reflect.ValueOf(*m)), strconv.Quote(e.ID), "", 1))
 	}))

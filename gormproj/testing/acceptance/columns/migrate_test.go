@@ -111,7 +111,7 @@ func TestAChangedModelKeepsTheAppsObjects(t *testing.T) {
 			Lines []line  `gorm:"constraint:OnDelete:CASCADE"`
 		}
 		db = d.Open(t)
-		app = testapp.Start(t, db, gormproj.Config{}, idle[account]())
+		app = testapp.Start(t, db, gormproj.Config{}, gormproj.Entity[account](name, edits(func(*account) {}), gormproj.ManualRebuild()))
 		app.Deliver(step{"b", 0})
 		testapp.Want(app, "a", account{ID: "a", Lines: []line{{"a", 1}}})
 		testapp.Equal(t, pluck(t, db, "SELECT id FROM rates ORDER BY id"), []string{"a", "b"})

@@ -139,8 +139,9 @@ func TestAPayloadThatWillNotDecodeHalts(t *testing.T) {
 	each(t, func(t *testing.T, d dbtest.Database) {
 		type garbled struct{ Key, N string }
 		a := testapp.Start(t, d.Open(t), gormproj.Config{Events: []gormproj.EventType{gormproj.Event[noted]("noted")}}, journal())
+		other := testapp.New(t, d.Open(t), gormproj.Config{Events: []gormproj.EventType{gormproj.Event[garbled]("noted")}})
 		a.Append(note(1))
-		testapp.New(t, d.Open(t), gormproj.Config{Events: []gormproj.EventType{gormproj.Event[garbled]("noted")}}).Append(garbled{"k", "two"})
+		other.Append(garbled{"k", "two"})
 		a.Append(note(3))
 		err := a.Sync(testapp.Context(t))
 		wantIs(t, err, gormproj.ErrHalted)

@@ -23,8 +23,8 @@ func TestAPublishedEventIsDeliveredInOrderAndNeverReplayed(t *testing.T) {
 			return errors.Join(gormproj.Append(tx, note(1)), gormproj.Publish(tx, note(9)), gormproj.Append(tx, note(2)))
 		}))
 		wantTrail(a, "1 9 2")
-		testapp.Must(t, a.Rebuild(testapp.Context(t), "journal"))
-		wantTrail(a, "1 2")
+		testapp.Mentions(t, a.Rebuild(testapp.Context(t), "journal"), "published", "appended too")
+		wantTrail(a, "1 9 2")
 		type total struct {
 			ID string
 			N  int

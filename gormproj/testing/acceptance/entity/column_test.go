@@ -1,6 +1,7 @@
 package entity_test
 
 import (
+	"context"
 	"database/sql"
 	"database/sql/driver"
 	"fmt"
@@ -95,7 +96,14 @@ func checkKeptEqualsReloaded[M any](t *testing.T, set func(*M)) {
 	t.Helper()
 	each(t, func(t *testing.T, db *gorm.DB) {
 		seen := make(chan M, 8)
-		p := script(set, func(m *M) { seen <- *m })
+		// With a context, the listener is left out of the samples by which builds are compared.
+		p := gormproj.Entity[M](name, gormproj.On(func(removed, *M) {}, gormproj.Delete()), gormproj.Listen(func(_ context.Context, e step, m *M) {
+			if e.N == 0 {
+				set(m)
+			} else {
+				seen <- *m
+			}
+		}))
 		app := testapp.Start(t, db, gormproj.Config{}, p)
 		app.Deliver(step{"a", 0})
 		app.MustStop()

@@ -2,6 +2,7 @@ package entity_test
 
 import (
 	"database/sql"
+	"errors"
 	"testing"
 	"time"
 
@@ -146,7 +147,7 @@ func TestASoftDeletedModelIsAbsentDownstream(t *testing.T) {
 	})
 }
 
-func TestAListenerThatHasSeenSoftDeletedChildrenHalts(t *testing.T) {
+func TestAListenerThatHasSeenSoftDeletedChildrenIsRebuilt(t *testing.T) {
 	type summary struct {
 		ID       string
 		Comments int
@@ -159,19 +160,18 @@ func TestAListenerThatHasSeenSoftDeletedChildrenHalts(t *testing.T) {
 		app := testapp.Start(t, db, gormproj.Config{}, projections...)
 		app.Deliver(step{"a", addComments})
 		app.MustStop()
-		asInFormat2 := `UPDATE gormproj_controls SET state = replace(state, 'softDeleting', 'unknown')`
-		testapp.Must(t, db.Exec(asInFormat2).Error)
+		asInFormat2 := `UPDATE gormproj_controls SET state = replace(replace(state, 'softDeleting', 'unknown'), '"authors"', '"others"')`
+		right := must(gormproj.NewRepository[summary](app.Engine).Get(testapp.Context(t), "a"))(t)
+		testapp.Must(t, errors.Join(db.Exec(asInFormat2).Error, db.Exec("UPDATE summaries SET comments = comments + 1").Error))
 
 		app = testapp.Start(t, db, gormproj.Config{}, projections...)
-		app.Append(step{"a", like})
-		testapp.Mentions(t, app.Sync(testapp.Context(t), "summaries"), "halted", "soft-deleted")
-		testapp.Must(t, app.Resume(testapp.Context(t), "summaries"))
 		app.MustSync()
+		testapp.Want(app, "a", right)
 	})
 }
 
 // A plain nullable time stands for format 2, where soft-deleted models counted.
-func TestATotalHaltsOnlyIfItHasCountedSoftDeletedModels(t *testing.T) {
+func TestATotalIsRebuiltOnlyIfItHasCountedSoftDeletedModels(t *testing.T) {
 	type total struct{ Members, Visits int64 }
 	type visited struct{}
 	totals := func(members gormproj.Option) gormproj.Projection {
@@ -203,10 +203,7 @@ func TestATotalHaltsOnlyIfItHasCountedSoftDeletedModels(t *testing.T) {
 			countThem(t, db, step{"a", hide}, step{"b", hide})
 			leaveThemOut(t, db).MustStop()
 			app := leaveThemOut(t, db)
-			app.Append(step{"a", restore})
-			testapp.Mentions(t, app.Sync(testapp.Context(t), "total"), "halted", "soft-deleted", "rebuild it")
-			testapp.Must(t, app.Rebuild(testapp.Context(t), "total"))
-			app.MustSync()
+			app.Deliver(step{"a", restore})
 			testapp.Want(app, "total", total{Members: 1})
 			testapp.WantAbsent[member](app, "b")
 		})

@@ -57,10 +57,9 @@ func TestTheTableIsMigratedAtStart(t *testing.T) {
 			ID, Head string
 			Stars    int `gorm:"index"`
 		}
-		app = testapp.Start(t, db, gormproj.Config{}, script(func(n *note) { n.Stars++ }))
-		testapp.Want(app, "a", note{"a", "h", 0})
+		app = testapp.Start(t, db, gormproj.Config{}, script(func(n *note) { n.Head, n.Stars = "h", n.Stars+1 }))
 		app.Deliver(step{"a", 0})
-		wantRow(t, app, "a", note{"a", "h", 1})
+		wantRow(t, app, "a", note{"a", "h", 2})
 		testapp.Equal(t, db.Migrator().HasIndex(&note{}, "Stars"), true)
 	})
 }

@@ -4,6 +4,7 @@
 package format_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -79,7 +80,7 @@ func (c code) projections() []gormproj.Projection {
 		version, factor = 1, 2
 	}
 	return []gormproj.Projection{
-		gormproj.Entity[Account]("accounts", gormproj.Version(version), gormproj.Listen(func(e Deposited, a *Account, d gormproj.Delivery) error {
+		gormproj.Entity[Account]("accounts", gormproj.Version(version), gormproj.Listen(func(_ context.Context, e Deposited, a *Account, d gormproj.Delivery) error {
 			if d.Position-c.base == c.barrier {
 				return errors.New("at the barrier")
 			} else if c.folded != nil {

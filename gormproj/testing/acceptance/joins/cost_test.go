@@ -1,7 +1,9 @@
 package joins_test
 
 import (
+	"bytes"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -12,22 +14,29 @@ import (
 )
 
 // meter counts the calls of listeners, fills and tallies.
-type meter struct{ atomic.Int64 }
+type meter struct{ calls atomic.Int64 }
+
+// count leaves out the calls for a sample, which the engine renews at any time.
+func (m *meter) count() {
+	if !bytes.Contains(debug.Stack(), []byte("/internal/sample.")) {
+		m.calls.Add(1)
+	}
+}
 
 // during returns the calls that work causes, up to the end of the Sync that follows it.
 func (m *meter) during(app *testapp.App, work func()) int64 {
 	app.MustSync()
-	before := m.Load()
+	before := m.calls.Load()
 	work()
 	app.MustSync()
-	return m.Load() - before
+	return m.calls.Load() - before
 }
 
 // countsEvent returns a listener that only counts.
-func countsEvent[E, M any](m *meter) gormproj.Option { return gormproj.On(func(E, *M) { m.Add(1) }) }
+func countsEvent[E, M any](m *meter) gormproj.Option { return gormproj.On(func(E, *M) { m.count() }) }
 
 func (m *meter) addUnits(member Stock, sign int64, shelf *Shelf) {
-	m.Add(1)
+	m.count()
 	addUnits(member, sign, shelf)
 }
 
@@ -36,9 +45,9 @@ func meteredShop(s store, m *meter) []gormproj.Projection {
 	return []gormproj.Projection{
 		customers(s, countsEvent[CustomerSaved, Customer](m)),
 		products(s, countsEvent[PriceSet, Product](m)),
-		orders(s, countsEvent[OrderPlaced, OrderRow](m), gormproj.Join[Customer]("CustomerID", func(Customer, *OrderRow) { m.Add(1) })),
+		orders(s, countsEvent[OrderPlaced, OrderRow](m), gormproj.Join[Customer]("CustomerID", func(Customer, *OrderRow) { m.count() })),
 		define[Sales](s, "sales", gormproj.Key[OrderRow]("Region"), gormproj.Group(func(_ OrderRow, sign int64, total *Sales) {
-			m.Add(1)
+			m.count()
 			total.Orders += sign
 		})),
 	}
@@ -90,7 +99,7 @@ func TestAFillThatFailsForEveryReferrerCostsByTheirNumber(t *testing.T) {
 		var m meter
 		app := startWithOneAttempt(t, d, products("entity"), offers("entity", parking(),
 			gormproj.Join[Product]("ProductID", func(p Product, _ *Offer) {
-				m.Add(1)
+				m.count()
 				b.strikeIf(p.Price == 9)
 			})))
 		history := []any{PriceSet{"tea", 3}}
@@ -119,7 +128,7 @@ func TestRebuildKeyAboveParkedLettersCostsByTheirNumber(t *testing.T) {
 		var m meter
 		app := startWithOneAttempt(t, d, stock("entity", countsEvent[Stocked, Stock](&m)),
 			gormproj.Entity[Shelf]("sums", parking(), gormproj.On(func(state Stock, sum *Shelf) {
-				m.Add(1)
+				m.count()
 				b.strikeIf(true)
 				sum.Units += state.Units
 			})))
@@ -138,7 +147,7 @@ func TestRetryAllAboveALookupCostsByTheLetters(t *testing.T) {
 		var m meter
 		app := startWithOneAttempt(t, d, products("entity", parking(), countsEvent[PriceSet, Product](&m), b.failsAtPrice(9)),
 			gormproj.Entity[OrderRow]("orders", parking(), gormproj.Lookup[Product]("ProductID", func(e LineAdded, p Product, o *OrderRow) {
-				m.Add(1)
+				m.count()
 				o.Total += e.Units * p.Price
 			})))
 		var history []any
@@ -225,10 +234,10 @@ func TestManyRetriesRebuildADownstreamThatNeedsHistoryOnlyAFewTimes(t *testing.T
 		app.Deliver(history...)
 		b.fixed.Store(true)
 		app.MustStop() // a running engine would rebuild as often as it had time to
-		before := m.Load()
+		before := m.calls.Load()
 		_, err := testapp.New(t, d.Open(t), gormproj.Config{}, chain...).RetryAll(testapp.Context(t), "products", gormproj.DeadLetterQuery{}, nil)
 		testapp.Must(t, err)
-		calls := m.Load() - before
+		calls := m.calls.Load() - before
 		for _, offer := range all[Offer](t, app) {
 			testapp.Equal(t, offer.Revenue, 9)
 		}

@@ -167,7 +167,7 @@ func TestWhichListenersHistoryImportsBacklogAndRebuildsSkip(t *testing.T) {
 		testapp.Equal(t, seen.take(), []string{"backlog replay=true", "notified", "next replay=false", "notified", "live"})
 
 		testapp.Must(t, app.Rebuild(testapp.Context(t), "accounts"))
-		testapp.Equal(t, seen.take(), []string{"old replay=true", "new replay=true", "imported replay=true", "backlog replay=true", "next replay=true"})
+		testapp.Equal(t, seen.take(), nil)
 		testapp.Want(app, "new", account{ID: "new", Trail: "always;"})
 	})
 }

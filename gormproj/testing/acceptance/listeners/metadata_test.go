@@ -1,6 +1,7 @@
 package listeners
 
 import (
+	"context"
 	"math"
 	"testing"
 
@@ -28,7 +29,7 @@ func TestMetadataIsTheSameLiveAndInARebuild(t *testing.T) {
 	each(t, func(t *testing.T, db *gorm.DB) {
 		var maps journal[gormproj.Metadata]
 		var structs journal[tagged]
-		app := testapp.Start(t, db, config, accounts(gormproj.Listen(func(_ opened, md gormproj.Metadata, fields tagged) {
+		app := testapp.Start(t, db, config, accounts(gormproj.Listen(func(_ context.Context, _ opened, _ *account, md gormproj.Metadata, fields tagged) {
 			maps.add(md)
 			structs.add(fields)
 		})))

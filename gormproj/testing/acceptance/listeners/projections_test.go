@@ -19,9 +19,10 @@ func TestTheNameKeysTheCheckpointNotTheGoType(t *testing.T) {
 		before.MustStop()
 
 		after := testapp.Start(t, db, config, gormproj.Entity[renamed]("accounts",
-			gormproj.On(func(e deposited, r *renamed) { r.Balance += 10 * e.Amount })))
+			gormproj.On(func(e deposited, r *renamed) { r.Balance += e.Amount })))
 		after.Deliver(deposited{"a", 2})
-		testapp.Want(after, "a", renamed{ID: "a", Balance: 21})
+		testapp.Want(after, "a", renamed{ID: "a", Balance: 3})
+		testapp.Equal(t, after.StatusOf("accounts").Change, "")
 	})
 }
 

@@ -24,6 +24,11 @@ type Deposited struct {
 	Amount  int
 }
 
+// Flashed is published, and adds to an account in a live-only listener.
+type Flashed Deposited
+
+var flash = gormproj.On(func(e Flashed, a *Account) { a.deposit(e.Amount) }, gormproj.IgnoreOnRebuild())
+
 type Named struct {
 	Account string `proj:"aggregateId"`
 	Owner   string
@@ -75,7 +80,6 @@ func eachStore(t *testing.T, stores map[string]store, test func(*testing.T, dbte
 type code struct {
 	factor  atomic.Int64 // multiplies amounts
 	barrier atomic.Int64 // the position at which replays fail, if any
-	folds   atomic.Int64
 }
 
 func times(factor int64) *code {
@@ -93,7 +97,6 @@ func (c *code) define(s store, opts ...gormproj.Option) gormproj.Definition {
 			if d.Replay && d.Position == c.barrier.Load() {
 				return errBarrier
 			}
-			c.folds.Add(1)
 			a.deposit(e.Amount * int(c.factor.Load()))
 			return nil
 		}),

@@ -69,8 +69,9 @@ func TestOldRowsAreServedAndUpdatedWhileStatusShowsProgress(t *testing.T) {
 
 func TestRebuildResumesWhereItStopped(t *testing.T) {
 	eachStore(t, stored, func(t *testing.T, d dbtest.Database, s store) {
-		c := times(1)
-		first := testapp.Start(t, d.Open(t), patient, c.define(s))
+		var folds atomic.Int64
+		c, count := times(1), gormproj.Listen(func(context.Context, Deposited, *Account) { folds.Add(1) })
+		first := testapp.Start(t, d.Open(t), patient, c.define(s, count))
 		first.Deliver(deposits(0, 16)...)
 		c.barrier.Store(10)
 		c.factor.Store(2)
@@ -81,11 +82,11 @@ func TestRebuildResumesWhereItStopped(t *testing.T) {
 		testapp.Mentions(t, testapp.Receive(t, done), "canceled")
 		first.MustStop()
 
-		c = times(2)
-		second := testapp.Start(t, d.Open(t), patient, c.define(s))
+		before := folds.Load()
+		second := testapp.Start(t, d.Open(t), patient, times(2).define(s, count))
 		testapp.Until(t, "the cutover", func() bool { return second.StatusOf(accounts).Rebuild == nil })
 		testapp.Equal(t, rows(t, second), cleanFold(16, 2))
-		testapp.Equal(t, c.folds.Load(), 7)
+		testapp.Equal(t, folds.Load()-before, 7)
 	})
 }
 
@@ -109,9 +110,9 @@ func TestFailedRebuildLeavesTheOldRows(t *testing.T) {
 
 func TestRebuildRemovesStaleRowsAndChildren(t *testing.T) {
 	eachStore(t, allStores, func(t *testing.T, d dbtest.Database, s store) {
-		app := testapp.Start(t, d.Open(t), gormproj.Config{}, times(1).define(s))
+		app := testapp.Start(t, d.Open(t), gormproj.Config{}, times(1).define(s, flash))
 		app.Append(Deposited{"kept", 1})
-		testapp.Must(t, gormproj.Publish(app.DB, Deposited{"kept", 2}, Deposited{"stale", 3}))
+		testapp.Must(t, gormproj.Publish(app.DB, Flashed{"kept", 2}, Flashed{"stale", 3}))
 		app.MustSync()
 		testapp.Equal(t, rows(t, app), []Account{account("kept", 1, 2), account("stale", 3)})
 		rebuild(t, app)
@@ -189,7 +190,7 @@ func TestReplayedEffectsAreNotRepeatedForAnotherEventsFailureAndHoldNoLock(t *te
 		var failed atomic.Bool
 		effects, other := &tally{}, d.Open(t)
 		exec(t, other, "CREATE TABLE commands (n integer)")
-		app := testapp.Start(t, d.Open(t), gormproj.Config{}, times(1).define(entity,
+		app := testapp.Start(t, d.Open(t), gormproj.Config{}, gormproj.Effects(accounts, gormproj.OnReset(func(context.Context, *gorm.DB) error { return nil }),
 			gormproj.Listen(func(_ Deposited, d gormproj.Delivery) error {
 				if d.Replay && d.Position == 20 && !failed.Swap(true) {
 					return errBarrier

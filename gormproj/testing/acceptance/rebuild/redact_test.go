@@ -51,15 +51,15 @@ func redact(t *testing.T, app *testapp.App, want int) {
 func TestRebuildKeyReplacesOneModelAndRunsNoSideEffect(t *testing.T) {
 	eachStore(t, allStores, func(t *testing.T, d dbtest.Database, s store) {
 		c, effects := times(1), &tally{}
-		app := testapp.Start(t, d.Open(t), gormproj.Config{}, c.define(s, listen[Deposited](effects)))
+		app := testapp.Start(t, d.Open(t), gormproj.Config{}, c.define(s, flash, listen[Deposited](effects)))
 		app.Append(Deposited{"a", 1}, Deposited{"b", 2})
-		testapp.Must(t, gormproj.Publish(app.DB, Deposited{"stale", 3}))
+		testapp.Must(t, gormproj.Publish(app.DB, Flashed{"stale", 3}))
 		app.MustSync()
 		c.factor.Store(2)
 		testapp.Must(t, app.RebuildKey(testapp.Context(t), accounts, "a"))
 		testapp.Must(t, app.RebuildKey(testapp.Context(t), accounts, "stale"))
 		testapp.Equal(t, rows(t, app), []Account{account("a", 2), account("b", 2)})
-		effects.want(t, 3, 1)
+		effects.want(t, 2, 1)
 	})
 }
 

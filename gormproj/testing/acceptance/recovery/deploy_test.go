@@ -27,11 +27,12 @@ func TestADeployThatAddsAnUpstreamConvergesThoughAnOldProcessRestarts(t *testing
 		old := testapp.Start(t, d.Open(t), impatient, reports(false)...)
 		old.Deliver(deposited{"a", 5})
 		current := testapp.Start(t, d.Open(t), impatient, reports(true)...)
-		current.MustSync()
 		old.MustStop()
+		current.MustSync()
 
 		old = testapp.Start(t, d.Open(t), impatient, reports(false)...)
-		old.MustSync() // it has rebuilt for itself
+		old.MustSync()
+		testapp.Want(old, "a", report{"a", 1, 5}) // it has waited
 		old.MustStop()
 
 		current.Deliver(deposited{"a", 2})
@@ -39,15 +40,14 @@ func TestADeployThatAddsAnUpstreamConvergesThoughAnOldProcessRestarts(t *testing
 	})
 }
 
-func TestAProcessThatStandsByForAVersionThatIsGoneSaysSo(t *testing.T) {
+func TestAProcessThatStandsByTakesOverFromAVersionThatIsGone(t *testing.T) {
 	each(t, func(t *testing.T, d dbtest.Database) {
 		old := testapp.Start(t, d.Open(t), impatient, balances())
 		next := testapp.Start(t, d.Open(t), impatient, balances(gormproj.Version(2)))
 		next.Deliver(deposits(1)...)
 		next.MustStop()
 		old.Append(deposits(1)...)
-		awaitStall(t, testapp.New(t, d.Open(t), defaults), "balances", "version 2", "Rebuild")
-		testapp.Must(t, old.Rebuild(testapp.Context(t), "balances"))
+		testapp.Until(t, "the rows are the old version's again", func() bool { return old.StatusOf("balances").Version == 1 })
 		awaitLive(t, old, "balances")
 	})
 }

@@ -54,9 +54,10 @@ func TestPositionsAreNotReusedAfterTheLogIsEmptied(t *testing.T) {
 func TestPrunedEventsAreNoGapAndHideNone(t *testing.T) {
 	each(t, func(t *testing.T, d dbtest.Database) {
 		ctx := testapp.Context(t)
-		app := testapp.Start(t, d.Open(t), gormproj.Config{PublishGrace: 20 * time.Millisecond}, balances())
+		type viewed deposited
+		app := testapp.Start(t, d.Open(t), gormproj.Config{PublishGrace: 20 * time.Millisecond}, balances(gormproj.Listen(func(viewed) {})))
 		for range 3 {
-			testapp.Must(t, gormproj.Publish(app.DB, deposits(2)...))
+			testapp.Must(t, gormproj.Publish(app.DB, viewed{}, viewed{}))
 			app.Deliver(deposits(1)...)
 		}
 		testapp.Until(t, "the published events are pruned", func() bool { return number(t, app.DB, "SELECT count(*) FROM gormproj_events") == 3 })

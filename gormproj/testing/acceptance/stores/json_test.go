@@ -49,9 +49,9 @@ func (personV2) TableName() string { return "people" }
 func (personV3) TableName() string { return "people" }
 
 var (
-	peopleV1 = gormproj.JSON[personV1]("people", gormproj.On(func(e named, p *personV1) { p.Name, p.Age, p.Fax = e.Name, e.Age, "555" }))
-	peopleV2 = gormproj.JSON[personV2]("people", gormproj.On(func(e named, p *personV2) { p.Name, p.Age = e.Name, e.Age }))
-	peopleV3 = gormproj.JSON[personV3]("people", gormproj.On(func(_ named, p *personV3) { p.Score++ }))
+	peopleV1 = gormproj.JSON[personV1]("people", gormproj.ManualRebuild(), gormproj.On(func(e named, p *personV1) { p.Name, p.Age, p.Fax = e.Name, e.Age, "555" }))
+	peopleV2 = gormproj.JSON[personV2]("people", gormproj.ManualRebuild(), gormproj.On(func(e named, p *personV2) { p.Name, p.Age = e.Name, e.Age }))
+	peopleV3 = gormproj.JSON[personV3]("people", gormproj.ManualRebuild(), gormproj.On(func(_ named, p *personV3) { p.Score++ }))
 )
 
 func crowd(size int) (events []any) {

@@ -192,8 +192,8 @@ func TestInMemoryStoresNothingAndReplaysAtEachStart(t *testing.T) {
 		writer.MustStop()
 		start(t, d, projection).MustSync() // on PostgreSQL, the event has now left the outbox
 		before := rowsByTable()
-		for _, name := range []string{"second", "third"} {
-			app := start(t, d, gormproj.InMemory[tally](name, gormproj.On(count)))
+		for range 2 {
+			app := start(t, d, projection)
 			testapp.Want(app, "k", tallyOf("one"))
 			app.MustStop()
 		}
@@ -245,9 +245,10 @@ func TestProjectionMovesBetweenStores(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
 		var words []string
 		// Every move occurs once, so some return to a table with stale rows.
-		for _, s := range []store{entity, document, memory, entity, memory, document, entity} {
+		for i, s := range []store{entity, document, memory, entity, memory, document, entity} {
 			t.Log("moving to", s)
-			app := start(t, d, define[tally](s, "tally", gormproj.On(count)))
+			version := 1 + i/6 // the first build has regained the rows once by then
+			app := start(t, d, define[tally](s, "tally", gormproj.On(count), gormproj.Version(version)))
 			app.Deliver(counted{"k", string(s)})
 			words = append(words, string(s))
 			testapp.Want(app, "k", tallyOf(words...))
