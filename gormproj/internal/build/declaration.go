@@ -123,7 +123,7 @@ func storedName(p *plan.Plan, name string) string {
 }
 
 var kindsOfColumns = map[shape.Class]layout.Kind{
-	shape.String: layout.String, shape.Int: layout.Integer, shape.Float: layout.Number, shape.Bool: layout.Boolean, shape.Time: "time", shape.Bytes: "bytes",
+	shape.String: layout.String, shape.Int: layout.Integer, shape.Float: layout.Number, shape.Bool: layout.Boolean, shape.Time: "time", shape.Bytes: layout.Bytes,
 }
 
 // columnsOf describes an entity as an object of its written columns and its children's tables.

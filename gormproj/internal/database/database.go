@@ -73,12 +73,12 @@ func (db *DB) Atomically(ctx context.Context, fn func(*Tx) error) error {
 
 // AutoMigrate brings the models' tables up to date. Callers take turns here, as each
 // would otherwise hold a connection while it waits for the database's schema lock.
-func (db *DB) AutoMigrate(ctx context.Context, models ...any) error {
+func (db *DB) AutoMigrate(ctx context.Context, extent dialect.Extent, models ...any) error {
 	if err := db.migrating.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer db.migrating.Release(1)
-	return db.Dialect.AutoMigrate(db.Gorm(ctx), models...)
+	return db.Dialect.AutoMigrate(db.Gorm(ctx), extent, models...)
 }
 
 // Snapshot runs fn on one consistent view of the database, with a connection from the pool.

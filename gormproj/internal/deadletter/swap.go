@@ -18,6 +18,8 @@ type Swap struct {
 
 	// known has the IDs of the replay's letters.
 	known map[string]bool
+	// events has the positions of those that are for the projection's own work on an event, under any key.
+	events map[int64]bool
 	// parked are the lane's letters that stay. Parked letters are retried in the order
 	// in which they were recorded, so these are recorded anew among the replay's own.
 	parked map[state.StageKey][]state.Letter
@@ -26,10 +28,13 @@ type Swap struct {
 // Expect notes some of the replay's letters.
 func (s *Swap) Expect(letters []state.Letter) error {
 	if s.known == nil {
-		s.known = map[string]bool{}
+		s.known, s.events = map[string]bool{}, map[int64]bool{}
 	}
 	for _, l := range letters {
 		s.known[l.ID()] = true
+		if l.Stage == s.Projection.Name && l.Path == "" {
+			s.events[l.Position] = true
+		}
 	}
 	return nil
 }
@@ -50,8 +55,9 @@ func (s *Swap) Review(letters []state.Letter) error {
 	var removed []int64
 	for _, l := range letters {
 		renewed := s.known[l.ID()]
+		rekeyed := l.Path == "" && s.events[l.Position]
 		// Work that the replay did not meet is gone with the upstream's state, but a listener may still be owed it.
-		lost := !renewed && l.Stage == s.Projection.Name && l.Role == "" && s.Replay.Keeps(l) && s.Replay.SkipsListenerOf(l)
+		lost := !renewed && !rekeyed && l.Stage == s.Projection.Name && l.Role == "" && s.Replay.Keeps(l) && s.Replay.SkipsListenerOf(l)
 		// No replay meets a published event. A fill or a tally owes nothing for one, as the replay has made its model afresh.
 		stays := published[l.Position] && l.Role == "" || lost || renewed && s.Replay.Keeps(l)
 		if lost && !published[l.Position] {

@@ -15,8 +15,10 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/build"
 	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/sample"
 	"github.com/projections/projections/gormproj/internal/state"
 )
@@ -60,6 +62,9 @@ func (d *Deploy) Settle(ctx context.Context) (again time.Duration, err error) {
 	defer d.turn.Release(1)
 	for {
 		s, err := d.p.View.Current(ctx)
+		if err == nil {
+			err = d.migrate(ctx, s)
+		}
 		if err != nil || d.settled(s) {
 			return 0, err
 		}
@@ -76,6 +81,17 @@ func (d *Deploy) Settle(ctx context.Context) (again time.Duration, err error) {
 			return 0, err
 		}
 	}
+}
+
+// migrate catches up with the table once another process has made this build an author.
+func (d *Deploy) migrate(ctx context.Context, s *state.Snapshot) error {
+	p := d.p
+	if p.Extent(s) != dialect.Alter {
+		p.Code.Migrated.Store(false)
+	} else if s.Revision != 0 && !p.Code.Migrated.Load() {
+		return p.PrepareTable(ctx, dialect.Alter)
+	}
+	return nil
 }
 
 // settled is the usual case, which needs no query: this build is the only author.
@@ -136,13 +152,14 @@ func (r *round) take(next *step) error {
 	if next.change == nil {
 		return database.Pause(r.ctx, 20*time.Millisecond)
 	}
-	if next.authors && (!r.starting || p.Superseded(r.Snapshot)) { // or else Start has just done it
-		if err := p.PrepareTable(r.ctx); err != nil {
+	converts := false
+	if next.authors {
+		evidence, err := r.gather()
+		if err != nil {
 			return err
 		}
-	}
-	if next.authors {
-		if err := sample.Renew(r.ctx, p); err != nil {
+		converts = evidence.Converts(p)
+		if err := repair.BecomeAuthor(r.ctx, p); err != nil {
 			return err
 		}
 	}
@@ -150,6 +167,9 @@ func (r *round) take(next *step) error {
 		p.View.Revise(c.Epoch, c.Revision)
 		if !sameLane(c.Lanes[state.Live], r.Lanes[state.Live]) || !sameLane(c.Lanes[state.Rebuild], r.Lanes[state.Rebuild]) {
 			return projection.ErrUnchanged
+		}
+		if live := c.Lanes[state.Live]; converts && live.Author(p.Code.ID) == nil { // so that the rows are rebuilt even if this build goes no further
+			live.Authors = append(live.Authors, state.Author{Build: p.Code.ID, Version: p.Version(), Ended: true, Converted: true})
 		}
 		return next.change(c)
 	})

@@ -105,7 +105,7 @@ func admit(c *projection.Change, name state.Lane) error {
 	if name == state.Live {
 		author.After = c.Applied(state.Live).Full()
 	}
-	if former := lane.Author(author.Build); former != nil {
+	if former := lane.Author(author.Build); former != nil && !former.Converted {
 		author.After = min(author.After, former.After)
 	}
 	lane.RemoveAuthor(author.Build)

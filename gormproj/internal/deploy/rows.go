@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/build"
+	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/sample"
@@ -75,11 +76,15 @@ func (r *round) judgeRows() (*step, error) {
 	if judged && (live.Due() == nil || r.Lanes[state.Rebuild] != nil || r.Diverged != "") {
 		return nil, nil
 	}
-	return &step{authors: !admitted, change: func(c *projection.Change) error {
+	if judged {
+		return &step{authors: true, change: repair.StartOwed}, nil
+	}
+	return &step{change: func(c *projection.Change) error {
 		c.AfterCommit(func() { r.fresh = false })
-		if !judged {
-			c.Lanes[state.Live].Changed = &state.Owed{Cause: difference.Reason, Fit: difference.Fit}
-			p.Warmup.Moved.Store(p.Elsewhere(c.Snapshot))
+		c.Lanes[state.Live].Changed = &state.Owed{Cause: difference.Reason, Fit: difference.Fit}
+		p.Warmup.Moved.Store(p.Elsewhere(c.Snapshot))
+		if difference.Fit == state.Unfit { // the table is migrated only for a rebuild that does start
+			return repair.ReviewOwed(c)
 		}
 		return repair.StartOwed(c)
 	}}, nil
@@ -146,5 +151,5 @@ func (r *round) fillColumns() (*step, error) {
 		}
 		c.Columns = p.IndexedColumns()
 		return nil
-	}}, p.PrepareTable(r.ctx)
+	}}, p.PrepareTable(r.ctx, dialect.Alter)
 }

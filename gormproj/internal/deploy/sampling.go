@@ -48,7 +48,9 @@ func (s *Sampler) RenewDue(ctx context.Context) error { return s.renewIf(ctx, s.
 
 // RenewLagging is for an engine that stops.
 func (s *Sampler) RenewLagging(ctx context.Context) error {
-	return s.renewIf(ctx, func(p *projection.Projection) bool { return len(s.unsampled(p, s.head)) > 0 })
+	return s.renewIf(ctx, func(p *projection.Projection) bool {
+		return len(s.unsampled(p, s.head)) > 0 || s.renewed[p].repair != s.env.Log.Tip().Repair
+	})
 }
 
 func (s *Sampler) renewIf(ctx context.Context, due func(*projection.Projection) bool) error {
@@ -111,7 +113,7 @@ func (s *Sampler) isDue(p *projection.Projection) bool {
 func shareFindings(ctx context.Context, p *projection.Projection, s *state.Snapshot) error {
 	impurity, sentSQL := p.Code.Impurity.Get(), p.Code.SentSQL.Load()
 	lacks := func(live *state.LaneState) bool {
-		return live.Admits(p.Code.ID) && (sentSQL && !live.SentSQL || impurity != "" && live.Author(p.Code.ID).Impurity == "")
+		return live.Admits(p.Code.ID) && (sentSQL && !live.SentSQL || impurity != "" && (!live.Impure || live.Author(p.Code.ID).Impurity == ""))
 	}
 	if !lacks(s.Lanes[state.Live]) {
 		return nil
@@ -121,7 +123,7 @@ func shareFindings(ctx context.Context, p *projection.Projection, s *state.Snaps
 		if !lacks(live) {
 			return projection.ErrUnchanged
 		}
-		live.SentSQL, live.Author(p.Code.ID).Impurity = live.SentSQL || sentSQL, impurity
+		live.SentSQL, live.Impure, live.Author(p.Code.ID).Impurity = live.SentSQL || sentSQL, live.Impure || impurity != "", impurity
 		return nil
 	})
 }

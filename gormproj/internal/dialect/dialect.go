@@ -168,7 +168,7 @@ type Schema interface {
 	HasTriggers(ctx context.Context, q Querier, table string) (bool, error)
 	// AutoMigrate runs GORM's migrator, safely beside other processes that do the same. It runs no
 	// DDL for a table that is up to date, and keeps the app's indexes, triggers and views.
-	AutoMigrate(db *gorm.DB, models ...any) error
+	AutoMigrate(db *gorm.DB, extent Extent, models ...any) error
 	// Migrator returns the one with which AutoMigrate creates tables.
 	Migrator(db *gorm.DB) gorm.Migrator
 }

@@ -1,7 +1,9 @@
 package dialect
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
@@ -14,8 +16,18 @@ import (
 // ColumnCheck reports whether a table's column is what GORM would create for the field.
 type ColumnCheck func(db *gorm.DB, table string, field *schema.Field, column gorm.ColumnType) (upToDate bool, err error)
 
+// Extent says how much a migration may do.
+type Extent int
+
+// The extents. Extend only adds tables and columns, which leaves other code able to use them as before.
+const (
+	Check Extent = iota
+	Extend
+	Alter
+)
+
 // MigrationSteps returns what would bring the models' tables up to date. It changes nothing.
-func MigrationSteps(db *gorm.DB, upToDate ColumnCheck, models []any) (steps []func() error, err error) {
+func MigrationSteps(db *gorm.DB, extent Extent, upToDate ColumnCheck, models []any) (steps []func() error, err error) {
 	if !slices.ContainsFunc(models, db.Migrator().HasTable) {
 		return []func() error{func() error { return db.AutoMigrate(models...) }}, nil
 	}
@@ -29,18 +41,20 @@ func MigrationSteps(db *gorm.DB, upToDate ColumnCheck, models []any) (steps []fu
 			return nil, err
 		}
 		m := tableMigration{db: db, model: model, schema: statement.Schema}
-		if err := m.planColumns(upToDate); err != nil {
+		if err := m.planColumns(extent, upToDate); err != nil {
 			return nil, err
 		}
-		m.planConstraintsAndIndexes()
+		if extent == Alter {
+			m.planConstraintsAndIndexes()
+		}
 		steps = append(steps, m.steps...)
 	}
 	return steps, nil
 }
 
 // Migrate runs the MigrationSteps.
-func Migrate(db *gorm.DB, upToDate ColumnCheck, models []any) error {
-	steps, err := MigrationSteps(db, upToDate, models)
+func Migrate(db *gorm.DB, extent Extent, upToDate ColumnCheck, models []any) error {
+	steps, err := MigrationSteps(db, extent, upToDate, models)
 	if err != nil {
 		return err
 	}
@@ -60,7 +74,7 @@ type tableMigration struct {
 	steps  []func() error
 }
 
-func (m *tableMigration) planColumns(upToDate ColumnCheck) error {
+func (m *tableMigration) planColumns(extent Extent, upToDate ColumnCheck) error {
 	migrator := m.db.Migrator()
 	columns, err := migrator.ColumnTypes(m.model)
 	if err != nil {
@@ -76,17 +90,36 @@ func (m *tableMigration) planColumns(upToDate ColumnCheck) error {
 			m.steps = append(m.steps, func() error { return migrator.AddColumn(m.model, name) })
 			continue
 		}
+		if extent != Alter {
+			continue
+		}
 		unchanged, err := upToDate(m.db, m.schema.Table, field, columns[i])
 		switch {
 		case err != nil:
 			return err
 		case !unchanged:
-			m.steps = append(m.steps, func() error { return migrator.MigrateColumn(m.model, field, columns[i]) })
+			m.steps = append(m.steps, func() error { return m.alter(field, columns[i]) })
 		case m.uniquenessChanged(field, columns[i]):
 			m.steps = append(m.steps, func() error { return migrator.MigrateColumnUnique(m.model, field, columns[i]) })
 		}
 	}
 	return nil
+}
+
+// alter refuses to shorten texts, as GORM casts them to a column's new size.
+func (m *tableMigration) alter(field *schema.Field, column gorm.ColumnType) error {
+	var size, longest int
+	wanted := strings.ToLower(m.db.Migrator().FullDataTypeOf(field).SQL)
+	if _, err := fmt.Sscanf(strings.TrimPrefix(wanted, "var"), "char(%d)", &size); err == nil {
+		query := fmt.Sprintf("SELECT coalesce(max(length(CAST(%s AS text))), 0) FROM %s", Quote(field.DBName), m.db.Statement.Quote(m.schema.Table))
+		if err := One(m.db.Statement.Context, m.db.Statement.ConnPool, query, nil, &longest); err != nil {
+			return err
+		}
+	}
+	if longest > size {
+		return fmt.Errorf("column %s has a text of %d characters, which a size of %d would cut short: keep the size, or give the field another column", field.DBName, longest, size)
+	}
+	return m.db.Migrator().MigrateColumn(m.model, field, column)
 }
 
 // uniquenessChanged disregards a unique constraint that the app added under a name of its own.

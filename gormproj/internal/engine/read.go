@@ -68,6 +68,8 @@ func (r Reader) Read(ctx context.Context, fn func(Reading) error) error {
 	if position, waiting := p.WarmingUp(); waiting && (inside == nil || inside.Plan != p.Plan) {
 		if err := await(ctx, position, p); errors.Is(err, projection.ErrNotFound) {
 			return errors.New(err.Error()) // unwrapped, or the caller would take it for a missing model
+		} else if change := p.Code.Difference.Get(); err != nil && change != "" {
+			return fmt.Errorf("%w, while it waits to rebuild its rows, as %s", err, change)
 		} else if err != nil {
 			return err
 		}

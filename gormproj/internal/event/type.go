@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/projections/projections/gormproj/internal/jsonsafe"
+	"github.com/projections/projections/gormproj/internal/layout"
 	"github.com/projections/projections/keys"
 )
 
@@ -40,6 +41,8 @@ type Type struct {
 	Forms []Form
 	// Moved is set by the engine's startup if some stored events have another aggregate id than the type gives them.
 	Moved bool
+	// Lacks is set then too. It has, by stored name, the fields that an earlier build may still write, and that the type would misread.
+	Lacks map[string][]string
 
 	aggregate  keys.Extractor // nil if it has no aggregate id
 	id         idType
@@ -240,6 +243,11 @@ func (t *Type) Decode(name string, payload []byte) (event any, err error) {
 			event, err = nil, fmt.Errorf("decode %s: %w", name, err)
 		}
 	}()
+	for _, path := range t.Lacks[name] {
+		if layout.Observe(payload).Has(path) {
+			return nil, fmt.Errorf("an earlier build has stored it with the field %[1]q, which the type lacks: read it with a json tag or an Upcast, or add gormproj.DroppedField(%[1]q)", path)
+		}
+	}
 	for _, former := range t.Formers {
 		if former.Name == name && former.Upcast != nil {
 			old := reflect.New(former.From).Interface()

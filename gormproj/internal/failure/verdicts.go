@@ -42,7 +42,7 @@ type workID struct {
 
 type verdict struct {
 	state.Letter
-	retained bool
+	retained, late bool
 }
 
 func (v *Verdicts) at(position int64) *positionVerdicts {
@@ -57,6 +57,7 @@ func (v *Verdicts) at(position int64) *positionVerdicts {
 
 // Accept has the letter's work left out, and a letter recorded for it unless it is discarded. Of two letters for the same work, the first counts.
 func (v *Verdicts) Accept(l state.Letter) {
+	late := l.Verdict == state.Late
 	switch l.Verdict {
 	case state.Override:
 		i, _ := slices.BinarySearchFunc(v.Overrides, l.Position+1, byPosition)
@@ -66,13 +67,13 @@ func (v *Verdicts) Accept(l state.Letter) {
 		v.Late = append(v.Late, l)
 		l.Verdict = state.Skipped
 	}
-	v.add(&verdict{Letter: l})
+	v.add(&verdict{Letter: l, late: late})
 }
 
 func byPosition(l state.Letter, position int64) int { return cmp.Compare(l.Position, position) }
 
 // Retain is Accept for a letter that outlasts a replay. The new letter owes the same listeners as it does.
-func (v *Verdicts) Retain(l state.Letter) { v.add(&verdict{l, true}) }
+func (v *Verdicts) Retain(l state.Letter) { v.add(&verdict{Letter: l, retained: true}) }
 
 func (v *Verdicts) add(known *verdict) {
 	byWork := v.at(known.Position).byWork
@@ -137,6 +138,7 @@ func (v *Verdicts) OverridesIn(after, through int64) []state.Letter {
 // work on parked keys. It appends the dead letters to record to letters.
 func (v *Verdicts) Withhold(stage *plan.Plan, m *fold.Message, letters []state.Letter) ([]state.Letter, error) {
 	v.restoreOwed(stage, m)
+	v.followKeys(stage, m)
 	for known, part := range v.splitByVerdict(stage, m) {
 		if known.Verdict == state.Discarded {
 			continue
@@ -163,6 +165,33 @@ func (v *Verdicts) Withhold(stage *plan.Plan, m *fold.Message, letters []state.L
 		letters = append(letters, letter)
 	}
 	return letters, nil
+}
+
+// followKeys moves an event's verdict to its present keys, if a change of code has left it none of those
+// that its letters name. Late work is not moved, and so is applied in its place.
+func (v *Verdicts) followKeys(stage *plan.Plan, m *fold.Message) {
+	at := v.byPosition[m.Event.Position]
+	if at == nil || m.Origin != nil || len(m.Targets) == 0 || at.byWork[workID{stage.Name, "", m.Targets[0].Key, true}] != nil {
+		return
+	}
+	keys, err := m.Route.Keys(m.Value, m.Event, nil) // the targets are only those in scope
+	var first *verdict
+	for id, known := range at.byWork {
+		if id.stage != stage.Name || id.path != "" {
+			continue
+		}
+		if err != nil || len(keys) == 0 || !id.keyed || known.late || slices.Contains(keys, id.key) {
+			return
+		}
+		if first == nil || known.Seq < first.Seq {
+			first = known
+		}
+	}
+	if first != nil {
+		moved := *first
+		moved.Key, moved.Keys, moved.Tenant = keys[0], keys, m.Tenant(stage)
+		v.add(&moved)
+	}
 }
 
 // needsNoLetter reports whether freeing a parked key makes up for the message by itself.

@@ -3,21 +3,17 @@
 package forms
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/database"
-	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/layout"
 )
 
-// Accept checks the registry's types against the stored events, and records their forms. It sets Moved in the types that need it.
+// Accept checks the registry's types against the stored events, and records their forms. It sets Moved and Lacks in the types that need them.
 func Accept(ctx context.Context, db *database.DB, log *eventlog.Log, registry *event.Registry) error {
 	if len(registry.Types) == 0 {
 		return nil
@@ -30,17 +26,25 @@ func Accept(ctx context.Context, db *database.DB, log *eventlog.Log, registry *e
 		return err
 	}
 	var problems []error
-	var unknown []event.Form
+	var unknown []record
 	for _, form := range formsOf(registry) {
-		if _, accepted := stored.forms[form.ID]; !accepted {
-			unknown, problems = append(unknown, form), append(problems, refusal(form, stored.differences(form)))
+		r, accepted := stored.forms[form.ID]
+		if !accepted {
+			r = record{form, stored.lacking(form)}
+			unknown, problems = append(unknown, r), append(problems, refusal(form, stored.differences(form)))
+		}
+		if lacks := notDropped(form.Type, r.lacks); len(lacks) > 0 {
+			if form.Type.Lacks == nil {
+				form.Type.Lacks = map[string][]string{}
+			}
+			form.Type.Lacks[form.Name] = lacks
 		}
 	}
 	if err := errors.Join(problems...); err != nil {
 		return err
 	}
 	markMoved(registry, stored.events)
-	return record(ctx, db, unknown)
+	return writeRecords(ctx, db, unknown)
 }
 
 // CheckOlderFormat is the check of Accept for tables that have yet to be upgraded. It goes by a sample.
@@ -62,7 +66,7 @@ func formsOf(registry *event.Registry) (all []event.Form) {
 
 // inventory is what the database has.
 type inventory struct {
-	forms map[int64]*layout.Layout
+	forms map[int64]record
 	spans eventlog.Catalog
 	// events are some of each span's.
 	events []eventlog.Event
@@ -97,24 +101,34 @@ func survey(ctx context.Context, db *database.DB, registry *event.Registry) (sto
 			stored.spans = append(stored.spans, span)
 		}
 	}
-	stored.forms, err = readLayouts(ctx, db)
+	stored.forms, err = readRecords(ctx, db)
 	return stored, err
 }
 
 // differences compares the form with each that events of its name were stored in.
 func (i inventory) differences(own event.Form) (all []layout.Difference) {
 	for _, span := range i.spans.Named(own.Name) {
-		if written := i.forms[span.Form]; written != nil {
+		if written := i.forms[span.Form].Layout; written != nil {
 			all = append(all, layout.Compare(written, own.Layout))
 		}
 	}
 	var payloads []string
 	for _, e := range i.events {
-		if e.Name == own.Name && i.forms[e.Form] == nil {
+		if e.Name == own.Name && i.forms[e.Form].Layout == nil {
 			payloads = append(payloads, e.Payload)
 		}
 	}
 	return append(all, observe(own, payloads)...)
+}
+
+// lacking returns the fields for which a new form would be refused, had the earlier forms of its name any events. A process may still append some.
+func (i inventory) lacking(own event.Form) (paths []string) {
+	for _, earlier := range i.forms {
+		if d := layout.Compare(earlier.Layout, own.Layout); earlier.Name == own.Name && len(d.Gained) > 0 {
+			paths = append(paths, notDropped(own.Type, d.Lost)...)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(paths)))
 }
 
 // observe compares the form with payloads whose own form is unknown. One may merely omit an empty field, so
@@ -143,30 +157,4 @@ func markMoved(registry *event.Registry, events []eventlog.Event) {
 			e.Type.Moved = true
 		}
 	}
-}
-
-func readLayouts(ctx context.Context, q dialect.Querier) (map[int64]*layout.Layout, error) {
-	byID := map[int64]*layout.Layout{}
-	var id int64
-	var encoded []byte
-	err := dialect.Each(ctx, q, "SELECT id, layout FROM gormproj_forms", nil, []any{&id, &encoded}, func() error {
-		byID[id] = &layout.Layout{}
-		return json.Unmarshal(encoded, byID[id])
-	})
-	if err != nil {
-		return nil, fmt.Errorf("read the events' forms: %w", err)
-	}
-	return byID, nil
-}
-
-func record(ctx context.Context, db *database.DB, forms []event.Form) error {
-	slices.SortFunc(forms, func(a, b event.Form) int { return cmp.Compare(a.ID, b.ID) }) // so that two processes cannot deadlock
-	return db.Atomically(ctx, func(tx *database.Tx) error {
-		for _, f := range forms {
-			if _, err := tx.ExecContext(ctx, "INSERT INTO gormproj_forms VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING", f.ID, f.Name, f.Aggregate, f.Layout.String()); err != nil {
-				return fmt.Errorf("record the events' forms: %w", err)
-			}
-		}
-		return nil
-	})
 }

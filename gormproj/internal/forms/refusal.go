@@ -15,7 +15,7 @@ import (
 func refusal(own event.Form, differences []layout.Difference) error {
 	t := own.Type
 	for _, d := range differences {
-		lost := slices.DeleteFunc(slices.Clone(d.Lost), func(path string) bool { return isDropped(t, path) })
+		lost := notDropped(t, d.Lost)
 		var problem string
 		switch {
 		case len(d.Changed) > 0:
@@ -30,10 +30,12 @@ func refusal(own event.Form, differences []layout.Difference) error {
 	return nil
 }
 
-// isDropped is also true within a field that was dropped.
-func isDropped(t *event.Type, path string) bool {
-	return slices.ContainsFunc(t.Dropped, func(dropped string) bool {
-		return strings.HasPrefix(strings.ToLower(path)+".", strings.ToLower(dropped)+".")
+// notDropped leaves out the paths of the fields that the type has dropped, and of those within them.
+func notDropped(t *event.Type, paths []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		return slices.ContainsFunc(t.Dropped, func(dropped string) bool {
+			return strings.HasPrefix(strings.ToLower(path)+".", strings.ToLower(dropped)+".")
+		})
 	})
 }
 

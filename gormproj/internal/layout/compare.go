@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -32,7 +33,9 @@ func Compare(stored, reader *Layout) (d Difference) {
 
 func (d *Difference) add(stored, reader *Layout, path string) {
 	switch from, to := stored.Kind, reader.Kind; {
-	case from == Unknown || to == Unknown || from == Integer && to == Number:
+	case from == Unknown || to == Unknown || stored.widensTo(to):
+	case from == Array && reader.truncates(stored):
+		d.Changed = append(d.Changed, Change{path, from, Kind(fmt.Sprintf("array of %d", reader.Length))})
 	case from == Object && to == Object:
 		d.addFields(stored, reader, path)
 	case from == Object && to == Map:
@@ -44,6 +47,16 @@ func (d *Difference) add(stored, reader *Layout, path string) {
 	case from != to && !reader.Custom:
 		d.Changed = append(d.Changed, Change{path, from, to})
 	}
+}
+
+// widensTo reports whether another kind reads all of its values unchanged, as far as can be told.
+func (l *Layout) widensTo(to Kind) bool {
+	numeric := l.Kind == Integer || l.Kind == Float32 || l.Kind == Number
+	return numeric && to == Number || l.Observed && (numeric && to == Float32 || l.Kind == String && to == Bytes)
+}
+
+func (l *Layout) truncates(stored *Layout) bool {
+	return l.Length > 0 && !l.Observed && (stored.Length > l.Length || stored.Length == 0 && !stored.Observed)
 }
 
 func (d *Difference) addFields(stored, reader *Layout, parent string) {

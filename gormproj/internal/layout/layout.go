@@ -16,13 +16,15 @@ import (
 // Kind is that of a JSON value. The values are stored.
 type Kind string
 
-// The kinds. An Integer is a Number that cannot be read with a fraction, and a Map an Object whose names are data.
+// The kinds. An Integer is a Number that cannot be read with a fraction, Bytes a String in base64, and a Map an Object whose names are data.
 const (
 	Unknown Kind = ""
 	Boolean Kind = "boolean"
 	Integer Kind = "integer"
 	Number  Kind = "number"
+	Float32 Kind = "32-bit number"
 	String  Kind = "string"
+	Bytes   Kind = "bytes"
 	Array   Kind = "array"
 	Map     Kind = "map"
 	Object  Kind = "object"
@@ -33,6 +35,10 @@ type Layout struct {
 	Kind    Kind               `json:"kind,omitempty"`
 	Fields  map[string]*Layout `json:"fields,omitempty"`
 	Element *Layout            `json:"element,omitempty"`
+	// Length, unless it is 0, is the most elements that an array has.
+	Length int `json:"length,omitempty"`
+	// Observed is set if it is that of some values, which show less than their type would.
+	Observed bool `json:"observed,omitempty"`
 	// Custom is set if the type decodes itself, and so may accept other kinds too.
 	Custom bool `json:"custom,omitempty"`
 }
@@ -65,15 +71,23 @@ func (d describer) written(t reflect.Type) *Layout {
 	switch zero := reflect.Zero(t); {
 	case implements[json.Marshaler](t):
 		return ofZero(t)
-	case t == reflect.TypeFor[json.Number]() || zero.CanFloat() && !implements[encoding.TextMarshaler](t):
+	case t == reflect.TypeFor[json.Number]():
 		return &Layout{Kind: Number}
-	case implements[encoding.TextMarshaler](t) || t.Kind() == reflect.String || t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
+	case implements[encoding.TextMarshaler](t) || t.Kind() == reflect.String:
 		return &Layout{Kind: String}
+	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
+		return &Layout{Kind: Bytes}
+	case t.Kind() == reflect.Float32:
+		return &Layout{Kind: Float32}
+	case zero.CanFloat():
+		return &Layout{Kind: Number}
 	case zero.CanInt() || zero.CanUint():
 		return &Layout{Kind: Integer}
 	case t.Kind() == reflect.Bool:
 		return &Layout{Kind: Boolean}
-	case t.Kind() == reflect.Slice || t.Kind() == reflect.Array:
+	case t.Kind() == reflect.Array:
+		return &Layout{Kind: Array, Element: d.of(t.Elem()), Length: t.Len()}
+	case t.Kind() == reflect.Slice:
 		return &Layout{Kind: Array, Element: d.of(t.Elem())}
 	case t.Kind() == reflect.Map:
 		return &Layout{Kind: Map, Element: d.of(t.Elem())}
@@ -101,7 +115,7 @@ func (d describer) object(t reflect.Type) *Layout {
 	for name, field := range Members(t) {
 		member := d.of(field.Type)
 		_, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if slices.Contains(strings.Split(options, ","), "string") && slices.Contains([]Kind{Boolean, Integer, Number}, member.Kind) {
+		if slices.Contains(strings.Split(options, ","), "string") && slices.Contains([]Kind{Boolean, Integer, Number, Float32}, member.Kind) {
 			member.Kind = String
 		}
 		l.Fields[name] = member
@@ -146,6 +160,7 @@ func Observe(document []byte) *Layout {
 }
 
 func (l *Layout) observe(value any) {
+	l.Observed = true
 	switch v := value.(type) {
 	case bool:
 		l.Kind = Boolean
@@ -158,7 +173,7 @@ func (l *Layout) observe(value any) {
 			l.Kind = Number
 		}
 	case []any:
-		l.Kind, l.Element = Array, cmp.Or(l.Element, &Layout{})
+		l.Kind, l.Element, l.Length = Array, cmp.Or(l.Element, &Layout{}), max(l.Length, len(v))
 		for _, element := range v {
 			l.Element.observe(element)
 		}

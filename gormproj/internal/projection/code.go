@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/projections/projections/gormproj/internal/build"
+	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
@@ -20,6 +21,8 @@ type Code struct {
 	// Sampling is held while the build's sample is renewed. Sampled is the position up to which the stored one was drawn.
 	Sampling *semaphore.Weighted
 	Sampled  atomic.Int64
+	// Migrated is set while the table is known to be as this code defines it.
+	Migrated atomic.Bool
 	// SentSQL is set once a listener that takes the model has sent some.
 	SentSQL atomic.Bool
 	// Impurity says where the build has given two results for the same events, and Difference how it differs from the rows' build.
@@ -65,6 +68,14 @@ func (p *Projection) Runs(s *state.Snapshot, name state.Lane) bool {
 		_, equal := p.Code.Equals.Load(a.Build)
 		return equal && !a.Ended
 	})
+}
+
+// Extent says how far this code may migrate the table. One that only waits must leave it fit for the code that has the rows.
+func (p *Projection) Extent(s *state.Snapshot) dialect.Extent {
+	if s.Revision == 0 || p.Runs(s, state.Rebuild) || p.Runs(s, state.Live) && !p.Superseded(s) {
+		return dialect.Alter
+	}
+	return dialect.Extend
 }
 
 // Replacing reports whether a rebuild is under way that gives this process's code the rows of another's.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/build"
 	"github.com/projections/projections/gormproj/internal/chain"
+	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/schema"
@@ -124,15 +125,23 @@ func (p *Projection) Table() *store.Table {
 	return table
 }
 
-// PrepareTable migrates the models' table or, under ExternalSchema, checks it.
-func (p *Projection) PrepareTable(ctx context.Context) error {
+// PrepareTable migrates the models' table or, under ExternalSchema, checks it. Only code that is to have the rows may alter it.
+func (p *Projection) PrepareTable(ctx context.Context, extent dialect.Extent) error {
 	if p.Table() == nil {
 		return nil
 	}
 	if err := schema.CheckModelsTable(ctx, p.Env.DB, p.Table().Name()); err != nil {
 		return err
 	}
-	return p.Table().Prepare(ctx, !p.Env.ExternalSchema)
+	alters := extent == dialect.Alter
+	if p.Env.ExternalSchema {
+		extent = dialect.Check
+	}
+	err := p.Table().Prepare(ctx, extent)
+	if err == nil && alters {
+		p.Code.Migrated.Store(true)
+	}
+	return err
 }
 
 // IndexedColumns returns those of a JSON model, and is nil for any other.

@@ -142,6 +142,8 @@ func doubtAboutCode(c *projection.Change) (string, error) {
 		return "it is Lockable, so commands are decided on its rows", nil
 	case p.Code.Impurity.Get() != "":
 		return "its code is not pure (" + p.Code.Impurity.Get() + ")", nil
+	case live.Impure:
+		return "the code that has made the rows is not pure, so a replay may give other values", nil
 	case (live.SentSQL || p.Code.SentSQL.Load()) && p.Plan.Chain.Any((*listener.Listener).MayQuery):
 		return "a listener that takes the model has sent SQL, which may get other answers now", nil
 	case live.Changed != nil && !c.MayRegain(p.Code.ID):

@@ -54,18 +54,22 @@ func StartOwed(c *projection.Change) error {
 	if live.Due() == nil || c.Lanes[state.Rebuild] != nil || c.Diverged != "" {
 		return nil
 	}
-	refusal, manual, err := refusalOfOwed(c)
-	if err != nil {
+	if err := ReviewOwed(c); err != nil || live.Due() == nil {
 		return err
-	}
-	if refusal != "" {
-		refuse(c, state.Owed{Refusal: refusal, Manual: manual})
-		return nil
 	}
 	if err := c.LockCheckpoints(); err != nil {
 		return err
 	}
-	_, err = Start(c, Request{Quiet: true, Cause: live.Debts()[0].Cause, owed: true, repairing: live.Owed == nil || !live.Owed.Asked})
+	_, err := Start(c, Request{Quiet: true, Cause: live.Debts()[0].Cause, owed: true, repairing: live.Owed == nil || !live.Owed.Asked})
+	return err
+}
+
+// ReviewOwed records why the rebuild that the live lane owes does not start by itself, if it does not.
+func ReviewOwed(c *projection.Change) error {
+	refusal, manual, err := refusalOfOwed(c)
+	if err == nil && refusal != "" {
+		refuse(c, state.Owed{Refusal: refusal, Manual: manual})
+	}
 	return err
 }
 

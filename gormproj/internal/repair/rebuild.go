@@ -70,7 +70,7 @@ func StartOrJoin(ctx context.Context, p *projection.Projection, r Request) (id i
 	if err := Prepare(ctx, p, r); err != nil {
 		return 0, err
 	}
-	if err := p.Control.Retry(ctx, func() error { return sample.Renew(ctx, p) }); err != nil { // by which other builds know whether to help
+	if err := p.Control.Retry(ctx, func() error { return BecomeAuthor(ctx, p) }); err != nil {
 		return 0, err
 	}
 	err = p.Control.Exclusive(ctx, func(c *projection.Change) error {
@@ -99,6 +99,16 @@ func StartOrJoin(ctx context.Context, p *projection.Projection, r Request) (id i
 	return id, err
 }
 
+// BecomeAuthor comes before this build takes a part in a lane. It migrates the table, and renews the sample by which other builds know whether to help.
+func BecomeAuthor(ctx context.Context, p *projection.Projection) error {
+	if !p.Code.Migrated.Load() {
+		if err := p.PrepareTable(ctx, dialect.Alter); err != nil {
+			return err
+		}
+	}
+	return sample.Renew(ctx, p)
+}
+
 // Prepare comes before a replay that someone has asked for. It checks the request, readies the
 // table, keeps a gap that has just been filled from refusing the replay, and serves the repairs so far.
 func Prepare(ctx context.Context, p *projection.Projection, r Request) error {
@@ -106,13 +116,14 @@ func Prepare(ctx context.Context, p *projection.Projection, r Request) error {
 		return err
 	}
 	return p.Control.Retry(ctx, func() error {
-		if err := p.PrepareTable(ctx); err != nil {
-			return err
-		}
 		if err := cmp.Or(p.Env.Log.ReviewGaps(ctx), p.Env.Log.Refresh(ctx)); err != nil {
 			return err
 		}
-		if _, err := p.View.Read(ctx); err != nil {
+		s, err := p.View.Read(ctx)
+		if err != nil {
+			return err
+		}
+		if err := p.PrepareTable(ctx, p.Extent(s)); err != nil {
 			return err
 		}
 		if err := sample.Recognise(ctx, p.Env.DB, p); err != nil {

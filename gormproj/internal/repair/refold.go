@@ -216,13 +216,16 @@ func (r *refold) forget(c *projection.Change, key string) (lostAt int64, err err
 		return lostAt, err
 	}
 	letters, err = c.Letters(state.Live, state.Filter{Verdict: state.Late})
+	// Work with the same Due is applied in the order of its records, so those after a changed one are recorded anew too.
+	changed := map[int64]bool{}
 	for _, late := range letters {
-		if err != nil || !slices.Contains(late.Keys, key) {
+		hasKey := slices.Contains(late.Keys, key)
+		if err != nil || !hasKey && !changed[late.Due] {
 			continue
 		}
 		err = c.RemoveLetters(state.Live, state.Filter{ID: late.ID()})
-		if late.Keys = slices.DeleteFunc(slices.Clone(late.Keys), func(other string) bool { return other == key }); len(late.Keys) > 0 {
-			err = cmp.Or(err, c.RecordLetters(state.Live, late))
+		if late.Keys = slices.DeleteFunc(slices.Clone(late.Keys), func(other string) bool { return other == key }); len(late.Keys) > 0 || !hasKey {
+			changed[late.Due], err = true, cmp.Or(err, c.RecordLetters(state.Live, late))
 		}
 	}
 	return lostAt, err

@@ -8,6 +8,8 @@ import (
 	"github.com/projections/projections/gormproj/internal/build"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/layout"
+	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 )
@@ -55,10 +57,25 @@ func (e Evidence) Unsampled(author string, through int64) eventlog.Catalog {
 	return e.Catalog.Named(r.Declaration.Replayed()...).Permanent(r.Sampled, through)
 }
 
+// Converts reports whether migrating an entity's table converts a column in which another of the live lane's authors has had another kind of value.
+func (e Evidence) Converts(p *projection.Projection) bool {
+	return p.Plan.Kind == plan.Entity && slices.ContainsFunc(e.Snapshot.Lanes[state.Live].Authors, func(a state.Author) bool {
+		r := e.Builds.Find(a.Build)
+		if r == nil || a.Version.Table != p.Version().Table {
+			return false
+		}
+		return len(layout.Compare(r.Declaration.Stages[p.Name].Model, p.Code.Declaration.Stages[p.Name].Model).Changed) > 0
+	})
+}
+
 // Compare says how this code differs from an author's. For one that has ended, only the events that it has applied count.
 func (j *Judge) Compare(ctx context.Context, q dialect.Querier, e Evidence, author state.Author) (build.Difference, error) {
 	p, live := j.Projection, e.Snapshot.Lanes[state.Live]
 	d := build.CompareVersions(author.Version, p.Version(), &p.Env.Titles)
+	if author.Converted {
+		d.Add(state.Unfit, "another build has converted its table's columns")
+		return d, nil
+	}
 	record := e.Builds.Find(author.Build)
 	if record == nil {
 		d.Merge(compareUnrecorded(author.Version, p.Version()))

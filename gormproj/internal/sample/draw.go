@@ -14,6 +14,8 @@ const (
 	windowWidth, windowEvents = 4096, 12
 	// Each round looks up the events of at most roundKeys further keys, which may lead to further keys in turn.
 	rounds, roundKeys, keyEvents = 3, 64, 6
+	// Neighbours that no aggregate id leads to are looked for in wide windows, and at most wideSeeds of each name are kept.
+	wideEvents, wideSeeds = 400, 8
 	// An event brings at most stageKeys of its keys in each stage into a case, and each of those keyNeighbours other events.
 	stageKeys, keyNeighbours = 4, 5
 	caseEvents, sampleEvents = 20, 768
@@ -43,7 +45,7 @@ func (l *lab) draw(s *Sample, spans eventlog.Catalog, through int64) error {
 		if used[seed] {
 			continue
 		}
-		steps, err := l.foldCase(p.caseOf(seed))
+		steps, err := l.foldCase(p.caseOf(seed, len(s.Cases)%2 == 0))
 		if err != nil {
 			return err
 		}
@@ -87,32 +89,70 @@ func (l *lab) newPool(through int64) *pool {
 
 // fill returns the positions that cases are to be built around: some of the first, the latest and the middle ones of each span.
 func (p *pool) fill(spans eventlog.Catalog) (seeds []int64, err error) {
+	seeds, err = p.addWindows(spans, windowEvents)
+	asked, added := map[string]bool{}, seeds
+	for round := 0; round < rounds && err == nil && len(added) > 0; round++ {
+		var positions []int64
+		if positions, err = eventlog.OfAggregates(p.ctx, p.q, p.newIDs(added, asked), keyEvents); err == nil {
+			added, err = p.add(positions)
+		}
+	}
+	if added = nil; err == nil && slices.ContainsFunc(seeds, p.lacksNeighbours) {
+		added, err = p.addWindows(spans, wideEvents)
+	}
+	for _, neighbours := range p.eventsOf {
+		slices.Sort(neighbours)
+	}
+	return append(p.withEarlierNeighbour(added), seeds...), err
+}
+
+func (p *pool) addWindows(spans eventlog.Catalog, limit int) ([]int64, error) {
 	var windows []eventlog.Window
 	for _, span := range spans {
-		windows = append(windows, span.Windows(p.through, windowWidth, windowEvents)...)
+		windows = append(windows, span.Windows(p.through, windowWidth, limit)...)
 	}
 	positions, err := eventlog.InWindows(p.ctx, p.q, windows)
 	if err != nil {
 		return nil, err
 	}
-	seeds, err = p.add(positions)
-	asked, added := map[string]bool{}, seeds
-	for round := 0; round < rounds && err == nil && len(added) > 0; round++ {
-		if positions, err = eventlog.OfAggregates(p.ctx, p.q, p.newIDs(added, asked), keyEvents); err == nil {
-			added, err = p.add(positions)
+	return p.add(positions)
+}
+
+// lacksNeighbours reports whether the event is alone under one of its keys, and has no aggregate id by which others would have been found.
+func (p *pool) lacksNeighbours(position int64) bool {
+	id := p.events[position].Aggregate
+	return slices.ContainsFunc(p.keysOf[position], func(key state.StageKey) bool {
+		return len(p.eventsOf[key]) == 1 && (id == nil || *id != p.idOf(key))
+	})
+}
+
+// withEarlierNeighbour picks some events of each name that follow one of another name or, failing that, of their own.
+func (p *pool) withEarlierNeighbour(positions []int64) (picked []int64) {
+	counts := map[string]int{}
+	for _, sameName := range []bool{false, true} {
+		for _, position := range positions {
+			name := p.events[position].Name
+			follows := func(key state.StageKey) bool {
+				first := p.eventsOf[key][0]
+				return first < position && (p.events[first].Name == name) == sameName
+			}
+			if counts[name] < wideSeeds && slices.ContainsFunc(p.keysOf[position], follows) {
+				picked, counts[name] = append(picked, position), counts[name]+1
+			}
 		}
 	}
-	for _, neighbours := range p.eventsOf {
-		slices.Sort(neighbours)
-	}
-	return seeds, err
+	return picked
+}
+
+func (p *pool) idOf(key state.StageKey) string {
+	return p.projection.Plan.Chain.Named(key.Stage).WithoutTenant(key.Key)
 }
 
 // newIDs returns the aggregate ids under which the neighbours of the events are likely to be stored.
 func (p *pool) newIDs(positions []int64, asked map[string]bool) (ids []string) {
 	for _, position := range positions {
 		for _, key := range p.keysOf[position] {
-			id := p.projection.Plan.Chain.Named(key.Stage).WithoutTenant(key.Key)
+			id := p.idOf(key)
 			if !asked[id] && len(ids) < roundKeys {
 				asked[id], ids = true, append(ids, id)
 			}
@@ -159,10 +199,8 @@ func (p *pool) note(position int64, t *trial) {
 func (p *pool) inTurns(positions []int64) (events []*event) {
 	byName := map[string][]*event{}
 	for _, position := range positions {
-		if e := p.events[position]; e != nil {
-			if folds, _ := p.folds(e); folds {
-				byName[e.Name] = append(byName[e.Name], e)
-			}
+		if e := p.events[position]; e != nil && p.folds(e) {
+			byName[e.Name] = append(byName[e.Name], e)
 		}
 	}
 	for turn := 0; len(byName) > 0; turn++ {
@@ -195,8 +233,9 @@ func (p *pool) withoutFailures(positions []int64) ([]int64, error) {
 	return positions, nil
 }
 
-// caseOf returns the seed and its nearest neighbours, in the order of the log.
-func (p *pool) caseOf(seed int64) []int64 {
+// caseOf returns the seed and its nearest neighbours, in the order of the log. Only some cases
+// are fromFirst, so that redacting the first event of a busy key does not spoil them all.
+func (p *pool) caseOf(seed int64, fromFirst bool) []int64 {
 	members, seen := []int64{seed}, map[state.StageKey]bool{}
 	for i := 0; i < len(members) && len(members) < caseEvents; i++ {
 		for _, key := range p.keysOf[members[i]] {
@@ -204,7 +243,7 @@ func (p *pool) caseOf(seed int64) []int64 {
 				continue
 			}
 			seen[key] = true
-			for _, neighbour := range neighboursOf(members[i], p.eventsOf[key]) {
+			for _, neighbour := range neighboursOf(members[i], p.eventsOf[key], fromFirst) {
 				if len(members) < caseEvents && !slices.Contains(members, neighbour) {
 					members = append(members, neighbour)
 				}
@@ -216,8 +255,12 @@ func (p *pool) caseOf(seed int64) []int64 {
 }
 
 // neighboursOf picks from a key's events: the first, which tends to create its model, and those around one of them.
-func neighboursOf(position int64, all []int64) []int64 {
+func neighboursOf(position int64, all []int64, fromFirst bool) []int64 {
 	at, _ := slices.BinarySearch(all, position)
 	from := max(0, at-keyNeighbours+2)
-	return append([]int64{all[0]}, all[from:min(len(all), from+keyNeighbours)]...)
+	around := all[from:min(len(all), from+keyNeighbours)]
+	if fromFirst || len(all) <= caseEvents {
+		return append([]int64{all[0]}, around...)
+	}
+	return around
 }

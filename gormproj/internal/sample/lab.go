@@ -13,6 +13,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/build"
 	"github.com/projections/projections/gormproj/internal/deep"
 	"github.com/projections/projections/gormproj/internal/dialect"
+	eventtype "github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/plan"
@@ -74,16 +75,26 @@ func (l *lab) read(positions []int64) (added []*event, err error) {
 	return added, err
 }
 
-// folds reports whether a replay would give the event to a listener that takes the model. callable is unset if one of those may not be called here.
-func (l *lab) folds(e *event) (folds, callable bool) {
+// folds reports whether a replay would give the event to a listener that takes the model.
+func (l *lab) folds(e *event) bool {
 	reach := l.projection.Plan.Reach[e.Type]
-	if reach == nil || e.Kind == eventlog.Published {
-		return false, false
+	return reach != nil && e.Kind != eventlog.Published && slices.ContainsFunc(reach.Direct, func(to plan.Hop) bool { return to.Route.Replayed() })
+}
+
+// listenersOf is for an event that the lab folds.
+func (l *lab) listenersOf(e *event) (count Listeners) {
+	for _, to := range l.projection.Plan.Reach[e.Type].All {
+		for _, step := range to.Route.Steps {
+			switch {
+			case !step.Replayed():
+			case step.MayQuery():
+				count.Uncalled++
+			default:
+				count.Called++
+			}
+		}
 	}
-	folds = slices.ContainsFunc(reach.Direct, func(to plan.Hop) bool { return to.Route.Replayed() })
-	return folds, !slices.ContainsFunc(reach.All, func(to plan.Hop) bool {
-		return slices.ContainsFunc(to.Route.Steps, func(step plan.Step) bool { return step.Replayed() && step.MayQuery() })
-	})
+	return count
 }
 
 // digests returns those of a model: of its key, and then of each field. They are taken as a reader gets the model.
@@ -133,6 +144,8 @@ func (l *lab) describe(m mismatch, does string) (d build.Difference) {
 	switch {
 	case m.failure != nil:
 		d.Add(state.Continues, "%s now fails on a stored %s", suspects, m.event.Name)
+	case m.Field == uncalledField:
+		d.Add(state.Continues, "it has gained or lost a listener for %s that takes the model, and a context or a *gorm.DB", m.event.Name)
 	case m.Field == keysField:
 		d.Add(state.Unfit, "the key for %s %s", m.event.Name, does)
 	case m.Field == modelsField:
@@ -148,7 +161,7 @@ func suspectsOf(in *plan.Plan, e *event) (labels []string) {
 	if reach := in.Reach[e.Type]; reach != nil {
 		for _, to := range reach.All {
 			for _, step := range to.Route.Steps {
-				if in.Chain[to.Stage] == in && step.Replayed() {
+				if in.Chain[to.Stage] == in && step.Replayed() && !step.MayQuery() {
 					labels = append(labels, step.Label)
 				}
 			}
@@ -157,8 +170,11 @@ func suspectsOf(in *plan.Plan, e *event) (labels []string) {
 	for _, join := range in.Joins {
 		labels = append(labels, join.Label)
 	}
-	if len(labels) == 0 {
-		return []string{"code at " + in.Site}
+	if slices.ContainsFunc(e.Type.Formers, func(f eventtype.Former) bool { return f.Name == e.Name && f.Upcast != nil }) {
+		labels = append(labels, "Upcast at "+e.Type.Site)
+	}
+	if len(labels) == 0 || in.Shape.Hooks != nil || in.Init != nil || len(in.DeleteWhen) > 0 {
+		labels = append(labels, "Init, DeleteWhen or hooks of the projection at "+in.Site)
 	}
 	return labels
 }

@@ -40,7 +40,13 @@ func (l *lab) repeatCase(s *Sample, steps []Step) (mismatches []mismatch, damage
 		if e == nil || e.input != theirs.Input {
 			return mismatches, true, nil
 		}
-		if folds, callable := l.folds(e); !folds || callable == theirs.Routed {
+		if !l.folds(e) {
+			break
+		}
+		if own := l.listenersOf(e); own.Uncalled != theirs.Uncalled {
+			if own.Called == theirs.Called { // or else one may only have changed its parameters
+				mismatches = append(mismatches, mismatch{Column: Column{Field: uncalledField}, event: e})
+			}
 			break
 		}
 		own, failure, err := t.apply(e)

@@ -65,6 +65,9 @@ func (l *lab) compareRows(spans eventlog.Catalog, through int64) (d build.Differ
 		return d, err
 	}
 	causes, err := l.recentKeys(spans, through)
+	if err == nil {
+		err = l.dropKeysWithLetters(causes)
+	}
 	if err != nil {
 		return d, err
 	}
@@ -99,11 +102,11 @@ func (l *lab) compareRows(spans eventlog.Catalog, through int64) (d build.Differ
 	return found, nil
 }
 
-// rowsFollowFromLog is false if the chain has had failures, published events or repairs.
+// rowsFollowFromLog is false if the chain has had repairs, or its upstreams failures or published events.
 func (l *lab) rowsFollowFromLog(s *state.Snapshot) (bool, error) {
 	live := s.Lanes[state.Live]
-	var names []string
-	for _, of := range append(slices.Clip(l.projection.Upstreams), l.projection) {
+	names := []string{l.projection.Name}
+	for _, of := range l.projection.Upstreams {
 		letters, err := of.Records.Letters(l.ctx, l.q, state.Live, state.Filter{Limit: 1})
 		if err != nil || len(letters) > 0 {
 			return false, err
@@ -112,6 +115,19 @@ func (l *lab) rowsFollowFromLog(s *state.Snapshot) (bool, error) {
 	}
 	repairs, err := state.Repairs(l.ctx, l.q, names, 0, math.MaxInt64)
 	return err == nil && len(repairs) == 0 && !live.Accepted && !live.Unrecorded && !live.LostEvents && s.Diverged == "", err
+}
+
+// dropKeysWithLetters leaves out those that a failure or a published event may have touched. If there are many of these, that is all.
+func (l *lab) dropKeysWithLetters(keys map[string]*event) error {
+	const many = 1000
+	letters, err := l.projection.Records.Letters(l.ctx, l.q, state.Live, state.Filter{Limit: many})
+	for _, letter := range letters {
+		unknown := len(letters) == many || letter.Keys == nil && letter.Key == ""
+		maps.DeleteFunc(keys, func(key string, _ *event) bool {
+			return unknown || key == letter.Key || slices.Contains(letter.Keys, key)
+		})
+	}
+	return err
 }
 
 // recentKeys returns some keys that the spans' latest events reach, each with such an event.

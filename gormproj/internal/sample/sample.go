@@ -40,6 +40,8 @@ type Column struct {
 const (
 	keysField   = `"keys"`   // the keys that the event was routed to
 	modelsField = `"models"` // the keys that have a model
+	// uncalledField is in no column, but in a mismatch of Listeners.
+	uncalledField = `"uncalled"`
 )
 
 // Step is one event of a case.
@@ -47,10 +49,15 @@ type Step struct {
 	Position int64 `json:"p"`
 	// Input is a digest of the stored event, which a redaction changes.
 	Input uint16 `json:"i"`
-	// Routed is set if the event was not folded, as one of its listeners takes a context or a *gorm.DB.
-	Routed bool `json:"r,omitempty"`
+	Listeners
 	// Digests has two bytes for each column. That is too few to tell anything of a value by.
 	Digests []byte `json:"d"`
+}
+
+// Listeners counts those that a replay may run for an event. Uncalled are the ones that take a context or a *gorm.DB, which a sample leaves out.
+type Listeners struct {
+	Called   int `json:"c,omitempty"`
+	Uncalled int `json:"u,omitempty"`
 }
 
 func (s Step) digest(column int) uint16 { return binary.BigEndian.Uint16(s.Digests[2*column:]) }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"database/sql/driver"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -87,20 +86,18 @@ func (t *trial) Evaluate(column dialect.Column, value any) (driver.Value, error)
 	return t.projection.Env.DB.Dialect.Evaluate(t.ctx, t.q, column, value)
 }
 
-func (*trial) Call(*plan.Plan, *fold.Message, plan.Step, *listener.Call) error {
-	return errors.New("a sample calls no listener that takes a context or a *gorm.DB")
-}
+// Call leaves out a listener that takes a context or a *gorm.DB.
+func (*trial) Call(*plan.Plan, *fold.Message, plan.Step, *listener.Call) error { return nil }
 
 func (t *trial) Hook(_ *plan.Plan, _ *fold.Message, hook func(*gorm.DB) error) error {
 	return hook(t.projection.Env.DB.DryRun(t.ctx))
 }
 
-// apply folds the event or, if its listeners may not be called, only routes it. Its results are as for protect.
+// apply folds the event. Its results are as for protect.
 func (t *trial) apply(e *event) (step Step, failure, err error) {
-	_, callable := t.folds(e)
 	digests := make([]byte, 0, 2*len(t.sums))
 	failure, err = t.protect(func() error {
-		if err := fold.Protect(func() error { return t.fold(e, callable) }); err != nil {
+		if err := fold.Protect(func() error { return t.fold(e) }); err != nil {
 			return cmp.Or(t.evaluator.Interrupt(err), err)
 		}
 		for _, sum := range t.sums {
@@ -111,20 +108,18 @@ func (t *trial) apply(e *event) (step Step, failure, err error) {
 	if err != nil {
 		return step, nil, err
 	}
-	return Step{Position: e.Position, Input: e.input, Routed: !callable, Digests: digests}, failure, nil
+	return Step{Position: e.Position, Input: e.input, Listeners: t.listenersOf(e), Digests: digests}, failure, nil
 }
 
-func (t *trial) fold(e *event, callable bool) error {
+func (t *trial) fold(e *event) error {
 	if e.Err != nil {
 		return e.Err
 	}
-	if callable {
-		if _, err := t.evaluator.Add(&e.Event); err != nil {
-			return err
-		}
-		if err := t.evaluator.Run(); err != nil {
-			return err
-		}
+	if _, err := t.evaluator.Add(&e.Event); err != nil {
+		return err
+	}
+	if err := t.evaluator.Run(); err != nil {
+		return err
 	}
 	for _, s := range t.stages {
 		if err := t.sumKeys(s, e); err != nil {

@@ -162,7 +162,8 @@ var deployTables = []string{
   id bigint NOT NULL PRIMARY KEY,
   name {text} NOT NULL,
   aggregate text NOT NULL,
-  layout text NOT NULL
+  layout text NOT NULL,
+  lacks text NOT NULL
 )`,
 	`CREATE TABLE gormproj_catalog (
   name {text} NOT NULL,

@@ -14,6 +14,8 @@ type Author struct {
 	After   int64 `json:"after,omitempty"`
 	Through int64 `json:"through,omitempty"`
 	Ended   bool  `json:"ended,omitempty"`
+	// Converted is set if its only part is to have migrated some columns to another kind of value.
+	Converted bool `json:"converted,omitempty"`
 	// Unstarted is set if it began the lane from an engine that was not running, and so has no heartbeat.
 	Unstarted bool `json:"unstarted,omitempty"`
 	// Impurity, if set, says where it has given two results for the same events.

@@ -80,6 +80,8 @@ type LaneState struct {
 	Accepted bool `json:"accepted,omitempty"`
 	// SentSQL is set once a listener that takes the model has sent some.
 	SentSQL bool `json:"sentSQL,omitempty"`
+	// Impure is set once code that gives two results for the same events has delivered to the models.
+	Impure bool `json:"impure,omitempty"`
 	// Indexed is unset in a lane from before format 3, until the members of its groups have been indexed.
 	Indexed bool `json:"indexed,omitempty"`
 	// Unrecorded is set if published events may have changed such a lane's models, which left no override.
@@ -153,7 +155,8 @@ func (l *LaneState) ForgetRefusals() {
 // TakeOver makes the live lane say of its models what the rebuild has said of its own.
 func (l *LaneState) TakeOver(rebuilt *LaneState) {
 	l.Version, l.Authors, l.Names, l.Served, l.Owed = rebuilt.Version, rebuilt.Authors, rebuilt.Names, rebuilt.Served, rebuilt.Owed
-	l.Changed, l.Accepted, l.SentSQL, l.Indexed, l.Unrecorded, l.LostEvents = nil, false, false, true, false, false
+	l.Added, l.Changed, l.Indexed = rebuilt.Added, nil, true
+	l.Accepted, l.SentSQL, l.Impure, l.Unrecorded, l.LostEvents = false, false, false, false, false
 }
 
 // AddNames adds to the Names.

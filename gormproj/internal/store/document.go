@@ -55,7 +55,7 @@ var columnTypes = map[shape.Class]string{
 	shape.String: "{text}", shape.Int: "bigint", shape.Float: "{float}", shape.Bool: "boolean", shape.Time: "{time}", shape.Bytes: "{bytes}",
 }
 
-func (d *document) migrate(ctx context.Context) error {
+func (d *document) migrate(ctx context.Context, _ dialect.Extent) error {
 	return d.db.Atomically(ctx, func(tx *database.Tx) error {
 		if err := tx.Open(); err != nil {
 			return err

@@ -23,7 +23,9 @@ func Entity(db *database.DB, s *shape.Shape) *Table {
 	return &Table{db: db, shape: s, format: entity{db, s}}
 }
 
-func (e entity) migrate(ctx context.Context) error { return e.db.AutoMigrate(ctx, e.family()...) }
+func (e entity) migrate(ctx context.Context, extent dialect.Extent) error {
+	return e.db.AutoMigrate(ctx, extent, e.family()...)
+}
 
 func (e entity) definition(ctx context.Context) ([]string, error) {
 	return e.db.CreateTableSQL(ctx, e.family()...)

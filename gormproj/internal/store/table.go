@@ -23,7 +23,7 @@ type Table struct {
 // format is how a model is laid out in its table: entity or document.
 type format interface {
 	// migrate creates or alters the tables.
-	migrate(ctx context.Context) error
+	migrate(ctx context.Context, extent dialect.Extent) error
 	// definition returns the statements that create the tables.
 	definition(ctx context.Context) ([]string, error)
 	// bind looks up the table's columns in the database.
@@ -79,10 +79,10 @@ func describe(ctx context.Context, q dialect.Querier, d dialect.Dialect, s *shap
 	return columns, nil
 }
 
-// Prepare makes the table ready for writing. If migrate is false it runs no DDL, and only checks the table.
-func (t *Table) Prepare(ctx context.Context, migrate bool) error {
-	if migrate {
-		if err := t.format.migrate(ctx); err != nil {
+// Prepare makes the table ready for writing.
+func (t *Table) Prepare(ctx context.Context, extent dialect.Extent) error {
+	if extent != dialect.Check {
+		if err := t.format.migrate(ctx, extent); err != nil {
 			return fmt.Errorf("migrate table %s: %w", t.shape.Table, err)
 		}
 	}

@@ -29,7 +29,7 @@ func Prepare(ctx context.Context, p *projection.Projection) error {
 				return fmt.Errorf("%s, which asks for a rebuild: %w", request.Cause, err)
 			}
 		}
-		return p.PrepareTable(ctx)
+		return p.PrepareTable(ctx, p.Extent(snapshot))
 	})
 }
 

@@ -199,9 +199,9 @@ func (oldAccount) TableName() string { return "accounts" }
 func (newAccount) TableName() string { return "accounts" }
 
 func migratesAndKeepsIndexes(s *subject) {
-	s.must(s.dialect.AutoMigrate(s.gorm, &oldAccount{}))
+	s.must(s.dialect.AutoMigrate(s.gorm, dialect.Alter, &oldAccount{}))
 	s.exec(s.db, "INSERT INTO accounts VALUES (1, 'ann')", "CREATE INDEX by_owner ON accounts (owner)", "CREATE VIEW ids AS SELECT id FROM accounts")
-	s.must(s.dialect.AutoMigrate(s.gorm, &newAccount{}))
+	s.must(s.dialect.AutoMigrate(s.gorm, dialect.Alter, &newAccount{}))
 
 	testapp.Equal(s, selectAll[float64](s, s.db, "SELECT rate FROM accounts JOIN ids USING (id)"), []float64{0})
 	testapp.Equal(s, s.gorm.Migrator().HasIndex("accounts", "by_owner"), true)
@@ -212,7 +212,7 @@ func migratesAndKeepsIndexes(s *subject) {
 			s.Errorf("an up-to-date table got %s", statement)
 		}
 	}))
-	s.must(s.dialect.AutoMigrate(s.gorm, &newAccount{}))
+	s.must(s.dialect.AutoMigrate(s.gorm, dialect.Alter, &newAccount{}))
 }
 
 func leavesOtherPlansAlone(s *subject) {

@@ -12,12 +12,12 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-func (postgres) AutoMigrate(db *gorm.DB, models ...any) error {
+func (postgres) AutoMigrate(db *gorm.DB, extent dialect.Extent, models ...any) error {
 	return db.Transaction(func(tx *gorm.DB) error {
 		if err := tx.Exec(lockSchema).Error; err != nil {
 			return err
 		}
-		return dialect.Migrate(tx, columnUpToDate, models)
+		return dialect.Migrate(tx, extent, columnUpToDate, models)
 	}, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
 }
 

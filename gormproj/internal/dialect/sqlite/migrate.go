@@ -16,9 +16,9 @@ import (
 // AutoMigrate protects the app's indexes, triggers, views and referring rows. To alter a column or a
 // constraint, GORM copies the table, drops it and renames the copy. The drop removes the table's indexes
 // and triggers, and cascades along foreign keys. The rename fails if a view refers to the table.
-func (sqlite) AutoMigrate(db *gorm.DB, models ...any) error {
+func (sqlite) AutoMigrate(db *gorm.DB, extent dialect.Extent, models ...any) error {
 	db = keepingKeys(db)
-	steps, err := dialect.MigrationSteps(db, columnUpToDate, models)
+	steps, err := dialect.MigrationSteps(db, extent, columnUpToDate, models)
 	if err != nil || len(steps) == 0 {
 		return err
 	}
@@ -26,7 +26,7 @@ func (sqlite) AutoMigrate(db *gorm.DB, models ...any) error {
 		conn = conn.Session(&gorm.Session{NewDB: true})
 		return withPragma(conn, "foreign_keys", 0, func() error {
 			return withPragma(conn, "legacy_alter_table", 1, func() error {
-				return conn.Transaction(func(tx *gorm.DB) error { return migrateKeepingObjects(tx, models) })
+				return conn.Transaction(func(tx *gorm.DB) error { return migrateKeepingObjects(tx, extent, models) })
 			})
 		})
 	})
@@ -48,13 +48,13 @@ func withPragma(conn *gorm.DB, name string, value int, fn func() error) error {
 	return errors.Join(err, dialect.Exec(context.WithoutCancel(ctx), q, fmt.Sprintf("PRAGMA %s = %d", name, before)))
 }
 
-func migrateKeepingObjects(tx *gorm.DB, models []any) error {
+func migrateKeepingObjects(tx *gorm.DB, extent dialect.Extent, models []any) error {
 	ctx, q := tx.Statement.Context, tx.Statement.ConnPool
 	before, err := indexesAndTriggers(ctx, q)
 	if err != nil {
 		return err
 	}
-	if err := dialect.Migrate(tx, columnUpToDate, models); err != nil {
+	if err := dialect.Migrate(tx, extent, columnUpToDate, models); err != nil {
 		return err
 	}
 	after, err := indexesAndTriggers(ctx, q)
