@@ -20,6 +20,7 @@ function detailView(app) {
     advised && h("p", { class: "advice" }, advised),
     !p.registered && !isBridge(p) && h("p", { class: "muted" }, "This process lacks its code. Rebuild, verify, retry and discard from one that has it."),
     errorView(p.error),
+    Boolean(p.change) && !p.rebuild && p.state !== "outdated" && h("p", { class: "muted" }, `This process waits, as other code has the rows. Here, ${p.change}.`),
     facts({
       Store: p.store,
       Version: p.version > 0 && String(p.version),
@@ -67,6 +68,7 @@ function rebuildView({ name, rebuild: r, restarts }) {
     h("h3", {}, r.error ? `The rebuild at version ${r.version} has halted` : `Rebuilding at version ${r.version}`),
     h("progress", { max: 100, value: percent(r), "aria-label": "Rebuild" }),
     h("p", { class: "muted" }, `${count(r.position)} of ${plural(r.target, "event")}`, !r.error && ` · ${outlook(r, app.history.get(name).replayed)}`),
+    Boolean(r.cause) && h("p", { class: "muted" }, `It has started because ${r.cause}.`),
     restarts > 0 && h("p", { class: "muted" }, "A repair has sent it back to its start. No other will."),
     errorView(r.error));
 }
