@@ -167,33 +167,6 @@ func (v *Verdicts) Withhold(stage *plan.Plan, m *fold.Message, letters []state.L
 	return letters, nil
 }
 
-// followKeys moves an event's verdict to its present keys, if a change of code has left it none of those
-// that its letters name. Late work is not moved, and so is applied in its place.
-func (v *Verdicts) followKeys(stage *plan.Plan, m *fold.Message) {
-	at := v.byPosition[m.Event.Position]
-	if at == nil || m.Origin != nil || len(m.Targets) == 0 || at.byWork[workID{stage.Name, "", m.Targets[0].Key, true}] != nil {
-		return
-	}
-	keys, err := m.Route.Keys(m.Value, m.Event, nil) // the targets are only those in scope
-	var first *verdict
-	for id, known := range at.byWork {
-		if id.stage != stage.Name || id.path != "" {
-			continue
-		}
-		if err != nil || len(keys) == 0 || !id.keyed || known.late || slices.Contains(keys, id.key) {
-			return
-		}
-		if first == nil || known.Seq < first.Seq {
-			first = known
-		}
-	}
-	if first != nil {
-		moved := *first
-		moved.Key, moved.Keys, moved.Tenant = keys[0], keys, m.Tenant(stage)
-		v.add(&moved)
-	}
-}
-
 // needsNoLetter reports whether freeing a parked key makes up for the message by itself.
 func (v *Verdicts) needsNoLetter(stage *plan.Plan, m *fold.Message) bool {
 	return m.Route.Role == plan.Refill || stage.OnlyGroups() || v.Quiet && stage.Shape == nil

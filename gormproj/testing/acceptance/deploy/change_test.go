@@ -155,20 +155,23 @@ func TestDeadLettersFollowAChangeOfKey(t *testing.T) {
 	eachOf(t, map[string]gormproj.Policy{"park": gormproj.Park, "skip": gormproj.Skip}, func(t *testing.T, d dbtest.Database, policy gormproj.Policy) {
 		var mail mailbox
 		late := gormproj.Listen(mail.send, gormproj.Order(1))
-		old := start(t, d, accounts(fragile, late, gormproj.OnError(policy)))
+		var heard mailbox
+		downstream := gormproj.Effects("totals", gormproj.Listen(func(ctx context.Context, a Account) error { return heard.send(ctx, Charged{Cents: a.Total}) }))
+		old := start(t, d, accounts(fragile, late, gormproj.OnError(policy), gormproj.PublishState()), downstream)
 		old.Deliver(Charged{"a", 100, "shop"}, Charged{"b", 5, "shop"}, Charged{"c", 5, "shop"})
 		letters, err := old.DeadLetters(t.Context(), "accounts", gormproj.DeadLetterQuery{})
 		testapp.Must(t, err)
 		testapp.Must(t, old.Discard(t.Context(), "accounts", letters[1].ID))
 		old.MustStop()
 
-		p := start(t, d, accounts(charge, late, gormproj.OnError(policy), gormproj.Key[Charged]("Shop")))
+		p := start(t, d, accounts(charge, late, gormproj.OnError(policy), gormproj.PublishState(), gormproj.Key[Charged]("Shop")), downstream)
 		p.wantTotal("shop", 100)
 		_, err = p.RetryAll(testapp.Context(t), "accounts", gormproj.DeadLetterQuery{}, nil)
 		testapp.Must(t, err)
 		p.wantTotal("shop", 105)
 		testapp.WantAbsent[Account](p.App, "b")
 		mail.want(t, 100, 5)
+		heard.want(t, 100, 105)
 		testapp.Must(t, p.Rebuild(testapp.Context(t), "accounts"))
 		p.wantTotal("shop", 105)
 	})
