@@ -107,3 +107,15 @@ func TestAFormatThatTheCodeCannotUseIsRefusedUntouched(t *testing.T) {
 		testapp.Equal(t, waiting, committed-logged+trades)
 	})
 }
+
+func TestATypeThatWouldMisreadTheEventsIsRefusedBeforeTheUpgrade(t *testing.T) {
+	type renamed struct {
+		Account string `proj:"aggregateId"`
+		Cents   int64
+	}
+	eachDump(t, 1, func(t *testing.T, db *gorm.DB, format int) {
+		_, err := gormproj.New(db, gormproj.Config{Events: []gormproj.EventType{gormproj.Event[renamed]("bank.Deposited")}})
+		testapp.Mentions(t, err, "bank.Deposited", `json:"Amount"`, `DroppedField("Amount")`)
+		testapp.Equal(t, formatOf(t, db), format)
+	})
+}
