@@ -58,13 +58,18 @@ func (h *harness) watch(ctx context.Context, done <-chan struct{}) (polls int) {
 }
 
 // inspect checks the invariants that hold at every moment: no model goes back from what was seen before, no
-// bill has two receipts, no team is in two regions, no meter has a flaw, and nothing has halted.
+// bill has two receipts, no team is in two regions, no model has a flaw, and nothing has halted.
 func (h *harness) inspect(ctx context.Context, seen map[string]observation) error {
 	for name, load := range loaders {
 		timeline := h.timeline.Load()
 		now, err := load(ctx, h.observer)
 		if err != nil {
 			return err
+		}
+		for _, c := range now {
+			if c.Flaw != "" {
+				return fmt.Errorf("%w: %s", errBroken, c.Flaw)
+			}
 		}
 		if seen[name].timeline != h.timeline.Load() {
 			delete(seen, name) // a failover may roll the models back

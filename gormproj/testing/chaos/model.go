@@ -39,7 +39,8 @@ func (c *Chain) add(amount int64) {
 	c.Seq, c.Digest, c.Amount = c.Seq+1, (c.Digest*1_000_003+amount)%(1<<31-1), amount
 }
 
-// apply adds an event, and notes the first that is out of order.
+// apply adds an event, and notes the first that is out of order. Only a stored note counts, as the
+// engine also folds samples of the log, which leave events out.
 func (c *Chain) apply(projection string, e Ticked) {
 	if e.Seq != c.Seq+1 && c.Flaw == "" {
 		what := "lost or overtaken"
@@ -49,15 +50,6 @@ func (c *Chain) apply(projection string, e Ticked) {
 		c.Flaw = fmt.Sprintf("%s, account %d: event %d came after %d: an event is %s", projection, e.Account, e.Seq, c.Seq, what)
 	}
 	c.add(e.Amount)
-}
-
-// follow is apply, but reports a flaw at once, before a rebuild can repair the row.
-func (c *Chain) follow(projection string, e Ticked) {
-	known := c.Flaw
-	c.apply(projection, e)
-	if c.Flaw != known {
-		sendReport(report{Flaw: c.Flaw})
-	}
 }
 
 // Source is the writers' own record of an account, committed with its events.
@@ -106,11 +98,11 @@ func projections(partitions int) []gormproj.Projection {
 	split := gormproj.Partitions(partitions)
 	plain := []gormproj.Projection{
 		gormproj.Entity[Witness]("witness", split,
-			gormproj.On(func(e Ticked, m *Witness) { m.follow("witness", e) })),
+			gormproj.On(func(e Ticked, m *Witness) { m.apply("witness", e) })),
 		gormproj.Entity[Tally]("tally", split, gormproj.PublishState(),
-			gormproj.On(func(e Ticked, m *Tally) { m.follow("tally", e) })),
+			gormproj.On(func(e Ticked, m *Tally) { m.apply("tally", e) })),
 		gormproj.JSON[Mirror]("mirror",
-			gormproj.On(func(t Tally, m *Mirror) { m.follow("mirror", Ticked{t.ID, t.Seq, t.Amount}) })),
+			gormproj.On(func(t Tally, m *Mirror) { m.apply("mirror", Ticked{t.ID, t.Seq, t.Amount}) })),
 		gormproj.Entity[Billing]("billing", split,
 			gormproj.On(func(_ Billed, m *Billing) { m.Bills++ }),
 			gormproj.Listen(func(e Billed, tx *gorm.DB) error { return tx.Create(&Receipt{e.Bill}).Error }, gormproj.IgnoreOnRebuild())),
