@@ -52,6 +52,8 @@ chaos:
 	.bin/chaos -seed $(SEED) -mode direct -enrol 8000 -over 20s
 	.bin/chaos -seed $(SEED) -mode pgbouncer -enrol 4000 -over 10s
 	.bin/chaos -seed $(SEED) -mode sqlite -enrol 4000 -over 10s
+	.bin/chaos -seed $(SEED) -mode direct -deploys full
+	.bin/chaos -seed $(SEED) -mode sqlite -deploys full
 
 # The long run of the model-based test, for MODELTIME, from the seed SEED on. It stops at the first history that fails.
 model:

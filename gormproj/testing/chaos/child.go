@@ -30,8 +30,8 @@ type role struct {
 	Mode mode
 	DSN  string
 	// A worker has Partitions, and rebuilds the projections that its standard input names.
-	Partitions    int
-	TakeoverAfter time.Duration
+	Partitions                  int
+	TakeoverAfter, PollInterval time.Duration
 	// A writer has a Rate, in events a second.
 	Rate float64
 	Seed uint64
@@ -39,6 +39,10 @@ type role struct {
 	Erases bool
 	// Enrols selects the events and projections of an enrolment run. Its writers decide with Lock, unless one of the others is set.
 	Enrols, OnlyAppends, SkipsLocks bool
+	// Executable, if set, is a release's, and makes it a worker of a deploy run. It takes orders on its standard input.
+	Executable string
+	// HoldsRebuilds keeps that worker's rebuilds at their first event until it is ordered to go on.
+	HoldsRebuilds bool
 }
 
 // report is a line on a child's standard output.
@@ -48,6 +52,7 @@ type report struct {
 	Probe   int         `json:",omitempty"`
 	Rebuilt bool        `json:",omitempty"`
 	Erasure erasureStep `json:",omitempty"`
+	Answer  string      `json:",omitempty"`
 }
 
 func sendReport(r report) {
@@ -76,13 +81,16 @@ func runIfChild() {
 func (r role) act() error {
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
-	rebuilds := make(chan string, 1024)
+	input := make(chan string, 1024)
 	go func() {
 		defer stop()
 		for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
-			rebuilds <- lines.Text()
+			input <- lines.Text()
 		}
 	}()
+	if r.Executable != "" {
+		return runRelease(ctx, r, input)
+	}
 	// A fault may hit the start. Retry, as a process supervisor would.
 	a, err := retry(ctx, func() (*app, error) {
 		a, err := r.open()
@@ -108,7 +116,7 @@ func (r role) act() error {
 	}
 	for {
 		select {
-		case name := <-rebuilds:
+		case name := <-input:
 			go func() {
 				if err := a.Rebuild(ctx, name); err != nil {
 					slog.Warn("rebuild", "projection", name, "error", err)
@@ -128,6 +136,13 @@ type app struct {
 
 // open returns an app that has not started.
 func (r role) open() (*app, error) {
+	if r.Enrols {
+		return r.openWith(enrolmentEvents, enrolmentProjections)
+	}
+	return r.openWith(events, projections)
+}
+
+func (r role) openWith(events []gormproj.EventType, define func(partitions int) []gormproj.Projection) (*app, error) {
 	dialector := postgres.New(postgres.Config{DSN: r.DSN, PreferSimpleProtocol: r.Mode == pooled})
 	if r.Mode == onAFile {
 		dialector = sqlite.Open(r.DSN)
@@ -141,13 +156,10 @@ func (r role) open() (*app, error) {
 		return nil, err
 	}
 	pool.SetMaxIdleConns(16)
-	cfg := gormproj.Config{Events: events, TakeoverAfter: r.TakeoverAfter, Logger: slog.New(cutoverReporter{slog.NewTextHandler(os.Stderr, nil)})}
+	cfg := gormproj.Config{Events: events, TakeoverAfter: r.TakeoverAfter, PollInterval: r.PollInterval}
+	cfg.Logger = slog.New(cutoverReporter{slog.NewTextHandler(os.Stderr, nil)})
 	if r.Partitions == 0 { // the harness would otherwise print each of its own pauses
 		cfg.Logger = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	}
-	define := projections
-	if r.Enrols {
-		cfg.Events, define = enrolmentEvents, enrolmentProjections
 	}
 	engine, err := gormproj.New(db, cfg)
 	if err == nil {

@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -21,12 +22,13 @@ var errBroken = errors.New("delivery is broken")
 // child is a worker, a writer or the eraser.
 type child struct {
 	*process
-	h      *harness
-	role   role
-	stdin  io.WriteCloser
-	ready  chan struct{}
-	unread []byte
-	thaw   *time.Timer
+	h       *harness
+	role    role
+	stdin   io.WriteCloser
+	ready   chan struct{}
+	answers chan string
+	unread  []byte
+	thaw    *time.Timer
 }
 
 // hold records that a worker has begun to apply a probe event, and so holds its checkpoint's lock.
@@ -36,7 +38,7 @@ type hold struct {
 	at    time.Time
 }
 
-// spawn runs this binary again, in a role.
+// spawn runs this binary again, or a copy of it, in a role.
 func (h *harness) spawn(r role) (*child, error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -46,8 +48,8 @@ func (h *harness) spawn(r role) (*child, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &child{h: h, role: r, ready: make(chan struct{})}
-	cmd := exec.Command(self)
+	m := &child{h: h, role: r, ready: make(chan struct{}), answers: make(chan string, 1)}
+	cmd := exec.Command(cmp.Or(r.Executable, self))
 	cmd.Env = append(os.Environ(), roleVariable+"="+string(text), "GORACE=halt_on_error=1 atexit_sleep_ms=0")
 	cmd.Stdout = m
 	m.stdin, err = cmd.StdinPipe()
@@ -154,6 +156,8 @@ func (m *child) Write(output []byte) (int, error) {
 			close(m.ready)
 		case r.Flaw != "":
 			m.h.fail(fmt.Errorf("%w: %s", errBroken, r.Flaw))
+		case r.Answer != "":
+			m.answers <- r.Answer
 		case r.Rebuilt:
 			m.h.cutovers.Add(1)
 		case r.Erasure == erasureBegan:

@@ -2,7 +2,8 @@
 
 // Chaos runs the engine in real processes, injects seeded faults, and fails if an event
 // is lost, repeated or applied out of order, if an erased tenant leaves something
-// behind, or if a decision made with Lock breaks a rule. docs/chaos.md describes it.
+// behind, if a decision made with Lock breaks a rule, or if the rows do not follow the
+// code through deploys. docs/chaos.md describes it.
 package main
 
 import (
@@ -39,6 +40,8 @@ type options struct {
 	sabotage  string
 	// decisions, unless 0, makes it an enrolment run, in which deciders processes call Lock.
 	decisions, deciders int
+	// deploys, if set, makes it a deploy run, and says how many processes that kills.
+	deploys string
 }
 
 func main() {
@@ -55,14 +58,18 @@ func main() {
 	flag.StringVar(&o.sabotage, "sabotage", "", "rewind or skip: break a checkpoint, so that the run must fail; with -enrol, nolock")
 	flag.IntVar(&o.decisions, "enrol", 0, "enrol students instead, for at least this many decisions; -events and -faults do not apply")
 	flag.IntVar(&o.deciders, "deciders", 6, "with -enrol, the processes that decide with Lock")
+	flag.StringVar(&o.deploys, "deploys", "", "full or brief: roll executables forwards and back instead; only -mode and -seed apply")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	var result fmt.Stringer
 	var err error
-	if o.decisions != 0 {
+	switch {
+	case o.deploys != "":
+		result, err = runDeploys(ctx, o)
+	case o.decisions != 0:
 		result, err = runEnrolment(ctx, o)
-	} else {
+	default:
 		result, err = run(ctx, o)
 	}
 	stop()
