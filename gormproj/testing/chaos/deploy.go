@@ -77,14 +77,24 @@ func runDeploys(ctx context.Context, o options) (r deployResult, err error) {
 		return nil, err
 	}
 	err = withHarness(ctx, o, func(ctx context.Context, h *harness) (err error) {
-		d := deployRun{h, &fleet{h: h, dir: dir}, &traffic{committed: make(chan struct{})}, deployAudit{h.observer}, 2}
-		if o.mode == onAFile {
-			d.size = 1
-		}
-		r, err = d.run(ctx)
+		r, err = newDeployRun(h, dir).run(ctx)
 		return err
 	})
 	return r, err
+}
+
+func newDeployRun(h *harness, releases string) deployRun {
+	size, ticks, gap := 3, 20, 20*time.Millisecond
+	if h.deploys == briefDeploys {
+		size, ticks, gap = 1, 2, 200*time.Millisecond
+	}
+	if h.mode == onAFile {
+		size = 1
+	}
+	return deployRun{
+		h: h, fleet: &fleet{h: h, dir: releases}, audit: deployAudit{h.observer, ticks}, size: size,
+		traffic: &traffic{ticks: ticks, gap: gap, committed: make(chan struct{})},
+	}
 }
 
 func (d deployRun) run(ctx context.Context) (r deployResult, err error) {
@@ -93,7 +103,11 @@ func (d deployRun) run(ctx context.Context) (r deployResult, err error) {
 	}
 	writing, stopWriting := context.WithCancel(ctx)
 	var writer sync.WaitGroup
-	writer.Go(func() { d.traffic.run(writing, d.h.observer.db, rand.New(rand.NewPCG(d.h.seed, 1))) })
+	writer.Go(func() {
+		if err := d.traffic.run(writing, d.h.observer.db, rand.New(rand.NewPCG(d.h.seed, 1))); err != nil {
+			d.h.fail(fmt.Errorf("a command: %w", err))
+		}
+	})
 	defer writer.Wait()
 	defer stopWriting()
 
@@ -108,7 +122,7 @@ func (d deployRun) run(ctx context.Context) (r deployResult, err error) {
 			return nil, fmt.Errorf("phase %q: %w", phase.name, err)
 		}
 		now := deployCounts{kills: d.fleet.kills, cutovers: int(d.h.cutovers.Load())}
-		now.events, err = d.h.written(ctx)
+		now.events, err = d.audit.countEvents(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -131,7 +145,7 @@ func (d deployRun) runPhase(ctx context.Context, phase deployPhase) error {
 	return err
 }
 
-// after lets some traffic pass and stops it, has every worker carry out the order, and then calls check.
+// after lets a command commit, stops the traffic, has every worker carry out the order, and then calls check.
 func (d deployRun) after(ctx context.Context, o order, check func() error) error {
 	if err := d.traffic.await(ctx); err != nil {
 		return err

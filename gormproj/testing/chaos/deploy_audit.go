@@ -23,7 +23,10 @@ type deployedTables struct {
 }
 
 // deployAudit reads a deploy run's database, through an engine that has none of its projections.
-type deployAudit struct{ *app }
+type deployAudit struct {
+	*app
+	ticksPerBill int
+}
 
 // foldLog folds the log as the release would, and only then groups the balances.
 func (a deployAudit) foldLog(ctx context.Context, r release) (deployedTables, error) {
@@ -70,19 +73,26 @@ func (a deployAudit) compareRows(ctx context.Context, r release) error {
 
 // checkDelivered holds whichever releases have made the rows. It needs the traffic to stand still.
 func (a deployAudit) checkDelivered(ctx context.Context) error {
-	var n struct{ Ticks, Folded, Bills, Receipts, Receipted int64 }
-	err := a.db.WithContext(ctx).Raw(`SELECT (SELECT sum(seq) FROM sources) AS ticks, (SELECT sum(seq) FROM balances) AS folded,
+	var n struct{ Folded, Bills, Receipts, Receipted int }
+	err := a.db.WithContext(ctx).Raw(`SELECT (SELECT sum(seq) FROM balances) AS folded,
 		(SELECT count(*) FROM bills) AS bills, (SELECT count(*) FROM receipts) AS receipts,
 		(SELECT count(*) FROM bills WHERE id IN (SELECT bill FROM receipts)) AS receipted`).Scan(&n).Error
 	switch {
 	case err != nil:
 		return err
-	case n.Folded != n.Ticks:
-		return fmt.Errorf("%w: of %d events, %d were folded", errBroken, n.Ticks, n.Folded)
+	case n.Folded != n.Bills*a.ticksPerBill:
+		return fmt.Errorf("%w: of %d events, %d were folded", errBroken, n.Bills*a.ticksPerBill, n.Folded)
 	case n.Receipts != n.Bills || n.Receipted != n.Bills:
 		return fmt.Errorf("%w: of %d bills, %d have a receipt, and there are %d receipts", errBroken, n.Bills, n.Receipted, n.Receipts)
 	}
 	return nil
+}
+
+// countEvents returns the number of ticks and bills so far.
+func (a deployAudit) countEvents(ctx context.Context) (int, error) {
+	var bills int64
+	err := a.db.WithContext(ctx).Model(&Bill{}).Count(&bills).Error
+	return int(bills) * (1 + a.ticksPerBill), err
 }
 
 // checkStatus fails unless both projections have a status for which ok is true. want describes that.

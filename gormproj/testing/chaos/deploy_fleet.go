@@ -4,16 +4,10 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"log/slog"
-	"math/rand/v2"
 	"slices"
-	"sync"
 	"syscall"
 	"time"
-
-	"gorm.io/gorm"
 )
 
 // fleet starts and ends the workers of a deploy run.
@@ -69,40 +63,4 @@ func (f *fleet) awaitLapse(ctx context.Context) error {
 		}
 		return err
 	})
-}
-
-// traffic commits the writers' commands from the harness's own process, so that it can stand still for a comparison.
-type traffic struct {
-	// Mutex is held during each command.
-	sync.Mutex
-	committed chan struct{}
-}
-
-func (t *traffic) run(ctx context.Context, db *gorm.DB, random *rand.Rand) {
-	const ticks, gap = 10, 50 * time.Millisecond
-	for pause(ctx, gap) == nil {
-		t.Lock()
-		err := db.WithContext(ctx).Transaction(func(tx *gorm.DB) error { return command(tx, random, ticks) })
-		t.Unlock()
-		if err == nil {
-			select {
-			case t.committed <- struct{}{}:
-			default: // nobody waits
-			}
-		} else if !errors.Is(err, errChangedMind) && ctx.Err() == nil {
-			slog.Warn("command failed", "error", err)
-		}
-	}
-}
-
-// await returns once a few more commands have committed.
-func (t *traffic) await(ctx context.Context) error {
-	for range 3 {
-		select {
-		case <-t.committed:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-	return nil
 }
