@@ -73,6 +73,8 @@ var measures = []measure{
 	{"bridge", bridge},
 	{"write-lock", writeLock},
 	{"upgrade", upgrade},
+	{"start-unchanged", startUnchanged},
+	{"start-new", startNew},
 	{"idle", idle},
 	{"sustained", sustained},
 	{"scale-events", atScale(workload{events: 2_000_000, keys: 100_000})},
