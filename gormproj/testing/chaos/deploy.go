@@ -161,10 +161,14 @@ func (d deployRun) after(ctx context.Context, o order, check func() error) error
 	return check()
 }
 
-// checkRows gives the engine no more time than Sync takes.
+// checkRows gives the rows no more time than Sync takes.
 func (d deployRun) checkRows(ctx context.Context, r release) error {
 	return d.after(ctx, orderSync, func() error {
-		return errors.Join(d.audit.checkStatus(ctx, "live", isLive), d.audit.compareRows(ctx, r))
+		if err := errors.Join(d.audit.checkStatus(ctx, "rebuilt", hasNoRebuild), d.audit.compareRows(ctx, r)); err != nil {
+			return err
+		}
+		// A rebuild that was held for long counts as a stall, whose end other processes learn of a moment later.
+		return retryUntilOK(ctx, func() error { return d.audit.checkStatus(ctx, "live", isLive) })
 	})
 }
 

@@ -113,6 +113,8 @@ func (a deployAudit) checkStatus(ctx context.Context, want string, ok func(gormp
 	return nil
 }
 
+func hasNoRebuild(s gormproj.Status) bool { return s.Rebuild == nil }
+
 func isLive(s gormproj.Status) bool {
 	return s.State == gormproj.StateLive && s.Rebuild == nil && s.Error == ""
 }

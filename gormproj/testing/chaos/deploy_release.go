@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -181,6 +182,7 @@ func (o order) obey(ctx context.Context, engine *gormproj.Engine, openGate func(
 // give has each of the workers carry out the order in turn.
 func (o order) give(ctx context.Context, workers ...*child) error {
 	for _, w := range workers {
+		fmt.Fprintf(w.h.log, "%s ORDER %s, to process %d\n", time.Now().Format(time.RFC3339Nano), o, w.cmd.Process.Pid)
 		if _, err := fmt.Fprintln(w.stdin, o); err != nil {
 			return err
 		}
