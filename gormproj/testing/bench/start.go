@@ -92,6 +92,7 @@ func startUnchanged(d *database) {
 		ours, theirs := starter{today, newDatabase(d.kind), projections}, starter{earlier, newDatabase(d.kind), projections}
 		for _, s := range []starter{ours, theirs} {
 			s.run("-moves", fmt.Sprint(moves))
+			s.expect(moves + 1)
 			s.d.finishSetup()
 		}
 		compareStarts(fmt.Sprintf("Start of %d projections, unchanged, to %s", projections, *startBaseline),
