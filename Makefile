@@ -52,6 +52,8 @@ chaos:
 	.bin/chaos -seed $(SEED) -mode direct -enrol 8000 -over 20s
 	.bin/chaos -seed $(SEED) -mode pgbouncer -enrol 4000 -over 10s
 	.bin/chaos -seed $(SEED) -mode sqlite -enrol 4000 -over 10s
+	.bin/chaos -seed $(SEED) -mode direct -deploys full
+	.bin/chaos -seed $(SEED) -mode sqlite -deploys full
 
 # The long run of the model-based test, for MODELTIME, from the seed SEED on. It stops at the first history that fails.
 model:
@@ -63,7 +65,7 @@ bench:
 	POSTGRES_FSYNC=on .ci/with-postgres .ci/oldest run ./bench $(BENCHFLAGS)
 
 # One measure of each kind, with the largest at a fifth of their size, so that a cliff is seen before it lands.
-QUICK := catch-up|joins-with-lines|idle-latency|hundred|listeners|children|wide-event|letters-rebuild|letters-many|cutover|scale-keys
+QUICK := catch-up|joins-with-lines|idle-latency|hundred|listeners|children|wide-event|letters-rebuild|letters-many|cutover|start-new|scale-keys
 bench-quick:
 	$(MAKE) bench BENCHFLAGS="-quick -rounds 1 -run '/($(QUICK))'"
 
