@@ -68,8 +68,10 @@ type event struct {
 	kind             kind
 	ids              []string
 	imported, erased bool
-	time             time.Time // of an import
-	fault            *fault
+	// calm is set if it came while there was no fault, and so has never had a dead letter.
+	calm  bool
+	time  time.Time // of an import
+	fault *fault
 }
 
 func (e *event) payload() any {
@@ -148,8 +150,9 @@ type row struct {
 	Weight float64
 }
 
-func newRow(k key) row {
-	return row{Key: k, Fields: Fields{Trail: fmt.Sprintf("%q", k.ID), Ref: k.ID, Via: nothing}}
+// newRow shows the behaviour of the code that has made it.
+func (s *spec) newRow(k key) row {
+	return row{Key: k, Fields: Fields{Trail: fmt.Sprintf("%q/%d", k.ID, s.behaviour), Ref: k.ID, Via: nothing}}
 }
 
 // digest leaves out the weight, whose rounding depends on the order of the sum.

@@ -48,27 +48,12 @@ func (h *history) check() {
 	}
 }
 
-const outdated gormproj.State = "outdated"
-
 // isWhole reports whether the chain of a projection that has caught up has nothing left to repair.
 func (h *history) isWhole(s *spec) bool {
 	if h.troubled && h.hasLetters(s.chain()...) {
 		return false
 	}
-	return s.chain().all(func(stage *spec) bool { return h.main.StatusOf(stage.name).State != outdated })
-}
-
-func (h *history) cureIfOutdated(s *spec) {
-	if !h.caughtUp(h.main, s) || h.main.StatusOf(s.name).State != outdated {
-		return
-	}
-	if !h.mayBeOutdated(s) {
-		h.t.Fatalf("%s is outdated, though its chain has had no published event and no fault", s.name)
-	}
-	h.rebuild(s)
-	if h.caughtUp(h.main, s) && h.main.StatusOf(s.name).State == outdated {
-		h.t.Fatalf("%s is still outdated", s.name)
-	}
+	return s.chain().all(func(stage *spec) bool { return !h.isOutdated(stage) })
 }
 
 func (h *history) checkWhole(s *spec) {
@@ -120,7 +105,7 @@ func (h *history) checkRelations(p *process, s *spec) {
 	for _, up := range filter(s.totals, func(*spec) bool { return s.onlyGroups() }) { // a listener may soft-delete a group
 		for _, member := range actual[up] {
 			for _, k := range s.keysOfState(member) {
-				want[k] = s.filled(s.totalled(newRow(k), in), in)
+				want[k] = s.filled(s.totalled(s.newRow(k), in), in)
 			}
 		}
 	}
@@ -195,7 +180,7 @@ func (h *history) checkLatestDuringDelivery() {
 func (h *history) checkVerify(s *spec) {
 	p := h.operator(s)
 	h.step("verify %s, from %s", s.name, p.name)
-	verification, err := p.Verify(h.context(), s.name)
+	verification, err := p.Verify(h.context(), s.title)
 	if h.succeeded(err) {
 		h.equal(verification.Differences, []gormproj.Difference(nil), "Verify of %s", s.name)
 	}
@@ -218,7 +203,7 @@ func (h *history) checkHeldBack(s *spec, caughtUp bool) {
 	if !caughtUp && (s.partitioned || s.store == memoryStore) {
 		return // its partitions stand at different positions, or its reads wait for its first catch-up
 	}
-	status, applied := h.main.StatusOf(s.name), h.past
+	status, applied := h.main.StatusOf(s.title), h.past
 	if !caughtUp {
 		applied.log = h.log[:status.Position]
 	}

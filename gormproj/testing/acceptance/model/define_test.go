@@ -100,7 +100,7 @@ func hasField[M any](name string) bool {
 
 var errFault = errors.New("the code has a fault")
 
-// code is a projection as one process has it. It keeps a copy of the spec, as a deploy changes the version.
+// code is a projection as one process has it. It keeps a copy of the spec, as a deploy changes that.
 type code struct {
 	spec
 	faults *sync.Map // from an event's position to its *fault, until that is healed
@@ -137,13 +137,19 @@ func (typed[M]) define(c code, opts ...gormproj.Option) gormproj.Definition {
 			opts = append(opts, opt)
 		}
 	}
+	when(c.manual, gormproj.ManualRebuild())
+	when(c.title != c.name, gormproj.RenamedFrom(c.name))
 	when(c.publishes, gormproj.PublishState())
 	when(c.keying == global, gormproj.Global())
 	when(c.keying != global && slices.Contains(c.hears, spreading), gormproj.Key[spread]("IDs"))
 	when(len(c.looksUp) > 0, gormproj.Key[bought]("IDs"))
 	when(c.deletesWhen, gormproj.DeleteWhen(func(m M) bool { return gone(m.row()) }))
-	when(c.hasModels(), gormproj.Init(func(id string) M { return (*new(M)).from(newRow(key{ID: id})) }))
-	opts = slices.Concat(opts, hear[posted, M](c, posting), hear[priced, M](c, pricing), hear[flashed, M](c, flashing),
+	when(c.hasModels(), gormproj.Init(onLine(c.line, func(id string) M { return (*new(M)).from(c.newRow(key{ID: id})) })))
+	var liveOnly gormproj.ListenerOption
+	if c.flashesLiveOnly {
+		liveOnly = gormproj.IgnoreOnRebuild()
+	}
+	opts = slices.Concat(opts, hear[posted, M](c, posting), hear[priced, M](c, pricing), hear[flashed, M](c, flashing, liveOnly),
 		hear[spread, M](c, spreading), hear[closed, M](c, closing, gormproj.Delete()))
 
 	for _, up := range c.above() {
@@ -160,7 +166,7 @@ func (typed[M]) define(c code, opts ...gormproj.Option) gormproj.Definition {
 
 	return map[store]func(string, ...gormproj.Option) gormproj.Definition{
 		entityStore: gormproj.Entity[M], jsonStore: gormproj.JSON[M], memoryStore: gormproj.InMemory[M], noStore: gormproj.Effects,
-	}[c.store](c.name, opts...)
+	}[c.store](c.title, opts...)
 }
 
 // hear returns the listeners for one kind of event, if the projection has any.

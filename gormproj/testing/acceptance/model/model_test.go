@@ -7,7 +7,10 @@
 //	reference_test.go  the rows that a log should give
 //	past_test.go       what repairs change in that log, and when they leave the rows unspecified
 //	process_test.go    the engines
-//	traffic_test.go    the moves of an app: commits, restarts and deploys
+//	traffic_test.go    the moves of an app: commits and restarts
+//	deploy_test.go     its deploys
+//	edition_test.go    the editions of a projection's code, and the rebuilds that they cause
+//	refusal_test.go    when a rebuild may be refused, or may not start by itself
 //	repair_test.go     the moves of an operator
 //	check_test.go      the comparisons
 //	effects_test.go    those of live-only listeners
@@ -34,6 +37,7 @@ var (
 	firstSeed = flag.Uint64("model.seed", 1, "the seed of the first history")
 	histories = flag.Uint64("model.histories", 4, "how many histories to play, with consecutive seeds")
 	duration  = flag.Duration("model.time", 0, "play histories for this long, instead of a fixed number")
+	verbose   = flag.Bool("model.steps", false, "log the steps of the histories that pass too")
 	patience  = flag.Duration("model.patience", 30*time.Second, "how long a call of the engine may take")
 )
 
@@ -50,7 +54,11 @@ var moves = []struct {
 	{1, (*history).publish},
 	{2, (*history).restart},
 	{2, (*history).replacePeer},
-	{1, (*history).deploy},
+	{1, (*history).raiseVersion},
+	{1, (*history).changeCode},
+	{1, (*history).changeNothing},
+	{1, (*history).tryCanary},
+	{1, (*history).revert},
 	{1, (*history).introduce},
 	{1, (*history).pause},
 	{2, (*history).resume},
@@ -100,16 +108,17 @@ type history struct {
 	// troubled is set from a fault until the next mend. No call may fail without it.
 	troubled bool
 	paused   map[string]bool
-	steps    []string
+	releases
+	steps []string
 }
 
 func play(t *testing.T, d dbtest.Database, seed uint64) {
-	h := &history{t: t, dice: newDice(seed, 0), windows: map[string]*window{}, paused: map[string]bool{}}
+	h := &history{t: t, dice: newDice(seed, 0), windows: map[string]*window{}, paused: map[string]bool{}, releases: newReleases()}
 	h.planned = h.randomSystem()
 	h.past = newPast(h.planned[:len(h.planned)-h.IntN(2)])
 	h.tenants = []string{"a", oneOf(h.dice, "A", "ab", `a","0`, `a'\%`, "a,}", "7", strings.Repeat("é", 70))}
 	defer func() {
-		if t.Failed() {
+		if t.Failed() || *verbose {
 			t.Logf("repeat it with: make model SEED=%d\n%v\n%s", seed, h.planned, strings.Join(h.steps, "\n"))
 		}
 	}()
@@ -124,6 +133,7 @@ func play(t *testing.T, d dbtest.Database, seed uint64) {
 		h.dice = newDice(seed, i+1)
 		oneOf(h.dice, weighted...)(h)
 		h.dismissVisitors()
+		h.checkRebuiltOnly(nil)
 	}
 	h.mendAndCheck()
 }

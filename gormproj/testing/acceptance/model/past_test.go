@@ -71,14 +71,6 @@ func (p past) published(s *spec) []work {
 
 func (p past) hasPublished(s *spec) bool { return len(p.published(s)) > 0 }
 
-// mayBeOutdated reports whether a repair may have needed a rebuild that would lose published events.
-func (p past) mayBeOutdated(s *spec) bool {
-	hears := s.chain().any(func(stage *spec) bool { return slices.Contains(stage.hears, flashing) })
-	published := hears && slices.ContainsFunc(p.log, func(e *event) bool { return e.kind == flashing })
-	mayFail := s.chain().any(func(stage *spec) bool { return p.hadFault(stage, inListener, inFill, inTally) })
-	return len(s.upstreams()) > 0 && (published || mayFail)
-}
-
 // hadFault reports whether some event was made to fail in the projection, at one of the sites.
 func (p past) hadFault(s *spec, sites ...site) bool {
 	return slices.ContainsFunc(p.log, func(e *event) bool {
@@ -151,6 +143,13 @@ func (p *past) rebuiltKey(s *spec, rebuilt key) {
 func (p *past) upgraded(s *spec) {
 	p.rebuilt(s)
 	p.mayRebuildBelow(s)
+}
+
+// followedCode notes a rebuild that a change of code has started. Only in a chain is late work on record, and kept.
+func (p *past) followedCode(s *spec) {
+	if !s.publishes && len(s.upstreams()) == 0 {
+		p.replay(s, everyKey)
+	}
 }
 
 func (p *past) restarted() {

@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"errors"
+	"log/slog"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +16,7 @@ import (
 type fleet struct {
 	database dbtest.Database
 	faults   sync.Map
+	rebuilds rebuildLog
 	// main has every projection, and runs except within a restart. peer runs some, or is nil.
 	main, peer *process
 	// visitors are never started, like a command line, and last for one move.
@@ -38,6 +40,7 @@ func (h *history) setUp(d dbtest.Database) {
 
 func (h *history) open(name string, specs system) *process {
 	config := gormproj.Config{Events: eventTypes, BatchSize: oneOf(h.dice, 0, 0, 1, 2, 5), Attempts: 1 + h.IntN(2)}
+	config.Logger = slog.New(rebuildHandler{log: &h.rebuilds})
 	partitions := 1 + h.IntN(4)
 	h.step("open %s with %v, batch size %d, %d partitions", name, specs.names(), config.BatchSize, partitions)
 	var projections []gormproj.Projection
@@ -143,12 +146,12 @@ func (h *history) caughtUp(p *process, s *spec) bool {
 	if len(s.upstreams()) == 0 && s.hasModels() {
 		return h.succeeded(s.model.repository(p.Engine).wait(h.context())) // which a halted downstream does not fail
 	}
-	return h.succeeded(p.Sync(h.context(), s.name))
+	return h.succeeded(p.Sync(h.context(), s.title))
 }
 
 // letters returns a projection's own dead letters, and its copies of its upstreams'.
 func (h *history) letters(p *process, s *spec) (own, copies []gormproj.DeadLetter) {
-	all, err := p.DeadLetters(h.context(), s.name, gormproj.DeadLetterQuery{Limit: 100_000})
+	all, err := p.DeadLetters(h.context(), s.title, gormproj.DeadLetterQuery{Limit: 100_000})
 	h.must(err)
 	isOwn := func(l gormproj.DeadLetter) bool { return l.Upstream == "" }
 	return filter(all, isOwn), slices.DeleteFunc(all, isOwn)

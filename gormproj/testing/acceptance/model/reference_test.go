@@ -138,13 +138,13 @@ func (s *stage) draftOf(k key) *draft {
 	if i < 0 {
 		model, exists := s.models[k]
 		if !exists {
-			model = newRow(k)
+			model = s.newRow(k)
 		}
 		s.open = append(s.open, &draft{row: model})
 		return s.open[len(s.open)-1]
 	}
 	if s.open[i].deleting {
-		s.open[i] = &draft{row: newRow(k)}
+		s.open[i] = &draft{row: s.newRow(k)}
 	}
 	return s.open[i]
 }

@@ -12,7 +12,7 @@ import (
 func (h *history) pause() {
 	s := oneOf(h.dice, h.system...)
 	h.step("pause %s", s.name)
-	h.must(h.operator(s).Pause(h.context(), s.name))
+	h.must(h.operator(s).Pause(h.context(), s.title))
 	h.paused[s.name] = true
 }
 
@@ -54,11 +54,11 @@ func (h *history) resumeAll() {
 
 // resumeIfStopped leaves a running projection alone, as Resume would also accept its rows if they are outdated.
 func (h *history) resumeIfStopped(p *process, s *spec) {
-	status := p.StatusOf(s.name)
+	status := p.StatusOf(s.title)
 	halted := status.State == gormproj.StateHalted || status.Rebuild != nil && status.Rebuild.Error != ""
 	if halted || status.State == gormproj.StatePaused {
 		h.step("resume %s, from %s", s.name, p.name)
-		h.must(p.Resume(h.context(), s.name))
+		h.must(p.Resume(h.context(), s.title))
 	}
 }
 
@@ -109,7 +109,7 @@ func (h *history) retry() {
 	h.step("retry %d for %s in %s, from %s", l.Position, l.Key, s.name, p.name)
 	h.mayReplay(s)
 	h.mayLoseHistory(s)
-	err := p.Retry(withTenant(h.context(), h.keyOf(s, l).Tenant), s.name, l.ID)
+	err := p.Retry(withTenant(h.context(), h.keyOf(s, l).Tenant), s.title, l.ID)
 	if errors.Is(err, gormproj.ErrNotFound) && s.policy == gormproj.Park && len(s.upstreams()) > 0 {
 		return // following an upstream's repair has done away with it
 	}
@@ -141,7 +141,7 @@ func (h *history) discard() {
 	p := h.operator(s)
 	h.step("discard %d for %s in %s, from %s", l.Position, l.Key, s.name, p.name)
 	h.mayReplay(s)
-	err := p.Discard(h.context(), s.name, l.ID)
+	err := p.Discard(h.context(), s.title, l.ID)
 	own, _ := h.letters(p, s)
 	refused := slices.ContainsFunc(own, func(left gormproj.DeadLetter) bool { return left.ID == l.ID })
 	switch {
@@ -160,7 +160,7 @@ func (h *history) discardCopy(up *spec) {
 	s := oneOf(h.dice, h.system.from(up)...)
 	if _, copies := h.letters(h.main, s); len(copies) > 0 {
 		h.step("discard a copy in %s", s.name)
-		if h.main.Discard(h.context(), s.name, copies[0].ID) == nil {
+		if h.main.Discard(h.context(), s.title, copies[0].ID) == nil {
 			h.t.Fatal("a copy of an upstream's letter was discarded")
 		}
 	}
@@ -202,7 +202,7 @@ func (h *history) retryAll(s *spec) {
 	p := h.operator(s)
 	h.step("retry all %d letters and %d copies in %s, from %s", len(own), len(copies), s.name, p.name)
 	h.mayReplay(s)
-	progress, err := p.RetryAll(h.context(), s.name, gormproj.DeadLetterQuery{}, nil)
+	progress, err := p.RetryAll(h.context(), s.title, gormproj.DeadLetterQuery{}, nil)
 	h.succeeded(err)
 	if s.policy == gormproj.Skip {
 		testapp.Equal(h.t, progress.Failed, 0)
@@ -231,16 +231,47 @@ func (h *history) insist(s *spec, what string, replay func(*process) error) {
 }
 
 func (h *history) rebuild(s *spec) {
-	h.insist(s, "rebuild "+s.name, func(p *process) error { return p.Rebuild(h.context(), s.name) })
+	if !s.hasModels() {
+		h.rebuildEffects(s)
+		return
+	}
+	var refusal error
+	h.insist(s, "rebuild "+s.name, func(p *process) error {
+		err := p.Rebuild(h.context(), s.title)
+		if losesPublished(err) {
+			refusal = err
+			return nil
+		}
+		return err
+	})
+	if refusal != nil {
+		h.giveUpPublished(refusal, h.system.from(s))
+		h.redeploy()
+		h.rebuild(s)
+		return
+	}
+	h.checkNothingIsLost(s)
 	h.rebuilt(s)
 }
 
+// rebuildEffects rebuilds an upstream instead, which gives the projection new copies and repeats no effect.
+func (h *history) rebuildEffects(s *spec) {
+	p := h.operator(s)
+	h.step("rebuild %s in vain, from %s", s.name, p.name)
+	if err := p.Rebuild(h.context(), s.title); !errors.Is(err, errors.ErrUnsupported) || !mentions(err, "OnReset") {
+		h.t.Fatalf("the rebuild of an Effects projection was not refused: %v", err)
+	}
+	for _, up := range upTo(h.dice, 1, filter(s.follows, h.isRebuildable)) {
+		h.rebuild(up)
+	}
+}
+
 func (h *history) rebuildKey(s *spec, k key) {
-	refused := false
+	var refusal error
 	h.insist(s, "rebuild "+k.String()+" in "+s.name, func(p *process) error {
-		err := p.RebuildKey(withTenant(h.context(), k.Tenant), s.name, k.ID)
-		if errors.Is(err, errors.ErrUnsupported) && h.mayBeOutdated(s) { // it would disturb other keys
-			refused = true
+		err := p.RebuildKey(withTenant(h.context(), k.Tenant), s.title, k.ID)
+		if errors.Is(err, errors.ErrUnsupported) {
+			refusal = err
 			return nil
 		}
 		if mentions(err, "downstream") && mentions(err, "is outdated") { // the next check asks whether it may be
@@ -248,17 +279,24 @@ func (h *history) rebuildKey(s *spec, k key) {
 		}
 		return err
 	})
-	if refused {
-		h.rebuild(s)
-	} else {
+	switch {
+	case refusal == nil:
 		h.rebuiltKey(s, k)
+	case losesPublished(refusal):
+		h.giveUpPublished(refusal, system{s})
+		h.redeploy()
+		h.rebuildKey(s, k)
+	case len(s.upstreams()) > 0 && h.justifies(s, refusal.Error()): // it would disturb other keys
+		h.rebuild(s)
+	default:
+		h.must(refusal)
 	}
 }
 
-// rebuildable leaves out what is in the memory of a process that is down.
-func (h *history) rebuildable() system {
-	return filter(h.system, func(s *spec) bool { return s.store != memoryStore || h.main.started })
-}
+// isRebuildable is false for what is in the memory of a process that is down.
+func (h *history) isRebuildable(s *spec) bool { return s.store != memoryStore || h.main.started }
+
+func (h *history) rebuildable() system { return filter(h.system, h.isRebuildable) }
 
 func (h *history) rebuildAny() {
 	for _, s := range upTo(h.dice, 1, h.rebuildable()) {
@@ -268,7 +306,7 @@ func (h *history) rebuildAny() {
 			h.caughtUp(h.main, s) // or a failure from before might still become a letter
 		}
 		h.rebuild(s)
-		if healed && h.caughtUp(h.main, s) {
+		if healed && s.hasModels() && h.caughtUp(h.main, s) {
 			h.checkRebuilt(s)
 		}
 	}
@@ -345,7 +383,7 @@ func (h *history) erase() {
 	h.erased(tenant)
 	for _, s := range h.system {
 		h.noteRewrite(s)
-		if slices.Contains(stale, s.name) {
+		if slices.Contains(stale, s.title) {
 			h.rebuild(s)
 		}
 	}

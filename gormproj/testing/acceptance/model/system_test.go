@@ -30,11 +30,12 @@ const (
 
 // spec describes a projection.
 type spec struct {
-	name    string
-	model   modelType
-	store   store
-	policy  gormproj.Policy
-	version int
+	// name is its first name, and title the one that the engine has for it now.
+	name, title string
+	model       modelType
+	store       store
+	policy      gormproj.Policy
+	edition
 	// tenanted is also set for an Effects projection whose upstreams are.
 	tenanted bool
 
@@ -54,6 +55,10 @@ type spec struct {
 	partitioned bool
 	// publishes is set if it has a downstream.
 	publishes bool
+	// manual gives it ManualRebuild.
+	manual bool
+	// flashesLiveOnly makes its listener for published events live-only, so that a rebuild may lose their work.
+	flashesLiveOnly bool
 }
 
 // system is a list of projections, each after its upstreams.
@@ -72,13 +77,14 @@ func (d dice) randomSystem() (specs system) {
 		}
 		mayNotify := !s.publishes && s.store != memoryStore && s.chain().all((*spec).plain) && !slices.Contains(s.hears, spreading)
 		s.notifies = s.store == noStore || mayNotify && d.oneIn(2)
+		s.manual = d.oneIn(8)
 	}
 	return specs
 }
 
 func (d dice) randomSpec(model modelType, earlier system) *spec {
 	s := &spec{
-		name: model.name(), model: model, tenanted: model.tenanted(), version: 1, keying: sameKey,
+		name: model.name(), title: model.name(), model: model, tenanted: model.tenanted(), edition: edition{version: 1}, keying: sameKey,
 		store:  oneOf(d, entityStore, entityStore, jsonStore, jsonStore, memoryStore),
 		policy: oneOf(d, gormproj.Halt, gormproj.Skip, gormproj.Skip, gormproj.Park, gormproj.Park),
 	}
@@ -266,6 +272,7 @@ func (y system) String() string {
 		mention(s.cascades, "Cascade")
 		mention(s.notifies, "notifies")
 		mention(s.partitioned, "partitioned")
+		mention(s.manual, "ManualRebuild")
 		text.WriteString("\n")
 	}
 	return text.String()

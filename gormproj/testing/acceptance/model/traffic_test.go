@@ -97,6 +97,7 @@ func writeAll(tx *gorm.DB, events []*event) (err error) {
 
 func (h *history) append(events ...*event) {
 	for _, e := range events {
+		e.calm = !h.troubled
 		h.step("  %v", e)
 	}
 	h.must(oneOf(h.dice, h.residents()...).DB.Transaction(func(tx *gorm.DB) error { return writeAll(tx, events) }))
@@ -177,46 +178,4 @@ func (h *history) dismissPeer() {
 		h.stop(h.peer)
 		h.peer = nil
 	}
-}
-
-// deploy replaces all processes with one that has a projection's next version. Dead letters may be pending.
-func (h *history) deploy() {
-	h.release()
-	if !h.sync() {
-		h.mend()
-	}
-	s, old := oneOf(h.dice, h.system...), h.residents()
-	s.version++
-	h.step("deploy version %d of %s", s.version, s.name)
-	if h.oneIn(2) { // or else it is a rolling deploy
-		h.stop(old...)
-		old = nil
-	}
-	h.main, h.peer = h.open("main", h.system), nil
-	h.start(h.main)
-	h.upgraded(s)
-	h.restarted()
-	h.noteRewrite(s)
-	cutOver := h.sync()
-	h.stop(old...)
-	if !cutOver {
-		h.mend()
-	}
-}
-
-// introduce deploys a projection that has not run before.
-func (h *history) introduce() {
-	if len(h.system) == len(h.planned) {
-		return
-	}
-	h.mend()
-	s := h.planned[len(h.system)]
-	h.step("introduce %s", s.name)
-	h.system = h.planned[:len(h.system)+1]
-	h.startAfresh(s)
-	h.windowOf(s).after = h.head()
-	h.stop(h.main)
-	h.main = h.open("main", h.system)
-	h.restarted()
-	h.start(h.main)
 }

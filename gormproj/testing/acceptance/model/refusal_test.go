@@ -1,0 +1,98 @@
+package model_test
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/projections/projections/gormproj"
+)
+
+// losesPublished reports whether a call was refused for the sake of what published events did.
+func losesPublished(err error) bool {
+	return errors.Is(err, errors.ErrUnsupported) && mentions(err, "mark their listeners IgnoreOnRebuild")
+}
+
+// mayHavePublished goes by the log. The past counts a downstream's published work as lost once its rebuild is owed.
+func (p past) mayHavePublished(s *spec) bool {
+	return s.hasModels() && slices.ContainsFunc(p.log, func(e *event) bool { return e.kind == flashing && len(s.keysOfEvent(e)) > 0 })
+}
+
+// keepsHistoryOf reports whether a listener or a lookup in the chain takes states that come of the upstream's.
+func (s *spec) keepsHistoryOf(up *spec) bool {
+	return s.chain().any(func(stage *spec) bool {
+		return stage.hasModels() && len(slices.Concat(stage.follows, stage.looksUp).from(up)) > 0
+	})
+}
+
+// giveUpPublished checks a refusal to rebuild some projections, and takes the way out that it offers. A deploy must follow.
+func (h *history) giveUpPublished(refusal error, rebuilt system) {
+	h.t.Helper()
+	named := filter(h.system, func(of *spec) bool {
+		atStake := rebuilt.any(func(s *spec) bool { return s.hasModels() && (s == of || s.keepsHistoryOf(of)) })
+		return atStake && h.mayHavePublished(of) && !of.flashesLiveOnly && mentions(refusal, fmt.Sprintf("the models of %q", of.title))
+	})
+	if len(named) == 0 {
+		h.t.Fatalf("nothing justifies the refusal: %v", refusal)
+	}
+	h.step("refused: make the published events of %s live-only", named[0].name)
+	named[0].flashesLiveOnly = true
+}
+
+// checkNothingIsLost follows a rebuild that was not refused, before the past knows of it.
+func (h *history) checkNothingIsLost(s *spec) {
+	h.t.Helper()
+	applied := slices.ContainsFunc(h.published(s), func(w work) bool { return w.position <= h.delivered })
+	if applied && s.hasModels() && !s.flashesLiveOnly && h.specified(s) {
+		h.t.Fatalf("the rebuild of %s was not refused, though it has lost published events", s.name)
+	}
+}
+
+// staysAsItIs reports whether the projection's options rule out a rebuild that nobody has asked for.
+func (s *spec) staysAsItIs() bool { return s.manual || s.chain().any((*spec).hasLiveOnlyModels) }
+
+func (s *spec) hasLiveOnlyModels() bool { return s.flashesLiveOnly }
+
+// justifies reports whether the history bears out the engine's reason for starting no rebuild.
+func (h *history) justifies(s *spec, reason string) bool {
+	hadFault := func(stage *spec) bool { return h.hadFault(stage, inListener, inFill, inTally) }
+	for phrase, holds := range map[string]bool{
+		"it has ManualRebuild":      s.manual,
+		"live-only listeners":       s.chain().any((*spec).hasLiveOnlyModels),
+		"published events":          s.chain().any(h.mayHavePublished),
+		"the rebuild has failed":    s.chain().any(hadFault),
+		"already regained the rows": h.rollbacks[s] > 1,
+		"is outdated":               s.above().any(func(up *spec) bool { return h.wasOutdated[up] }),
+	} {
+		_, refusal, _ := strings.Cut(reason, ", but ")
+		if holds && strings.Contains(cmp.Or(refusal, reason), phrase) {
+			return true
+		}
+	}
+	return false
+}
+
+func (h *history) isOutdated(s *spec) bool {
+	return h.main.StatusOf(s.title).State == gormproj.StateOutdated
+}
+
+func (h *history) cureIfOutdated(s *spec) {
+	if !h.caughtUp(h.main, s) {
+		return
+	}
+	status := h.main.StatusOf(s.title)
+	if status.State != gormproj.StateOutdated {
+		return
+	}
+	h.step("%s is outdated: %s", s.name, status.Error)
+	if !h.justifies(s, status.Error) {
+		h.t.Fatalf("nothing justifies that %s is outdated: %s", s.name, status.Error)
+	}
+	h.wasOutdated[s] = true
+	h.rebuild(s)
+	if h.caughtUp(h.main, s) && h.isOutdated(s) {
+		h.t.Fatalf("%s is still outdated: %s", s.name, h.main.StatusOf(s.title).Error)
+	}
+}
