@@ -121,8 +121,8 @@ func (h *history) rebuilders(s *spec) []*process {
 func (h *history) succeeded(err error) bool {
 	h.t.Helper()
 	paused := errors.Is(err, gormproj.ErrPaused) && len(h.paused) > 0
-	// A lookup fails rather than read a parked model, and the cause of a halt may be hidden from a tenant, or redacted.
-	fault := mentions(err, errFault.Error(), "is parked") || errors.Is(err, gormproj.ErrHalted) && mentions(err, "not shown", "since been redacted")
+	// A lookup fails rather than read a parked model, and a cause may be hidden from a tenant, or redacted.
+	fault := mentions(err, errFault.Error(), "is parked", "not shown") || errors.Is(err, gormproj.ErrHalted) && mentions(err, "since been redacted")
 	if !paused && (!h.troubled || !fault) {
 		h.must(err)
 	}
