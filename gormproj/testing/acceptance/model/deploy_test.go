@@ -47,7 +47,7 @@ func (h *history) upgrade(s *spec, to edition) {
 	old := h.beginDeploy()
 	h.startOrGiveUpPublished(s)
 	if s.store != memoryStore {
-		h.checkNothingIsLost(s)
+		h.checkNothingIsLost(s, everyKey)
 	}
 	h.upgraded(s)
 	h.restarted()
@@ -75,9 +75,14 @@ func (h *history) startOrGiveUpPublished(s *spec) {
 	h.startOrGiveUpPublished(s)
 }
 
-// pickChangeable returns a projection whose change the engine cannot miss, or nil. It may commit some events for that.
+// pickChangeable returns a projection whose change the engine must notice, or nil. It may commit some events for that.
 func (h *history) pickChangeable() *spec {
-	changeable := func() system { return filter(filter(h.system, h.isEditable), h.showsChanges) }
+	changeable := func() system {
+		return filter(h.system, func(s *spec) bool {
+			isStored := h.system.from(s).any(func(down *spec) bool { return down.store != memoryStore })
+			return isStored && h.isEditable(s) && h.showsChanges(s)
+		})
+	}
 	if len(changeable()) == 0 {
 		h.mend()
 		h.append(h.randomEvents()...)
@@ -103,7 +108,7 @@ func (h *history) changeCode() {
 func (h *history) change(s *spec, to edition) bool {
 	s.edition = to
 	rebuilt := h.rollOut(s)
-	if !rebuilt && s.store != memoryStore && !h.isOutdated(s) && !h.troubled {
+	if !rebuilt && s.store != memoryStore && !h.isOutdated(s) {
 		h.t.Fatalf("the change of %s has gone unnoticed", s.name)
 	}
 	h.cure()
@@ -212,7 +217,8 @@ func (h *history) tryCanary() {
 	canary := h.open("canary", h.system)
 	s.edition = kept
 	h.start(canary)
-	h.commit()
+	h.commitFrom(canary) // which wakes it first
+	h.succeeded(canary.Sync(h.context()))
 	h.sync()
 	h.stop(canary)
 	h.sync()

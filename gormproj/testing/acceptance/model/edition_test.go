@@ -19,7 +19,7 @@ type edition struct {
 
 // releases is what the deploys so far have done to each projection.
 type releases struct {
-	// editions counts those after the first, and rollbacks those of its chain.
+	// editions counts a projection's editions after the first, and rollbacks those in its chain.
 	editions, rollbacks map[*spec]int
 	wasOutdated         map[*spec]bool
 }

@@ -107,6 +107,8 @@ type history struct {
 	windows map[string]*window
 	// troubled is set from a fault until the next mend. No call may fail without it.
 	troubled bool
+	// redacted lets a key be rebuilt without its published events.
+	redacted bool
 	paused   map[string]bool
 	releases
 	steps []string

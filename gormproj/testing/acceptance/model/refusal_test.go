@@ -41,32 +41,35 @@ func (h *history) giveUpPublished(refusal error, rebuilt system) {
 	named[0].flashesLiveOnly = true
 }
 
-// checkNothingIsLost follows a rebuild that was not refused, before the past knows of it.
-func (h *history) checkNothingIsLost(s *spec) {
+// checkNothingIsLost follows a rebuild of some keys that was not refused, before the past knows of it.
+func (h *history) checkNothingIsLost(s *spec, keys func(key) bool) {
 	h.t.Helper()
-	applied := slices.ContainsFunc(h.published(s), func(w work) bool { return w.position <= h.delivered })
+	applied := slices.ContainsFunc(h.published(s), func(w work) bool { return keys(w.key) && w.position <= h.delivered })
 	if applied && s.hasModels() && !s.flashesLiveOnly && h.specified(s) {
 		h.t.Fatalf("the rebuild of %s was not refused, though it has lost published events", s.name)
 	}
 }
 
 // staysAsItIs reports whether the projection's options rule out a rebuild that nobody has asked for.
-func (s *spec) staysAsItIs() bool { return s.manual || s.chain().any((*spec).hasLiveOnlyModels) }
+func (s *spec) staysAsItIs() bool { return s.manual || s.hasLiveOnlyModels() }
 
-func (s *spec) hasLiveOnlyModels() bool { return s.flashesLiveOnly }
+// hasLiveOnlyModels reports whether a live-only listener in the chain takes a model.
+func (s *spec) hasLiveOnlyModels() bool {
+	return s.chain().any(func(stage *spec) bool { return stage.flashesLiveOnly })
+}
 
 // justifies reports whether the history bears out the engine's reason for starting no rebuild.
 func (h *history) justifies(s *spec, reason string) bool {
 	hadFault := func(stage *spec) bool { return h.hadFault(stage, inListener, inFill, inTally) }
+	_, refusal, _ := strings.Cut(reason, ", but ") // which follows the cause in a status
 	for phrase, holds := range map[string]bool{
 		"it has ManualRebuild":      s.manual,
-		"live-only listeners":       s.chain().any((*spec).hasLiveOnlyModels),
+		"live-only listeners":       s.hasLiveOnlyModels(),
 		"published events":          s.chain().any(h.mayHavePublished),
 		"the rebuild has failed":    s.chain().any(hadFault),
 		"already regained the rows": h.rollbacks[s] > 1,
 		"is outdated":               s.above().any(func(up *spec) bool { return h.wasOutdated[up] }),
 	} {
-		_, refusal, _ := strings.Cut(reason, ", but ")
 		if holds && strings.Contains(cmp.Or(refusal, reason), phrase) {
 			return true
 		}

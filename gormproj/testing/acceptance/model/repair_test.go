@@ -250,7 +250,7 @@ func (h *history) rebuild(s *spec) {
 		h.rebuild(s)
 		return
 	}
-	h.checkNothingIsLost(s)
+	h.checkNothingIsLost(s, everyKey)
 	h.rebuilt(s)
 }
 
@@ -281,8 +281,9 @@ func (h *history) rebuildKey(s *spec, k key) {
 	})
 	switch {
 	case refusal == nil:
+		h.checkNothingIsLost(s, func(other key) bool { return other == k && !h.redacted })
 		h.rebuiltKey(s, k)
-	case losesPublished(refusal):
+	case losesPublished(refusal) && !h.redacted:
 		h.giveUpPublished(refusal, system{s})
 		h.redeploy()
 		h.rebuildKey(s, k)
@@ -341,7 +342,7 @@ func (h *history) redact() {
 	h.keepLettersRetriable()
 	k, amount, ref := h.randomAggregate(), h.Int64N(100), oneOf(h.dice, ids...)
 	h.step("redact %v to amount %d, ref %q", k, amount, ref)
-	_, err := h.main.Redact(withTenant(h.context(), k.Tenant), k.ID, func(r *gormproj.Record) error {
+	count, err := h.main.Redact(withTenant(h.context(), k.Tenant), k.ID, func(r *gormproj.Record) error {
 		if e, ok := r.Event.(posted); ok {
 			e.Amount, e.Ref = amount, ref
 			r.Event = e
@@ -349,6 +350,7 @@ func (h *history) redact() {
 		return nil
 	})
 	h.must(err)
+	h.redacted = h.redacted || count > 0
 	for _, e := range h.log {
 		if e.kind == posting && e.Tenant == k.Tenant && e.ids[0] == k.ID {
 			e.Amount, e.Ref = amount, ref

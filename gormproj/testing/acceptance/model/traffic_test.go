@@ -95,12 +95,14 @@ func writeAll(tx *gorm.DB, events []*event) (err error) {
 	return err
 }
 
-func (h *history) append(events ...*event) {
+func (h *history) append(events ...*event) { h.appendFrom(oneOf(h.dice, h.residents()...), events) }
+
+func (h *history) appendFrom(p *process, events []*event) {
 	for _, e := range events {
 		e.calm = !h.troubled
 		h.step("  %v", e)
 	}
-	h.must(oneOf(h.dice, h.residents()...).DB.Transaction(func(tx *gorm.DB) error { return writeAll(tx, events) }))
+	h.must(p.DB.Transaction(func(tx *gorm.DB) error { return writeAll(tx, events) }))
 	h.log = append(h.log, events...)
 	for _, e := range filter(events, func(e *event) bool { return e.imported }) {
 		h.imports = append(h.imports, *e)
@@ -108,14 +110,16 @@ func (h *history) append(events ...*event) {
 }
 
 // commit does not wait for delivery, so the next move meets it under way.
-func (h *history) commit() {
+func (h *history) commit() { h.commitFrom(oneOf(h.dice, h.residents()...)) }
+
+func (h *history) commitFrom(p *process) {
 	events := h.randomEvents()
 	for _, e := range events {
 		if h.oneIn(7) {
 			h.addFault(e)
 		}
 	}
-	h.append(events...)
+	h.appendFrom(p, events)
 }
 
 func (h *history) rollBack() {
