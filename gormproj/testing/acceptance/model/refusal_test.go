@@ -17,7 +17,9 @@ func losesPublished(err error) bool {
 
 // mayHavePublished goes by the log. The past counts a downstream's published work as lost once its rebuild is owed.
 func (p past) mayHavePublished(s *spec) bool {
-	return s.hasModels() && slices.ContainsFunc(p.log, func(e *event) bool { return e.kind == flashing && len(s.keysOfEvent(e)) > 0 })
+	return s.hasModels() && slices.Contains(s.hears, flashing) && slices.ContainsFunc(p.log, func(e *event) bool {
+		return e.kind == flashing && (!e.erased || !s.tenanted) // a shared model keeps what an erased tenant did
+	})
 }
 
 // keepsHistoryOf reports whether a listener or a lookup in the chain takes states that come of the upstream's.
