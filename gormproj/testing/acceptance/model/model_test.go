@@ -34,8 +34,9 @@ import (
 )
 
 var (
-	firstSeed = flag.Uint64("model.seed", 1, "the seed of the first history")
-	histories = flag.Uint64("model.histories", 4, "how many histories to play, with consecutive seeds")
+	// The default histories are short ones that have changes of code, canaries and rollbacks.
+	firstSeed = flag.Uint64("model.seed", 15, "the seed of the first history")
+	histories = flag.Uint64("model.histories", 2, "how many histories to play, with consecutive seeds")
 	duration  = flag.Duration("model.time", 0, "play histories for this long, instead of a fixed number")
 	verbose   = flag.Bool("model.steps", false, "log the steps of the histories that pass too")
 	patience  = flag.Duration("model.patience", 30*time.Second, "how long a call of the engine may take")
