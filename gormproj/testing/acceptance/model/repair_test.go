@@ -357,6 +357,7 @@ func (h *history) redact() {
 		}
 	}
 	for _, s := range filter(h.system, func(s *spec) bool { return slices.Contains(s.hears, posting) }) {
+		h.noteRewrite(s) // even if it cannot be rebuilt
 		if s.hasModels() && !h.oneIn(3) {
 			h.rebuildKey(s, s.keyOf(k.Tenant, k.ID))
 		} else {
