@@ -13,6 +13,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/replay"
+	"github.com/projections/projections/gormproj/internal/sample"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/supervisor"
 	"github.com/projections/projections/gormproj/internal/tenant"
@@ -61,6 +62,9 @@ func (r Repairer) Rebuild(ctx context.Context) error {
 	stopHelping := help(ctx, members)
 	defer stopHelping()
 	for _, member := range members {
+		if err := finishUpstreams(ctx, member); err != nil {
+			return r.errorOf(member, err)
+		}
 		id, err := repair.StartOrJoin(ctx, member, requestFor(member))
 		if err == nil {
 			err = awaitRebuild(ctx, member, id)
@@ -96,7 +100,9 @@ func (r Repairer) RebuildKey(ctx context.Context, key string) error {
 	if id != 0 && err == nil {
 		stopHelping := help(ctx, []*projection.Projection{r.p})
 		defer stopHelping()
-		err = awaitRebuild(ctx, r.p, id)
+		if err = finishUpstreams(ctx, r.p); err == nil {
+			err = awaitRebuild(ctx, r.p, id)
+		}
 	}
 	if err == nil {
 		err = r.follow(ctx, true)
@@ -127,8 +133,34 @@ func outdatedError(ctx context.Context, s *state.Snapshot) error {
 // follow has the members follow the repairs so far. With rebuilds set, it also waits for the rebuilds that those need.
 func (r Repairer) follow(ctx context.Context, rebuilds bool) error {
 	for _, member := range r.members() {
-		if err := follow(ctx, member, rebuilds); err != nil {
+		var err error
+		if rebuilds {
+			err = finishUpstreams(ctx, member)
+		}
+		if err == nil {
+			err = follow(ctx, member, rebuilds)
+		}
+		if err != nil {
 			return r.errorOf(member, err)
+		}
+	}
+	return nil
+}
+
+// finishUpstreams does the rebuilds that the upstreams owe, unless the engine runs. The projection's own waits for those, and no other process may be there.
+func finishUpstreams(ctx context.Context, p *projection.Projection) error {
+	for _, upstream := range p.Upstreams {
+		if upstream.Running.Load() || upstream.InMemory() {
+			continue
+		}
+		s, err := upstream.View.Current(ctx)
+		if err == nil && s.AwaitsRebuild() {
+			if err = sample.Recognise(ctx, p.Env.DB, upstream); err == nil {
+				err = follow(ctx, upstream, true)
+			}
+		}
+		if err != nil {
+			return fmt.Errorf("upstream %q: %w", upstream.Title, err)
 		}
 	}
 	return nil
