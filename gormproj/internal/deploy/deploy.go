@@ -65,8 +65,14 @@ func (d *Deploy) Settle(ctx context.Context) (again time.Duration, err error) {
 		if err == nil {
 			err = d.migrate(ctx, s)
 		}
-		if err != nil || d.settled(s) {
+		if err != nil {
 			return 0, err
+		}
+		if Settled(d.p, s) {
+			d.starting = false
+			d.Monitor.Clear()
+			d.p.Code.Difference.Set("")
+			return 0, nil
 		}
 		r, err := d.newRound(ctx)
 		if err != nil || r.Revision == 0 {
@@ -94,20 +100,13 @@ func (d *Deploy) migrate(ctx context.Context, s *state.Snapshot) error {
 	return nil
 }
 
-// settled is the usual case, which needs no query: this build is the only author.
-func (d *Deploy) settled(s *state.Snapshot) bool {
-	p, live := d.p, s.Lanes[state.Live]
+// Settled is the usual case, in which no step can be due: this build is the only author.
+func Settled(p *projection.Projection, s *state.Snapshot) bool {
+	live := s.Lanes[state.Live]
 	if live == nil || !p.HasAuthors() {
 		return true
 	}
-	alone := len(live.Authors) == 1 && live.Admits(p.Code.ID) && live.Changed == nil && s.NextLive().Admits(p.Code.ID)
-	if !alone || !hasColumns(s.Columns, p) {
-		return false
-	}
-	d.starting = false
-	d.Monitor.Clear()
-	p.Code.Difference.Set("")
-	return true
+	return len(live.Authors) == 1 && live.Admits(p.Code.ID) && live.Changed == nil && s.NextLive().Admits(p.Code.ID) && hasColumns(s.Columns, p)
 }
 
 // step is one change to the records or, without one, a short pause.

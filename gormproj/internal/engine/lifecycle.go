@@ -81,6 +81,9 @@ func (e *Engine) join(ctx context.Context, head int64) (supervisors []*superviso
 					return err
 				}
 			}
+			if supervisors[i].JoinedSettled {
+				return nil
+			}
 			_, err := supervisors[i].Deploy.Settle(ctx)
 			return err
 		})

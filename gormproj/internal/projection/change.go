@@ -2,6 +2,7 @@ package projection
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/database"
@@ -72,13 +73,18 @@ func (c *Change) RemoveLetters(lane state.Lane, f state.Filter) error {
 
 // ListenTo adds event names to the lanes that are for this process's code.
 func (c *Change) ListenTo(names []string) error {
-	head, err := eventlog.StoredHead(c.Ctx, c.Tx)
 	for name, lane := range c.Lanes {
-		if err == nil && c.Projection.Runs(c.Snapshot, name) {
-			lane.AddNamesAt(head, names)
+		isNew := func(event string) bool { return !slices.Contains(lane.Names, event) }
+		if !c.Projection.Runs(c.Snapshot, name) || !slices.ContainsFunc(names, isNew) {
+			continue
 		}
+		head, err := eventlog.StoredHead(c.Ctx, c.Tx)
+		if err != nil {
+			return err
+		}
+		lane.AddNamesAt(head, names)
 	}
-	return err
+	return nil
 }
 
 // RestartReplay sends a replay to the beginning of the log.

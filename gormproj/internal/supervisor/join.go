@@ -69,7 +69,9 @@ func (s *Supervisor) join(c *projection.Change, head int64, streamEnd sql.Null[i
 	if err := s.recordPresence(c, head); err != nil {
 		return err
 	}
-	return cmp.Or(heedFormerNames(c), adaptToCode(c))
+	err := cmp.Or(heedFormerNames(c), adaptToCode(c))
+	s.JoinedSettled = deploy.Settled(s.p, c.Snapshot)
+	return err
 }
 
 // createRecords fills in the records of a projection that has never run.

@@ -22,6 +22,8 @@ import (
 type Supervisor struct {
 	p      *projection.Projection
 	Deploy *deploy.Deploy
+	// JoinedSettled is set if Deploy had nothing to do when this process joined.
+	JoinedSettled bool
 
 	joinedEpoch int64 // the log's, when the process last recorded its presence
 	// pastHead is set when a checkpoint seems to lie beyond the end of the log.
