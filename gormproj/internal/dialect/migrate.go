@@ -87,7 +87,7 @@ func (m *tableMigration) planColumns(extent Extent, upToDate ColumnCheck) error 
 		}
 		i := slices.IndexFunc(columns, func(c gorm.ColumnType) bool { return c.Name() == name })
 		if i < 0 {
-			m.steps = append(m.steps, func() error { return migrator.AddColumn(m.model, name) })
+			m.steps = append(m.steps, func() error { return m.add(field) })
 			continue
 		}
 		if extent != Alter {
@@ -106,6 +106,14 @@ func (m *tableMigration) planColumns(extent Extent, upToDate ColumnCheck) error 
 	return nil
 }
 
+func (m *tableMigration) add(field *schema.Field) error {
+	err := m.db.Migrator().AddColumn(m.model, field.DBName)
+	if err != nil && field.NotNull && !field.HasDefaultValue {
+		return fmt.Errorf("the new column %s is not null, so it needs a default for the rows that exist: %w", field.DBName, err)
+	}
+	return err
+}
+
 // alter refuses to shorten texts, as GORM casts them to a column's new size.
 func (m *tableMigration) alter(field *schema.Field, column gorm.ColumnType) error {
 	var size, longest int
@@ -119,7 +127,10 @@ func (m *tableMigration) alter(field *schema.Field, column gorm.ColumnType) erro
 	if longest > size {
 		return fmt.Errorf("column %s has a text of %d characters, which a size of %d would cut short: keep the size, or give the field another column", field.DBName, longest, size)
 	}
-	return m.db.Migrator().MigrateColumn(m.model, field, column)
+	if err := m.db.Migrator().MigrateColumn(m.model, field, column); err != nil {
+		return fmt.Errorf("alter column %s, which you may drop if the rows are to be rebuilt: %w", field.DBName, err)
+	}
+	return nil
 }
 
 // uniquenessChanged disregards a unique constraint that the app added under a name of its own.

@@ -44,16 +44,15 @@ func (r Repairer) errorOf(member *projection.Projection, err error) error {
 // Rebuild rebuilds the projection, and then its downstreams.
 func (r Repairer) Rebuild(ctx context.Context) error {
 	members := r.members()
-	requestFor := func(member *projection.Projection) repair.Request {
-		return repair.Request{Quiet: member != r.p && member.Plan.Kind == plan.Effects}
-	}
+	requests := map[*projection.Projection]repair.Request{}
 	for _, member := range members {
 		err := member.Env.DB.Retry(ctx, func() error {
 			s, err := member.View.Read(ctx)
 			if err != nil {
 				return err
 			}
-			return repair.Refusal(ctx, member.Env.DB, member, s, requestFor(member))
+			requests[member] = repair.Request{Quiet: member != r.p && member.Plan.Kind == plan.Effects && !repair.NeedsReset(member, s)}
+			return repair.Refusal(ctx, member.Env.DB, member, s, requests[member])
 		})
 		if err != nil {
 			return r.errorOf(member, err)
@@ -65,7 +64,7 @@ func (r Repairer) Rebuild(ctx context.Context) error {
 		if err := finishUpstreams(ctx, member); err != nil {
 			return r.errorOf(member, err)
 		}
-		id, err := repair.StartOrJoin(ctx, member, requestFor(member))
+		id, err := repair.StartOrJoin(ctx, member, requests[member])
 		if err == nil {
 			err = awaitRebuild(ctx, member, id)
 		}

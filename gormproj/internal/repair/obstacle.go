@@ -90,10 +90,18 @@ const (
 	manualOnly  = "it has ManualRebuild"
 )
 
+// NeedsReset reports whether the projection has effects that can be undone, and that other code's states have caused.
+func NeedsReset(p *projection.Projection, s *state.Snapshot) bool {
+	live := s.Lanes[state.Live]
+	return p.Plan.Kind == plan.Effects && p.Plan.Reset != nil && live != nil && live.Changed != nil && s.Applied(state.Live).End() > 0
+}
+
 // refusalOfOwed says why the rebuild that the live lane owes does not start by itself, or returns "". manual is set if the app has asked for that.
 func refusalOfOwed(c *projection.Change) (refusal string, manual bool, err error) {
 	p, live := c.Projection, c.Lanes[state.Live]
 	switch asked := live.Owed != nil && live.Owed.Asked; {
+	case NeedsReset(p, c.Snapshot):
+		return "only a rebuild in place would redo its effects", false, nil
 	case asked && p.Plan.WritesModelsDirectly():
 		return inPlaceOnly, false, nil
 	case asked && p.InMemory(): // it loses published events at every start, and this may be for an erasure

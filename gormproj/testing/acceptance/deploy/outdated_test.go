@@ -128,6 +128,20 @@ func TestEffectsAreRepeatedOnlyWithOnReset(t *testing.T) {
 	})
 }
 
+func TestEffectsThatCanBeUndoneAreOutdatedByTheirUpstreamsCode(t *testing.T) {
+	eachOf(t, map[string]string{"itself": "totals", "its upstream": "accounts"}, func(t *testing.T, d dbtest.Database, rebuilt string) {
+		var heard mailbox
+		totals := gormproj.Effects("totals", gormproj.OnReset(func(ctx context.Context, _ *gorm.DB) error { return heard.send(ctx, Charged{}) }),
+			gormproj.Listen(func(ctx context.Context, a Account) error { return heard.send(ctx, Charged{Cents: a.Total}) }))
+		release(t, d, charged(10, 5), accounts(charge, gormproj.PublishState()), totals)
+		p := start(t, d, accounts(double, gormproj.PublishState()), totals)
+		p.wantOutdated("totals", `in its upstream "accounts"`, "in place")
+		testapp.Must(t, p.Rebuild(testapp.Context(t), rebuilt))
+		p.wantLive("totals")
+		heard.want(t, 10, 15, 0, 20, 30)
+	})
+}
+
 func TestARebuildThatWouldLosePublishedEventsIsRefused(t *testing.T) {
 	eachOf(t, stores, func(t *testing.T, d dbtest.Database, s store) {
 		old := start(t, d, s("accounts", charge, refund))
