@@ -2,10 +2,12 @@
 package testapp
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"log/slog"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"time"
@@ -138,6 +140,9 @@ func Until(tb testing.TB, what string, holds func() bool) {
 		<-time.After(5*time.Millisecond + min(waited/50, 100*time.Millisecond)) // back off, so that polling does not starve the awaited work
 	}
 }
+
+// Sampling reports whether the engine has called the app's function for a sample of its behaviour, which it may do at any time.
+func Sampling() bool { return bytes.Contains(debug.Stack(), []byte("/internal/sample.")) }
 
 // Must fails the test on an error.
 func Must(tb testing.TB, err error) {

@@ -1,9 +1,7 @@
 package joins_test
 
 import (
-	"bytes"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -16,9 +14,8 @@ import (
 // meter counts the calls of listeners, fills and tallies.
 type meter struct{ calls atomic.Int64 }
 
-// count leaves out the calls for a sample, which the engine renews at any time.
 func (m *meter) count() {
-	if !bytes.Contains(debug.Stack(), []byte("/internal/sample.")) {
+	if !testapp.Sampling() {
 		m.calls.Add(1)
 	}
 }
