@@ -48,10 +48,7 @@ func (r *round) joinRebuild() (*step, error) {
 	}
 	var difference build.Difference
 	for _, author := range lane.Authors {
-		d, err := r.compare(author)
-		if err == nil && d.Reason == "" {
-			d, err = r.compareRows(state.Rebuild, author)
-		}
+		d, err := r.compareWithRows(state.Rebuild, author)
 		if err != nil {
 			return nil, err
 		}

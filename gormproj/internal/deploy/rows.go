@@ -15,10 +15,7 @@ import (
 // formerAuthors says how this code differs from that of the live lane's ended authors, and returns those from which it does not.
 func (r *round) formerAuthors() (difference build.Difference, same []state.Author, err error) {
 	for _, author := range r.others(r.Lanes[state.Live], true) {
-		d, err := r.compare(author)
-		if err == nil && d.Reason == "" {
-			d, err = r.compareRows(state.Live, author)
-		}
+		d, err := r.compareWithRows(state.Live, author)
 		if err != nil {
 			return difference, nil, err
 		}
@@ -30,8 +27,12 @@ func (r *round) formerAuthors() (difference build.Difference, same []state.Autho
 	return difference, same, nil
 }
 
-// compareRows looks in the lane's models for what neither an author's declaration nor its sample shows.
-func (r *round) compareRows(lane state.Lane, author state.Author) (d build.Difference, err error) {
+// compareWithRows is compare, but also looks in the lane's models for what neither an author's declaration nor its sample shows.
+func (r *round) compareWithRows(lane state.Lane, author state.Author) (build.Difference, error) {
+	d, err := r.compare(author)
+	if err != nil || d.Reason != "" {
+		return d, err
+	}
 	part := fmt.Sprint(lane, r.Lanes[lane].ID, author.Build, author.Through)
 	d, known := r.checked[part]
 	if known {

@@ -97,13 +97,14 @@ func (p *pool) fill(spans eventlog.Catalog) (seeds []int64, err error) {
 			added, err = p.add(positions)
 		}
 	}
-	if added = nil; err == nil && slices.ContainsFunc(seeds, p.lacksNeighbours) {
-		added, err = p.addWindows(spans, wideEvents)
+	var wide []int64
+	if err == nil && slices.ContainsFunc(seeds, p.lacksNeighbours) {
+		wide, err = p.addWindows(spans, wideEvents)
 	}
 	for _, neighbours := range p.eventsOf {
 		slices.Sort(neighbours)
 	}
-	return append(p.withEarlierNeighbour(added), seeds...), err
+	return append(p.withEarlierNeighbour(wide), seeds...), err
 }
 
 func (p *pool) addWindows(spans eventlog.Catalog, limit int) ([]int64, error) {
