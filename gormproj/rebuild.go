@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/projections/projections/gormproj/internal/engine"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/replay"
@@ -26,7 +25,7 @@ func (e *Engine) Rebuild(ctx context.Context, name string) error {
 	})
 }
 
-// RebuildKey is [Engine.Rebuild] for one model, as after [Engine.Redact]. It runs no side-effect listener.
+// RebuildKey is [Engine.Rebuild] for one model. It runs no side-effect listener.
 // Every downstream follows, as for [Engine.Retry].
 func (e *Engine) RebuildKey(ctx context.Context, name string, key any) error {
 	return e.core().OperateRegistered(ctx, "RebuildKey", name, func(p *projection.Projection) error {
@@ -93,23 +92,4 @@ func pointee(pointer any) any {
 		return nil
 	}
 	return reflect.ValueOf(pointer).Elem().Interface()
-}
-
-// Redact passes each stored event of an aggregate to edit, and writes back its Event and
-// Metadata, all in one transaction. It blanks the errors in those events' dead letters, and
-// returns the number of events. Models keep what they had until they are rebuilt.
-// Event holds a value, not a pointer, so edit must assign a changed copy back to it.
-//
-// A composite id is matched by its field names. An id of a type that registered events use, such as
-// CustomerID, leaves out the events whose id has another of the app's types. If no event is found
-// and none could have such an id, that is an error.
-//
-// Once a tenanted model is registered, ctx must come from [WithTenant] or [AllTenants].
-func (e *Engine) Redact(ctx context.Context, aggregateID any, edit func(*Record) error) (int, error) {
-	return engine.Eraser{Engine: e.core()}.Redact(ctx, aggregateID, func(stored *engine.Record) error {
-		r := Record{stored.ID, stored.Time, stored.Event, stored.Metadata}
-		err := edit(&r)
-		*stored = r.internal()
-		return err
-	})
 }

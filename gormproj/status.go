@@ -50,6 +50,8 @@ type Status struct {
 	Error string
 	// Change says how this process's code differs from the code that has made the rows, until they are its own.
 	Change string
+	// Erasure is set while it may still hold data that was redacted or erased. It says what is owed, and why that is not done.
+	Erasure string
 	// ManualRebuild is set if it is outdated because the app has asked for that.
 	ManualRebuild bool
 	// Skipped and Parked count its dead letters.
@@ -105,6 +107,7 @@ func statusOf(p *projection.Projection, r engine.Report) Status {
 	s := Status{
 		Name: p.Title, State: StateLive, Partitions: len(r.Partitions(state.Live)), Position: r.Position, Lag: r.Lag,
 		Skipped: r.Letters[state.Skipped], Parked: r.Letters[state.Parked], Error: cmp.Or(r.Diverged, stopReason(r, state.Live)), Rebuild: progressOf(r),
+		Erasure: r.Erasure,
 	}
 	if live := r.Lanes[state.Live]; live != nil {
 		s.Store, s.Version, s.Change = live.Version.Store, live.Version.Own, p.Code.Difference.Get()

@@ -3,7 +3,6 @@ package gormproj
 import (
 	"context"
 
-	"github.com/projections/projections/gormproj/internal/engine"
 	tenancy "github.com/projections/projections/gormproj/internal/tenant"
 )
 
@@ -21,14 +20,3 @@ func WithTenant(ctx context.Context, tenant string) context.Context {
 // AllTenants lets the queries that are made with the context, and [Engine.Redact], reach every
 // tenant's data. A call that takes a key still needs [WithTenant].
 func AllTenants(ctx context.Context) context.Context { return tenancy.With(ctx, tenancy.All()) }
-
-// EraseTenant removes a tenant's events, models, locks and dead letters, beside live traffic. An
-// event that is appended afterwards starts the tenant afresh. The engine need not be started,
-// but every projection that has tenanted models, or an upstream with them, must be registered.
-//
-// It returns the shared projections that have heard the tenant's events: rebuild those. If it is
-// interrupted, call it again, and it finishes with the same answer. Every process then replays its
-// [InMemory] projections, replays under way start again, and halted projections try their event again.
-func (e *Engine) EraseTenant(ctx context.Context, tenant string) (stale []string, err error) {
-	return engine.Eraser{Engine: e.core()}.EraseTenant(ctx, tenant)
-}

@@ -28,6 +28,9 @@ func statusText(views []statusView) string {
 		if s.Error != "" {
 			note(s.Error)
 		}
+		if s.Erasure != "" && s.Erasure != s.Error {
+			note("an erasure is owed: " + s.Erasure)
+		}
 		if s.Rebuild != nil {
 			note(fmt.Sprintf("rebuilding version %d, %s", s.Rebuild.Version, progressText(s.Rebuild)))
 		}

@@ -25,6 +25,7 @@ type statusView struct {
 	LagSeconds float64        `json:"lagSeconds"`
 	Error      string         `json:"error,omitempty"`
 	Change     string         `json:"change,omitempty"`
+	Erasure    string         `json:"erasure,omitempty"`
 	Skipped    int            `json:"skipped"`
 	Parked     int            `json:"parked"`
 	Rebuild    *progressView  `json:"rebuild,omitempty"`
@@ -44,7 +45,8 @@ type progressView struct {
 func viewOfStatus(s gormproj.Status) statusView {
 	v := statusView{
 		Name: s.Name, State: s.State, Store: s.Store, Version: s.Version, Partitions: s.Partitions, Upstreams: append([]string{}, s.Upstreams...),
-		Position: s.Position, Lag: s.Lag, LagSeconds: s.LagTime.Seconds(), Error: s.Error, Change: s.Change, Skipped: s.Skipped, Parked: s.Parked,
+		Position: s.Position, Lag: s.Lag, LagSeconds: s.LagTime.Seconds(), Error: s.Error, Change: s.Change, Erasure: s.Erasure,
+		Skipped: s.Skipped, Parked: s.Parked,
 	}
 	if p := s.Rebuild; p != nil {
 		v.Rebuild = &progressView{Version: p.Version, Position: p.Position, Target: p.Target, Began: p.Began, Cause: p.Cause, Error: p.Error}

@@ -110,17 +110,25 @@ func (r *receiver) verifyRepeat(ctx context.Context, tx *database.Tx, a arrival,
 // considers the events up to the given position in the source's log.
 func (r *receiver) firstMissing(ctx context.Context, tx *database.Tx, m *message, position int64) (*record, error) {
 	expected := slices.DeleteFunc(slices.Clone(m.Events), func(e record) bool {
-		return e.Position > position || e.published() || !r.subset.alwaysHas(&e) // a published one may have been pruned
+		return e.Position > position || e.notice != nil || e.published() || !r.subset.alwaysHas(&e) // a published one may have been pruned
 	})
 	ids := make([]string, len(expected))
 	for i, e := range expected {
 		ids[i] = e.ID
 	}
-	known, err := r.log.Known(ctx, tx, ids)
+	known, err := r.env.Log.Known(ctx, tx, ids)
 	if err != nil {
 		return nil, err
 	}
-	return find(expected, func(e record) bool { return !known[e.ID] }), nil
+	for i, e := range expected {
+		if known[e.ID] {
+			continue
+		}
+		if erased, err := e.wasErased(ctx, tx); !erased || err != nil {
+			return &expected[i], err
+		}
+	}
+	return nil, nil
 }
 
 // find returns the first record that matches, or nil.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/bridge"
-	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/store"
 )
@@ -59,6 +59,6 @@ func (i ingester) Backlog(ctx context.Context, c state.Checkpoint) (events int64
 	return events, first.Time, err
 }
 
-func (i ingester) Open(log *eventlog.Log) bridge.Session {
-	return &receiver{inbox: inbox{link: i.link, consumer: consumer{link: i.link}}, subset: i.subset, anchor: i.anchor, log: log}
+func (i ingester) Open(env *projection.Env) bridge.Session {
+	return &receiver{inbox: inbox{link: i.link, consumer: consumer{link: i.link}}, subset: i.subset, anchor: i.anchor, env: env}
 }

@@ -46,9 +46,19 @@ type record struct {
 	// Source is set if the event began in another log than the message's.
 	Source      string  `json:"source,omitempty"`
 	Fingerprint *string `json:"fingerprint,omitempty"`
+
+	// notice is the decoded payload, if it is one.
+	notice *notice
 }
 
-var kinds = []string{eventlog.Appended: "appended", eventlog.Published: "published", eventlog.Imported: "imported"}
+func recordOf(e *eventlog.Event, history int64) record {
+	return record{
+		Position: e.Position, History: e.Position <= history, ID: e.ID, Name: e.Name, Aggregate: e.Aggregate, Kind: kinds[e.Kind], Micros: e.Micros, Trace: e.Trace,
+		Metadata: json.RawMessage(e.Metadata), Payload: json.RawMessage(e.Payload), Source: textOf(e.Source), Fingerprint: e.Fingerprint,
+	}
+}
+
+var kinds = []string{eventlog.Appended: "appended", eventlog.Published: "published", eventlog.Imported: "imported", eventlog.Noticed: "notice"}
 
 // published reports whether the event is live-only, and so is pruned from a log in time.
 func (r *record) published() bool { return r.Kind == kinds[eventlog.Published] }
@@ -61,14 +71,14 @@ func pack(events []eventlog.Event, source string, after, history int64, size int
 	encoder := json.NewEncoder(buffer)
 	encoder.SetEscapeHTML(false)
 	for _, e := range events {
+		if count > 0 && (erases(&e) || erases(&events[0])) { // a reader needs transactions of its own for it
+			break
+		}
 		length := buffer.Len()
 		if count > 0 {
 			buffer.WriteByte(',')
 		}
-		err := encoder.Encode(record{
-			e.Position, e.Position <= history, e.ID, e.Name, e.Aggregate, kinds[e.Kind], e.Micros, e.Trace, json.RawMessage(e.Metadata), json.RawMessage(e.Payload),
-			textOf(e.Source), e.Fingerprint,
-		})
+		err := encoder.Encode(recordOf(&e, history))
 		if count > 0 && (err != nil || buffer.Len()+len(end) > size) {
 			buffer.Truncate(length)
 			break
@@ -97,6 +107,9 @@ func unpack(body []byte) (*message, error) {
 		if err := m.Events[i].check(after); err != nil {
 			return nil, fmt.Errorf("event %d of %d: %w", i+1, len(m.Events), err)
 		}
+		if n := m.Events[i].notice; n != nil && (textOf(m.Source) == "" || n.Erased && len(m.Events) > 1) {
+			return nil, errors.New("it has a notice without a source, or an erasure among other events")
+		}
 		after = m.Events[i].Position
 	}
 	return m, nil
@@ -118,6 +131,9 @@ func (r *record) check(after int64) error {
 	if err := event.CheckName(r.ID); err != nil {
 		return fmt.Errorf("its id %w", err)
 	}
+	if r.Kind == kinds[eventlog.Noticed] {
+		return r.decodeNotice()
+	}
 	if err := event.CheckName(r.Name); err != nil {
 		return fmt.Errorf("its name %w", err)
 	}
@@ -134,6 +150,7 @@ func textOf(text *string) string {
 // arrival converts the record of a message from source for the ingester's log. An event that predates the ingester
 // (past) or the relay (History) becomes an imported one, or is not wanted if it is live-only.
 func (r *record) arrival(source *string, past bool) (a eventlog.Arrival, wanted bool) {
+	a.Via = eventlog.Place{Log: textOf(source), Position: r.Position}
 	if r.Source != "" {
 		source = &r.Source
 	}

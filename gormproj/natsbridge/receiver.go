@@ -8,6 +8,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/lockable"
+	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/store"
 )
@@ -17,13 +18,14 @@ type receiver struct {
 	inbox
 	subset subset
 	anchor store.Note[anchor]
-	log    *eventlog.Log
+	env    *projection.Env
 }
 
 // batch is what one transaction adds to the log.
 type batch struct {
-	arrivals []eventlog.Arrival
-	anchor   *anchor // nil unless the source's position rose
+	arrivals   []eventlog.Arrival
+	redactions []redaction
+	anchor     *anchor // nil unless the source's position rose
 }
 
 func (r *receiver) Carry(ctx context.Context, tx *database.Tx, c *state.Checkpoint, history int64) error {
@@ -55,7 +57,10 @@ func (r *receiver) Carry(ctx context.Context, tx *database.Tx, c *state.Checkpoi
 	if err := lockable.RefuseUnlocked(ctx, tx, eventlog.EntriesOf(taken)); err != nil {
 		return err
 	}
-	if err := r.log.Extend(ctx, tx, taken); err != nil {
+	if err := r.env.Log.Extend(ctx, tx, taken); err != nil {
+		return err
+	}
+	if err := r.redact(ctx, tx, b.redactions); err != nil {
 		return err
 	}
 	return obstacle
@@ -79,9 +84,16 @@ func (r *receiver) collect(ctx context.Context, tx *database.Tx, c *state.Checkp
 			c.Position = a.sequence
 		case b.anchor != nil && a.err == nil && a.After < c.Mark:
 			return b, nil // a repeat is compared with the log, so what it repeats must be stored first
+		case b.anchor != nil && a.erases():
+			return b, nil // the events before it must be stored first too
 		default:
 			if err := r.checkOrder(ctx, tx, a, c.Mark); err != nil {
 				return b, err
+			}
+			if a.last().Position > c.Mark {
+				if err := r.erase(ctx, tx, a); err != nil {
+					return b, err
+				}
 			}
 			r.add(&b, a, c, history)
 			gap = nil
@@ -109,11 +121,15 @@ func (r *receiver) checkOrder(ctx context.Context, tx *database.Tx, a arrival, p
 func (r *receiver) add(b *batch, a arrival, c *state.Checkpoint, history int64) {
 	for i := range a.Events {
 		e := &a.Events[i]
-		if e.Position <= c.Mark || !r.subset.hasName(e.Name) {
-			continue
-		}
-		if arrival, wanted := e.arrival(a.Source, a.sequence <= history); wanted {
-			b.arrivals = append(b.arrivals, arrival)
+		switch {
+		case e.Position <= c.Mark:
+		case e.notice != nil && e.notice.Event != nil:
+			redacted, _ := e.notice.Event.arrival(a.Source, false)
+			b.redactions = append(b.redactions, redaction{e.notice.Notice, redacted})
+		case e.notice == nil && r.subset.hasName(e.Name):
+			if arrival, wanted := e.arrival(a.Source, a.sequence <= history); wanted {
+				b.arrivals = append(b.arrivals, arrival)
+			}
 		}
 	}
 	c.Position = a.sequence

@@ -52,7 +52,7 @@ func (s *sender) reconcile(ctx context.Context, tx *database.Tx, stream jetstrea
 }
 
 // compare checks that a message has exactly the log's events in its range of positions,
-// except those that may have been deleted since: published ones, and any up to the checkpoint.
+// except those that may have been deleted since: published ones, erased ones, and any up to the checkpoint.
 func (s *sender) compare(ctx context.Context, tx *database.Tx, sequence int64, m *message, checkpoint int64) error {
 	head, err := eventlog.StoredHead(ctx, tx)
 	if err != nil {
@@ -65,6 +65,11 @@ func (s *sender) compare(ctx context.Context, tx *database.Tx, sequence int64, m
 	for _, e := range m.Events {
 		id, found := logged[e.Position]
 		deleted := !found && e.Position <= head && (e.published() || e.Position <= checkpoint)
+		if !found && !deleted && e.Position <= head {
+			if deleted, err = e.wasErased(ctx, tx); err != nil {
+				return err
+			}
+		}
 		if id != e.ID && !deleted {
 			return s.diverged(sequence, e.Position)
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/bridge"
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
@@ -25,7 +26,7 @@ func (r relay) Route() string { return fmt.Sprintf("to %q", r.name) }
 
 func (relay) Takes(string) bool { return true }
 
-func (r relay) Open(log *eventlog.Log) bridge.Session { return &sender{link: r.link, log: log} }
+func (r relay) Open(env *projection.Env) bridge.Session { return &sender{link: r.link, log: env.Log} }
 
 // sender is a relay's session.
 type sender struct {
@@ -73,13 +74,23 @@ func (s *sender) checkBroker(ctx context.Context) error {
 
 func (s *sender) Carry(ctx context.Context, tx *database.Tx, c *state.Checkpoint, history int64) error {
 	if s.config == nil {
+		if isNew, err := eventlog.MarkRelayed(ctx, tx); isNew || err != nil {
+			return err
+		}
 		err := s.verifyStream(ctx, tx, c)
 		if err != nil || s.config == nil {
 			return err
 		}
 	}
-	events, err := s.nextEvents(ctx, tx, c.Position)
+	head := s.log.Head()
+	events, err := nextEvents(ctx, tx, c.Position, head)
 	if err != nil {
+		return err
+	}
+	if len(events) == 0 && c.Position < head { // the log's last events have gone, and only a message can take the readers past them
+		return s.fillEnd(ctx, tx, head)
+	}
+	if events, err = withRedacted(ctx, tx, events); err != nil {
 		return err
 	}
 	for len(events) > 0 {
@@ -115,8 +126,8 @@ func (s *sender) verifyStream(ctx context.Context, tx *database.Tx, c *state.Che
 }
 
 // nextEvents returns the first page of events after the position, passing over those that were pruned.
-func (s *sender) nextEvents(ctx context.Context, tx *database.Tx, position int64) ([]eventlog.Event, error) {
-	for head := s.log.Head(); position < head; {
+func nextEvents(ctx context.Context, tx *database.Tx, position, head int64) ([]eventlog.Event, error) {
+	for position < head {
 		events, through, err := eventlog.Read(ctx, tx, eventlog.Selection{After: position, Through: head, Full: true, StopAtGap: true})
 		if err != nil || len(events) > 0 {
 			return events, err
@@ -124,6 +135,15 @@ func (s *sender) nextEvents(ctx context.Context, tx *database.Tx, position int64
 		position = through
 	}
 	return nil, nil
+}
+
+// fillEnd adds an empty notice to the log, unless that has grown beyond head.
+func (s *sender) fillEnd(ctx context.Context, tx *database.Tx, head int64) error {
+	stored, err := eventlog.StoredHead(ctx, tx)
+	if err != nil || stored > head {
+		return err
+	}
+	return s.log.Announce(ctx, tx, eventlog.Notice{})
 }
 
 func (*sender) Close() {}

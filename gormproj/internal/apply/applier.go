@@ -61,7 +61,7 @@ func (a *Applier) Adopt(restarted bool) {
 	}
 	a.Pipeline.SetScope(scope)
 	a.Pipeline.Host.Committed(math.MaxInt64)
-	a.Pipeline.Host.Unasked = scope.WasOwed && scope.Repairing
+	a.Pipeline.Host.Unasked = scope.WasOwed && scope.Repairing && scope.Removal == 0
 	scope.AddNames(p.Plan.Chain.Names())
 	a.reader = p.Env.Feed.Follow(a.Stopping, a.Snapshot.Epoch, scope.Names, partitions[a.Part].Position)
 }
@@ -95,8 +95,9 @@ func (a *Applier) claim(tx *database.Tx) (state.Checkpoint, error) {
 
 // Replay says how the lane treats the live lane's dead letters, when it replays.
 func (a *Applier) Replay() failure.Replay {
-	lane := a.Snapshot.Lanes[a.Lane]
-	return failure.Replay{Plan: a.Projection.Plan, Quiet: lane.Quiet, Repairing: lane.Repairing, InPlace: a.Lane == state.Live}
+	replay := failure.ReplayOf(a.Projection.Plan, a.Snapshot.Lanes[a.Lane])
+	replay.InPlace = a.Lane == state.Live
+	return replay
 }
 
 // Recover implements worker.Loop.

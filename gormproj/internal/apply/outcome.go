@@ -64,7 +64,7 @@ func (t *transaction) decide(err error) (worker.Wait, error) {
 		return worker.Again, failed
 	}
 	failed.Confirmed = failed.Doubt != dialect.NoDoubt && t.confirm()
-	if t.Snapshot.Lanes[t.Lane].Repairing { // a new letter would take a sound model back in time
+	if lane := t.Snapshot.Lanes[t.Lane]; lane.Repairing && lane.Removal == 0 { // a new letter would take a sound model back in time
 		failed.Letter.Verdict = ""
 	}
 	decision := t.isolator.Decide(failed, events)

@@ -47,6 +47,9 @@ func (p *Pipeline) Save(session host.Session, position int64, backlog bool) erro
 // MergeIndexes leaves nothing in the indexes' journals. It must be called within Do.
 func (p *Pipeline) MergeIndexes() error { return p.models.MergeIndexes(p.Host.Tx) }
 
+// SpillIndexes saves the indexes whose changes take much memory. It must be called within Do.
+func (p *Pipeline) SpillIndexes() error { return p.models.SpillIndexes(p.Host.Tx) }
+
 // mustSave reports whether the Pipeline holds too much to take another batch.
 func (p *Pipeline) mustSave() bool {
 	return len(p.Letters) > workset.BatchKeys || p.Host.Full() || p.models.Full()

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/database"
-	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/plan"
+	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
@@ -19,7 +19,7 @@ import (
 type Bridge interface {
 	plan.Bridge
 	// Open returns a session for one worker.
-	Open(log *eventlog.Log) Session
+	Open(env *projection.Env) Session
 }
 
 // Inbound is a Bridge into the log. Its checkpoint's Position counts

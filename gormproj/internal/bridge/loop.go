@@ -20,7 +20,7 @@ type loop struct {
 func NewLoop(w *worker.Worker) worker.Loop { return &loop{Worker: w} }
 
 func (l *loop) Adopt(bool) {
-	l.session = l.Projection.Plan.Bridge.(Bridge).Open(l.Projection.Env.Log)
+	l.session = l.Projection.Plan.Bridge.(Bridge).Open(l.Projection.Env)
 }
 
 func (l *loop) Recover() {}

@@ -18,22 +18,27 @@ type Swap struct {
 
 	// known has the IDs of the replay's letters.
 	known map[string]bool
-	// events has the positions of those that are for the projection's own work on an event, under any key.
-	events map[int64]bool
+	// messages has those of them that are for the projection's own listeners, under any key.
+	messages map[message]bool
 	// parked are the lane's letters that stay. Parked letters are retried in the order
 	// in which they were recorded, so these are recorded anew among the replay's own.
 	parked map[state.StageKey][]state.Letter
 }
 
+type message struct {
+	position int64
+	path     string
+}
+
 // Expect notes some of the replay's letters.
 func (s *Swap) Expect(letters []state.Letter) error {
 	if s.known == nil {
-		s.known, s.events = map[string]bool{}, map[int64]bool{}
+		s.known, s.messages = map[string]bool{}, map[message]bool{}
 	}
 	for _, l := range letters {
 		s.known[l.ID()] = true
-		if l.Stage == s.Projection.Name && l.Path == "" {
-			s.events[l.Position] = true
+		if l.Stage == s.Projection.Name && l.Role == "" {
+			s.messages[message{l.Position, l.Path}] = true
 		}
 	}
 	return nil
@@ -55,9 +60,15 @@ func (s *Swap) Review(letters []state.Letter) error {
 	var removed []int64
 	for _, l := range letters {
 		renewed := s.known[l.ID()]
-		rekeyed := l.Path == "" && s.events[l.Position]
+		rekeyed := s.messages[message{l.Position, l.Path}]
 		// Work that the replay did not meet is gone with the upstream's state, but a listener may still be owed it.
 		lost := !renewed && !rekeyed && l.Stage == s.Projection.Name && l.Role == "" && s.Replay.Keeps(l) && s.Replay.SkipsListenerOf(l)
+		if lost && s.Replay.Removing && !published[l.Position] { // no retry could apply it, and its keys may be what was removed
+			lost = false
+			s.AfterCommit(func() {
+				s.Projection.Logger.Warn("dead letter dropped, as a removal has done away with the upstream's state that it was for", "position", l.Position)
+			})
+		}
 		// No replay meets a published event. A fill or a tally owes nothing for one, as the replay has made its model afresh.
 		stays := published[l.Position] && l.Role == "" || lost || renewed && s.Replay.Keeps(l)
 		if lost && !published[l.Position] {

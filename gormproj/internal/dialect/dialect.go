@@ -193,9 +193,9 @@ type Syntax struct {
 	OnSnapshot string
 	// Server is an expression for text that changes when the database restarts, or another server takes its place.
 	Server string
-	// Lock and TryLock follow a SELECT to lock its rows. TryLock leaves out the rows that another
-	// transaction has locked. Both are empty if the database has one writer.
-	Lock, TryLock string
+	// Lock, TryLock and Share follow a SELECT to lock its rows. TryLock leaves out the rows that another
+	// transaction has locked, and Share only keeps others from changing them. All are empty if the database has one writer.
+	Lock, TryLock, Share string
 	// Impatient, unless empty, is a statement after which a transaction soon gives up waiting for a lock, with a
 	// transient error. DDL needs it where its wait would hold up every statement that came after it.
 	Impatient string

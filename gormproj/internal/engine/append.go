@@ -64,7 +64,7 @@ func Write(tx *gorm.DB, kind eventlog.Kind, records []Record) error {
 			return err
 		}
 	}
-	return e.writer.Write(tx, entries, e.locker.Load())
+	return e.writer.Write(tx, entries, carried.Cause, e.locker.Load())
 }
 
 // appenderOf returns the engine that appends for db, or nil.

@@ -46,7 +46,6 @@ type Engine struct {
 	poller    *poller
 	holder    *lockable.Holder
 
-	projections atomic.Pointer[[]*projection.Projection]
 	phase       atomic.Int32
 	tenanted    atomic.Pointer[[]*plan.Plan]
 	locker      atomic.Pointer[lockable.Locker]
@@ -128,7 +127,7 @@ func (e *Engine) openTables() error {
 }
 
 // Projections returns the registered projections, upstreams first.
-func (e *Engine) Projections() []*projection.Projection { return *e.projections.Load() }
+func (e *Engine) Projections() []*projection.Projection { return e.env.Projections() }
 
 // DB returns the engine's database.
 func (e *Engine) DB() *database.DB { return e.env.DB }

@@ -2,19 +2,20 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/erasure"
-	"github.com/projections/projections/gormproj/internal/lockable"
-	"github.com/projections/projections/gormproj/internal/plan"
-	"github.com/projections/projections/gormproj/internal/repair"
+	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
-// EraseTenant removes the tenant's data, and returns the shared projections that have heard its events.
+// Eraser removes personal data from the log and the projections.
+type Eraser struct{ *Engine }
+
+// EraseTenant removes the tenant's data, and returns the shared projections that could not be rebuilt without it.
 func (e Eraser) EraseTenant(ctx context.Context, name string) (stale []string, err error) {
 	if err := notInListener(ctx, "EraseTenant"); err != nil {
 		return nil, err
@@ -22,74 +23,44 @@ func (e Eraser) EraseTenant(ctx context.Context, name string) (stale []string, e
 	if name == "" || tenant.ScopeOf(ctx).Hides(name) {
 		return nil, fmt.Errorf("gormproj: erase a tenant: %w: name one, and not another than the context's", tenant.ErrMissing)
 	}
-	if _, err := e.drain(ctx); err != nil {
-		return nil, err
-	}
 	if err := e.recognise(ctx, e.Projections()...); err != nil {
 		return nil, err
 	}
-	err = e.env.DB.Retry(ctx, func() error {
-		heard, err := erasure.Erase(ctx, e.env, e.byName, name)
-		if err != nil {
-			return err
-		}
-		if err := e.eraseInMemory(ctx, name); err != nil {
-			return err
-		}
-		stale, err = e.sharedHearers(ctx, heard)
+	e.env.Erasing.Store(eventlog.TenantHash(name), name)
+	defer e.env.Erasing.Delete(eventlog.TenantHash(name))
+	var made state.Repair
+	err = e.env.DB.Retry(ctx, func() (err error) {
+		made, err = erasure.Erase(ctx, e.env, name)
 		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("gormproj: erase a tenant: %w", err)
 	}
-	e.config.Logger.InfoContext(ctx, "tenant erased", "stale", stale) // its name may be part of the data
-	return stale, nil
+	unclean, err := e.finish(ctx, made)
+	for _, u := range unclean {
+		if u.shared {
+			stale = append(stale, u.title)
+		} else {
+			err = errors.Join(err, u.err)
+		}
+	}
+	slices.Sort(stale)
+	if err == nil {
+		e.config.Logger.InfoContext(ctx, "tenant erased", "stale", stale) // its name may be part of the data
+	}
+	return stale, err
 }
 
-// eraseInMemory has this process's in-memory projections follow an erasure, and deletes the only rows that they have in the database.
-func (e Eraser) eraseInMemory(ctx context.Context, name string) error {
-	for _, p := range e.Projections() {
-		if p.InMemory() && p.Running.Load() {
-			if err := repair.Await(ctx, p, true, repair.AllRebuilds); err != nil {
-				return fmt.Errorf("projection %q: %w", p.Title, hideCause(ctx, err))
-			}
+// resumeErasures finishes those whose callers have died or given up, whenever a poll finds one.
+func (e *Engine) resumeErasures(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-e.poller.abandoned:
+		}
+		if err := erasure.Resume(ctx, e.env); ctx.Err() == nil {
+			e.env.Housekeeping.Note("finish erasing a tenant", err)
 		}
 	}
-	return e.env.DB.Atomically(ctx, func(tx *database.Tx) error {
-		for _, p := range *e.tenanted.Load() {
-			if p.Kind != plan.Memory || !p.Lockable || p.Shape.CheckTenant(name) != nil {
-				continue
-			}
-			if err := lockable.EraseKeys(ctx, tx, p.Name, p.Shape.KeysOf(name)); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// sharedHearers returns the projections that hear one of the events, and keep what they learn for all tenants together.
-func (e Eraser) sharedHearers(ctx context.Context, events []string) (names []string, err error) {
-	all, err := e.All(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, p := range all {
-		s, err := p.Records.Read(ctx, e.env.DB)
-		if err != nil {
-			return nil, err
-		}
-		live := s.Lanes[state.Live]
-		if p.InMemory() {
-			live = &state.LaneState{Version: p.Version(), Names: p.Plan.Chain.Names()}
-		}
-		if live == nil || live.Version.Route != "" || slices.Contains(live.Version.Tenanted, p.Name) {
-			continue
-		}
-		keepsData := live.Version.Store != string(plan.Effects) || p.Plan != nil && p.Plan.Reset != nil
-		if keepsData && slices.ContainsFunc(live.Names, func(name string) bool { return slices.Contains(events, name) }) {
-			names = append(names, p.Title)
-		}
-	}
-	return names, nil
 }

@@ -53,46 +53,65 @@ func (e *Engine) Events(ctx context.Context, q EventQuery, yield func(e *eventlo
 	if err != nil {
 		return err
 	}
-	if err := e.eachEvent(ctx, q, head, yield); err != nil {
+	selected, err := e.selectEvents(ctx, q)
+	if err == nil {
+		err = selected.each(ctx, head, func(stored *eventlog.Event, payload string) bool {
+			return stored.Kind == eventlog.Published || yield(stored, payload)
+		})
+	}
+	if err != nil {
 		return fmt.Errorf("gormproj: events: %w", err)
 	}
 	return nil
 }
 
-func (e *Engine) eachEvent(ctx context.Context, q EventQuery, head int64, yield func(*eventlog.Event, string) bool) (err error) {
+// eventSelection is a checked EventQuery.
+type eventSelection struct {
+	EventQuery
+	env        *projection.Env
+	cursor     eventlog.Cursor
+	aggregates []*event.Aggregate
+}
+
+func (e *Engine) selectEvents(ctx context.Context, q EventQuery) (s eventSelection, err error) {
 	if q.Limit < 0 {
-		return fmt.Errorf("the Limit is %d: pass 0 for all", q.Limit)
+		return s, fmt.Errorf("the Limit is %d: pass 0 for all", q.Limit)
 	}
-	cursor := eventlog.Cursor{Names: withFormerNames(e.env.Registry, q.Names)}
-	cursor.Tenant, err = tenant.ScopeOf(ctx).OneIfConfined()
+	s = eventSelection{EventQuery: q, env: e.env, cursor: eventlog.Cursor{Names: withFormerNames(e.env.Registry, q.Names)}}
+	s.cursor.Tenant, err = e.tenantOrAll(ctx)
 	if err != nil {
-		return err
+		return s, err
 	}
-	aggregates, err := aggregatesOf(e.env.Registry, q.Aggregate)
-	if err != nil {
-		return err
+	s.aggregates, err = aggregatesOf(e.env.Registry, q.Aggregate)
+	if err == nil && s.aggregates != nil {
+		s.cursor.Candidates = new(event.CandidatesOfAny(s.aggregates))
 	}
-	if aggregates != nil {
-		cursor.Candidates = new(event.CandidatesOfAny(aggregates))
-	}
-	count := 0
-	err = cursor.Each(ctx, e.env.DB.DB, max(0, q.After), head, func(page []eventlog.Event) (bool, error) {
+	return s, err
+}
+
+// each is as Events, but includes the published ones. They do not count towards the Limit.
+func (s eventSelection) each(ctx context.Context, head int64, yield func(*eventlog.Event, string) bool) error {
+	count, found := 0, false
+	err := s.cursor.Each(ctx, s.env.DB.DB, max(0, s.After), head, func(page []eventlog.Event) (bool, error) {
 		for i := range page {
 			stored, payload := &page[i], page[i].Payload
-			stored.Decode(e.env.Registry)
-			if stored.Kind == eventlog.Published || !mayBelongTo(aggregates, stored) {
+			stored.Decode(s.env.Registry)
+			if stored.Kind == eventlog.Noticed || !mayBelongTo(s.aggregates, stored) {
 				continue
 			}
-			count++
-			if !yield(stored, payload) || count == q.Limit {
+			found = true
+			if stored.Kind != eventlog.Published {
+				count++
+			}
+			if more := yield(stored, payload); !more || s.Limit > 0 && count == s.Limit {
 				return false, nil
 			}
 		}
 		return true, nil
 	})
-	_, asText := q.Aggregate.(StoredAggregate)
-	if err == nil && count == 0 && aggregates != nil && !asText && len(e.env.Registry.Types) > 0 {
-		return aggregates[0].CheckShape()
+	_, asText := s.Aggregate.(StoredAggregate)
+	if err == nil && !found && s.aggregates != nil && !asText && len(s.env.Registry.Types) > 0 {
+		return s.aggregates[0].CheckShape()
 	}
 	return err
 }

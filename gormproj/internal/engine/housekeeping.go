@@ -21,6 +21,7 @@ func (e *Engine) housekeeping(ctx context.Context, supervisors []*supervisor.Sup
 	every := func(interval time.Duration, name string, task func(context.Context) error) {
 		tasks.Go(func() { repeat(ctx, env, interval, name, task) })
 	}
+	tasks.Go(func() { e.resumeErasures(ctx) })
 	every(state.Heartbeat, "send the heartbeat", func(ctx context.Context) error { return beat(ctx, env) })
 	every(state.Heartbeat, "vacuum the outbox", env.Log.Vacuum)
 	every(max(env.StallAfter()/16, 10*time.Millisecond), "tell other processes of stalls", func(ctx context.Context) error {

@@ -17,11 +17,12 @@ type poller struct {
 	env       *projection.Env
 	wake      chan struct{} // signalled when this process commits events
 	now       chan struct{} // signalled to poll the database before the next tick
+	abandoned chan struct{} // signalled when a poll finds an erasure that nobody is working on
 	notifying atomic.Bool
 }
 
 func newPoller(env *projection.Env) *poller {
-	return &poller{env: env, wake: make(chan struct{}, 1), now: make(chan struct{}, 1)}
+	return &poller{env: env, wake: make(chan struct{}, 1), now: make(chan struct{}, 1), abandoned: make(chan struct{}, 1)}
 }
 
 // signal wakes the poll loop without blocking. A signal is only a hint, as the loop also polls.
@@ -95,6 +96,9 @@ func (p *poller) survey(ctx context.Context, supervisors []*supervisor.Superviso
 	}
 	if err := p.env.Log.ReachRepair(ctx, s.Repair); err != nil {
 		return err
+	}
+	if s.Abandoned {
+		signal(p.abandoned)
 	}
 	for _, supervised := range supervisors {
 		if err := supervised.Surveyed(ctx, tip.Epoch, s); err != nil {

@@ -5,114 +5,88 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"reflect"
-	"time"
 
 	"github.com/projections/projections/gormproj/internal/database"
-	"github.com/projections/projections/gormproj/internal/event"
+	"github.com/projections/projections/gormproj/internal/erasure"
 	"github.com/projections/projections/gormproj/internal/eventlog"
-	"github.com/projections/projections/gormproj/internal/projection"
-	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/state"
-	"github.com/projections/projections/gormproj/internal/tenant"
 )
-
-// Eraser removes personal data from the log and the projections.
-type Eraser struct{ *Engine }
 
 // Redact rewrites an aggregate's events, and returns how many there are.
 func (e Eraser) Redact(ctx context.Context, aggregateID any, edit func(*Record) error) (int, error) {
+	if aggregateID == nil { // to RedactEvents it would mean every event
+		return 0, errors.New("gormproj: redact: the aggregate id is nil")
+	}
+	return e.RedactEvents(ctx, EventQuery{Aggregate: aggregateID}, edit)
+}
+
+// RedactEvents rewrites the selected events, and returns how many there are once the projections have followed.
+func (e Eraser) RedactEvents(ctx context.Context, q EventQuery, edit func(*Record) error) (int, error) {
 	if err := notInListener(ctx, "Redact"); err != nil {
 		return 0, err
 	}
-	positions, err := e.redactLog(ctx, aggregateID, edit)
+	count, made, err := e.redactLog(ctx, q, edit)
 	if err != nil {
 		return 0, fmt.Errorf("gormproj: redact: %w", err)
 	}
-	if len(positions) == 0 {
-		return 0, nil
+	if n := len(made.Positions); n > 0 { // the aggregate's id is not logged, as it may be part of the data
+		e.config.Logger.InfoContext(ctx, "redacted", "events", n, "first", made.Positions[0], "last", made.Positions[n-1])
 	}
-	// Do not log the aggregate's ID: it may be part of the data being erased.
-	e.config.Logger.InfoContext(ctx, "redacted", "events", len(positions), "first", positions[0], "last", positions[len(positions)-1])
-	all, err := e.All(ctx)
-	err = cmp.Or(err, e.env.Log.Refresh(ctx), e.recognise(ctx, e.Projections()...))
-	for _, p := range all {
-		if problem := repair.Redacted(ctx, p, positions); !errors.Is(problem, projection.ErrNotFound) {
-			err = errors.Join(err, projectionError(p.Title, problem))
+	unclean, err := e.finish(ctx, made)
+	for _, u := range unclean {
+		err = errors.Join(err, u.err)
+	}
+	return count, err
+}
+
+// redactLog rewrites the events in one transaction.
+func (e Eraser) redactLog(ctx context.Context, q EventQuery, edit func(*Record) error) (count int, made state.Repair, err error) {
+	selected, err := e.selectEvents(ctx, q)
+	if err != nil {
+		return 0, made, err
+	}
+	positions, err := e.find(ctx, selected)
+	if err != nil || len(positions) == 0 {
+		return 0, made, err
+	}
+	if err := cmp.Or(e.env.Log.UpdateCatalog(ctx, eventlog.CatalogLag), e.recognise(ctx, e.Projections()...)); err != nil {
+		return 0, made, err
+	}
+	editor := editor{e.env.Registry, edit, selected.cursor.Tenant, e.hasTenants()}
+	rewriteAll := func(r *eventlog.Redaction) error {
+		count = 0
+		for _, position := range positions {
+			stored, err := r.Lock(ctx, position)
+			if stored == nil && err == nil {
+				continue
+			}
+			if err == nil {
+				count, err = count+1, editor.rewrite(ctx, r, stored)
+			}
+			if err != nil {
+				return err
+			}
 		}
+		return nil
 	}
-	return len(positions), err
-}
-
-// redactLog rewrites an aggregate's events in the log, and returns their positions.
-func (e Eraser) redactLog(ctx context.Context, aggregateID any, edit func(*Record) error) ([]int64, error) {
-	aggregate, err := e.env.Registry.Aggregate(aggregateID)
-	if err != nil {
-		return nil, err
-	}
-	scope := tenant.ScopeOf(ctx)
-	only, err := scope.OneIfConfined()
-	if e.hasTenants() {
-		only, err = scope.OneUnlessAll()
-	}
-	if err != nil {
-		return nil, err
-	}
-	positions, err := e.env.Log.Redact(ctx, eventlog.Redaction{
-		Candidates: eventlog.Cursor{Candidates: new(event.CandidatesOfAny([]*event.Aggregate{aggregate})), Tenant: only},
-		Wants:      func(stored *eventlog.Event) (bool, error) { return e.belongsTo(aggregate, stored) },
-		Edit:       func(stored *eventlog.Event) error { return e.rewrite(stored, edit, only) },
-		Finish: func(tx *database.Tx, positions []int64) error {
-			_, err := state.RecordRepair(ctx, tx, state.Repair{Kind: state.Redacted, Positions: positions})
+	err = e.env.DB.Retry(ctx, func() error {
+		return e.env.DB.Atomically(ctx, func(tx *database.Tx) (err error) {
+			made, err = erasure.Redact(ctx, e.env, tx, rewriteAll)
 			return err
-		},
+		})
 	})
-	if err == nil && len(positions) == 0 {
-		return nil, aggregate.CheckShape()
+	return count, made, err
+}
+
+// find returns the positions of the selected events. Published ones count too, as they may hold the data until they are pruned.
+func (e Eraser) find(ctx context.Context, s eventSelection) (positions []int64, err error) {
+	head, err := e.drain(ctx)
+	if err != nil {
+		return nil, err
 	}
+	err = s.each(ctx, head, func(stored *eventlog.Event, _ string) bool {
+		positions = append(positions, stored.Position)
+		return true
+	})
 	return positions, err
-}
-
-// belongsTo decodes a stored event, and reports whether it is the aggregate's.
-func (e Eraser) belongsTo(aggregate *event.Aggregate, stored *eventlog.Event) (bool, error) {
-	stored.Decode(e.env.Registry)
-	if stored.Type == nil {
-		return false, fmt.Errorf("event %s at position %d is not registered in this process, so it cannot be rewritten", stored.Name, stored.Position)
-	}
-	if stored.Err != nil {
-		return false, fmt.Errorf("position %d: %w", stored.Position, stored.Err)
-	}
-	var storedID string
-	if stored.Aggregate != nil {
-		storedID = *stored.Aggregate
-	}
-	return aggregate.Owns(stored.Type, stored.Value, storedID)
-}
-
-// rewrite lets edit change a decoded event's payload and metadata. Where tenants are in use, the event keeps its own.
-func (e Eraser) rewrite(stored *eventlog.Event, edit func(*Record) error, confinedTo string) (err error) {
-	r := Record{ID: stored.ID, Time: time.UnixMicro(stored.Micros).UTC(), Event: reflect.ValueOf(stored.Value).Elem().Interface()}
-	r.Metadata, err = event.DecodeMetadata(stored.Metadata)
-	if err != nil {
-		return err
-	}
-	former := r.Metadata[tenant.MetadataKey]
-	if err := edit(&r); err != nil {
-		return err
-	}
-	if former != nil && r.Metadata[tenant.MetadataKey] == nil && (confinedTo != "" || e.hasTenants()) {
-		kept := map[string]any{}
-		maps.Copy(kept, r.Metadata)
-		kept[tenant.MetadataKey], r.Metadata = former, kept
-	}
-	stored.Encoded, err = e.env.Registry.Encode(r.Event)
-	if err != nil {
-		return err
-	}
-	stored.Metadata, err = event.EncodeMetadata(r.Metadata)
-	if err == nil && confinedTo != "" && stored.Tenant() != confinedTo {
-		return errors.New("the edit gives an event to another tenant, which needs AllTenants")
-	}
-	return err
 }

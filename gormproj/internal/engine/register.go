@@ -103,7 +103,7 @@ func (e *Engine) declareLockRules(ctx context.Context, projections []*projection
 
 // adopt replaces the engine's projections.
 func (e *Engine) adopt(projections []*projection.Projection) {
-	e.projections.Store(&projections)
+	e.env.Registered.Store(&projections)
 	e.tenanted.Store(new(slices.DeleteFunc(plansOf(projections), func(p *plan.Plan) bool { return !p.Tenanted() })))
 	e.locker.Store(lockable.NewLocker(e.env.DB, e.env.Registry, plansOf(projections)))
 }

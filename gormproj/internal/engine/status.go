@@ -9,6 +9,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/bridge"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
@@ -31,6 +32,8 @@ type Report struct {
 	Diverged string
 	// Gaps describes, for each lane that has one ahead of it, the gap in the log.
 	Gaps map[state.Lane]string
+	// Erasure is what it has yet to do for a redaction or an erasure, and why.
+	Erasure string
 }
 
 // ReportOn describes a projection.
@@ -56,7 +59,30 @@ func ReportOn(ctx context.Context, p *projection.Projection) (r Report, err erro
 	if err := r.addGaps(ctx, p); err != nil {
 		return r, err
 	}
+	if err := r.addErasure(ctx, p); err != nil {
+		return r, err
+	}
 	return r, r.addLogBacklog(ctx, p)
+}
+
+func (r *Report) addErasure(ctx context.Context, p *projection.Projection) error {
+	live := r.Lanes[state.Live]
+	if live == nil || live.Version.Route != "" {
+		return nil
+	}
+	deleting, err := eventlog.Erasing(ctx, p.Env.DB) // first, as its end is the beginning of the debt
+	if err != nil {
+		return err
+	}
+	debt, err := repair.DebtOf(ctx, p, r.Snapshot)
+	if debt.Since == 0 && deleting {
+		debt.Cause = "a tenant's events are being deleted"
+	}
+	if debt.Cause != "" && !r.Running {
+		debt.Refusal = cmp.Or(debt.Refusal, "no process runs it")
+	}
+	r.Erasure = describeDebt(ctx, debt)
+	return err
 }
 
 func (r *Report) addGaps(ctx context.Context, p *projection.Projection) error {

@@ -53,3 +53,10 @@ func hideOthersFailure(ctx context.Context, err error) error {
 	}
 	return err
 }
+
+func (e *Engine) tenantOrAll(ctx context.Context) (name string, err error) {
+	if e.hasTenants() {
+		return tenant.ScopeOf(ctx).OneUnlessAll()
+	}
+	return tenant.ScopeOf(ctx).OneIfConfined()
+}

@@ -87,3 +87,23 @@ func (t *Type) Misfiles(event any, stored string) (moved bool) {
 	ids, err := t.aggregate(event, nil, nil)
 	return err == nil && len(ids) > 0 && !slices.Contains(CandidatesOf(ids[0]).IDs, stored)
 }
+
+// Unread returns the paths of a stored payload's fields that the type has no place for. encodedAgain
+// is the event as the type writes it, which shows the fields of a type that encodes itself.
+func (t *Type) Unread(name, payload, encodedAgain string) []string {
+	form := t.Forms[slices.IndexFunc(t.Forms, func(f Form) bool { return f.Name == name })]
+	lost := layout.Compare(layout.Observe([]byte(payload)), form.Layout).Lost
+	if len(lost) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(lost, layout.Observe([]byte(encodedAgain)).Has)
+}
+
+// NotDropped leaves out the paths of the fields that the type has dropped, and of those within them.
+func (t *Type) NotDropped(paths []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		return slices.ContainsFunc(t.Dropped, func(dropped string) bool {
+			return strings.HasPrefix(strings.ToLower(path)+".", strings.ToLower(dropped)+".")
+		})
+	})
+}

@@ -31,6 +31,7 @@ type Carried struct {
 // Cause is the event that a listener is handling.
 type Cause struct {
 	ID       string
+	Position int64
 	Metadata string // as stored
 	// Tenant, if set, is that of the model that the listener is at, which a shared model's event may have changed.
 	Tenant string

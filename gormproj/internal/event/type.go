@@ -86,6 +86,9 @@ func (t *Type) HasOneID(fields []string) bool {
 	return t.HasAggregateID() && !t.severalIDs && slices.Equal(t.id.fields, fields)
 }
 
+// MayHaveOtherIDs reports whether an event's aggregate ids may differ from the one that is stored with it.
+func (t *Type) MayHaveOtherIDs() bool { return t.severalIDs || t.Moved || len(t.UpcastNames()) > 0 }
+
 // Registry holds an engine's event types. It does not change once the engine has been made.
 type Registry struct {
 	Types    []*Type

@@ -28,6 +28,7 @@ const (
 	Appended  Kind = 0
 	Published Kind = 1 // delivered live, never replayed, and pruned later
 	Imported  Kind = 2 // copied from elsewhere, and never delivered as live
+	Noticed   Kind = 3 // no event, but a Notice
 )
 
 // Entry is an event as it is stored.
@@ -78,19 +79,23 @@ type Checker interface {
 // insertRows is the most events that one statement inserts.
 const insertRows = 100
 
-// Write stores entries in tx's transaction, or in one of their own if it has none.
-func (w *Writer) Write(tx *gorm.DB, entries []Entry, checker Checker) error {
+// Write stores entries in tx's transaction, or in one of their own if it has none. cause, unless nil, is the event whose metadata they have inherited.
+func (w *Writer) Write(tx *gorm.DB, entries []Entry, cause *event.Cause, checker Checker) error {
 	if len(entries) == 0 || tx.DryRun {
 		return nil
 	}
 	ctx := tx.Statement.Context
 	appendInfo := &hook.Append{Requeue: w.requeue, Committed: w.committed}
-	return w.db.Hook.Within(tx, func(hooked gorm.ConnPool) error { return w.insert(ctx, hooked, appendInfo, entries, checker) })
+	return w.db.Hook.Within(tx, func(hooked gorm.ConnPool) error {
+		return w.insert(appendInfo.Context(ctx), hooked, appendInfo, entries, cause, checker)
+	})
 }
 
-func (w *Writer) insert(ctx context.Context, tx gorm.ConnPool, appendInfo *hook.Append, entries []Entry, checker Checker) error {
-	ctx = appendInfo.Context(ctx)
+func (w *Writer) insert(ctx context.Context, tx gorm.ConnPool, appendInfo *hook.Append, entries []Entry, cause *event.Cause, checker Checker) error {
 	if err := w.db.CheckFormat(ctx, tx); err != nil {
+		return err
+	}
+	if err := w.inheritAsStored(ctx, tx, cause, entries); err != nil {
 		return err
 	}
 	if entries[0].Kind == Imported {

@@ -1,101 +1,280 @@
 package eventlog
 
 import (
+	"cmp"
 	"context"
+	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
-// Erasure deletes one tenant's events. Its row in gormproj_erasures keeps their names, so that
-// a later call knows which projections have heard them. The row has only a hash of the tenant's name.
+// Erasure deletes one tenant's events. Until it has finished, its row in gormproj_erasures has the
+// names of those that have gone, so that another process can take over. The row has only a hash of the tenant.
 type Erasure struct {
-	log    *Log
-	hash   string
-	cursor Cursor
+	log *Log
+	// Hash is the tenant's.
+	Hash string
+	// tenant is the value of the events' column. It is nil if there are none.
+	tenant any
+	// relayed is nil unless the erasure follows another log's, and so concerns only the events that came from there.
+	relayed *relayedErasure
 }
 
-// Erasure returns one for the tenant.
-func (l *Log) Erasure(name string) *Erasure {
-	return &Erasure{log: l, hash: TenantHash(name), cursor: Cursor{Tenant: name}}
+type relayedErasure struct {
+	notice Place
+	kept   []string
 }
 
-// DeleteGradually deletes the events up to the position, in many short transactions.
-func (e *Erasure) DeleteGradually(ctx context.Context, through int64) error {
+// Erased is what an Erasure has done.
+type Erased struct {
+	// Names are those of the deleted events.
+	Names []string
+	// Partly is set if the tenant has other events left.
+	Partly bool
+}
+
+// erasureLease is how long an erasure may make no progress before a running engine finishes it.
+const erasureLease = 5 * time.Second
+
+// AbandonedErasuresSQL is a query for the hashes of the tenants whose erasure nobody is working on.
+func AbandonedErasuresSQL(s *dialect.Syntax) string {
+	return fmt.Sprintf("SELECT tenant_hash FROM gormproj_erasures WHERE renewed_us > 0 AND renewed_us + %d < %s", erasureLease.Microseconds(), s.Now)
+}
+
+// Erasing reports whether some tenant's events are being deleted.
+func Erasing(ctx context.Context, q dialect.Querier) (found bool, err error) {
+	err = dialect.One(ctx, q, "SELECT EXISTS (SELECT 1 FROM gormproj_erasures WHERE renewed_us > 0)", nil, &found)
+	return found, err
+}
+
+// WasErased reports whether any events of the tenant with the hash may have been.
+func WasErased(ctx context.Context, q dialect.Querier, hash string) (found bool, err error) {
+	err = dialect.One(ctx, q, `SELECT EXISTS (SELECT 1 FROM gormproj_repairs WHERE kind = 'erased' AND tenant = $1)
+		OR EXISTS (SELECT 1 FROM gormproj_erasures WHERE substr(tenant_hash, 1, 64) = $1)`, []any{hash}, &found)
+	return found, err
+}
+
+// BeginErasure records that all of a tenant's events are to go.
+func (l *Log) BeginErasure(ctx context.Context, name string) (*Erasure, error) {
+	e := &Erasure{log: l, Hash: TenantHash(name), tenant: tenantColumn(name)}
+	_, err := l.db.ExecContext(ctx, `INSERT INTO gormproj_erasures VALUES ($1, '[]', `+l.db.Syntax.Now+`)
+		ON CONFLICT (tenant_hash) DO UPDATE SET renewed_us = excluded.renewed_us`, e.Hash)
+	return e, err
+}
+
+// AbandonedErasure returns one that its caller has left unfinished, or nil.
+func (l *Log) AbandonedErasure(ctx context.Context) (*Erasure, error) {
+	e := &Erasure{log: l}
+	err := dialect.One(ctx, l.db, AbandonedErasuresSQL(l.db.Syntax)+" LIMIT 1", nil, &e.Hash)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
+	if err == nil {
+		e.tenant, err = tenantColumnOf(ctx, l.db, e.Hash)
+	}
+	return e, err
+}
+
+// ErrUnknownSource means that a relayed erasure cannot tell whether some events are its source's.
+var ErrUnknownSource = errors.New("a source has erased a tenant who has events here from before format 3, which may be another ingester's: " +
+	"call EraseTenant here or, to keep them, set their column source in gormproj_events to any text")
+
+// RelayedErasure returns the erasure that another log's notice asks for. It concerns the events that came before that notice.
+func (l *Log) RelayedErasure(ctx context.Context, q dialect.Querier, n Notice, at Place) (e *Erasure, err error) {
+	e = &Erasure{log: l, Hash: n.Tenant, relayed: &relayedErasure{at, n.Kept}}
+	if e.tenant, err = tenantColumnOf(ctx, q, n.Tenant); err != nil {
+		return nil, err
+	}
+	var unsure bool
+	err = dialect.One(ctx, q, `SELECT (SELECT count(*) FROM gormproj_checkpoints WHERE stream_end IS NOT NULL) > 1
+		AND EXISTS (SELECT 1 FROM gormproj_events WHERE tenant = $1 AND source IS NULL)`, []any{e.tenant}, &unsure)
+	if unsure {
+		return nil, ErrUnknownSource
+	}
+	return e, err
+}
+
+// row is the key of its row.
+func (e *Erasure) row() string {
+	if e.relayed == nil {
+		return e.Hash
+	}
+	return e.Hash + " " + e.relayed.notice.Log
+}
+
+// condition selects its events. One whose source is unknown has come through the only ingester.
+func (e *Erasure) condition(args *arguments) string {
+	own := in(args, "tenant", []any{e.tenant})
+	if e.relayed == nil {
+		return own
+	}
+	notice := e.relayed.notice
+	*args = append(*args, notice.Log, notice.Position)
+	log, position := dialect.Params(len(*args)-1, 1), dialect.Params(len(*args), 1)
+	return fmt.Sprintf("%s AND coalesce(via, source, %s) = %[2]s AND coalesce(via_position, 0) < %s AND NOT %s",
+		own, log, position, in(args, "coalesce(source, "+log+")", e.relayed.kept))
+}
+
+// errErased means that another process has finished the erasure.
+var errErased = errors.New("erased")
+
+// DeleteGradually deletes the events up to the position, in many short transactions. If the deadline is set, it stops soon after that.
+func (e *Erasure) DeleteGradually(ctx context.Context, through int64, deadline time.Time) (done bool, err error) {
 	db := e.log.db
 	if err := e.log.count(ctx, db); err != nil {
+		return false, err
+	}
+	for after := int64(0); after < through && err == nil; {
+		if after > 0 && !deadline.IsZero() && time.Now().After(deadline) {
+			return false, nil
+		}
+		err = db.Atomically(ctx, func(tx *database.Tx) (err error) {
+			after, err = e.deletePage(ctx, tx, after, through)
+			return err
+		})
+	}
+	if errors.Is(err, errErased) {
+		return true, nil
+	}
+	return err == nil, err
+}
+
+// Finish deletes the events that are left, and tells the log's readers. It locks the
+// log's head, so commit promptly. It returns nil if another process has finished the erasure.
+func (e *Erasure) Finish(ctx context.Context, tx *database.Tx) (*Erased, error) {
+	if _, err := e.addNames(ctx, tx, nil); errors.Is(err, errErased) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	head, err := e.deleteAll(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	names, err := e.addNames(ctx, tx, nil)
+	if err != nil {
+		return nil, err
+	}
+	kept, err := e.sourcesLeft(ctx, tx, head.source)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := tx.ExecContext(ctx, "DELETE FROM gormproj_erasures WHERE tenant_hash = $1", e.row()); err != nil {
+		return nil, err
+	}
+	if e.relayed == nil || len(names) > 0 { // or else two logs that feed each other would never stop
+		err = e.log.Announce(ctx, tx, Notice{Tenant: e.Hash, Erased: true, Kept: kept})
+	}
+	return &Erased{names, len(kept) > 0}, err
+}
+
+// deleteAll holds up the numbering of events only for those that have come meanwhile.
+func (e *Erasure) deleteAll(ctx context.Context, tx *database.Tx) (head headRow, err error) {
+	after := int64(0)
+	deleteThrough := func(position int64) error {
+		err := e.log.count(ctx, tx)
+		for after < position && err == nil {
+			after, err = e.deletePage(ctx, tx, after, position)
+		}
 		return err
 	}
-	cursor := e.cursor
-	return cursor.Each(ctx, db, 0, through, func(page []Event) (bool, error) {
-		return true, db.Atomically(ctx, func(tx *database.Tx) error { return e.delete(ctx, tx, page) })
+	if head.position, err = StoredHead(ctx, tx); err != nil {
+		return head, err
+	}
+	if err := deleteThrough(head.position); err != nil {
+		return head, err
+	}
+	if err := e.deleteLocks(ctx, tx); err != nil {
+		return head, err
+	}
+	if head, err = lockHead(ctx, tx); err != nil {
+		return head, err
+	}
+	if err := deleteThrough(head.position); err != nil || e.relayed != nil {
+		return head, err
+	}
+	_, err = tx.ExecContext(ctx, "DELETE FROM gormproj_outbox WHERE tenant = $1", e.tenant)
+	return head, err
+}
+
+// deleteLocks waits for the transactions that hold them. No event that came by a relay has taken any.
+func (e *Erasure) deleteLocks(ctx context.Context, tx *database.Tx) error {
+	if e.relayed != nil {
+		return nil
+	}
+	prefix := e.Hash[:lockHashLength]
+	_, err := tx.ExecContext(ctx, `DELETE FROM gormproj_locks WHERE key > $1 AND key < $2
+		AND projection IN (SELECT projection FROM gormproj_lock_rules UNION ALL SELECT $3)`, prefix, prefix+"~", importLockOwner)
+	return err
+}
+
+// sourcesLeft returns those of the tenant's events, as a relay names them.
+func (e *Erasure) sourcesLeft(ctx context.Context, tx *database.Tx, own string) (sources []string, err error) {
+	var source string
+	err = dialect.Each(ctx, tx, "SELECT DISTINCT coalesce(source, '') FROM gormproj_events WHERE tenant = $1", []any{e.tenant}, []any{&source}, func() error {
+		sources = append(sources, cmp.Or(source, own))
+		return nil
 	})
+	return sources, err
 }
 
-// Finish deletes all the events that are left, and returns the names of all that have ever been erased.
-func (e *Erasure) Finish(ctx context.Context, tx *database.Tx) (names []string, err error) {
-	if _, err := e.addNames(ctx, tx, nil); err != nil {
-		return nil, err
+// addNames adds to those in the erasure's row, which it locks and renews, and returns all.
+func (e *Erasure) addNames(ctx context.Context, tx *database.Tx, more []string) (names []string, err error) {
+	lock := "UPDATE gormproj_erasures SET renewed_us = " + tx.DB.Syntax.Now + " WHERE tenant_hash = $1"
+	if e.relayed != nil { // the ingester's checkpoint says that it is owed
+		lock = "INSERT INTO gormproj_erasures VALUES ($1, '[]', 0) ON CONFLICT (tenant_hash) DO UPDATE SET renewed_us = 0"
 	}
-	head, err := StoredHead(ctx, tx)
-	if err != nil {
-		return nil, err
-	}
-	if err := e.log.count(ctx, tx); err != nil {
-		return nil, err
-	}
-	cursor := e.cursor
-	if err := cursor.Each(ctx, tx, 0, head, func(page []Event) (bool, error) { return true, e.delete(ctx, tx, page) }); err != nil {
-		return nil, err
-	}
-	if err := eraseImportLocks(ctx, tx, cursor.Tenant); err != nil {
-		return nil, err
-	}
-	return e.addNames(ctx, tx, nil)
-}
-
-// addNames adds those of the events to the erasure's row, which it locks, and returns all.
-func (e *Erasure) addNames(ctx context.Context, tx *database.Tx, events []Event) (names []string, err error) {
-	_, err = tx.ExecContext(ctx, `INSERT INTO gormproj_erasures (tenant_hash, names) VALUES ($1, '[]')
-		ON CONFLICT (tenant_hash) DO UPDATE SET names = gormproj_erasures.names`, e.hash)
-	if err != nil {
-		return nil, err
+	found, err := dialect.Changes(ctx, tx, lock, e.row())
+	if !found {
+		return nil, cmp.Or(err, errErased)
 	}
 	var stored []byte
-	if err := dialect.One(ctx, tx, "SELECT names FROM gormproj_erasures WHERE tenant_hash = $1", []any{e.hash}, &stored); err != nil {
+	if err := dialect.One(ctx, tx, "SELECT names FROM gormproj_erasures WHERE tenant_hash = $1", []any{e.row()}, &stored); err != nil {
 		return nil, err
 	}
 	if err := json.Unmarshal(stored, &names); err != nil {
 		return nil, err
 	}
 	known := len(names)
-	for i := range events {
-		if !slices.Contains(names, events[i].Name) {
-			names = append(names, events[i].Name)
-		}
-	}
-	if len(names) == known {
+	if names = slices.Compact(slices.Sorted(slices.Values(append(names, more...)))); len(names) == known {
 		return names, nil
 	}
 	stored, _ = json.Marshal(names) //nolint:errchkjson // strings always encode
-	_, err = tx.ExecContext(ctx, "UPDATE gormproj_erasures SET names = $1 WHERE tenant_hash = $2", string(stored), e.hash)
+	_, err = tx.ExecContext(ctx, "UPDATE gormproj_erasures SET names = $1 WHERE tenant_hash = $2", string(stored), e.row())
 	return names, err
 }
 
-// delete removes events and their dead letters. It takes them off the counts, so that they leave no gap.
-func (e *Erasure) delete(ctx context.Context, tx *database.Tx, events []Event) error {
-	if _, err := e.addNames(ctx, tx, events); err != nil {
-		return err
+// deletePage removes the first events in the range (after, through] with their dead letters, and returns how far it has come.
+// It takes them off the counts, so that they leave no gap.
+func (e *Erasure) deletePage(ctx context.Context, tx *database.Tx, after, through int64) (reached int64, err error) {
+	var first int64
+	var name string
+	var listed, names []string
+	args := arguments{after, through}
+	query := fmt.Sprintf("SELECT position, name FROM gormproj_events WHERE position + 0 > $1 AND position + 0 <= $2 AND %s ORDER BY position + 0 LIMIT %d", e.condition(&args), pageRows)
+	err = dialect.Each(ctx, tx, query, args, []any{&reached, &name}, func() error {
+		first, listed, names = cmp.Or(first, reached), append(listed, strconv.FormatInt(reached, 10)), append(names, name)
+		return nil
+	})
+	if err != nil || len(listed) == 0 {
+		return through, err
 	}
-	positions := dialect.List(len(events), func(i int) string { return strconv.FormatInt(events[i].Position, 10) })
-	return dialect.Exec(ctx, tx,
+	if _, err := e.addNames(ctx, tx, names); err != nil {
+		return 0, err
+	}
+	positions := strings.Join(listed, ", ")
+	return reached, dialect.Exec(ctx, tx,
 		fmt.Sprintf(`UPDATE gormproj_counts AS r SET events = events - (SELECT count(*) FROM gormproj_events e WHERE e.position IN (%s)
 				AND e.kind <> 1 AND e.position + 0 > r.after_position AND e.position + 0 <= r.through_position)
-			WHERE through_position >= %d AND after_position < %d`, positions, events[0].Position, events[len(events)-1].Position),
+			WHERE through_position >= %d AND after_position < %d`, positions, first, reached),
 		"DELETE FROM gormproj_dead_letters WHERE verdict <> 'override' AND position IN ("+positions+")",
 		"DELETE FROM gormproj_events WHERE position IN ("+positions+")",
 		"DELETE FROM gormproj_gaps WHERE last_position IN ("+positions+") AND NOT "+isRange)

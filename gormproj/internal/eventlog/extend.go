@@ -15,6 +15,7 @@ var logTable = dialect.Table{Name: "gormproj_events", Columns: []dialect.Column{
 	{Name: "position", Type: "bigint"}, {Name: "id", Type: "text"}, {Name: "name", Type: "text"}, {Name: "aggregate", Type: "text"},
 	{Name: "kind", Type: "smallint"}, {Name: "time_us", Type: "bigint"}, {Name: "traceparent", Type: "text"}, {Name: "metadata", Type: "text"}, {Name: "payload", Type: "text"},
 	{Name: "tenant", Type: "text"}, {Name: "source", Type: "text"}, {Name: "fingerprint", Type: "text"}, {Name: "placement", Type: "bigint"},
+	{Name: "via", Type: "text"}, {Name: "via_position", Type: "bigint"},
 }}
 
 // Arrival is an event from another log.
@@ -22,6 +23,14 @@ type Arrival struct {
 	Entry
 	// Old is set if it is older than the relay or the ingester, and so may have come before by another.
 	Old bool
+	// Via is where it stands in the log whose relay has sent it.
+	Via Place
+}
+
+// Place is a position in the log with that name as a source. The name is empty if the relay has not told it.
+type Place struct {
+	Log      string
+	Position int64
 }
 
 // repeats reports whether the arrival is an event that the log has under its id and tenant.
@@ -46,6 +55,12 @@ func (a *Arrival) mayRepeat(known *Entry) bool {
 	return a.Old && mayShareSource && a.Micros == known.Micros && a.Name == known.Name && orNull(a.Aggregate) == orNull(known.Aggregate)
 }
 
+// isCopiedIn reports whether the known event is the arrival's, however either has been redacted.
+func (a *Arrival) isCopiedIn(known *Entry) bool {
+	sameSource := known.Source == nil || orNull(known.Source) == orNull(a.Source)
+	return a.repeats(known) || sameSource && a.Micros == known.Micros
+}
+
 func orNull(text *string) any {
 	if text == nil {
 		return nil
@@ -60,27 +75,52 @@ func (l *Log) Extend(ctx context.Context, tx *database.Tx, arrivals []Arrival) e
 	if len(arrivals) == 0 {
 		return nil
 	}
-	var head int64
-	err := tx.Open()
-	if err == nil {
-		err = dialect.One(ctx, tx, "SELECT position FROM gormproj_log_head"+l.db.Syntax.Lock, nil, &head)
-	}
-	if err != nil {
-		return fmt.Errorf("lock the log: %w", err)
-	}
-	entries, err := l.withoutRepeats(ctx, tx, arrivals)
+	head, err := lockHead(ctx, tx)
 	if err != nil {
 		return err
 	}
-	values := make([]any, 0, len(entries)*len(logTable.Columns))
-	for _, e := range entries {
-		var placement any
-		if e.Placement != 0 {
-			placement = int64(e.Placement)
+	unknown, err := l.withoutRepeats(ctx, tx, arrivals)
+	if err != nil {
+		return err
+	}
+	return l.insertAfter(ctx, tx, head.position, unknown)
+}
+
+// headRow is the log's.
+type headRow struct {
+	position int64
+	source   string
+	relayed  bool
+}
+
+// lockHead keeps the log from growing until tx ends.
+func lockHead(ctx context.Context, tx *database.Tx) (head headRow, err error) {
+	if err = tx.Open(); err == nil {
+		err = dialect.One(ctx, tx, "SELECT position, source, relayed FROM gormproj_log_head"+tx.DB.Syntax.Lock, nil, &head.position, &head.source, &head.relayed)
+	}
+	if err != nil {
+		return head, fmt.Errorf("lock the log: %w", err)
+	}
+	return head, nil
+}
+
+// insertAfter follows lockHead.
+func (l *Log) insertAfter(ctx context.Context, tx *database.Tx, head int64, arrivals []Arrival) error {
+	values := make([]any, 0, len(arrivals)*len(logTable.Columns))
+	for _, a := range arrivals {
+		var placement, via, viaPosition any
+		if a.Placement != 0 {
+			placement = int64(a.Placement)
+		}
+		if a.Via.Log != "" {
+			viaPosition = a.Via.Position
+		}
+		if a.Via.Log != "" && a.Via.Log != orNull(a.Source) { // it usually comes straight from its source
+			via = a.Via.Log
 		}
 		head++
-		values = append(values, head, e.ID, e.Name, orNull(e.Aggregate), int64(e.Kind), e.Micros, e.Trace, e.Metadata, e.Payload,
-			tenantColumn(e.Tenant()), orNull(e.Source), orNull(e.Fingerprint), placement)
+		values = append(values, head, a.ID, a.Name, orNull(a.Aggregate), int64(a.Kind), a.Micros, a.Trace, a.Metadata, a.Payload,
+			tenantColumn(a.Tenant()), orNull(a.Source), orNull(a.Fingerprint), placement, via, viaPosition)
 	}
 	if err := l.db.Dialect.Upsert(ctx, tx, logTable, values); err != nil {
 		return fmt.Errorf("write to the log: %w", err)
@@ -93,7 +133,7 @@ func (l *Log) Extend(ctx context.Context, tx *database.Tx, arrivals []Arrival) e
 	return nil
 }
 
-func (l *Log) withoutRepeats(ctx context.Context, tx *database.Tx, arrivals []Arrival) (unknown []Entry, err error) {
+func (l *Log) withoutRepeats(ctx context.Context, tx *database.Tx, arrivals []Arrival) (unknown []Arrival, err error) {
 	entries := EntriesOf(arrivals)
 	if err := l.excludeImports(ctx, tx, entries); err != nil {
 		return nil, fmt.Errorf("wait for a transaction that imports the same ids: %w", err)
@@ -109,7 +149,7 @@ func (l *Log) withoutRepeats(ctx context.Context, tx *database.Tx, arrivals []Ar
 		case slices.ContainsFunc(known[id], func(e Entry) bool { return a.mayRepeat(&e) }):
 			l.db.Logger.WarnContext(ctx, "left out as a repeat: the log has an event that differs only in its payload, as after a redaction by an earlier release", "id", a.ID, "event", a.Name)
 		default:
-			unknown, known[id] = append(unknown, a.Entry), append(known[id], a.Entry)
+			unknown, known[id] = append(unknown, a), append(known[id], a.Entry)
 		}
 	}
 	return unknown, nil

@@ -76,14 +76,18 @@ func (e *Entry) fingerprint() string {
 	if e.Fingerprint != nil {
 		return *e.Fingerprint
 	}
-	decoder := json.NewDecoder(strings.NewReader(e.Payload))
-	decoder.UseNumber()
-	var payload any
-	if decoder.Decode(&payload) != nil {
-		payload = e.Payload
-	}
-	canonical, _ := json.Marshal([]any{e.Name, withoutZeros(payload)}) //nolint:errchkjson // it was decoded from JSON
+	canonical, _ := json.Marshal([]any{e.Name, withoutZeros(decodeExactly(e.Payload))}) //nolint:errchkjson // it was decoded from JSON
 	return hashOf(string(canonical))[:16]
+}
+
+// decodeExactly keeps the digits of numbers. It returns the document itself if that is not JSON.
+func decodeExactly(document string) (value any) {
+	decoder := json.NewDecoder(strings.NewReader(document))
+	decoder.UseNumber()
+	if decoder.Decode(&value) != nil {
+		return document
+	}
+	return value
 }
 
 // withoutZeros removes the members that have a zero value, so that a type may gain a field.

@@ -136,20 +136,12 @@ func differingMetadata(known, imported *Entry) (key string, differs bool) {
 // importLockOwner stands for a projection in the locks on imported ids.
 const importLockOwner = "gormproj.imports"
 
-// importLocks returns a lock for each id, in the order that every process uses. The keys are hashes that begin with the tenant's.
+// importLocks returns a lock for each id, in the order that every process uses.
 func importLocks(entries []Entry) []dialect.LockKey {
 	locks := make([]dialect.LockKey, len(entries))
 	for i := range entries {
-		locks[i] = dialect.LockKey{Projection: importLockOwner, Key: importLockPrefix(entries[i].Tenant()) + hashOf(entries[i].ID)[:16]}
+		locks[i] = dialect.LockKey{Projection: importLockOwner, Key: LockName(entries[i].Tenant(), entries[i].ID)}
 	}
 	slices.SortFunc(locks, func(a, b dialect.LockKey) int { return strings.Compare(a.Key, b.Key) })
 	return slices.Compact(locks)
-}
-
-func importLockPrefix(tenantName string) string { return hashOf(tenantName)[:16] }
-
-func eraseImportLocks(ctx context.Context, tx dialect.Querier, tenantName string) error {
-	prefix := importLockPrefix(tenantName)
-	_, err := tx.ExecContext(ctx, "DELETE FROM gormproj_locks WHERE projection = $1 AND key > $2 AND key < $3", importLockOwner, prefix, prefix+"~")
-	return err
 }

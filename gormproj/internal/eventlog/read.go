@@ -3,6 +3,7 @@ package eventlog
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -193,6 +194,23 @@ func At(ctx context.Context, q dialect.Querier, position int64) (*Event, error) 
 	return &events[0], nil
 }
 
+// EachAt calls fn with the events at the positions, which must be sorted, but for those that have gone.
+func EachAt(ctx context.Context, q dialect.Querier, positions []int64, fn func(*Event)) error {
+	for len(positions) > 0 {
+		some := positions[:min(len(positions), positionsPerPage)]
+		page, through, err := Read(ctx, q, Selection{After: some[0] - 1, Through: some[len(some)-1], Full: true, positions: some})
+		if err != nil {
+			return err
+		}
+		for i := range page {
+			fn(&page[i])
+		}
+		next, _ := slices.BinarySearch(positions, through+1)
+		positions = positions[next:]
+	}
+	return nil
+}
+
 // PositionOf returns the position of the first event with the id, or 0. tenantName, if set, is the only tenant whose events count.
 func PositionOf(ctx context.Context, q dialect.Querier, tenantName, id string) (position int64, err error) {
 	args := arguments{id}
@@ -213,4 +231,19 @@ func PublishedAmong(ctx context.Context, q dialect.Querier, positions []int64) (
 // after returns the events that follow the position.
 func after(events []Event, position int64) []Event {
 	return events[sort.Search(len(events), func(i int) bool { return events[i].Position > position }):]
+}
+
+// AggregatesAmong returns those of the values that some event has as its aggregate id.
+func AggregatesAmong(ctx context.Context, q dialect.Querier, values []string) (map[string]bool, error) {
+	var id string
+	ids := map[string]bool{}
+	storable := slices.DeleteFunc(slices.Clone(values), func(value string) bool { return strings.ContainsRune(value, 0) })
+	for chunk := range slices.Chunk(storable, idsPerQuery) {
+		var args arguments
+		query := "SELECT DISTINCT aggregate FROM gormproj_events WHERE " + in(&args, "aggregate", chunk)
+		if err := dialect.Each(ctx, q, query, args, []any{&id}, func() error { ids[id] = true; return nil }); err != nil {
+			return nil, err
+		}
+	}
+	return ids, nil
 }

@@ -15,6 +15,9 @@ import (
 // maxTenantBytes is well within what PostgreSQL can index.
 const maxTenantBytes = 1024
 
+// hashedTenant begins the column tenant where that has a hash.
+const hashedTenant = "sha256:"
+
 // tenantColumn returns what the column tenant holds for the events of a tenant, or of none. A name that
 // the column or its index would refuse must not keep other events from being numbered, so it is hashed.
 func tenantColumn(name string) any {
@@ -22,7 +25,7 @@ func tenantColumn(name string) any {
 	case name == "":
 		return nil
 	case len(name) > maxTenantBytes || strings.ContainsRune(name, 0):
-		return "sha256:" + hashOf(name)
+		return hashedTenant + hashOf(name)
 	}
 	return name
 }
@@ -68,3 +71,27 @@ func (l *Log) ResolveTenants(ctx context.Context) error {
 
 // TenantHash stands for a tenant's name where that must not be stored.
 func TenantHash(name string) string { return hashOf(name) }
+
+// lockHashLength is that of either half of a LockName.
+const lockHashLength = 16
+
+// LockName stands for a key or an id in gormproj_locks, as no redaction could find it there. It begins with a hash of the tenant.
+func LockName(tenantName, key string) string {
+	return TenantHash(tenantName)[:lockHashLength] + hashOf(key)[:lockHashLength]
+}
+
+// tenantColumnOf returns what the column tenant holds for the tenant with the hash, or nil if it has no event.
+// It takes time by the number of tenants.
+func tenantColumnOf(ctx context.Context, q dialect.Querier, hash string) (found any, err error) {
+	var column string
+	err = dialect.Each(ctx, q, `WITH RECURSIVE tenants (value) AS (
+			SELECT min(tenant) FROM gormproj_events WHERE tenant IS NOT NULL
+			UNION ALL SELECT (SELECT min(tenant) FROM gormproj_events WHERE tenant > value) FROM tenants WHERE value IS NOT NULL)
+		SELECT value FROM tenants WHERE value IS NOT NULL`, nil, []any{&column}, func() error {
+		if hashOf(column) == hash || column == hashedTenant+hash {
+			found = column
+		}
+		return nil
+	})
+	return found, err
+}

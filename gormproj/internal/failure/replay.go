@@ -9,8 +9,13 @@ import (
 // Replay decides what a replay does with the live lane's dead letters.
 type Replay struct {
 	Plan *plan.Plan
-	// Quiet and Repairing are the lane's. InPlace is set if it works on the live models.
-	Quiet, Repairing, InPlace bool
+	// Quiet and Repairing are the lane's, and Removing is set if that has a Removal. InPlace is set if it works on the live models.
+	Quiet, Repairing, Removing, InPlace bool
+}
+
+// ReplayOf returns that of a lane.
+func ReplayOf(p *plan.Plan, lane *state.LaneState) Replay {
+	return Replay{Plan: p, Quiet: lane.Quiet, Repairing: lane.Repairing, Removing: lane.Removal != 0}
 }
 
 // Keeps reports whether a pending letter outlasts the replay as it is.
@@ -40,6 +45,7 @@ func (r Replay) mustRetry(letter state.Letter) bool {
 func (r Replay) Review(v *Verdicts, l state.Letter) {
 	changesSeenStates := l.Verdict == state.Skipped && r.Plan.FeedsEffects
 	switch {
+	case l.Verdict == state.Override && r.Removing:
 	case l.Verdict == state.Discarded || r.Repairing && !l.Verdict.Pending():
 		v.Accept(l)
 	case !l.Verdict.Pending():

@@ -33,7 +33,7 @@ func Accept(ctx context.Context, db *database.DB, log *eventlog.Log, registry *e
 			r = record{form, stored.lacking(form)}
 			unknown, problems = append(unknown, r), append(problems, refusal(form, stored.differences(form)))
 		}
-		if lacks := notDropped(form.Type, r.lacks); len(lacks) > 0 {
+		if lacks := form.Type.NotDropped(r.lacks); len(lacks) > 0 {
 			if form.Type.Lacks == nil {
 				form.Type.Lacks = map[string][]string{}
 			}
@@ -125,7 +125,7 @@ func (i inventory) differences(own event.Form) (all []layout.Difference) {
 func (i inventory) lacking(own event.Form) (paths []string) {
 	for _, earlier := range i.forms {
 		if d := layout.Compare(earlier.Layout, own.Layout); earlier.Name == own.Name && len(d.Gained) > 0 {
-			paths = append(paths, notDropped(own.Type, d.Lost)...)
+			paths = append(paths, own.Type.NotDropped(d.Lost)...)
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(paths)))

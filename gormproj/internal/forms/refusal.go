@@ -2,7 +2,6 @@ package forms
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -15,7 +14,7 @@ import (
 func refusal(own event.Form, differences []layout.Difference) error {
 	t := own.Type
 	for _, d := range differences {
-		lost := notDropped(t, d.Lost)
+		lost := t.NotDropped(d.Lost)
 		var problem string
 		switch {
 		case len(d.Changed) > 0:
@@ -28,15 +27,6 @@ func refusal(own event.Form, differences []layout.Difference) error {
 		return fmt.Errorf("event %q (%s) at %s: %s", own.Name, t.Go, t.Site, problem)
 	}
 	return nil
-}
-
-// notDropped leaves out the paths of the fields that the type has dropped, and of those within them.
-func notDropped(t *event.Type, paths []string) []string {
-	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		return slices.ContainsFunc(t.Dropped, func(dropped string) bool {
-			return strings.HasPrefix(strings.ToLower(path)+".", strings.ToLower(dropped)+".")
-		})
-	})
 }
 
 func renamed(lost, gained []string) string {

@@ -70,7 +70,16 @@ func (l *Locker) KeysOf(entries []eventlog.Entry) ([]dialect.LockKey, error) {
 	slices.SortFunc(locks, func(a, b dialect.LockKey) int {
 		return cmp.Or(strings.Compare(a.Projection, b.Projection), strings.Compare(a.Key, b.Key))
 	})
-	return slices.Compact(locks), nil
+	locks = slices.Compact(locks)
+	for i, lock := range locks { // only now, as an app that calls Lock twice takes its keys in their own order too
+		locks[i] = LockOf(l.plans[slices.IndexFunc(l.plans, func(p *plan.Plan) bool { return p.Name == lock.Projection })], lock.Key)
+	}
+	return locks, nil
+}
+
+// LockOf returns the lock on a projection's encoded key.
+func LockOf(p *plan.Plan, key string) dialect.LockKey {
+	return dialect.LockKey{Projection: p.Name, Key: eventlog.LockName(p.TenantOfKey(key), key)}
 }
 
 // keysIn decodes the entry, so that its keys are exactly those that delivery will find.

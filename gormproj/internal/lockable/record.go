@@ -20,7 +20,6 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/plan"
-	"github.com/projections/projections/gormproj/internal/shape"
 )
 
 // record is a row of gormproj_lock_rules. None is ever deleted, as Lock tells an outdated snapshot by the row's newer version.
@@ -240,11 +239,5 @@ func RefuseUnlocked(ctx context.Context, tx *database.Tx, entries []eventlog.Ent
 			return fmt.Errorf("the lockable projection %q hears %s, which an ingester would add without a lock: take Lockable off, and raise its Version", r.projection, entries[i].Name)
 		}
 	}
-	return err
-}
-
-// EraseKeys removes a projection's locks on a range of keys, once the transactions that hold them have ended.
-func EraseKeys(ctx context.Context, tx *database.Tx, projection string, r shape.KeyRange) error {
-	_, err := tx.ExecContext(ctx, "DELETE FROM gormproj_locks WHERE projection = $1 AND key >= $2 AND key <= $3", projection, r.From, r.Through)
 	return err
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/event"
@@ -111,4 +112,14 @@ func (p *Plan) gathers(upstream *Plan) bool {
 // Gathers reports whether replaying one key of the last stage may take all the models of another.
 func (c Chain) Gathers() bool {
 	return slices.ContainsFunc(c, func(stage *Plan) bool { return slices.ContainsFunc(c, stage.gathers) })
+}
+
+// KeyedByStoredID reports whether the events' only key follows from their tenant and their stored aggregate id.
+func (p *Plan) KeyedByStoredID(t *event.Type) bool {
+	return p.Global || len(p.keysCovering(t.Go)) == 0 && !t.MayHaveOtherIDs()
+}
+
+// Equal reports whether both have the same keys.
+func (s KeySet) Equal(other KeySet) bool {
+	return maps.EqualFunc(s, other, func(a, b map[string]bool) bool { return maps.Equal(a, b) })
 }

@@ -69,3 +69,8 @@ func (p *Plan) WritesModelsDirectly() bool {
 		return l.Gorm && !l.LiveOnly() && (l.Model != nil || p.Reset != nil)
 	})
 }
+
+// UndoesWrites reports whether OnReset stands for data outside the models, which only a rebuild in place renews.
+func (p *Plan) UndoesWrites() bool {
+	return p.Reset != nil && (p.Kind == Effects || p.WritesModelsDirectly())
+}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 
@@ -185,4 +186,21 @@ func (c *compiler) inheritName(r *Route, upstream *Plan, target *keys.Space, err
 	if key, err := target.Encode(upstream.Title); err != nil || key != upstream.Title {
 		c.problem(`listener at %s takes %s, which is Global and so keyed by its name: give %s a string key, or declare gormproj.Key[%[2]s]("...")`, errorSource.Site, upstream.Model, c.Model)
 	}
+}
+
+// KeysOf returns the keys of a decoded event in the projection itself, which are none if no listener takes it.
+func (p *Plan) KeysOf(e *eventlog.Event) (found []string, err error) {
+	route := p.Events[e.Type]
+	if route == nil {
+		return nil, nil
+	}
+	if e.Err != nil {
+		return nil, e.Err
+	}
+	defer func() {
+		if panicked := recover(); panicked != nil {
+			found, err = nil, fmt.Errorf("panic: %v", panicked)
+		}
+	}()
+	return route.Keys(e.Value, e, nil)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/store"
 )
 
 // Change is one transaction on a projection's shared records. What it leaves in the Snapshot is stored.
@@ -179,4 +180,27 @@ func (c *Change) ClampToHead() (clamped bool, err error) {
 func (c *Change) Diverge(reason string) {
 	c.Diverged = reason
 	c.AfterCommit(func() { c.Projection.Logger.Error("halting", "reason", reason) })
+}
+
+// NoteTables records where the live models are, so that a removal still finds them once later code has moved on.
+func (c *Change) NoteTables() {
+	p := c.Projection
+	if !p.HasAuthors() || !p.Runs(c.Snapshot, state.Live) {
+		return
+	}
+	var used []state.Table
+	if p.Table() != nil {
+		for name, columns := range p.Table().Layout() {
+			used = append(used, state.Table{Name: name, Columns: columns})
+		}
+	}
+	c.UseTables(used)
+}
+
+// DropStrayCopies deletes the live lane's copies that only former code had a use for.
+func (c *Change) DropStrayCopies() error {
+	if c.Projection.InMemory() {
+		return nil
+	}
+	return store.DropCopiesExcept(c.Ctx, c.Tx, c.Projection.Name, string(state.Live), c.Projection.Stores(state.Live).All)
 }

@@ -137,28 +137,21 @@ func (c *Control) Amend(ctx context.Context, fn func(*Change) error) error {
 
 // commit runs fn on the locked records, stores them under a new revision, and tells every process.
 func (c *Control) commit(ctx context.Context, fn func(*Change) error) error {
-	return commitAll(ctx, c.projection.Env, []*Projection{c.projection}, func(_ *database.Tx, changes []*Change) error { return fn(changes[0]) })
-}
-
-func commitAll(ctx context.Context, env *Env, projections []*Projection, fn func(*database.Tx, []*Change) error) error {
+	p, env := c.projection, c.projection.Env
 	epoch := env.Log.Tip().Epoch
-	var changes []*Change
+	var change *Change
 	err := env.DB.Atomically(ctx, func(tx *database.Tx) error {
-		for _, p := range projections {
-			snapshot, err := p.Records.Lock(ctx, tx)
-			if err != nil {
-				return err
-			}
-			snapshot.Epoch = epoch
-			changes = append(changes, &Change{Snapshot: snapshot, Ctx: ctx, Tx: tx, Projection: p})
-		}
-		if err := fn(tx, changes); err != nil {
+		snapshot, err := p.Records.Lock(ctx, tx)
+		if err != nil {
 			return err
 		}
-		for _, change := range changes {
-			if err := change.write(); err != nil {
-				return err
-			}
+		snapshot.Epoch = epoch
+		change = &Change{Snapshot: snapshot, Ctx: ctx, Tx: tx, Projection: p}
+		if err := fn(change); err != nil {
+			return err
+		}
+		if err := change.write(); err != nil {
+			return err
 		}
 		if tx.Opened() { // or else the records are in memory
 			tx.NotifyAfterCommit()
@@ -171,12 +164,10 @@ func commitAll(ctx context.Context, env *Env, projections []*Projection, fn func
 	if err != nil {
 		return err
 	}
-	for _, change := range changes {
-		_ = env.Log.ReachRepair(ctx, change.LastRepair) // or else the next poll finds it
-		change.Projection.View.Revise(epoch, change.Revision)
-		for _, then := range change.afterCommit {
-			then()
-		}
+	_ = env.Log.ReachRepair(ctx, change.LastRepair) // or else the next poll finds it
+	p.View.Revise(epoch, change.Revision)
+	for _, then := range change.afterCommit {
+		then()
 	}
 	return nil
 }
@@ -187,33 +178,13 @@ func (c *Change) write() (err error) {
 	} else if own != nil { // whoever changes the records may write rows, and fills only its own columns
 		c.Columns = slices.DeleteFunc(c.Columns, func(column string) bool { return !slices.Contains(own, column) })
 	}
+	c.NoteTables()
 	for _, r := range c.repairs {
 		if c.LastRepair, err = state.RecordRepair(c.Ctx, c.Tx, r); err != nil {
 			return err
 		}
 	}
 	return c.Projection.Records.Write(c.Ctx, c.Tx, c.Snapshot)
-}
-
-// ExclusiveAll is ExclusiveOnce for several stored projections, in one transaction. They must be sorted by name.
-func ExclusiveAll(ctx context.Context, env *Env, projections []*Projection, fn func(*database.Tx, []*Change) error) error {
-	for _, p := range projections {
-		if err := p.Control.controlLock.Acquire(ctx, exclusively); err != nil {
-			return err
-		}
-		defer p.Control.controlLock.Release(exclusively)
-	}
-	return commitAll(ctx, env, projections, func(tx *database.Tx, changes []*Change) error {
-		for _, change := range changes {
-			if change.Revision == 0 {
-				return change.Projection.NeverStarted()
-			}
-			if err := change.LockCheckpoints(); err != nil {
-				return err
-			}
-		}
-		return fn(tx, changes)
-	})
 }
 
 // Retry runs fn until it ends in something other than transient trouble, or a database that has gone back.

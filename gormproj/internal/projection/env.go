@@ -40,6 +40,10 @@ type Env struct {
 	Titles    state.Titles
 	Pulse     state.Pulse
 	Observer  atomic.Pointer[Observer] // nil by default
+	// Registered has the engine's projections, upstreams first.
+	Registered atomic.Pointer[[]*Projection]
+	// Erasing has the name of each tenant that a call is erasing, by its hash. That spares the lanes a search.
+	Erasing sync.Map
 	// Numbering follows the loop that numbers events. When that stalls, every running projection does.
 	Numbering failure.Monitor
 	// Housekeeping follows the process's other background tasks.
@@ -49,6 +53,9 @@ type Env struct {
 	// CommitListeners has a CommitListener under the name of each projection that is being watched.
 	CommitListeners sync.Map
 }
+
+// Projections returns the Registered ones.
+func (e *Env) Projections() []*Projection { return *e.Registered.Load() }
 
 // CommitListener hears of the transactions that this process's workers commit on a live lane. It must be quick.
 type CommitListener func(Commit)

@@ -22,6 +22,8 @@ type Following struct {
 	Seen map[string]Seen
 	// Swept is nil until the lane has been searched for orphans.
 	Swept *Sweep
+	// Reviewed is the revision at which what holds up a removal was last looked at.
+	Reviewed int64
 
 	epoch, began int64
 }

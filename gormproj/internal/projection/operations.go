@@ -27,6 +27,9 @@ func Resume(ctx context.Context, p *Projection) error {
 		}
 		_, halted := c.Stopped(state.Live, state.Halted)
 		if c.Outdated() != "" && !c.Paused && !halted && c.Diverged == "" { // one who ends a pause or a halt may not know of it
+			if c.Lanes[state.Live].OwedRemoval() != 0 {
+				return errors.New("its rows cannot be accepted, as " + c.Outdated())
+			}
 			if err := c.Lanes[state.Live].Accept(); err != nil {
 				return err
 			}

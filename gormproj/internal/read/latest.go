@@ -84,7 +84,7 @@ func (k *Key) Lock(locker *lockable.Locker) error {
 	p := k.projection
 	var at progress
 	var stamp int64
-	err := p.Env.DB.Dialect.LockKey(k.ctx, k.q, dialect.LockKey{Projection: p.Name, Key: k.key},
+	err := p.Env.DB.Dialect.LockKey(k.ctx, k.q, lockable.LockOf(p.Plan, k.key),
 		"SELECT "+lockable.StampQuery+", "+progressQuery, k.progressArgs(), &stamp, &at.revision, &at.position)
 	if err != nil {
 		return err

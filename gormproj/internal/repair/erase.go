@@ -1,7 +1,6 @@
 package repair
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/apply"
@@ -14,20 +13,75 @@ import (
 	"github.com/projections/projections/gormproj/internal/store"
 )
 
-// Erase deletes a tenant's letters and models from the lane, and takes the models out of the indexes. The lane must be for this process's code.
-func (l Lane) Erase(c *projection.Change, name string) error {
+// assessErasure decides whether deleting the tenant's models is enough.
+func (q *consequences) assessErasure(s *state.Snapshot, r state.Repair) {
+	stages := q.p.Plan.Chain
+	heard := r.Concerns(s.Lanes[q.name].Names)
+	switch {
+	case q.name == state.Live && !s.Lanes[state.Live].Version.Equal(q.p.Version()) && heard, !q.p.Plan.Tenanted() && q.hasOthersRows(s) && heard:
+		q.needRebuild(r, "a tenant was erased, and other code has made its rows")
+	case q.p.Plan.UndoesWrites() && heard, slices.ContainsFunc(stages, func(stage *plan.Plan) bool {
+		return stage.Shape != nil && (r.Partly || !stage.Tenanted()) && r.Concerns(stage.Chain.Names())
+	}):
+		q.needRebuild(r, "a tenant was erased whose events it had applied")
+	}
+}
+
+// eraseTenant deletes the tenant's letters and models from the lane, unless it has events left.
+func (q *consequences) eraseTenant(c *projection.Change, r state.Repair) error {
+	if r.Partly {
+		return nil
+	}
+	name, err := q.findTenant(c, r.Tenant)
+	if name == "" || err != nil {
+		return err
+	}
+	// Where the table refuses, other tenants' events must go on. The rebuild then fails too, and so says why.
+	if err := c.Nested(func() error { return q.deleteModels(c, name) }); q.p.Env.DB.Refused(err) {
+		q.needRebuild(r, "a tenant was erased whose models could not be deleted")
+	} else if err != nil {
+		return err
+	}
+	return c.RemoveLetters(q.name, state.Filter{Tenant: name})
+}
+
+// findTenant returns the name with the hash, or "" if the lane has nothing of that tenant's.
+func (l Lane) findTenant(c *projection.Change, hash string) (found string, err error) {
+	if name, known := l.p.Env.Erasing.Load(hash); known {
+		return name.(string), nil
+	}
+	isIt := func(name string) bool { return name != "" && eventlog.TenantHash(name) == hash }
+	err = deadletter.Pages(c, l.name, state.Filter{}, func(letters []state.Letter) error {
+		if i := slices.IndexFunc(letters, func(letter state.Letter) bool { return isIt(letter.Tenant) }); i >= 0 {
+			found = letters[i].Tenant
+		}
+		return nil
+	})
+	stores := l.p.Stores(l.name)
+	for _, stage := range l.p.Plan.Chain {
+		for _, models := range []store.Store{stores.Models[stage], stores.Groups[stage]} {
+			if found == "" && err == nil && models != nil && stage.Tenanted() {
+				found, err = store.FindTenant(c.Ctx, c.Tx, models, stage.Shape, isIt)
+			}
+		}
+	}
+	return found, err
+}
+
+// deleteModels also takes them out of the indexes.
+func (l Lane) deleteModels(c *projection.Change, name string) error {
 	var monitor failure.Monitor
 	w := l.begin(c, apply.NewPipeline(l.p, l.name, &monitor))
 	defer w.Reset()
 	stores := l.p.Stores(l.name)
-	err := w.do(false, 0, func() error {
+	return w.do(false, 0, func() error {
 		for _, stage := range l.p.Plan.Chain {
 			if !stage.Tenanted() || stage.Shape.CheckTenant(name) != nil { // a name that does not fit has no models
 				continue
 			}
-			var unindex func(store.Row)
+			var unindex func([]store.Row) error
 			if len(stores.Indexes) > 0 {
-				unindex = func(row store.Row) { _ = w.Reindex(stage, row.Key, row.Model, nil) } // a model without keys was never indexed
+				unindex = func(rows []store.Row) error { return w.unindex(stage, rows) }
 			}
 			err := store.EraseTenant(c.Ctx, c.Tx, stores.Models[stage], stage.Shape, name, unindex)
 			if groups := stores.Groups[stage]; err == nil && groups != nil {
@@ -39,41 +93,12 @@ func (l Lane) Erase(c *projection.Change, name string) error {
 		}
 		return w.MergeIndexes() // a journal may name the tenant's former models
 	})
-	c.Resume(l.name) // a halt may quote the tenant's event. If another caused it, it comes back.
-	return cmp.Or(err, c.RemoveLetters(l.name, state.Filter{Tenant: name}))
 }
 
-// eraseInMemory erases the tenant with the hash from an in-memory projection. The eraser has done that for the stored ones.
-func (l Lane) eraseInMemory(c *projection.Change, hash string) error {
-	if !l.p.InMemory() {
-		return nil
+// unindex saves the indexes whenever their changes take much memory.
+func (w work) unindex(stage *plan.Plan, rows []store.Row) error {
+	for _, row := range rows {
+		_ = w.Reindex(stage, row.Key, row.Model, nil) // a model without keys was never indexed
 	}
-	names := map[string]bool{}
-	err := deadletter.Pages(c, l.name, state.Filter{}, func(letters []state.Letter) error {
-		for _, letter := range letters {
-			names[letter.Tenant] = true
-		}
-		return nil
-	})
-	for stage, models := range l.p.Stores(l.name).Models {
-		if err == nil && stage.Tenanted() {
-			for key := range models.(*store.Memory).Keys() {
-				names[stage.TenantOfKey(key)] = true
-			}
-		}
-	}
-	for name := range names {
-		if err == nil && name != "" && eventlog.TenantHash(name) == hash {
-			err = l.Erase(c, name)
-		}
-	}
-	c.Resume(l.name)
-	return err
-}
-
-// sharesAny reports whether one of the events reaches a stage whose models all tenants share.
-func sharesAny(stages plan.Chain, events []string) bool {
-	return slices.ContainsFunc(stages, func(stage *plan.Plan) bool {
-		return stage.Shape != nil && !stage.Tenanted() && slices.ContainsFunc(stage.Chain.Names(), func(name string) bool { return slices.Contains(events, name) })
-	})
+	return w.SpillIndexes()
 }

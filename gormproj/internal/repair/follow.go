@@ -38,7 +38,7 @@ func (a *authority) on(c *projection.Change, lane Lane, l state.Letter, v *failu
 		}
 		*a = authority{l.Position, letters}
 	}
-	replay := lane.replay(c.Lanes[lane.name])
+	replay := failure.ReplayOf(lane.p.Plan, c.Lanes[lane.name])
 	for _, of := range deciding {
 		for _, theirs := range a.letters[of] {
 			switch own := of == lane.p; {

@@ -14,7 +14,6 @@ import (
 	"github.com/projections/projections/gormproj/internal/chain"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/eventlog"
-	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/host"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
@@ -71,10 +70,6 @@ func (l Lane) snapshot(ctx context.Context, fresh bool) (*state.Snapshot, error)
 		return l.p.View.Read(ctx)
 	}
 	return l.p.View.Current(ctx)
-}
-
-func (l Lane) replay(lane *state.LaneState) failure.Replay {
-	return failure.Replay{Plan: l.p.Plan, Quiet: lane.Quiet, Repairing: lane.Repairing}
 }
 
 // announce records a repair of the live models, if a downstream or a replay may need it.

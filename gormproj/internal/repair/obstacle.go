@@ -1,7 +1,6 @@
 package repair
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,30 +58,22 @@ func CheckPublished(ctx context.Context, q dialect.Querier, p *projection.Projec
 	return nil
 }
 
-// checkPublishedInKey is CheckPublished for RebuildKey. After a redaction that completes an erasure, which must win.
-func checkPublishedInKey(c *projection.Change, key string) error {
-	refusal := CheckPublished(c.Ctx, c.Tx, c.Projection, c.Snapshot, &key)
-	lost, refused := errors.AsType[publishedError](refusal)
-	if !refused {
-		return refusal
-	}
-	repairs, err := state.Repairs(c.Ctx, c.Tx, nil, 0, math.MaxInt64)
-	if !slices.ContainsFunc(repairs, func(r state.Repair) bool { return r.Kind == state.Redacted }) {
-		return cmp.Or(err, refusal)
-	}
-	c.AfterCommit(func() {
-		c.Projection.Logger.Warn("key rebuilt after a redaction, without its published events", "reason", lost.reason)
-	})
-	return nil
-}
-
-// lostPublished is CheckPublished, with the refusal as a text.
-func lostPublished(c *projection.Change, key *string) (string, error) {
+// lostPublished is CheckPublished, with the refusal apart from other errors.
+func lostPublished(c *projection.Change, key *string) (*publishedError, error) {
 	err := CheckPublished(c.Ctx, c.Tx, c.Projection, c.Snapshot, key)
 	if refused, ok := errors.AsType[publishedError](err); ok {
-		return refused.reason, nil
+		return &refused, nil
 	}
-	return "", err
+	return nil, err
+}
+
+// reasonOfLoss is lostPublished, without the cure.
+func reasonOfLoss(c *projection.Change, key *string) (string, error) {
+	lost, err := lostPublished(c, key)
+	if lost == nil {
+		return "", err
+	}
+	return lost.reason, nil
 }
 
 const (
@@ -100,14 +91,17 @@ func NeedsReset(p *projection.Projection, s *state.Snapshot) bool {
 func refusalOfOwed(c *projection.Change) (refusal string, manual bool, err error) {
 	p, live := c.Projection, c.Lanes[state.Live]
 	switch asked := live.Owed != nil && live.Owed.Asked; {
+	case live.OwedRemoval() != 0:
+		refusal, err = refusalOfRemoval(c)
+		return refusal, false, err
 	case NeedsReset(p, c.Snapshot):
 		return "only a rebuild in place would redo its effects", false, nil
 	case asked && p.Plan.WritesModelsDirectly():
 		return inPlaceOnly, false, nil
-	case asked && p.InMemory(): // it loses published events at every start, and this may be for an erasure
+	case asked && p.InMemory(): // it loses published events at every start
 		return "", false, nil
 	case asked:
-		refusal, err = lostPublished(c, nil)
+		refusal, err = reasonOfLoss(c, nil)
 		return refusal, false, err
 	case c.Applied(state.Live).End() == 0 && !p.Plan.WritesModelsDirectly():
 		return "", false, nil
@@ -122,6 +116,33 @@ func refusalOfOwed(c *projection.Change) (refusal string, manual bool, err error
 	}
 	refusal, err = doubtAboutCode(c)
 	return refusal, false, err
+}
+
+// refusalOfRemoval says why Rebuild would refuse the rebuild that a removal needs, with the cure.
+func refusalOfRemoval(c *projection.Change) (string, error) {
+	p, request := c.Projection, owedRequest(c)
+	refusal := Check(p, request)
+	switch {
+	case refusal != nil || !request.inPlace(p.Plan):
+	case c.Paused:
+		refusal = errPausedInPlace
+	default:
+		var err error
+		if refusal, err = refusalInPlace(c); err != nil {
+			return "", err
+		}
+	}
+	if refusal != nil {
+		return refusal.Error(), nil
+	}
+	if p.InMemory() {
+		return "", nil
+	}
+	lost, err := lostPublished(c, nil)
+	if lost == nil {
+		return "", err
+	}
+	return lost.Error(), nil
 }
 
 // outdatedUpstream finds an upstream whose rows other code has made. A replay of it would not agree with them.
@@ -198,5 +219,5 @@ func (l Lane) obstacle(c *projection.Change, key *string) (string, error) {
 			return fmt.Sprintf("a rebuild would lose what published events did to the models of %q", of.Title), nil
 		}
 	}
-	return lostPublished(c, key)
+	return reasonOfLoss(c, key)
 }

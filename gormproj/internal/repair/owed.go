@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -23,7 +24,7 @@ func (l Lane) owe(c *projection.Change, owed state.Owed) error {
 		lane.Restarts++
 		c.Announce("replay sent back to its start, as the past has changed", "lane", l.name, "cause", owed.Cause)
 	}
-	lane.Repairing = lane.Repairing && !owed.Asked
+	lane.Repairing, lane.Removal = lane.Repairing && !owed.Asked, cmp.Or(lane.Removal, owed.Removal, lane.OwedRemoval())
 	return c.RestartReplay(l.name)
 }
 
@@ -34,6 +35,9 @@ func (l Lane) startOwed(ctx context.Context) error {
 		s, err = l.snapshot(ctx, true)
 	}
 	if err != nil || !startsRebuild(s) {
+		return err
+	}
+	if waits, err := l.waitsToReset(ctx); waits || err != nil {
 		return err
 	}
 	return l.amend(ctx, func(c *projection.Change, live *state.LaneState) error {
@@ -48,6 +52,30 @@ func (l Lane) startOwed(ctx context.Context) error {
 	})
 }
 
+// waitsToReset reports whether an upstream's rebuild has yet to end. A rebuild in place would only be repeated after that.
+func (l Lane) waitsToReset(ctx context.Context) (bool, error) {
+	if !l.p.Plan.UndoesWrites() {
+		return false, nil
+	}
+	for _, upstream := range l.p.Upstreams {
+		if _, err := Of(upstream, state.Live).Serve(ctx); err != nil {
+			return false, err
+		}
+		theirs, err := upstream.View.Read(ctx)
+		if err != nil || theirs.Lanes[state.Live].OwedRemoval() != 0 && theirs.AwaitsRebuild() && theirs.Diverged == "" {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}
+
+// owedRequest returns the request for the rebuild that the live lane owes. Only a removal has effects undone and repeated.
+func owedRequest(c *projection.Change) Request {
+	live := c.Lanes[state.Live]
+	resets := live.OwedRemoval() != 0 && c.Projection.Plan.UndoesWrites()
+	return Request{Quiet: !resets, Cause: live.Debts()[0].Cause, owed: true, repairing: live.Owed == nil || !live.Owed.Asked}
+}
+
 // StartOwed starts the rebuild that the live lane owes, if that is due, or records why it does not.
 func StartOwed(c *projection.Change) error {
 	live := c.Lanes[state.Live]
@@ -60,7 +88,12 @@ func StartOwed(c *projection.Change) error {
 	if err := c.LockCheckpoints(); err != nil {
 		return err
 	}
-	_, err := Start(c, Request{Quiet: true, Cause: live.Debts()[0].Cause, owed: true, repairing: live.Owed == nil || !live.Owed.Asked})
+	request := owedRequest(c)
+	err := c.Nested(func() error { _, err := Start(c, request); return err })
+	if err != nil && request.inPlace(c.Projection.Plan) && c.Ctx.Err() == nil && !c.Tx.DB.Transient(err) { // as when OnReset fails
+		refuse(c, failedRebuild(err.Error()))
+		return nil
+	}
 	return err
 }
 
@@ -71,6 +104,10 @@ func ReviewOwed(c *projection.Change) error {
 		refuse(c, state.Owed{Refusal: refusal, Manual: manual})
 	}
 	return err
+}
+
+func failedRebuild(reason string) state.Owed {
+	return state.Owed{Refusal: "the rebuild has failed (" + reason + ")", Failed: true}
 }
 
 // refuse gives all that the live lane owes the verdict.
@@ -93,7 +130,7 @@ func GiveUp(ctx context.Context, p *projection.Projection) error {
 			live.Owed = nil
 			c.AfterCommit(func() { p.Logger.Warn(historyLost, "error", checkpoint.Reason) })
 		default:
-			refuse(c, state.Owed{Refusal: "the rebuild has failed (" + checkpoint.Reason + ")", Failed: true})
+			refuse(c, failedRebuild(checkpoint.Reason))
 		}
 		return c.EndReplay(state.Rebuild)
 	})

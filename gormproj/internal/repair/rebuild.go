@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/dialect"
@@ -65,6 +66,8 @@ func Refusal(ctx context.Context, q dialect.Querier, p *projection.Projection, s
 	return CheckPublished(ctx, q, p, s, nil)
 }
 
+var errPausedInPlace = fmt.Errorf("%w, and is rebuilt in place: resume it first", projection.ErrPaused)
+
 // StartOrJoin starts a rebuild, or joins the one under way, and returns its ID.
 func StartOrJoin(ctx context.Context, p *projection.Projection, r Request) (id int64, err error) {
 	if err := Prepare(ctx, p, r); err != nil {
@@ -88,7 +91,7 @@ func StartOrJoin(ctx context.Context, p *projection.Projection, r Request) (id i
 			id = underWay.ID
 			return projection.ErrUnchanged
 		case c.Paused && r.inPlace(p.Plan):
-			return fmt.Errorf("%w, and is rebuilt in place: resume it first", projection.ErrPaused)
+			return errPausedInPlace
 		case underWay != nil: // one lane must serve both requests
 			id, err = Start(c, Request{Quiet: r.Quiet && underWay.Quiet})
 		default:
@@ -153,24 +156,30 @@ func NewLane(c *projection.Change, r Request) *state.LaneState {
 	p := c.Projection
 	lane := &state.LaneState{
 		ID: c.Revision, Version: p.Version(), Authors: p.Authors(), Names: p.Plan.Chain.Names(),
-		Quiet: r.Quiet, Repairing: r.repairing, WasOwed: r.owed, Cause: r.Cause, Began: time.Now().UnixMicro(),
+		Quiet: r.Quiet, Repairing: r.repairing, WasOwed: r.owed, Cause: r.Cause, Removal: c.Lanes[state.Live].OwedRemoval(), Began: time.Now().UnixMicro(),
 	}
 	lane.AddNames(p.Unclaimed(c.Lanes[state.Live].Names))
 	return lane
 }
 
+// refusalInPlace says why the projection's records rule out a rebuild in place for now.
+func refusalInPlace(c *projection.Change) (refusal, err error) {
+	pending, err := c.Letters(state.Live, state.Filter{Pending: true, Limit: 1})
+	if len(pending) > 0 && c.Projection.Plan.Any(func(l *listener.Listener) bool { return l.SkipFrom <= listener.Repeated }) {
+		refusal = errors.New("it has dead letters, and live-only or side-effect listeners that a rebuild would not run for them: retry or discard them first")
+	}
+	return refusal, err
+}
+
 // resetInPlace empties the projection, and sends its live lane back to the beginning of the log.
 func resetInPlace(c *projection.Change, lane *state.LaneState) error {
 	p := c.Projection
+	lane.Repairing = false
 	if err := eventlog.CheckComplete(c.Ctx, c.Tx); err != nil {
 		return err
 	}
-	pending, err := c.Letters(state.Live, state.Filter{Pending: true, Limit: 1})
-	if err != nil {
-		return err
-	}
-	if len(pending) > 0 && p.Plan.Any(func(l *listener.Listener) bool { return l.SkipFrom <= listener.Repeated }) {
-		return errors.New("it has dead letters, and live-only or side-effect listeners that a rebuild would not run for them: retry or discard them first")
+	if refusal, err := refusalInPlace(c); refusal != nil || err != nil {
+		return cmp.Or(err, refusal)
 	}
 	if err := failure.Protect(func() error { return p.Plan.Reset(c.Ctx, c.Tx.Gorm(c.Ctx, nil)) }); err != nil {
 		return fmt.Errorf("OnReset: %w", err)
@@ -178,7 +187,12 @@ func resetInPlace(c *projection.Change, lane *state.LaneState) error {
 	if err := Rebuilt(c, lane); err != nil {
 		return err
 	}
-	lane.Quiet = false
+	missed, err := firstUnserved(c, math.MaxInt64)
+	if err != nil {
+		return err
+	}
+	oweClearing(c, missed)
+	lane.Quiet, lane.WasOwed, lane.Removal = false, false, 0
 	c.NoteReplaced(lane)
 	lane.Replayed = append(c.Applied(state.Live), c.Lanes[state.Live].Replayed...)
 	c.Lanes[state.Live], c.Rebuilt, c.Diverged = lane, lane.ID, ""
@@ -188,18 +202,26 @@ func resetInPlace(c *projection.Change, lane *state.LaneState) error {
 	return c.RestartLive(state.Filter{Pending: true})
 }
 
-// Rebuilt tells the downstreams that the lane's models replace the live ones. Unless it is Repairing, they have done without late work and overrides.
+// Rebuilt tells the downstreams that the lane's models replace the live ones. Unless it is
+// Repairing, they have done without late work and overrides. For a removal, they have done without the overrides.
 func Rebuilt(c *projection.Change, lane *state.LaneState) error {
-	r := state.Repair{Kind: state.Rebuilt, Asked: !lane.Repairing}
+	r := state.Repair{Kind: state.Rebuilt, Asked: !lane.Repairing, For: cmp.Or(lane.Removal, c.Lanes[state.Live].OwedRemoval())}
 	if r.Asked {
+		if err := c.RemoveLetters(state.Live, state.Filter{Verdict: state.Late}); err != nil {
+			return err
+		}
+	}
+	if r.Asked || lane.Removal != 0 {
 		overrides, err := c.Letters(state.Live, state.Filter{Verdict: state.Override, Limit: 1})
 		if len(overrides) > 0 {
-			r.Position = c.Applied(state.Live).End()
-		}
-		for _, verdict := range []state.Verdict{state.Late, state.Override} {
-			err = cmp.Or(err, c.RemoveLetters(state.Live, state.Filter{Verdict: verdict}))
+			r.Position, err = c.Applied(state.Live).End(), c.RemoveLetters(state.Live, state.Filter{Verdict: state.Override})
 		}
 		if err != nil {
+			return err
+		}
+	}
+	if r.For != 0 {
+		if err := state.ForgetKeys(c.Ctx, c.Tx, c.Projection.Name); err != nil {
 			return err
 		}
 	}

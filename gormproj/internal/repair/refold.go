@@ -30,6 +30,8 @@ type refold struct {
 	asked bool
 	// inOrder puts their late work back in its place too.
 	inOrder bool
+	// removal is the number of the first that it is for, if any.
+	removal int64
 
 	replay *read.Replay
 }
@@ -61,10 +63,12 @@ func (r *refold) prepare(ctx context.Context, s *state.Snapshot) error {
 func (r *refold) advance(ctx context.Context, s *state.Snapshot, q dialect.Querier, cuts state.Cuts) error {
 	if r.replay == nil {
 		r.replay = r.newReplay(ctx, s)
-		repairing := r.name == state.Live || s.Lanes[r.name].Repairing
+		own := failure.ReplayOf(r.p.Plan, s.Lanes[r.name])
+		own.Quiet, own.Repairing = true, own.Repairing || r.name == state.Live
+		own.Removing = own.Removing && r.name != state.Live
 		r.replay.Own = func(v *failure.Verdicts, l state.Letter) {
 			if l.Stage == r.p.Name && !r.drops(l) {
-				failure.Replay{Plan: r.p.Plan, Quiet: true, Repairing: repairing}.Review(v, l)
+				own.Review(v, l)
 			}
 		}
 		for stage, some := range r.keys {
@@ -122,6 +126,9 @@ func (r *refold) commit(c *projection.Change) error {
 	}
 	if err == nil {
 		err = r.replaceLetters(c)
+	}
+	if err == nil && r.removal != 0 {
+		err = r.forgetErrors(c)
 	}
 	r.replay = nil // a later attempt may find other letters
 	if err != nil {
@@ -182,7 +189,7 @@ func (r *refold) replaceLetters(c *projection.Change) error {
 		stage := r.p.Plan.Chain.Named(l.Stage)
 		return !slices.ContainsFunc(l.Keys, func(key string) bool { return r.keys.Has(stage, key) })
 	})
-	swap := deadletter.Swap{Change: c, Lane: r.name, Replay: failure.Replay{Plan: r.p.Plan, Quiet: true}}
+	swap := deadletter.Swap{Change: c, Lane: r.name, Replay: failure.Replay{Plan: r.p.Plan, Quiet: true, Removing: r.removal != 0}}
 	err := swap.Expect(renewed)
 	for stage, some := range r.keys {
 		for key := range some {
@@ -200,7 +207,9 @@ func (r *refold) replaceLetters(c *projection.Change) error {
 		if err != nil {
 			return err
 		}
-		r.announce(c, state.Repair{Kind: state.KeyRebuilt, Stage: r.p.Name, Keys: []string{key}, Position: lostAt}, r.p.Plan.TenantOfKey(key))
+		if r.removal == 0 || lostAt != 0 { // other lanes serve a removal too, but may have had the override
+			r.announce(c, state.Repair{Kind: state.KeyRebuilt, Stage: r.p.Name, Keys: []string{key}, Position: lostAt, For: r.removal}, r.p.Plan.TenantOfKey(key))
+		}
 	}
 	return nil
 }
@@ -253,7 +262,7 @@ func RebuildKey(ctx context.Context, p *projection.Projection, key string) (rebu
 		if !p.Runs(c.Snapshot, state.Live) {
 			return p.OtherCode("rebuild one key")
 		}
-		if err := checkPublishedInKey(c, key); err != nil {
+		if err := CheckPublished(ctx, c.Tx, p, c.Snapshot, &key); err != nil {
 			return err
 		}
 		if !c.SameRevision(s) {

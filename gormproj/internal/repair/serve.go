@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,7 +30,7 @@ func (l Lane) Serve(ctx context.Context) (late Stops, err error) {
 		return nil, err
 	}
 	s, err := l.snapshot(ctx, false)
-	if err != nil || !l.p.Runs(s, l.name) || l.p.HoldsLostEvents() {
+	if err != nil || !l.p.Runs(s, l.name) || l.p.HoldsLostEvents() || l.p.Bridges() {
 		return nil, err
 	}
 	if !s.Lanes[l.name].Indexed {
@@ -52,6 +53,9 @@ func (l Lane) Serve(ctx context.Context) (late Stops, err error) {
 		return late, err
 	}
 	if err := l.followOrphans(ctx, f, s); err != nil {
+		return nil, err
+	}
+	if err := l.reviewRemovals(ctx, f); err != nil {
 		return nil, err
 	}
 	return late, l.startOwed(ctx)
@@ -103,19 +107,26 @@ func (l Lane) serveRange(ctx context.Context, after, through int64) error {
 	if s, err = l.snapshot(ctx, true); err != nil || s.Lanes[l.name] == nil {
 		return err
 	}
-	prepared := l.assess(s, repairs)
+	prepared, err := l.assess(ctx, l.querier(), s, repairs)
+	if err != nil {
+		return err
+	}
 	replayErr := prepared.refold.prepare(ctx, s)
 	for {
 		err = l.amend(ctx, func(c *projection.Change, lane *state.LaneState) error {
 			if lane.Served >= through {
 				return projection.ErrUnchanged
 			}
-			todo := l.assess(c.Snapshot, slices.DeleteFunc(slices.Clone(repairs), func(r state.Repair) bool { return r.Seq <= lane.Served }))
-			if c.SameRevision(s) {
-				todo.refold = prepared.refold
+			todo, err := l.assess(ctx, c.Tx, c.Snapshot, slices.DeleteFunc(slices.Clone(repairs), func(r state.Repair) bool { return r.Seq <= lane.Served }))
+			if err != nil {
+				return err
+			}
+			if c.SameRevision(s) && todo.refold.keys.Equal(prepared.refold.keys) {
+				todo.refold.replay, prepared.refold.replay = prepared.refold.replay, nil
 			}
 			if replayErr != nil {
-				todo.refold.keys, todo.cause = nil, "a rebuilt key could not be replayed by itself"
+				todo.refold.keys = nil
+				todo.needWhole("a model could not be replayed by itself")
 			}
 			return todo.commit(c, through)
 		})
@@ -131,55 +142,71 @@ type consequences struct {
 	Lane
 	repairs []state.Repair
 	refold  *refold
-	// cause is set if it owes a rebuild, and asked if someone has asked for that.
-	cause string
-	asked bool
+	// owed has a Cause if the lane owes a rebuild.
+	owed state.Owed
+}
+
+// needWhole has a rebuild do what the refold was to.
+func (q *consequences) needWhole(cause string) {
+	q.needRebuild(state.Repair{For: q.refold.removal}, cause)
 }
 
 // assess decides what to replay.
-func (l Lane) assess(s *state.Snapshot, repairs []state.Repair) *consequences {
+func (l Lane) assess(ctx context.Context, db dialect.Querier, s *state.Snapshot, repairs []state.Repair) (*consequences, error) {
 	q := &consequences{Lane: l, repairs: repairs, refold: &refold{Lane: l, keys: plan.KeySet{}, asked: true}}
 	lane, reached, replays := s.Lanes[l.name], s.Applied(l.name).End(), l.name != state.Live
 	for _, r := range repairs {
 		own := r.Projection == l.p.Name
 		switch {
 		case r.Kind == state.Rebuilt && !own:
-			q.cause, q.asked = fmt.Sprintf("its upstream %q was rebuilt", l.p.Env.Titles.Of(r.Projection)), q.asked || r.Asked
+			q.needRebuild(r, fmt.Sprintf("its upstream %q was rebuilt", l.p.Env.Titles.Of(r.Projection)))
+			q.owed.Asked = q.owed.Asked || r.Asked
 		case r.Kind == state.Pruned && (r.Projection != "" || replays):
-			q.cause = "it has missed repairs that are no longer kept"
-		case r.Kind == state.Redacted && replays && !lane.WasOwed && r.Positions[0] <= max(reached, l.p.ReplayedThrough(s, l.name)):
-			q.cause = "events were redacted after it had replayed them"
-		case r.Kind == state.Erased && (replays || l.p.InMemory()) && sharesAny(l.p.Plan.Chain, r.Names):
-			q.cause, q.asked = "a tenant was erased whose events it had applied", true
+			q.needRebuild(r, "it has missed repairs that are no longer kept")
+		case r.Kind == state.Redacted:
+			if err := q.assessRedaction(ctx, db, s, r); err != nil {
+				return nil, err
+			}
+		case r.Kind == state.Erased:
+			q.assessErasure(s, r)
 		case r.Kind == state.KeyRebuilt:
-			q.replayKeys(r)
+			q.followKeys(r)
 		// A replay has applied the work that is now discarded, or has just applied late what belongs in its place.
 		case r.Kind == state.Resolved && own && r.Stage == l.p.Name && r.Position <= reached &&
 			(r.Became == state.Discarded && !lane.Quiet || r.Became == state.Late && !lane.Repairing):
-			q.replayKeys(r)
+			q.followKeys(r)
 		}
 	}
-	return q
+	return q, nil
 }
 
-func (q *consequences) replayKeys(r state.Repair) {
-	stages := q.p.Plan.Chain
-	origin := stages.Named(r.Stage)
+// followKeys replays those that a repair names.
+func (q *consequences) followKeys(r state.Repair) {
+	origin := q.p.Plan.Chain.Named(r.Stage)
 	if origin == nil || origin.Shape == nil {
 		return
 	}
-	byKey, whole := stages.Replays(origin, plan.SameKey)
-	if whole || r.Keys == nil || slices.Contains(byKey, q.p.Plan) && q.p.Plan.WritesModelsDirectly() {
-		q.cause, byKey = fmt.Sprintf("a model of %q was rebuilt", origin.Title), nil
+	if whole := q.replayKeys(origin, r.Keys); whole {
+		q.needRebuild(r, fmt.Sprintf("a model of %q was rebuilt", origin.Title))
 	}
-	if !origin.Chain.Gathers() { // joins and totals then follow at once
+	q.refold.removal = cmp.Or(q.refold.removal, r.For)
+}
+
+// replayKeys adds some of a stage's keys to the refold, with what follows from them. It reports whether that takes a rebuild too.
+func (q *consequences) replayKeys(origin *plan.Plan, modelKeys []string) (whole bool) {
+	byKey, whole := q.p.Plan.Chain.Replays(origin, plan.SameKey)
+	if whole = whole || modelKeys == nil || slices.Contains(byKey, q.p.Plan) && q.p.Plan.WritesModelsDirectly(); whole {
+		byKey = nil
+	}
+	if !origin.Chain.Gathers() && (origin != q.p.Plan || !origin.WritesModelsDirectly()) { // joins and totals then follow at once
 		byKey = append(byKey, origin)
 	}
 	for _, stage := range byKey {
-		for _, key := range r.Keys {
+		for _, key := range modelKeys {
 			q.refold.keys.Add(stage, key)
 		}
 	}
+	return whole
 }
 
 // commit does all that in one change, which moves the lane's cursor.
@@ -188,14 +215,10 @@ func (q *consequences) commit(c *projection.Change, through int64) error {
 	for _, r := range q.repairs {
 		var err error
 		switch r.Kind {
-		case state.Redacted:
-			lane.ForgetFailedRebuild() // whose error may quote the data
-			err = redactLetters(c, q.name, r.Positions)
+		case state.Redacted, state.Erased:
+			err = q.remove(c, r)
 		case state.LossAccepted:
 			lane.LostEvents = lane.LostEvents || q.name == state.Live
-		case state.Erased:
-			lane.ForgetFailedRebuild()
-			err = q.eraseInMemory(c, r.Tenant)
 		case state.Rebuilt, state.KeyRebuilt:
 			err = q.checkPublishedAhead(c, r)
 		}
@@ -209,33 +232,42 @@ func (q *consequences) commit(c *projection.Change, through int64) error {
 	if err := q.refold.commit(c); err != nil {
 		return err
 	}
-	if len(q.refold.keys) > 0 && q.refold.keys[q.p.Plan] == nil && q.cause == "" {
+	if len(q.refold.keys) > 0 && q.refold.keys[q.p.Plan] == nil && (q.owed.Cause == "" || q.refold.removal != 0) {
 		stale, err := q.keepsStates(c)
 		if err != nil {
 			return err
 		}
 		if stale {
-			q.cause = "its dead letters keep states of a model that was rebuilt"
+			q.needWhole("its dead letters keep states of a model that was rebuilt")
 		}
 	}
 	lane.Served = through
-	if q.cause == "" {
+	if q.owed.Cause != "" {
+		if err := q.owe(c, q.owed); err != nil {
+			return err
+		}
+	}
+	if q.name != state.Live {
 		return nil
 	}
-	return q.owe(c, state.Owed{Cause: q.cause, Asked: q.asked})
+	_, err := clearLeftovers(c)
+	return err
 }
 
 // sparePublished keeps the live lane's own keys from a replay that would lose what published events did. It then owes a rebuild.
+// A projection in memory loses that at every start, so there a removal comes first.
 func (q *consequences) sparePublished(c *projection.Change) error {
+	if q.name != state.Live || q.refold.removal != 0 && q.p.InMemory() {
+		return nil
+	}
 	for key := range q.refold.keys[q.p.Plan] {
-		if q.name != state.Live {
-			break
-		}
-		if err := checkPublishedInKey(c, key); errors.As(err, new(publishedError)) {
-			delete(q.refold.keys[q.p.Plan], key)
-			q.cause = "a model of an upstream was rebuilt"
-		} else if err != nil {
+		lost, err := lostPublished(c, &key)
+		if err != nil {
 			return err
+		}
+		if lost != nil {
+			delete(q.refold.keys[q.p.Plan], key)
+			q.needWhole("one of its models must be replayed")
 		}
 	}
 	return nil

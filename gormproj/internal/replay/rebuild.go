@@ -1,8 +1,12 @@
 package replay
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/projections/projections/gormproj/internal/apply"
 	"github.com/projections/projections/gormproj/internal/deadletter"
+	"github.com/projections/projections/gormproj/internal/deep"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/state"
@@ -84,12 +88,15 @@ func (r *rebuild) end() (next worker.Wait, err error) {
 // checkpoints stay where they are, so no live-only listener misses an event.
 func (r *rebuild) cutOver(c *projection.Change) error {
 	rebuilt, live := c.Lanes[state.Rebuild], c.Lanes[state.Live]
-	if !r.Projection.InMemory() && (!rebuilt.Repairing || live.Changed != nil) { // an event may have been published meanwhile
+	if !r.Projection.InMemory() && (!rebuilt.Repairing || rebuilt.Removal != 0 || live.Changed != nil) { // an event may have been published meanwhile
 		if err := repair.CheckPublished(c.Ctx, c.Tx, r.Projection, c.Snapshot, nil); err != nil {
 			return err
 		}
 	}
 	if err := r.replaceLetters(c); err != nil {
+		return err
+	}
+	if err := r.forgetErrors(c); err != nil {
 		return err
 	}
 	if err := repair.Rebuilt(c, rebuilt); err != nil {
@@ -99,6 +106,9 @@ func (r *rebuild) cutOver(c *projection.Change) error {
 		return err
 	}
 	if err := r.replaceModels(c); err != nil {
+		return err
+	}
+	if err := cmp.Or(c.DropStrayCopies(), repair.HandOverRemovals(c)); err != nil {
 		return err
 	}
 	if rebuilt.Owed != nil && !rebuilt.Repairing {
@@ -127,6 +137,34 @@ func (r *rebuild) replaceLetters(c *projection.Change) error {
 		return err
 	}
 	return swap.Finish()
+}
+
+// forgetErrors is for a removal. It wipes the errors of the keys whose models that changes, as they may quote those.
+func (r *rebuild) forgetErrors(c *projection.Change) error {
+	p := r.Projection
+	if c.Lanes[state.Rebuild].Removal == 0 || p.Plan.Shape == nil {
+		return nil
+	}
+	return deadletter.Pages(c, state.Live, state.Filter{}, func(letters []state.Letter) error {
+		for _, l := range letters {
+			if l.Error == "" || l.Stage != p.Name || l.Keys == nil {
+				continue
+			}
+			was, err := store.Inspect(c.Ctx, c.Tx, p.Store(state.Live), []string{l.Key})
+			if err != nil {
+				return err
+			}
+			is, err := r.rebuilt(p.Store(state.Rebuild)).Load(c.Ctx, c.Tx, []string{l.Key})
+			if err == nil && !slices.EqualFunc(was, is, func(a, b store.Row) bool { return deep.Equal(a.Model, b.Model) }) {
+				l.ForgetError()
+				err = c.RecordLetters(state.Live, l)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // endLane leaves the copies to Sweep after a patch, as deleting them takes time by their number.

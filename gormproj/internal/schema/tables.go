@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/eventlog"
 )
 
 // create returns the statements that make the tables in an empty database.
@@ -39,6 +40,8 @@ func create(d dialect.Dialect) []string {
   source {text},
   fingerprint {text},
   placement bigint,
+  via {text},
+  via_position bigint,
   form bigint,
   kind smallint NOT NULL,
   time_us bigint NOT NULL,
@@ -54,9 +57,10 @@ func create(d dialect.Dialect) []string {
   passed bigint NOT NULL,
   passed_us bigint NOT NULL,
   source text NOT NULL DEFAULT '',
-  repair bigint NOT NULL DEFAULT 0
+  repair bigint NOT NULL DEFAULT 0,
+  relayed boolean NOT NULL DEFAULT false
 )`,
-		`INSERT INTO gormproj_log_head VALUES (1, 0, 0, 0, {random}, 0)`,
+		`INSERT INTO gormproj_log_head VALUES (1, 0, 0, 0, {random}, 0, false)`,
 		`CREATE TABLE gormproj_controls (
   name {text} PRIMARY KEY,
   revision bigint NOT NULL,
@@ -110,7 +114,7 @@ func create(d dialect.Dialect) []string {
   model {bytes} NOT NULL,
   PRIMARY KEY (owner, key)
 ){clustered}`,
-	}, tablesSinceFormat2, deployTables, indexesSinceFormat3, gapsTable(d), d.SchemaSteps(0))
+	}, tablesSinceFormat2, deployTables, indexesSinceFormat3(d), gapsTable(d), d.SchemaSteps(0))
 }
 
 var tablesSinceFormat2 = []string{
@@ -134,7 +138,8 @@ var tablesSinceFormat2 = []string{
 ){clustered}`,
 	`CREATE TABLE gormproj_erasures (
   tenant_hash {text} PRIMARY KEY,
-  names text NOT NULL
+  names text NOT NULL,
+  renewed_us bigint NOT NULL DEFAULT 0
 )`,
 }
 
@@ -190,9 +195,13 @@ var deployTables = []string{
 }
 
 // Two of these are on an expression, by which a query keeps the planner from walking the primary key instead.
-var indexesSinceFormat3 = []string{
-	`CREATE INDEX gormproj_outbox_imported ON gormproj_outbox ((id || '')) WHERE kind = 2`,
-	`CREATE INDEX gormproj_events_id ON gormproj_events (id)`,
-	`CREATE INDEX gormproj_events_of_tenant ON gormproj_events (tenant, (position + 0)) WHERE tenant IS NOT NULL`,
-	`CREATE INDEX gormproj_events_without_aggregate ON gormproj_events (name) WHERE aggregate IS NULL`,
+func indexesSinceFormat3(d dialect.Dialect) []string {
+	cause, hasCause := eventlog.CauseSQL(d.Syntax(), "metadata")
+	return []string{
+		`CREATE INDEX gormproj_outbox_imported ON gormproj_outbox ((id || '')) WHERE kind = 2`,
+		`CREATE INDEX gormproj_events_id ON gormproj_events (id)`,
+		`CREATE INDEX gormproj_events_of_tenant ON gormproj_events (tenant, (position + 0)) WHERE tenant IS NOT NULL`,
+		`CREATE INDEX gormproj_events_without_aggregate ON gormproj_events (name) WHERE aggregate IS NULL`,
+		`CREATE INDEX gormproj_events_cause ON gormproj_events ((` + cause + `)) WHERE ` + hasCause,
+	}
 }

@@ -19,7 +19,14 @@ const (
 // An older process reads the format only when it starts. So that every write of one that
 // still runs fails, each of them names a table or a column that is renamed here.
 func upgrade(d dialect.Dialect, from int) []string {
-	ofFormat := []string{`ALTER TABLE gormproj_lockables RENAME TO gormproj_lock_rules`, `ALTER TABLE gormproj_erasures DROP COLUMN finished`, unmarkStates()}
+	ofFormat := []string{
+		`ALTER TABLE gormproj_lockables RENAME TO gormproj_lock_rules`,
+		// These have their keys in the clear, and matter only to the transactions of older processes.
+		`DELETE FROM gormproj_locks`,
+		`ALTER TABLE gormproj_erasures DROP COLUMN finished`,
+		`ALTER TABLE gormproj_erasures ADD COLUMN renewed_us bigint NOT NULL DEFAULT 0`,
+		unmarkStates(),
+	}
 	if from == 1 {
 		ofFormat = fromFormat1
 	}
@@ -44,10 +51,14 @@ func upgrade(d dialect.Dialect, from int) []string {
 			`ALTER TABLE gormproj_events ADD COLUMN source {text}`,
 			`ALTER TABLE gormproj_events ADD COLUMN fingerprint {text}`,
 			`ALTER TABLE gormproj_events ADD COLUMN placement bigint`,
+			`ALTER TABLE gormproj_events ADD COLUMN via {text}`,
+			`ALTER TABLE gormproj_events ADD COLUMN via_position bigint`,
 			`ALTER TABLE gormproj_outbox ADD COLUMN form bigint`,
 			`ALTER TABLE gormproj_events ADD COLUMN form bigint`,
 			repairsTable,
 			`ALTER TABLE gormproj_log_head ADD COLUMN repair bigint NOT NULL DEFAULT 0`,
+			`ALTER TABLE gormproj_log_head ADD COLUMN relayed boolean NOT NULL DEFAULT false`,
+			`UPDATE gormproj_log_head SET relayed = EXISTS (SELECT 1 FROM gormproj_controls WHERE state LIKE '%"route":"to %')`,
 			`ALTER TABLE gormproj_dead_letters ADD COLUMN due bigint NOT NULL DEFAULT 0`,
 			// The lane retried had skipped work that was applied late, at the position of the retry. An id begins with the event's.
 			`DELETE FROM gormproj_dead_letters AS r WHERE lane = 'retried'
@@ -67,7 +78,7 @@ func upgrade(d dialect.Dialect, from int) []string {
   FROM gormproj_log_head, (SELECT coalesce(max(through_position), 0) AS counted FROM gormproj_counts) c WHERE passed > counted`,
 		},
 		deployTables, gapsTable(d), []string{askForRecount},
-		indexesSinceFormat3)
+		indexesSinceFormat3(d))
 }
 
 var fromFormat1 = slices.Concat(tablesSinceFormat2, []string{

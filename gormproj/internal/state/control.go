@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -36,6 +37,41 @@ type Control struct {
 	SampleWanted int64 `json:"sampleWanted,omitempty"`
 	// Columns are those indexed columns of a JSON model that every row has right. It is nil for any other, and before format 3.
 	Columns []string `json:"columns,omitzero"`
+	// Tables are those that may hold its models, each before its children's.
+	Tables []Table `json:"tables,omitempty"`
+	// Uncleared is set from a removal until what former code has left in those is cleared.
+	Uncleared *Owed `json:"uncleared,omitempty"`
+}
+
+// Table is one that some code of a projection has written.
+type Table struct {
+	Name string `json:"name"`
+	// Columns are those that the last such code has, and Former those that only earlier code had.
+	Columns []string `json:"columns,omitempty"`
+	Former  []string `json:"former,omitempty"`
+	// Left is set if the code that has the rows writes it no longer.
+	Left bool `json:"left,omitempty"`
+}
+
+// UseTables notes the tables and columns that the code which has the rows writes.
+func (c *Control) UseTables(used []Table) {
+	for i := range c.Tables {
+		c.Tables[i].Left = true
+	}
+	for _, t := range used {
+		i := slices.IndexFunc(c.Tables, func(known Table) bool { return known.Name == t.Name })
+		if i < 0 {
+			c.Tables = append(c.Tables, t)
+			continue
+		}
+		t.Former = slices.DeleteFunc(slices.Concat(c.Tables[i].Former, c.Tables[i].Columns), func(column string) bool { return slices.Contains(t.Columns, column) })
+		c.Tables[i] = t
+	}
+}
+
+// HasLeftovers reports whether former code has written a table or a column that the present code does not.
+func (c *Control) HasLeftovers() bool {
+	return slices.ContainsFunc(c.Tables, func(t Table) bool { return t.Left || len(t.Former) > 0 })
 }
 
 // Downtime is a range of positions in the log.
@@ -65,7 +101,10 @@ type LaneState struct {
 	// Repairing is set for a quiet rebuild that nobody asked for. It keeps late work late and keeps
 	// the overrides, and it halts rather than make a dead letter of work that the live lane has done.
 	Repairing bool `json:"repairing,omitempty"`
-	// WasOwed is set for a rebuild that has started by itself. Nobody counts on it to take in a later redaction.
+	// Removal is the number of the first redaction or erasure that the rebuild is for, if any. Even
+	// if it is Repairing, it then does without the projection's own overrides, and makes dead letters by the policy.
+	Removal int64 `json:"removal,omitempty"`
+	// WasOwed is set for a rebuild that has started by itself.
 	WasOwed bool `json:"wasOwed,omitempty"`
 	// Cause is why a rebuild has started, unless it was asked for.
 	Cause string `json:"cause,omitempty"`
@@ -101,6 +140,8 @@ type Owed struct {
 	Cause string `json:"cause"`
 	// Asked is set if someone asked for it, as by rebuilding an upstream. It may then lose what replays leave out.
 	Asked bool `json:"asked,omitempty"`
+	// Removal is the number of the first redaction or erasure that needs it, if any. That counts as asking, and Resume does not give it up.
+	Removal int64 `json:"removal,omitempty"`
 	// Optional is set if the models are right without it, but for such details as their timestamps.
 	Optional bool `json:"optional,omitempty"`
 	// Refusal, if set, is why it does not start by itself. Failed is set if that is because it has been tried.
@@ -116,9 +157,19 @@ type Owed struct {
 
 // Owe adds to the rebuild that the lane owes.
 func (l *LaneState) Owe(owed Owed) {
-	if l.Owed == nil || owed.Asked && !l.Owed.Asked || l.Owed.Optional && !owed.Optional {
+	was := cmp.Or(l.Owed, &Owed{})
+	if l.Owed == nil || owed.Asked && !was.Asked || was.Optional && !owed.Optional || owed.Removal != 0 && was.Removal == 0 {
+		owed.Asked, owed.Removal = owed.Asked || was.Asked, cmp.Or(was.Removal, owed.Removal)
 		l.Owed = &owed
 	}
+}
+
+// OwedRemoval returns the Removal of the rebuild that the lane owes, or 0. The lane may be nil.
+func (l *LaneState) OwedRemoval() int64 {
+	if l == nil || l.Owed == nil {
+		return 0
+	}
+	return l.Owed.Removal
 }
 
 // Debts returns Changed and Owed, unless they are nil. One rebuild settles both.

@@ -36,6 +36,9 @@ func (r inDatabase) Read(ctx context.Context, q dialect.Querier) (*Snapshot, err
 	if err == nil && s.Revision > 0 {
 		err = json.Unmarshal([]byte(state), &s.Control)
 	}
+	if live := s.Lanes[Live]; s.Tables == nil && live != nil && live.Version.Table != "" { // before format 3, only this was recorded
+		s.Tables = []Table{{Name: live.Version.Table}}
+	}
 	if err != nil {
 		return nil, fmt.Errorf("read the projection's state: %w", err)
 	}
@@ -153,14 +156,41 @@ func (r inDatabase) Advance(ctx context.Context, tx *database.Tx, c *Checkpoint)
 
 // Erase deletes all the records of a stored projection.
 func Erase(ctx context.Context, tx *database.Tx, name string) error {
-	for _, rows := range []string{
-		"gormproj_controls WHERE name", "gormproj_checkpoints WHERE projection",
-		"gormproj_dead_letters WHERE projection", "gormproj_heartbeats WHERE projection",
-		"gormproj_builds WHERE projection", "gormproj_renames WHERE projection",
-	} {
+	if err := EraseProgress(ctx, tx, name); err != nil {
+		return err
+	}
+	return deleteRows(ctx, tx, name, "gormproj_heartbeats WHERE projection", "gormproj_builds WHERE projection", "gormproj_renames WHERE projection")
+}
+
+// EraseProgress deletes those that describe its models, so that its next start is like a first one.
+func EraseProgress(ctx context.Context, tx *database.Tx, name string) error {
+	return deleteRows(ctx, tx, name, "gormproj_controls WHERE name", "gormproj_checkpoints WHERE projection", "gormproj_dead_letters WHERE projection")
+}
+
+func deleteRows(ctx context.Context, tx *database.Tx, name string, selections ...string) error {
+	for _, rows := range selections {
 		if _, err := tx.ExecContext(ctx, "DELETE FROM "+rows+" = $1", name); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// TablesInUse returns those that the stored projections write, but for the named one.
+func TablesInUse(ctx context.Context, q dialect.Querier, except string) (names []string, err error) {
+	var stored []byte
+	err = dialect.Each(ctx, q, "SELECT state FROM gormproj_controls WHERE name <> $1", []any{except}, []any{&stored}, func() error {
+		var c Control
+		err := json.Unmarshal(stored, &c)
+		for _, lane := range c.Lanes {
+			names = append(names, lane.Version.Table)
+		}
+		for _, t := range c.Tables {
+			if !t.Left {
+				names = append(names, t.Name)
+			}
+		}
+		return err
+	})
+	return names, err
 }

@@ -47,6 +47,11 @@ func (p Peers) Has(build string) bool {
 	return build != "" && slices.ContainsFunc(p.Present, func(other Presence) bool { return other.Build == build })
 }
 
+// Delivers reports whether one of the peers runs the projection with the build.
+func (p Peers) Delivers(build string) bool {
+	return slices.ContainsFunc(p.Present, func(other Presence) bool { return other.Build == build && other.LockRules == nil })
+}
+
 // HoldOf returns the name under which a process records its holds.
 func HoldOf(process string) string { return process + " hold" }
 

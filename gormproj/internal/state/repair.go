@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/database"
@@ -28,6 +29,7 @@ const (
 )
 
 // Repair is a change to the past, as it is told to every lane that it may concern. It commits with that change.
+// A removal is a redaction or an erasure.
 type Repair struct {
 	// Seq rises in the order of the commits.
 	Seq int64 `json:"-"`
@@ -48,9 +50,31 @@ type Repair struct {
 	Became Verdict `json:"became,omitempty"`
 	// Asked is set for a rebuild that someone asked for.
 	Asked bool `json:"asked,omitempty"`
-	// Positions are those of the redacted events, in order, and Names those of the erased ones.
-	Positions []int64  `json:"positions,omitempty"`
+	// For is the number of the removal that a projection has made the repair for, if any.
+	For int64 `json:"for,omitempty"`
+
+	// Names are those that the redacted or erased events have had. Positions are those of the redacted ones, in order.
 	Names     []string `json:"names,omitempty"`
+	Positions []int64  `json:"positions,omitempty"`
+	// KeptKeys are the projections in which each redacted event is known to have the keys that it had.
+	KeptKeys []string `json:"keptKeys,omitempty"`
+	// KeptIDs is set if each has its name, its tenant and its stored aggregate id.
+	KeptIDs bool `json:"keptIDs,omitempty"`
+	// Partly is set if the erased tenant has events left, from other sources.
+	Partly bool `json:"partly,omitempty"`
+}
+
+// Removal returns the number of the redaction or the erasure that the repair is, or is for. It is 0 for any other.
+func (r Repair) Removal() int64 {
+	if r.Kind == Redacted || r.Kind == Erased {
+		return r.Seq
+	}
+	return r.For
+}
+
+// Concerns reports whether a redaction or an erasure has had an event with one of the names.
+func (r Repair) Concerns(names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(r.Names, name) })
 }
 
 // RecordRepair stores a repair, and returns its number. It locks the log's head, so it belongs at the end of tx.
@@ -103,20 +127,41 @@ func Repairs(ctx context.Context, q dialect.Querier, projections []string, after
 // repairsKeptFor is how long a projection may stay away and still follow each repair by itself.
 const repairsKeptFor = 7 * 24 * time.Hour
 
+// prunable is the condition that a repair may be deleted. Removals stay, as a projection that missed one could never tell what to remove.
+const prunable = "kind NOT IN ('redacted', 'erased')"
+
 // PruneRepairs turns the last of each projection's old repairs into a Pruned one, and deletes those before it.
 func PruneRepairs(ctx context.Context, db *database.DB) error {
-	var old bool
-	cutoff := fmt.Sprint(db.Syntax.Now, " - ", repairsKeptFor.Microseconds())
-	err := dialect.One(ctx, db, "SELECT EXISTS (SELECT 1 FROM gormproj_repairs WHERE kind <> 'pruned' AND seq < "+cutoff+")", nil, &old)
-	if err != nil || !old {
+	var found bool
+	old := fmt.Sprint(prunable, " AND seq < ", db.Syntax.Now, " - ", repairsKeptFor.Microseconds())
+	err := dialect.One(ctx, db, "SELECT EXISTS (SELECT 1 FROM gormproj_repairs WHERE kind <> 'pruned' AND "+old+")", nil, &found)
+	if err != nil || !found {
 		return err
 	}
-	return db.Atomically(ctx, func(tx *database.Tx) error {
-		return dialect.Exec(ctx, tx,
-			`UPDATE gormproj_repairs SET kind = 'pruned', tenant = '', detail = '{}'
-				WHERE seq IN (SELECT max(seq) FROM gormproj_repairs WHERE seq < `+cutoff+` GROUP BY projection)`,
-			`DELETE FROM gormproj_repairs AS r WHERE seq < (SELECT max(seq) FROM gormproj_repairs WHERE kind = 'pruned' AND projection = r.projection)`)
-	})
+	return db.Atomically(ctx, func(tx *database.Tx) error { return prune(ctx, tx, old) })
+}
+
+// ForgetKeys prunes those repairs of the projection that name keys, as a removal may have done away with one of those.
+func ForgetKeys(ctx context.Context, tx *database.Tx, projection string) error {
+	return prune(ctx, tx, "kind IN ('resolved', 'key rebuilt') AND projection = $1", projection)
+}
+
+func prune(ctx context.Context, tx *database.Tx, condition string, args ...any) error {
+	found, err := dialect.Changes(ctx, tx, `UPDATE gormproj_repairs SET kind = 'pruned', tenant = '', detail = '{}'
+		WHERE seq IN (SELECT max(seq) FROM gormproj_repairs WHERE `+condition+` GROUP BY projection)`, args...)
+	if !found {
+		return err
+	}
+	return dialect.Exec(ctx, tx, `DELETE FROM gormproj_repairs AS r WHERE `+prunable+`
+		AND seq < (SELECT max(seq) FROM gormproj_repairs WHERE kind = 'pruned' AND projection = r.projection)`)
+}
+
+// UnstoredRepairers returns the projections that have made repairs and have no stored records, as they are in memory or retired.
+func UnstoredRepairers(ctx context.Context, q dialect.Querier) (names []string, err error) {
+	var name string
+	err = dialect.Each(ctx, q, "SELECT DISTINCT projection FROM gormproj_repairs WHERE projection <> '' AND projection NOT IN (SELECT name FROM gormproj_controls)",
+		nil, []any{&name}, func() error { names = append(names, name); return nil })
+	return names, err
 }
 
 // EraseRepairs deletes the repairs that name the keys of the tenant with the hash.

@@ -192,6 +192,9 @@ func (s *Snapshot) Outdated() string {
 		Interim:   "Rebuild it",
 		Unfit:     "Rebuild it, as this code cannot deliver to the rows until then",
 	}[owed.Fit]
+	if removal := s.Lanes[Live].Owed; s.Lanes[Live].OwedRemoval() != 0 {
+		return fmt.Sprintf("%s, but %s", removal.Cause, removal.Refusal) // which names the cure
+	}
 	return fmt.Sprintf("%s, but %s: %s", owed.Cause, owed.Refusal, cure)
 }
 

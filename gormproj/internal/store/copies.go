@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
@@ -47,8 +48,30 @@ func quoted(name string) string {
 // DropCopies deletes all of a projection's copies or, if a lane follows its name, only those of that lane.
 func DropCopies(ctx context.Context, tx *database.Tx, projectionAndLane ...string) error {
 	prefix := ownerPrefix(projectionAndLane...)
-	_, err := tx.ExecContext(ctx, "DELETE FROM gormproj_copies WHERE owner > $1 AND owner < $2", prefix, prefix+"~")
+	return dropBetween(ctx, tx, prefix, prefix+"~")
+}
+
+func dropBetween(ctx context.Context, tx *database.Tx, after, before string) error {
+	_, err := tx.ExecContext(ctx, "DELETE FROM gormproj_copies WHERE owner > $1 AND owner < $2", after, before)
 	return err
+}
+
+// DropCopiesExcept deletes those of a projection's lane that none of the stores has. It takes no time by those that stay.
+func DropCopiesExcept(ctx context.Context, tx *database.Tx, projection, lane string, kept []Store) error {
+	prefix := ownerPrefix(projection, lane)
+	bounds := []string{prefix, prefix + "~"}
+	for _, s := range kept {
+		if copies, ok := s.(*Copies); ok {
+			bounds = append(bounds, copies.owner)
+		}
+	}
+	slices.Sort(bounds)
+	for i := range bounds[1:] {
+		if err := dropBetween(ctx, tx, bounds[i], bounds[i+1]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // DropSome deletes up to limit of the copies, and reports whether there were that many.

@@ -68,18 +68,22 @@ func (e unreadableError) Unwrap() []error { return []error{e.error, dialect.ErrR
 
 // Pages implements Store.
 func (t *Table) Pages(ctx context.Context, q dialect.Querier, fn func([]Row) error) error {
+	return t.pagesWhere(ctx, q, "true", nil, fn)
+}
+
+func (t *Table) pagesWhere(ctx context.Context, q dialect.Querier, condition string, args []any, fn func([]Row) error) error {
 	b, err := t.binding(ctx, q)
 	if err != nil {
 		return err
 	}
 	var last []any // the last row's key columns as read, since a damaged row's key may not decode
 	return paginate(func(limit int) (rows []Row, err error) {
-		where := "true"
+		where := condition
 		if last != nil {
-			where = fmt.Sprintf("(%s) > (%s)", dialect.Names(b.Key), dialect.Params(1, len(b.Key)))
+			where += fmt.Sprintf(" AND (%s) > (%s)", dialect.Names(b.Key), dialect.Params(len(args)+1, len(b.Key)))
 		}
 		clauses := fmt.Sprintf("WHERE %s ORDER BY %s LIMIT %d", where, dialect.Names(b.Key), limit)
-		err = scan(ctx, q, b.Name, b.read, clauses, slices.Clone(last), func(values []any) error {
+		err = scan(ctx, q, b.Name, b.read, clauses, slices.Concat(args, last), func(values []any) error {
 			rows = append(rows, t.format.decode(b, values))
 			last = append(last[:0], values[:len(b.Key)]...)
 			return nil

@@ -177,14 +177,18 @@ func (t *Table) deleteUnreferenced(ctx context.Context, tx *database.Tx, b *bind
 			return err
 		}
 	}
+	return deleteUnreferenced(ctx, tx, b.Name, condition, args)
+}
+
+func deleteUnreferenced(ctx context.Context, tx *database.Tx, name, condition string, args []any) error {
 	if err := tx.Open(); err != nil {
 		return err
 	}
-	references, err := t.db.Dialect.References(ctx, tx, b.Name, true)
+	references, err := tx.DB.Dialect.References(ctx, tx, name, true)
 	if err != nil {
 		return err
 	}
-	table := dialect.Quote(b.Name)
+	table := dialect.Quote(name)
 	for _, r := range references {
 		var referenced bool
 		query := fmt.Sprintf("SELECT EXISTS (SELECT 1 FROM %s WHERE (%s) IN (SELECT %s FROM %s WHERE %s))", r.Table, dialect.Names(r.From), dialect.Names(r.To), table, condition)
@@ -192,7 +196,7 @@ func (t *Table) deleteUnreferenced(ctx context.Context, tx *database.Tx, b *bind
 			return err
 		}
 		if referenced {
-			return fmt.Errorf("the change %w: it would delete rows of %s that %s refers to; remove those references first", dialect.ErrRefused, b.Name, r.Table)
+			return fmt.Errorf("the change %w: it would delete rows of %s that %s refers to; remove those references first", dialect.ErrRefused, name, r.Table)
 		}
 	}
 	_, err = tx.ExecContext(ctx, "DELETE FROM "+table+" WHERE "+condition, args...)

@@ -148,6 +148,19 @@ func (s *Set) SaveIndexes(tx *database.Tx, backlog bool) error {
 	return nil
 }
 
+// SpillIndexes writes the changes of those indexes that have many.
+func (s *Set) SpillIndexes(tx *database.Tx) error {
+	for _, x := range s.indexes {
+		if x.Bytes() <= indexBytes {
+			continue
+		}
+		if err := x.Save(s.ctx, tx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // MergeIndexes leaves nothing in the indexes' journals.
 func (s *Set) MergeIndexes(tx *database.Tx) error {
 	for _, x := range s.indexes {

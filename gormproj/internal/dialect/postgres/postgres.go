@@ -68,6 +68,7 @@ var syntax = dialect.Syntax{
 	Now:        "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint",
 	Server:     "extract(epoch FROM pg_postmaster_start_time())::text",
 	Lock:       " FOR UPDATE",
+	Share:      " FOR SHARE",
 	OnSnapshot: onSnapshot,
 	Sees: `(extract(epoch FROM CASE WHEN ` + onSnapshot + `
 		THEN transaction_timestamp() ELSE clock_timestamp() END) * 1000000)::bigint`,

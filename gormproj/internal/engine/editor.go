@@ -1,0 +1,101 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"time"
+
+	"github.com/projections/projections/gormproj/internal/event"
+	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/tenant"
+)
+
+// editor gives stored events to the app's function in a redaction.
+type editor struct {
+	registry *event.Registry
+	edit     func(*Record) error
+	// confinedTo is the context's tenant, if it has one.
+	confinedTo string
+	hasTenants bool
+}
+
+// rewrite stores what the function changes, and leaves the rest of the event as it is stored.
+func (d editor) rewrite(ctx context.Context, r *eventlog.Redaction, stored *eventlog.Event) error {
+	record, err := d.recordOf(*stored)
+	if err != nil {
+		return err
+	}
+	// These come first, as the function may change a map or a slice in place.
+	content, metadata, err := d.encode(record)
+	if err != nil {
+		return err
+	}
+	hasDropped, err := d.checkFields(stored, content)
+	if err != nil {
+		return err
+	}
+	if err := d.editKeepingTenant(&record); err != nil {
+		return err
+	}
+	edited, editedMetadata, err := d.encode(record)
+	switch {
+	case err != nil:
+		return err
+	case d.confinedTo != "" && tenant.OfMetadata(editedMetadata) != d.confinedTo:
+		return errors.New("the edit gives an event to another tenant, which needs AllTenants")
+	}
+	if edited.Name == content.Name && edited.Payload == content.Payload && !hasDropped {
+		edited = stored.Encoded
+	}
+	if editedMetadata == metadata {
+		editedMetadata = stored.Metadata
+	}
+	return r.Rewrite(ctx, stored, edited, editedMetadata)
+}
+
+func (d editor) recordOf(e eventlog.Event) (Record, error) {
+	e.Decode(d.registry)
+	if e.Type == nil {
+		return Record{}, fmt.Errorf("event %s at position %d is not registered in this process, so it cannot be rewritten", e.Name, e.Position)
+	}
+	if e.Err != nil {
+		return Record{}, fmt.Errorf("position %d: %w", e.Position, e.Err)
+	}
+	metadata, err := event.DecodeMetadata(e.Metadata)
+	return Record{ID: e.ID, Time: time.UnixMicro(e.Micros).UTC(), Event: reflect.ValueOf(e.Value).Elem().Interface(), Metadata: metadata}, err
+}
+
+func (d editor) encode(r Record) (content event.Encoded, metadata string, err error) {
+	if content, err = d.registry.Encode(r.Event); err == nil {
+		metadata, err = event.EncodeMetadata(r.Metadata)
+	}
+	return content, metadata, err
+}
+
+// checkFields refuses an event with a field that the function would not see, unless the app has dropped that.
+func (d editor) checkFields(stored *eventlog.Event, encodedAgain event.Encoded) (hasDropped bool, err error) {
+	t := d.registry.Named(stored.Name)
+	unread := t.Unread(stored.Name, stored.Payload, encodedAgain.Payload)
+	if unknown := t.NotDropped(unread); len(unknown) > 0 {
+		return false, fmt.Errorf("event %s at position %d has the field %[3]q, which %[4]s lacks, and which may be personal or another service's: "+
+			"redact from a process whose type has it or, to delete it, add gormproj.DroppedField(%[3]q)", stored.Name, stored.Position, unknown[0], t.Go)
+	}
+	return len(unread) > 0, nil
+}
+
+// editKeepingTenant puts the tenant back into metadata that the function has cleared, where tenants are in use.
+func (d editor) editKeepingTenant(r *Record) error {
+	former := r.Metadata[tenant.MetadataKey]
+	if err := d.edit(r); err != nil {
+		return err
+	}
+	if former != nil && r.Metadata[tenant.MetadataKey] == nil && (d.confinedTo != "" || d.hasTenants) {
+		kept := map[string]any{}
+		maps.Copy(kept, r.Metadata)
+		kept[tenant.MetadataKey], r.Metadata = former, kept
+	}
+	return nil
+}

@@ -1,0 +1,123 @@
+package erasure
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/plan"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/state"
+)
+
+// Redact runs fn, which rewrites events within tx, and records the repair. That is zero if nothing has changed.
+func Redact(ctx context.Context, env *projection.Env, tx *database.Tx, fn func(*eventlog.Redaction) error) (state.Repair, error) {
+	r := &redaction{env: env, tx: tx, repair: state.Repair{Kind: state.Redacted, KeptIDs: true}}
+	if err := r.begin(ctx); err != nil {
+		return state.Repair{}, err
+	}
+	events := env.Log.Redaction(tx, func(before, after *eventlog.Event) error { return r.note(ctx, *before, *after) })
+	if err := fn(events); err != nil {
+		return state.Repair{}, err
+	}
+	if err := events.Finish(ctx); err != nil || len(r.repair.Positions) == 0 {
+		return state.Repair{}, err
+	}
+	err := r.finish(ctx)
+	return r.repair, err
+}
+
+// redaction gathers what the projections must know of the rewritten events, which only this process has seen as they were.
+type redaction struct {
+	env    *projection.Env
+	tx     *database.Tx
+	repair state.Repair
+	// keeping are the projections in which the events so far have kept their keys.
+	keeping []*plan.Plan
+	// removed is nil if no dead letter could quote anything.
+	removed *removedText
+}
+
+func (r *redaction) begin(ctx context.Context) error {
+	for _, p := range r.env.Projections() {
+		s, err := p.Records.Read(ctx, r.tx)
+		if err != nil {
+			return err
+		}
+		if p.InMemory() || p.Runs(s, state.Live) { // other code may have other keys
+			r.keeping = append(r.keeping, p.Plan)
+		}
+	}
+	anyLetters, err := state.AnyLetters(ctx, r.tx)
+	if anyLetters {
+		r.removed = &removedText{}
+	}
+	return err
+}
+
+func (r *redaction) note(ctx context.Context, before, after eventlog.Event) error {
+	r.repair.Positions = append(r.repair.Positions, before.Position)
+	for _, name := range []string{before.Name, after.Name} {
+		if !slices.Contains(r.repair.Names, name) {
+			r.repair.Names = append(r.repair.Names, name)
+		}
+	}
+	sameID := *cmp.Or(before.Aggregate, new(string)) == *cmp.Or(after.Aggregate, new(string))
+	r.repair.KeptIDs = r.repair.KeptIDs && sameID && before.Name == after.Name && before.Tenant() == after.Tenant()
+	if r.removed != nil {
+		r.removed.add(before.Entry, after.Entry)
+	}
+	before.Decode(r.env.Registry)
+	after.Decode(r.env.Registry)
+	r.keeping = slices.DeleteFunc(r.keeping, func(p *plan.Plan) bool { return !keepsKeys(p, &before, &after) })
+	if r.removed != nil && r.removed.full() {
+		return r.removed.flush(ctx, r.tx)
+	}
+	return nil
+}
+
+// keepsKeys reports whether a decoded event still reaches every key that it did.
+func keepsKeys(p *plan.Plan, before, after *eventlog.Event) bool {
+	was, err := p.KeysOf(before)
+	if err != nil {
+		return false
+	}
+	is, err := p.KeysOf(after)
+	return err == nil && !slices.ContainsFunc(was, func(key string) bool { return !slices.Contains(is, key) })
+}
+
+func (r *redaction) finish(ctx context.Context) error {
+	r.repair.Positions = slices.Compact(slices.Sorted(slices.Values(r.repair.Positions)))
+	for _, p := range r.keeping {
+		r.repair.KeptKeys = append(r.repair.KeptKeys, p.Name)
+	}
+	if r.removed != nil {
+		if err := r.removed.flush(ctx, r.tx); err != nil {
+			return err
+		}
+	}
+	// A stored projection does this when it is rebuilt. One in memory may be started afresh instead.
+	unstored, err := state.UnstoredRepairers(ctx, r.tx)
+	for _, name := range unstored {
+		if err == nil && !r.keepsEveryKey(name) {
+			err = state.ForgetKeys(ctx, r.tx, name)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return record(ctx, r.tx, &r.repair)
+}
+
+// keepsEveryKey reports whether no stage of the named projection can have lost a key.
+func (r *redaction) keepsEveryKey(name string) bool {
+	i := slices.IndexFunc(r.keeping, func(p *plan.Plan) bool { return p.Name == name })
+	if i < 0 {
+		return false
+	}
+	stages := r.keeping[i].Chain
+	lost := slices.ContainsFunc(stages, func(stage *plan.Plan) bool { return !slices.Contains(r.keeping, stage) })
+	return !r.repair.Concerns(stages.Names()) || !lost && !stages.Rekeys()
+}

@@ -1,0 +1,183 @@
+package repair
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/state"
+)
+
+// A removal is a redaction or an erasure. A lane serves it as it does any repair, but it counts as asking for the rebuild that it needs.
+
+// needRebuild has the lane owe one for the removal that a repair is, or is for.
+func (q *consequences) needRebuild(r state.Repair, cause string) {
+	if q.owed.Removal == 0 {
+		q.owed.Cause, q.owed.Removal = cause, r.Removal()
+	}
+}
+
+// hasOthersRows reports whether other code has made some of the live rows, and so may have put an event's data under any key.
+func (l Lane) hasOthersRows(s *state.Snapshot) bool {
+	live := s.Lanes[state.Live]
+	return l.name == state.Live && l.p.Plan.Shape != nil && (live.Changed != nil || live.Accepted || !live.Version.Equal(l.p.Version()))
+}
+
+// remove does what a redaction or an erasure needs besides replays.
+func (q *consequences) remove(c *projection.Change, r state.Repair) error {
+	lane := c.Lanes[q.name]
+	if r.Concerns(lane.Names) { // the error of a halt, or of a failed rebuild, may quote the data. Otherwise it comes back.
+		c.Resume(q.name)
+		lane.ForgetFailedRebuild()
+	}
+	if err := q.removeBeside(c, r); err != nil {
+		return err
+	}
+	if r.Kind == state.Erased {
+		return q.eraseTenant(c, r)
+	}
+	return q.redactLetters(c, r)
+}
+
+// removeBeside has the live lane see to what no other may be there to serve.
+func (q *consequences) removeBeside(c *projection.Change, r state.Repair) error {
+	if q.name != state.Live {
+		return nil
+	}
+	if verify := c.Lanes[state.Verify]; verify != nil && verify.Served < r.Seq && r.Concerns(verify.Names) { // its caller may have died
+		if err := c.RestartReplay(state.Verify); err != nil {
+			return err
+		}
+	}
+	oweClearing(c, r.Seq)
+	return nil
+}
+
+// HandOverRemovals is for a cutover. The live lane's letters and former tables have not had the removals that only the
+// rebuild has served, as when the rows were other code's. So it serves those again, which leaves the rows as they are.
+func HandOverRemovals(c *projection.Change) error {
+	rebuilt := c.Lanes[state.Rebuild]
+	missed, err := firstUnserved(c, rebuilt.Served)
+	if missed != 0 {
+		rebuilt.Served = missed - 1
+	}
+	return err
+}
+
+// firstUnserved returns the number of the first removal, up to a repair, that the live lane has not served, or 0.
+func firstUnserved(c *projection.Change, through int64) (int64, error) {
+	repairs, err := state.Repairs(c.Ctx, c.Tx, nil, c.Lanes[state.Live].Served, through)
+	for _, r := range repairs {
+		if r.Removal() != 0 {
+			return r.Seq, nil
+		}
+	}
+	return 0, err
+}
+
+// Debt is what a projection has yet to do for the removals so far. It is zero if there is nothing.
+type Debt struct {
+	// Since is the number of the first.
+	Since int64
+	Cause string
+	// Refusal, if set, is why that cannot be done now. Quotes is set if that may quote an event.
+	Refusal string
+	Quotes  bool
+}
+
+func (d Debt) String() string {
+	if d.Refusal == "" {
+		return d.Cause
+	}
+	return d.Cause + ", but " + d.Refusal
+}
+
+// DebtOf returns a projection's, which need not be registered.
+func DebtOf(ctx context.Context, p *projection.Projection, s *state.Snapshot) (d Debt, err error) {
+	add := func(since int64, owed state.Owed) {
+		if since != 0 && (d.Since == 0 || since < d.Since) {
+			d = Debt{since, owed.Cause, owed.Refusal, owed.Failed}
+		}
+	}
+	for _, name := range []state.Lane{state.Live, state.Rebuild} {
+		lane := s.Lanes[name]
+		if lane == nil || lane.Version.Route != "" {
+			continue
+		}
+		unserved, err := concerning(ctx, p.Env.DB, p.Name, name, lane, lane.Served, math.MaxInt64)
+		if err != nil {
+			return d, err
+		}
+		for _, r := range unserved {
+			if Reaches(s, r) {
+				add(r.Removal(), state.Owed{Cause: "it has yet to follow a redaction or an erasure"})
+			}
+		}
+		add(lane.OwedRemoval(), *cmp.Or(lane.Owed, &state.Owed{}))
+	}
+	if s.Uncleared != nil {
+		add(s.Uncleared.Removal, *s.Uncleared)
+	}
+	if d.Since != 0 && d.Refusal == "" && s.Diverged != "" {
+		d.Refusal = s.Diverged
+	}
+	return d, nil
+}
+
+// Reaches reports whether a projection may have anything that a repair is to remove.
+func Reaches(s *state.Snapshot, r state.Repair) bool {
+	if r.For != 0 || r.Removal() != 0 && s.HasLeftovers() {
+		return true
+	}
+	for _, lane := range s.Lanes {
+		if r.Concerns(lane.Names) || r.Kind == state.Erased && len(lane.Version.Tenanted) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// reviewRemovals tries again what holds up a removal, once for each revision. So that is done as soon as it can be.
+func (l Lane) reviewRemovals(ctx context.Context, f *projection.Following) error {
+	s, err := l.snapshot(ctx, false)
+	if err != nil || f.Reviewed == s.Revision || !refusesRemoval(s) && s.Uncleared == nil {
+		return err
+	}
+	if err := l.amend(ctx, func(c *projection.Change, _ *state.LaneState) error { return review(c, false) }); err != nil {
+		return err
+	}
+	f.Reviewed = s.Revision
+	return nil
+}
+
+// RetryRemovals tries again what holds up a removal, even a rebuild that has failed.
+func RetryRemovals(ctx context.Context, p *projection.Projection) error {
+	s, err := p.View.Read(ctx)
+	if err != nil || !refusesRemoval(s) && s.Uncleared == nil {
+		return err
+	}
+	return Of(p, state.Live).amend(ctx, func(c *projection.Change, _ *state.LaneState) error { return review(c, true) })
+}
+
+func refusesRemoval(s *state.Snapshot) bool {
+	live := s.Lanes[state.Live]
+	return live.OwedRemoval() != 0 && live.Owed.Refusal != ""
+}
+
+// review returns ErrUnchanged unless it gets further.
+func review(c *projection.Change, evenFailed bool) error {
+	changed := false
+	if owed := c.Lanes[state.Live].Owed; refusesRemoval(c.Snapshot) && (evenFailed || !owed.Failed) {
+		refusal, _, err := refusalOfOwed(c)
+		if err != nil {
+			return err
+		}
+		changed, owed.Refusal, owed.Failed = refusal != owed.Refusal, refusal, false
+	}
+	cleared, err := clearLeftovers(c)
+	if err == nil && !changed && !cleared {
+		return projection.ErrUnchanged
+	}
+	return err
+}
