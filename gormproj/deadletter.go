@@ -62,10 +62,13 @@ func (q DeadLetterQuery) selection() deadletter.Selection {
 	return deadletter.Selection{After: q.After, Key: q.Key, Cause: q.Cause}
 }
 
-// DeadLetters returns a projection's dead letters, oldest first. Under [WithTenant] it, [Engine.Retry] and
-// [Engine.Discard] know only that tenant's.
+// DeadLetters returns a projection's dead letters, oldest first. Under [WithTenant] it, and every other call on dead letters,
+// knows only that tenant's. Once a tenanted model is registered, they fail with [ErrNoTenant] without that or [AllTenants].
 func (e *Engine) DeadLetters(ctx context.Context, name string, q DeadLetterQuery) (letters []DeadLetter, err error) {
 	err = e.core().Operate(ctx, "DeadLetters", name, func(p *projection.Projection) error {
+		if err := e.core().CheckScope(ctx); err != nil {
+			return err
+		}
 		found, err := deadletter.Select(ctx, p, q.selection(), cmp.Or(max(0, q.Limit), 100))
 		for _, l := range found {
 			stored, err := eventlog.At(ctx, e.core().DB(), l.Position)
@@ -115,6 +118,9 @@ type DeadLetterCause struct {
 // Those that only wait behind another have none.
 func (e *Engine) DeadLetterCauses(ctx context.Context, name string) (causes []DeadLetterCause, err error) {
 	err = e.core().Operate(ctx, "DeadLetterCauses", name, func(p *projection.Projection) error {
+		if err := e.core().CheckScope(ctx); err != nil {
+			return err
+		}
 		counts, err := deadletter.CountByCause(ctx, p)
 		for cause, letters := range counts {
 			causes = append(causes, DeadLetterCause{cause, letters})

@@ -33,6 +33,7 @@ type EventQuery struct {
 
 // Events yields, in order, the events that were committed before the call, leaving out
 // those of [Publish]. It holds no connection while the loop's body runs. The engine need not be started.
+// Once a tenanted model is registered, it needs [WithTenant] or [AllTenants].
 //
 // An event that this process cannot decode comes with an error, and with its payload
 // as a json.RawMessage. The loop may go on past it. Any other error is the last.

@@ -46,7 +46,7 @@ func (e commandError) Unwrap() error { return e.err }
 
 // eventsAfter returns the events that no listener appended, and the position of the last of all.
 func (s *Scenario[M]) eventsAfter(position int64) (events []any, last int64, _ error) {
-	for entry, err := range s.app.engine.Events(s.t.Context(), gormproj.EventQuery{After: position}) {
+	for entry, err := range s.app.engine.Events(gormproj.AllTenants(s.t.Context()), gormproj.EventQuery{After: position}) {
 		if err != nil {
 			return nil, 0, err
 		}

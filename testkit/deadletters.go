@@ -50,7 +50,7 @@ func (a *app) checkDeadLetters() error {
 		if count == 0 {
 			continue
 		}
-		stored, err := a.engine.DeadLetters(a.t.Context(), p.Name, gormproj.DeadLetterQuery{Limit: count})
+		stored, err := a.engine.DeadLetters(gormproj.AllTenants(a.t.Context()), p.Name, gormproj.DeadLetterQuery{Limit: count})
 		if err != nil {
 			return err
 		}

@@ -17,6 +17,7 @@ import (
 
 // CLI is a command line to embed in the app's own binary, because rebuilds and retries need the app's
 // listeners. It works through the database, whether or not other processes run the projections.
+// It sees all tenants, unless -tenant or the context names one.
 type CLI struct {
 	// DB gives the sql command its dialect.
 	DB *gorm.DB

@@ -9,6 +9,7 @@ import (
 
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/internal/plan"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // perProcess is shown as the state of an in-memory projection. Each process has its own copy, and the command
@@ -32,6 +33,8 @@ func (c *invocation) run(ctx context.Context) (_ result, err error) {
 	}
 	if c.tenant != "" {
 		ctx = gormproj.WithTenant(ctx, c.tenant)
+	} else if !tenant.ScopeOf(ctx).Confined() { // an app may have confined the whole command line
+		ctx = gormproj.AllTenants(ctx)
 	}
 	return c.command.run(c, ctx)
 }

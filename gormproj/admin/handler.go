@@ -34,6 +34,8 @@ const maxBody = 8 << 10
 // Every request needs authorize to grant [Read], and one that changes something needs [Act] too.
 // Act is also asked about when statuses are read, to learn which buttons to offer. If authorize
 // is nil, all requests are refused. Browsers cannot act from another origin, unless [TrustOrigins] names it.
+//
+// Once a tenanted model is registered, a request's context also needs [gormproj.WithTenant] or [gormproj.AllTenants].
 func Handler(e *gormproj.Engine, authorize func(*http.Request, Access) bool) http.Handler {
 	return http.MaxBytesHandler(&handler{engine: e, authorize: authorize, page: newDashboard()}, maxBody)
 }
@@ -56,6 +58,7 @@ func (h *handler) serve(w http.ResponseWriter, r *http.Request) error {
 	if err := h.admit(r); err != nil {
 		return err
 	}
+	unscoped := h.checkScope(r)
 	dir, last := path.Split("/" + r.URL.Path)
 	route, found := routes[last]
 	if !found || path.Base(dir) != "api" {
@@ -67,10 +70,14 @@ func (h *handler) serve(w http.ResponseWriter, r *http.Request) error {
 		if err := allowOnly(w, r, http.MethodGet); err != nil {
 			return err
 		}
-		h.page.write(w)
+		if unscoped != nil {
+			h.page.write(w, http.StatusForbidden) // it holds no data, and shows the API's refusal
+		} else {
+			h.page.write(w, http.StatusOK)
+		}
 		return nil
 	}
-	if err := cmp.Or(allowOnly(w, r, route.method), parseForm(r)); err != nil {
+	if err := cmp.Or(unscoped, allowOnly(w, r, route.method), parseForm(r)); err != nil {
 		return err
 	}
 	if route.method == http.MethodPost {
@@ -120,6 +127,14 @@ func (h *handler) admit(r *http.Request) error {
 		return refuse(http.StatusForbidden, "the app's authoriser lets you read, but not act")
 	}
 	return nil
+}
+
+func (h *handler) checkScope(r *http.Request) error {
+	if core(h.engine).CheckScope(r.Context()) == nil {
+		return nil
+	}
+	return refuse(http.StatusForbidden, "%w: the app must say whose data this request may see. In a middleware around admin.Handler, "+
+		"pass on r.WithContext(gormproj.WithTenant(r.Context(), name)), or r.WithContext(gormproj.AllTenants(r.Context())) for an operator.", gormproj.ErrNoTenant)
 }
 
 func allowOnly(w http.ResponseWriter, r *http.Request, method string) error {

@@ -30,7 +30,7 @@ func parseKey(ctx context.Context, p *plan.Plan, text string) (context.Context, 
 	if owner := p.TenantOfKey(text); owner != "" && !tenant.ScopeOf(ctx).Hides(owner) {
 		ctx, text = gormproj.WithTenant(ctx, owner), p.WithoutTenant(text)
 	}
-	if _, err := tenant.ScopeOf(ctx).OneUnlessAll(); p.Tenanted() && err != nil {
+	if _, err := tenant.ScopeOf(ctx).One(); p.Tenanted() && err != nil {
 		return ctx, nil, fmt.Errorf(`%w: %q is kept per tenant: give the whole key, such as ["acme","o-1"], or add -tenant NAME to the command`, tenant.ErrMissing, p.Title)
 	}
 	if p.Shape.OwnKey == nil {

@@ -47,8 +47,9 @@ func hashSource(text string) string {
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
-func (d dashboard) write(w http.ResponseWriter) {
+func (d dashboard) write(w http.ResponseWriter, code int) {
 	w.Header().Set("Content-Security-Policy", d.policy)
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(code)
 	_, _ = io.WriteString(w, d.html)
 }

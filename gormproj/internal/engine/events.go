@@ -10,7 +10,6 @@ import (
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
-	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // EventQuery is gormproj.EventQuery.
@@ -29,7 +28,7 @@ func (e *Engine) EventByID(ctx context.Context, id string) (*eventlog.Event, err
 	if _, err := e.drain(ctx); err != nil {
 		return nil, err
 	}
-	only, err := tenant.ScopeOf(ctx).OneIfConfined()
+	only, err := e.tenantOrAll(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +63,7 @@ func (e *Engine) eachEvent(ctx context.Context, q EventQuery, head int64, yield 
 		return fmt.Errorf("the Limit is %d: pass 0 for all", q.Limit)
 	}
 	cursor := eventlog.Cursor{Names: withFormerNames(e.env.Registry, q.Names)}
-	cursor.Tenant, err = tenant.ScopeOf(ctx).OneIfConfined()
+	cursor.Tenant, err = e.tenantOrAll(ctx)
 	if err != nil {
 		return err
 	}

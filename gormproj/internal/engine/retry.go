@@ -20,6 +20,9 @@ var ErrAfterDiscard = errors.New("the letter was discarded, but what followed it
 
 // Resolve retries or discards a dead letter, and then retries the events parked behind it.
 func (r Repairer) Resolve(ctx context.Context, id string, discard bool) error {
+	if err := r.engine.CheckScope(ctx); err != nil {
+		return err
+	}
 	if err := r.prepareRetries(ctx); err != nil {
 		return err
 	}
@@ -86,6 +89,9 @@ func retriable(ctx context.Context, p *projection.Projection, s deadletter.Selec
 
 // RetryAll retries the selected letters, and goes on past those that fail again.
 func (r Repairer) RetryAll(ctx context.Context, s deadletter.Selection, progress func(total, succeeded, failed int)) error {
+	if err := r.engine.CheckScope(ctx); err != nil {
+		return err
+	}
 	if err := r.prepareRetries(ctx); err != nil {
 		return err
 	}

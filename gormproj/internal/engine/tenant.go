@@ -13,6 +13,21 @@ import (
 
 func (e *Engine) hasTenants() bool { return len(*e.tenanted.Load()) > 0 }
 
+// tenantOrAll returns the tenant that a call on events or dead letters is confined to, or "" for all.
+// Once a model is kept per tenant, the context must say which.
+func (e *Engine) tenantOrAll(ctx context.Context) (name string, err error) {
+	if e.hasTenants() {
+		return tenant.ScopeOf(ctx).OneUnlessAll()
+	}
+	return tenant.ScopeOf(ctx).OneIfConfined()
+}
+
+// CheckScope fails if the context has to say whose data it may see, and does not.
+func (e *Engine) CheckScope(ctx context.Context) error {
+	_, err := e.tenantOrAll(ctx)
+	return err
+}
+
 // checkTenant refuses an event that a tenanted projection could never apply, for lack of a tenant that fits its model.
 func (e *Engine) checkTenant(entry eventlog.Entry) error {
 	for _, p := range *e.tenanted.Load() {

@@ -62,10 +62,10 @@ func (s Scope) One() (string, error) {
 
 // OneUnlessAll is One, but returns "" for All.
 func (s Scope) OneUnlessAll() (string, error) {
-	if s.all {
-		return "", nil
+	if !s.all && s.name == "" {
+		return "", fmt.Errorf("%w: pass gormproj.WithTenant(ctx, name), or gormproj.AllTenants(ctx) for every tenant's data", ErrMissing)
 	}
-	return s.One()
+	return s.name, nil
 }
 
 // OneIfConfined is One, but returns "" unless the scope is Confined.
