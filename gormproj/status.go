@@ -72,6 +72,7 @@ type RebuildProgress struct {
 }
 
 // Status describes the registered projections, and all others in the database, sorted by name.
+// Under [WithTenant], Skipped, Parked, Lag and LagTime are that tenant's, except for an ingester's lag.
 func (e *Engine) Status(ctx context.Context) ([]Status, error) {
 	all, err := e.core().All(ctx)
 	if err != nil {

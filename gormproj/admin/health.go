@@ -48,7 +48,7 @@ func Health(e *gormproj.Engine) http.Handler {
 }
 
 func worstState(ctx context.Context, e *gormproj.Engine) healthView {
-	statuses, err := e.Status(ctx)
+	statuses, err := e.Status(gormproj.AllTenants(ctx)) // one answer serves every tenant's requests
 	if err != nil {
 		return healthView{unavailable, true}
 	}

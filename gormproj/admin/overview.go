@@ -9,11 +9,14 @@ import (
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 type overview struct {
-	MayAct      bool             `json:"mayAct"`
-	MayInspect  bool             `json:"mayInspect"`
+	MayAct     bool `json:"mayAct"`
+	MayInspect bool `json:"mayInspect"`
+	// OneTenant keeps the page from showing positions, which all tenants share, as counts of events.
+	OneTenant   bool             `json:"oneTenant"`
 	Projections []projectionView `json:"projections"`
 }
 
@@ -40,7 +43,7 @@ func (h *handler) overview(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	all := overview{MayAct: h.authorize(r, Act), MayInspect: h.mayInspect(r), Projections: []projectionView{}}
+	all := overview{MayAct: h.authorize(r, Act), MayInspect: h.mayInspect(r), OneTenant: tenant.ScopeOf(r.Context()).Confined(), Projections: []projectionView{}}
 	for _, s := range statuses {
 		p := core(h.engine).Find(s.Name)
 		view := projectionView{statusView: viewOfStatus(s), graphView: graphOf(p.Plan), Actions: []string{}}

@@ -28,7 +28,7 @@ function detailView(app) {
       [p.store === "ingester" ? "Stream position" : "Position"]: count(p.position),
       Upstreams: p.upstreams.length > 0 && p.upstreams.map((name) => h("a", { href: linkTo(name) }, name)),
     }),
-    h("div", { class: "charts" }, chartView("Throughput", rates, "a second"), chartView("Lag", lags, "behind")),
+    h("div", { class: "charts" }, !app.oneTenant && chartView("Throughput", rates, "a second"), chartView("Lag", lags, "behind")),
     p.rebuild && rebuildView(p),
     p.verify && verifyingView(p.verify, work?.action === "verify"),
     app.verifications.has(p.name) && verificationView(p, app.verifications.get(p.name)),
@@ -67,10 +67,15 @@ function rebuildView({ name, rebuild: r, restarts }) {
   return h("section", { class: "rebuild" },
     h("h3", {}, r.error ? `The rebuild at version ${r.version} has halted` : `Rebuilding at version ${r.version}`),
     h("progress", { max: 100, value: percent(r), "aria-label": "Rebuild" }),
-    h("p", { class: "muted" }, `${count(r.position)} of ${plural(r.target, "event")}`, !r.error && ` · ${outlook(r, app.history.get(name).replayed)}`),
+    h("p", { class: "muted" }, progressText(r), !r.error && ` · ${outlook(r, app.history.get(name).replayed)}`),
     Boolean(r.cause) && h("p", { class: "muted" }, `It has started because ${r.cause}.`),
     restarts > 0 && h("p", { class: "muted" }, "A repair has sent it back to its start. No other will."),
     errorView(r.error));
+}
+
+// A replay passes every tenant's events, which are not for one tenant to count.
+function progressText(replay) {
+  return app.oneTenant ? `${percent(replay)}%` : `${count(replay.position)} of ${plural(replay.target, "event")}`;
 }
 
 // outlook goes by how fast the remainder has lately shrunk, as one stretch of the log may be far slower than another.
@@ -85,7 +90,7 @@ function verifyingView(v, ours) {
   return h("section", { class: "verifying" },
     h("h3", {}, ours ? "Verifying" : "A verification was started elsewhere"),
     h("progress", { max: 100, value: percent(v), "aria-label": "Verification" }),
-    h("p", { class: "muted" }, `${count(v.position)} of ${plural(v.target, "event")}, since ${clock(v.began)}`));
+    h("p", { class: "muted" }, `${progressText(v)}, since ${clock(v.began)}`));
 }
 
 function verificationView(p, v) {

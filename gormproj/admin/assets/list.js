@@ -35,11 +35,11 @@ function stateBadge(p) {
   return hasTrouble(p) && p.state === "catching-up" ? badge("stalled", "In trouble") : badge(p.state);
 }
 
-function listView({ projections, selected, history }) {
+function listView({ projections, selected, history, oneTenant }) {
   if (projections.length === 0) return h("p", { class: "empty" }, "No projections are registered here, or known to the database.");
   return h("table", {},
-    h("thead", {}, h("tr", {}, ["Projection", "State", "Lag", "Events a second"].map((title) => h("th", { scope: "col" }, title)))),
-    h("tbody", {}, projections.map((p) => rowView(p, p.name === selected, history.get(p.name).rates))));
+    h("thead", {}, h("tr", {}, ["Projection", "State", "Lag", !oneTenant && "Events a second"].map((title) => title && h("th", { scope: "col" }, title)))),
+    h("tbody", {}, projections.map((p) => rowView(p, p.name === selected, !oneTenant && history.get(p.name).rates))));
 }
 
 function rowView(p, selected, rates) {
@@ -55,7 +55,7 @@ function rowView(p, selected, rates) {
       h("small", {}, [p.store, p.version > 0 && `v${p.version}`, !p.registered && !isBridge(p) && "not registered here"].filter(Boolean).join(" · "))),
     h("td", {}, stateBadge(p), notes.map((note) => note && h("small", { class: "note" }, note))),
     h("td", { class: "lag" }, plural(p.lag, "event"), h("small", {}, duration(p.lagSeconds))),
-    h("td", {}, h("div", { class: "rate" }, plot(rates, `Throughput of ${p.name}, over the last ${duration(rates.length)}`), rates.length > 0 ? count(rates.at(-1)) : "–")));
+    rates && h("td", {}, h("div", { class: "rate" }, plot(rates, `Throughput of ${p.name}, over the last ${duration(rates.length)}`), rates.length > 0 ? count(rates.at(-1)) : "–")));
 }
 
 // On a narrow screen the detail is below the list.

@@ -10,6 +10,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // Report is a projection's status, read from the database.
@@ -33,8 +34,12 @@ type Report struct {
 	Gaps map[state.Lane]string
 }
 
-// ReportOn describes a projection.
+// ReportOn describes a projection. If the context is confined to a tenant, it counts only that one's letters and events.
 func ReportOn(ctx context.Context, p *projection.Projection) (r Report, err error) {
+	only, err := tenant.ScopeOf(ctx).OneIfConfined()
+	if err != nil {
+		return r, err
+	}
 	if err := recogniseForRead(ctx, p.Env.DB, p); err != nil {
 		return r, err
 	}
@@ -42,7 +47,7 @@ func ReportOn(ctx context.Context, p *projection.Projection) (r Report, err erro
 	if err != nil {
 		return r, err
 	}
-	r.Letters, err = p.Records.Count(ctx, p.Env.DB)
+	r.Letters, err = p.Records.Count(ctx, p.Env.DB, only)
 	if err != nil {
 		return r, err
 	}
@@ -56,7 +61,7 @@ func ReportOn(ctx context.Context, p *projection.Projection) (r Report, err erro
 	if err := r.addGaps(ctx, p); err != nil {
 		return r, err
 	}
-	return r, r.addLogBacklog(ctx, p)
+	return r, r.addLogBacklog(ctx, p, only)
 }
 
 func (r *Report) addGaps(ctx context.Context, p *projection.Projection) error {
@@ -85,9 +90,9 @@ func (r *Report) addProcesses(ctx context.Context, p *projection.Projection) err
 	return err
 }
 
-func (r *Report) addLogBacklog(ctx context.Context, p *projection.Projection) error {
+func (r *Report) addLogBacklog(ctx context.Context, p *projection.Projection, only string) error {
 	r.Position = r.Applied(state.Live).Full()
-	backlog, err := p.Env.Log.Backlog(ctx, r.Position)
+	backlog, err := p.Env.Log.Backlog(ctx, r.Position, only)
 	r.Lag, r.Oldest, r.Diverged = backlog.Events, backlog.Oldest, r.Snapshot.Diverged
 	if err == nil && !p.InMemory() && r.Applied(state.Live).End() > backlog.Head { // the log lost events, and no process has recorded that yet
 		r.Diverged = r.Divergence(backlog.Head)

@@ -250,15 +250,21 @@ type Backlog struct {
 	Oldest time.Time
 }
 
-// Backlog summarises the events after position, including those still in the outbox.
-func (l *Log) Backlog(ctx context.Context, position int64) (Backlog, error) {
+// Backlog summarises the tenant's events after position, or everyone's for "". It includes those still in the outbox.
+func (l *Log) Backlog(ctx context.Context, position int64, tenant string) (Backlog, error) {
+	args := arguments{position}
+	owned, order := ofTenant(&args, "tenant", tenant), "position"
+	numbered := "CASE WHEN position > $1 THEN position - $1 ELSE 0 END"
+	if tenant != "" {
+		order = "position + 0" // as in the tenants' index
+		numbered = "(SELECT count(*) FROM gormproj_events WHERE " + owned + " AND position + 0 > $1)"
+	}
 	var b Backlog
-	var waiting, micros int64
-	err := dialect.One(ctx, l.db, `SELECT position, (SELECT count(*) FROM gormproj_outbox), coalesce(
-			(SELECT CASE kind WHEN 2 THEN 0 ELSE time_us END FROM gormproj_events WHERE position > $1 ORDER BY position LIMIT 1),
-			(SELECT CASE kind WHEN 2 THEN 0 ELSE time_us END FROM gormproj_outbox ORDER BY seq LIMIT 1), 0)
-		FROM gormproj_log_head`, []any{position}, &b.Head, &waiting, &micros)
-	b.Events = max(0, b.Head-position) + waiting
+	var micros int64
+	err := dialect.One(ctx, l.db, fmt.Sprintf(`SELECT position, %[1]s + (SELECT count(*) FROM gormproj_outbox WHERE %[2]s), coalesce(
+			(SELECT CASE kind WHEN 2 THEN 0 ELSE time_us END FROM gormproj_events WHERE %[2]s AND %[3]s > $1 ORDER BY %[3]s LIMIT 1),
+			(SELECT CASE kind WHEN 2 THEN 0 ELSE time_us END FROM gormproj_outbox WHERE %[2]s ORDER BY seq LIMIT 1), 0)
+		FROM gormproj_log_head`, numbered, owned, order), args, &b.Head, &b.Events, &micros)
 	if micros != 0 {
 		b.Oldest = time.UnixMicro(micros)
 	}

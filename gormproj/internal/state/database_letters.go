@@ -11,6 +11,9 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
+// tenantField is in a letter's work if that has a tenant. No string in the JSON can contain it, as its quotes would be escaped.
+const tenantField = `"tenant":`
+
 func (r inDatabase) where(lane Lane, f Filter) (where string, args []any) {
 	where, args = "projection = $1 AND lane = $2", []any{r.name, string(lane)}
 	and := func(test string, value any) {
@@ -32,12 +35,11 @@ func (r inDatabase) where(lane Lane, f Filter) (where string, args []any) {
 		and("key =", f.Key.Key)
 	}
 	if f.Tenant != "" {
-		const field = `"tenant":`         // which no string in the JSON can contain, as its quotes would be escaped
 		name, _ := json.Marshal(f.Tenant) //nolint:errchkjson // a string always encodes
-		args = append(args, field+string(name))
+		args = append(args, tenantField+string(name))
 		test := r.db.Syntax.Find("work", dialect.Params(len(args), 1)) + " > 0"
 		if f.OrNoTenant {
-			test += " OR " + r.db.Syntax.Find("work", "'"+field+"'") + " = 0"
+			test += " OR " + r.db.Syntax.Find("work", "'"+tenantField+"'") + " = 0"
 		}
 		where += " AND (" + test + ")"
 	}
@@ -95,12 +97,18 @@ func (r inDatabase) CountByKey(ctx context.Context, q dialect.Querier, lane Lane
 	return counts, err
 }
 
-func (r inDatabase) Count(ctx context.Context, q dialect.Querier) (map[Verdict]int, error) {
+func (r inDatabase) Count(ctx context.Context, q dialect.Querier, tenant string) (map[Verdict]int, error) {
+	where, args := r.where(Live, Filter{Tenant: tenant, OrNoTenant: true})
+	if tenant != "" { // a letter of format 1 names none, so its event decides
+		args = append(args, Text(tenant))
+		where += fmt.Sprintf(" AND (%s > 0 OR (SELECT e.tenant FROM gormproj_events e WHERE e.position = gormproj_dead_letters.position) = $%d)",
+			r.db.Syntax.Find("work", "'"+tenantField+"'"), len(args))
+	}
 	counts := map[Verdict]int{}
 	var verdict Verdict
 	var count int
-	err := dialect.Each(ctx, q, "SELECT verdict, count(*) FROM gormproj_dead_letters WHERE projection = $1 AND lane = 'live' GROUP BY verdict",
-		[]any{r.name}, []any{&verdict, &count}, func() error { counts[verdict] = count; return nil })
+	err := dialect.Each(ctx, q, "SELECT verdict, count(*) FROM gormproj_dead_letters WHERE "+where+" GROUP BY verdict",
+		args, []any{&verdict, &count}, func() error { counts[verdict] = count; return nil })
 	return counts, err
 }
 

@@ -148,12 +148,14 @@ func (r *inMemory) CountByKey(_ context.Context, q dialect.Querier, lane Lane, v
 	return counts, nil
 }
 
-func (r *inMemory) Count(context.Context, dialect.Querier) (map[Verdict]int, error) {
+func (r *inMemory) Count(_ context.Context, _ dialect.Querier, tenant string) (map[Verdict]int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	counts := map[Verdict]int{}
 	for _, l := range r.lane(Live).all {
-		counts[l.Verdict]++
+		if tenant == "" || l.Tenant == tenant {
+			counts[l.Verdict]++
+		}
 	}
 	return counts, nil
 }

@@ -53,8 +53,8 @@ type Records interface {
 	Letters(ctx context.Context, q dialect.Querier, lane Lane, f Filter) ([]Letter, error)
 	// CountByKey counts a lane's letters with the verdict, by key.
 	CountByKey(ctx context.Context, q dialect.Querier, lane Lane, verdict Verdict) (map[StageKey]int, error)
-	// Count counts the live lane's letters by verdict.
-	Count(ctx context.Context, q dialect.Querier) (map[Verdict]int, error)
+	// Count counts the live lane's letters by verdict: the tenant's, or all for "".
+	Count(ctx context.Context, q dialect.Querier, tenant string) (map[Verdict]int, error)
 	// Record adds letters, or updates the outcome of those already there.
 	Record(ctx context.Context, tx *database.Tx, lane Lane, letters ...Letter) error
 	// Remove deletes letters.
