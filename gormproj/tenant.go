@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/projections/projections/gormproj/internal/engine"
+	"github.com/projections/projections/gormproj/internal/event"
+	"github.com/projections/projections/gormproj/internal/plan"
 	tenancy "github.com/projections/projections/gormproj/internal/tenant"
 )
 
@@ -18,9 +20,21 @@ func WithTenant(ctx context.Context, tenant string) context.Context {
 	return tenancy.With(WithMetadata(ctx, Metadata{tenancy.MetadataKey: tenant}), tenancy.Only(tenant))
 }
 
-// AllTenants lets the queries that are made with the context, and [Engine.Redact], reach every
-// tenant's data. A call that takes a key still needs [WithTenant].
-func AllTenants(ctx context.Context) context.Context { return tenancy.With(ctx, tenancy.All()) }
+// AllTenants lets the calls that are made with the context reach every tenant's data: queries, [Engine.Events],
+// [Engine.Redact], those on dead letters, and the dashboard's. A call that takes a key still needs [WithTenant].
+//
+// Events that are appended with it do not get the tenant that ctx had. In a listener they
+// inherit neither the tenant of the event being handled, nor that tenant's other metadata.
+func AllTenants(ctx context.Context) context.Context {
+	return tenancy.With(event.WithoutTenant(ctx), tenancy.All())
+}
+
+// Shared says that every tenant may read the projection's models. Beside a model with a field
+// tagged `proj:"tenant"`, [Engine.Register] refuses one that has neither. Adding it rebuilds nothing.
+//
+// If a tenanted model joins or looks up a shared one, the events of that one and of its shared upstreams
+// are refused if they have a tenant, as they would be erased with it. Append them under [AllTenants].
+func Shared() Option { return Option{func(d *plan.Definition) { d.Shared = true }} }
 
 // EraseTenant removes a tenant's events, models, locks and dead letters, beside live traffic. An
 // event that is appended afterwards starts the tenant afresh. The engine need not be started,

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -106,7 +107,7 @@ func (e *Engine) encode(r Record, entry eventlog.Entry, carried event.Carried) (
 	if err != nil {
 		return entry, err
 	}
-	return entry, e.checkTenant(entry)
+	return entry, cmp.Or(e.checkTenant(entry), e.checkShared(entry))
 }
 
 func checkImported(r Record) error {

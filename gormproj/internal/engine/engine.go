@@ -49,6 +49,7 @@ type Engine struct {
 	projections atomic.Pointer[[]*projection.Projection]
 	phase       atomic.Int32
 	tenanted    atomic.Pointer[[]*plan.Plan]
+	shared      atomic.Pointer[map[*event.Type][]plan.SharedInput]
 	locker      atomic.Pointer[lockable.Locker]
 	supervisors atomic.Pointer[map[*projection.Projection]*supervisor.Supervisor] // nil unless it runs
 	hubs        sync.Map                                                          // a *watch.Hub for each model type that has been watched

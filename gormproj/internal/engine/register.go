@@ -105,6 +105,7 @@ func (e *Engine) declareLockRules(ctx context.Context, projections []*projection
 func (e *Engine) adopt(projections []*projection.Projection) {
 	e.projections.Store(&projections)
 	e.tenanted.Store(new(slices.DeleteFunc(plansOf(projections), func(p *plan.Plan) bool { return !p.Tenanted() })))
+	e.shared.Store(new(plan.SharedInputs(plansOf(projections))))
 	e.locker.Store(lockable.NewLocker(e.env.DB, e.env.Registry, plansOf(projections)))
 }
 

@@ -47,6 +47,29 @@ func (e *Engine) checkTenant(entry eventlog.Entry) error {
 	return nil
 }
 
+// checkShared refuses a tenant's event that other tenants' rows would depend on, as it is erased with its tenant.
+func (e *Engine) checkShared(entry eventlog.Entry) error {
+	byType := *e.shared.Load()
+	if len(byType) == 0 {
+		return nil
+	}
+	inputs := byType[e.env.Registry.Named(entry.Name)]
+	if len(inputs) == 0 || entry.Tenant() == "" {
+		return nil
+	}
+	decoded := eventlog.Event{Entry: entry}
+	decoded.Decode(e.env.Registry)
+	for _, input := range inputs {
+		keys, _ := input.Route.Keys(decoded.Value, &decoded, nil) // delivery reports a key that fails
+		if len(keys) > 0 {
+			return fmt.Errorf("event %s has a tenant, but changes the shared projection %q, on which every tenant's rows of %q depend, so erasing that tenant would damage the others: "+
+				"write it without one, through tx.WithContext(gormproj.AllTenants(ctx)), in a listener too, and with no %s in a record's Metadata",
+				entry.Name, input.Shared.Title, input.Reader.Title, tenant.QuotedKey)
+		}
+	}
+	return nil
+}
+
 // hideCause keeps the error of a wait from quoting, to one tenant, another's event that holds the projection up.
 func hideCause(ctx context.Context, err error) error {
 	if err == nil || !tenant.ScopeOf(ctx).Confined() {

@@ -26,6 +26,8 @@ type Carried struct {
 	// Cause is set in a listener's context.
 	Cause *Cause
 	added map[string]any
+	// disowned keeps the cause's tenant from being inherited.
+	disowned bool
 }
 
 // Cause is the event that a listener is handling.
@@ -49,10 +51,18 @@ func WithMetadata(ctx context.Context, md map[string]any) context.Context {
 	return context.WithValue(ctx, ContextKey{}, carried)
 }
 
+// WithoutTenant removes the tenant from the metadata that ctx carries, or inherits from a cause.
+func WithoutTenant(ctx context.Context) context.Context {
+	carried := CarriedBy(ctx)
+	carried.added, carried.disowned = maps.Clone(carried.added), true
+	delete(carried.added, tenant.MetadataKey)
+	return context.WithValue(ctx, ContextKey{}, carried)
+}
+
 // Encode returns a new event's metadata as JSON. It merges the cause's, the context's and own, and a later
 // one wins.
 func (c Carried) Encode(own map[string]any) (string, error) {
-	inherited, err := c.Cause.inheritance()
+	inherited, err := c.Cause.inheritance(c.disowned)
 	if err != nil {
 		return "", err
 	}
@@ -61,7 +71,7 @@ func (c Carried) Encode(own map[string]any) (string, error) {
 
 // inheritance returns the cause's metadata plus CauseKey. The values stay raw JSON, so that they are copied
 // exactly.
-func (c *Cause) inheritance() (map[string]any, error) {
+func (c *Cause) inheritance(disowned bool) (map[string]any, error) {
 	if c == nil {
 		return nil, nil
 	}
@@ -70,16 +80,20 @@ func (c *Cause) inheritance() (map[string]any, error) {
 		return nil, fmt.Errorf("decode the metadata of event %s: %w", c.ID, err)
 	}
 	owner := tenant.OfMetadata(c.Metadata)
-	if c.Tenant != "" && owner != "" && owner != c.Tenant {
-		values = nil // they are another tenant's data
+	heir := cmp.Or(c.Tenant, owner)
+	if disowned {
+		heir = ""
+	}
+	if owner != "" && owner != heir {
+		values = nil // they are the owner's data
 	}
 	inherited := make(map[string]any, len(values)+1)
 	for key, value := range values {
 		inherited[key] = value
 	}
 	inherited[CauseKey] = c.ID
-	if c.Tenant != "" && c.Tenant != owner {
-		inherited[tenant.MetadataKey] = c.Tenant
+	if heir != "" && heir != owner {
+		inherited[tenant.MetadataKey] = heir
 	}
 	return inherited, nil
 }

@@ -48,6 +48,7 @@ func Compile(db *gorm.DB, registry *event.Registry, definitions []Definition) ([
 	for _, c := range compilers {
 		c.buildChain(plans)
 		c.checkLockable(plans)
+		c.checkShared(plans)
 		for _, problem := range c.problems {
 			problems = append(problems, fmt.Errorf("gormproj: projection %q: %w", c.Title, problem))
 		}

@@ -60,7 +60,7 @@ type Definition struct {
 	GroupDeclarations []GroupDeclaration
 	DeleteWhen        []Condition
 
-	Global, Publish, Synchronous, Lockable, BatchHooks, ManualRebuild bool
+	Global, Publish, Synchronous, Lockable, BatchHooks, ManualRebuild, Shared bool
 
 	Policy              Policy
 	AutoRetry           AutoRetry

@@ -2,7 +2,9 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/tenant"
 )
@@ -29,6 +31,58 @@ func (p *Plan) WithoutTenant(key string) string {
 	}
 	_, remainder := p.Shape.SplitKey(key)
 	return remainder
+}
+
+// checkShared has the app say of each model beside a tenanted one that every tenant may read it.
+func (c *compiler) checkShared(plans []*Plan) {
+	tenanted := slices.IndexFunc(plans, (*Plan).Tenanted)
+	switch {
+	case c.Shared && c.Model == nil:
+		c.problem("at %s it has no model, so Shared does not apply: remove it", c.Site)
+	case c.Shared && c.Tenanted():
+		c.problem(`at %s it is Shared, but %s has a field tagged proj:"tenant": remove one or the other`, c.Site, c.Model)
+	case !c.Shared && c.Shape != nil && !c.Tenanted() && tenanted >= 0:
+		c.problem(`at %s every tenant could read its model %s, while %q is kept per tenant: tag a field of the key proj:"tenant" or, if it is meant for all, add gormproj.Shared()`,
+			c.Site, c.Model, plans[tenanted].Title)
+	}
+}
+
+// SharedInput is the route of an event into a shared model that a tenanted one depends on.
+type SharedInput struct {
+	Route *Route
+	// Reader is tenanted. It joins or looks up the models of Shared, or shared ones that are made from those.
+	Shared, Reader *Plan
+}
+
+// SharedInputs returns them by the event's type. An event that takes one must have no tenant.
+func SharedInputs(plans []*Plan) map[*event.Type][]SharedInput {
+	inputs, seen := map[*event.Type][]SharedInput{}, map[*Plan]bool{}
+	var visit func(p, reader *Plan)
+	visit = func(p, reader *Plan) {
+		if p.Tenanted() || seen[p] { // what comes through a tenanted model is meant to go with its tenant
+			return
+		}
+		seen[p] = true
+		for t, route := range p.Events {
+			if route.Folds {
+				inputs[t] = append(inputs[t], SharedInput{route, p, reader})
+			}
+		}
+		for _, upstream := range p.Chain.Upstreams() {
+			if p.folds(upstream) || slices.Contains(p.related, upstream) {
+				visit(upstream, reader)
+			}
+		}
+	}
+	for _, reader := range plans {
+		if !reader.Tenanted() {
+			continue
+		}
+		for _, source := range reader.read {
+			visit(source, reader)
+		}
+	}
+	return inputs
 }
 
 // addTenancy has the route put a tenant into its keys, if the models need one. upstream is nil for an event's route.
