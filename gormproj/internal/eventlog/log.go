@@ -257,7 +257,7 @@ func (l *Log) Backlog(ctx context.Context, position int64, tenant string) (Backl
 	numbered := "CASE WHEN position > $1 THEN position - $1 ELSE 0 END"
 	if tenant != "" {
 		order = "position + 0" // as in the tenants' index
-		numbered = "(SELECT count(*) FROM gormproj_events WHERE " + owned + " AND position + 0 > $1)"
+		numbered = "(SELECT count(*) FROM gormproj_events WHERE position + 0 > $1 AND " + owned + ")" // SQLite numbers parameters as they first appear
 	}
 	var b Backlog
 	var micros int64
