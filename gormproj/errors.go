@@ -16,7 +16,7 @@ var (
 	ErrHalted = projection.ErrHalted
 	// ErrPaused means that a projection will not catch up until it is resumed.
 	ErrPaused = projection.ErrPaused
-	// ErrNoTenant means that a call on tenanted models has no tenant on its context, or that an event which reaches one has none.
+	// ErrNoTenant means that a call which needs [WithTenant] or [AllTenants] lacks it, or that an event which reaches a tenanted model has no tenant.
 	ErrNoTenant = tenant.ErrMissing
 	// ErrMissingMetadata means that an event lacks the key of a meta field that is not a pointer.
 	ErrMissingMetadata = listener.ErrMissingMetadata

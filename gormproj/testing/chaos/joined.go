@@ -81,15 +81,15 @@ func joinedChain[T Team | RebuiltTeam, M Member | RebuiltMember, R Region | Rebu
 		*m = M(member)
 	}
 	return []gormproj.Projection{
-		gormproj.Entity[T](prefix+"teams", gormproj.PublishState(),
+		gormproj.Entity[T](prefix+"teams", gormproj.Shared(), gormproj.PublishState(),
 			gormproj.On(func(e TeamPlaced, t *T) { *t = T(Team{e.Team, e.Region}) }),
 			gormproj.On(func(TeamClosed, *T) {}, gormproj.Delete())),
-		gormproj.Entity[M](prefix+"members", gormproj.PublishState(),
+		gormproj.Entity[M](prefix+"members", gormproj.Shared(), gormproj.PublishState(),
 			gormproj.On(func(e MemberAssigned, m *M) { edit(m, func(m *Member) { m.Team = e.Team }) }),
 			gormproj.On(func(e MemberPaid, m *M) { edit(m, func(m *Member) { m.add(e.Amount) }) }),
 			gormproj.On(func(MemberLeft, *M) {}, gormproj.Delete()),
 			gormproj.Join[T]("Team", func(t struct{ Region string }, m *M) { edit(m, func(m *Member) { m.Region = t.Region }) })),
-		gormproj.Entity[R](prefix+"regions",
+		gormproj.Entity[R](prefix+"regions", gormproj.Shared(),
 			gormproj.Key[M](`Region == "" ? nil : Region`),
 			gormproj.Group(func(m M, sign int64, r *R) {
 				total := Region(*r)

@@ -97,13 +97,13 @@ const probeHold = 250 * time.Millisecond
 func projections(partitions int) []gormproj.Projection {
 	split := gormproj.Partitions(partitions)
 	plain := []gormproj.Projection{
-		gormproj.Entity[Witness]("witness", split,
+		gormproj.Entity[Witness]("witness", split, gormproj.Shared(),
 			gormproj.On(func(e Ticked, m *Witness) { m.apply("witness", e) })),
-		gormproj.Entity[Tally]("tally", split, gormproj.PublishState(),
+		gormproj.Entity[Tally]("tally", split, gormproj.Shared(), gormproj.PublishState(),
 			gormproj.On(func(e Ticked, m *Tally) { m.apply("tally", e) })),
-		gormproj.JSON[Mirror]("mirror",
+		gormproj.JSON[Mirror]("mirror", gormproj.Shared(),
 			gormproj.On(func(t Tally, m *Mirror) { m.apply("mirror", Ticked{t.ID, t.Seq, t.Amount}) })),
-		gormproj.Entity[Billing]("billing", split,
+		gormproj.Entity[Billing]("billing", split, gormproj.Shared(),
 			gormproj.On(func(_ Billed, m *Billing) { m.Bills++ }),
 			gormproj.Listen(func(e Billed, tx *gorm.DB) error { return tx.Create(&Receipt{e.Bill}).Error }, gormproj.IgnoreOnRebuild())),
 		gormproj.Effects("probe",

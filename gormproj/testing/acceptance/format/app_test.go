@@ -80,7 +80,7 @@ func (c code) projections() []gormproj.Projection {
 		version, factor = 1, 2
 	}
 	return []gormproj.Projection{
-		gormproj.Entity[Account]("accounts", gormproj.Version(version), gormproj.Listen(func(_ context.Context, e Deposited, a *Account, d gormproj.Delivery) error {
+		gormproj.Entity[Account]("accounts", gormproj.Shared(), gormproj.Version(version), gormproj.Listen(func(_ context.Context, e Deposited, a *Account, d gormproj.Delivery) error {
 			if d.Position-c.base == c.barrier {
 				return errors.New("at the barrier")
 			} else if c.folded != nil {
@@ -92,7 +92,7 @@ func (c code) projections() []gormproj.Projection {
 			a.Balance, a.Lines = a.Balance+factor*e.Amount, append(a.Lines, Line{Number: len(a.Lines) + 1, Amount: e.Amount})
 			return nil
 		})),
-		gormproj.JSON[Trail]("trails", gormproj.Partitions(2), gormproj.OnError(gormproj.Park), gormproj.PublishState(),
+		gormproj.JSON[Trail]("trails", gormproj.Shared(), gormproj.Partitions(2), gormproj.OnError(gormproj.Park), gormproj.PublishState(),
 			gormproj.Listen(func(e Deposited, t *Trail, d gormproj.Delivery, md gormproj.Metadata) error {
 				if c.broken && d.Position-c.base == poisoned {
 					return errors.New("poisoned")
@@ -100,7 +100,7 @@ func (c code) projections() []gormproj.Projection {
 				t.Tenant, t.Amounts = fmt.Sprint(md["tenant"]), append(t.Amounts, e.Amount)
 				return nil
 			})),
-		gormproj.Entity[Total]("totals", gormproj.Global(), gormproj.On(func(t Trail, total *Total) {
+		gormproj.Entity[Total]("totals", gormproj.Shared(), gormproj.Global(), gormproj.On(func(t Trail, total *Total) {
 			total.States, total.Sum = total.States+1, total.Sum+t.Amounts[len(t.Amounts)-1]
 		})),
 	}

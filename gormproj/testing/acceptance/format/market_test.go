@@ -80,7 +80,7 @@ func (m market) stamp() market {
 
 func (m market) projections() []gormproj.Projection {
 	return []gormproj.Projection{
-		gormproj.Entity[Product]("products", gormproj.PublishState(),
+		gormproj.Entity[Product]("products", gormproj.Shared(), gormproj.PublishState(),
 			gormproj.On(func(e Listed, p *Product) { p.Name, p.Price = e.Name, e.Price })),
 		gormproj.Entity[Order]("orders", gormproj.PublishState(),
 			gormproj.Lookup[Product]("Product", func(e Ordered, p Product, o *Order) {
@@ -94,7 +94,7 @@ func (m market) projections() []gormproj.Projection {
 			})),
 		gormproj.Entity[Quota]("quotas", gormproj.Lockable(), gormproj.Key[Ordered]("Product"),
 			gormproj.On(func(e Ordered, q *Quota) { q.Units, q.MadeBy = q.Units+e.Units, cmp.Or(q.MadeBy, m.stamp()) })),
-		gormproj.Entity[Demand]("demand", gormproj.Global(), gormproj.On(func(e Ordered, d *Demand) { d.Units += e.Units })),
+		gormproj.Entity[Demand]("demand", gormproj.Shared(), gormproj.Global(), gormproj.On(func(e Ordered, d *Demand) { d.Units += e.Units })),
 	}
 }
 

@@ -64,7 +64,7 @@ func carriesOn(t *testing.T, db *gorm.DB, format int) {
 	testapp.Equal(t, slices.Min(folded), rebuilt+1) // the rebuild did not start over
 	mu.Unlock()
 
-	letters, err := app.DeadLetters(ctx, "trails", gormproj.DeadLetterQuery{})
+	letters, err := app.DeadLetters(gormproj.AllTenants(ctx), "trails", gormproj.DeadLetterQuery{})
 	testapp.Must(t, err)
 	var parked []int64
 	for _, l := range letters {
@@ -72,7 +72,7 @@ func carriesOn(t *testing.T, db *gorm.DB, format int) {
 	}
 	testapp.Equal(t, parked, []int64{poisoned, poisoned + 3, poisoned + 6, poisoned + 9})
 	testapp.Mentions(t, errors.New(letters[0].Error), "poisoned")
-	testapp.Must(t, app.Retry(ctx, "trails", letters[0].ID))
+	testapp.Must(t, app.Retry(gormproj.AllTenants(ctx), "trails", letters[0].ID))
 
 	testapp.Must(t, gormproj.Import(db, gormproj.Record{ID: "imported-1", Time: epoch, Event: nth(1)}))
 	testapp.Must(t, gormproj.Append(db.WithContext(gormproj.WithMetadata(ctx, gormproj.Metadata{"tenant": "acme"})), nth(committed+1)))

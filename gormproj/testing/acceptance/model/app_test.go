@@ -197,7 +197,7 @@ func (s *spec) keys(tenant string, ids []string) (keys []key) {
 // keysOfEvent returns the models that an event reaches directly.
 func (s *spec) keysOfEvent(e *event) []key {
 	switch {
-	case e.erased || !slices.Contains(s.hears, e.kind) && (e.kind != buying || len(s.looksUp) == 0):
+	case e.erased || !s.takes(e.kind):
 		return nil
 	case s.keying == global:
 		return []key{{ID: s.name}}

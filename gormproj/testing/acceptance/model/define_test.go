@@ -137,6 +137,7 @@ func (typed[M]) define(c code, opts ...gormproj.Option) gormproj.Definition {
 			opts = append(opts, opt)
 		}
 	}
+	when(c.hasModels() && !c.tenanted && !c.unmarked, gormproj.Shared())
 	when(c.manual, gormproj.ManualRebuild())
 	when(c.title != c.name, gormproj.RenamedFrom(c.name))
 	when(c.publishes, gormproj.PublishState())
@@ -289,7 +290,7 @@ func (typed[M]) repository(e *gormproj.Engine) repository {
 
 func withTenant(ctx context.Context, tenant string) context.Context {
 	if tenant == "" {
-		return ctx
+		return gormproj.AllTenants(ctx)
 	}
 	return gormproj.WithTenant(ctx, tenant)
 }

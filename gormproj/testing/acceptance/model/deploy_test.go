@@ -163,7 +163,9 @@ func (h *history) addListener() {
 		return len(s.follows)+len(s.totals) == 0 && !h.planned.from(s).any(func(down *spec) bool { return down.notifies })
 	})
 	for _, s := range upTo(h.dice, 1, listeners) {
-		unheard := filter(append(s.settingKinds(), closing), func(k kind) bool { return k != spreading && !slices.Contains(s.hears, k) })
+		unheard := filter(append(s.settingKinds(), closing), func(k kind) bool {
+			return k != spreading && !slices.Contains(s.hears, k) && h.planned.mayHear(s, k)
+		})
 		for _, k := range upTo(h.dice, 1, unheard) {
 			h.step("add a listener for %s to %s", k, s.name)
 			s.hears = slices.Concat(s.hears, []kind{k})

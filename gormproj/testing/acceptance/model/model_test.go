@@ -10,7 +10,7 @@
 //	traffic_test.go    the moves of an app: commits and restarts
 //	deploy_test.go     its deploys
 //	edition_test.go    the editions of a projection's code, and the rebuilds that they cause
-//	refusal_test.go    when a rebuild may be refused, or may not start by itself
+//	refusal_test.go    when a model, an event or a rebuild may be refused, or a rebuild may not start by itself
 //	repair_test.go     the moves of an operator
 //	check_test.go      the comparisons
 //	effects_test.go    those of live-only listeners

@@ -35,6 +35,8 @@ func (h *history) setUp(d dbtest.Database) {
 	h.main = h.open("main", h.system)
 	h.must(h.main.DB.AutoMigrate(&effect{}))
 	h.checkThatLockableIsRefused()
+	h.checkThatAnUnmarkedModelIsRefused()
+	h.checkThatSharedDataTakesNoTenant()
 	h.start(h.main)
 }
 
@@ -151,7 +153,7 @@ func (h *history) caughtUp(p *process, s *spec) bool {
 
 // letters returns a projection's own dead letters, and its copies of its upstreams'.
 func (h *history) letters(p *process, s *spec) (own, copies []gormproj.DeadLetter) {
-	all, err := p.DeadLetters(h.context(), s.title, gormproj.DeadLetterQuery{Limit: 100_000})
+	all, err := p.DeadLetters(gormproj.AllTenants(h.context()), s.title, gormproj.DeadLetterQuery{Limit: 100_000})
 	h.must(err)
 	isOwn := func(l gormproj.DeadLetter) bool { return l.Upstream == "" }
 	return filter(all, isOwn), slices.DeleteFunc(all, isOwn)

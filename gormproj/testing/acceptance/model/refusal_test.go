@@ -6,9 +6,46 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/testing/testapp"
 )
+
+// checkThatAnUnmarkedModelIsRefused leaves Shared off each shared model in turn.
+func (h *history) checkThatAnUnmarkedModelIsRefused() {
+	if !h.system.any(func(s *spec) bool { return s.tenanted }) {
+		return
+	}
+	p := &process{App: testapp.New(h.t, h.database.Open(h.t), gormproj.Config{Events: eventTypes})}
+	defer h.stop(p)
+	for _, shared := range filter(h.system, func(s *spec) bool { return s.hasModels() && !s.tenanted }) {
+		var projections []gormproj.Projection
+		for _, s := range h.system {
+			edited := *s
+			edited.unmarked = s == shared
+			projections = append(projections, h.define(&edited))
+		}
+		testapp.Mentions(h.t, p.Register(projections...), fmt.Sprintf("projection %q", shared.title), "gormproj.Shared()")
+	}
+}
+
+// checkThatSharedDataTakesNoTenant tries every kind of event with a tenant, and rolls them back.
+func (h *history) checkThatSharedDataTakesNoTenant() {
+	tx := h.main.DB.Begin()
+	defer tx.Rollback()
+	for i, k := range []kind{posting, spreading, pricing, flashing, closing, buying} {
+		for _, imported := range []bool{false, true} {
+			e := event{Facts: Facts{N: int64(i), Tenant: h.tenants[0]}, kind: k, ids: ids, imported: imported, time: time.Now()}
+			err := e.write(tx)
+			if h.system.refusesTenant(k) {
+				testapp.Mentions(h.t, err, "has a tenant", "AllTenants")
+			} else {
+				h.must(err)
+			}
+		}
+	}
+}
 
 // losesPublished reports whether a call was refused for the sake of what published events did.
 func losesPublished(err error) bool {

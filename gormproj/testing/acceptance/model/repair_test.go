@@ -141,7 +141,7 @@ func (h *history) discard() {
 	p := h.operator(s)
 	h.step("discard %d for %s in %s, from %s", l.Position, l.Key, s.name, p.name)
 	h.mayReplay(s)
-	err := p.Discard(h.context(), s.title, l.ID)
+	err := p.Discard(gormproj.AllTenants(h.context()), s.title, l.ID)
 	own, _ := h.letters(p, s)
 	refused := slices.ContainsFunc(own, func(left gormproj.DeadLetter) bool { return left.ID == l.ID })
 	switch {
@@ -160,7 +160,7 @@ func (h *history) discardCopy(up *spec) {
 	s := oneOf(h.dice, h.system.from(up)...)
 	if _, copies := h.letters(h.main, s); len(copies) > 0 {
 		h.step("discard a copy in %s", s.name)
-		if h.main.Discard(h.context(), s.title, copies[0].ID) == nil {
+		if h.main.Discard(gormproj.AllTenants(h.context()), s.title, copies[0].ID) == nil {
 			h.t.Fatal("a copy of an upstream's letter was discarded")
 		}
 	}
@@ -202,7 +202,7 @@ func (h *history) retryAll(s *spec) {
 	p := h.operator(s)
 	h.step("retry all %d letters and %d copies in %s, from %s", len(own), len(copies), s.name, p.name)
 	h.mayReplay(s)
-	progress, err := p.RetryAll(h.context(), s.title, gormproj.DeadLetterQuery{}, nil)
+	progress, err := p.RetryAll(gormproj.AllTenants(h.context()), s.title, gormproj.DeadLetterQuery{}, nil)
 	h.succeeded(err)
 	if s.policy == gormproj.Skip {
 		testapp.Equal(h.t, progress.Failed, 0)

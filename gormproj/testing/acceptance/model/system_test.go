@@ -55,6 +55,8 @@ type spec struct {
 	partitioned bool
 	// publishes is set if it has a downstream.
 	publishes bool
+	// unmarked leaves out Shared.
+	unmarked bool
 	// manual gives it ManualRebuild.
 	manual bool
 	// flashesLiveOnly makes its listener for published events live-only, so that a rebuild may lose their work.
@@ -68,6 +70,7 @@ func (d dice) randomSystem() (specs system) {
 	for _, model := range upTo(d, 3+d.IntN(4), modelTypes) {
 		specs = append(specs, d.randomSpec(model, specs))
 	}
+	specs.keepTenantsFromSharedData()
 	for _, s := range specs {
 		s.publishes = len(specs.from(s)) > 1
 		if s.publishes && s.store == memoryStore {
@@ -80,6 +83,49 @@ func (d dice) randomSystem() (specs system) {
 		s.manual = d.oneIn(8)
 	}
 	return specs
+}
+
+// keepTenantsFromSharedData leaves no kind of event that must both have a tenant and lack one.
+func (y system) keepTenantsFromSharedData() {
+	needsTenant := func(k kind) bool { // postings are what is redacted, by tenant
+		return k == posting || y.any(func(s *spec) bool { return s.tenanted && s.takes(k) })
+	}
+	for _, s := range slices.Backward(y) {
+		if !y.tenantsDependOn(s) {
+			continue
+		}
+		if slices.ContainsFunc(s.hears, needsTenant) {
+			s.hears = append(filter(s.hears, func(k kind) bool { return k != pricing && !needsTenant(k) }), pricing)
+		}
+		if needsTenant(buying) {
+			s.looksUp = nil
+		}
+	}
+}
+
+// tenantsDependOn reports whether it is shared, and a tenanted model joins or looks up it, or shared models that are made from it.
+func (y system) tenantsDependOn(up *spec) bool {
+	return !up.tenanted && y.any(func(s *spec) bool {
+		if s.tenanted {
+			return slices.Contains(slices.Concat(s.joins, s.looksUp), up)
+		}
+		return slices.Contains(s.upstreams(), up) && y.tenantsDependOn(s)
+	})
+}
+
+// refusesTenant reports whether events of the kind reach data that the tenants depend on.
+func (y system) refusesTenant(k kind) bool {
+	return y.any(func(s *spec) bool { return s.takes(k) && y.tenantsDependOn(s) })
+}
+
+func (y system) hasTenant(k kind) bool { return k != pricing && !y.refusesTenant(k) }
+
+// mayHear reports whether a new listener suits the tenant that events of the kind have, or lack.
+func (y system) mayHear(s *spec, k kind) bool {
+	if y.hasTenant(k) {
+		return !y.tenantsDependOn(s)
+	}
+	return !s.tenanted
 }
 
 func (d dice) randomSpec(model modelType, earlier system) *spec {
@@ -205,6 +251,10 @@ func (s *spec) depth() (depth int) {
 		depth = max(depth, up.depth()+1)
 	}
 	return depth
+}
+
+func (s *spec) takes(k kind) bool {
+	return slices.Contains(s.hears, k) || k == buying && len(s.looksUp) > 0
 }
 
 func (s *spec) hasModels() bool { return s.store != noStore }

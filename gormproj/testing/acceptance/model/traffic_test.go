@@ -15,7 +15,7 @@ import (
 func (h *history) randomEvent(position int64, kinds ...kind) *event {
 	e := &event{kind: oneOf(h.dice, kinds...), ids: []string{oneOf(h.dice, ids...)}}
 	e.Facts = Facts{N: position, Ref: oneOf(h.dice, ids...), Amount: h.Int64N(100), Archived: h.oneIn(10)}
-	if e.kind != pricing {
+	if h.planned.hasTenant(e.kind) {
 		e.Tenant = oneOf(h.dice, h.tenants[0], h.tenants[0], h.tenants[1])
 	}
 	if h.oneIn(10) {

@@ -43,15 +43,15 @@ func TestAReleasedAppAdoptsTenantsAsTheManualSays(t *testing.T) {
 		testapp.Must(t, err)
 		_, err = pool.ExecContext(t.Context(), string(dump))
 		testapp.Must(t, err)
-		cfg := gormproj.Config{Events: []gormproj.EventType{gormproj.Event[Deposited]("bank.Deposited")}}
+		cfg := gormproj.Config{Events: []gormproj.EventType{gormproj.Event[Deposited]("bank.Deposited"), gormproj.Event[RateSet]("PriceSet")}}
 
 		before := process{testapp.New(t, d.Open(t), cfg), t, testapp.Context(t)}
-		before.Append(Deposited{"a-1", 100}) // without any metadata
+		before.Append(Deposited{"a-1", 100}, RateSet{"eur", 2}) // without any metadata
 		before.appendAs("acme", Deposited{"a-1", 1000})
 		before.MustSync()
 		exec(t, before.DB, manualSQL(t, 0))
 
-		after := process{testapp.Start(t, d.Open(t), cfg, gormproj.Entity[Account]("accounts", gormproj.Version(3),
+		after := process{testapp.Start(t, d.Open(t), cfg, currencies(gormproj.Shared()), gormproj.Entity[Account]("accounts", gormproj.Version(3),
 			gormproj.On(func(e Deposited, a *Account) { a.Balance += e.Amount }))), t, before.ctx}
 		after.appendAs("globex", Deposited{"a-1", 1})
 		after.MustSync("accounts")

@@ -27,6 +27,9 @@ func TestTheCommandLineWorksForOneTenant(t *testing.T) {
 		p := start(t, d, allIn("entity").customers())
 		seedAwkward(p)
 		wantSecrets(t, "dead-letters", p.command(0, "", "dead-letters", "customers"), awkward...)
+		wantSecrets(t, "events", p.command(0, "", "events", "-limit", "100"), awkward...)
+		confined := process{p.App, t, p.as("a")}
+		wantSecrets(t, "events", confined.command(0, "", "events"), "a")
 		wantSecrets(t, "dead-letters", p.command(0, "", "dead-letters", "customers", "-tenant", "a"), "a")
 		p.command(3, "", "discard", "customers", p.letters(p.as("a"), "customers")[0].ID, "-tenant", "A")
 		p.command(2, "", "dead-letters", "customers", "-tenant", "")

@@ -74,7 +74,7 @@ func TestErasureLeavesNothingAndTouchesNobodyElse(t *testing.T) {
 		testapp.Until(t, "the other process has forgotten", func() bool { return !strings.Contains(shown(other.rowsOf(marker)), marker) })
 		testapp.Equal(t, p.rowsOf(marker), p.rowsOf("nobody"))
 		testapp.Equal(t, p.rowsOf("kept"), kept)
-		testapp.Equal(t, len(p.letters(p.ctx, "customers")), 1)
+		testapp.Equal(t, len(p.letters(p.everyone(), "customers")), 1)
 		p.mustErase(marker, "turnover")
 
 		for _, name := range []string{"currencies", "customers", "activity"} {

@@ -290,14 +290,14 @@ func TestATenantCannotDiscardAnothersLetter(t *testing.T) {
 		testapp.Equal(t, letter.Tenant, "a")
 		wantError(t, p.Discard(p.as("A"), "customers", letter.ID), gormproj.ErrNotFound)
 		testapp.Must(t, p.Discard(p.as("a"), "customers", letter.ID))
-		testapp.Equal(t, len(p.letters(p.ctx, "customers")), len(awkward)-1)
+		testapp.Equal(t, len(p.letters(p.everyone(), "customers")), len(awkward)-1)
 	})
 }
 
 // sharedRates is a shared upstream whose changes reach every tenant's invoices, where fill runs.
 func sharedRates(check func(RateSet) error, fill func(Currency, *Invoice)) []gormproj.Projection {
 	return []gormproj.Projection{
-		gormproj.Entity[Currency]("currencies", gormproj.PublishState(), gormproj.OnError(gormproj.Park),
+		gormproj.Entity[Currency]("currencies", gormproj.Shared(), gormproj.PublishState(), gormproj.OnError(gormproj.Park),
 			gormproj.Listen(func(e RateSet, m *Currency) error { m.Rate = e.Rate; return check(e) })),
 		gormproj.Entity[Invoice]("invoices", gormproj.PublishState(), gormproj.Join[Currency]("CurrencyID", fill),
 			gormproj.On(func(e Invoiced, m *Invoice) { m.CurrencyID, m.Customer = e.Currency, e.Item })),
@@ -318,7 +318,7 @@ func TestARetryThatFailsOnAnotherTenantsRowTellsNothingOfIt(t *testing.T) {
 			}
 		})...)
 		p.appendAs("A", Invoiced{ID: "i", Currency: "eur", Item: secretOf("A")})
-		p.appendAs("a", RateSet{"eur", 2})
+		unaware(t, d).appendAs("a", RateSet{"eur", 2})
 		p.MustSync()
 		mended.Store(true)
 		err := p.Retry(p.as("a"), "currencies", p.letters(p.as("a"), "currencies")[0].ID)
@@ -339,7 +339,7 @@ func TestAListenerOnOneTenantsRowGetsNothingOfAnothersEvent(t *testing.T) {
 				return gormproj.Append(tx, CustomerRemoved{"c"})
 			}, gormproj.IgnoreOnRebuild())))...)
 		p.appendAs("A", Invoiced{ID: "i", Currency: "eur"})
-		testapp.Must(t, gormproj.Append(p.DB.WithContext(gormproj.WithMetadata(p.as("a"), gormproj.Metadata{"user": secretOf("a")})), RateSet{"eur", 2}))
+		testapp.Must(t, gormproj.Append(unaware(t, d).DB.WithContext(gormproj.WithMetadata(p.as("a"), gormproj.Metadata{"user": secretOf("a")})), RateSet{"eur", 2}))
 		p.MustSync()
 		events, err := collect(p.Events(testapp.Receive(t, kept), gormproj.EventQuery{}))
 		testapp.Must(t, err)

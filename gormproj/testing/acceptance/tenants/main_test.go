@@ -122,7 +122,7 @@ func (c *code) customers(opts ...gormproj.Option) gormproj.Projection {
 
 func (c *code) projections() []gormproj.Projection {
 	return []gormproj.Projection{
-		define[Currency](c.store, "currencies", gormproj.PublishState(), gormproj.On(func(e RateSet, m *Currency) { m.Rate = e.Rate })),
+		define[Currency](c.store, "currencies", gormproj.Shared(), gormproj.PublishState(), gormproj.On(func(e RateSet, m *Currency) { m.Rate = e.Rate })),
 		c.customers(gormproj.Partitions(2)),
 		define[Invoice](c.store, "invoices", gormproj.PublishState(),
 			gormproj.On(func(e Invoiced, m *Invoice) {
@@ -135,7 +135,7 @@ func (c *code) projections() []gormproj.Projection {
 		define[Sales](c.store, "sales", gormproj.Key[Invoice](`Region == "" ? nil : Region`),
 			gormproj.Group(func(i Invoice, sign int64, m *Sales) { m.Value += sign * i.Amount * i.Rate })),
 		define[Activity](c.store, "activity", gormproj.Global(), gormproj.On(func(e CustomerSaved, m *Activity) { m.Names += e.Name + ";" })),
-		define[Turnover](c.store, "turnover", gormproj.Global(), gormproj.Group(func(i Invoice, sign int64, m *Turnover) { m.Amount += sign * i.Amount })),
+		define[Turnover](c.store, "turnover", gormproj.Shared(), gormproj.Global(), gormproj.Group(func(i Invoice, sign int64, m *Turnover) { m.Amount += sign * i.Amount })),
 	}
 }
 
@@ -158,6 +158,11 @@ func (p process) everyone() context.Context { return gormproj.AllTenants(p.ctx) 
 func (p process) appendAs(tenant string, events ...any) {
 	p.t.Helper()
 	testapp.Must(p.t, gormproj.Append(p.DB.WithContext(p.as(tenant)), events...))
+}
+
+// unaware returns a process without projections. It can give a tenant to an event for shared data, as earlier releases did.
+func unaware(t *testing.T, d dbtest.Database) process {
+	return process{testapp.New(t, d.Open(t), config), t, testapp.Context(t)}
 }
 
 func (p process) letters(ctx context.Context, projection string) []gormproj.DeadLetter {

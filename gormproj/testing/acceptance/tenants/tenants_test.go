@@ -18,7 +18,7 @@ func TestJoinsAndGroupsStayWithinATenant(t *testing.T) {
 		p := start(t, d, allIn(s).projections()...)
 		p.appendAs("a", CustomerSaved{ID: "c", Name: "Ann", Region: "north"}, Invoiced{"i", "c", "eur", "nails", 5})
 		p.appendAs("b", Invoiced{"i", "c", "eur", "tacks", 7})
-		p.appendAs("third", RateSet{"eur", 2}) // a shared model reaches every tenant's rows
+		p.Append(RateSet{"eur", 2}) // a shared model reaches every tenant's rows
 		p.MustSync()
 		testapp.Equal(t, p.rowsOf("a"), rows{
 			[]Customer{{"c", "a", "Ann", "north"}},
@@ -143,7 +143,7 @@ func TestMistakesWithTenantsAreStartupErrors(t *testing.T) {
 		ID     string `gorm:"primaryKey"`
 		Pages  []Page `gorm:"foreignKey:Tenant,BookID;references:Tenant,ID"`
 	}
-	currencies := gormproj.Entity[Currency]("currencies", gormproj.PublishState(), gormproj.On(func(RateSet, *Currency) {}))
+	currencies := gormproj.Entity[Currency]("currencies", gormproj.Shared(), gormproj.PublishState(), gormproj.On(func(RateSet, *Currency) {}))
 	for want, mistaken := range map[string]gormproj.Projection{
 		"must be part of the primary key": gormproj.Entity[outsideKey]("m", gormproj.On(func(Voided, *outsideKey) {})),
 		"tag Note.Tenant":                 gormproj.Entity[Book]("m", gormproj.On(func(Voided, *Book) {})),

@@ -1,0 +1,74 @@
+package admin_test
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
+	"testing"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/admin"
+	"github.com/projections/projections/gormproj/testing/dbtest"
+	"github.com/projections/projections/gormproj/testing/testapp"
+)
+
+// startTenants has one parked event of the tenant "own", and two of "other".
+func startTenants(t *testing.T) *testapp.App {
+	type wallet struct {
+		Tenant string `gorm:"primaryKey" proj:"tenant"`
+		ID     string `gorm:"primaryKey"`
+	}
+	app := testapp.Start(t, dbtest.SQLite(t).Open(t), gormproj.Config{Attempts: 1}, gormproj.Entity[wallet]("wallets",
+		gormproj.OnError(gormproj.Park), gormproj.Listen(func(paid, *wallet) error { return errors.New("broken") })))
+	for _, tenant := range []string{"own", "other", "other"} {
+		testapp.Must(t, gormproj.Append(app.DB.WithContext(gormproj.WithTenant(t.Context(), tenant)), paid{"a", 1, tenant}))
+	}
+	app.MustSync()
+	return app
+}
+
+func scoped(h http.Handler, scope func(context.Context) context.Context) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { h.ServeHTTP(w, r.WithContext(scope(r.Context()))) })
+}
+
+func asOwn(ctx context.Context) context.Context { return gormproj.WithTenant(ctx, "own") }
+
+func TestTheDashboardNeedsATenantOrAllButTheHealthCheckAndTheCommandLineDoNot(t *testing.T) {
+	app := startTenants(t)
+	h := admin.EnableInspect(admin.Handler(app.Engine, anyone))
+	for route, method := range map[string]string{"status": http.MethodGet, "events?id=1": http.MethodGet, "pause?projection=wallets": http.MethodPost} {
+		wantFailure(t, h, method, route, http.StatusForbidden, "gormproj.WithTenant", "gormproj.AllTenants")
+	}
+	codeOf := func(h http.Handler) int {
+		return serve(h, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil)).Code
+	}
+	testapp.Equal(t, []int{codeOf(h), codeOf(scoped(h, asOwn)), codeOf(admin.Health(app.Engine))}, []int{http.StatusForbidden, http.StatusOK, http.StatusOK})
+
+	type counts struct{ Projections []struct{ Parked int } }
+	for want, scope := range map[int]func(context.Context) context.Context{1: asOwn, 3: gormproj.AllTenants} {
+		testapp.Equal(t, callAPI[counts](t, scoped(h, scope), http.MethodGet, "status", http.StatusOK).Projections[0].Parked, want)
+	}
+
+	cli := admin.CLI{Engine: func() (*gormproj.Engine, error) { return app.Engine, nil }}
+	wantCommand(t, cli, 0, "dead-letters wallets", "own", "other")
+	others := callAPI[eventsAnswer](t, scoped(h, gormproj.AllTenants), http.MethodGet, "events", http.StatusOK).Events[1].ID
+	wantCommand(t, cli, 0, "events -id "+others, "other")
+	wantCommand(t, cli, 3, "events -tenant own -id "+others, "not found")
+}
+
+func TestBrowserSaysHowToGiveATenantAndThenShowsOnlyItsCounts(t *testing.T) {
+	var mended atomic.Bool
+	tab := openTab(t, scoped(admin.Handler(startTenants(t).Engine, anyone), func(ctx context.Context) context.Context {
+		if mended.Load() {
+			return asOwn(ctx)
+		}
+		return ctx
+	}), "/")
+	tab.sees("#trouble", "gormproj.AllTenants")
+	mended.Store(true)
+	tab.sees("#list", "1 parked")
+	tab.sees("#detail", "Lag")
+	tab.until(`!/Throughput|Events a second/i.test(document.body.innerText)`)
+}
