@@ -257,7 +257,8 @@ func (l *Log) Backlog(ctx context.Context, position int64, tenant string) (Backl
 	numbered := "CASE WHEN position > $1 THEN position - $1 ELSE 0 END"
 	if tenant != "" {
 		order = "position + 0" // as in the tenants' index
-		numbered = "(SELECT count(*) FROM gormproj_events WHERE position + 0 > $1 AND " + owned + ")" // SQLite numbers parameters as they first appear
+		// $1 comes first, as SQLite numbers parameters in the order in which they appear.
+		numbered = "(SELECT count(*) FROM gormproj_events WHERE position + 0 > $1 AND " + owned + ")"
 	}
 	var b Backlog
 	var micros int64

@@ -27,10 +27,10 @@ func TestModelsSQLMakesWhatTheEngineWouldHaveMade(t *testing.T) {
 		}
 	)
 	projections := []gormproj.Projection{
-		gormproj.Entity[cart]("carts", gormproj.On(func(e step, c *cart) { c.Lines = []line{{ID: "l", Quantity: 2}} })),
+		gormproj.Entity[cart]("carts", gormproj.Shared(), gormproj.On(func(e step, c *cart) { c.Lines = []line{{ID: "l", Quantity: 2}} })),
 		gormproj.Entity[label]("labels", gormproj.On(func(other, *label) {})),
-		gormproj.JSON[draft]("drafts", gormproj.On(func(step, *draft) {})),
-		gormproj.InMemory[visit]("visits", gormproj.On(func(step, *visit) {})),
+		gormproj.JSON[draft]("drafts", gormproj.Shared(), gormproj.On(func(step, *draft) {})),
+		gormproj.InMemory[visit]("visits", gormproj.Shared(), gormproj.On(func(step, *visit) {})),
 	}
 	each(t, func(t *testing.T, db *gorm.DB) {
 		installLibrarySchema(t, db)
