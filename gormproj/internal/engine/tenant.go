@@ -13,6 +13,21 @@ import (
 
 func (e *Engine) hasTenants() bool { return len(*e.tenanted.Load()) > 0 }
 
+// tenantOrAll returns the tenant that a call on events or dead letters is confined to, or "" for all.
+// Once a model is kept per tenant, the context must say which.
+func (e *Engine) tenantOrAll(ctx context.Context) (name string, err error) {
+	if e.hasTenants() {
+		return tenant.ScopeOf(ctx).OneUnlessAll()
+	}
+	return tenant.ScopeOf(ctx).OneIfConfined()
+}
+
+// CheckScope fails if the context has to say whose data it may see, and does not.
+func (e *Engine) CheckScope(ctx context.Context) error {
+	_, err := e.tenantOrAll(ctx)
+	return err
+}
+
 // checkTenant refuses an event that a tenanted projection could never apply, for lack of a tenant that fits its model.
 func (e *Engine) checkTenant(entry eventlog.Entry) error {
 	for _, p := range *e.tenanted.Load() {
@@ -27,6 +42,29 @@ func (e *Engine) checkTenant(entry eventlog.Entry) error {
 		decoded.Decode(e.env.Registry)
 		if _, err := route.Keys(decoded.Value, &decoded, nil); err != nil { // which passes an event that reaches no model
 			return fmt.Errorf("event %s, for projection %q: %w", entry.Name, p.Title, err)
+		}
+	}
+	return nil
+}
+
+// checkShared refuses a tenant's event that other tenants' rows would depend on, as it is erased with its tenant.
+func (e *Engine) checkShared(entry eventlog.Entry) error {
+	byType := *e.shared.Load()
+	if len(byType) == 0 {
+		return nil
+	}
+	inputs := byType[e.env.Registry.Named(entry.Name)]
+	if len(inputs) == 0 || entry.Tenant() == "" {
+		return nil
+	}
+	decoded := eventlog.Event{Entry: entry}
+	decoded.Decode(e.env.Registry)
+	for _, input := range inputs {
+		keys, _ := input.Route.Keys(decoded.Value, &decoded, nil) // delivery reports a key that fails
+		if len(keys) > 0 {
+			return fmt.Errorf("event %s has a tenant, but changes the shared projection %q, on which every tenant's rows of %q depend, so erasing that tenant would damage the others: "+
+				"write it without one, through tx.WithContext(gormproj.AllTenants(ctx)), in a listener too, and with no %s in a record's Metadata",
+				entry.Name, input.Shared.Title, input.Reader.Title, tenant.QuotedKey)
 		}
 	}
 	return nil
@@ -52,11 +90,4 @@ func hideOthersFailure(ctx context.Context, err error) error {
 		return &failure.Failure{Err: errors.New(tenant.OthersFailure)}
 	}
 	return err
-}
-
-func (e *Engine) tenantOrAll(ctx context.Context) (name string, err error) {
-	if e.hasTenants() {
-		return tenant.ScopeOf(ctx).OneUnlessAll()
-	}
-	return tenant.ScopeOf(ctx).OneIfConfined()
 }
