@@ -8,13 +8,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 )
 
 const eraseTenant = "erase-tenant"
 
 type erasureView struct {
-	// Stale are the shared projections that need a rebuild.
+	// Stale are the shared projections that could not be rebuilt.
 	Stale []string `json:"stale"`
 }
 
@@ -24,14 +25,20 @@ func (c *invocation) eraseTenant(ctx context.Context) (result, error) {
 	}
 	stale, err := c.engine.EraseTenant(ctx, c.tenant)
 	if err != nil {
-		return result{}, fmt.Errorf("%w\nSome of its data may be gone: run the command again to finish", err)
+		return result{}, fmt.Errorf("%w\nThe command status shows what is still owed. Run this one again to wait for that", err)
 	}
+	if len(stale) == 0 {
+		return result{view: erasureView{[]string{}}, text: "Erased.\n"}, nil
+	}
+	statuses, err := c.engine.Status(ctx)
 	var text strings.Builder
-	text.WriteString("Erased.\n")
-	for _, name := range stale {
-		fmt.Fprintf(&text, "The shared projection %q may still hold what it learned from this tenant: rebuild it.\n", name)
+	text.WriteString("Erased, except from these shared projections:\n")
+	for _, s := range statuses {
+		if slices.Contains(stale, s.Name) {
+			fmt.Fprintf(&text, "%s: %s\n", escape(s.Name), escapeLines(s.Erasure, 2))
+		}
 	}
-	return result{view: erasureView{append([]string{}, stale...)}, text: text.String()}, nil
+	return result{erasureView{stale}, text.String(), true}, err
 }
 
 func (c *invocation) confirmErasure(ctx context.Context) error {

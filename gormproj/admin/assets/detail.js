@@ -20,6 +20,7 @@ function detailView(app) {
     advised && h("p", { class: "advice" }, advised),
     !p.registered && !isBridge(p) && h("p", { class: "muted" }, "This process lacks its code. Rebuild, verify, retry and discard from one that has it."),
     errorView(p.error),
+    Boolean(p.erasure) && p.erasure !== p.error && h("p", { class: "muted" }, `An erasure is owed: ${p.erasure}.`),
     Boolean(p.change) && !p.rebuild && p.state !== "outdated" && h("p", { class: "muted" }, `This process waits, as other code has the rows. Here, ${p.change}.`),
     facts({
       Store: p.store,

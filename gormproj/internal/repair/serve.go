@@ -254,20 +254,23 @@ func (q *consequences) commit(c *projection.Change, through int64) error {
 	return err
 }
 
-// sparePublished keeps the live lane's own keys from a replay that would lose what published events did. It then owes a rebuild.
-// A projection in memory loses that at every start, so there a removal comes first.
+// sparePublished keeps the live lane's own keys from a replay that would lose what published events
+// did. It then owes a rebuild. A removal goes ahead, as there is no way to make it that loses less.
 func (q *consequences) sparePublished(c *projection.Change) error {
-	if q.name != state.Live || q.refold.removal != 0 && q.p.InMemory() {
+	if q.name != state.Live {
 		return nil
 	}
 	for key := range q.refold.keys[q.p.Plan] {
-		lost, err := lostPublished(c, &key)
-		if err != nil {
+		lost, err := reasonOfLoss(c, &key)
+		switch {
+		case err != nil:
 			return err
-		}
-		if lost != nil {
+		case lost == "":
+		case q.refold.removal != 0:
+			c.AfterCommit(func() { q.p.Logger.Warn("redacted model replayed without its published events", "reason", lost) })
+		default:
 			delete(q.refold.keys[q.p.Plan], key)
-			q.needWhole("one of its models must be replayed")
+			q.needWhole("a model of an upstream was rebuilt")
 		}
 	}
 	return nil

@@ -147,7 +147,7 @@ func TestTheLogTellsWhatOperatorsDid(t *testing.T) {
 		testapp.Mentions(t, app.Pause(ctx, "mistyped"), "not found")
 		testapp.Must(t, app.Pause(ctx, "balances"))
 		testapp.Must(t, app.Resume(ctx, "balances"))
-		_, err := app.Redact(ctx, "a", func(*gormproj.Record) error { return nil })
+		_, err := app.Redact(ctx, "a", func(r *gormproj.Record) error { r.Metadata["redacted"] = true; return nil })
 		testapp.Must(t, err)
 		testapp.Must(t, app.Rebuild(ctx, "balances"))
 		app.MustStop()

@@ -113,7 +113,7 @@ func TestAnIDBelongsToItsTenant(t *testing.T) {
 
 		_, err := a.EraseTenant(ctx, "acme")
 		testapp.Must(t, errors.Join(err, importAs("acme", 4), importAs("globex", 3)))
-		wantTrail(a, "1 1 3 4")
+		wantTrail(a, "1 3 4")
 	})
 }
 

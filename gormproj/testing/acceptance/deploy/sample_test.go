@@ -39,7 +39,7 @@ func TestARedactionDoesNotBlindTheSampleOfABusyKey(t *testing.T) {
 			r.Event = Charged{"0", 0, "shop"}
 			return nil
 		})
-		testapp.Must(t, err)
+		testapp.Mentions(t, err, "no process runs it")
 		start(t, d, accounts(double, byShop)).wantTotal("shop", 198)
 	})
 }

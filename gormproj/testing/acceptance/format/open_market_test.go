@@ -32,22 +32,19 @@ func TestJoinsAndTenantsCarryOn(t *testing.T) {
 		}
 		wantAll(t, app, Revenue{"acme", "tea", 2, 60, totalledBy}, Revenue{"globex", "tea", 2, 160, totalledBy})
 		wantAll(t, app, Quota{"acme", "jam", 3, dumper}, Quota{"acme", "tea", 8, dumper}, Quota{"globex", "tea", 10, dumper})
-		wantAll(t, app, Demand{"demand", 121})
+		wantAll(t, app, Demand{"demand", map[int]int64{2: 121, 3: 21}[format]}) // format 2 left its rebuild to the caller of EraseTenant
 	})
 }
 
-func TestAnErasureIsRemembered(t *testing.T) {
+func TestErasingATenantAgainRebuildsWhatAnEarlierReleaseLeft(t *testing.T) {
 	eachDump(t, 2, func(t *testing.T, db *gorm.DB, _ int) {
-		ctx := testapp.Context(t)
 		app := testapp.Start(t, db, config, opener.projections()...)
 		// The rebuild checks the log for gaps, and the erased event must not count as one.
-		testapp.Must(t, app.Rebuild(ctx, "demand"))
+		stale, err := app.EraseTenant(testapp.Context(t), erasedTenant)
+		testapp.Must(t, err)
+		testapp.Equal(t, stale, nil)
 		app.MustSync("demand")
 		wantAll(t, app, Demand{"demand", 21})
-
-		stale, err := app.EraseTenant(ctx, erasedTenant)
-		testapp.Must(t, err)
-		testapp.Equal(t, stale, []string{"demand"})
 	})
 }
 
@@ -65,13 +62,8 @@ func TestLocksCarryOn(t *testing.T) {
 			return gormproj.Append(tx, Ordered{"o-5", "tea", 1})
 		}))
 
-		if db.Name() == "postgres" { // Lock and Append took the stored row of acme's tea, and added none
-			const dumpedTurn = 2
-			var all, taken []string
-			testapp.Must(t, db.Table("gormproj_locks").Where("projection = 'quotas'").Order("key").Pluck("key", &all).Error)
-			testapp.Must(t, db.Table("gormproj_locks").Where("projection = 'quotas' AND turn > ?", dumpedTurn).Pluck("key", &taken).Error)
-			testapp.Equal(t, all, []string{`["acme","jam"]`, `["acme","tea"]`, `["globex","tea"]`})
-			testapp.Equal(t, taken, []string{`["acme","tea"]`})
-		}
+		var inTheClear int64
+		testapp.Must(t, db.Table("gormproj_locks").Where("key LIKE '%tea%'").Count(&inTheClear).Error)
+		testapp.Equal(t, inTheClear, 0)
 	})
 }

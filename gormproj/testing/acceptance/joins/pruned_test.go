@@ -20,8 +20,8 @@ func TestADownstreamThatWasAwayUntilRepairsWerePrunedIsRebuilt(t *testing.T) {
 		app.MustStop()
 
 		operator := testapp.New(t, d.Open(t), gormproj.Config{}, projections[0])
-		testapp.Must(t, restate(ctx, operator, Stocked{"tea", "top", 70}))
-		testapp.Must(t, restate(ctx, operator, Stocked{"rice", "top", 2000}))
+		restateByHand(t, operator, Stocked{"tea", "top", 70})
+		restateByHand(t, operator, Stocked{"rice", "top", 2000})
 		// A repair's number is its time.
 		testapp.Must(t, operator.DB.Exec("UPDATE gormproj_repairs SET seq = seq - ?", (8*24*time.Hour).Microseconds()).Error)
 		testapp.Must(t, state.PruneRepairs(ctx, (*engine.Engine)(operator.Engine).DB()))

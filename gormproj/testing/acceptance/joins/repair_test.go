@@ -2,6 +2,7 @@ package joins_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -142,6 +143,15 @@ func restate(ctx context.Context, app *testapp.App, event Stocked) error {
 		return err
 	}
 	return app.RebuildKey(ctx, "stock", event.ID)
+}
+
+// restateByHand is restate without a redaction, so that the downstreams have only the rebuilt key to go by.
+func restateByHand(t *testing.T, app *testapp.App, event Stocked) {
+	t.Helper()
+	payload, err := json.Marshal(event)
+	testapp.Must(t, err)
+	testapp.Must(t, app.DB.Exec("UPDATE gormproj_events SET payload = ? WHERE aggregate = ? AND name LIKE '%Stocked'", string(payload), event.ID).Error)
+	testapp.Must(t, app.RebuildKey(testapp.Context(t), "stock", event.ID))
 }
 
 func rebuild(t *testing.T, app *testapp.App, name string) {
@@ -360,7 +370,14 @@ func TestARepairFromAProcessWithOnlyTheUpstreamReachesEveryDownstream(t *testing
 			return operator.Rebuild(testapp.Context(t), "stock")
 		}, "3;9;70;"},
 		"RebuildKey": {parked[:1], func(t *testing.T, operator *testapp.App, _ *bug) error {
-			return restate(testapp.Context(t), operator, Stocked{"tea", "top", 70})
+			restateByHand(t, operator, Stocked{"tea", "top", 70})
+			return nil
+		}, "70;"},
+		"Redact": {parked[:1], func(t *testing.T, operator *testapp.App, _ *bug) error {
+			if err := redact(testapp.Context(t), operator, Stocked{"tea", "top", 70}); err != nil {
+				testapp.Mentions(t, err, `"trail"`, "no process runs it")
+			}
+			return nil
 		}, "70;"},
 	}
 	for call, c := range repairs {
@@ -428,11 +445,11 @@ func TestAnErasureFromAProcessWithOnlyTheUpstreamReachesADownstreamOrNamesIt(t *
 					app.MustStop()
 				}
 				_, err := testapp.New(t, d.Open(t), gormproj.Config{}, upstream).EraseTenant(ctx, "acme")
-				if s != "memory" { // only its own code can find a tenant's stored models
-					testapp.Mentions(t, err, `"totals"`, "must be registered here")
-					return
+				if s != "memory" && startsLater { // only its own code can find a tenant's stored models
+					testapp.Mentions(t, err, `"totals"`, "no process runs it")
+				} else {
+					testapp.Must(t, err)
 				}
-				testapp.Must(t, err)
 				if startsLater {
 					app = start(t, d, upstream, totals)
 				}

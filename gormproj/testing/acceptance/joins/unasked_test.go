@@ -94,7 +94,7 @@ func TestADownstreamWhoseRebuiltRowsItsTableRefusesIsOutdated(t *testing.T) {
 		app := start(t, d, stock("entity"), gormproj.Entity[Slot]("slots",
 			gormproj.Lookup[Stock]("ProductID", func(_ OfferMade, m Stock, s *Slot) { s.Units = m.Units })))
 		app.Deliver(Stocked{"tea", "top", 1}, Stocked{"rice", "top", 2}, OfferMade{"x", "tea"}, OfferMade{"y", "rice"})
-		testapp.Mentions(t, restate(testapp.Context(t), app, Stocked{"rice", "top", 1}), `"slots"`, "outdated")
+		testapp.Mentions(t, redact(testapp.Context(t), app, Stocked{"rice", "top", 1}), `"slots"`, "cannot replace the live ones")
 		wantOutdated(t, app, "slots", "cannot replace the live ones")
 
 		acme := gormproj.WithTenant(testapp.Context(t), "acme")

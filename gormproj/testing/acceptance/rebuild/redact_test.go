@@ -83,7 +83,6 @@ func TestRedactionLeavesNoTraceDownAChain(t *testing.T) {
 		testapp.Must(t, gormproj.Publish(app.DB.WithContext(ctx), Named{"a", secret}))
 		app.Deliver(Named{"b", "Bob"})
 		redact(t, app, 3)
-		testapp.Must(t, app.RebuildKey(testapp.Context(t), accounts, "a"))
 		testapp.Equal(t, traces(t, app.DB), nil)
 		rebuild(t, app)
 		testapp.Equal(t, traces(t, app.DB), nil)
@@ -121,7 +120,6 @@ func TestRedactionReachesDeadLettersAndHalts(t *testing.T) {
 						t.Errorf("a letter shows the secret: %s", shown)
 					}
 				}
-				testapp.Must(t, app.RebuildKey(testapp.Context(t), accounts, "a"))
 				testapp.Equal(t, traces(t, app.DB), nil)
 				rebuild(t, app)
 				app.MustSync()
@@ -131,15 +129,16 @@ func TestRedactionReachesDeadLettersAndHalts(t *testing.T) {
 	}
 }
 
-func TestRedactionRestartsARebuildThatHasPassedTheEvent(t *testing.T) {
+func TestRedactionReachesARebuildThatHasPassedTheEvent(t *testing.T) {
 	eachStore(t, allStores, func(t *testing.T, d dbtest.Database, s store) {
 		c := times(1)
 		app := testapp.Start(t, d.Open(t), patient, c.define(s))
-		app.Deliver(Named{"a", secret}, Deposited{"a", 1})
+		app.Deliver(Named{"a", secret}, Deposited{"b", 1})
 		c.barrier.Store(2)
 		done := background(func() error { return app.Rebuild(testapp.Context(t), accounts) })
 		awaitProgress(t, app, 1)
-		redact(t, app, 2)
+		redact(t, app, 1)
+		testapp.Equal(t, traces(t, app.DB), nil)
 		c.barrier.Store(0)
 		testapp.Must(t, testapp.Receive(t, done))
 		testapp.Equal(t, rows(t, app)[0].Owner, "erased")

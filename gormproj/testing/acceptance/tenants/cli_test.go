@@ -52,8 +52,8 @@ func TestTheCommandLineErasesOnlyAfterAConfirmation(t *testing.T) {
 			testapp.Mentions(t, errors.New(p.command(1, typed, "erase-tenant", marker)), "nothing was erased")
 		}
 		testapp.Equal(t, len(p.rowsOf(marker).Invoices), 2)
-		testapp.Mentions(t, errors.New(p.command(0, marker+"\r\n", "erase-tenant", marker)), "Erased", `"turnover"`)
+		testapp.Mentions(t, errors.New(p.command(0, marker+"\r\n", "erase-tenant", marker)), "Erased.")
 		testapp.Equal(t, p.tablesWith(marker), nil)
-		testapp.Equal(t, strings.Fields(p.command(0, "", "erase-tenant", marker, "-yes", "-json")), []string{"{", `"stale":`, "[", `"turnover"`, "]", "}"})
+		testapp.Equal(t, strings.Fields(p.command(0, "", "erase-tenant", marker, "-yes", "-json")), []string{"{", `"stale":`, "[]", "}"})
 	})
 }

@@ -2,6 +2,7 @@ package tenants_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -67,7 +68,7 @@ func TestErasureLeavesNothingAndTouchesNobodyElse(t *testing.T) {
 		testapp.Must(t, p.Pause(p.ctx, "sales"))
 		seed(p, marker) // which one projection has yet to apply
 
-		p.mustErase(marker, "turnover")
+		p.mustErase(marker)
 		testapp.Equal(t, p.tablesWith(marker), nil)
 		testapp.Must(t, p.Resume(p.ctx, "sales"))
 		p.MustSync()
@@ -75,7 +76,8 @@ func TestErasureLeavesNothingAndTouchesNobodyElse(t *testing.T) {
 		testapp.Equal(t, p.rowsOf(marker), p.rowsOf("nobody"))
 		testapp.Equal(t, p.rowsOf("kept"), kept)
 		testapp.Equal(t, len(p.letters(p.everyone(), "customers")), 1)
-		p.mustErase(marker, "turnover")
+		testapp.Equal(t, all[Turnover](p.ctx, p), []Turnover{{"turnover", 12}})
+		p.mustErase(marker)
 
 		for _, name := range []string{"currencies", "customers", "activity"} {
 			testapp.Must(t, p.Rebuild(p.ctx, name))
@@ -91,21 +93,32 @@ func TestErasureLeavesNothingAndTouchesNobodyElse(t *testing.T) {
 	})
 }
 
-func TestErasureNeedsTheCodeOfEveryTenantedProjection(t *testing.T) {
+func TestAnErasureStaysOwedUntilAProcessRunsTheProjection(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
 		p := start(t, d, allIn("entity").customers())
 		seed(p, marker)
 		p.MustSync()
-		_, err := start(t, d).EraseTenant(p.ctx, marker)
-		testapp.Mentions(t, err, `"customers"`, "must be registered")
 		for _, call := range []struct {
 			ctx    context.Context
 			tenant string
 		}{{p.ctx, ""}, {p.as("another"), marker}} {
-			_, err = p.EraseTenant(call.ctx, call.tenant)
+			_, err := p.EraseTenant(call.ctx, call.tenant)
 			wantError(t, err, gormproj.ErrNoTenant)
 		}
 		testapp.Equal(t, len(all[Customer](p.as(marker), p)), 1)
+		p.MustStop()
+
+		operator := start(t, d)
+		for range 2 {
+			_, err := operator.EraseTenant(p.ctx, marker)
+			testapp.Mentions(t, err, `"customers"`, "no process runs it")
+		}
+		testapp.Mentions(t, errors.New(operator.command(1, "", "status")), "customers: an erasure is owed", "no process runs it")
+
+		p = start(t, d, allIn("entity").customers())
+		operator.mustErase(marker)
+		testapp.Equal(t, p.tablesWith(marker), nil)
+		testapp.Equal(t, p.StatusOf("customers").Erasure, "")
 	})
 }
 
@@ -162,7 +175,7 @@ func TestAnErasureThatIsKilledBesideTrafficIsFinishedByTheNext(t *testing.T) {
 			invoices++
 			testapp.Mentions(t, child.Wait(), "killed")
 			holders := p.tablesWith(marker)
-			killedHalfway = slices.Contains(holders, "invoices") && !slices.Contains(holders, "gormproj_events")
+			killedHalfway = !slices.Contains(holders, "gormproj_events")
 		}
 
 		erased := make(chan struct{})
@@ -185,11 +198,10 @@ func TestAnErasureThatIsKilledBesideTrafficIsFinishedByTheNext(t *testing.T) {
 		close(erased)
 		traffic.Wait()
 		testapp.Must(t, err)
-		testapp.Equal(t, stale, []string{"turnover"})
+		testapp.Equal(t, stale, nil)
 		testapp.Equal(t, p.tablesWith(marker), nil)
 		p.MustSync()
 		testapp.Equal(t, p.rowsOf("kept").Invoices[0].Amount, int64(invoices))
-		testapp.Must(t, p.Rebuild(p.ctx, "invoices"))
 		testapp.Equal(t, all[Turnover](p.ctx, p), []Turnover{{"turnover", int64(invoices)}})
 	})
 }

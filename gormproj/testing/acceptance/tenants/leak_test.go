@@ -165,6 +165,11 @@ var logReads = map[string]read{
 		_, err := p.Redact(ctx, "c2", func(r *gormproj.Record) error { seen = append(seen, *r); return nil })
 		return seen, err
 	},
+	"RedactEvents": func(ctx context.Context, _ *gormproj.Repository[Customer], p process) (any, error) {
+		var seen []gormproj.Record
+		_, err := p.RedactEvents(ctx, gormproj.EventQuery{}, func(r *gormproj.Record) error { seen = append(seen, *r); return nil })
+		return seen, err
+	},
 }
 
 // haltReports are the methods whose only data is in the text of a halt.
