@@ -46,7 +46,6 @@ func ExampleJoin() {
 		return nil
 	})
 	check(err)
-	check(engine.RebuildKey(ctx, "customers", "c-1"))
 	fmt.Println(repository.Get(ctx, "o-1"))
 	// Output:
 	// {o-1 c-1 Ada Byron} <nil>

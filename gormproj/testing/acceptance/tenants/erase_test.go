@@ -113,7 +113,7 @@ func TestAnErasureStaysOwedUntilAProcessRunsTheProjection(t *testing.T) {
 			_, err := operator.EraseTenant(p.ctx, marker)
 			testapp.Mentions(t, err, `"customers"`, "no process runs it")
 		}
-		testapp.Mentions(t, errors.New(operator.command(1, "", "status")), "customers: an erasure is owed", "no process runs it")
+		testapp.Mentions(t, errors.New(operator.command(4, "", "status")), "customers: an erasure is owed", "no process runs it")
 
 		p = start(t, d, allIn("entity").customers())
 		operator.mustErase(marker)
