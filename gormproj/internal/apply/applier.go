@@ -28,8 +28,10 @@ type Applier struct {
 	LostUnsavedRun bool
 
 	isolator failure.Isolator
-	pace     pace
-	reader   *eventlog.Reader
+	// lastRemoval is the lane's when the isolator was last reset.
+	lastRemoval int64
+	pace        pace
+	reader      *eventlog.Reader
 	// stamp is the checkpoint's when the cache last matched the rows.
 	stamp int64
 	// parkedStamp is the same for the Pipeline's parked keys, which outlast a failure.
@@ -51,8 +53,9 @@ func New(w *worker.Worker) *Applier {
 
 // Adopt implements worker.Loop.
 func (a *Applier) Adopt(restarted bool) {
-	if restarted {
+	if removal := a.Snapshot.Lanes[a.Lane].LastRemoval; restarted || removal != a.lastRemoval { // a failure so far may quote what has gone
 		a.isolator.Reset()
+		a.lastRemoval = removal
 	}
 	p, partitions := a.Projection, a.Snapshot.Partitions(a.Lane)
 	scope := chain.Scope{LaneState: *a.Snapshot.Lanes[a.Lane], Part: a.Part, Parts: len(partitions)}

@@ -2,6 +2,7 @@ package deadletter
 
 import (
 	"cmp"
+	"reflect"
 
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
@@ -16,13 +17,23 @@ type Swap struct {
 	Lane   state.Lane
 	Replay failure.Replay
 
-	// known has the IDs of the replay's letters.
-	known map[string]bool
+	// known has the replay's letters by their IDs.
+	known map[string]renewal
+	// lastExpected has the ID of the last of those under each parked key, and lastInPlace that of the lane's last that has kept its place.
+	lastExpected, lastInPlace map[state.StageKey]string
 	// messages has those of them that are for the projection's own listeners, under any key.
 	messages map[message]bool
 	// parked are the lane's letters that stay. Parked letters are retried in the order
 	// in which they were recorded, so these are recorded anew among the replay's own.
 	parked map[state.StageKey][]state.Letter
+}
+
+// renewal is what decides whether a letter of the replay can take the place of the lane's.
+type renewal struct {
+	verdict state.Verdict
+	work    state.Work
+	// after is the ID of the letter that it is parked behind, if any.
+	after string
 }
 
 type message struct {
@@ -33,10 +44,14 @@ type message struct {
 // Expect notes some of the replay's letters.
 func (s *Swap) Expect(letters []state.Letter) error {
 	if s.known == nil {
-		s.known, s.messages = map[string]bool{}, map[message]bool{}
+		s.known, s.messages = map[string]renewal{}, map[message]bool{}
+		s.lastExpected, s.lastInPlace = map[state.StageKey]string{}, map[state.StageKey]string{}
 	}
 	for _, l := range letters {
-		s.known[l.ID()] = true
+		s.known[l.ID()] = renewal{l.Verdict, l.Work, s.lastExpected[l.StageKey]}
+		if l.Verdict == state.Parked {
+			s.lastExpected[l.StageKey] = l.ID()
+		}
 		if l.Stage == s.Projection.Name && l.Role == "" {
 			s.messages[message{l.Position, l.Path}] = true
 		}
@@ -59,7 +74,13 @@ func (s *Swap) Review(letters []state.Letter) error {
 	}
 	var removed []int64
 	for _, l := range letters {
-		renewed := s.known[l.ID()]
+		if s.fitsInPlace(l) { // so it keeps its Seq, and Add only updates it
+			if l.Verdict == state.Parked {
+				s.lastInPlace[l.StageKey] = l.ID()
+			}
+			continue
+		}
+		_, renewed := s.known[l.ID()]
 		rekeyed := s.messages[message{l.Position, l.Path}]
 		// Work that the replay did not meet is gone with the upstream's state, but a listener may still be owed it.
 		lost := !renewed && !rekeyed && l.Stage == s.Projection.Name && l.Role == "" && s.Replay.Keeps(l) && s.Replay.SkipsListenerOf(l)
@@ -88,6 +109,16 @@ func (s *Swap) Review(letters []state.Letter) error {
 		return err
 	}
 	return s.RemoveLetters(s.Lane, state.Filter{Seqs: removed})
+}
+
+// fitsInPlace reports whether the replay has the same letter, behind the same ones.
+func (s *Swap) fitsInPlace(l state.Letter) bool {
+	theirs := s.known[l.ID()]
+	if l.Stage != s.Projection.Name && !s.Replay.Keeps(l) { // no listener of the projection's would tell the difference
+		theirs.work.Lead, theirs.work.Mode = l.Lead, l.Mode
+	}
+	inOrder := l.Verdict != state.Parked || theirs.after == s.lastInPlace[l.StageKey] && s.parked[l.StageKey] == nil
+	return theirs.verdict == l.Verdict && inOrder && reflect.DeepEqual(theirs.work, l.Work)
 }
 
 func (s *Swap) repark(l state.Letter, renewed bool) {

@@ -22,6 +22,20 @@ type editor struct {
 	hasTenants bool
 }
 
+// rewriteAll returns how many of the events are still there.
+func (d editor) rewriteAll(ctx context.Context, r *eventlog.Redaction, positions []int64) (count int, err error) {
+	for _, position := range positions {
+		stored, err := r.Lock(ctx, position)
+		if stored != nil {
+			count, err = count+1, d.rewrite(ctx, r, stored)
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	return count, nil
+}
+
 // rewrite stores what the function changes, and leaves the rest of the event as it is stored.
 func (d editor) rewrite(ctx context.Context, r *eventlog.Redaction, stored *eventlog.Event) error {
 	record, err := d.recordOf(*stored)

@@ -40,6 +40,7 @@ func (e Eraser) EraseTenant(ctx context.Context, name string) (stale []string, e
 	for _, u := range unclean {
 		if u.shared {
 			stale = append(stale, u.title)
+			e.config.Logger.WarnContext(ctx, "not rebuilt after a tenant's erasure", "error", u.err)
 		} else {
 			err = errors.Join(err, u.err)
 		}

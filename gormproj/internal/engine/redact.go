@@ -52,30 +52,22 @@ func (e Eraser) redactLog(ctx context.Context, q EventQuery, edit func(*Record) 
 	if err := cmp.Or(e.env.Log.UpdateCatalog(ctx, eventlog.CatalogLag), e.recognise(ctx, e.Projections()...)); err != nil {
 		return 0, made, err
 	}
-	editor := editor{e.env.Registry, edit, selected.cursor.Tenant, e.hasTenants()}
-	rewriteAll := func(r *eventlog.Redaction) error {
-		count = 0
-		for _, position := range positions {
-			stored, err := r.Lock(ctx, position)
-			if stored == nil && err == nil {
-				continue
-			}
-			if err == nil {
-				count, err = count+1, editor.rewrite(ctx, r, stored)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	}
+	var refusal error // the function's own error is final, even if it looks like trouble with the database
+	editor := editor{e.env.Registry, func(r *Record) error { refusal = edit(r); return refusal }, selected.cursor.Tenant, e.hasTenants()}
 	err = e.env.DB.Retry(ctx, func() error {
-		return e.env.DB.Atomically(ctx, func(tx *database.Tx) (err error) {
-			made, err = erasure.Redact(ctx, e.env, tx, rewriteAll)
+		err := e.env.DB.Atomically(ctx, func(tx *database.Tx) (err error) {
+			made, err = erasure.Redact(ctx, e.env, tx, func(r *eventlog.Redaction) (err error) {
+				count, err = editor.rewriteAll(ctx, r, positions)
+				return err
+			})
 			return err
 		})
+		if refusal != nil {
+			return nil
+		}
+		return err
 	})
-	return count, made, err
+	return count, made, cmp.Or(refusal, err)
 }
 
 // find returns the positions of the selected events. Published ones count too, as they may hold the data until they are pruned.

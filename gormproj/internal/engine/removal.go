@@ -141,15 +141,33 @@ func (f finisher) isDone(ctx context.Context, p *projection.Projection, s *state
 	case debt.Refusal != "":
 		return false, errors.New(describeDebt(ctx, debt))
 	}
-	if s.Lanes[state.Rebuild] != nil {
-		if err := projection.HaltedRebuild(ctx, p, s); err != nil {
-			return false, hideCause(ctx, err)
-		}
+	if err := clearWayForRebuild(ctx, p, s); err != nil {
+		return false, hideCause(ctx, err)
 	}
 	if p.Runs(s, state.Live) {
 		return false, hideCause(ctx, repair.Serve(ctx, p))
 	}
 	return false, takeOverOrWait(ctx, p, s)
+}
+
+// clearWayForRebuild fails if the rebuild under way has halted, or one of an upstream that it waits for.
+func clearWayForRebuild(ctx context.Context, p *projection.Projection, s *state.Snapshot) error {
+	if s.Lanes[state.Rebuild] == nil {
+		return nil
+	}
+	for _, upstream := range p.Upstreams {
+		theirs, err := upstream.View.Read(ctx)
+		if err == nil && theirs.Lanes[state.Rebuild] != nil {
+			err = projection.HaltedRebuild(ctx, upstream, theirs)
+		}
+		if err != nil {
+			return fmt.Errorf("upstream %q: %w", upstream.Title, err)
+		}
+	}
+	if err := finishUpstreams(ctx, p); err != nil {
+		return err
+	}
+	return projection.HaltedRebuild(ctx, p, s)
 }
 
 // hasRefilled reports whether a rebuild in place, which this process takes part in, has come as far as it will.

@@ -98,26 +98,10 @@ func (r *redaction) finish(ctx context.Context) error {
 			return err
 		}
 	}
-	// A stored projection does this when it is rebuilt. One in memory may be started afresh instead.
-	unstored, err := state.UnstoredRepairers(ctx, r.tx)
-	for _, name := range unstored {
-		if err == nil && !r.keepsEveryKey(name) {
-			err = state.ForgetKeys(ctx, r.tx, name)
-		}
-	}
-	if err != nil {
-		return err
-	}
-	return record(ctx, r.tx, &r.repair)
+	return record(ctx, r.env, r.tx, &r.repair, r.keepsEveryKey)
 }
 
-// keepsEveryKey reports whether no stage of the named projection can have lost a key.
-func (r *redaction) keepsEveryKey(name string) bool {
-	i := slices.IndexFunc(r.keeping, func(p *plan.Plan) bool { return p.Name == name })
-	if i < 0 {
-		return false
-	}
-	stages := r.keeping[i].Chain
-	lost := slices.ContainsFunc(stages, func(stage *plan.Plan) bool { return !slices.Contains(r.keeping, stage) })
-	return !r.repair.Concerns(stages.Names()) || !lost && !stages.Rekeys()
+// keepsEveryKey reports whether no stage can have lost a key.
+func (r *redaction) keepsEveryKey(stages plan.Chain) bool {
+	return !stages.Rekeys() && !slices.ContainsFunc(stages, func(stage *plan.Plan) bool { return !slices.Contains(r.keeping, stage) })
 }

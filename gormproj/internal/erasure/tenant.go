@@ -1,5 +1,3 @@
-// Package erasure makes the two removals, for a caller and for an ingester: it redacts events, and erases a tenant's.
-// Each changes the log, and commits with a repair, by which every projection then removes what it has of them.
 package erasure
 
 import (
@@ -9,6 +7,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 )
@@ -91,15 +90,6 @@ func (t Tenant) Finish(ctx context.Context, tx *database.Tx) (r state.Repair, er
 			return r, err
 		}
 	}
-	return r, record(ctx, tx, &r)
-}
-
-// record ends either kind of removal.
-func record(ctx context.Context, tx *database.Tx, r *state.Repair) (err error) {
-	if err := state.ForgetStalls(ctx, tx); err != nil {
-		return err
-	}
-	tx.NotifyAfterCommit()
-	r.Seq, err = state.RecordRepair(ctx, tx, *r)
-	return err
+	err = record(ctx, t.env, tx, &r, func(stages plan.Chain) bool { return !r.Partly && len(stages.Tenanted()) == len(stages) })
+	return r, err
 }

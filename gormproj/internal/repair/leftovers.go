@@ -28,10 +28,11 @@ func clearLeftovers(c *projection.Change) (changed bool, err error) {
 	p, live := c.Projection, c.Lanes[state.Live]
 	c.NoteTables()
 	moving := !live.Version.Equal(p.Version()) || c.Lanes[state.Rebuild] != nil && !live.Version.Equal(c.Lanes[state.Rebuild].Version)
+	mayBeInUse := c.HasLeftovers() && (moving || len(live.Authors) > 1)
 	refusal := ""
 	switch {
-	case (moving || c.HasLeftovers()) && c.AwaitsRebuild(): // whose cutover may leave more, or use them again
-	case c.HasLeftovers() && (moving || len(live.Authors) > 1):
+	case (moving || mayBeInUse) && c.AwaitsRebuild(): // whose cutover may leave more, or use them again
+	case mayBeInUse:
 		refusal = "other code has a part in its rows, and may need them: finish the deploy, or Rebuild it"
 	default:
 		err = c.Nested(func() error { return clearAll(c, moving) })

@@ -110,6 +110,8 @@ type LaneState struct {
 	Cause string `json:"cause,omitempty"`
 	// Served is the number of the last repair that the lane's models have had.
 	Served int64 `json:"served,omitempty"`
+	// LastRemoval is the number of the last redaction or erasure that has reached its events.
+	LastRemoval int64 `json:"lastRemoval,omitempty"`
 	// Owed is the rebuild that a repair needs. Later is one that must wait until the lane has come further.
 	Owed  *Owed `json:"owed,omitempty"`
 	Later *Owed `json:"later,omitempty"`
