@@ -69,6 +69,8 @@ var measures = []measure{
 	{"watch", watchLatency},
 	{"tenants", tenantCatchUp},
 	{"small-tenant", smallTenant},
+	{"erase-tenant", eraseLargeTenant},
+	{"redact", redactInLog},
 	{"partitions", partitions},
 	{"bridge", bridge},
 	{"write-lock", writeLock},

@@ -19,8 +19,8 @@ const (
 	rareEvents  = 20
 )
 
-// seedRareAccount writes a log with the rare account's events spread evenly over it, and projects it.
-func (d *database) seedRareAccount(events int) {
+// appendRareAccount writes a log with the rare account's events spread evenly over it.
+func (d *database) appendRareAccount(events int) {
 	gap := events / rareEvents
 	d.appendAll(gap*rareEvents, false, func(i int) any {
 		if i%gap == 0 {
@@ -28,6 +28,11 @@ func (d *database) seedRareAccount(events int) {
 		}
 		return nthMove(account(i%ledgers), 1)
 	})
+}
+
+// seedRareAccount also projects it.
+func (d *database) seedRareAccount(events int) {
+	d.appendRareAccount(events)
 	check(d.running(byAggregate()).Stop(ctx))
 	d.finishSetup()
 }

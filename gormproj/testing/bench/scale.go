@@ -16,6 +16,8 @@ var child = flag.String("child", "", "internal: catch up on the `database` in BE
 
 var childCache = flag.Int64("child-cache", 0, "internal: the child's Config.CacheBytes")
 
+var childErase = flag.String("child-erase", "", "internal: the child then erases this `tenant`, and prints that time")
+
 // atScale catches up in a process of its own, so that its peak memory is the library's.
 // It does so with the default cache, and with each of the further sizes.
 func atScale(w workload, cacheBytes ...int64) func(*database) {
@@ -50,11 +52,15 @@ func atScale(w workload, cacheBytes ...int64) func(*database) {
 }
 
 // childProjections are what a child can run.
-var childProjections = map[string][]gormproj.Projection{"summaries": {entity[int]()}, "shop": shop()}
+var childProjections = map[string][]gormproj.Projection{"summaries": {entity[int]()}, "shop": shop(), "tenant-shop": tenantShop()}
 
 // catchUpInChild returns the time of a catch-up in a process of its own, and its peak memory.
 func (d *database) catchUpInChild(projections string, cacheBytes int64) (took time.Duration, peakKiB int64) {
-	command := exec.Command(must(os.Executable()), "-child", d.kind, "-child-cache", fmt.Sprint(cacheBytes), "-cpuprofile", childProfile())
+	return d.inChild(projections, "-child-cache", fmt.Sprint(cacheBytes))
+}
+
+func (d *database) inChild(projections string, flags ...string) (took time.Duration, peakKiB int64) {
+	command := exec.Command(must(os.Executable()), append(flags, "-child", d.kind, "-cpuprofile", childProfile())...)
 	command.Env, command.Stderr = append(os.Environ(), "BENCH_DSN="+d.dsn, "BENCH_PROJECTIONS="+projections), os.Stderr
 	must(fmt.Sscan(string(must(command.Output())), &took, &peakKiB))
 	return took, peakKiB
@@ -71,6 +77,9 @@ func runChild() {
 	d := openDatabase(*child, os.Getenv("BENCH_DSN"))
 	engine := d.engineWith(gormproj.Config{CacheBytes: *childCache}, childProjections[os.Getenv("BENCH_PROJECTIONS")]...)
 	took := catchUpTime(engine)
+	if *childErase != "" {
+		took = timed(func() { must(engine.EraseTenant(ctx, *childErase)) })
+	}
 	check(engine.Stop(ctx))
 	// The resident set's high-water mark, which unlike getrusage's leaves out the parent. Linux only.
 	peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(must(os.ReadFile("/proc/self/status")))
