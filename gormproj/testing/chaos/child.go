@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -185,6 +186,9 @@ func (a *app) close() error {
 type cutoverReporter struct{ slog.Handler }
 
 func (h cutoverReporter) WithAttrs(attrs []slog.Attr) slog.Handler {
+	if slices.ContainsFunc(attrs, slog.String("projection", "usage").Equal) { // every erasure rebuilds it, which must not pass for a call of Rebuild
+		return h.Handler.WithAttrs(attrs)
+	}
 	return cutoverReporter{h.Handler.WithAttrs(attrs)}
 }
 

@@ -32,7 +32,7 @@ type deployAudit struct {
 func (a deployAudit) foldLog(ctx context.Context, r release) (deployedTables, error) {
 	t := deployedTables{map[int]Balance{}, map[string]Band{}}
 	folded := chains{gate.ID: {}}
-	for entry, err := range a.Events(ctx, gormproj.EventQuery{}) {
+	for entry, err := range a.Events(gormproj.AllTenants(ctx), gormproj.EventQuery{}) {
 		if err != nil {
 			return t, err
 		}

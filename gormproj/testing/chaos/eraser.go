@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"sync"
@@ -38,6 +39,9 @@ func (e eraser) run(ctx context.Context) {
 }
 
 func (e eraser) erase(ctx context.Context, name string) error {
+	if err := e.number(ctx, name); err != nil { // so that the positions can be counted at the end
+		return err
+	}
 	if e.random.IntN(2) == 0 {
 		if err := e.eraseUnderTraffic(ctx, name); err != nil {
 			return err
@@ -56,6 +60,14 @@ func (e eraser) erase(ctx context.Context, name string) error {
 	return e.db.WithContext(ctx).Select("state", "meters").Updates(&Tenant{Name: name, State: erased}).Error
 }
 
+// number gives all that was appended its positions, as Events does that first.
+func (e eraser) number(ctx context.Context, name string) error {
+	for _, err := range e.Events(gormproj.WithTenant(ctx, name), gormproj.EventQuery{Limit: 1}) {
+		return err
+	}
+	return nil
+}
+
 // eraseUnderTraffic keeps one of the tenant's events at the end of the log, so that
 // the erasure deletes that while another tenant's are being numbered.
 func (e eraser) eraseUnderTraffic(ctx context.Context, name string) error {
@@ -69,13 +81,13 @@ func (e eraser) eraseUnderTraffic(ctx context.Context, name string) error {
 				if err := meter(tx, e.random, tenantName(0)); err != nil {
 					return err
 				}
+				if err := tx.Exec("UPDATE tenants SET visits = visits + 1 WHERE name = ?", name).Error; err != nil {
+					return err
+				}
 				return appendFor(tx, name, Visited{})
 			})
 			_ = pause(ctx, time.Duration(e.random.IntN(2000))*time.Microsecond)
-			// Events first numbers what was appended.
-			for range e.Events(gormproj.WithTenant(ctx, name), gormproj.EventQuery{Limit: 1}) { //nolint:errcheck // a fault may fail it
-				break
-			}
+			_ = e.number(ctx, name) // a fault may fail it
 		}
 	})
 	return e.eraseAndReport(ctx, name)
@@ -83,11 +95,15 @@ func (e eraser) eraseUnderTraffic(ctx context.Context, name string) error {
 
 func (e eraser) eraseAndReport(ctx context.Context, name string) error {
 	sendReport(report{Erasure: erasureBegan})
-	_, err := e.EraseTenant(ctx, name)
-	if err == nil {
-		sendReport(report{Erasure: erasureEnded})
+	stale, err := e.EraseTenant(ctx, name)
+	if err != nil {
+		return err
 	}
-	return err
+	if len(stale) > 0 {
+		return fmt.Errorf("%w: the erasure of %s has not rebuilt %q, though nothing prevents that", errBroken, name, stale)
+	}
+	sendReport(report{Erasure: erasureEnded})
+	return nil
 }
 
 // erasureStep is what the eraser reports of a call of EraseTenant.

@@ -33,6 +33,22 @@ type (
 	RebuiltMeter Meter
 )
 
+// Usage has every tenant's meter of one number. It is shared, so each erasure must rebuild it.
+type Usage struct {
+	ID       int
+	ByTenant map[string]Chain
+}
+
+func addUsage(e Metered, m *Usage, md gormproj.Metadata) {
+	if m.ByTenant == nil {
+		m.ByTenant = map[string]Chain{}
+	}
+	tenant, _ := md["tenant-id"].(string)
+	chain := m.ByTenant[tenant]
+	chain.add(e.Amount)
+	m.ByTenant[tenant] = chain
+}
+
 // tenantedProjections keep a flaw in the model without reporting it, as a
 // fold that an erasure overtakes may see some of a tenant's events. It must not commit.
 func tenantedProjections(split gormproj.Option) []gormproj.Projection {
@@ -41,6 +57,7 @@ func tenantedProjections(split gormproj.Option) []gormproj.Projection {
 			gormproj.On(func(e Metered, m *Meter) { m.apply("meters", Ticked{e.Meter, e.Seq, e.Amount}) })),
 		gormproj.JSON[RebuiltMeter]("rebuilt-meters",
 			gormproj.On(func(e Metered, m *RebuiltMeter) { m.apply("rebuilt-meters", Ticked{e.Meter, e.Seq, e.Amount}) })),
+		gormproj.JSON[Usage]("usage", gormproj.Shared(), gormproj.Listen(addUsage)),
 	}
 }
 
@@ -51,6 +68,8 @@ type Tenant struct {
 	Meters [4]Chain `gorm:"serializer:json"`
 	// Events counts all that it has ever had, the erased ones too.
 	Events int64
+	// Visits counts those of them that an erasure may have deleted before they had a position.
+	Visits int64
 }
 
 // tenantState goes round in the order of its constants, except that a kept tenant stays so.

@@ -50,13 +50,13 @@ func (h *harness) compareTenants(ctx context.Context) error {
 	return h.comparePositions(ctx)
 }
 
-// comparePositions checks that each event, erased or not, had a position of its own.
+// comparePositions checks that each event, erased or not, had a position of its own. Only a visit may have had none.
 func (h *harness) comparePositions(ctx context.Context) error {
-	var n struct{ Positions, Events int64 }
-	err := h.observer.db.WithContext(ctx).Raw(`SELECT position AS positions, (SELECT sum(events) FROM tenants)
+	var n struct{ Positions, Events, Visits int64 }
+	err := h.observer.db.WithContext(ctx).Raw(`SELECT position AS positions, (SELECT sum(visits) FROM tenants) AS visits, (SELECT sum(events) FROM tenants)
 		+ (SELECT count(*) FROM gormproj_events WHERE name NOT IN ('Metered', 'Visited')) AS events FROM gormproj_log_head`).Scan(&n).Error
-	if err == nil && n.Positions != n.Events {
-		return fmt.Errorf("%w: %d events were committed, and have used %d positions", errBroken, n.Events, n.Positions)
+	if err == nil && (n.Positions > n.Events || n.Positions < n.Events-n.Visits) {
+		return fmt.Errorf("%w: %d events were committed, %d of them visits, and have used %d positions", errBroken, n.Events, n.Visits, n.Positions)
 	}
 	return err
 }
@@ -75,10 +75,26 @@ func (a *app) compareMeters(ctx context.Context, t Tenant) error {
 			return fmt.Errorf("%w: %s, %s: has %+v, but the writers committed %+v", errBroken, name, t.Name, folded, t.Meters)
 		}
 	}
+	return a.compareUsage(ctx, t)
+}
+
+// compareUsage checks the tenant's part in the shared models.
+func (a *app) compareUsage(ctx context.Context, t Tenant) error {
+	usages, err := gormproj.NewRepository[Usage](a.Engine).Find(ctx, gormproj.Query{})
+	if err != nil {
+		return err
+	}
+	folded := Tenant{}.Meters
+	for _, u := range usages {
+		folded[u.ID] = u.ByTenant[t.Name]
+	}
+	if folded != t.Meters {
+		return fmt.Errorf("%w: usage, %s: has %+v, but the writers committed %+v", errBroken, t.Name, folded, t.Meters)
+	}
 	return nil
 }
 
-// checkErased fails if the tenant has a model, a copy of one, or an event.
+// checkErased fails if the tenant has a model, a part in a shared one, a copy of either, or an event.
 func (a *app) checkErased(ctx context.Context, name string) error {
 	if err := a.compareMeters(ctx, Tenant{Name: name}); err != nil {
 		return err
@@ -90,7 +106,8 @@ func (a *app) checkErased(ctx context.Context, name string) error {
 		return fmt.Errorf("%w: %s was erased, but has an event at position %d", errBroken, name, entry.Position)
 	}
 	var copies []string
-	err := a.db.WithContext(ctx).Raw("SELECT owner FROM gormproj_copies WHERE key LIKE ?", `%"`+name+`"%`).Scan(&copies).Error
+	quoted := `%"` + name + `"%`
+	err := a.db.WithContext(ctx).Raw("SELECT owner FROM gormproj_copies WHERE key LIKE ? OR model LIKE ?", quoted, quoted).Scan(&copies).Error
 	if len(copies) > 0 {
 		return fmt.Errorf("%w: %s was erased, but has copies in %q", errBroken, name, copies)
 	}
