@@ -34,6 +34,8 @@ type Facts struct {
 	N           int64
 	Tenant, Ref string
 	Amount      int64
+	// Secret is a marker, until the event is redacted.
+	Secret string
 	// Archived soft-deletes the model.
 	Archived bool
 	// Flaw is N if the event has a fault. Models keep it, and so pass it to fills and tallies.
@@ -72,6 +74,9 @@ type event struct {
 	calm  bool
 	time  time.Time // of an import
 	fault *fault
+	// clerk is a marker in its metadata, which it has inherited if it has a cause.
+	clerk string
+	cause *event
 }
 
 func (e *event) payload() any {
@@ -97,6 +102,9 @@ func (e *event) String() string {
 	}
 	if e.imported {
 		text += ", imported"
+	}
+	if e.cause != nil {
+		text += fmt.Sprint(", caused by ", e.cause.N)
 	}
 	if e.fault != nil {
 		text += fmt.Sprintf(", fails a %s of %s for %q", e.fault.site, e.fault.in.name, e.fault.ids)
@@ -130,12 +138,12 @@ func (k key) String() string { return fmt.Sprintf("%q of %.5q", k.ID, k.Tenant) 
 type Fields struct {
 	// Trail has a mark for each call of a listener, and so shows all that the model got, in order.
 	Trail        string
-	Ref          string
+	Ref, Secret  string
 	Amount, Flaw int64
 	DeletedAt    gorm.DeletedAt `proj:"index"`
 
-	// The first join fills Via and Joined, and the second one Further.
-	Via             string
+	// The first join fills Via, Told and Joined, and the second one Further.
+	Via, Told       string
 	Joined, Further int64
 
 	// Members and Sum are a group's totals.
@@ -163,7 +171,7 @@ func (r row) digest() int64 {
 
 // view is the part of an upstream's model that the first join takes.
 type view struct {
-	Ref               string
+	Ref, Secret       string
 	Amount, Flaw, Sum int64
 }
 
@@ -203,6 +211,11 @@ func (s *spec) keysOfEvent(e *event) []key {
 		return []key{{ID: s.name}}
 	}
 	return s.keys(e.Tenant, e.ids)
+}
+
+// takesAny reports whether it has a listener for one of the events.
+func (s *spec) takesAny(events []*event) bool {
+	return slices.ContainsFunc(events, func(e *event) bool { return s.takes(e.kind) })
 }
 
 // idsOfState returns the models that an upstream's model goes to.
@@ -246,17 +259,17 @@ func (s *spec) leaveMark(r *row, mark string) {
 }
 
 func (s *spec) onEvent(f Facts, r *row) {
-	s.leaveMark(r, eventMark(f))
-	r.Ref, r.Amount, r.Flaw, r.DeletedAt = f.Ref, f.Amount, f.Flaw, gorm.DeletedAt{}
+	s.leaveMark(r, eventMark(f)+f.Secret)
+	r.Ref, r.Secret, r.Amount, r.Flaw, r.DeletedAt = f.Ref, f.Secret, f.Amount, f.Flaw, gorm.DeletedAt{}
 	if f.Archived {
 		r.DeletedAt = gorm.DeletedAt{Time: time.Unix(1, 0).UTC(), Valid: true}
 	}
 }
 
-func (s *spec) onState(up *spec, st state, r *row) {
-	s.leaveMark(r, s.stateMark(up, st))
+func (s *spec) onState(up *spec, st state, clerk string, r *row) {
+	s.leaveMark(r, s.stateMark(up, st)+clerk)
 	if !s.blind() {
-		r.Ref, r.Amount, r.Flaw = st.Row.Ref, st.Row.Amount, st.Row.Flaw
+		r.Ref, r.Secret, r.Amount, r.Flaw = st.Row.Ref, st.Row.Secret, st.Row.Amount, st.Row.Flaw
 	}
 }
 
@@ -265,14 +278,14 @@ func (s *spec) onLookup(f Facts, found *row, r *row) {
 		s.leaveMark(r, fmt.Sprint(f.N, ":none"))
 		return
 	}
-	s.leaveMark(r, fmt.Sprintf("%d:found=%x", f.N, found.digest()))
+	s.leaveMark(r, fmt.Sprintf("%d:found=%x%s", f.N, found.digest(), found.Secret))
 	r.Amount += found.Amount
 }
 
 func fillFirst(v *view, r *row) {
-	r.Via, r.Joined = nothing, 0
+	r.Via, r.Told, r.Joined = nothing, "", 0
 	if v != nil {
-		r.Via, r.Joined = v.Ref, 1+v.Amount+v.Sum
+		r.Via, r.Told, r.Joined = v.Ref, v.Secret, 1+v.Amount+v.Sum
 	}
 }
 

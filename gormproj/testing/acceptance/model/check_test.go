@@ -46,6 +46,10 @@ func (h *history) check() {
 			h.checkHeldBack(s, caughtUp)
 		}
 	}
+	if h.hasRemoved && !h.troubled && len(h.paused) == 0 {
+		h.checkNothingIsOwed()
+	}
+	h.checkForgottenUnlessOwed()
 }
 
 // isWhole reports whether the chain of a projection that has caught up has nothing left to repair.

@@ -106,11 +106,12 @@ type code struct {
 	faults *sync.Map // from an event's position to its *fault, until that is healed
 }
 
-func (c code) failure(at site, position int64, id string) error {
+// failure quotes what the code was working on, with any markers in it.
+func (c code) failure(at site, position int64, id string, quoted any) error {
 	found, _ := c.faults.Load(position)
 	f, _ := found.(*fault)
 	if f != nil && f.in.name == c.name && f.site == at && (f.ids == nil || slices.Contains(f.ids, id)) {
-		return errFault
+		return fmt.Errorf("%w, at %v", errFault, quoted)
 	}
 	return nil
 }
@@ -120,7 +121,7 @@ func change[M model[M]](c code, m *M, at site, position int64, edit func(*row)) 
 	r := (*m).row()
 	edit(&r)
 	*m = (*m).from(r)
-	return c.failure(at, position, r.Key.ID)
+	return c.failure(at, position, r.Key.ID, r)
 }
 
 // orPanic is for the functions that cannot return an error.
@@ -183,18 +184,18 @@ func hear[E interface{ facts() Facts }, M model[M]](c code, k kind, opts ...gorm
 	if c.notifies {
 		listeners = append(listeners, gormproj.Listen(func(e E, tx *gorm.DB) error {
 			f, id := e.facts(), reflect.ValueOf(e).FieldByName("ID").String()
-			return c.notify(tx, c.keyOf(f.Tenant, id), "the log", f.N, eventMark(f))
+			return c.notify(tx, c.keyOf(f.Tenant, id), "the log", f.N, eventMark(f), e)
 		}, gormproj.IgnoreOnRebuild()))
 	}
 	return listeners
 }
 
 // notify writes in the event's transaction, and so exactly once.
-func (c code) notify(tx *gorm.DB, k key, source string, position int64, mark string) error {
+func (c code) notify(tx *gorm.DB, k key, source string, position int64, mark string, heard any) error {
 	if err := tx.Create(new(newEffect(&c.spec, k, source, position, mark))).Error; err != nil {
 		return err
 	}
-	return c.failure(inListener, position, k.ID)
+	return c.failure(inListener, position, k.ID, heard)
 }
 
 // relations are the options that a projection may have for one upstream.
@@ -222,11 +223,12 @@ func relate[U model[U], M model[M]](c code, up *spec) (r relations) {
 	r.key = gormproj.KeyFunc(func(u U) []string { return c.idsOfState(u.row()) })
 	r.listen = gormproj.Listen(func(u U, m *M, md gormproj.Metadata, d gormproj.Delivery) error {
 		st := stateOf(u, md, d)
-		return change(c, m, inListener, st.N, func(r *row) { c.onState(up, st, r) })
+		clerk, _ := md["clerk"].(string)
+		return change(c, m, inListener, st.N, func(r *row) { c.onState(up, st, clerk, r) })
 	}, cascade)
 	r.notify = gormproj.Listen(func(u U, tx *gorm.DB, md gormproj.Metadata, d gormproj.Delivery) error {
 		st := stateOf(u, md, d)
-		return c.notify(tx, st.Row.Key, up.name, st.N, c.stateMark(up, st))
+		return c.notify(tx, st.Row.Key, up.name, st.N, c.stateMark(up, st), st)
 	}, gormproj.IgnoreOnRebuild())
 	r.group = gormproj.Group(func(u U, sign int64, m *M) {
 		orPanic(change(c, m, inTally, u.row().Flaw, func(r *row) { c.tally(u.row(), sign, r) }))

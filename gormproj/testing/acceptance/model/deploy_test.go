@@ -52,6 +52,7 @@ func (h *history) upgrade(s *spec, to edition) {
 	h.upgraded(s)
 	h.restarted()
 	h.noteRewrite(s)
+	h.mayRemoveBeside(old...)
 	cutOver := h.sync()
 	h.stop(old...)
 	if !cutOver {
@@ -108,7 +109,7 @@ func (h *history) changeCode() {
 func (h *history) change(s *spec, to edition) bool {
 	s.edition = to
 	rebuilt := h.rollOut(s)
-	if !rebuilt && s.store != memoryStore && !h.isOutdated(s) {
+	if !rebuilt && s.store != memoryStore && !h.isOutdated(s) && h.showsChanges(s) { // a removal may have taken what showed it
 		h.t.Fatalf("the change of %s has gone unnoticed", s.name)
 	}
 	h.cure()
@@ -122,6 +123,7 @@ func (h *history) rollOut(s *spec) (rebuilt bool) {
 	h.start(h.main)
 	if old != nil {
 		h.commit()
+		h.mayRemoveBeside(old...)
 		h.sync()
 		h.checkRebuiltOnly(nil)
 		h.stop(old...)
@@ -194,6 +196,7 @@ func (h *history) changeNothing() {
 	h.start(h.main)
 	if old != nil {
 		h.commit()
+		h.mayRemoveBeside(old...)
 		h.stop(old...)
 	}
 	h.sync()
@@ -220,6 +223,7 @@ func (h *history) tryCanary() {
 	s.edition = kept
 	h.start(canary)
 	h.commitFrom(canary) // which wakes it first
+	h.mayRemoveBeside(canary)
 	h.succeeded(canary.Sync(h.context()))
 	h.sync()
 	h.stop(canary)

@@ -12,6 +12,8 @@
 //	edition_test.go    the editions of a projection's code, and the rebuilds that they cause
 //	refusal_test.go    when a model, an event or a rebuild may be refused, or a rebuild may not start by itself
 //	repair_test.go     the moves of an operator
+//	removal_test.go    redactions and erasures
+//	marker_test.go     the search for what they have removed
 //	check_test.go      the comparisons
 //	effects_test.go    those of live-only listeners
 //
@@ -68,6 +70,7 @@ var moves = []struct {
 	{3, (*history).rebuildAny},
 	{2, (*history).rebuildAnyKey},
 	{2, (*history).redact},
+	{2, (*history).redactEvents},
 	{1, (*history).erase},
 	{3, (*history).check},
 	{4, (*history).mendAndCheck},
@@ -108,9 +111,9 @@ type history struct {
 	windows map[string]*window
 	// troubled is set from a fault until the next mend. No call may fail without it.
 	troubled bool
-	// redacted lets a key be rebuilt without its published events.
-	redacted bool
 	paused   map[string]bool
+	// hasRemoved is set from the first redaction or erasure. mayOwe is set while one may be unfinished that has returned an error.
+	hasRemoved, mayOwe bool
 	releases
 	steps []string
 }
@@ -119,7 +122,7 @@ func play(t *testing.T, d dbtest.Database, seed uint64) {
 	h := &history{t: t, dice: newDice(seed, 0), windows: map[string]*window{}, paused: map[string]bool{}, releases: newReleases()}
 	h.planned = h.randomSystem()
 	h.past = newPast(h.planned[:len(h.planned)-h.IntN(2)])
-	h.tenants = []string{"a", oneOf(h.dice, "A", "ab", `a","0`, `a'\%`, "a,}", "7", strings.Repeat("é", 70))}
+	h.tenants = []string{"a", oneOf(h.dice, "A", "ab", `a","0`, `a'\%`, "a,}", "7", markedTenant, strings.Repeat("é", 70))}
 	defer func() {
 		if t.Failed() || *verbose {
 			t.Logf("repeat it with: make model SEED=%d\n%v\n%s", seed, h.planned, strings.Join(h.steps, "\n"))

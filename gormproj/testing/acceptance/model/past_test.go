@@ -145,12 +145,15 @@ func (p *past) upgraded(s *spec) {
 	p.mayRebuildBelow(s)
 }
 
-// followedCode notes a rebuild that a change of code has started. Only in a chain is late work on record, and kept.
+// followedCode notes a rebuild that a change of code has started.
 func (p *past) followedCode(s *spec) {
-	if !s.publishes && len(s.upstreams()) == 0 {
+	if !s.recordsLateWork() {
 		p.replay(s, everyKey)
 	}
 }
+
+// recordsLateWork reports whether it is in a chain. A quiet replay then keeps such work late.
+func (s *spec) recordsLateWork() bool { return s.publishes || len(s.upstreams()) > 0 }
 
 func (p *past) restarted() {
 	for _, s := range filter(p.system, func(s *spec) bool { return s.store == memoryStore }) {
@@ -170,14 +173,61 @@ func (p *past) retried(s *spec, works []work) {
 	p.late = append(p.late, lateRetry{p.at(works[0].position), works, p.head()})
 }
 
-func (p *past) erased(tenant string) {
-	for _, s := range p.system {
-		p.mayReplay(s)
-		if s.store == memoryStore && (p.hasLate(s) || p.hasPublished(s)) {
-			p.unspecified[s] = true
+// edit redacts some events and what others have inherited of them, and returns those that have changed.
+func (p *past) edit(selected []*event, r redaction) (changed []*event) {
+	for _, e := range p.log {
+		facts, clerk := e.Facts, e.clerk
+		isSelected := slices.Contains(selected, e)
+		if isSelected {
+			e.Facts = r.edited(e.Facts)
+		}
+		if isSelected && r.metadata || e.cause != nil && e.cause.clerk == "" {
+			e.clerk = ""
+		}
+		if !e.erased && (e.Facts != facts || e.clerk != clerk) {
+			changed = append(changed, e)
 		}
 	}
-	for _, e := range p.log {
-		e.erased = e.erased || e.Tenant == tenant
+	return changed
+}
+
+// redacted notes what the replays for a redaction lose. byKey reports whether a projection is sure to replay only the events' keys.
+func (p *past) redacted(changed []*event, byKey func(*spec) bool) {
+	for _, s := range filter(p.system, func(s *spec) bool { return s.takesAny(changed) }) {
+		p.mayRebuildBelow(s)
+		// A key that has yet to get the event is not replayed.
+		delivered := changed[len(changed)-1].N <= p.delivered
+		if len(s.upstreams()) > 0 || !delivered || !byKey(s) {
+			p.mayRebuild(s)
+			continue
+		}
+		reached := func(k key) bool {
+			return slices.ContainsFunc(changed, func(e *event) bool { return slices.Contains(s.keysOfEvent(e), k) })
+		}
+		late := p.late
+		p.replay(s, reached)
+		if s.recordsLateWork() {
+			p.late = late
+		}
 	}
+}
+
+// mayRebuild notes a quiet rebuild for a removal, which may or may not come.
+func (p *past) mayRebuild(s *spec) {
+	p.unspecified[s] = p.unspecified[s] || p.hasPublished(s) || p.hasLate(s) && !s.recordsLateWork()
+}
+
+// erased returns the tenant's events. Only shared models are replayed.
+func (p *past) erased(tenant string) []*event {
+	gone := filter(p.log, func(e *event) bool { return e.Tenant == tenant && !e.erased })
+	for _, s := range filter(p.system, func(s *spec) bool {
+		return !s.tenanted && s.chain().any(func(stage *spec) bool { return stage.takesAny(gone) })
+	}) {
+		p.mayRebuildBelow(s)
+		p.mayRebuild(s)
+	}
+	for _, e := range gone {
+		e.erased = true
+	}
+	return gone
 }

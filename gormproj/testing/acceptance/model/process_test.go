@@ -21,6 +21,8 @@ type fleet struct {
 	main, peer *process
 	// visitors are never started, like a command line, and last for one move.
 	visitors []*process
+	// others have other code than the main process, and are set only for a removal within a deploy.
+	others []*process
 }
 
 type process struct {

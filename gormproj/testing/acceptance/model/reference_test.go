@@ -153,7 +153,7 @@ func (s *stage) listen(m message, d *draft) {
 	switch {
 	case m.regroups:
 	case m.from != nil:
-		s.onState(m.from, m.state, &d.row)
+		s.onState(m.from, m.state, m.clerk, &d.row)
 		d.deleting = s.cascades && m.state.Deleted
 		s.notify(m, m.from.name, s.stateMark(m.from, m.state))
 	case m.kind == buying:
@@ -216,7 +216,7 @@ func (s *spec) filled(model row, in tables) row {
 	if len(s.joins) > 0 {
 		var v *view
 		if up := find(s.joins[0], model.Key.Tenant, model.Ref, in); up != nil {
-			v = &view{up.Ref, up.Amount, up.Flaw, up.Sum}
+			v = &view{up.Ref, up.Secret, up.Amount, up.Flaw, up.Sum}
 		}
 		fillFirst(v, &model)
 	}

@@ -281,9 +281,9 @@ func (h *history) rebuildKey(s *spec, k key) {
 	})
 	switch {
 	case refusal == nil:
-		h.checkNothingIsLost(s, func(other key) bool { return other == k && !h.redacted })
+		h.checkNothingIsLost(s, func(other key) bool { return other == k })
 		h.rebuiltKey(s, k)
-	case losesPublished(refusal) && !h.redacted:
+	case losesPublished(refusal):
 		h.giveUpPublished(refusal, system{s})
 		h.redeploy()
 		h.rebuildKey(s, k)
@@ -335,59 +335,4 @@ func (h *history) randomAggregate() key {
 		return key{e.Tenant, e.ids[0]}
 	}
 	return key{oneOf(h.dice, h.tenants...), oneOf(h.dice, ids...)}
-}
-
-// redact gives an aggregate's postings another amount and reference, and then rebuilds all that holds them.
-func (h *history) redact() {
-	h.keepLettersRetriable()
-	k, amount, ref := h.randomAggregate(), h.Int64N(100), oneOf(h.dice, ids...)
-	h.step("redact %v to amount %d, ref %q", k, amount, ref)
-	count, err := h.main.Redact(withTenant(h.context(), k.Tenant), k.ID, func(r *gormproj.Record) error {
-		if e, ok := r.Event.(posted); ok {
-			e.Amount, e.Ref = amount, ref
-			r.Event = e
-		}
-		return nil
-	})
-	h.must(err)
-	h.redacted = h.redacted || count > 0
-	for _, e := range h.log {
-		if e.kind == posting && e.Tenant == k.Tenant && e.ids[0] == k.ID {
-			e.Amount, e.Ref = amount, ref
-		}
-	}
-	for _, s := range filter(h.system, func(s *spec) bool { return slices.Contains(s.hears, posting) }) {
-		h.noteRewrite(s) // even if it cannot be rebuilt
-		if s.hasModels() && !h.oneIn(3) {
-			h.rebuildKey(s, s.keyOf(k.Tenant, k.ID))
-		} else {
-			h.rebuild(s)
-		}
-	}
-}
-
-// keepLettersRetriable comes before a change to the log, which may do away with the upstream's state in a letter.
-func (h *history) keepLettersRetriable() {
-	if h.troubled && h.system.any(h.mayLoseStates) {
-		h.mend()
-	}
-}
-
-func (h *history) mayLoseStates(s *spec) bool {
-	return len(s.follows) > 0 && (s.merges() || !s.above().all((*spec).plain)) && h.hadFault(s, inListener, inFill, inTally)
-}
-
-func (h *history) erase() {
-	h.keepLettersRetriable()
-	tenant := oneOf(h.dice, h.tenants...)
-	h.step("erase %.5q", tenant)
-	stale, err := h.main.EraseTenant(h.context(), tenant)
-	h.must(err)
-	h.erased(tenant)
-	for _, s := range h.system {
-		h.noteRewrite(s)
-		if slices.Contains(stale, s.title) {
-			h.rebuild(s)
-		}
-	}
 }

@@ -15,11 +15,21 @@ import (
 func (h *history) randomEvent(position int64, kinds ...kind) *event {
 	e := &event{kind: oneOf(h.dice, kinds...), ids: []string{oneOf(h.dice, ids...)}}
 	e.Facts = Facts{N: position, Ref: oneOf(h.dice, ids...), Amount: h.Int64N(100), Archived: h.oneIn(10)}
+	e.Secret, e.clerk = marker("secret", position), marker("clerk", position)
 	if h.planned.hasTenant(e.kind) {
 		e.Tenant = oneOf(h.dice, h.tenants[0], h.tenants[0], h.tenants[1])
 	}
-	if h.oneIn(10) {
+	switch h.IntN(10) {
+	case 0:
 		e.Ref = nothing
+	case 1:
+		e.Ref = marker("refer", position) // which becomes a key downstream
+	}
+	// Only an import's id is known here.
+	causes := filter(h.log, func(cause *event) bool { return cause.imported && !cause.erased && cause.Tenant == e.Tenant })
+	if len(causes) > 0 && h.oneIn(6) {
+		e.cause = oneOf(h.dice, causes...)
+		e.clerk = e.cause.clerk
 	}
 	if e.kind == spreading || e.kind == buying {
 		e.ids = append(e.ids, upTo(h.dice, 3, ids)...)[:h.IntN(5)] // with repeats, or none
@@ -66,14 +76,23 @@ func (h *history) addFault(e *event) {
 }
 
 func (e *event) metadata() gormproj.Metadata {
-	if e.Tenant == "" {
-		return gormproj.Metadata{"n": e.N}
+	md := gormproj.Metadata{"n": e.N}
+	if e.Tenant != "" {
+		md["tenant-id"] = e.Tenant
 	}
-	return gormproj.Metadata{"n": e.N, "tenant-id": e.Tenant}
+	if e.clerk != "" {
+		md["clerk"] = e.clerk
+	}
+	if e.cause != nil {
+		md["gormproj.causeId"] = e.cause.importID()
+	}
+	return md
 }
 
+func (e *event) importID() string { return fmt.Sprint("imported-", e.N) }
+
 func (e *event) record() gormproj.Record {
-	return gormproj.Record{ID: fmt.Sprint("imported-", e.N), Time: e.time, Event: e.payload(), Metadata: e.metadata()}
+	return gormproj.Record{ID: e.importID(), Time: e.time, Event: e.payload(), Metadata: e.metadata()}
 }
 
 func (e *event) write(tx *gorm.DB) error {
@@ -155,7 +174,7 @@ func (h *history) restart() {
 	h.main = h.open("main", h.system)
 	h.restarted()
 	for range h.IntN(3) {
-		oneOf(h.dice, h.commit, h.commit, h.retry, h.rebuildAnyKey, h.rebuildAny)()
+		oneOf(h.dice, h.commit, h.commit, h.retry, h.rebuildAnyKey, h.rebuildAny, h.removeAny)()
 	}
 	h.start(h.main)
 }
