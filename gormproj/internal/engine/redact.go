@@ -49,7 +49,7 @@ func (e Eraser) redactLog(ctx context.Context, q EventQuery, edit func(*Record) 
 	if err != nil || len(positions) == 0 {
 		return 0, made, err
 	}
-	if err := cmp.Or(e.env.Log.UpdateCatalog(ctx, eventlog.CatalogLag), e.recognise(ctx, e.Projections()...)); err != nil {
+	if err := e.recognise(ctx, e.Projections()...); err != nil {
 		return 0, made, err
 	}
 	var refusal error // the function's own error is final, even if it looks like trouble with the database
@@ -74,6 +74,9 @@ func (e Eraser) redactLog(ctx context.Context, q EventQuery, edit func(*Record) 
 func (e Eraser) find(ctx context.Context, s eventSelection) (positions []int64, err error) {
 	head, err := e.drain(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(e.env.Log.UpdateCatalog(ctx, eventlog.CatalogLag), s.cursor.SkipAbsentNames(ctx, e.env.DB)); err != nil {
 		return nil, err
 	}
 	err = s.each(ctx, head, func(stored *eventlog.Event, _ string) bool {

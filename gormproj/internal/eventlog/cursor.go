@@ -77,6 +77,21 @@ func (c *Cursor) resolve(ctx context.Context, q dialect.Querier) error {
 	return nil
 }
 
+// SkipAbsentNames spares a scan for names that the log lacks. The cursor must then read no further than the present head.
+func (c *Cursor) SkipAbsentNames(ctx context.Context, q dialect.Querier) error {
+	if c.Candidates == nil || len(c.Candidates.Whole) == 0 {
+		return nil
+	}
+	catalog, err := ReadCatalog(ctx, q)
+	if err != nil {
+		return err
+	}
+	present := *c.Candidates
+	present.Whole = slices.DeleteFunc(slices.Clone(present.Whole), func(name string) bool { return len(catalog.Named(name)) == 0 })
+	c.Candidates = &present
+	return nil
+}
+
 func (c *Cursor) findsByID() bool { return c.Candidates != nil && len(c.Candidates.Whole) == 0 }
 
 // listing returns a query for the candidates' positions in the range ($1, $2], which the indexes can serve.
