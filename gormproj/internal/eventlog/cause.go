@@ -152,9 +152,15 @@ func heirs(ctx context.Context, tx *database.Tx, table, key string, changes []in
 	var rows []row
 	var r row
 	query := fmt.Sprintf("SELECT %s, metadata FROM %s WHERE %s AND %s IN (%s)%s", key, table, hasCause, cause, wanted, tx.DB.Syntax.Lock)
-	err := tx.DB.Dialect.UsingIndexes(ctx, tx, func() error {
+	read := func() error {
 		return dialect.Each(ctx, tx, query, args, []any{&r.key, &r.metadata}, func() error { rows = append(rows, r); return nil })
-	})
+	}
+	var err error
+	if table == "gormproj_outbox" { // which has no such index, and PostgreSQL would compile a scan that it was told to avoid
+		err = read()
+	} else {
+		err = tx.DB.Dialect.UsingIndexes(ctx, tx, read)
+	}
 	for _, r := range rows {
 		edited := r.metadata
 		for _, change := range changes {
