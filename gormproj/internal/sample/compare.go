@@ -128,7 +128,8 @@ func stopsAt(b *build.Record, lane *state.LaneState, spans eventlog.Catalog) boo
 
 func (j *Judge) compareBehaviour(ctx context.Context, q dialect.Querier, other build.Record) (d build.Difference, err error) {
 	p := j.Projection
-	if known, found := j.behaviour[other.ID]; found && known.sampled == other.Sampled {
+	known, found := j.behaviour[other.ID]
+	if found && known.sampled == other.Sampled {
 		return known.Difference, nil
 	}
 	theirs, err := load(ctx, q, p.Name, other.ID)
@@ -147,6 +148,9 @@ func (j *Judge) compareBehaviour(ctx context.Context, q dialect.Querier, other b
 		if len(mismatches) > 0 {
 			d.Merge(l.describe(mismatches[0], "now gives other results"))
 		}
+	}
+	if again.damaged { // a removal may have taken the events that would show the difference again
+		d.Merge(known.Difference)
 	}
 	if j.behaviour == nil {
 		j.behaviour = map[string]verdict{}
