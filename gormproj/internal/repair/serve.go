@@ -250,6 +250,12 @@ func (q *consequences) commit(c *projection.Change, through int64) error {
 	if q.name != state.Live {
 		return nil
 	}
+	// Totals follow without a rebuild, and a group's key may be what was removed.
+	if q.refold.removal != 0 && slices.ContainsFunc(q.p.Plan.Chain, (*plan.Plan).OnlyGroups) {
+		if err := state.ForgetKeys(c.Ctx, c.Tx, q.p.Name); err != nil {
+			return err
+		}
+	}
 	_, err := clearLeftovers(c)
 	return err
 }
