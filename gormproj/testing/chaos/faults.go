@@ -23,7 +23,7 @@ type fault struct {
 
 var aRebuild = fault{"rebuild", 2, false, (*harness).rebuild}
 
-// erasures come only in the first half of a run, as each sends every rebuild back to its start.
+// erasures come only in the first half of a run, as each waits for a rebuild.
 var erasures = []fault{
 	{"tenants erased", 2, false, (*harness).dismissTenants},
 	{"kill -9 of the eraser", 2, false, (*harness).killEraser},
