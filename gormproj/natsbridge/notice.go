@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,6 +14,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/erasure"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
@@ -89,18 +92,46 @@ func (r *receiver) redact(ctx context.Context, tx *database.Tx, redactions []red
 	if err != nil {
 		return err
 	}
+	lanes, err := erasure.Lanes(ctx, r.env, tx)
+	if err != nil {
+		return err
+	}
+	hasTenants := slices.ContainsFunc(slices.Collect(maps.Values(lanes)), func(lane *state.LaneState) bool { return len(lane.Version.Tenanted) > 0 })
 	_, err = erasure.Redact(ctx, r.env, tx, func(events *eventlog.Redaction) error {
 		for _, one := range redactions {
 			if textOf(one.event.Source) == own {
 				continue
 			}
-			if err := events.Follow(ctx, one.Notice, one.event); err != nil {
+			if err := events.Follow(ctx, one.Notice, one.event, hasTenants); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
 	return err
+}
+
+// checkUpcasts fails if a message would give an event a newer form, in which a projection would no longer hear it.
+func (r *receiver) checkUpcasts(ctx context.Context, tx *database.Tx, a arrival) error {
+	var lanes map[string]*state.LaneState
+	for _, e := range a.Events {
+		if e.notice == nil || e.notice.Event == nil || e.notice.UpcastFrom == "" || !r.subset.hasName(e.notice.UpcastFrom) {
+			continue
+		}
+		if lanes == nil {
+			var err error
+			if lanes, err = erasure.Lanes(ctx, r.env, tx); err != nil {
+				return err
+			}
+		}
+		was, is := e.notice.UpcastFrom, e.notice.Event.Name
+		for _, title := range slices.Sorted(maps.Keys(lanes)) {
+			if slices.Contains(lanes[title].Names, was) && !slices.Contains(lanes[title].Names, is) {
+				return bridge.Obstructed("message %d in stream %q redacts an event %s, which its source now has as %s: deploy %q with that type and its Upcast", a.sequence, r.name, was, is, title)
+			}
+		}
+	}
+	return nil
 }
 
 // erasureIn returns the erasure that a message asks for. ok is false if it is any other message.

@@ -1,6 +1,7 @@
 package natsbridge
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -91,7 +92,7 @@ func (r *receiver) collect(ctx context.Context, tx *database.Tx, c *state.Checkp
 				return b, err
 			}
 			if a.last().Position > c.Mark {
-				if err := r.erase(ctx, tx, a); err != nil {
+				if err := cmp.Or(r.checkUpcasts(ctx, tx, a), r.erase(ctx, tx, a)); err != nil {
 					return b, err
 				}
 			}

@@ -28,10 +28,9 @@ type Applier struct {
 	LostUnsavedRun bool
 
 	isolator failure.Isolator
-	// lastRemoval is the lane's when the isolator was last reset.
-	lastRemoval int64
-	pace        pace
-	reader      *eventlog.Reader
+	past     past
+	pace     pace
+	reader   *eventlog.Reader
 	// stamp is the checkpoint's when the cache last matched the rows.
 	stamp int64
 	// parkedStamp is the same for the Pipeline's parked keys, which outlast a failure.
@@ -41,6 +40,9 @@ type Applier struct {
 	unsaved   *run
 	batch     []*eventlog.Event // reused
 }
+
+// past is what the isolator's failures have happened under. After a removal or a cutover they may not recur, and may quote what has gone.
+type past struct{ removal, rebuild int64 }
 
 // New returns an Applier for the worker.
 func New(w *worker.Worker) *Applier {
@@ -53,9 +55,9 @@ func New(w *worker.Worker) *Applier {
 
 // Adopt implements worker.Loop.
 func (a *Applier) Adopt(restarted bool) {
-	if removal := a.Snapshot.Lanes[a.Lane].LastRemoval; restarted || removal != a.lastRemoval { // a failure so far may quote what has gone
+	if now := (past{a.Snapshot.Lanes[a.Lane].LastRemoval, a.Snapshot.Rebuilt}); restarted || now != a.past {
 		a.isolator.Reset()
-		a.lastRemoval = removal
+		a.past = now
 	}
 	p, partitions := a.Projection, a.Snapshot.Partitions(a.Lane)
 	scope := chain.Scope{LaneState: *a.Snapshot.Lanes[a.Lane], Part: a.Part, Parts: len(partitions)}

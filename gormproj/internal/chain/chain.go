@@ -83,6 +83,7 @@ func New(of *plan.Plan, source Source, host Host) *Evaluator {
 // SetScope says which work is the Evaluator's.
 func (e *Evaluator) SetScope(scope Scope) {
 	e.scope, e.own.ModelsOnly, e.Verdicts.Quiet = scope, scope.Quiet, scope.Quiet
+	e.Verdicts.Removing = scope.Removal != 0 && scope.Live == nil
 }
 
 // Scope returns that.

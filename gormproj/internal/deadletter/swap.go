@@ -3,6 +3,7 @@ package deadletter
 import (
 	"cmp"
 	"reflect"
+	"slices"
 
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
@@ -61,14 +62,7 @@ func (s *Swap) Expect(letters []state.Letter) error {
 
 // Review removes some of the lane's letters, but for those that stay where they are.
 func (s *Swap) Review(letters []state.Letter) error {
-	if len(letters) == 0 {
-		return nil
-	}
-	positions := make([]int64, len(letters))
-	for i, l := range letters {
-		positions[i] = l.Position
-	}
-	published, err := eventlog.PublishedAmong(s.Ctx, s.Tx, positions)
+	published, err := s.publishedAmong(letters)
 	if err != nil {
 		return err
 	}
@@ -130,9 +124,39 @@ func (s *Swap) repark(l state.Letter, renewed bool) {
 	}
 }
 
+// ReviewSettled is for a removal, between Review and Add. It takes the lane's discarded and late work on
+// states, and removes that which the replay has not met under the same keys, as those may be what was removed.
+func (s *Swap) ReviewSettled(letters []state.Letter) error {
+	letters = slices.DeleteFunc(slices.Clone(letters), func(l state.Letter) bool { return l.Path == "" || l.Verdict.Pending() })
+	published, err := s.publishedAmong(letters)
+	for _, l := range letters {
+		theirs, met := s.known[l.ID()]
+		if met && slices.Equal(theirs.work.Keys, l.Keys) || published[l.Position] {
+			delete(s.known, l.ID())
+		} else if err == nil {
+			err = s.RemoveLetters(s.Lane, state.Filter{Seqs: []int64{l.Seq}})
+		}
+	}
+	return err
+}
+
+func (s *Swap) publishedAmong(letters []state.Letter) (map[int64]bool, error) {
+	if len(letters) == 0 {
+		return nil, nil
+	}
+	positions := make([]int64, len(letters))
+	for i, l := range letters {
+		positions[i] = l.Position
+	}
+	return eventlog.PublishedAmong(s.Ctx, s.Tx, positions)
+}
+
 // Add records some of the replay's letters, each after those that stay and come before it under its key.
 func (s *Swap) Add(letters []state.Letter) error {
 	for _, l := range letters {
+		if _, wanted := s.known[l.ID()]; !wanted { // the lane has kept its own
+			continue
+		}
 		kept, earlier := s.parked[l.StageKey], 0
 		for earlier < len(kept) && kept[earlier].Position <= l.Position {
 			earlier++

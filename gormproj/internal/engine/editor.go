@@ -15,11 +15,10 @@ import (
 
 // editor gives stored events to the app's function in a redaction.
 type editor struct {
-	registry *event.Registry
-	edit     func(*Record) error
+	*Engine
+	edit func(*Record) error
 	// confinedTo is the context's tenant, if it has one.
 	confinedTo string
-	hasTenants bool
 }
 
 // rewriteAll returns how many of the events are still there.
@@ -58,22 +57,30 @@ func (d editor) rewrite(ctx context.Context, r *eventlog.Redaction, stored *even
 	switch {
 	case err != nil:
 		return err
+	case record.ID != stored.ID && record.ID != "":
+		return errors.New("the edit changes an event's ID, which must stay")
 	case d.confinedTo != "" && tenant.OfMetadata(editedMetadata) != d.confinedTo:
 		return errors.New("the edit gives an event to another tenant, which needs AllTenants")
 	}
-	if edited.Name == content.Name && edited.Payload == content.Payload && !hasDropped {
-		edited = stored.Encoded
+	to := eventlog.Edit{Metadata: editedMetadata}
+	if edited.Name != content.Name || edited.Payload != content.Payload || hasDropped {
+		to.Content, to.Upcast = d.env.Registry.Named(edited.Name).StoredAs(stored.Name, edited)
 	}
 	if editedMetadata == metadata {
-		editedMetadata = stored.Metadata
+		to.Metadata = stored.Metadata
 	}
-	return r.Rewrite(ctx, stored, edited, editedMetadata)
+	if edited.Name != content.Name || tenant.OfMetadata(editedMetadata) != stored.Tenant() {
+		if err := d.checkShared(eventlog.Entry{Encoded: edited, Metadata: editedMetadata}); err != nil {
+			return err
+		}
+	}
+	return r.Rewrite(ctx, stored, to)
 }
 
 func (d editor) recordOf(e eventlog.Event) (Record, error) {
-	e.Decode(d.registry)
+	e.Decode(d.env.Registry)
 	if e.Type == nil {
-		return Record{}, fmt.Errorf("event %s at position %d is not registered in this process, so it cannot be rewritten", e.Name, e.Position)
+		return Record{}, fmt.Errorf("event %s at position %d has no type in this process, so it cannot be rewritten: register one, even if it is obsolete", e.Name, e.Position)
 	}
 	if e.Err != nil {
 		return Record{}, fmt.Errorf("position %d: %w", e.Position, e.Err)
@@ -83,21 +90,21 @@ func (d editor) recordOf(e eventlog.Event) (Record, error) {
 }
 
 func (d editor) encode(r Record) (content event.Encoded, metadata string, err error) {
-	if content, err = d.registry.Encode(r.Event); err == nil {
+	if content, err = d.env.Registry.Encode(r.Event); err == nil {
 		metadata, err = event.EncodeMetadata(r.Metadata)
 	}
 	return content, metadata, err
 }
 
-// checkFields refuses an event with a field that the function would not see, unless the app has dropped that.
+// checkFields refuses an event with a field that the function would not see, unless the app has dropped that, by DroppedField or in an upcast.
 func (d editor) checkFields(stored *eventlog.Event, encodedAgain event.Encoded) (hasDropped bool, err error) {
-	t := d.registry.Named(stored.Name)
+	t := d.env.Registry.Named(stored.Name)
 	unread := t.Unread(stored.Name, stored.Payload, encodedAgain.Payload)
 	if unknown := t.NotDropped(unread); len(unknown) > 0 {
 		return false, fmt.Errorf("event %s at position %d has the field %[3]q, which %[4]s lacks, and which may be personal or another service's: "+
 			"redact from a process whose type has it or, to delete it, add gormproj.DroppedField(%[3]q)", stored.Name, stored.Position, unknown[0], t.Go)
 	}
-	return len(unread) > 0, nil
+	return len(unread) > 0 || t.UpcastLoses(stored.Name, stored.Payload, encodedAgain.Payload), nil
 }
 
 // editKeepingTenant puts the tenant back into metadata that the function has cleared, where tenants are in use.
@@ -106,7 +113,7 @@ func (d editor) editKeepingTenant(r *Record) error {
 	if err := d.edit(r); err != nil {
 		return err
 	}
-	if former != nil && r.Metadata[tenant.MetadataKey] == nil && (d.confinedTo != "" || d.hasTenants) {
+	if former != nil && r.Metadata[tenant.MetadataKey] == nil && (d.confinedTo != "" || d.hasTenants()) {
 		kept := map[string]any{}
 		maps.Copy(kept, r.Metadata)
 		kept[tenant.MetadataKey], r.Metadata = former, kept

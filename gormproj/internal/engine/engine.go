@@ -122,7 +122,7 @@ func (e *Engine) openTables() error {
 		if err := forms.Accept(unbounded, db, e.env.Log, e.env.Registry); err != nil {
 			return err
 		}
-		e.writer, err = eventlog.NewWriter(unbounded, e.env.Log, e.env.Registry, e.installed.committed)
+		e.writer, err = eventlog.NewWriter(unbounded, e.env.Log, e.env.Registry, e.env.Process, e.installed.committed)
 		return err
 	})
 }

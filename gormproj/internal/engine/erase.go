@@ -36,9 +36,12 @@ func (e Eraser) EraseTenant(ctx context.Context, name string) (stale []string, e
 	if err != nil {
 		return nil, fmt.Errorf("gormproj: erase a tenant: %w", err)
 	}
+	if err := e.checkSpelling(name); err != nil && len(made.Names) == 0 {
+		return nil, fmt.Errorf("gormproj: erase a tenant: it has no events, and no model could be its: %w", err)
+	}
 	unclean, err := e.finish(ctx, made)
 	for _, u := range unclean {
-		if u.shared {
+		if u.stale {
 			stale = append(stale, u.title)
 			e.config.Logger.WarnContext(ctx, "not rebuilt after a tenant's erasure", "error", u.err)
 		} else {
@@ -50,6 +53,16 @@ func (e Eraser) EraseTenant(ctx context.Context, name string) (stale []string, e
 		e.config.Logger.InfoContext(ctx, "tenant erased", "stale", stale) // its name may be part of the data
 	}
 	return stale, err
+}
+
+// checkSpelling fails if there are tenanted models, and none of them could have the name.
+func (e Eraser) checkSpelling(name string) (err error) {
+	for _, p := range *e.tenanted.Load() {
+		if err = p.Shape.CheckTenant(name); err == nil {
+			return nil
+		}
+	}
+	return err
 }
 
 // resumeErasures finishes those whose callers have died or given up, whenever a poll finds one.

@@ -53,7 +53,7 @@ func (e Eraser) redactLog(ctx context.Context, q EventQuery, edit func(*Record) 
 		return 0, made, err
 	}
 	var refusal error // the function's own error is final, even if it looks like trouble with the database
-	editor := editor{e.env.Registry, func(r *Record) error { refusal = edit(r); return refusal }, selected.cursor.Tenant, e.hasTenants()}
+	editor := editor{e.Engine, func(r *Record) error { refusal = edit(r); return refusal }, selected.cursor.Tenant}
 	err = e.env.DB.Retry(ctx, func() error {
 		err := e.env.DB.Atomically(ctx, func(tx *database.Tx) (err error) {
 			made, err = erasure.Redact(ctx, e.env, tx, func(r *eventlog.Redaction) (err error) {

@@ -15,9 +15,9 @@ import (
 // unclean is a projection that cannot follow a removal now.
 type unclean struct {
 	title string
-	// shared is set if it keeps no tenant's models apart.
-	shared bool
-	err    error
+	// stale is set if all tenants share it, and it only awaits a rebuild.
+	stale bool
+	err   error
 }
 
 // finish has every projection follow a redaction or an erasure, and returns those that cannot. If the
@@ -40,15 +40,15 @@ func (e Eraser) finish(ctx context.Context, made state.Repair) (failed []unclean
 	for i := 0; i < len(all) && err == nil; i++ {
 		p := all[i]
 		problem := f.finish(ctx, p)
-		if problem != nil {
-			problem = projectionError(p.Title, fmt.Errorf("it may still hold removed data, which stays owed: %w", problem))
-		}
 		switch {
 		case problem == nil:
 		case ctx.Err() != nil:
-			err = problem
+			err = projectionError(p.Title, problem)
+		case errors.Is(problem, errUnfilled):
+			failed = append(failed, unclean{p.Title, false, projectionError(p.Title, problem)})
 		default:
-			failed = append(failed, unclean{p.Title, isShared(ctx, p), problem})
+			problem = fmt.Errorf("it may still hold removed data, which stays owed: %w", problem)
+			failed = append(failed, unclean{p.Title, isShared(ctx, p), projectionError(p.Title, problem)})
 		}
 	}
 	return failed, err
@@ -136,8 +136,8 @@ func (f finisher) isDone(ctx context.Context, p *projection.Projection, s *state
 	switch {
 	case err != nil:
 		return false, err
-	case debt.Since == 0 || debt.Since > f.through || f.made != nil && debt.Since < f.made.Seq && !repair.Reaches(s, *f.made):
-		return hasRefilled(ctx, p, s), nil
+	case !f.awaits(s, debt.Since):
+		return f.hasRefilled(ctx, p, s)
 	case debt.Refusal != "":
 		return false, errors.New(describeDebt(ctx, debt))
 	}
@@ -170,13 +170,29 @@ func clearWayForRebuild(ctx context.Context, p *projection.Projection, s *state.
 	return projection.HaltedRebuild(ctx, p, s)
 }
 
-// hasRefilled reports whether a rebuild in place, which this process takes part in, has come as far as it will.
-func hasRefilled(ctx context.Context, p *projection.Projection, s *state.Snapshot) bool {
-	if !p.Runs(s, state.Live) || s.Applied(state.Live).Full() >= s.Lanes[state.Live].Replayed.End() {
-		return true
+// awaits reports whether the call must wait for the work that a projection has owed since the removal with the number.
+func (f finisher) awaits(s *state.Snapshot, since int64) bool {
+	onlyEarlier := f.made != nil && since < f.made.Seq && !repair.Reaches(s, *f.made)
+	return since != 0 && since <= f.through && !onlyEarlier
+}
+
+// errUnfilled marks the error of a projection that holds no removed data, but lacks other rows too.
+var errUnfilled = errors.New("it has been emptied for a rebuild in place, which has stopped")
+
+// hasRefilled reports whether any rebuild in place has ended.
+func (f finisher) hasRefilled(ctx context.Context, p *projection.Projection, s *state.Snapshot) (bool, error) {
+	live := s.Lanes[state.Live]
+	if !f.awaits(s, live.Removal) || s.Applied(state.Live).Full() >= live.Replayed.End() {
+		return true, nil
 	}
-	reached, err := projection.Reached(ctx, p, s, s.Lanes[state.Live].Replayed.End())
-	return reached || err != nil
+	_, err := projection.Reached(ctx, p, s, live.Replayed.End())
+	if err == nil && !p.Runs(s, state.Live) {
+		err = takeOverOrWait(ctx, p, s)
+	}
+	if err != nil && !p.Env.DB.Transient(err) {
+		return false, fmt.Errorf("%w: %w", errUnfilled, hideCause(ctx, err))
+	}
+	return false, nil
 }
 
 // takeOverOrWait is for rows that are other code's. It fails unless some process will see to them.

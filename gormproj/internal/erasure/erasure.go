@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
@@ -31,4 +32,21 @@ func record(ctx context.Context, env *projection.Env, tx *database.Tx, r *state.
 	tx.NotifyAfterCommit()
 	r.Seq, err = state.RecordRepair(ctx, tx, *r)
 	return err
+}
+
+// Lanes returns the live lanes of the stored projections, and of those in this process's memory, by their titles.
+func Lanes(ctx context.Context, env *projection.Env, q dialect.Querier) (map[string]*state.LaneState, error) {
+	controls, err := state.Controls(ctx, q)
+	lanes := map[string]*state.LaneState{}
+	for name, control := range controls {
+		if live := control.Lanes[state.Live]; live != nil {
+			lanes[env.Titles.Of(name)] = live
+		}
+	}
+	for _, p := range env.Projections() {
+		if p.InMemory() {
+			lanes[p.Title] = &state.LaneState{Version: p.Version(), Names: p.Plan.Chain.Names()}
+		}
+	}
+	return lanes, err
 }

@@ -2,67 +2,66 @@ package erasure
 
 import (
 	"context"
-	"encoding/json"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/layout"
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
 // removedText has the values that a redaction has taken out of events. Any event's error may
 // quote one, by way of a model, and no replay would repeat that error.
-type removedText struct{ values []string }
+type removedText struct {
+	values []string
+	// tenants are those of the events.
+	tenants map[string]bool
+}
 
 func (t *removedText) add(before, after eventlog.Entry) {
-	kept := valuesOf(after)
-	for value := range valuesOf(before) {
+	t.tenants[before.Tenant()] = true
+	kept := layout.Values(after.Payload, after.Metadata)
+	for value := range layout.Values(before.Payload, before.Metadata) {
 		if !kept[value] && pattern(value) != "" {
 			t.values = append(t.values, value)
 		}
 	}
 }
 
-// valuesOf returns the strings, numbers and members' names in an event's payload and metadata.
-func valuesOf(e eventlog.Entry) map[string]bool {
-	values := map[string]bool{}
-	decoder := json.NewDecoder(strings.NewReader(e.Payload + e.Metadata))
-	decoder.UseNumber()
-	for {
-		token, err := decoder.Token()
-		if err != nil {
-			return values
-		}
-		switch value := token.(type) {
-		case string:
-			values[value] = true
-		case json.Number:
-			values[string(value)] = true
-		}
-	}
-}
-
 func (t *removedText) full() bool { return len(t.values) >= 10_000 }
 
-// flush removes the values from the dead letters, but for those that the log still has as an aggregate's id.
-func (t *removedText) flush(ctx context.Context, tx *database.Tx) error {
-	ids, err := eventlog.AggregatesAmong(ctx, tx, t.values)
-	var pairs []string
-	for _, value := range t.values {
-		if !ids[value] {
-			pairs = append(pairs, pattern(value), "")
-		}
-	}
+// flush wipes the projections' errors that quote a value, unless the log still has that as an aggregate's id.
+func (t *removedText) flush(ctx context.Context, tx *database.Tx, projections []string) error {
+	values := t.values
 	t.values = nil
-	if err != nil || len(pairs) == 0 {
+	if len(values) == 0 || len(projections) == 0 {
+		return nil
+	}
+	ids, err := eventlog.AggregatesAmong(ctx, tx, values)
+	if err != nil {
 		return err
 	}
+	var pairs []string
+	for _, value := range slices.DeleteFunc(values, func(value string) bool { return ids[value] }) {
+		pairs = append(pairs, pattern(value), "")
+	}
 	remover := strings.NewReplacer(pairs...)
-	return state.RedactQuotes(ctx, tx, func(text string) bool {
-		plain := " " + words(text) + " "
-		return remover.Replace(plain) != plain
-	})
+	controls, err := state.Controls(ctx, tx)
+	for name, control := range controls {
+		for lane, of := range control.Lanes {
+			if err != nil || !slices.Contains(projections, name) {
+				continue
+			}
+			err = state.ForgetErrors(ctx, tx, name, lane, func(l state.Letter) bool {
+				anothers := slices.Contains(of.Version.Tenanted, l.Stage) && !t.tenants[l.Tenant] && !t.tenants[""]
+				plain := " " + words(l.Error) + " "
+				return !anothers && remover.Replace(plain) != plain
+			})
+		}
+	}
+	return err
 }
 
 // pattern returns what to look for in the words of a text, or "" for a value that is too short to tell of anyone.

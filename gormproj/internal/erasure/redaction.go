@@ -14,7 +14,7 @@ import (
 
 // Redact runs fn, which rewrites events within tx, and records the repair. That is zero if nothing has changed.
 func Redact(ctx context.Context, env *projection.Env, tx *database.Tx, fn func(*eventlog.Redaction) error) (state.Repair, error) {
-	r := &redaction{env: env, tx: tx, repair: state.Repair{Kind: state.Redacted, KeptIDs: true}}
+	r := &redaction{env: env, tx: tx, repair: state.Repair{Kind: state.Redacted, KeptIDs: true}, removed: removedText{tenants: map[string]bool{}}}
 	if err := r.begin(ctx); err != nil {
 		return state.Repair{}, err
 	}
@@ -36,11 +36,12 @@ type redaction struct {
 	repair state.Repair
 	// keeping are the projections in which the events so far have kept their keys.
 	keeping []*plan.Plan
-	// removed is nil if no dead letter could quote anything.
-	removed *removedText
+	// failing are the stored projections with errors in their dead letters, which may quote what is removed.
+	failing []string
+	removed removedText
 }
 
-func (r *redaction) begin(ctx context.Context) error {
+func (r *redaction) begin(ctx context.Context) (err error) {
 	for _, p := range r.env.Projections() {
 		s, err := p.Records.Read(ctx, r.tx)
 		if err != nil {
@@ -50,10 +51,7 @@ func (r *redaction) begin(ctx context.Context) error {
 			r.keeping = append(r.keeping, p.Plan)
 		}
 	}
-	anyLetters, err := state.AnyLetters(ctx, r.tx)
-	if anyLetters {
-		r.removed = &removedText{}
-	}
+	r.failing, err = state.WithErrors(ctx, r.tx)
 	return err
 }
 
@@ -66,16 +64,25 @@ func (r *redaction) note(ctx context.Context, before, after eventlog.Event) erro
 	}
 	sameID := *cmp.Or(before.Aggregate, new(string)) == *cmp.Or(after.Aggregate, new(string))
 	r.repair.KeptIDs = r.repair.KeptIDs && sameID && before.Name == after.Name && before.Tenant() == after.Tenant()
-	if r.removed != nil {
+	if len(r.failing) > 0 {
 		r.removed.add(before.Entry, after.Entry)
 	}
 	before.Decode(r.env.Registry)
 	after.Decode(r.env.Registry)
 	r.keeping = slices.DeleteFunc(r.keeping, func(p *plan.Plan) bool { return !keepsKeys(p, &before, &after) })
-	if r.removed != nil && r.removed.full() {
-		return r.removed.flush(ctx, r.tx)
+	if r.removed.full() {
+		return r.forgetQuotes(ctx)
 	}
 	return nil
+}
+
+// forgetQuotes leaves out the projections in which the data cannot have left the events' own keys. They wipe those keys' errors themselves.
+func (r *redaction) forgetQuotes(ctx context.Context) error {
+	return r.removed.flush(ctx, r.tx, slices.DeleteFunc(slices.Clone(r.failing), func(name string) bool {
+		return slices.ContainsFunc(r.keeping, func(p *plan.Plan) bool {
+			return p.Name == name && !p.Chain.MayQuery() && (!r.repair.Concerns(p.Chain.Names()) || r.keepsEveryKey(p.Chain))
+		})
+	}))
 }
 
 // keepsKeys reports whether a decoded event still reaches every key that it did.
@@ -93,10 +100,8 @@ func (r *redaction) finish(ctx context.Context) error {
 	for _, p := range r.keeping {
 		r.repair.KeptKeys = append(r.repair.KeptKeys, p.Name)
 	}
-	if r.removed != nil {
-		if err := r.removed.flush(ctx, r.tx); err != nil {
-			return err
-		}
+	if err := r.forgetQuotes(ctx); err != nil {
+		return err
 	}
 	return record(ctx, r.env, r.tx, &r.repair, r.keepsEveryKey)
 }

@@ -5,8 +5,10 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/projections/projections/gormproj/internal/layout"
@@ -106,4 +108,28 @@ func (t *Type) NotDropped(paths []string) []string {
 			return strings.HasPrefix(strings.ToLower(path)+".", strings.ToLower(dropped)+".")
 		})
 	})
+}
+
+// UpcastLoses reports whether the events of the stored name are upcast, and that has left out some text of the payload.
+func (t *Type) UpcastLoses(name, payload, encodedAgain string) bool {
+	if !slices.Contains(t.UpcastNames(), name) {
+		return false
+	}
+	kept := strings.ToLower(strings.Join(slices.Collect(maps.Keys(layout.Values(encodedAgain))), "\n"))
+	for value := range layout.Values(payload) {
+		if _, err := strconv.ParseFloat(value, 64); err != nil && !strings.Contains(kept, strings.ToLower(value)) { // numbers are often converted
+			return true
+		}
+	}
+	return false
+}
+
+// StoredAs returns one of the type's events as it is to replace one with the stored name. It keeps a former
+// name, which another log's readers may still go by, unless that is upcast, and then says so.
+func (t *Type) StoredAs(name string, e Encoded) (_ Encoded, upcast bool) {
+	i := slices.Index(t.Names(), name)
+	if i > 0 && t.Formers[i-1].Upcast == nil {
+		e.Name, e.Form = name, t.Forms[i].ID
+	}
+	return e, i > 0 && e.Name != name
 }

@@ -32,6 +32,8 @@ type Carried struct {
 
 // Cause is the event that a listener is handling.
 type Cause struct {
+	// Process is the engine that delivers it.
+	Process  string
 	ID       string
 	Position int64
 	Metadata string // as stored

@@ -56,14 +56,15 @@ func (e *Entry) Tenant() string { return tenant.OfMetadata(e.Metadata) }
 type Writer struct {
 	db       *database.DB
 	registry *event.Registry
+	process  string
 	// committed is called once the events' transaction has committed.
 	committed func(ctx context.Context)
 	sequence  sequenceWatch
 }
 
 // NewWriter returns a Writer that calls committed once a transaction with events has committed.
-func NewWriter(ctx context.Context, log *Log, registry *event.Registry, committed func(context.Context)) (*Writer, error) {
-	w := &Writer{db: log.db, registry: registry, committed: committed}
+func NewWriter(ctx context.Context, log *Log, registry *event.Registry, process string, committed func(context.Context)) (*Writer, error) {
+	w := &Writer{db: log.db, registry: registry, process: process, committed: committed}
 	return w, w.sequence.begin(ctx, log)
 }
 

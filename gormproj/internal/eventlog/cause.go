@@ -1,15 +1,11 @@
 package eventlog
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/database"
@@ -28,46 +24,18 @@ func CauseSQL(s *dialect.Syntax, metadata string) (cause, hasCause string) {
 	return fmt.Sprintf("substr(%s, 1, %s)", rest, s.Find(rest, `'"'`)), at + " > 0"
 }
 
-// members are those of a JSON object, as they are written.
-type members map[string]json.RawMessage
-
-// membersOf returns nil unless the document is an object. Empty metadata counts as one.
-func membersOf(document string) (m members) {
-	if json.Unmarshal([]byte(cmp.Or(document, "{}")), &m) != nil {
-		return nil
-	}
-	return m
+// anyCausedSQL is the condition that the log has an event with a cause.
+func anyCausedSQL(s *dialect.Syntax) string {
+	cause, hasCause := CauseSQL(s, "metadata")
+	return fmt.Sprintf("(SELECT min(%s) FROM gormproj_events WHERE %s) IS NOT NULL", cause, hasCause)
 }
 
-func (m members) String() string {
-	encoded, _ := json.Marshal(m) //nolint:errchkjson // the values were decoded from JSON
-	return string(encoded)
-}
-
-// copyFrom gives the member the value that it has in the other object, or none.
-func (m members) copyFrom(other members, name string) {
-	if value, found := other[name]; found {
-		m[name] = value
-	} else {
-		delete(m, name)
-	}
-}
-
-// differing returns the names of the members that only one has, or that differ in value.
-func (m members) differing(other members) (names []string) {
-	for _, name := range slices.Concat(slices.Collect(maps.Keys(m)), slices.Collect(maps.Keys(other))) {
-		if !sameValue(m[name], other[name]) {
-			names = append(names, name)
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
-}
-
-func sameValue(a, b json.RawMessage) bool {
-	if bytes.Equal(a, b) || a == nil || b == nil {
-		return bytes.Equal(a, b)
-	}
-	return reflect.DeepEqual(decodeExactly(string(a)), decodeExactly(string(b)))
+// passesOnSQL is the condition that the row of the log with the alias has inherited metadata, and has handed that on.
+func passesOnSQL(s *dialect.Syntax, alias string) string {
+	_, inherits := CauseSQL(s, alias+".metadata")
+	cause, hasCause := CauseSQL(s, "heir.metadata")
+	return fmt.Sprintf(`(%[1]s AND %[2]s.metadata LIKE '%%,%%' AND EXISTS (SELECT 1 FROM gormproj_events heir WHERE %[3]s AND %[4]s = %[2]s.id || '"'))`,
+		inherits, alias, hasCause, cause)
 }
 
 // inheritance is a change to an event's metadata, for the events that it has caused.
@@ -83,9 +51,7 @@ func inheritanceOf(id, before, after string) inheritance {
 // applyTo changes the values that some metadata has inherited. It keeps the tenant, which an event loses only by its own redaction.
 func (i inheritance) applyTo(metadata string) string {
 	own, changed := membersOf(metadata), false
-	var cause string
-	_ = json.Unmarshal(own[event.CauseKey], &cause) // any other value names no event
-	if cause != i.cause || i.tenant != "" && i.tenant != tenant.OfMetadata(metadata) {
+	if causeIn(own) != i.cause || i.tenant != "" && i.tenant != tenant.OfMetadata(metadata) {
 		return metadata
 	}
 	for _, name := range i.before.differing(i.after) {
@@ -113,6 +79,8 @@ func (w *Writer) inheritAsStored(ctx context.Context, tx dialect.Querier, cause 
 	var stored string
 	err := dialect.One(ctx, tx, "SELECT metadata FROM gormproj_events WHERE position = $1 AND id = $2"+w.db.Syntax.Share, []any{cause.Position, cause.ID}, &stored)
 	switch {
+	case errors.Is(err, sql.ErrNoRows) && cause.Process != w.process: // it may be another database's
+		return nil
 	case errors.Is(err, sql.ErrNoRows):
 		return refuseErased(ctx, tx, tenant.OfMetadata(cause.Metadata))
 	case err != nil:
@@ -127,7 +95,7 @@ func (w *Writer) inheritAsStored(ctx context.Context, tx dialect.Querier, cause 
 	return nil
 }
 
-// refuseErased is for a cause that the log lacks. That may also have been pruned, or be another database's.
+// refuseErased is for a cause that the log lacks. That may also have been pruned.
 func refuseErased(ctx context.Context, tx dialect.Querier, tenantName string) error {
 	erased, err := WasErased(ctx, tx, TenantHash(tenantName))
 	if erased {
@@ -136,39 +104,46 @@ func refuseErased(ctx context.Context, tx dialect.Querier, tenantName string) er
 	return err
 }
 
-// heirs calls fn with the rows of the log or the outbox that the changes may concern, each with its key and its new metadata.
-func heirs(ctx context.Context, tx *database.Tx, table, key string, changes []inheritance, fn func(key int64, metadata string) error) error {
-	cause, hasCause := CauseSQL(tx.DB.Syntax, "metadata")
-	args := make([]any, len(changes))
-	wanted := dialect.List(len(changes), func(i int) string {
-		args[i], _ = event.EncodeMetadata(map[string]any{event.CauseKey: changes[i].cause}) // a stored id is text
-		same, _ := CauseSQL(tx.DB.Syntax, "CAST("+dialect.Params(i+1, 1)+" AS text)")
-		return same
-	})
-	type row struct {
-		key      int64
-		metadata string
-	}
-	var rows []row
-	var r row
-	query := fmt.Sprintf("SELECT %s, metadata FROM %s WHERE %s AND %s IN (%s)%s", key, table, hasCause, cause, wanted, tx.DB.Syntax.Lock)
-	read := func() error {
-		return dialect.Each(ctx, tx, query, args, []any{&r.key, &r.metadata}, func() error { rows = append(rows, r); return nil })
-	}
-	var err error
-	if table == "gormproj_outbox" { // which has no such index, and PostgreSQL would compile a scan that it was told to avoid
-		err = read()
-	} else {
-		err = tx.DB.Dialect.UsingIndexes(ctx, tx, read)
-	}
-	for _, r := range rows {
-		edited := r.metadata
-		for _, change := range changes {
-			edited = change.applyTo(edited)
+// caused is a row of the log or of the outbox, with its position or its seq.
+type caused struct {
+	key                int64
+	id, name, metadata string
+}
+
+// causesPerQuery bounds the length of one query.
+const causesPerQuery = 50
+
+// causedBy locks and returns the rows of the log, or else of the outbox, that may have one of the ids as their cause.
+func causedBy(ctx context.Context, tx *database.Tx, inLog bool, ids []string) (rows []caused, err error) {
+	syntax := tx.DB.Syntax
+	cause, hasCause := CauseSQL(syntax, "metadata")
+	var row caused
+	read := func(key, table string) error {
+		for chunk := range slices.Chunk(ids, causesPerQuery) {
+			args := make([]any, len(chunk))
+			wanted := dialect.List(len(chunk), func(i int) string {
+				args[i], _ = event.EncodeMetadata(map[string]any{event.CauseKey: chunk[i]}) // a stored id is text
+				same, _ := CauseSQL(syntax, "CAST("+dialect.Params(i+1, 1)+" AS text)")
+				return same
+			})
+			query := fmt.Sprintf("SELECT %s, id, name, metadata FROM %s WHERE %s AND %s IN (%s)%s", key, table, hasCause, cause, wanted, syntax.Lock)
+			err := dialect.Each(ctx, tx, query, args, []any{&row.key, &row.id, &row.name, &row.metadata}, func() error { rows = append(rows, row); return nil })
+			if err != nil {
+				return err
+			}
 		}
-		if err == nil && edited != r.metadata {
-			err = fn(r.key, edited)
-		}
+		return nil
 	}
-	return err
+	if inLog {
+		err = tx.DB.Dialect.UsingIndexes(ctx, tx, func() error { return read("position", "gormproj_events") })
+	} else { // the outbox has no such index, and PostgreSQL would compile a scan that it was told to avoid
+		err = read("seq", "gormproj_outbox")
+	}
+	return rows, err
+}
+
+// causeIn returns the id of the cause that some metadata names, or "".
+func causeIn(metadata members) (id string) {
+	_ = json.Unmarshal(metadata[event.CauseKey], &id) // any other value names no event
+	return id
 }

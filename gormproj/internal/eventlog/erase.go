@@ -9,11 +9,11 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // Erasure deletes one tenant's events. Until it has finished, its row in gormproj_erasures has the
@@ -159,11 +159,15 @@ func (e *Erasure) Finish(ctx context.Context, tx *database.Tx) (*Erased, error) 
 	if err != nil {
 		return nil, err
 	}
-	names, err := e.addNames(ctx, tx, nil)
+	kept, err := e.sourcesLeft(ctx, tx, head.source)
 	if err != nil {
 		return nil, err
 	}
-	kept, err := e.sourcesLeft(ctx, tx, head.source)
+	pruned, err := e.takePruned(ctx, tx, len(kept) == 0)
+	if err != nil {
+		return nil, err
+	}
+	names, err := e.addNames(ctx, tx, pruned)
 	if err != nil {
 		return nil, err
 	}
@@ -216,6 +220,19 @@ func (e *Erasure) deleteLocks(ctx context.Context, tx *database.Tx) error {
 	return err
 }
 
+// takePruned returns the names of the tenant's published events that have been pruned, whose source is not known, if all are to go.
+func (e *Erasure) takePruned(ctx context.Context, tx *database.Tx, all bool) (names []string, err error) {
+	if !all {
+		return nil, nil
+	}
+	var name string
+	err = dialect.Each(ctx, tx, "SELECT name FROM gormproj_pruned WHERE tenant = $1", []any{e.tenant}, []any{&name}, func() error { names = append(names, name); return nil })
+	if err == nil && len(names) > 0 {
+		_, err = tx.ExecContext(ctx, "DELETE FROM gormproj_pruned WHERE tenant = $1", e.tenant)
+	}
+	return names, err
+}
+
 // sourcesLeft returns those of the tenant's events, as a relay names them.
 func (e *Erasure) sourcesLeft(ctx context.Context, tx *database.Tx, own string) (sources []string, err error) {
 	var source string
@@ -252,30 +269,76 @@ func (e *Erasure) addNames(ctx context.Context, tx *database.Tx, more []string) 
 	return names, err
 }
 
-// deletePage removes the first events in the range (after, through] with their dead letters, and returns how far it has come.
-// It takes them off the counts, so that they leave no gap.
+// deletePage removes the first events in the range (after, through], and returns how far it has come.
 func (e *Erasure) deletePage(ctx context.Context, tx *database.Tx, after, through int64) (reached int64, err error) {
-	var first int64
-	var name string
-	var listed, names []string
+	var row caused
+	var page []caused
 	args := arguments{after, through}
-	query := fmt.Sprintf("SELECT position, name FROM gormproj_events WHERE position + 0 > $1 AND position + 0 <= $2 AND %s ORDER BY position + 0 LIMIT %d", e.condition(&args), pageRows)
-	err = dialect.Each(ctx, tx, query, args, []any{&reached, &name}, func() error {
-		first, listed, names = cmp.Or(first, reached), append(listed, strconv.FormatInt(reached, 10)), append(names, name)
-		return nil
-	})
-	if err != nil || len(listed) == 0 {
+	query := fmt.Sprintf("SELECT position, id, name FROM gormproj_events WHERE position + 0 > $1 AND position + 0 <= $2 AND %s ORDER BY position + 0 LIMIT %d", e.condition(&args), pageRows)
+	err = dialect.Each(ctx, tx, query, args, []any{&row.key, &row.id, &row.name}, func() error { page = append(page, row); return nil })
+	if err != nil || len(page) == 0 {
 		return through, err
 	}
-	if _, err := e.addNames(ctx, tx, names); err != nil {
-		return 0, err
+	for reached = row.key; len(page) > 0 && err == nil; {
+		if err = e.delete(ctx, tx, page); err == nil {
+			page, err = e.ownConsequences(ctx, tx, page)
+		}
 	}
-	positions := strings.Join(listed, ", ")
-	return reached, dialect.Exec(ctx, tx,
+	return reached, err
+}
+
+// delete removes events with their dead letters. It takes them off the counts, so that they leave no gap.
+func (e *Erasure) delete(ctx context.Context, tx *database.Tx, events []caused) error {
+	first, last, names := events[0].key, events[0].key, make([]string, len(events))
+	positions := dialect.List(len(events), func(i int) string {
+		first, last, names[i] = min(first, events[i].key), max(last, events[i].key), events[i].name
+		return strconv.FormatInt(events[i].key, 10)
+	})
+	if _, err := e.addNames(ctx, tx, names); err != nil {
+		return err
+	}
+	return dialect.Exec(ctx, tx,
 		fmt.Sprintf(`UPDATE gormproj_counts AS r SET events = events - (SELECT count(*) FROM gormproj_events e WHERE e.position IN (%s)
 				AND e.kind <> 1 AND e.position + 0 > r.after_position AND e.position + 0 <= r.through_position)
-			WHERE through_position >= %d AND after_position < %d`, positions, first, reached),
+			WHERE through_position >= %d AND after_position < %d`, positions, first, last),
 		"DELETE FROM gormproj_dead_letters WHERE verdict <> 'override' AND position IN ("+positions+")",
 		"DELETE FROM gormproj_events WHERE position IN ("+positions+")",
 		"DELETE FROM gormproj_gaps WHERE last_position IN ("+positions+") AND NOT "+isRange)
+}
+
+// ownConsequences is for a relayed erasure. It finds the tenant's events that this log's listeners have
+// appended for the deleted ones. It removes those that are in the outbox, and returns the others.
+func (e *Erasure) ownConsequences(ctx context.Context, tx *database.Tx, deleted []caused) (inLog []caused, err error) {
+	if e.relayed == nil {
+		return nil, nil
+	}
+	var anyOwn bool
+	err = dialect.One(ctx, tx, "SELECT EXISTS (SELECT 1 FROM gormproj_outbox) OR "+anyCausedSQL(tx.DB.Syntax), nil, &anyOwn)
+	if !anyOwn {
+		return nil, err
+	}
+	// So that none moves from the outbox to the log meanwhile, or lies beyond the counts.
+	if _, err := lockHead(ctx, tx); err != nil {
+		return nil, err
+	}
+	if err := e.log.count(ctx, tx); err != nil {
+		return nil, err
+	}
+	ids := make([]string, len(deleted))
+	for i := range deleted {
+		ids[i] = deleted[i].id
+	}
+	isAnothers := func(row caused) bool {
+		return TenantHash(tenant.OfMetadata(row.metadata)) != e.Hash || !slices.Contains(ids, causeIn(membersOf(row.metadata)))
+	}
+	waiting, err := causedBy(ctx, tx, false, ids)
+	for _, row := range slices.DeleteFunc(waiting, isAnothers) {
+		if err == nil {
+			_, err = tx.ExecContext(ctx, "DELETE FROM gormproj_outbox WHERE seq = $1", row.key)
+		}
+	}
+	if err == nil {
+		inLog, err = causedBy(ctx, tx, true, ids)
+	}
+	return slices.DeleteFunc(inLog, isAnothers), err
 }

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/layout"
 )
 
 // An id is unique among the events of one tenant and one source. Whether an event with a known id is a
@@ -76,18 +76,8 @@ func (e *Entry) fingerprint() string {
 	if e.Fingerprint != nil {
 		return *e.Fingerprint
 	}
-	canonical, _ := json.Marshal([]any{e.Name, withoutZeros(decodeExactly(e.Payload))}) //nolint:errchkjson // it was decoded from JSON
+	canonical, _ := json.Marshal([]any{e.Name, withoutZeros(layout.Decode(e.Payload))}) //nolint:errchkjson // it was decoded from JSON
 	return hashOf(string(canonical))[:16]
-}
-
-// decodeExactly keeps the digits of numbers. It returns the document itself if that is not JSON.
-func decodeExactly(document string) (value any) {
-	decoder := json.NewDecoder(strings.NewReader(document))
-	decoder.UseNumber()
-	if decoder.Decode(&value) != nil {
-		return document
-	}
-	return value
 }
 
 // withoutZeros removes the members that have a zero value, so that a type may gain a field.

@@ -1,6 +1,7 @@
 package eventlog
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // Notice tells the databases that a relay feeds of a redaction or an erasure. It is an entry of the log without a name, so
@@ -18,52 +20,34 @@ import (
 type Notice struct {
 	// Tenant is the hash of the one that was erased, or that the event had before it was redacted.
 	Tenant string `json:"tenant,omitempty"`
-	// Redacted is the event's position. Changed has a hash for each of its fields and metadata keys that has another value now.
-	Redacted int64    `json:"redacted,omitempty"`
-	Changed  []string `json:"changed,omitempty"`
+	// Redacted is the event's position, and Changed says where its payload and metadata have other values now.
+	Redacted int64   `json:"redacted,omitempty"`
+	Changed  changes `json:"changed,omitempty"`
+	// UpcastFrom is the name that it had, if it has been stored in a newer form.
+	UpcastFrom string `json:"upcastFrom,omitempty"`
 	// Erased is set if the tenant's earlier events have gone, but for those of the Kept sources.
 	Erased bool     `json:"erased,omitempty"`
 	Kept   []string `json:"kept,omitempty"`
 }
 
-// These tell a payload's members from the metadata's.
-const ofPayload, ofMetadata = "payload ", "metadata "
+// These begin the paths in a Notice.
+const ofPayload, ofMetadata = "payload", "metadata"
 
-func memberHash(part, name string) string { return hashOf(part + name)[:16] }
+func metadataJSON(e *Entry) json.RawMessage { return json.RawMessage(cmp.Or(e.Metadata, "{}")) }
 
-func noticeOf(before, after *Event) Notice {
+func noticeOf(before, after *Event, upcast bool) Notice {
 	n := Notice{Tenant: TenantHash(before.Tenant()), Redacted: before.Position}
-	for _, name := range membersOf(before.Payload).differing(membersOf(after.Payload)) {
-		n.Changed = append(n.Changed, memberHash(ofPayload, name))
-	}
-	for _, name := range membersOf(before.Metadata).differing(membersOf(after.Metadata)) {
-		n.Changed = append(n.Changed, memberHash(ofMetadata, name))
+	n.Changed = n.Changed.add(ofPayload, json.RawMessage(before.Payload), json.RawMessage(after.Payload))
+	n.Changed = n.Changed.add(ofMetadata, metadataJSON(&before.Entry), metadataJSON(&after.Entry))
+	if upcast {
+		n.UpcastFrom = before.Name
 	}
 	return n
 }
 
-// patch gives a document the changed members of another. The rest stay, as they may have been redacted in this log alone.
-func (n Notice) patch(part, own, theirs string) string {
-	patched, source := membersOf(own), membersOf(theirs)
-	if patched == nil || source == nil {
-		return theirs
-	}
-	differing := patched.differing(source)
-	changed := slices.DeleteFunc(slices.Clone(differing), func(name string) bool { return !slices.Contains(n.Changed, memberHash(part, name)) })
-	switch len(changed) {
-	case 0:
-		return own
-	case len(differing):
-		return theirs
-	}
-	for _, name := range changed {
-		patched.copyFrom(source, name)
-	}
-	return patched.String()
-}
-
 // Follow repeats another log's redaction, if this one has the event. redacted is that as it is now.
-func (r *Redaction) Follow(ctx context.Context, n Notice, redacted Arrival) error {
+// needsTenant keeps the event from losing its own.
+func (r *Redaction) Follow(ctx context.Context, n Notice, redacted Arrival, needsTenant bool) error {
 	var position int64
 	var positions []int64
 	err := r.tx.DB.Dialect.UsingIndexes(ctx, r.tx, func() error {
@@ -73,12 +57,12 @@ func (r *Redaction) Follow(ctx context.Context, n Notice, redacted Arrival) erro
 		})
 	})
 	for i := 0; i < len(positions) && err == nil; i++ {
-		err = r.followAt(ctx, positions[i], n, redacted)
+		err = r.followAt(ctx, positions[i], n, redacted, needsTenant)
 	}
 	return err
 }
 
-func (r *Redaction) followAt(ctx context.Context, position int64, n Notice, redacted Arrival) error {
+func (r *Redaction) followAt(ctx context.Context, position int64, n Notice, redacted Arrival, needsTenant bool) error {
 	own, err := r.Lock(ctx, position)
 	if own == nil {
 		return err
@@ -87,11 +71,19 @@ func (r *Redaction) followAt(ctx context.Context, position int64, n Notice, reda
 	if !sameTenant || !redacted.isCopiedIn(&own.Entry) {
 		return nil
 	}
-	content := redacted.Encoded
-	if content.Name == own.Name {
-		content.Payload = n.patch(ofPayload, own.Payload, content.Payload)
+	if needsTenant && redacted.Tenant() == "" && own.Tenant() != "" {
+		kept := membersOf(redacted.Metadata)
+		kept.copyFrom(membersOf(own.Metadata), tenant.MetadataKey)
+		redacted.Metadata = kept.String()
 	}
-	return r.Rewrite(ctx, own, content, n.patch(ofMetadata, own.Metadata, redacted.Metadata))
+	edit := Edit{Content: redacted.Encoded, Upcast: n.UpcastFrom == own.Name, Metadata: own.Metadata}
+	if redacted.Name == own.Name {
+		edit.Content.Payload = string(n.Changed.patch(ofPayload, json.RawMessage(own.Payload), json.RawMessage(redacted.Payload)))
+	}
+	if patched := n.Changed.patch(ofMetadata, metadataJSON(&own.Entry), metadataJSON(&redacted.Entry)); !sameValue(patched, metadataJSON(&own.Entry)) {
+		edit.Metadata = string(patched)
+	}
+	return r.Rewrite(ctx, own, edit)
 }
 
 // Announce adds the notices to the log, unless no relay has ever read that. It locks the log's head.

@@ -31,9 +31,16 @@ func (l *Log) Prune(ctx context.Context, grace time.Duration) error {
 	if err := cmp.Or(l.count(ctx, l.db), l.UpdateCatalog(ctx, 0)); err != nil {
 		return err
 	}
-	if _, err := l.db.ExecContext(ctx, `DELETE FROM gormproj_events
+	// A tenant's erasure must still know which projections have had its events. The lock makes one that is under way come first.
+	if _, err := l.db.ExecContext(ctx, `INSERT INTO gormproj_pruned SELECT tenant, name FROM gormproj_events
+		WHERE kind = 1 AND position <= $1 AND tenant || '' IS NOT NULL`+l.db.Syntax.Share+` ON CONFLICT DO NOTHING`, passed); err != nil {
+		return err
+	}
+	// An event between two others of a chain of causes stays, as a redaction of the first finds the last by it.
+	if _, err := l.db.ExecContext(ctx, `DELETE FROM gormproj_events AS e
 		WHERE kind = 1 AND position <= $1 AND position < (SELECT position FROM gormproj_log_head)
-		AND position NOT IN (SELECT position FROM gormproj_dead_letters WHERE verdict IN ('parked', 'skipped'))`, passed); err != nil {
+		AND position NOT IN (SELECT position FROM gormproj_dead_letters WHERE verdict IN ('parked', 'skipped'))
+		AND NOT `+passesOnSQL(l.db.Syntax, "e"), passed); err != nil {
 		return err
 	}
 	// Record the position for the next round. It is capped at the head read above, which count has covered.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/event"
+	"github.com/projections/projections/gormproj/internal/shard"
 )
 
 // Redaction rewrites events within one transaction.
@@ -36,17 +37,25 @@ func (r *Redaction) Lock(ctx context.Context, position int64) (*Event, error) {
 	return At(ctx, r.tx, position)
 }
 
-// Rewrite gives an event another content and metadata, unless it has those. An empty Name in content keeps the event's own.
-func (r *Redaction) Rewrite(ctx context.Context, before *Event, content event.Encoded, metadata string) error {
+// Edit is what a redaction makes of an event.
+type Edit struct {
+	// Content, unless its Name is empty, replaces the event's. Upcast is set if it is the same event in a newer form.
+	Content  event.Encoded
+	Upcast   bool
+	Metadata string
+}
+
+// Rewrite stores an edit, unless the event is like that already.
+func (r *Redaction) Rewrite(ctx context.Context, before *Event, edit Edit) error {
 	after := *before
-	after.Metadata = metadata
-	replaced := content.Name != "" && (content.Name != before.Name || content.Payload != before.Payload)
-	if !replaced && metadata == before.Metadata {
+	after.Metadata = edit.Metadata
+	replaced := edit.Content.Name != "" && (edit.Content.Name != before.Name || edit.Content.Payload != before.Payload)
+	if !replaced && after.Metadata == before.Metadata {
 		return nil
 	}
 	if replaced {
-		after.Encoded = content
-		if err := r.storeContent(ctx, &after); err != nil {
+		after.Encoded = edit.Content
+		if err := r.storeContent(ctx, before, &after); err != nil {
 			return err
 		}
 	}
@@ -56,17 +65,21 @@ func (r *Redaction) Rewrite(ctx context.Context, before *Event, content event.En
 	if err != nil {
 		return err
 	}
-	if metadata != before.Metadata {
-		r.inherited = append(r.inherited, inheritanceOf(before.ID, before.Metadata, metadata))
+	if after.Metadata != before.Metadata {
+		r.inherited = append(r.inherited, inheritanceOf(before.ID, before.Metadata, after.Metadata))
 	}
-	r.notices = append(r.notices, noticeOf(before, &after))
+	r.notices = append(r.notices, noticeOf(before, &after, edit.Upcast))
 	return r.onRewrite(before, &after)
 }
 
-func (r *Redaction) storeContent(ctx context.Context, e *Event) error {
+func (r *Redaction) storeContent(ctx context.Context, before, e *Event) error {
+	// No other shard has the event, so it stays this one's whatever its aggregate id becomes.
+	if e.Placement.Reach() == shard.OnlyHere && orNull(before.Aggregate) != orNull(e.Aggregate) {
+		e.Placement = 0
+	}
 	r.spans = r.spans.with(e)
-	_, err := r.tx.ExecContext(ctx, "UPDATE gormproj_events SET name = $1, aggregate = $2, payload = $3, form = $4 WHERE position = $5",
-		e.Name, e.Aggregate, e.Payload, e.Form, e.Position)
+	_, err := r.tx.ExecContext(ctx, "UPDATE gormproj_events SET name = $1, aggregate = $2, payload = $3, form = $4, placement = nullif(CAST($5 AS bigint), 0) WHERE position = $6",
+		e.Name, e.Aggregate, e.Payload, e.Form, int64(e.Placement), e.Position)
 	return err
 }
 
@@ -79,10 +92,9 @@ func (r *Redaction) Finish(ctx context.Context) error {
 		return err
 	}
 	for len(r.inherited) > 0 {
-		const changesPerQuery = 50
-		changes := r.inherited[:min(len(r.inherited), changesPerQuery)]
-		r.inherited = r.inherited[len(changes):]
-		if err := r.passOn(ctx, changes); err != nil {
+		some := r.inherited[:min(len(r.inherited), causesPerQuery)]
+		r.inherited = r.inherited[len(some):]
+		if err := r.passOn(ctx, some); err != nil {
 			return fmt.Errorf("rewrite the metadata of caused events: %w", err)
 		}
 	}
@@ -92,21 +104,39 @@ func (r *Redaction) Finish(ctx context.Context) error {
 	return r.log.Announce(ctx, r.tx, r.notices...)
 }
 
-func (r *Redaction) passOn(ctx context.Context, changes []inheritance) error {
-	err := heirs(ctx, r.tx, "gormproj_events", "position", changes, func(position int64, metadata string) error {
-		e, err := At(ctx, r.tx, position)
-		if e == nil {
+func (r *Redaction) passOn(ctx context.Context, changed []inheritance) error {
+	ids := make([]string, len(changed))
+	for i := range changed {
+		ids[i] = changed[i].cause
+	}
+	for _, inLog := range []bool{true, false} {
+		rows, err := causedBy(ctx, r.tx, inLog, ids)
+		for _, row := range rows {
+			edited := row.metadata
+			for _, change := range changed {
+				edited = change.applyTo(edited)
+			}
+			if err == nil && edited != row.metadata {
+				err = r.storeInherited(ctx, inLog, row.key, edited)
+			}
+		}
+		if err != nil {
 			return err
 		}
-		return r.Rewrite(ctx, e, event.Encoded{}, metadata)
-	})
-	if err != nil {
+	}
+	return nil
+}
+
+func (r *Redaction) storeInherited(ctx context.Context, inLog bool, key int64, metadata string) error {
+	if !inLog {
+		_, err := r.tx.ExecContext(ctx, "UPDATE gormproj_outbox SET metadata = $1 WHERE seq = $2", metadata, key)
 		return err
 	}
-	return heirs(ctx, r.tx, "gormproj_outbox", "seq", changes, func(seq int64, metadata string) error {
-		_, err := r.tx.ExecContext(ctx, "UPDATE gormproj_outbox SET metadata = $1 WHERE seq = $2", metadata, seq)
+	e, err := At(ctx, r.tx, key)
+	if e == nil {
 		return err
-	})
+	}
+	return r.Rewrite(ctx, e, Edit{Metadata: metadata})
 }
 
 // catalogue stores the rewritten events' spans. Those would mark all earlier events as catalogued, so it adds theirs too.

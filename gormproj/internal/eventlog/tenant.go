@@ -87,7 +87,7 @@ func tenantColumnOf(ctx context.Context, q dialect.Querier, hash string) (found 
 	err = dialect.Each(ctx, q, `WITH RECURSIVE tenants (value) AS (
 			SELECT min(tenant) FROM gormproj_events WHERE tenant IS NOT NULL
 			UNION ALL SELECT (SELECT min(tenant) FROM gormproj_events WHERE tenant > value) FROM tenants WHERE value IS NOT NULL)
-		SELECT value FROM tenants WHERE value IS NOT NULL`, nil, []any{&column}, func() error {
+		SELECT value FROM tenants WHERE value IS NOT NULL UNION SELECT tenant FROM gormproj_pruned`, nil, []any{&column}, func() error {
 		if hashOf(column) == hash || column == hashedTenant+hash {
 			found = column
 		}

@@ -20,8 +20,10 @@ type Verdicts struct {
 	Own       *plan.Plan
 	MaxParked int
 	// Quiet is set in a replay, whose new letters owe nothing to the listeners without a model.
-	Quiet  bool
-	Parked Parked
+	Quiet bool
+	// Removing is set in a rebuild for a removal. It makes letters for discarded work on states too, whose keys may have changed.
+	Removing bool
+	Parked   Parked
 	// Late and Overrides have the letters with those verdicts.
 	Late, Overrides []state.Letter
 
@@ -140,10 +142,14 @@ func (v *Verdicts) Withhold(stage *plan.Plan, m *fold.Message, letters []state.L
 	v.restoreOwed(stage, m)
 	v.followKeys(stage, m)
 	for known, part := range v.splitByVerdict(stage, m) {
-		if known.Verdict == state.Discarded {
+		discarded := known.Verdict == state.Discarded
+		if discarded && (!v.Removing || stage != v.Own || m.Origin == nil) {
 			continue
 		}
 		letter, err := v.renew(stage, part, known)
+		if discarded {
+			letter.Input = nil
+		}
 		if err := v.admit(m, letter, err); err != nil {
 			return letters, err
 		}

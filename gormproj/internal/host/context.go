@@ -82,7 +82,7 @@ func (c *ListenerContext) Value(key any) any {
 	case listenerContextKey:
 		return c
 	case event.ContextKey:
-		return event.Carried{Cause: &event.Cause{ID: c.event.ID, Position: c.event.Position, Metadata: c.event.Metadata, Tenant: c.tenant}}
+		return event.Carried{Cause: &event.Cause{Process: c.host.projection.Env.Process, ID: c.event.ID, Position: c.event.Position, Metadata: c.event.Metadata, Tenant: c.tenant}}
 	case tenant.ScopeKey:
 		return tenant.OfListener(cmp.Or(c.tenant, c.event.Tenant()))
 	}

@@ -206,3 +206,39 @@ func (l *Layout) String() string {
 	encoded, _ := json.Marshal(l) //nolint:errchkjson // strings and booleans always encode
 	return string(encoded)
 }
+
+// Values returns the strings and the numbers in some JSON documents, at any depth.
+func Values(documents ...string) map[string]bool {
+	values := map[string]bool{}
+	var add func(any)
+	add = func(value any) {
+		switch v := value.(type) {
+		case string:
+			values[v] = true
+		case json.Number:
+			values[string(v)] = true
+		case []any:
+			for _, element := range v {
+				add(element)
+			}
+		case map[string]any:
+			for _, member := range v {
+				add(member)
+			}
+		}
+	}
+	for _, document := range documents {
+		add(Decode(document))
+	}
+	return values
+}
+
+// Decode returns a document's value, with the digits of its numbers as they are. It returns the document itself if that is not JSON.
+func Decode(document string) (value any) {
+	decoder := json.NewDecoder(strings.NewReader(document))
+	decoder.UseNumber()
+	if decoder.Decode(&value) != nil {
+		return document
+	}
+	return value
+}

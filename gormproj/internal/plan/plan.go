@@ -74,3 +74,10 @@ func (p *Plan) WritesModelsDirectly() bool {
 func (p *Plan) UndoesWrites() bool {
 	return p.Reset != nil && (p.Kind == Effects || p.WritesModelsDirectly())
 }
+
+// RepeatsEffectsOf reports whether such events, or the states that they lead to, reach one of its listeners that is not live-only.
+func (p *Plan) RepeatsEffectsOf(t *event.Type) bool {
+	return p.Reach[t] != nil && slices.ContainsFunc(p.Reach[t].All, func(to Hop) bool {
+		return p.Chain[to.Stage] == p && slices.ContainsFunc(to.Route.Steps, func(s Step) bool { return !s.LiveOnly() })
+	})
+}

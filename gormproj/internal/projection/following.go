@@ -24,6 +24,8 @@ type Following struct {
 	Swept *Sweep
 	// Reviewed is the revision at which what holds up a removal was last looked at.
 	Reviewed int64
+	// Released is the last removal after which the parked keys were looked at.
+	Released int64
 
 	epoch, began int64
 }

@@ -15,14 +15,17 @@ import (
 
 // assessErasure decides whether deleting the tenant's models is enough.
 func (q *consequences) assessErasure(s *state.Snapshot, r state.Repair) {
-	stages := q.p.Plan.Chain
-	heard := r.Concerns(s.Lanes[q.name].Names)
-	switch {
-	case q.name == state.Live && !s.Lanes[state.Live].Version.Equal(q.p.Version()) && heard, !q.p.Plan.Tenanted() && q.hasOthersRows(s) && heard:
-		q.needRebuild(r, "a tenant was erased, and other code has made its rows")
-	case q.p.Plan.UndoesWrites() && heard, slices.ContainsFunc(stages, func(stage *plan.Plan) bool {
+	own, lane := q.p.Plan, s.Lanes[q.name]
+	// Other code's rows have their tenant in their key too, unless they are in another table or other copies.
+	byTenant := own.Tenanted() && lane.Version.Equal(q.p.Version())
+	keepsSome := func(stage *plan.Plan) bool {
 		return stage.Shape != nil && (r.Partly || !stage.Tenanted()) && r.Concerns(stage.Chain.Names())
-	}):
+	}
+	switch {
+	case !r.Concerns(lane.Names):
+	case q.hasOthersRows(s) && !byTenant:
+		q.needRebuild(r, "a tenant was erased, and other code has made its rows")
+	case own.UndoesWrites() || slices.ContainsFunc(own.Chain, keepsSome):
 		q.needRebuild(r, "a tenant was erased whose events it had applied")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/database"
@@ -75,17 +76,18 @@ func clearAll(c *projection.Change, moving bool) error {
 
 // emptyFormer leaves alone a table that another projection has taken over.
 func emptyFormer(ctx context.Context, tx *database.Tx, projectionName string, tables []state.Table) error {
-	taken, err := state.TablesInUse(ctx, tx, projectionName)
+	others, err := state.Controls(ctx, tx)
 	if err != nil {
 		return err
 	}
+	delete(others, projectionName)
 	for _, t := range slices.Backward(tables) {
 		switch {
 		case !t.Left && len(t.Former) > 0:
 			if err := store.NullFormer(ctx, tx, t.Name, t.Former); err != nil {
 				return fmt.Errorf("the former columns %q of table %s cannot be emptied, so drop them: %w", t.Former, t.Name, err)
 			}
-		case t.Left && !slices.Contains(taken, t.Name):
+		case t.Left && !slices.ContainsFunc(slices.Collect(maps.Values(others)), func(other *state.Control) bool { return other.Writes(t.Name) }):
 			if err := store.EmptyFormer(ctx, tx, t.Name, t.Columns); err != nil {
 				return fmt.Errorf("the former table %s cannot be emptied, so drop it: %w", t.Name, err)
 			}

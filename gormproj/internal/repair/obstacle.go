@@ -128,7 +128,10 @@ func refusalOfRemoval(c *projection.Change) (string, error) {
 		refusal = errPausedInPlace
 	default:
 		var err error
-		if refusal, err = refusalInPlace(c); err != nil {
+		if refusal, err = refusalInPlace(c); refusal == nil && err == nil {
+			refusal, err = publishedEffects(c)
+		}
+		if err != nil {
 			return "", err
 		}
 	}
@@ -143,6 +146,20 @@ func refusalOfRemoval(c *projection.Change) (string, error) {
 		return "", err
 	}
 	return lost.Error(), nil
+}
+
+// publishedEffects refuses a reset that would undo what published events have caused, as no replay could repeat that.
+func publishedEffects(c *projection.Change) (refusal, err error) {
+	if c.Projection.Plan.Kind != plan.Effects {
+		return nil, nil
+	}
+	catalog, err := eventlog.ReadCatalog(c.Ctx, c.Tx)
+	for _, span := range catalog.Named(c.Projection.Plan.Chain.Names()...) {
+		if span.Published && c.Projection.Plan.RepeatsEffectsOf(c.Projection.Env.Registry.Named(span.Name)) {
+			return fmt.Errorf("OnReset would undo what the published events %s have caused: if that may go, call Rebuild", span.Name), nil
+		}
+	}
+	return nil, err
 }
 
 // outdatedUpstream finds an upstream whose rows other code has made. A replay of it would not agree with them.

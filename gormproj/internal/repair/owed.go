@@ -58,9 +58,6 @@ func (l Lane) waitsToReset(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	for _, upstream := range l.p.Upstreams {
-		if _, err := Of(upstream, state.Live).Serve(ctx); err != nil {
-			return false, err
-		}
 		theirs, err := upstream.View.Read(ctx)
 		if err != nil || theirs.Lanes[state.Live].OwedRemoval() != 0 && theirs.AwaitsRebuild() && theirs.Diverged == "" {
 			return err == nil, err

@@ -192,7 +192,7 @@ func resetInPlace(c *projection.Change, lane *state.LaneState) error {
 		return err
 	}
 	oweClearing(c, missed)
-	lane.Quiet, lane.WasOwed, lane.Removal = false, false, 0
+	lane.Quiet, lane.WasOwed = false, false
 	c.NoteReplaced(lane)
 	lane.Replayed = append(c.Applied(state.Live), c.Lanes[state.Live].Replayed...)
 	c.Lanes[state.Live], c.Rebuilt, c.Diverged = lane, lane.ID, ""

@@ -84,42 +84,72 @@ func keepsKeys(stage *plan.Plan, t *event.Type, r state.Repair) bool {
 	return slices.Contains(r.KeptKeys, stage.Name) || r.KeptIDs && (stage.Events[t] == nil || stage.KeyedByStoredID(t))
 }
 
-// redactLetters wipes what the lane's dead letters say of the events. A letter that may name a former key needs a rebuild.
+// redactLetters wipes what the lane's letters say of the events and of the upstreams' states, which a replay renews.
+// A pending one that may name a former key needs a rebuild.
 func (q *consequences) redactLetters(c *projection.Change, r state.Repair) error {
-	own := q.p.Plan
-	mayBeRekeyed := slices.ContainsFunc(r.Names, func(name string) bool { return !keepsKeys(own, q.p.Env.Registry.Named(name), r) })
+	mayBeRekeyed := slices.ContainsFunc(r.Names, func(name string) bool { return !keepsKeys(q.p.Plan, q.p.Env.Registry.Named(name), r) })
 	for chunk := range slices.Chunk(r.Positions, 1000) {
 		letters, err := c.Letters(q.name, state.Filter{Positions: chunk})
-		if err != nil {
-			return err
-		}
-		letters = slices.DeleteFunc(letters, func(l state.Letter) bool { return l.Verdict == state.Override }) // which goes with its model
-		for i := range letters {
-			letters[i].Redact()
-			if mayBeRekeyed && letters[i].Verdict.Pending() {
+		for _, l := range letters {
+			l.ForgetError()
+			l.Input = nil
+			switch {
+			case err != nil || l.Verdict == state.Override: // which goes with its model
+				continue
+			case mayBeRekeyed && l.Verdict.Pending():
 				q.needRebuild(r, redacted)
+			case mayBeRekeyed && l.Path == "" && l.Keys != nil:
+				err = q.rekey(c, l)
+				continue
 			}
+			err = c.RecordLetters(q.name, l)
 		}
-		if err := c.RecordLetters(q.name, letters...); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// rekey takes from an event's discarded or late work the keys that the event has lost. If that leaves none, the verdict is on its present ones.
+func (l Lane) rekey(c *projection.Change, letter state.Letter) error {
+	e, err := eventlog.At(c.Ctx, c.Tx, letter.Position)
+	if e == nil {
+		return err
+	}
+	e.Decode(l.p.Env.Registry)
+	present, _ := l.p.Plan.KeysOf(e) // an event that gives none is all one piece of work
+	kept := slices.DeleteFunc(slices.Clone(letter.Keys), func(key string) bool { return !slices.Contains(present, key) })
+	if len(kept) < len(letter.Keys) {
+		if err := c.RemoveLetters(l.name, state.Filter{ID: letter.ID()}); err != nil {
+			return err
+		}
+		if len(kept) == 0 {
+			kept = present
+		}
+		letter.Key, letter.Keys = cmp.Or(kept...), kept
+	}
+	return c.RecordLetters(l.name, letter)
+}
+
 // forgetErrors wipes those of the keys that are replayed for a removal, as they may quote the models.
+// So may those of the projection's own listeners, which have had the models as states.
 func (r *refold) forgetErrors(c *projection.Change) error {
+	wanted := map[state.StageKey]bool{}
 	for stage, some := range r.keys {
 		for key := range some {
-			for _, verdict := range []state.Verdict{state.Parked, state.Skipped, state.Discarded} {
-				letters, err := c.Letters(r.name, state.Filter{Key: &state.StageKey{Stage: stage.Name, Key: key}, Verdict: verdict})
-				letters = slices.DeleteFunc(letters, func(l state.Letter) bool { return l.Error == "" })
-				for i := range letters {
-					letters[i].ForgetError()
-				}
-				if err := cmp.Or(err, c.RecordLetters(r.name, letters...)); err != nil {
-					return err
-				}
+			wanted[state.StageKey{Stage: stage.Name, Key: key}], wanted[state.StageKey{Stage: r.p.Name, Key: key}] = true, true
+		}
+	}
+	for key := range wanted {
+		for _, verdict := range []state.Verdict{state.Parked, state.Skipped, state.Discarded} {
+			letters, err := c.Letters(r.name, state.Filter{Key: &key, Verdict: verdict})
+			letters = slices.DeleteFunc(letters, func(l state.Letter) bool { return l.Error == "" })
+			for i := range letters {
+				letters[i].ForgetError()
+			}
+			if err := cmp.Or(err, c.RecordLetters(r.name, letters...)); err != nil {
+				return err
 			}
 		}
 	}

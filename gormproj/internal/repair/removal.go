@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 )
@@ -21,7 +22,30 @@ func (q *consequences) needRebuild(r state.Repair, cause string) {
 // hasOthersRows reports whether other code has made some of the live rows, and so may have put an event's data under any key.
 func (l Lane) hasOthersRows(s *state.Snapshot) bool {
 	live := s.Lanes[state.Live]
-	return l.name == state.Live && l.p.Plan.Shape != nil && (live.Changed != nil || live.Accepted || !live.Version.Equal(l.p.Version()))
+	return l.name == state.Live && (!live.Version.Equal(l.p.Version()) || l.p.Plan.Shape != nil && (live.Changed != nil || live.Accepted))
+}
+
+// serveUpstreamsFirst comes before a removal is served. Until they have served it too, their overrides and errors would bring the data back.
+func (l Lane) serveUpstreamsFirst(ctx context.Context, repairs []state.Repair) error {
+	var last int64
+	for _, r := range repairs {
+		last = max(last, r.Removal())
+	}
+	for _, upstream := range l.p.Upstreams {
+		switch {
+		case last == 0:
+		case l.within == nil:
+			if _, err := Of(upstream, state.Live).Serve(ctx); err != nil {
+				return err
+			}
+		default: // a cutover may hold what the upstream needs, so it starts again
+			theirs, err := upstream.Records.Read(ctx, l.within.Tx)
+			if err != nil || upstream.Runs(theirs, state.Live) && theirs.Lanes[state.Live].Served < last {
+				return cmp.Or(err, state.ErrOvertaken)
+			}
+		}
+	}
+	return nil
 }
 
 // remove does what a redaction or an erasure needs besides replays.
@@ -137,6 +161,29 @@ func Reaches(s *state.Snapshot, r state.Repair) bool {
 		}
 	}
 	return false
+}
+
+// releaseKeys retries the keys of a shared model whose failed letter has gone with its tenant, as Discard would have.
+func (l Lane) releaseKeys(ctx context.Context, f *projection.Following, s *state.Snapshot) error {
+	removal := s.Lanes[state.Live].LastRemoval
+	if f.Released == removal || l.p.Plan.Tenanted() || s.Paused || s.AwaitsRebuild() {
+		return nil
+	}
+	parked, err := deadletter.List(ctx, l.p, state.Filter{Verdict: state.Parked})
+	seen := map[state.StageKey]bool{}
+	for _, letter := range parked {
+		first := !seen[letter.StageKey]
+		seen[letter.StageKey] = true
+		if err == nil && first && letter.Stage == l.p.Name && letter.Attempts == 0 {
+			if err = Retry(ctx, l.p, letter); ctx.Err() == nil && !l.p.Env.DB.Transient(err) {
+				err = nil // the letter has the failure
+			}
+		}
+	}
+	if err == nil {
+		f.Released = removal
+	}
+	return err
 }
 
 // reviewRemovals tries again what holds up a removal, once for each revision. So that is done as soon as it can be.

@@ -230,7 +230,8 @@ func (r *retry) close(c *projection.Change, l state.Letter, discards bool, reach
 	case l.Verdict == state.Skipped:
 		kept.Verdict, kept.Due = state.Late, reached
 	}
-	if r.name == state.Live && l.Stage == r.p.Name && (discards || kept.Verdict == state.Late && r.p.Plan.Chained()) {
+	tellsCutover := r.name == state.Rebuild && c.Lanes[r.name].Removal != 0 && l.Path != "" // which keys the work has now
+	if (r.name == state.Live || tellsCutover) && l.Stage == r.p.Name && (discards || kept.Verdict == state.Late && r.p.Plan.Chained()) {
 		err = c.RecordLetters(r.name, kept)
 	}
 	r.announceClosed(c, l, kept.Verdict)

@@ -55,6 +55,9 @@ func (l Lane) Serve(ctx context.Context) (late Stops, err error) {
 	if err := l.followOrphans(ctx, f, s); err != nil {
 		return nil, err
 	}
+	if err := l.releaseKeys(ctx, f, s); err != nil {
+		return nil, err
+	}
 	if err := l.reviewRemovals(ctx, f); err != nil {
 		return nil, err
 	}
@@ -99,6 +102,9 @@ func (l Lane) serveRange(ctx context.Context, after, through int64) error {
 	}
 	repairs, err := concerning(ctx, l.querier(), l.p.Name, l.name, s.Lanes[l.name], after, through)
 	if err != nil || len(repairs) == 0 {
+		return err
+	}
+	if err := l.serveUpstreamsFirst(ctx, repairs); err != nil {
 		return err
 	}
 	if err := l.followResolved(ctx, repairs); err != nil {
@@ -283,12 +289,14 @@ func (q *consequences) sparePublished(c *projection.Change) error {
 }
 
 // keepsStates reports whether the projection has pending letters with an upstream's state in them.
-func (l Lane) keepsStates(c *projection.Change) (found bool, err error) {
-	if l.p.Plan.OnlyGroups() {
+// For a removal the others count too, if they may have their keys from such a state.
+func (q *consequences) keepsStates(c *projection.Change) (found bool, err error) {
+	if q.p.Plan.OnlyGroups() {
 		return false, nil
 	}
-	err = deadletter.Pages(c, l.name, state.Filter{Pending: true}, func(letters []state.Letter) error {
-		found = found || slices.ContainsFunc(letters, func(own state.Letter) bool { return own.Stage == l.p.Name && own.Source != "" })
+	onlyPending := q.refold.removal == 0 || !q.p.Plan.Chain.Rekeys()
+	err = deadletter.Pages(c, q.name, state.Filter{Pending: onlyPending}, func(letters []state.Letter) error {
+		found = found || slices.ContainsFunc(letters, func(own state.Letter) bool { return own.Stage == q.p.Name && own.Source != "" })
 		return nil
 	})
 	return found, err

@@ -133,6 +133,11 @@ func (r *rebuild) replaceLetters(c *projection.Change) error {
 	if err := deadletter.Pages(c, state.Live, state.Filter{Pending: true}, swap.Review); err != nil {
 		return err
 	}
+	if swap.Replay.Removing {
+		if err := deadletter.Pages(c, state.Live, state.Filter{}, swap.ReviewSettled); err != nil {
+			return err
+		}
+	}
 	if err := deadletter.Pages(c, state.Rebuild, state.Filter{}, swap.Add); err != nil {
 		return err
 	}
@@ -142,19 +147,20 @@ func (r *rebuild) replaceLetters(c *projection.Change) error {
 // forgetErrors is for a removal. It wipes the errors of the keys whose models that changes, as they may quote those.
 func (r *rebuild) forgetErrors(c *projection.Change) error {
 	p := r.Projection
-	if c.Lanes[state.Rebuild].Removal == 0 || p.Plan.Shape == nil {
+	if c.Lanes[state.Rebuild].Removal == 0 {
 		return nil
 	}
 	return deadletter.Pages(c, state.Live, state.Filter{}, func(letters []state.Letter) error {
 		for _, l := range letters {
-			if l.Error == "" || l.Stage != p.Name || l.Keys == nil {
+			stage := p.Plan.Chain.Named(l.Stage)
+			if l.Error == "" || l.Keys == nil || stage == nil || stage.Shape == nil {
 				continue
 			}
-			was, err := store.Inspect(c.Ctx, c.Tx, p.Store(state.Live), []string{l.Key})
+			was, err := store.Inspect(c.Ctx, c.Tx, p.Stores(state.Live).Models[stage], []string{l.Key})
 			if err != nil {
 				return err
 			}
-			is, err := r.rebuilt(p.Store(state.Rebuild)).Load(c.Ctx, c.Tx, []string{l.Key})
+			is, err := r.rebuilt(p.Stores(state.Rebuild).Models[stage]).Load(c.Ctx, c.Tx, []string{l.Key})
 			if err == nil && !slices.EqualFunc(was, is, func(a, b store.Row) bool { return deep.Equal(a.Model, b.Model) }) {
 				l.ForgetError()
 				err = c.RecordLetters(state.Live, l)

@@ -17,6 +17,7 @@ func create(d dialect.Dialect) []string {
 		installationTable,
 		shardRulesTable,
 		repairsTable,
+		prunedTable,
 		// The payload comes last so that the database can read the other columns without reading it.
 		`CREATE TABLE gormproj_outbox (
   seq {serial},
@@ -161,6 +162,12 @@ const repairsTable = `CREATE TABLE gormproj_repairs (
   tenant {text} NOT NULL,
   detail text NOT NULL
 )`
+
+const prunedTable = `CREATE TABLE gormproj_pruned (
+  tenant {text} NOT NULL,
+  name {text} NOT NULL,
+  PRIMARY KEY (tenant, name)
+){clustered}`
 
 var deployTables = []string{
 	`CREATE TABLE gormproj_forms (

@@ -56,6 +56,7 @@ func upgrade(d dialect.Dialect, from int) []string {
 			`ALTER TABLE gormproj_outbox ADD COLUMN form bigint`,
 			`ALTER TABLE gormproj_events ADD COLUMN form bigint`,
 			repairsTable,
+			prunedTable,
 			`ALTER TABLE gormproj_log_head ADD COLUMN repair bigint NOT NULL DEFAULT 0`,
 			`ALTER TABLE gormproj_log_head ADD COLUMN relayed boolean NOT NULL DEFAULT false`,
 			`UPDATE gormproj_log_head SET relayed = EXISTS (SELECT 1 FROM gormproj_controls WHERE state LIKE '%"route":"to %')`,

@@ -176,21 +176,14 @@ func deleteRows(ctx context.Context, tx *database.Tx, name string, selections ..
 	return nil
 }
 
-// TablesInUse returns those that the stored projections write, but for the named one.
-func TablesInUse(ctx context.Context, q dialect.Querier, except string) (names []string, err error) {
+// Controls returns those of all stored projections, by name.
+func Controls(ctx context.Context, q dialect.Querier) (map[string]*Control, error) {
+	var name string
 	var stored []byte
-	err = dialect.Each(ctx, q, "SELECT state FROM gormproj_controls WHERE name <> $1", []any{except}, []any{&stored}, func() error {
-		var c Control
-		err := json.Unmarshal(stored, &c)
-		for _, lane := range c.Lanes {
-			names = append(names, lane.Version.Table)
-		}
-		for _, t := range c.Tables {
-			if !t.Left {
-				names = append(names, t.Name)
-			}
-		}
-		return err
+	all := map[string]*Control{}
+	err := dialect.Each(ctx, q, "SELECT name, state FROM gormproj_controls", nil, []any{&name, &stored}, func() error {
+		all[name] = &Control{}
+		return json.Unmarshal(stored, all[name])
 	})
-	return names, err
+	return all, err
 }

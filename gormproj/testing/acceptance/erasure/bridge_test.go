@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"gorm.io/gorm"
+
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/natsbridge"
 	"github.com/projections/projections/gormproj/testing/dbtest"
@@ -69,17 +71,80 @@ func TestARemovalReachesEverySubsetAndASecondIngesterOfTheStream(t *testing.T) {
 	})
 }
 
-func TestARelayedRedactionKeepsWhatTheReaderHasRedactedItself(t *testing.T) {
+func TestARelayedRedactionKeepsWhatTheReaderHasRedactedItselfAndTheTenantThatItNeeds(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
 		s := newStream(t)
-		source, reader := start(t, d, s.relay()), start(t, another(t, d), s.ingester("in"))
-		source.Append(Registered{"ann", marker, "ann@example.com"})
+		source, reader := start(t, d, s.relay()), start(t, another(t, d), s.ingester("in"), cards())
+		contacts := gormproj.Metadata{"contacts": []any{map[string]any{"street": marker, "phone": marker}}}
+		testapp.Must(t, gormproj.Append(source.DB.WithContext(gormproj.WithMetadata(gormproj.WithTenant(source.ctx, "acme"), contacts)), bob))
 		syncAll(source, reader)
-		testapp.Must(t, reader.redact("ann"))
-		_, err := source.Redact(source.ctx, "ann", func(r *gormproj.Record) error { r.Event = ann; return nil })
+		for i, field := range []string{"street", "phone"} {
+			_, err := []process{reader, source}[i].Redact(source.ctx, "bob", func(r *gormproj.Record) error {
+				delete(r.Metadata["contacts"].([]any)[0].(map[string]any), field)
+				delete(r.Metadata, "tenant-id")
+				return nil
+			})
+			testapp.Must(t, err)
+		}
+		syncAll(source, reader)
+		reader.wantTraces()
+		testapp.Equal(t, all[FormerCard](reader), []FormerCard{{"acme", "bob", "Bob"}})
+	})
+}
+
+func TestAReaderThatLacksAnUpcastSaysSo(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+		s, database := newStream(t), another(t, d)
+		source, reader := start(t, d, s.relay()), start(t, database, s.ingester("in"), people())
+		source.Append(Registered{"ann", "Ann", marker})
+		syncAll(source, reader)
+		testapp.Must(t, process{testapp.New(t, d.Open(t), upcasting), t, source.ctx}.redact("ann"))
+		source.MustSync()
+		testapp.Mentions(t, reader.Sync(reader.ctx), `deploy "people" with that type and its Upcast`)
+		reader.MustStop()
+
+		reader.App = testapp.Start(t, database.Open(t), upcasting, s.ingester("in"),
+			gormproj.Entity[Person]("people", gormproj.On(func(e Signed, p *Person) { p.Name = e.Name })))
+		testapp.Until(t, "the ingester has gone on", func() bool { return reader.Sync(reader.ctx) == nil })
+		reader.wantTraces()
+		testapp.Equal(t, all[Person](reader), []Person{{ID: "ann", Name: "Ann"}})
+	})
+}
+
+func TestWhatAReadersListenersAppendedGoesWithTheTenant(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+		s := newStream(t)
+		source := start(t, d, s.relay())
+		reader := start(t, another(t, d), s.ingester("in"), cards(),
+			gormproj.Effects("welcome", gormproj.Listen(func(e Registered, tx *gorm.DB) error { return gormproj.Append(tx, Welcomed{e.Name}) }, gormproj.IgnoreOnRebuild())))
+		source.appendAs("acme", marker, ann)
+		source.appendAs("globex", "", bob)
+		syncAll(source, reader, reader)
+		source.erase("acme")
+		syncAll(source, reader)
+		reader.wantTraces()
+		testapp.Equal(t, len(reader.payloads()), 2)
+		testapp.Must(t, reader.Rebuild(reader.ctx, "cards")) // which would notice a gap
+	})
+}
+
+func TestAnEventWhoseAggregateIDIsRedactedStaysInItsShard(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+		const pseudonym = "someone"
+		elsewhere, err := natsbridge.ShardOf(pseudonym, 64)
+		testapp.Must(t, err)
+		own, err := natsbridge.ShardOf(marker, 64)
+		testapp.Must(t, err)
+		testapp.Equal(t, own == elsewhere, false)
+		s := newStream(t)
+		source, reader := start(t, d, s.relay()), start(t, another(t, d), s.ingester("in", natsbridge.Shard(own, 64)), people())
+		source.Append(Registered{ID: marker, Name: "Ann"})
+		syncAll(source, reader)
+		_, err = source.Redact(source.ctx, marker, func(r *gormproj.Record) error { r.Event = Registered{ID: pseudonym}; return nil })
 		testapp.Must(t, err)
 		syncAll(source, reader)
-		testapp.Equal(t, reader.payloads(), []string{`{"Email":"","ID":"ann","Name":"gone"}`})
+		reader.wantTraces()
+		testapp.Equal(t, all[Person](reader), []Person{{ID: pseudonym}})
 	})
 }
 

@@ -195,3 +195,32 @@ func TestAnErasureLeavesOtherTenantsPendingEventsLive(t *testing.T) {
 		testapp.Equal(t, all[Seen](p), []Seen{{"globex", "home", 2}})
 	})
 }
+
+func TestARebuildInPlaceThatHaltsIsAnError(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+		var down atomic.Bool
+		p := start(t, d, gormproj.Effects("index",
+			gormproj.Listen(func(Registered) error { return map[bool]error{true: errors.New("the index is down")}[down.Load()] }),
+			gormproj.OnReset(func(context.Context, *gorm.DB) error { return nil })))
+		p.Deliver(ann, bob)
+		down.Store(true)
+		testapp.Mentions(t, p.redact("ann"), `"index"`, "has been emptied", "the index is down")
+	})
+}
+
+func TestATenantThatIsSpelledOtherwiseIsRefused(t *testing.T) {
+	type Numbered struct {
+		Tenant int    `gorm:"primaryKey" proj:"tenant"`
+		ID     string `gorm:"primaryKey"`
+	}
+	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+		p := start(t, d, gormproj.Entity[Numbered]("numbered", gormproj.On(func(Registered, *Numbered) {})))
+		p.appendAs("7", "", ann)
+		p.MustSync()
+		_, err := p.EraseTenant(p.ctx, "07")
+		testapp.Mentions(t, err, `spell it "7"`)
+		start(t, d).erase("7") // so that the projection must find the name by its hash
+		p.wantTraces()
+		testapp.Equal(t, len(all[Numbered](p)), 0)
+	})
+}

@@ -3,7 +3,6 @@ package erasure_test
 import (
 	"context"
 	"errors"
-	"strings"
 	"sync"
 	"testing"
 
@@ -145,20 +144,28 @@ func TestAListenerThatHoldsARemovedEventAppendsNothingOfIt(t *testing.T) {
 	}
 }
 
-func TestAnErrorThatQuotesTheDataUnderAnotherKeyIsWiped(t *testing.T) {
-	type Parcel struct{ ID, Customer, Name string }
+// Signed is Registered in a later form, without the email.
+type Signed struct {
+	ID   string `proj:"aggregateId"`
+	Name string
+}
+
+var upcasting = gormproj.Config{Events: []gormproj.EventType{
+	gormproj.Event[Signed]("Signed", gormproj.Upcast("Registered", func(e Registered) Signed { return Signed{e.ID, e.Name} })),
+}}
+
+func TestTextThatAnUpcastLeavesOutGoes(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
-		p := start(t, d, people(gormproj.PublishState()), gormproj.Entity[Parcel]("parcels", gormproj.OnError(gormproj.Skip),
-			gormproj.On(func(e Ordered, p *Parcel) { p.Customer = e.Customer }),
-			gormproj.Listen(func(_ Visited, p *Parcel) error {
-				return errors.New("nobody home at " + strings.ToUpper(p.Name) + " " + p.Name)
-			}),
-			gormproj.Join[Person]("Customer", func(c Person, p *Parcel) { p.Name = c.Name })))
-		p.Deliver(ann, bob, Ordered{ID: "p1", Customer: "ann"}, Visited{ID: "p1"}, Ordered{ID: "p1", Customer: "bob"}, Visited{ID: "p1"})
-		testapp.Must(t, p.redact("ann"))
-		p.wantTraces()
-		letters := p.letters("parcels")
-		testapp.Equal(t, letters[0].Error, "redacted")
-		testapp.Mentions(t, errors.New(letters[1].Error), "nobody home at BOB")
+		start(t, d).Deliver(Registered{"ann", "Ann", marker}, bob)
+		p := process{testapp.New(t, d.Open(t), upcasting), t, testapp.Context(t)}
+		testapp.Must(t, errors.Join(p.redact("ann"), p.redact("bob")))
+		testapp.Equal(t, p.payloads(), []string{`{"ID":"ann","Name":"Ann"}`, `{"ID":"bob","Name":"Bob","Email":""}`})
 	})
+}
+
+func TestAnEditOfTheIDIsRefused(t *testing.T) {
+	p := start(t, dbtest.SQLite(t))
+	p.Deliver(ann)
+	_, err := p.Redact(p.ctx, "ann", func(r *gormproj.Record) error { r.ID = "gone"; return nil })
+	testapp.Mentions(t, err, "ID, which must stay")
 }
