@@ -118,7 +118,11 @@ func causedBy(ctx context.Context, tx *database.Tx, inLog bool, ids []string) (r
 	syntax := tx.DB.Syntax
 	cause, hasCause := CauseSQL(syntax, "metadata")
 	var row caused
-	read := func(key, table string) error {
+	key, table, order := "position", "gormproj_events", ""
+	if !inLog { // the outbox has no index on the cause. Its key's index spares a scan of the pages that a burst has left empty.
+		key, table, order = "seq", "gormproj_outbox", " ORDER BY seq"
+	}
+	err = tx.DB.Dialect.UsingIndexes(ctx, tx, func() error {
 		for chunk := range slices.Chunk(ids, causesPerQuery) {
 			args := make([]any, len(chunk))
 			wanted := dialect.List(len(chunk), func(i int) string {
@@ -126,19 +130,14 @@ func causedBy(ctx context.Context, tx *database.Tx, inLog bool, ids []string) (r
 				same, _ := CauseSQL(syntax, "CAST("+dialect.Params(i+1, 1)+" AS text)")
 				return same
 			})
-			query := fmt.Sprintf("SELECT %s, id, name, metadata FROM %s WHERE %s AND %s IN (%s)%s", key, table, hasCause, cause, wanted, syntax.Lock)
+			query := fmt.Sprintf("SELECT %s, id, name, metadata FROM %s WHERE %s AND %s IN (%s)%s", key, table, hasCause, cause, wanted, order+syntax.Lock)
 			err := dialect.Each(ctx, tx, query, args, []any{&row.key, &row.id, &row.name, &row.metadata}, func() error { rows = append(rows, row); return nil })
 			if err != nil {
 				return err
 			}
 		}
 		return nil
-	}
-	if inLog {
-		err = tx.DB.Dialect.UsingIndexes(ctx, tx, func() error { return read("position", "gormproj_events") })
-	} else { // the outbox has no such index, and PostgreSQL would compile a scan that it was told to avoid
-		err = read("seq", "gormproj_outbox")
-	}
+	})
 	return rows, err
 }
 
