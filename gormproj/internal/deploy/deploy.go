@@ -39,8 +39,10 @@ type Deploy struct {
 	// patientUntil ends the wait for the running builds to renew their samples.
 	patientUntil time.Time
 	// wanted is the position that those must cover.
-	wanted   int64
-	progress progressWatch
+	wanted int64
+	// askedToRedraw is set once it has asked for those that a removal has damaged.
+	askedToRedraw bool
+	progress      progressWatch
 	// checked has what the rows of former authors have shown.
 	checked map[string]build.Difference
 }

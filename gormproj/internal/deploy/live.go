@@ -82,6 +82,9 @@ func (r *round) awaitSamples() (*step, error) {
 	if len(others) == 0 || time.Now().After(r.patientUntil) {
 		return nil, nil
 	}
+	if slices.ContainsFunc(others, func(a state.Author) bool { return r.judge.FoundDamaged(a.Build) }) {
+		return r.awaitRedraw(), nil
+	}
 	if r.wanted == 0 {
 		r.wanted = r.Applied(state.Live).End()
 	}
@@ -96,6 +99,18 @@ func (r *round) awaitSamples() (*step, error) {
 		c.SampleWanted = r.wanted
 		return nil
 	}}, nil
+}
+
+// awaitRedraw is for a sample that a removal has damaged, in which any code may pass for the same.
+func (r *round) awaitRedraw() *step {
+	if r.askedToRedraw {
+		return &step{}
+	}
+	return &step{change: func(c *projection.Change) error {
+		c.RedrawsWanted++
+		c.AfterCommit(func() { r.askedToRedraw = true })
+		return nil
+	}}
 }
 
 // admit makes this build the lane's latest author.

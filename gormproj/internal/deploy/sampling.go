@@ -130,8 +130,13 @@ func shareFindings(ctx context.Context, p *projection.Projection, s *state.Snaps
 
 // RenewIfWanted renews the build's sample if a new build waits for that.
 func RenewIfWanted(ctx context.Context, p *projection.Projection, s *state.Snapshot) error {
-	if p.Code.Sampled.Load() >= s.SampleWanted || !s.Lanes[state.Live].Admits(p.Code.ID) {
+	wanted := p.Code.Sampled.Load() < s.SampleWanted || p.Code.Redraws.Load() != s.RedrawsWanted
+	if !wanted || !s.Lanes[state.Live].Admits(p.Code.ID) {
 		return nil
 	}
-	return renew(ctx, p)
+	if err := renew(ctx, p); err != nil {
+		return err
+	}
+	p.Code.Redraws.Store(s.RedrawsWanted)
+	return nil
 }

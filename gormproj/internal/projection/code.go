@@ -21,6 +21,8 @@ type Code struct {
 	// Sampling is held while the build's sample is renewed. Sampled is the position up to which the stored one was drawn.
 	Sampling *semaphore.Weighted
 	Sampled  atomic.Int64
+	// Redraws is the RedrawsWanted that it has answered.
+	Redraws atomic.Int64
 	// Migrated is set while the table is known to be as this code defines it.
 	Migrated atomic.Bool
 	// SentSQL is set once a listener that takes the model has sent some.

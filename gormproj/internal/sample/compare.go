@@ -23,8 +23,13 @@ type Judge struct {
 
 type verdict struct {
 	sampled int64
+	// damaged is set if a removal had taken some of the sample's events. Its author draws it again, perhaps up to the same position.
+	damaged bool
 	build.Difference
 }
+
+// FoundDamaged reports whether the last comparison with a build went by a sample that a removal has damaged.
+func (j *Judge) FoundDamaged(id string) bool { return j.behaviour[id].damaged }
 
 // Evidence is what a comparison goes by, at one moment.
 type Evidence struct {
@@ -129,7 +134,7 @@ func stopsAt(b *build.Record, lane *state.LaneState, spans eventlog.Catalog) boo
 func (j *Judge) compareBehaviour(ctx context.Context, q dialect.Querier, other build.Record) (d build.Difference, err error) {
 	p := j.Projection
 	known, found := j.behaviour[other.ID]
-	if found && known.sampled == other.Sampled {
+	if found && known.sampled == other.Sampled && !known.damaged {
 		return known.Difference, nil
 	}
 	theirs, err := load(ctx, q, p.Name, other.ID)
@@ -149,13 +154,13 @@ func (j *Judge) compareBehaviour(ctx context.Context, q dialect.Querier, other b
 			d.Merge(l.describe(mismatches[0], "now gives other results"))
 		}
 	}
-	if again.damaged { // a removal may have taken the events that would show the difference again
+	if again.damaged { // it may lack the events that would show the difference again
 		d.Merge(known.Difference)
 	}
 	if j.behaviour == nil {
 		j.behaviour = map[string]verdict{}
 	}
-	j.behaviour[other.ID] = verdict{other.Sampled, d}
+	j.behaviour[other.ID] = verdict{other.Sampled, again.damaged, d}
 	return d, nil
 }
 

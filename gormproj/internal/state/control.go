@@ -35,6 +35,8 @@ type Control struct {
 	Replaced []string `json:"replaced,omitempty"`
 	// SampleWanted is a position up to which a new build wants the running ones to renew their samples.
 	SampleWanted int64 `json:"sampleWanted,omitempty"`
+	// RedrawsWanted counts the times that a new build has found one of those samples damaged by a removal.
+	RedrawsWanted int64 `json:"redrawsWanted,omitempty"`
 	// Columns are those indexed columns of a JSON model that every row has right. It is nil for any other, and before format 3.
 	Columns []string `json:"columns,omitzero"`
 	// Tables are those that may hold its models, each before its children's.
