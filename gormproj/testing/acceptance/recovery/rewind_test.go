@@ -176,6 +176,6 @@ func TestANotificationIsOnlyAHint(t *testing.T) {
 	testapp.Want(app, "a", balance{"a", 10})
 
 	// With no poll, only its own channel can bring this.
-	testapp.New(t, open(), defaults, balances()).Append(deposits(1)...)
+	testapp.New(t, open(), gormproj.Config{PollInterval: time.Hour}, balances()).Append(deposits(1)...) // which also bounds its wait to notify
 	testapp.Until(t, "it hears of its own events", func() bool { return number(t, app.DB, "SELECT total FROM balances") == 11 })
 }
