@@ -69,8 +69,11 @@ func (l Lane) waitsToReset(ctx context.Context) (bool, error) {
 // owedRequest returns the request for the rebuild that the live lane owes. Only a removal has effects undone and repeated.
 func owedRequest(c *projection.Change) Request {
 	live := c.Lanes[state.Live]
-	resets := live.OwedRemoval() != 0 && c.Projection.Plan.UndoesWrites()
-	return Request{Quiet: !resets, Cause: live.Debts()[0].Cause, owed: true, repairing: live.Owed == nil || !live.Owed.Asked}
+	r := Request{Quiet: true, Cause: live.Debts()[0].Cause, owed: true, repairing: live.Owed == nil || !live.Owed.Asked}
+	if live.OwedRemoval() != 0 { // without which it might not start
+		r.Quiet, r.Cause = !c.Projection.Plan.UndoesWrites(), live.Owed.Cause
+	}
+	return r
 }
 
 // StartOwed starts the rebuild that the live lane owes, if that is due, or records why it does not.

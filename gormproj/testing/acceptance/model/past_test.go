@@ -101,10 +101,13 @@ func everyKey(key) bool { return true }
 
 // replay is replayed for the past itself.
 func (p *past) replay(s *spec, keys func(key) bool) {
-	// Only a published event that had been applied is lost.
-	inDoubt := slices.ContainsFunc(p.published(s), func(w work) bool { return w.position > p.delivered })
-	p.unspecified[s] = p.unspecified[s] || inDoubt
+	// Only a published event that had been applied is lost. One that is parked outlasts the next replay too.
+	inDoubt := filter(p.published(s), func(w work) bool { return w.position > p.delivered })
+	p.unspecified[s] = p.unspecified[s] || len(inDoubt) > 0
 	*p = p.replayed(s, keys)
+	for _, w := range inDoubt {
+		delete(p.omitted, w)
+	}
 }
 
 // mayReplay notes that a projection and its downstreams may fold their upstreams again.
