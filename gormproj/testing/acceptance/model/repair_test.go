@@ -315,7 +315,9 @@ func (h *history) rebuildAny() {
 
 func (h *history) rebuildAnyKey() {
 	for _, s := range upTo(h.dice, 1, filter(h.rebuildable(), (*spec).hasModels)) {
-		h.rebuildKey(s, h.randomKey(s))
+		if k := h.randomKey(s); k.Tenant != markedTenant || h.markers()[markedTenant] { // or else the call itself would store that name
+			h.rebuildKey(s, k)
+		}
 	}
 }
 
