@@ -242,11 +242,12 @@ func (h *history) revert() {
 		bad.version++
 	}
 	thereAndBack := func() bool {
+		lost := true // unless a removal has taken all that showed the change
 		if bad.version > good.version {
 			h.upgrade(s, bad)
 		} else {
 			h.step("change the code of %s", s.name)
-			h.change(s, bad)
+			lost = h.change(s, bad)
 		}
 		h.commit()
 		h.catchUp()
@@ -254,7 +255,8 @@ func (h *history) revert() {
 		for _, stage := range h.system.from(s) {
 			h.rollbacks[stage]++
 		}
-		return h.change(s, good)
+		regained := h.change(s, good)
+		return lost && regained
 	}
 	regained := thereAndBack()
 	h.catchUp()

@@ -266,6 +266,9 @@ func (h *history) checkLettersStay(before map[*spec][]gormproj.DeadLetter, chang
 		now, _ := h.letters(h.main, s)
 		for _, l := range filter(letters, func(l gormproj.DeadLetter) bool { return !h.at(l.Position).erased }) {
 			i := slices.IndexFunc(now, func(left gormproj.DeadLetter) bool { return left.ID == l.ID })
+			if i < 0 && l.Attempts == 0 && !s.tenanted { // it may have waited only behind an erased tenant's
+				continue
+			}
 			if i < 0 {
 				h.t.Fatalf("%s has lost its letter of %d for %s", s.name, l.Position, l.Key)
 			}
