@@ -53,7 +53,7 @@ func (q *consequences) remove(c *projection.Change, r state.Repair) error {
 	lane := c.Lanes[q.name]
 	if r.Concerns(lane.Names) { // the error of a halt, or of a failed rebuild, may quote the data. Otherwise it comes back.
 		c.Resume(q.name)
-		lane.ForgetFailedRebuild()
+		lane.Reconsider()
 		lane.LastRemoval = r.Seq
 	}
 	if err := q.removeBeside(c, r); err != nil {

@@ -160,11 +160,11 @@ func (l *LaneState) Due() *Owed {
 	return nil
 }
 
-// ForgetFailedRebuild lets an owed rebuild that has failed start again.
-func (l *LaneState) ForgetFailedRebuild() {
+// Reconsider follows a removal, which may have done away with what held up an owed rebuild, or made it fail.
+func (l *LaneState) Reconsider() {
 	for _, owed := range l.Debts() {
-		if owed.Failed {
-			owed.Refusal, owed.Failed = "", false
+		if owed.Failed || owed == l.Owed {
+			owed.Refusal, owed.Failed, owed.Manual = "", false, false
 		}
 	}
 }
