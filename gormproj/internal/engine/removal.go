@@ -117,7 +117,9 @@ func (f finisher) finish(ctx context.Context, p *projection.Projection) error {
 
 // begin does what can be done at once.
 func begin(ctx context.Context, p *projection.Projection) error {
-	movedIntoMemory := slices.ContainsFunc(p.Env.Projections(), func(own *projection.Projection) bool { return own.Name == p.Name && own != p })
+	movedIntoMemory := slices.ContainsFunc(p.Env.Projections(), func(own *projection.Projection) bool {
+		return own.Name == p.Name && own != p && own.Running.Load() // only a started engine takes over
+	})
 	switch {
 	case p.Plan == nil && movedIntoMemory:
 		return repair.ClearStored(ctx, p)

@@ -167,8 +167,12 @@ func (p *process) wantLive(name string) {
 
 func (p *process) wantOutdated(name string, reasons ...string) {
 	p.t.Helper()
-	testapp.Until(p.t, "it is outdated", func() bool { return p.StatusOf(name).State == gormproj.StateOutdated })
-	testapp.Mentions(p.t, errors.New(p.StatusOf(name).Error), reasons...)
+	var status gormproj.Status // a later one may find it deciding anew, after an upstream's repair
+	testapp.Until(p.t, "it is outdated", func() bool {
+		status = p.StatusOf(name)
+		return status.State == gormproj.StateOutdated
+	})
+	testapp.Mentions(p.t, errors.New(status.Error), reasons...)
 }
 
 func (p *process) healthy() bool {
