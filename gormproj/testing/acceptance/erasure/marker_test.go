@@ -319,7 +319,7 @@ func TestARemovalWhoseCallerIsKilledIsFinished(t *testing.T) {
 			eachDatabase(t, func(t *testing.T, d dbtest.Database) {
 				w := newWorld(t, d, removal.tenant)
 				bystanders := w.bystanders()
-				for steps := 32; slices.Contains(w.first.traces(), "gormproj_events"); steps += steps / 3 {
+				for steps := 64; slices.Contains(w.first.traces(), "gormproj_events"); steps *= 2 {
 					child := exec.CommandContext(w.first.ctx, os.Args[0])
 					child.Env, child.Stderr = append(os.Environ(), fmt.Sprint(childVariable, "=", name, " ", steps, " ", d.Name, " ", d.DSN)), t.Output()
 					testapp.Mentions(t, child.Run(), "killed")

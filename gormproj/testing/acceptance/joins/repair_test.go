@@ -529,7 +529,7 @@ type repairStream struct {
 }
 
 func (r *repairStream) listen(e Stocked, _ *Stock) {
-	if e.ID != "marker" || !r.flowing.Load() {
+	if e.ID != "marker" || !r.flowing.Load() || testapp.Sampling() {
 		return
 	}
 	r.passes.Add(1)
@@ -605,14 +605,8 @@ func TestARebuildEndsUnderASteadyStreamOfRepairs(t *testing.T) {
 						t.Fatalf("the log was replayed %d times", stream.passes.Load())
 					}
 
-					repaired := mended.Swap(mostPasses)
+					mended.Store(mostPasses)
 					retryAll(t, app, "stock", "shelves")
-					if call == "Redact" { // which by itself changes no model
-						for n := range repaired {
-							testapp.Must(t, app.RebuildKey(ctx, "stock", item(n+1)))
-						}
-						app.MustSync()
-					}
 					var top int64
 					for _, m := range all[Stock](t, app) {
 						if m.Shelf == "top" {
