@@ -278,21 +278,6 @@ func TestOneCallLeavesNoTrace(t *testing.T) {
 // childVariable has the removal, the number of steps, and the database.
 const childVariable = "ERASURE_TEST_CHILD"
 
-// fuse is a context that kills the process once it has been consulted often enough, as it is for each statement.
-type fuse struct {
-	context.Context
-	left atomic.Int64
-}
-
-func (f *fuse) Done() <-chan struct{} {
-	if f.left.Add(-1) == 0 {
-		self, _ := os.FindProcess(os.Getpid())
-		_ = self.Kill()
-		select {}
-	}
-	return nil
-}
-
 func removeUntilKilled() {
 	args := strings.SplitN(os.Getenv(childVariable), " ", 4)
 	db, err := gorm.Open(map[string]func(string) gorm.Dialector{"sqlite": sqlite.Open, "postgres": postgres.Open}[args[2]](args[3]))
@@ -307,8 +292,7 @@ func removeUntilKilled() {
 		log.Fatal(err)
 	}
 	steps, _ := strconv.ParseInt(args[1], 10, 64)
-	ctx := &fuse{Context: context.Background()}
-	ctx.left.Store(steps)
+	ctx := testapp.AfterUses(context.Background(), steps, testapp.KillSelf)
 	log.Fatal("it was not killed: ", removals[args[0]].remove(ctx, engine))
 }
 

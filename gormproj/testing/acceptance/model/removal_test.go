@@ -7,9 +7,9 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/testing/testapp"
 )
 
 // removal is a redaction or an erasure.
@@ -161,7 +161,7 @@ func (h *history) remove(r removal) {
 	if h.oneIn(3) {
 		uses := 1 + h.Int64N(4<<h.IntN(8))
 		h.step("cancel the next call after %d uses of its context", uses)
-		ctx = newImpatient(ctx, cancel, uses)
+		ctx = testapp.AfterUses(ctx, uses, cancel)
 	}
 	h.step("%s, from %s", r.what, p.name)
 	err := r.call(ctx, p)
@@ -201,27 +201,6 @@ func (h *history) remover() *process {
 		return oneOf(h.dice, slices.Concat(h.others, []*process{h.main})...)
 	}
 	return h.operator(oneOf(h.dice, h.system...))
-}
-
-// impatient is a context that is cancelled once it has been used so many times, and so at about the same point of a call on any machine.
-type impatient struct {
-	context.Context //nolint:containedctx // it is one
-	cancel          context.CancelFunc
-	left            atomic.Int64
-}
-
-func newImpatient(ctx context.Context, cancel context.CancelFunc, uses int64) *impatient {
-	c := &impatient{Context: ctx, cancel: cancel}
-	c.left.Store(uses)
-	return c
-}
-
-func (c *impatient) Done() <-chan struct{} {
-	left := c.left.Add(-1)
-	if left == 0 {
-		c.cancel()
-	}
-	return c.Context.Done()
 }
 
 // checkRefusals checks that each line of an error names a projection, and gives a reason that the history bears out.

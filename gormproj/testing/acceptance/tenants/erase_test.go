@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"gorm.io/driver/postgres"
@@ -124,21 +123,6 @@ func TestAnErasureStaysOwedUntilAProcessRunsTheProjection(t *testing.T) {
 
 const dsnVariable, stepsVariable = "TENANTS_TEST_DSN", "TENANTS_TEST_STEPS"
 
-// fuse is a context that kills the process once it has been consulted often enough, as it is for each statement.
-type fuse struct {
-	context.Context
-	left atomic.Int64
-}
-
-func (f *fuse) Done() <-chan struct{} {
-	if f.left.Add(-1) == 0 {
-		self, _ := os.FindProcess(os.Getpid())
-		_ = self.Kill()
-		select {}
-	}
-	return nil
-}
-
 func eraseUntilKilled() {
 	kind, dsn, _ := strings.Cut(os.Getenv(dsnVariable), " ")
 	db, err := gorm.Open(map[string]func(string) gorm.Dialector{"sqlite": sqlite.Open, "postgres": postgres.Open}[kind](dsn))
@@ -150,8 +134,7 @@ func eraseUntilKilled() {
 		log.Fatal(err)
 	}
 	steps, _ := strconv.ParseInt(os.Getenv(stepsVariable), 10, 64)
-	ctx := &fuse{Context: context.Background()}
-	ctx.left.Store(steps)
+	ctx := testapp.AfterUses(context.Background(), steps, testapp.KillSelf)
 	if err := engine.Register(allIn("entity").projections()...); err != nil {
 		log.Fatal(err)
 	}
