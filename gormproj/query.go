@@ -21,11 +21,7 @@ type Query struct {
 
 // bind checks the query, and confines it to the context's tenant if the models have one.
 func (q Query) bind(ctx context.Context, model *shape.Shape) (query.Query, error) {
-	sorts := make([]query.Sort, len(q.OrderBy))
-	for i, sort := range q.OrderBy {
-		sorts[i] = sort.s
-	}
-	bound, err := query.Bind(model, q.Where.p, sorts, q.Limit)
+	bound, err := q.bindForAll(model)
 	if err == nil && model.Tenant != nil {
 		bound, err = bound.Within(model, tenant.ScopeOf(ctx))
 	}
@@ -33,6 +29,15 @@ func (q Query) bind(ctx context.Context, model *shape.Shape) (query.Query, error
 		return bound, err
 	}
 	return bound.Resume(q.After)
+}
+
+// bindForAll is bind without a tenant or a cursor.
+func (q Query) bindForAll(model *shape.Shape) (query.Query, error) {
+	sorts := make([]query.Sort, len(q.OrderBy))
+	for i, sort := range q.OrderBy {
+		sorts[i] = sort.s
+	}
+	return query.Bind(model, q.Where.p, sorts, q.Limit)
 }
 
 // Page is one page of a query's result.

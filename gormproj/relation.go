@@ -1,11 +1,67 @@
 package gormproj
 
 import (
+	"errors"
 	"reflect"
+	"slices"
 
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/plan"
+	"github.com/projections/projections/gormproj/internal/query"
+	"github.com/projections/projections/gormproj/internal/shape"
 )
+
+// From keeps one M for each of another projection's models U, under the same key, and removes
+// it with the U. U's projection must have [PublishState].
+//
+// Whenever anything that it uses changes, the M is made afresh: by [Init], by fill, and then by each
+// [Join] and [Collect] as declared. [DeleteWhen] hides it for as long as its condition holds.
+// The projection can have no listener, no [Group], no declared key, and no unique index but its key.
+func From[U, M any](fill func(U, *M)) Option {
+	from := plan.FromDeclaration{Site: site(), Upstream: reflect.TypeFor[U](), Model: reflect.TypeFor[M]()}
+	if fill != nil {
+		from.Fill = func(source, model any) { fill(*source.(*U), model.(*M)) }
+	}
+	return Option{func(d *plan.Definition) {
+		d.FromDeclarations, d.Functions = append(d.FromDeclarations, from), append(d.Functions, fill)
+	}}
+}
+
+// Collect keeps fields of M in step with those of another projection's models U that refer to it.
+// U's projection must have [PublishState]. The reference is a key expression on U, as for
+// [Key], which gives one key of M, several, or nil.
+//
+// fill gets the members that meet q.Where, in q's order and then their key's, at most q.Limit and perhaps none.
+// It runs after every event that reaches an M, and whenever those members change. It must be pure, and
+// unless it stands beside [From] it must assign its fields even if there are no members. It never creates an M.
+//
+// With a Limit, a change takes time by that. Without one it takes time by the members, and fails beyond 100,000.
+func Collect[U, M any](reference string, q Query, fill func([]U, *M)) Option {
+	collect := plan.CollectDeclaration{Site: site(), Reference: reference, Upstream: reflect.TypeFor[U](), Model: reflect.TypeFor[M]()}
+	collect.Bind = func(member *shape.Shape) (query.Query, error) {
+		if q.After != "" {
+			return query.Query{}, errors.New("its query has After, which is for pages: remove it")
+		}
+		return q.bindForAll(member)
+	}
+	if fill != nil {
+		collect.Fill = func(members []any, model any) { fill(valuesOf[U](members), model.(*M)) }
+	}
+	return Option{func(d *plan.Definition) {
+		declared := collect
+		declared.AfterJoins = len(d.JoinDeclarations)
+		d.CollectDeclarations, d.Functions = append(d.CollectDeclarations, declared), append(d.Functions, fill)
+	}}
+}
+
+// valuesOf returns nil if there are no pointers.
+func valuesOf[T any](pointers []any) (values []T) {
+	values = slices.Grow(values, len(pointers))
+	for _, pointer := range pointers {
+		values = append(values, *pointer.(*T))
+	}
+	return values
+}
 
 // Join keeps fields of M in step with another projection's model U, as a left join would.
 // U's projection must have [PublishState]. The reference is a key expression on M, as for
@@ -63,9 +119,10 @@ func Group[U, M any](tally func(state U, sign int64, m *M)) Option {
 	}}
 }
 
-// DeleteWhen removes a model for which gone is true, once an event's listeners and joins are done with it.
+// DeleteWhen removes a model for which gone is true, once an event's listeners and fills are done with it.
+// Beside [From], the model comes back as soon as gone is false.
 func DeleteWhen[M any](gone func(M) bool) Option {
-	condition := plan.Condition{Site: site(), Model: reflect.TypeFor[M]()}
+	condition := plan.Condition{Label: "DeleteWhen at " + site(), Model: reflect.TypeFor[M]()}
 	if gone != nil {
 		condition.Holds = func(model any) bool { return gone(*model.(*M)) }
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/engine"
+	"github.com/projections/projections/gormproj/internal/mirror"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/tenant"
@@ -32,7 +33,7 @@ const (
 type Status struct {
 	Name  string
 	State State
-	// Store is "entity", "json", "memory" or "effects", or else "relay" or "ingester".
+	// Store is "entity", "json", "memory", "effects" or "mirror", or else "relay" or "ingester".
 	Store string
 	// Version is that of the live models.
 	Version, Partitions int
@@ -45,6 +46,8 @@ type Status struct {
 	// unless that was imported.
 	Lag     int64
 	LagTime time.Duration
+	// Unsent is the number of rows whose changes a [Mirror] has yet to send.
+	Unsent int64
 	// Error is why it has halted, stalled or become outdated, or else the database or broker error that this process last met,
 	// or else why its housekeeping, such as the heartbeat or pruning, keeps failing, or else which of its listeners is not pure.
 	Error string
@@ -74,7 +77,7 @@ type RebuildProgress struct {
 }
 
 // Status describes the registered projections, and all others in the database, sorted by name.
-// Under [WithTenant], Skipped, Parked, Lag and LagTime are that tenant's, except for an ingester's lag.
+// Under [WithTenant], Skipped, Parked, Unsent, Lag and LagTime are that tenant's, except for an ingester's lag.
 func (e *Engine) Status(ctx context.Context) ([]Status, error) {
 	all, err := e.core().All(ctx)
 	if err != nil {
@@ -108,7 +111,7 @@ func statusOf(p *projection.Projection, r engine.Report) Status {
 	s := Status{
 		Name: p.Title, State: StateLive, Partitions: len(r.Partitions(state.Live)), Position: r.Position, Lag: r.Lag,
 		Skipped: r.Letters[state.Skipped], Parked: r.Letters[state.Parked], Error: cmp.Or(r.Diverged, stopReason(r, state.Live)), Rebuild: progressOf(r),
-		Erasure: r.Erasure,
+		Erasure: r.Erasure, Unsent: r.Unsent,
 	}
 	if live := r.Lanes[state.Live]; live != nil {
 		s.Store, s.Version, s.Change = live.Version.Store, live.Version.Own, p.Code.Difference.Get()
@@ -133,7 +136,7 @@ func statusOf(p *projection.Projection, r engine.Report) Status {
 		s.State, s.Error = StateStalled, strings.Join(r.Stalls, "; ")
 	case r.Outdated() != "":
 		s.State, s.Error, s.ManualRebuild = StateOutdated, r.Outdated(), r.Refused().Manual && r.Refused().Fit != state.Unfit
-	case s.Lag > 0 || r.TransientError != nil:
+	case s.Lag > 0 || s.Unsent > 0 || r.TransientError != nil:
 		s.State = StateCatchingUp
 	}
 	if trouble := cmp.Or(r.TransientError, r.Housekeeping); s.Error == "" && trouble != nil {
@@ -164,7 +167,12 @@ func progressOf(r engine.Report) *RebuildProgress {
 
 // Pause stops delivery to a projection in every process, until [Engine.Resume]. It outlasts a restart.
 func (e *Engine) Pause(ctx context.Context, name string) error {
-	return e.core().Operate(ctx, "Pause", name, func(p *projection.Projection) error { return projection.Pause(ctx, p) })
+	return e.core().Operate(ctx, "Pause", name, func(p *projection.Projection) error {
+		if err := projection.Pause(ctx, p); err != nil {
+			return err
+		}
+		return mirror.AwaitIdle(ctx, p)
+	})
 }
 
 // Resume ends a pause, and has a halted projection try its event again. Unless it is paused or halted, an outdated one keeps its rows as they are.

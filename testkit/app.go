@@ -2,6 +2,7 @@ package testkit
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"slices"
 	"sync/atomic"
@@ -96,12 +97,34 @@ func (a *app) catchUp(samples []any) error {
 		}
 		a.running = true
 	}
-	return a.engine.Sync(a.t.Context())
+	return a.await()
+}
+
+// await is Sync, but fails if a mirror's write keeps failing, which the engine would try for ever.
+func (a *app) await() error {
+	for {
+		ctx, cancel := context.WithTimeout(a.t.Context(), time.Second)
+		err := a.engine.Sync(ctx)
+		timedOut := ctx.Err() != nil && a.t.Context().Err() == nil
+		cancel()
+		if err == nil || !timedOut {
+			return err
+		}
+		statuses, err := a.engine.Status(a.t.Context())
+		if err != nil {
+			return err
+		}
+		for _, s := range statuses {
+			if s.Store == "mirror" && s.Error != "" {
+				return fmt.Errorf("projection %q: %s", s.Name, s.Error)
+			}
+		}
+	}
 }
 
 // sync waits for the projections, and fails if they have made new dead letters.
 func (a *app) sync() error {
-	if err := a.engine.Sync(a.t.Context()); err != nil {
+	if err := a.await(); err != nil {
 		return err
 	}
 	return a.checkDeadLetters()

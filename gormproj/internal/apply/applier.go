@@ -24,13 +24,16 @@ type Applier struct {
 
 	// ExpectsOneRun lets a run grow however long saving it would hold the write lock, as it will probably stay unsaved.
 	ExpectsOneRun bool
+	// Horizon is how far the lane may look for the cure of a failure.
+	Horizon int64
 	// LostUnsavedRun is set once a new revision has cost it such a run.
 	LostUnsavedRun bool
 
-	isolator failure.Isolator
-	past     past
-	pace     pace
-	reader   *eventlog.Reader
+	isolator   failure.Isolator
+	rehearsals rehearsals
+	past       past
+	pace       pace
+	reader     *eventlog.Reader
 	// stamp is the checkpoint's when the cache last matched the rows.
 	stamp int64
 	// parkedStamp is the same for the Pipeline's parked keys, which outlast a failure.
@@ -59,6 +62,7 @@ func (a *Applier) Adopt(restarted bool) {
 		a.isolator.Reset()
 		a.past = now
 	}
+	a.Pipeline.PassOver, a.rehearsals = failure.PassOver{}, rehearsals{} // a repair may have changed what follows
 	p, partitions := a.Projection, a.Snapshot.Partitions(a.Lane)
 	scope := chain.Scope{LaneState: *a.Snapshot.Lanes[a.Lane], Part: a.Part, Parts: len(partitions)}
 	if a.Lane == state.Live {

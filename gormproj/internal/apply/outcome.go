@@ -31,8 +31,14 @@ func (t *transaction) conclude(err error) (worker.Wait, error) {
 	}
 	t.Pipeline.Host.Committed(c.Position)
 	t.isolator.Passed(c.Position)
-	if c.Stopped == state.Halted {
+	t.Pipeline.PassOver.Passed(c.Position)
+	if c.Stopped == state.Halted && t.failure == nil {
 		t.isolator.Reset() // whoever resumes gets fresh attempts
+		t.restAfterHalt()
+	}
+	if t.Pipeline.curedAny {
+		t.Pipeline.curedAny = false
+		t.Projection.Following(t.Lane).CuresSwept.Store(0)
 	}
 	t.Projection.CountApplied(t.Lane, t.applied, t.requested)
 	t.tellWatches()
@@ -67,8 +73,15 @@ func (t *transaction) decide(err error) (worker.Wait, error) {
 	if lane := t.Snapshot.Lanes[t.Lane]; lane.Repairing && lane.Removal == 0 { // a new letter would take a sound model back in time
 		failed.Letter.Verdict = ""
 	}
+	if cured, err := t.seekCure(failed); cured || err != nil {
+		return worker.Again, err
+	}
+	haltedHere := t.checkpoint.AwaitsCure() && t.checkpoint.Reason == state.Text(failed.Error())
+	failed.Final = failed.Final || haltedHere
 	decision := t.isolator.Decide(failed, events)
-	t.Projection.Reporter.Decided(&t.Monitor, t.Lane, failed, decision)
+	if !haltedHere {
+		t.Projection.Reporter.Decided(&t.Monitor, t.Lane, failed, decision)
+	}
 	if decision.Action == failure.SetAside && decision.Letter.Stage != t.Projection.Name {
 		t.Projection.Following(t.Lane).Orphans.Store(true)
 	}

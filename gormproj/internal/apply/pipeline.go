@@ -3,6 +3,7 @@ package apply
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/chain"
@@ -28,11 +29,13 @@ type Pipeline struct {
 	projection *projection.Projection
 	lane       state.Lane
 	models     *workset.Set
-	// eventByEvent is set if the chain has a join, a lookup or a group, or if the app's code may send SQL in the middle of a batch.
+	// eventByEvent is set if the chain has a relation or a lookup, or if the app's code may send SQL in the middle of a batch.
 	eventByEvent bool
 	isolated     bool
 
 	applied int
+	// curedAny is set once it has marked a parked letter for a retry.
+	curedAny bool
 	// retried has the keys whose dead letters a rebuild has applied since they were last saved,
 	// and overridden those that published events have changed.
 	retried, overridden map[string]bool
@@ -45,9 +48,12 @@ func NewPipeline(of *projection.Projection, lane state.Lane, monitor *failure.Mo
 		eventByEvent: of.Plan.Chain.MayQuery() || of.Plan.Chain.Relational(), retried: map[string]bool{}, overridden: map[string]bool{},
 	}
 	p.Evaluator = chain.New(of.Plan, p.models, p.Host)
-	p.Verdicts.MaxParked = of.Env.MaxParked
+	p.Verdicts.MaxParked, p.MayPostpone = of.Env.MaxParked, true
 	own := len(of.Plan.Chain) - 1
 	p.Folder(own).Models.KeepStored = lane == state.Live && of.Plan.Shape != nil && len(of.Plan.Shape.Children) > 0
+	if mirrored := slices.Index(of.Plan.Chain, of.Plan.Mirrored); mirrored >= 0 { // so that only changes are sent
+		p.Folder(mirrored).Models.KeepStored = lane == state.Live
+	}
 	p.Host.Folded, p.Host.Flush, p.models.OnSpill = p.folded, func() error { return p.saveModels(own) }, p.spill
 	monitor.RunningListener = p.runningListener
 	return p
@@ -98,7 +104,7 @@ func (p *Pipeline) fold(events []*eventlog.Event, taken *int) (err error) {
 	room, covered := p.models.KeysPerBatch(), len(events)
 	if p.eventByEvent {
 		*taken = len(events) // any of which may be to blame if the prefetch fails
-		if covered, err = p.models.Prefetch(events, p.Scope().InPartition); err != nil {
+		if covered, err = p.models.Prefetch(events, p.Evaluator); err != nil {
 			return err
 		}
 	}

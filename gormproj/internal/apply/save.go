@@ -21,15 +21,21 @@ func (p *Pipeline) Save(session host.Session, position int64, backlog bool) erro
 	p.Host.Session, p.Host.Queried = session, true // so that a hook's SQL causes no flush
 	p.models.Use(session.Ctx, session.Tx)
 	return p.guard(func() error {
+		if err := p.Finish(); err != nil {
+			return err
+		}
+		if err := p.noteCured(); err != nil {
+			return err
+		}
 		for i := range p.projection.Plan.Chain {
 			if err := p.saveModels(i); err != nil {
-				return err
+				return unstorable(err)
 			}
 		}
 		if err := p.models.SaveIndexes(session.Tx, backlog); err != nil {
 			return err
 		}
-		if err := p.models.SaveGroups(session.Tx); err != nil {
+		if err := p.models.SaveRecords(session.Tx); err != nil {
 			return err
 		}
 		if err := p.addOverrides(position); err != nil {
@@ -42,6 +48,14 @@ func (p *Pipeline) Save(session host.Session, position int64, backlog bool) erro
 		p.Host.Saved()
 		return p.projection.Records.Record(session.Ctx, session.Tx, p.lane, letters...)
 	})
+}
+
+// unstorable marks a failure that has come to light only as its model was saved.
+func unstorable(err error) error {
+	if failed, ok := errors.AsType[*failure.Failure](err); ok {
+		failed.Unstorable = true
+	}
+	return err
 }
 
 // MergeIndexes leaves nothing in the indexes' journals. It must be called within Do.
@@ -69,6 +83,9 @@ func (p *Pipeline) spill() error {
 			return err
 		}
 		cache.Evict()
+	}
+	if err := p.models.SpillRecords(p.Host.Tx); err != nil {
+		return err
 	}
 	return p.models.SaveIndexes(p.Host.Tx, false)
 }

@@ -25,7 +25,7 @@ func (a *Applier) Transact(limit int64) (worker.Wait, error) {
 	err := a.Atomically(func(tx *database.Tx) (err error) {
 		t.tx = tx
 		t.checkpoint, err = a.claim(tx)
-		if err != nil || t.checkpoint.Stopped == state.Halted || t.checkpoint.Position >= t.limit {
+		if err != nil || t.checkpoint.HaltsThrough(t.Horizon) || t.checkpoint.Position >= t.limit {
 			return err
 		}
 		if err := t.prepare(); err != nil {
@@ -103,8 +103,13 @@ func (t *transaction) prepare() error {
 	if c.Position == 0 && t.unsaved == nil && len(pipeline.Scope().Floors) == 0 {
 		pipeline.models.Empty(true)
 	}
-	if err := t.loadVerdicts(); err != nil {
+	through, err := t.loadVerdicts(t.pace.letters())
+	if err != nil {
 		return err
+	}
+	t.limit = through
+	for _, late := range pipeline.Verdicts.Late { // which is applied between two transactions
+		t.limit = min(t.limit, late.Due)
 	}
 	if halt := t.isolator.Halting(); halt != nil {
 		t.limit = min(t.limit, halt.Event.Position-1)
@@ -113,21 +118,19 @@ func (t *transaction) prepare() error {
 	return nil
 }
 
-func (t *transaction) loadVerdicts() (err error) {
+// loadVerdicts returns how far they reach. most is as in a deadletter.Range.
+func (t *transaction) loadVerdicts(most int) (through int64, err error) {
 	verdicts := &t.Pipeline.Verdicts
 	verdicts.Forget()
-	wanted := deadletter.Range{After: min(t.folded(), t.limit), Through: t.limit, Most: t.pace.letters()}
+	wanted := deadletter.Range{After: min(t.folded(), t.limit), Through: t.limit, Most: most}
 	if t.Lane != state.Live || t.through < t.Pipeline.Scope().Replayed.End() {
 		wanted.Own = t.Replay().Review
 	}
-	t.limit, err = deadletter.Load(t.Ctx, t.tx, t.Projection, verdicts, wanted)
-	for _, late := range verdicts.Late { // which is applied between two transactions
-		t.limit = min(t.limit, late.Due)
-	}
+	through, err = deadletter.Load(t.Ctx, t.tx, t.Projection, verdicts, wanted)
 	for _, letter := range t.isolator.Letters() {
 		verdicts.Accept(letter)
 	}
-	return err
+	return through, err
 }
 
 // folded is the position that the runs have reached, saved or not.
@@ -175,12 +178,16 @@ func (t *transaction) advance() error {
 		}
 	}
 	stop, reason := t.stop()
-	if t.through == c.Position && (stop == "" || stop == c.Stopped) {
+	var sought int64
+	if stop == state.Halted && t.Lane == state.Live {
+		sought = t.isolator.Halting().Sought
+	}
+	if t.through == c.Position && (stop == "" || stop == c.Stopped && sought == c.Mark) {
 		return nil
 	}
 	if stop == state.Blocked && c.Stopped != stop {
 		t.Projection.Logger.Error("unknown event; halting", "lane", t.Lane, "reason", reason)
 	}
-	c.Position, c.Stopped, c.Reason = t.through, stop, reason
+	c.Position, c.Stopped, c.Reason, c.Mark = t.through, stop, reason, sought
 	return t.Advance(t.tx, c)
 }

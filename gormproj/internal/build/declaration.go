@@ -1,6 +1,8 @@
 package build
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -16,6 +18,8 @@ import (
 type Declaration struct {
 	// Stages has those of the chain that have models, by name.
 	Stages map[string]Stage `json:"stages,omitempty"`
+	// Mirrored is the upstream of a mirror.
+	Mirrored string `json:"mirrored,omitempty"`
 	// Heard has the events that reach any listener.
 	Heard []string `json:"heard,omitempty"`
 	// Known are the names that the build has a type for, or knows to be obsolete.
@@ -28,8 +32,9 @@ type Stage struct {
 	Key   []string       `json:"key,omitempty"`
 	// Replayed has the events that a replay folds into the models. It is true for those that delete one.
 	Replayed map[string]bool `json:"replayed,omitempty"`
-	// Joins are in their order, on which the names of their indexes depend.
-	Joins []Use `json:"joins,omitempty"`
+	// Joins and Collections are in their order, on which the names of their indexes depend.
+	Joins       []Use `json:"joins,omitempty"`
+	Collections []Use `json:"collections,omitempty"`
 	// Uses has the other ways in which it takes upstreams.
 	Uses       []Use `json:"uses,omitempty"`
 	DeleteWhen bool  `json:"deleteWhen,omitempty"`
@@ -44,14 +49,20 @@ type Use struct {
 
 // The verbs of a Use.
 const (
-	joins   = "joins"
-	totals  = "totals"
-	looksUp = "looks up"
-	listens = "listens to"
+	joins    = "joins"
+	totals   = "totals"
+	collects = "collects"
+	takes    = "takes"
+	madeFrom = "is made from"
+	looksUp  = "looks up"
+	listens  = "listens to"
 )
 
 func declare(p *plan.Plan, registry *event.Registry) Declaration {
 	d := Declaration{Stages: map[string]Stage{}, Heard: p.Chain.Names(), Known: registry.Names()}
+	if p.Mirrored != nil {
+		d.Mirrored = p.Mirrored.Name
+	}
 	for _, stage := range p.Chain {
 		if stage.Shape != nil {
 			d.Stages[stage.Name] = declareStage(stage)
@@ -79,8 +90,11 @@ func declareStage(p *plan.Plan) Stage {
 		}
 	}
 	for i, join := range p.Joins {
-		reference := identifier.ReplaceAllStringFunc(p.JoinDeclarations[i].Expression, func(name string) string { return storedName(p, name) })
-		s.Joins = append(s.Joins, Use{joins, join.Source.Name, "on " + strings.Join(strings.Fields(reference), " ")})
+		s.Joins = append(s.Joins, Use{joins, join.Source.Name, "on " + storedExpression(p, p.JoinDeclarations[i].Expression)})
+	}
+	for i, c := range p.Collections {
+		s.Collections = append(s.Collections, Use{collects, c.Source.Name, describeIndex(c)})
+		s.Uses = append(s.Uses, Use{takes, c.Source.Name, fmt.Sprintf("with the Limit %d in Collect number %d, after %d joins", c.Query.Limit, i+1, c.AfterJoins)})
 	}
 	for _, upstream := range p.Chain.Upstreams() {
 		s.Uses = append(s.Uses, usesOf(p, upstream)...)
@@ -89,6 +103,18 @@ func declareStage(p *plan.Plan) Stage {
 }
 
 var identifier = regexp.MustCompile(`[\pL_][\pL\pN_.]*`)
+
+// storedExpression spells an expression on the projection's model with its stored names.
+func storedExpression(p *plan.Plan, expression string) string {
+	stored := identifier.ReplaceAllStringFunc(expression, func(name string) string { return storedName(p, name) })
+	return strings.Join(strings.Fields(stored), " ")
+}
+
+// describeIndex has all that decides a collection's index. The query is a digest, as its values may be many.
+func describeIndex(c *plan.Collection) string {
+	digest := sha256.Sum256([]byte(c.Query.Describe(func(f *shape.Field) string { return storedName(c.Source, f.Name) })))
+	return fmt.Sprintf("on %s with the condition and order %x", storedExpression(c.Source, c.Reference), digest[:6])
+}
 
 func deletes(r *plan.Route) bool {
 	return slices.ContainsFunc(r.Steps, func(s plan.Step) bool { return s.Replayed() && (s.Delete || s.Cascade) })
@@ -105,6 +131,7 @@ func usesOf(p, upstream *plan.Plan) (uses []Use) {
 	route := p.States[upstream]
 	add(route.Replayed(), listens, route.Replayed() && deletes(route))
 	add(p.TallyOf(upstream) != nil, totals, p.CountsMembers())
+	add(p.IsFrom(upstream), madeFrom, false)
 	add(p.LooksUpIn(upstream), looksUp, false)
 	return uses
 }

@@ -68,6 +68,9 @@ func CompareVersions(theirs, own state.Version, titles *state.Titles) (d Differe
 // Structure compares the keys and the relations, which matter even while there are no rows.
 func (c Comparison) Structure() Difference {
 	d := c.eachStage(c.compareStructure)
+	if c.Own.Mirrored != c.Theirs.Mirrored && c.Own.Mirrored != "" {
+		d.Add(state.Unfit, "it now mirrors %q", c.Titles.Of(c.Own.Mirrored))
+	}
 	for _, stage := range c.Plan.Chain {
 		if _, had := c.Theirs.Stages[stage.Name]; had || stage.Shape == nil {
 			continue
@@ -80,7 +83,7 @@ func (c Comparison) Structure() Difference {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Theirs.Stages)) {
-		if _, has := c.Own.Stages[name]; !has && c.Plan.Shape != nil {
+		if _, has := c.Own.Stages[name]; !has && c.Plan.HasRows() {
 			d.Add(state.Continues, "it no longer has the upstream %q", c.Titles.Of(name))
 		}
 	}
@@ -112,27 +115,34 @@ func (c Comparison) compareStructure(theirs, own Stage) (d Difference) {
 	if !slices.Equal(theirs.Key, own.Key) {
 		d.Add(state.Unfit, "its model's key is now (%s), not (%s)", strings.Join(own.Key, ", "), strings.Join(theirs.Key, ", "))
 	}
-	for i, join := range own.Joins {
-		if i >= len(theirs.Joins) {
-			d.Add(state.Interim, "it now %s", c.describe(join))
-		} else if join != theirs.Joins[i] {
-			d.Add(state.Unfit, "it now %s, where it %s", c.describe(join), c.describe(theirs.Joins[i]))
-		}
-	}
+	d.Merge(c.compareIndexed(theirs.Joins, own.Joins))
+	d.Merge(c.compareIndexed(theirs.Collections, own.Collections))
 	for _, use := range own.Uses {
 		_, hadCopies := c.Theirs.Stages[use.Upstream]
 		hadIndex := slices.ContainsFunc(theirs.Uses, func(other Use) bool { return other.Verb == totals && other.Upstream == use.Upstream })
 		switch {
 		case slices.Contains(theirs.Uses, use):
-		case !hadCopies || use.Verb == totals && !hadIndex:
+		case use.Verb != takes && !hadCopies || use.Verb == totals && !hadIndex:
 			d.Add(state.Unfit, "it now %s", c.describe(use))
 		default:
 			d.Add(state.Continues, "it now %s", c.describe(use))
 		}
 	}
-	for _, use := range slices.Concat(theirs.Joins, theirs.Uses) {
-		if !slices.Contains(own.Joins, use) && !slices.Contains(own.Uses, use) {
+	for _, use := range slices.Concat(theirs.Joins, theirs.Collections, theirs.Uses) {
+		if !slices.Contains(slices.Concat(own.Joins, own.Collections, own.Uses), use) {
 			d.Add(state.Continues, "it no longer %s", c.describe(use))
+		}
+	}
+	return d
+}
+
+// compareIndexed is for joins or collections. A new one has an empty index, and a changed one a wrong one.
+func (c Comparison) compareIndexed(theirs, own []Use) (d Difference) {
+	for i, use := range own {
+		if i >= len(theirs) {
+			d.Add(state.Interim, "it now %s", c.describe(use))
+		} else if use != theirs[i] {
+			d.Add(state.Unfit, "it now %s, where it %s", c.describe(use), c.describe(theirs[i]))
 		}
 	}
 	return d

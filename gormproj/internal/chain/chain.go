@@ -18,14 +18,14 @@ import (
 
 // Source has the models and the indexes of one lane. An error that is no event's fault must be failure.Blameless.
 type Source interface {
-	// Models returns a stage's models, and Groups a GroupState for each of its groups.
+	// Models returns a stage's models, and Records one of the stores that RecordsOf names.
 	Models(stage *plan.Plan) Models
-	Groups(stage *plan.Plan) Models
+	Records(name string) Models
 	// Index returns the index of a join or a group.
 	Index(name string) Index
 	// Evaluate is a shape.Evaluator.
 	Evaluate(column dialect.Column, value any) (driver.Value, error)
-	// Spill is called now and then within an event that reaches many models. It may save and forget any Models that are not Held.
+	// Spill is called now and then within an event that reaches many models. It may save and forget the models and records of any stage that is not Held.
 	Spill() error
 }
 
@@ -57,7 +57,10 @@ type Host interface {
 type Evaluator struct {
 	Verdicts failure.Verdicts
 	// Letters are the dead letters that have arisen. The caller takes them.
-	Letters []state.Letter
+	Letters  []state.Letter
+	PassOver failure.PassOver
+	// MayPostpone lets it leave some fills to Finish.
+	MayPostpone bool
 
 	router
 	source Source
@@ -65,7 +68,10 @@ type Evaluator struct {
 	// isolated makes it find out exactly which work is to blame.
 	isolated bool
 	// turn counts the calls of Run.
-	turn int64
+	turn         int64
+	sourceFailed bool
+	// postpones is set if any stage does.
+	postpones bool
 }
 
 // New returns an Evaluator without a Scope.
@@ -74,7 +80,7 @@ func New(of *plan.Plan, source Source, host Host) *Evaluator {
 	e.router = router{evaluator: e, chain: of.Chain}
 	for _, stagePlan := range of.Chain {
 		e.own = newStage(e, stagePlan)
-		e.stages = append(e.stages, e.own)
+		e.stages, e.postpones = append(e.stages, e.own), e.postpones || e.own.postponed != nil
 	}
 	e.own.KeepFormer = e.own.KeepFormer || of.Chain.MayQuery() // a listener's SQL has the earlier events saved
 	return e
@@ -105,12 +111,15 @@ func (e *Evaluator) KeyByKey(stage *plan.Plan) bool { return e.isolated && stage
 func (e *Evaluator) OnState(fn func(fold.State)) { e.own.Publish = fn }
 
 // Add queues an event at each stage that listens to it, and returns how many keys are queued by now. In
-// a chain with a join, a lookup or a group, each event needs its own Run, or a stage would see its upstream's future.
+// a chain with a relation or a lookup, each event needs its own Run, or a stage would see its upstream's future.
 func (e *Evaluator) Add(event *eventlog.Event) (queued int, err error) {
 	for _, to := range e.own.Plan.Reach[event.Type].Direct {
 		if _, err := e.route(e.stages[to.Stage], fold.Message{Event: event, Route: to.Route, Value: event.Value}); err != nil {
 			return 0, err
 		}
+	}
+	if e.postpones {
+		return len(e.targets), e.fillBefore(event)
 	}
 	return len(e.targets), nil
 }
@@ -132,7 +141,7 @@ func (e *Evaluator) Reset() {
 	for _, s := range e.stages {
 		s.reset()
 	}
-	e.Letters, e.targets, e.published, e.replacing = nil, nil, nil, false
+	e.Letters, e.targets, e.published, e.replacing, e.sourceFailed = nil, nil, nil, false, false
 }
 
 // Interrupt blames a panic on the work in progress. It returns nil if there was none.
@@ -150,7 +159,7 @@ func (e *Evaluator) Folder(stage int) *fold.Folder { return &e.stages[stage].Fol
 
 func (e *Evaluator) stageOf(stage *plan.Plan) *stage { return e.stages[slices.Index(e.chain, stage)] }
 
-// upstream returns the model that a join or a lookup reads, or nil.
+// upstream returns the model that a fill or a lookup reads, or nil.
 func (e *Evaluator) upstream(source *stage, key string) (any, error) {
 	if !e.scope.has(source.Plan, key) {
 		e.scope.Missed.AddWithSources(source.Plan, key)
@@ -161,12 +170,4 @@ func (e *Evaluator) upstream(source *stage, key string) (any, error) {
 		return nil, err
 	}
 	return source.Plan.Shape.Undeleted(model.Settled()), nil
-}
-
-// LoadOne returns a key's Model, which it loads unless that is at hand.
-func LoadOne(from Models, key string) (*fold.Model, error) {
-	if model := from.Cached().Get(key); model != nil {
-		return model, nil
-	}
-	return from.Cached().Add(key), from.Load([]string{key})
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/projections/projections/keys"
 )
 
-// GroupState is what is kept beside a group's model, as JSON.
-type GroupState struct {
+// groupState is what is kept beside a group's model, as JSON.
+type groupState struct {
 	Count int64 `json:"count"`
 	// Tried is unset in a group from before format 3, of whose members the next two fields know nothing.
 	Tried bool `json:"tried,omitempty"`
@@ -23,10 +23,13 @@ type GroupState struct {
 	First        *uint32 `json:"first,omitempty"`
 	// Retractions counts those since a model with floats was last made afresh.
 	Retractions int64 `json:"retractions,omitempty"`
+	// Stale is set, and nothing else, if a change has been passed over. The model must then be made afresh.
+	Stale bool `json:"stale,omitempty"`
 }
 
-// GroupShape is that of a GroupState.
-var GroupShape = shape.OfRecord[GroupState]()
+var groupShape = shape.OfRecord[groupState]()
+
+func groupsName(stage *plan.Plan) string { return stage.Name + "\x00members" }
 
 // group totals upstreams' models. A change retracts the member's former state and adds its new one.
 // Where that may not give the total of the present members, the model is made afresh from those.
@@ -37,13 +40,22 @@ type group struct {
 	hasFloats bool
 	// open has the groups that the present event has reached.
 	open map[*fold.Model]*openGroup
+	// culprits has the member on which a stale group has last failed, which is worth trying first.
+	culprits map[string]member
+}
+
+type member struct {
+	tally *plan.Tally
+	key   string
 }
 
 type openGroup struct {
-	GroupState
+	groupState
 	stored *fold.Model
 	// inDoubt is set if a retraction may have left the model wrong, and afresh if it must be made again in any case.
 	inDoubt, afresh bool
+	// failed is set if one of the event's tallies has been passed over.
+	failed bool
 	// The event's last retraction. before is the model ahead of its first, if it has floats.
 	tally          *plan.Tally
 	former, before any
@@ -54,7 +66,7 @@ var afreshRoute = &plan.Route{Role: plan.Add, Folds: true}
 
 func newGroup(s *stage) *group {
 	e := s.evaluator
-	g := &group{stage: s, states: e.source.Groups(s.Plan), members: map[*plan.Plan]Index{}, open: map[*fold.Model]*openGroup{}}
+	g := &group{stage: s, states: e.records(groupsName(s.Plan)), members: map[*plan.Plan]Index{}, open: map[*fold.Model]*openGroup{}, culprits: map[string]member{}}
 	g.hasFloats = deep.Holds(s.Plan.Model, reflect.Float32, reflect.Float64)
 	for _, tally := range s.Plan.Tallies {
 		g.members[tally.Source] = e.source.Index(tally.Index)
@@ -73,6 +85,7 @@ func (g *group) hear(s fold.State) (err error) {
 	if s.Former != nil {
 		left, err = g.stage.evaluator.route(g.stage, messageOf(s, tally.Retract, s.Former))
 	}
+	g.stage.foundKeys(s) // unless the next call finds otherwise
 	if err == nil && !s.Deleted {
 		entered, err = g.stage.evaluator.route(g.stage, messageOf(s, tally.Add, s.Value))
 	}
@@ -88,21 +101,17 @@ func (g *group) hear(s fold.State) (err error) {
 	return nil
 }
 
-func (g *group) reindex(of *plan.Plan, member string, from, to any) error {
+// setMember puts an upstream's model, which may be nil, in the index, or takes it out.
+func (g *group) setMember(of *plan.Plan, member string, model any, isMember bool) error {
 	tally := g.stage.Plan.TallyOf(of)
-	for i, value := range []any{from, to} {
-		if tally == nil || of.Shape.Undeleted(value) == nil {
-			continue
-		}
-		groups, err := tally.Add.Keys(of.Shape.Undeleted(value), &eventlog.Event{}, nil)
-		if err != nil {
-			return err
-		}
-		for _, key := range groups {
-			g.members[of].Set(key, member, i == 1)
-		}
+	if model = of.Shape.Undeleted(model); tally == nil || model == nil {
+		return nil
 	}
-	return nil
+	groups, err := tally.Add.Keys(model, &eventlog.Event{}, nil)
+	for _, key := range groups {
+		g.members[of].Set(key, member, isMember)
+	}
+	return err
 }
 
 // tally folds a retraction or an addition.
@@ -112,22 +121,29 @@ func (g *group) tally(m *fold.Message) error {
 		if err != nil {
 			return err
 		}
-		if m.Route == afreshRoute {
-			open.afresh = true
+		if open.afresh = open.afresh || open.Stale || m.Route == afreshRoute; open.afresh {
 			return nil
 		}
-		tally := g.stage.Plan.TallyOf(m.Origin.Source)
-		if m.Route.Role == plan.Add {
-			return g.add(&open.GroupState, tally, m.Origin.Key, m.Value, model.Value)
+		err = fold.Protect(func() error { return g.count(open, m, model.Value) })
+		if err != nil && g.stage.evaluator.allows(g.stage.Blame(err)) {
+			open.failed, open.afresh, err = true, true, nil
 		}
-		if g.hasFloats && open.before == nil {
-			open.before = deep.Copy(model.Value)
-		}
-		mayBeFirst := open.First != nil && (m.Origin.StoredPath != "" || *open.First == keys.Hash(m.Origin.Key))
-		open.Count, open.tally, open.former = open.Count-1, tally, m.Value
-		open.inDoubt = open.inDoubt || !open.Tried || open.Irreversible || mayBeFirst
-		return g.stage.Tally(tally.Retract, m.Value, model.Value)
+		return err
 	})
+}
+
+func (g *group) count(open *openGroup, m *fold.Message, model any) error {
+	tally := g.stage.Plan.TallyOf(m.Origin.Source)
+	if m.Route.Role == plan.Add {
+		return g.add(&open.groupState, tally, m.Origin.Key, m.Value, model)
+	}
+	if g.hasFloats && open.before == nil {
+		open.before = deep.Copy(model)
+	}
+	mayBeFirst := open.First != nil && (m.Origin.StoredPath != "" || *open.First == keys.Hash(m.Origin.Key))
+	open.Count, open.tally, open.former = open.Count-1, tally, m.Value
+	open.inDoubt = open.inDoubt || !open.Tried || open.Irreversible || mayBeFirst
+	return g.stage.Tally(tally.Retract, m.Value, model)
 }
 
 func (g *group) opened(model *fold.Model) (*openGroup, error) {
@@ -137,7 +153,7 @@ func (g *group) opened(model *fold.Model) (*openGroup, error) {
 	stored, err := LoadOne(g.states, model.Key)
 	open := &openGroup{stored: stored}
 	if stored.Value != nil {
-		open.GroupState = *stored.Value.(*GroupState)
+		open.groupState = *stored.Value.(*groupState)
 	}
 	g.open[model] = open
 	return open, err
@@ -152,6 +168,9 @@ func (g *group) complete(model *fold.Model) (err error) {
 		return err
 	}
 	delete(g.open, model)
+	if open.failed {
+		return errPassedOver
+	}
 	if open.before != nil {
 		open.Retractions++
 		open.inDoubt = open.inDoubt || !deep.EachFloat(open.before, model.Value, keepsPrecision)
@@ -169,25 +188,36 @@ func (g *group) complete(model *fold.Model) (err error) {
 	if open.Count == 0 && g.stage.Plan.CountsMembers() {
 		model.Delete()
 	}
-	switch stored, _ := open.stored.Value.(*GroupState); {
+	switch stored, _ := open.stored.Value.(*groupState); {
 	case open.Count == 0 && stored != nil:
-		g.states.Cached().Set(open.stored, nil)
-	case open.Count != 0 && (stored == nil || *stored != open.GroupState):
-		g.states.Cached().Set(open.stored, new(open.GroupState))
+		g.states.Cached().Set(open.stored, nil, 0)
+	case open.Count != 0 && (stored == nil || *stored != open.groupState):
+		g.states.Cached().Set(open.stored, new(open.groupState), 0)
 	}
 	return g.stage.Plan.CheckKey(model.Value, model.Key)
 }
 
-func (g *group) makeAfresh(open *openGroup, model *fold.Model) error {
-	fresh, err := g.stage.Plan.NewModel(model.Key)
-	if err != nil {
-		return err
+func (g *group) makeAfresh(open *openGroup, model *fold.Model) (err error) {
+	model.Value, open.groupState, err = g.total(model.Key, model.Value)
+	return err
+}
+
+// total makes a group's model from its present members. former, which may be nil, has its timestamps.
+func (g *group) total(key string, former any) (fresh any, state groupState, err error) {
+	if fresh, err = g.stage.newModel(key, former); err != nil {
+		return former, state, err
 	}
-	g.stage.Plan.Shape.CopyTimestamps(model.Value, fresh)
-	model.Value, open.GroupState = fresh, GroupState{}
-	return g.eachMember(model.Key, func(tally *plan.Tally, key string, member any) error {
-		return g.add(&open.GroupState, tally, key, member, fresh)
+	if err := g.tryCulprit(key, fresh); err != nil {
+		return former, state, err
+	}
+	err = g.eachMember(key, func(tally *plan.Tally, memberKey string, model any) error {
+		g.culprits[key] = member{tally, memberKey}
+		return g.add(&state, tally, memberKey, model, fresh)
 	})
+	if err == nil {
+		delete(g.culprits, key)
+	}
+	return fresh, state, err
 }
 
 // eachMember calls fn with the present members of a group, which it loads a chunk at a time.
@@ -203,26 +233,7 @@ func (g *group) eachMember(key string, fn func(tally *plan.Tally, key string, me
 			if err := source.each(chunk, func(key string, member any) error { return fn(tally, key, member) }); err != nil {
 				return err
 			}
-			if err := e.source.Spill(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// each calls fn with those of the keys that have a model.
-func (s *stage) each(modelKeys []string, fn func(key string, model any) error) error {
-	missing := slices.DeleteFunc(slices.Clone(modelKeys), func(key string) bool { return s.Models.Get(key) != nil })
-	for _, key := range missing {
-		s.Models.Add(key)
-	}
-	if err := s.models.Load(missing); err != nil {
-		return err
-	}
-	for _, key := range modelKeys {
-		if model := s.Plan.Shape.Undeleted(s.Models.Get(key).Value); model != nil {
-			if err := fn(key, model); err != nil {
+			if err := e.watch(e.source.Spill()); err != nil {
 				return err
 			}
 		}
@@ -232,4 +243,11 @@ func (s *stage) each(modelKeys []string, fn func(key string, model any) error) e
 
 func (*group) followUp() error { return nil }
 
-func (g *group) reset() { clear(g.open) }
+func (*group) foresee([]*eventlog.Event, map[*plan.Plan][]string) []string { return nil }
+
+func (g *group) preload(keys []string) error { return loadAll(g.states, keys) }
+
+func (g *group) reset() {
+	clear(g.open)
+	clear(g.culprits)
+}

@@ -1,14 +1,17 @@
 package chain
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/listener"
+	"github.com/projections/projections/gormproj/internal/members"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/keys"
@@ -39,11 +42,12 @@ func (e *Evaluator) Redo(l state.Letter, event *eventlog.Event) error {
 // Release follows a key's last parked letter. It makes up for the refills that left none.
 func (e *Evaluator) Release(l state.Letter, event *eventlog.Event) error {
 	of := e.chain.Named(l.Stage)
-	if of == nil || len(of.Joins) == 0 {
+	if of == nil || !of.Refills() {
 		return nil
 	}
 	e.Verdicts.Parked.Release(l.StageKey)
-	origin := &fold.Origin{Source: of.Joins[0].Source, StoredPath: l.Path + "/released"}
+	source := of.Chain[slices.IndexFunc(of.Chain, of.RefillsFrom)]
+	origin := &fold.Origin{Source: source, StoredPath: l.Path + "/released"}
 	e.stageOf(of).queue(fold.Message{Event: event, Route: plan.RefillRoute, Origin: origin, Mode: l.Mode}, l.Key)
 	return e.Run()
 }
@@ -95,7 +99,7 @@ func restoreInput(m *fold.Message, l state.Letter) error {
 	return restoreLookups(m, input.LookedUp)
 }
 
-// Replace gives a key a model that was made elsewhere, or none. Joins and groups follow it, but no listener hears of it.
+// Replace gives a key a model that was made elsewhere, or none. Relations follow it, but no listener hears of it.
 // The position and the time stand for its event's.
 func (e *Evaluator) Replace(of *plan.Plan, key string, model any, position int64, at time.Time) error {
 	s := e.stageOf(of)
@@ -109,8 +113,12 @@ func (e *Evaluator) Replace(of *plan.Plan, key string, model any, position int64
 	}
 	e.replacing = true
 	defer func() { e.replacing = false }()
+	delete(s.postponed, key)
 	e.host.Begin(of, nil)
 	if err := s.end(s.Replace(m, model)); err != nil {
+		return err
+	}
+	if err := s.review(key, model); err != nil {
 		return err
 	}
 	return e.Run()
@@ -136,14 +144,47 @@ func (e *Evaluator) Override(after, through int64) (err error) {
 	return nil
 }
 
-// Reindex updates the indexes for a model that has gone from one value to another without the Evaluator. Either may be nil.
-func (e *Evaluator) Reindex(of *plan.Plan, key string, from, to any) error {
+// review follows the replacement of a model whose row may not show what it refers to.
+func (s *stage) review(key string, model any) (err error) {
+	if s.from != nil && s.references != nil {
+		_, err = s.tryBeside(key, model)
+	}
+	return err
+}
+
+// Replaced updates the indexes for one of the projection's own models, which has been written without the Evaluator. Either value may be nil.
+func (e *Evaluator) Replaced(key string, former, value any) error {
+	if err := e.own.Changed(key, former, value); err != nil {
+		return err
+	}
+	return e.own.review(key, value)
+}
+
+// IndexMember puts an upstream's model in the indexes of the groups.
+func (e *Evaluator) IndexMember(of *plan.Plan, key string, model any) (err error) {
 	for _, s := range e.stages {
-		for _, r := range s.relations {
-			if err := r.reindex(of, key, from, to); err != nil {
-				return err
-			}
+		if s.group != nil {
+			err = cmp.Or(err, s.group.setMember(of, key, model, true))
 		}
 	}
-	return nil
+	return err
+}
+
+// Unindex takes a stage's model, or one of its Records, out of the indexes of the joins and groups before it is erased.
+func (e *Evaluator) Unindex(of *plan.Plan, key string, value any) {
+	record := &fold.Model{}
+	switch value.(type) {
+	case *references:
+		record.Value, value = value, nil
+	case *groupState, *members.Page:
+		return
+	}
+	for _, j := range e.stageOf(of).joins {
+		j.move(key, j.indexedUnder(record, value), reference{})
+	}
+	for _, s := range e.stages {
+		if s.group != nil {
+			_ = s.group.setMember(of, key, value, false) // a model without keys was never indexed
+		}
+	}
 }

@@ -82,11 +82,11 @@ func TestOverrideAppliesOnlyTheModelsInItsRange(t *testing.T) {
 	wantModels(l, customer{ID: "c2"})
 }
 
-func TestReindexMovesAModelInTheIndexesOfJoinsAndGroups(t *testing.T) {
+func TestUnindexTakesAModelOutOfTheIndexesOfJoinsAndGroups(t *testing.T) {
 	l := newLane(t, customers, orders(joinCustomer), totals("Region", sum))
-	l.apply(customerSaved{"c1", "Ann", "north"}, orderSaved{"o1", "c1", 5})
+	l.apply(customerSaved{"c1", "Ann", "north"}, orderSaved{"o1", "c1", 5}, orderSaved{"o2", "c1", 5})
 	stage := l.stages.Named("orders")
-	want(t, l.Reindex(stage, "o1", &order{"o1", "c1", 5, "Ann", "north"}, &order{"o1", "c2", 5, "Bob", "south"}), nil)
-	want(t, l.indexes[stage.Joins[0].Index], index{"c1": {}, "c2": {"o1"}})
-	want(t, l.indexes[l.stages.Own().Tallies[0].Index], index{"north": {}, "south": {"o1"}})
+	l.Unindex(stage, "o1", &order{"o1", "c1", 5, "Ann", "north"})
+	want(t, l.indexes[stage.Joins[0].Index], index{"c1": {"o2"}})
+	want(t, l.indexes[l.stages.Own().Tallies[0].Index], index{"north": {"o2"}})
 }

@@ -15,7 +15,7 @@ import (
 // This file finds out whether retracting a member undoes its tally. Only trying can tell, as a tally is the app's code.
 
 // add tallies a member, and tries on a copy whether that can be undone.
-func (g *group) add(state *GroupState, tally *plan.Tally, memberKey string, member, model any) error {
+func (g *group) add(state *groupState, tally *plan.Tally, memberKey string, member, model any) error {
 	state.Count++
 	first := state.Count == 1
 	state.Tried = state.Tried || first
@@ -75,7 +75,7 @@ func (g *group) checkRetraction(open *openGroup, key string) error {
 	if err != nil {
 		return err
 	}
-	with, found := deep.Copy(without), GroupState{}
+	with, found := deep.Copy(without), groupState{}
 	if err := g.stage.Tally(open.tally.Add, open.former, with); err != nil {
 		return err
 	}

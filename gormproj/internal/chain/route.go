@@ -64,6 +64,13 @@ func (r *router) route(s *stage, m fold.Message) ([]fold.Target, error) {
 	}
 	err := r.findKeys(&m)
 	r.setTargets(s, &m)
+	switch {
+	case err == nil || !s.Plan.PassesOver(m.Route.Role):
+	case m.Route.Role == plan.Retract: // that state was passed over, and so never tallied
+		return nil, nil
+	default:
+		return nil, s.failKeys(m, err)
+	}
 	if err == nil && m.Event.Placement != 0 {
 		err = confineToShard(s, &m, r.keys)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/shard"
 )
@@ -43,4 +44,9 @@ func leadsInShard(s *stage, m *fold.Message, all []string) bool {
 		return len(all) == 0 || here.Has(s.Plan.WithoutTenant(all[0]))
 	}
 	return reach == shard.AggregateHere
+}
+
+// belongsElsewhere reports whether a refill would make a model that another shard keeps.
+func (s *stage) belongsElsewhere(e *eventlog.Event, key string) bool {
+	return s.from != nil && e.Placement != 0 && !s.keepsAllKeys && !e.Placement.Shard().Has(s.Plan.WithoutTenant(key))
 }

@@ -31,7 +31,7 @@ type source struct {
 }
 
 func (s source) Models(stage *plan.Plan) chain.Models { return s.table(stage.Name) }
-func (s source) Groups(stage *plan.Plan) chain.Models { return s.table(stage.Name + " groups") }
+func (s source) Records(name string) chain.Models     { return s.table(name) }
 func (source) Spill() error                           { return nil }
 
 func (source) Evaluate(_ dialect.Column, value any) (driver.Value, error) { return value, nil }

@@ -4,24 +4,32 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/plan"
 )
 
-// relation is one way in which a stage's models depend on an upstream's present ones. For
-// each event it hears the upstreams' states, completes the models that were reached, and then follows up.
+// relation is one way in which a stage's models depend on an upstream's present ones. For each event it hears
+// the upstreams' states and, once the stage has finished the models that the event has reached, follows up.
 type relation interface {
 	// hear takes note of any upstream's state, or queues messages for it.
 	hear(fold.State) error
-	// complete finishes a model after its listeners.
-	complete(*fold.Model) error
-	// followUp queues the work that must wait until the event's own models are finished.
+	// followUp queues refills.
 	followUp() error
-	// reindex notes that a model of some stage has gone from one value to another. Either may be nil.
-	reindex(of *plan.Plan, key string, from, to any) error
 	// reset forgets the event in progress.
 	reset()
+
+	// foresee guesses which of the stage's keys some events will reach through it. changing has the earlier stages' keys.
+	foresee(events []*eventlog.Event, changing map[*plan.Plan][]string) []string
+	// preload loads in bulk what it is likely to read for the keys. Neither has any effect on the result.
+	preload(keys []string) error
+}
+
+// filler is a relation that sets fields of a model: a join or a collection.
+type filler interface {
+	relation
+	fill(key string, model any) error
 }
 
 // stage is one projection of the chain.
@@ -33,10 +41,17 @@ type stage struct {
 	// keepsAllKeys is set if, in a shard, it has other shards' models too.
 	keepsAllKeys bool
 
-	// relations are the group, if there is one, and then the joins.
+	// relations are the from or the group, if there is one, and then the fills as they were declared.
 	relations []relation
+	from      *from
 	group     *group
+	fills     []filler
 	joins     []*join
+	// references is nil unless the stage keepsReferences, and postponed unless it may postpone refills.
+	references Models
+	postponed  map[string]fold.Message
+	// disturbed has the parked keys that have had a change, with its position.
+	disturbed map[string]int64
 
 	// failed gathers the failures of an event's refills.
 	failed  *failure.Failure
@@ -45,25 +60,45 @@ type stage struct {
 
 // newStage needs the stages of its upstreams to exist.
 func newStage(e *Evaluator, of *plan.Plan) *stage {
-	s := &stage{evaluator: e, keepsAllKeys: e.chain.KeepsAllKeys(of)}
+	s := &stage{evaluator: e, keepsAllKeys: e.chain.KeepsAllKeys(of), disturbed: map[string]int64{}}
 	s.Folder = fold.Folder{Plan: of, Models: &fold.Models{}, Host: e.host, Relations: s, Evaluate: e.source.Evaluate, KeepFormer: of.HoldsModels()}
 	if of.Shape != nil {
-		s.models = e.source.Models(of)
+		s.models = watched{e.source.Models(of), e}
 		s.Models = s.models.Cached()
 	}
 	if of != e.chain.Own() {
 		s.ModelsOnly = true
 		s.Publish = func(published fold.State) { e.published = append(e.published, published) }
 	}
-	if len(of.Tallies) > 0 {
+	if keepsReferences(of) {
+		s.references = e.records(referencesName(of))
+	}
+	if e.chain.Postpones(of) {
+		s.postponed = map[string]fold.Message{}
+	}
+	s.addRelations()
+	return s
+}
+
+func (s *stage) addRelations() {
+	if s.Plan.From != nil {
+		s.from = newFrom(s)
+		s.relations = append(s.relations, s.from)
+	}
+	if len(s.Plan.Tallies) > 0 {
 		s.group = newGroup(s)
 		s.relations = append(s.relations, s.group)
 	}
-	for _, declared := range of.Joins {
+	for _, declared := range s.Plan.Joins {
 		j := newJoin(s, declared)
-		s.joins, s.relations = append(s.joins, j), append(s.relations, j)
+		s.joins, s.fills = append(s.joins, j), append(s.fills, j)
 	}
-	return s
+	for i, declared := range s.Plan.Collections {
+		s.fills = slices.Insert(s.fills, declared.AfterJoins+i, filler(newCollection(s, declared, i)))
+	}
+	for _, f := range s.fills {
+		s.relations = append(s.relations, f)
+	}
 }
 
 // run folds what is queued, and then what follows from that within the stage.
@@ -126,7 +161,7 @@ func (s *stage) admitAll() (err error) {
 			err = e.blameLoad(fold.Work{Plan: s.Plan, Message: *m}, e.lookUp(m))
 		}
 		if err == nil && !e.Verdicts.Empty() {
-			e.Letters, err = e.Verdicts.Withhold(s.Plan, m, e.Letters)
+			err = s.withhold(m)
 		}
 		if err != nil {
 			return err
@@ -135,8 +170,26 @@ func (s *stage) admitAll() (err error) {
 	return nil
 }
 
+func (s *stage) withhold(m *fold.Message) (err error) {
+	e := s.evaluator
+	var targets []fold.Target
+	if s.Plan.Derived() {
+		targets = slices.Clone(m.Targets)
+	}
+	e.Letters, err = e.Verdicts.Withhold(s.Plan, m, e.Letters)
+	for _, target := range targets {
+		if err == nil && len(m.Targets) < len(targets) && !slices.Contains(m.Targets, target) {
+			err = s.withheld(target.Key, m.Event.Position)
+		}
+	}
+	return err
+}
+
 // load gives each target in the inbox its model. Those that are not at hand are loaded together.
 func (s *stage) load() error {
+	if err := s.preloadInbox(); err != nil {
+		return failure.BlameAny(err)
+	}
 	s.missing = s.missing[:0]
 	for i := range s.inbox {
 		m := &s.inbox[i]
@@ -148,7 +201,7 @@ func (s *stage) load() error {
 			if target.Model = s.Models.Get(target.Key); target.Model != nil {
 				continue
 			}
-			if err := s.add(target); err != nil {
+			if err := s.add(target, m.Route.Role); err != nil {
 				return s.evaluator.host.End(&fold.Error{Work: fold.Work{Plan: s.Plan, Message: *m, Target: j}, Err: err})
 			}
 		}
@@ -159,9 +212,18 @@ func (s *stage) load() error {
 	return s.evaluator.blameLoad(fold.Work{Plan: s.Plan, Message: s.inbox[0]}, s.models.Load(s.missing))
 }
 
-// add refuses a key that the models' key column would alter.
-func (s *stage) add(target *fold.Target) error {
-	if err := fold.Protect(func() error { return s.Plan.Shape.CheckKey(target.Key, s.Evaluate) }); err != nil {
+// checkKey fails for a key that the models' key column would alter.
+func (s *stage) checkKey(key string) error {
+	return fold.Protect(func() error { return s.Plan.Shape.CheckKey(key, s.Evaluate) })
+}
+
+// add refuses such a key, but for a refill, which only finds that it has no model.
+func (s *stage) add(target *fold.Target, role plan.Role) error {
+	switch err := s.checkKey(target.Key); {
+	case err != nil && role == plan.Refill && !failure.IsBlameless(err):
+		target.Model = &fold.Model{Key: target.Key}
+		return nil
+	case err != nil:
 		return err
 	}
 	target.Model = s.Models.Add(target.Key)
@@ -169,6 +231,21 @@ func (s *stage) add(target *fold.Target) error {
 		return s.models.Load([]string{target.Key})
 	}
 	s.missing = append(s.missing, target.Key)
+	return nil
+}
+
+// each calls fn with those of the keys that have a model.
+func (s *stage) each(modelKeys []string, fn func(key string, model any) error) error {
+	if err := loadAll(s.models, modelKeys); err != nil {
+		return err
+	}
+	for _, key := range modelKeys {
+		if model := s.Plan.Shape.Undeleted(s.Models.Get(key).Value); model != nil {
+			if err := fn(key, model); err != nil {
+				return err
+			}
+		}
+	}
 	return nil
 }
 
@@ -187,6 +264,9 @@ func (s *stage) fold(m *fold.Message) error {
 	s.evaluator.host.Begin(s.Plan, m)
 	switch m.Route.Role {
 	case "":
+		if err := s.checkCured(m); err != nil {
+			return s.end(err)
+		}
 		return s.end(s.Fold(m))
 	case plan.Refill:
 		return s.refill(m)
@@ -205,27 +285,21 @@ func (s *stage) end(err error) error {
 // Complete implements fold.Relations.
 func (s *stage) Complete(model *fold.Model) error {
 	model.FilledIn = s.evaluator.turn
-	for _, r := range s.relations {
-		if err := r.complete(model); err != nil {
+	delete(s.postponed, model.Key)
+	s.forgetReferences()
+	if s.group != nil {
+		if err := s.group.complete(model); err != nil {
 			return err
 		}
 	}
-	return nil
-}
-
-// Changed implements fold.Relations.
-func (s *stage) Changed(key string, former, value any) error {
-	for _, j := range s.joins {
-		if err := j.reindex(s.Plan, key, former, value); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.fill(model)
 }
 
 func (s *stage) reset() {
 	s.Abandon()
 	s.inbox, s.failed = nil, nil
+	clear(s.postponed)
+	clear(s.disturbed)
 	for _, r := range s.relations {
 		r.reset()
 	}

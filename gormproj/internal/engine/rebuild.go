@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/failure"
+	"github.com/projections/projections/gormproj/internal/mirror"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/repair"
@@ -51,7 +52,8 @@ func (r Repairer) Rebuild(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			requests[member] = repair.Request{Quiet: member != r.p && member.Plan.Kind == plan.Effects && !repair.NeedsReset(member, s)}
+			actsOutside := member.Plan.Kind == plan.Effects && !repair.NeedsReset(member, s) || member.Plan.Kind == plan.Mirror
+			requests[member] = repair.Request{Quiet: member != r.p && actsOutside}
 			return repair.Refusal(ctx, member.Env.DB, member, s, requests[member])
 		})
 		if err != nil {
@@ -72,7 +74,7 @@ func (r Repairer) Rebuild(ctx context.Context) error {
 			return r.errorOf(member, err)
 		}
 	}
-	return nil
+	return hideCause(ctx, mirror.Await(ctx, r.p))
 }
 
 // awaitRebuild abandons one that halts.

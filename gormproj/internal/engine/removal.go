@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -89,9 +90,12 @@ type finisher struct {
 	// made, if set, is the only removal that matters. Otherwise all do, up to the repair through.
 	made    *state.Repair
 	through int64
+	// failures is the count of a mirror's failed writes that it first saw.
+	failures int64
 }
 
-func (f finisher) finish(ctx context.Context, p *projection.Projection) error {
+func (f *finisher) finish(ctx context.Context, p *projection.Projection) error {
+	f.failures = 0
 	if err := p.Control.Retry(ctx, func() error { return begin(ctx, p) }); err != nil {
 		return hideCause(ctx, err)
 	}
@@ -133,14 +137,16 @@ func begin(ctx context.Context, p *projection.Projection) error {
 }
 
 // isDone fails if waiting would not help.
-func (f finisher) isDone(ctx context.Context, p *projection.Projection, s *state.Snapshot) (bool, error) {
+func (f *finisher) isDone(ctx context.Context, p *projection.Projection, s *state.Snapshot) (bool, error) {
 	debt, err := repair.DebtOf(ctx, p, s)
+	f.failures = cmp.Or(f.failures, debt.Failures)
+	mayHaveRecovered := debt.Failures > 0 && debt.Failures < f.failures+2 // no write that began in this call has failed yet
 	switch {
 	case err != nil:
 		return false, err
 	case !f.awaits(s, debt.Since):
 		return f.hasRefilled(ctx, p, s)
-	case debt.Refusal != "":
+	case debt.Refusal != "" && !mayHaveRecovered:
 		return false, errors.New(describeDebt(ctx, debt))
 	}
 	if err := clearWayForRebuild(ctx, p, s); err != nil {
@@ -173,7 +179,7 @@ func clearWayForRebuild(ctx context.Context, p *projection.Projection, s *state.
 }
 
 // awaits reports whether the call must wait for the work that a projection has owed since the removal with the number.
-func (f finisher) awaits(s *state.Snapshot, since int64) bool {
+func (f *finisher) awaits(s *state.Snapshot, since int64) bool {
 	onlyEarlier := f.made != nil && since < f.made.Seq && !repair.Reaches(s, *f.made)
 	return since != 0 && since <= f.through && !onlyEarlier
 }
@@ -182,7 +188,7 @@ func (f finisher) awaits(s *state.Snapshot, since int64) bool {
 var errUnfilled = errors.New("it has been emptied for a rebuild in place, which has stopped")
 
 // hasRefilled reports whether any rebuild in place has ended.
-func (f finisher) hasRefilled(ctx context.Context, p *projection.Projection, s *state.Snapshot) (bool, error) {
+func (f *finisher) hasRefilled(ctx context.Context, p *projection.Projection, s *state.Snapshot) (bool, error) {
 	live := s.Lanes[state.Live]
 	if !f.awaits(s, live.Removal) || s.Applied(state.Live).Full() >= live.Replayed.End() {
 		return true, nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/bridge"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/mirror"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/state"
@@ -33,6 +34,8 @@ type Report struct {
 	Diverged string
 	// Gaps describes, for each lane that has one ahead of it, the gap in the log.
 	Gaps map[state.Lane]string
+	// Unsent counts the keys that a mirror owes.
+	Unsent int64
 	// Erasure is what it has yet to do for a redaction or an erasure, and why.
 	Erasure string
 }
@@ -66,6 +69,11 @@ func ReportOn(ctx context.Context, p *projection.Projection) (r Report, err erro
 	}
 	if err := r.addErasure(ctx, p); err != nil {
 		return r, err
+	}
+	if mirror.Is(r.Snapshot) {
+		if r.Unsent, err = mirror.CountUnsent(ctx, p, only); err != nil {
+			return r, err
+		}
 	}
 	return r, r.addLogBacklog(ctx, p, only)
 }

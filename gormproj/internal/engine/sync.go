@@ -8,6 +8,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/bridge"
 	"github.com/projections/projections/gormproj/internal/hook"
+	"github.com/projections/projections/gormproj/internal/mirror"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/repair"
 )
@@ -63,6 +64,11 @@ func (e *Engine) sync(ctx context.Context, projections []*projection.Projection,
 	}
 	for _, p := range withUpstreams(projections) {
 		if err := repair.Await(ctx, p, p.Running.Load(), repair.RebuildsIf(rebuilds)); err != nil {
+			return hideCause(ctx, projectionError(p.Title, err))
+		}
+	}
+	for _, p := range projections {
+		if err := mirror.Await(ctx, p); err != nil {
 			return hideCause(ctx, projectionError(p.Title, err))
 		}
 	}

@@ -85,6 +85,9 @@ func (b blameless) Unwrap() error { return b.error }
 // Blameless marks the engine's own error, met on the way to the app's code. Blame returns it as it is.
 func Blameless(err error) error { return blameless{err} }
 
+// IsBlameless reports whether the error has that mark.
+func IsBlameless(err error) bool { return errors.As(err, new(blameless)) }
+
 // BlameOnlyRefusal marks a store's error as Blameless, unless the database has refused a key or a row.
 func BlameOnlyRefusal(ctx context.Context, db *database.DB, err error) error {
 	if err = OfStore(ctx, db, err); err == nil || db.Refused(err) {

@@ -22,6 +22,11 @@ type Failure struct {
 	Letter state.Letter
 	// Others are the letters of further work of the event that has failed in the same way.
 	Others []state.Letter
+	// Curable is set if later work may make up for this. Unstorable is set if it has failed only as its model was saved.
+	Curable    *fold.Error
+	Unstorable bool
+	// Sought is the position up to which the log has no cure.
+	Sought int64
 	// Final is set if another attempt would be pointless.
 	Final bool
 	// Certain is set if the event would have failed without its neighbours too.
@@ -66,6 +71,9 @@ func Blame(own *plan.Plan, work fold.Work, err error) error {
 		Err: err, Event: work.Message.Event, Letter: letterFor(work),
 		TimedOut: errors.As(err, new(overrun)) || errors.Is(err, context.DeadlineExceeded),
 	}
+	if _, ok := subjectOf(work); ok {
+		f.Curable = &fold.Error{Work: work, Err: err}
+	}
 	f.Letter.Error = err.Error()
 	if panicked, ok := errors.AsType[fold.Panic](err); ok {
 		f.Letter.Stack = panicked.Stack
@@ -90,7 +98,7 @@ func letterFor(work fold.Work) state.Letter {
 	keyed := 0 <= work.Target && work.Target < len(m.Targets)
 	var verdict state.Verdict
 	switch {
-	case work.Plan.Policy == plan.Skip:
+	case work.Plan.Policy == plan.Skip && (keyed || m.Route.Role == ""): // no retry could put a member in its collections
 		verdict = state.Skipped
 	case work.Plan.Policy == plan.Park && keyed:
 		verdict = state.Parked

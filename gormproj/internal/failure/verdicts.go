@@ -105,6 +105,9 @@ func (v *Verdicts) Forget() {
 // Empty reports whether Withhold has nothing to do.
 func (v *Verdicts) Empty() bool { return len(v.byPosition) == 0 && !v.Parked.Any() }
 
+// Concern reports whether some work at the position has a verdict.
+func (v *Verdicts) Concern(position int64) bool { return v.byPosition[position] != nil }
+
 // FailedBefore reports whether work at the position is a dead letter that is being tried again.
 func (v *Verdicts) FailedBefore(position int64) bool {
 	return v.byPosition[position] != nil && len(v.byPosition[position].triedAgain) > 0

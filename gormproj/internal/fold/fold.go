@@ -23,12 +23,14 @@ type Host interface {
 	Hook(of *plan.Plan, m *Message, hook func(*gorm.DB) error) error
 }
 
-// Relations is what joins and groups add to the end of an event.
+// Relations is what relations add to the end of an event.
 type Relations interface {
 	// Complete finishes a model that the event has opened.
 	Complete(*Model) error
 	// Changed is told of a key's settled model, and of the former one. Either may be nil.
 	Changed(key string, former, value any) error
+	// Attempted is told how the work on a model has ended, if the plan PassesOver it. It returns whether to go past a failure.
+	Attempted(work Work, cause error) (passOver bool)
 }
 
 // Folder folds messages into one projection's models. It is not safe for
@@ -87,13 +89,21 @@ func (f *Folder) Interrupt(cause error) error {
 	if f.message == nil {
 		return nil
 	}
-	work := f.work()
+	failed := f.Blame(cause)
 	f.message = nil
+	return failed
+}
+
+// Blame is Interrupt for work that is in progress, and goes on.
+func (f *Folder) Blame(cause error) *Error {
 	if f.site != "" {
 		cause = fmt.Errorf("%s: %w", f.site, cause)
 	}
-	return &Error{work, cause}
+	return &Error{f.work(), cause}
 }
+
+// Message returns the one in progress.
+func (f *Folder) Message() *Message { return f.message }
 
 func (f *Folder) work() Work { return Work{f.Plan, *f.message, f.target} }
 
@@ -251,9 +261,8 @@ func (f *Folder) finish(target Target) error {
 // what saving and loading would make it, so that no listener can tell that it was cached.
 func (f *Folder) conclude(target Target) error {
 	model := target.Model
-	for _, condition := range f.Plan.DeleteWhen {
-		f.site = "DeleteWhen at " + condition.Site
-		model.deleting = model.deleting || condition.Holds(model.Value)
+	if f.Plan.From == nil { // or else Remake has asked
+		model.deleting = model.deleting || f.Unwanted(model.Value)
 	}
 	f.site = ""
 	if model.deleting && !model.existed {
@@ -267,6 +276,17 @@ func (f *Folder) conclude(target Target) error {
 		return err
 	}
 	return f.keep(target)
+}
+
+// Unwanted reports whether one of the conditions for deleting holds.
+func (f *Folder) Unwanted(model any) bool {
+	for _, condition := range f.Plan.DeleteWhen {
+		f.site = condition.Label
+		if condition.Holds(model) {
+			return true
+		}
+	}
+	return false
 }
 
 // keep makes a settled model the key's, and publishes it.

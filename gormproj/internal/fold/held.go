@@ -6,7 +6,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/plan"
 )
 
-// A projection with joins or groups holds its models open until the event ends, and so publishes each once.
+// A projection with relations holds its models open until the event ends, and so publishes each once.
 
 // EndEvent finishes the models that the event's messages have reached. Its error is an *Error.
 func (f *Folder) EndEvent() error {
@@ -14,7 +14,7 @@ func (f *Folder) EndEvent() error {
 		first := &f.held[i]
 		f.begin(&first.Message)
 		f.target = first.Target
-		if err := f.finish(first.Message.Targets[first.Target]); err != nil {
+		if err := f.attempt(first.Message.Targets[first.Target], f.finish); err != nil {
 			return f.Interrupt(err)
 		}
 	}
@@ -64,37 +64,6 @@ func (f *Folder) Tally(route *plan.Route, member, model any) error {
 		}
 	}
 	return nil
-}
-
-// Refresh passes each target's model, if it exists, to change. One that stays as it was counts as untouched.
-func (f *Folder) Refresh(m *Message, change func(*Model) error) error {
-	return f.end(f.eachTarget(f.begin(m), func(target Target) error { return f.refresh(target, change) }))
-}
-
-func (f *Folder) refresh(target Target, change func(*Model) error) error {
-	model := target.Model
-	if model.Value == nil {
-		return nil
-	}
-	if err := f.open(model); err != nil {
-		return err
-	}
-	model.open = false
-	before := model.former
-	if f.Plan.Shape.Hooks != nil { // AfterFind may have changed it
-		before = deep.Copy(model.Value)
-	}
-	if err := change(model); err != nil {
-		return err
-	}
-	if err := f.Plan.Shape.SettleValues(model.Value, f.Evaluate); err != nil {
-		return err
-	}
-	if deep.Equal(before, model.Value) {
-		model.Value, model.former, model.unsettled = model.former, nil, false
-		return nil
-	}
-	return f.conclude(target)
 }
 
 // Replace gives the message's one target a settled value that was made elsewhere, or none.

@@ -21,7 +21,7 @@ type Model struct {
 
 	// Stored is set if the store has a row for the key.
 	Stored bool
-	// FilledIn is for the Relations: the turn in which the model's joins last ran.
+	// FilledIn is for the Relations: the turn in which the model's fills last ran.
 	FilledIn int64
 
 	changed    bool // since it was last saved
@@ -42,6 +42,12 @@ func (m *Model) Settled() any {
 		return m.former
 	}
 	return m.Value
+}
+
+// restore undoes the work of the event that is being folded. The Folder must keep former values.
+func (m *Model) restore() {
+	m.Value = m.Settled()
+	m.former, m.open, m.unsettled, m.deleting = nil, false, false, false
 }
 
 // Delete has an open model deleted once the event is done with it.
@@ -103,10 +109,10 @@ func (ms *Models) setStored(m *Model) {
 	}
 }
 
-// Set changes a model that no Folder works on. A nil value deletes it.
-func (ms *Models) Set(m *Model, value any) {
-	m.Value, m.existed = value, true
-	ms.markChanged(m, 0)
+// Set changes, by about so many bytes, a model that no Folder works on. A nil value deletes it.
+func (ms *Models) Set(m *Model, value any, bytes int) {
+	m.Value, m.existed = value, m.Value != nil
+	ms.markChanged(m, bytes)
 }
 
 // Changed returns the models that have changed since MarkSaved. They

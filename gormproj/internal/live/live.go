@@ -38,6 +38,12 @@ func (l *Loop) Step() (worker.Wait, error) {
 		l.heldBack = false
 		l.Monitor.Clear()
 	}
+	l.Horizon = limit
+	if wait, awaits := l.AwaitsCure(); awaits {
+		l.Idle()
+		l.Monitor.Clear()
+		return wait, nil
+	}
 	return l.ForwardOrTransact(stops.Limit(l.Position, limit))
 }
 

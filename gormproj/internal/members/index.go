@@ -1,5 +1,5 @@
-// Package members is the index from a model to its members: those that refer to it through a join, or that a
-// group counts. It is kept as small models in an ordinary store, so it commits, and is rebuilt, with the rest.
+// Package members has the indexes from a model to its members: an Index for a join or a group, and a Sorted one for
+// a collection. Both are kept as small models in an ordinary store, so they commit, and are rebuilt, with the rest.
 package members
 
 import (

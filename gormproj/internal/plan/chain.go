@@ -46,7 +46,7 @@ func (c Chain) Names() []string {
 	return slices.Compact(names)
 }
 
-// Relational reports whether a stage has a Join, a Lookup or a Group.
+// Relational reports whether a stage has a relation or a Lookup.
 func (c Chain) Relational() bool {
 	return slices.ContainsFunc(c, func(stage *Plan) bool { return len(stage.related) > 0 })
 }
@@ -101,7 +101,9 @@ func (c Chain) Tenanted() (names []string) {
 // SoftDeleting names the stages whose soft deletions may change a later stage's models.
 func (c Chain) SoftDeleting() (names []string) {
 	for _, upstream := range c.Upstreams() {
-		used := slices.ContainsFunc(c, func(stage *Plan) bool { return slices.Contains(stage.related, upstream) || stage.folds(upstream) })
+		used := slices.ContainsFunc(c, func(stage *Plan) bool {
+			return slices.Contains(stage.related, upstream) || stage.folds(upstream) || stage.Mirrored == upstream
+		})
 		if used && upstream.Shape.SoftDeletes() {
 			names = append(names, upstream.Name)
 		}
@@ -122,12 +124,15 @@ func (c Chain) Indexes() (names []string) {
 	return names
 }
 
-// RelationsDigest changes with the joins and groups, whose indexes must then be rebuilt. It is empty if there are none.
+// RelationsDigest changes with the relations, whose indexes must then be rebuilt. It is empty if there are none.
 func (c Chain) RelationsDigest() string {
 	var relations []string
 	for _, stage := range c {
 		for i, join := range stage.JoinDeclarations {
 			relations = append(relations, fmt.Sprintf("%q joins %q on %q", stage.Name, stage.Joins[i].Source.Name, join.Expression))
+		}
+		for _, collection := range stage.Collections {
+			relations = append(relations, fmt.Sprintf("%q collects %q on %q", stage.Name, collection.Source.Name, collection.Reference))
 		}
 		for _, upstream := range c {
 			if stage.TallyOf(upstream) != nil {
@@ -150,14 +155,14 @@ func (c *compiler) buildChain(plans []*Plan) {
 	visit = func(stage *Plan, path []string) {
 		if slices.Contains(path, stage.Name) {
 			if stage == c.Plan {
-				c.problem("at %s it is part of the cycle %s: remove a listener, a Join, a Lookup, a Group or a PublishState", c.Site, strings.Join(append(path, c.Name), " ← "))
+				c.problem("at %s it is part of the cycle %s: remove a listener, a From, a Join, a Collect, a Lookup, a Group or a PublishState", c.Site, strings.Join(append(path, c.Name), " ← "))
 			}
 			return
 		}
 		for _, upstream := range plans {
 			r := stage.States[upstream]
 			hears := r != nil && (stage == c.Plan || r.Folds)
-			if !hears && !slices.Contains(stage.related, upstream) {
+			if !hears && upstream != stage.Mirrored && !slices.Contains(stage.related, upstream) {
 				continue
 			}
 			if !slices.Contains(c.Chain, upstream) {
@@ -176,7 +181,7 @@ func (c *compiler) buildChain(plans []*Plan) {
 
 	switch {
 	case c.Partitions > 1 && c.Chain.Relational():
-		c.problem("at %s it has Partitions, but its chain has a Join, a Lookup or a Group, which may reach any key: remove Partitions", c.Site)
+		c.problem("at %s it has Partitions, but its chain has a From, a Join, a Collect, a Lookup or a Group, which are folded in one sequence: remove Partitions", c.Site)
 	case c.Partitions > 1 && c.Chain.Rekeys():
 		c.problem("at %s it has Partitions, but its chain gives an upstream's model another key, so no partition could work alone: remove Partitions", c.Site)
 	}

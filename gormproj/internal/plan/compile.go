@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"gorm.io/gorm"
+	gormschema "gorm.io/gorm/schema"
 
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/listener"
@@ -18,6 +19,7 @@ import (
 // compiler fills in one Plan, and gathers the mistakes in its definition.
 type compiler struct {
 	*Plan
+	namer    gormschema.Namer
 	problems []error
 }
 
@@ -27,7 +29,7 @@ func Compile(db *gorm.DB, registry *event.Registry, definitions []Definition) ([
 	for i, definition := range definitions {
 		definition.Name = cmp.Or(definition.Name, definition.Title)
 		plans[i] = &Plan{Definition: definition, Events: map[*event.Type]*Route{}, States: map[*Plan]*Route{}}
-		c := &compiler{plans[i], slices.Clone(definition.Problems)}
+		c := &compiler{plans[i], db.NamingStrategy, slices.Clone(definition.Problems)}
 		if c.Kind == Memory {
 			c.Partitions = 1 // every process folds all keys itself, so there is no work to share
 		}
@@ -42,7 +44,7 @@ func Compile(db *gorm.DB, registry *event.Registry, definitions []Definition) ([
 	}
 	for _, c := range compilers {
 		c.route(registry, plans)
-		c.relate(plans)
+		c.relate(registry, plans)
 	}
 	var problems []error
 	for _, c := range compilers {
@@ -81,8 +83,8 @@ func (c *compiler) checkOptions() {
 	if err := event.CheckName(c.Title); err != nil {
 		c.problem("the name at %s is required: %w", c.Site, err)
 	}
-	if len(c.Listeners)+len(c.GroupDeclarations) == 0 && c.Bridge == nil {
-		c.problem("defined at %s without listeners: add one with On or Listen", c.Site)
+	if len(c.Listeners)+len(c.GroupDeclarations)+len(c.FromDeclarations) == 0 && c.Bridge == nil && c.Mirror == nil {
+		c.problem("defined at %s without listeners: add one with On or Listen, or make its models with From or Group", c.Site)
 	}
 	if c.Global && len(c.Keys) > 0 {
 		c.problem("at %s it is Global, so it has one model and can have no Key or KeyFunc: remove one or the other", c.Site)

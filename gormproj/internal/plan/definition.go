@@ -22,6 +22,7 @@ const (
 	JSON    Kind = "json"
 	Memory  Kind = "memory"
 	Effects Kind = "effects"
+	Mirror  Kind = "mirror"
 
 	Relay    Kind = "relay"
 	Ingester Kind = "ingester"
@@ -48,7 +49,7 @@ type Definition struct {
 	Former    string
 	Site      string // the file and line of the definition, for errors
 	Kind      Kind
-	Model     reflect.Type // nil for Effects and bridges
+	Model     reflect.Type // nil for Effects, mirrors and bridges
 	Listeners []*listener.Listener
 	Keys      []keys.Declaration
 	Init      any
@@ -56,9 +57,13 @@ type Definition struct {
 	Reset     func(context.Context, *gorm.DB) error
 	Bridge    Bridge // set only for a Relay or an Ingester, which has no model, listeners or keys
 
-	JoinDeclarations  []JoinDeclaration
-	GroupDeclarations []GroupDeclaration
-	DeleteWhen        []Condition
+	Mirror *MirrorDeclaration // set only for a Mirror
+
+	FromDeclarations    []FromDeclaration
+	CollectDeclarations []CollectDeclaration
+	JoinDeclarations    []JoinDeclaration
+	GroupDeclarations   []GroupDeclaration
+	DeleteWhen          []Condition
 
 	Global, Publish, Synchronous, Lockable, BatchHooks, ManualRebuild, Shared bool
 

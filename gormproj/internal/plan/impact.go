@@ -26,6 +26,9 @@ const (
 // NeedsHistory reports whether a model depends on more than its upstreams' present models. Timestamps,
 // the rounding of floats, the keys of maps and the order of lists all show which changes a total has been through.
 func (p *Plan) NeedsHistory() bool {
+	if p.From != nil {
+		return p.Shape.HasTimestamps()
+	}
 	isList := func(f reflect.StructField) bool { return f.IsExported() && f.Type.Kind() == reflect.Slice }
 	return !p.OnlyGroups() || p.Shape.HasTimestamps() || slices.ContainsFunc(reflect.VisibleFields(p.Model), isList) ||
 		deep.Holds(p.Model, reflect.Float32, reflect.Float64, reflect.Map)
@@ -34,11 +37,13 @@ func (p *Plan) NeedsHistory() bool {
 // ImpactOfRetry is that of applying a key's parked letters on the projection itself.
 func (p *Plan) ImpactOfRetry() Impact {
 	switch {
-	case len(p.Tallies) == 0 && len(p.Joins) == 0:
+	case !p.HoldsModels():
 		return InOrder
+	case !p.NeedsHistory():
+		return Present
 	case len(p.Tallies) == 0: // the fills have seen the upstreams as they are now, not as they were
 		return SameKey
-	case p.NeedsHistory() && (p.OnlyGroups() || len(p.Joins) > 0):
+	case p.OnlyGroups() || p.Refills():
 		return Unknown
 	}
 	return Present
@@ -64,10 +69,10 @@ func (c Chain) Replays(origin *Plan, first Impact) (byKey []*Plan, whole bool) {
 	return byKey, false
 }
 
-// OnlyTotalsFrom reports whether a stage, and all with models below it, have nothing but groups.
-func (c Chain) OnlyTotalsFrom(origin *Plan) bool {
+// DerivedFrom reports whether a stage, and all with models below it, are Derived.
+func (c Chain) DerivedFrom(origin *Plan) bool {
 	return !slices.ContainsFunc(c, func(stage *Plan) bool {
-		return slices.Contains(stage.Chain, origin) && stage.Shape != nil && !stage.OnlyGroups()
+		return slices.Contains(stage.Chain, origin) && stage.Shape != nil && !stage.Derived()
 	})
 }
 

@@ -37,7 +37,7 @@ func (s KeySet) AddWithSources(stage *Plan, key string) {
 			for _, source := range upstream.Chain {
 				s[source] = nil
 			}
-		case stage.hears(upstream):
+		case stage.hears(upstream) || stage.IsFrom(upstream):
 			s.AddWithSources(upstream, key)
 		}
 	}
@@ -106,7 +106,7 @@ func (p *Plan) keepsKeyOf(upstream *Plan) bool {
 
 // gathers reports whether any of the upstream's models may reach any key.
 func (p *Plan) gathers(upstream *Plan) bool {
-	return p.TallyOf(upstream) != nil || p.hears(upstream) && !p.keepsKeyOf(upstream)
+	return p.TallyOf(upstream) != nil || p.CollectsFrom(upstream) || p.hears(upstream) && !p.keepsKeyOf(upstream)
 }
 
 // Gathers reports whether replaying one key of the last stage may take all the models of another.

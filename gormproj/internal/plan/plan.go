@@ -19,20 +19,26 @@ type Plan struct {
 	// model a listener takes.
 	Events map[*event.Type]*Route
 	States map[*Plan]*Route
-	// Joins and Tallies are in the order declared. There is one tally for each upstream that is grouped.
-	Joins   []*Join
-	Tallies []*Tally
-	Chain   Chain
+	// From is nil unless it was declared, and Mirrored unless the projection is a mirror.
+	From     *From
+	Mirrored *Plan
+	// These are in the order declared. There is one tally for each upstream that is grouped.
+	Collections []*Collection
+	Joins       []*Join
+	Tallies     []*Tally
+	Chain       Chain
 	// Reach has an entry for each event type that the chain hears.
 	Reach map[*event.Type]*Reach
 
 	// FeedsEffects is set if a downstream is an Effects projection, or has listeners that rebuilds skip.
 	FeedsEffects bool
 
+	// MayPostpone is set if its fills need not run at each change of a large Collection. Every refill then counts as a change to its timestamps.
+	MayPostpone bool
 	// InitLabel names Init in errors.
 	InitLabel string
 
-	// related are the upstreams that it joins, looks up or groups. read leaves out the last.
+	// related are the upstreams of its relations and lookups. read has those that it joins or looks up.
 	related, read []*Plan
 	initKey       reflect.Type
 }
@@ -41,6 +47,9 @@ type Plan struct {
 func (p *Plan) Any(test func(*listener.Listener) bool) bool {
 	return slices.ContainsFunc(p.Bound, test)
 }
+
+// HasRows reports whether the projection has models, or mirrors some.
+func (p *Plan) HasRows() bool { return p.Shape != nil || p.Mirror != nil }
 
 // Chained reports whether the projection has upstreams, or may have downstreams.
 func (p *Plan) Chained() bool { return p.Publish || len(p.Chain) > 1 }

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/shape"
 	"github.com/projections/projections/keys"
@@ -22,7 +23,8 @@ type GroupDeclaration struct{ Retract, Add *listener.Listener }
 
 // Condition is a test of a model.
 type Condition struct {
-	Site  string
+	// Label names it in errors.
+	Label string
 	Model reflect.Type
 	Holds func(model any) bool
 }
@@ -57,11 +59,28 @@ type Role string
 const (
 	Retract Role = "retract"
 	Add     Role = "add"
-	Refill  Role = "refill" // it runs only the joins
+	Refill  Role = "refill" // it runs only the fills
 )
 
 // HoldsModels reports whether a model is finished, and published, once an event rather than once a message.
-func (p *Plan) HoldsModels() bool { return len(p.Joins)+len(p.Tallies) > 0 }
+func (p *Plan) HoldsModels() bool { return p.Refills() || len(p.Tallies) > 0 }
+
+// Refills reports whether the projection has fills: a From, a Join or a Collect.
+func (p *Plan) Refills() bool { return p.From != nil || len(p.Joins)+len(p.Collections) > 0 }
+
+// RefillsFrom reports whether one of those takes the upstream's models.
+func (p *Plan) RefillsFrom(upstream *Plan) bool {
+	return p.IsFrom(upstream) || p.CollectsFrom(upstream) || slices.ContainsFunc(p.Joins, func(j *Join) bool { return j.Source == upstream })
+}
+
+// IsFrom reports whether the projection has one model for each of the upstream's.
+func (p *Plan) IsFrom(upstream *Plan) bool { return p.From != nil && p.From.Source == upstream }
+
+// Derived reports whether a model can be made afresh from its upstreams' present models.
+func (p *Plan) Derived() bool { return p.From != nil || p.OnlyGroups() }
+
+// PassesOver reports whether work in the role may be left undone if it fails, as later work on its model makes up for it.
+func (p *Plan) PassesOver(role Role) bool { return p.Derived() || p.MayPostpone && role == Refill }
 
 // OnlyGroups reports whether a model can be made afresh from its present members.
 func (p *Plan) OnlyGroups() bool {
@@ -89,7 +108,7 @@ func (p *Plan) StateRoute(upstream *Plan, role Role) *Route {
 		return tally.Retract
 	case role == Add && tally != nil:
 		return tally.Add
-	case role == Refill && slices.ContainsFunc(p.Joins, func(j *Join) bool { return j.Source == upstream }):
+	case role == Refill && p.RefillsFrom(upstream):
 		return RefillRoute
 	}
 	return nil
@@ -108,8 +127,19 @@ func (p *Plan) LooksUpIn(upstream *Plan) bool {
 	return p.Any(func(l *listener.Listener) bool { return l.Lookup != nil && l.Lookup.Upstream == upstream.Model })
 }
 
-// relate checks and compiles the joins, the groups and the conditions for deleting.
-func (c *compiler) relate(plans []*Plan) {
+// relate checks and compiles the relations and the conditions for deleting.
+func (c *compiler) relate(registry *event.Registry, plans []*Plan) {
+	if c.Mirror != nil {
+		c.addMirror(plans)
+		return
+	}
+	for _, declared := range c.FromDeclarations {
+		c.addFrom(declared, plans)
+	}
+	for _, declared := range c.CollectDeclarations {
+		c.addCollection(declared, registry, plans)
+	}
+	c.MayPostpone = c.mayPostpone()
 	for _, declared := range c.JoinDeclarations {
 		c.addJoin(declared, plans)
 	}
@@ -117,7 +147,7 @@ func (c *compiler) relate(plans []*Plan) {
 		c.addGroup(declared, plans)
 	}
 	for _, condition := range c.DeleteWhen {
-		c.checkModel("DeleteWhen at "+condition.Site, condition.Model, condition.Holds == nil)
+		c.checkModel(condition.Label, condition.Model, condition.Holds == nil)
 	}
 	if len(c.GroupDeclarations) > 0 {
 		c.checkBesideGroup(c.GroupDeclarations[0].Add.Site)
@@ -203,13 +233,13 @@ func (c *compiler) groupKeys(label string, upstream *Plan) keys.Extractor {
 
 // checkBesideGroup refuses what would delete a total whose members are still there.
 func (c *compiler) checkBesideGroup(site string) {
-	const problem = "%s at %s would delete totals that the Group at %s still counts members in: remove it, and filter with the group's key"
+	const problem = "%s would delete totals that the Group at %s still counts members in: remove it, and filter with the group's key"
 	for _, condition := range c.DeleteWhen {
-		c.problem(problem, "DeleteWhen", condition.Site, site)
+		c.problem(problem, condition.Label, site)
 	}
 	for _, l := range c.Bound {
 		if l.Delete || l.Cascade {
-			c.problem(problem, "the Delete or Cascade listener", l.Site, site)
+			c.problem(problem, "the Delete or Cascade listener at "+l.Site, site)
 		}
 	}
 }

@@ -13,7 +13,8 @@ import (
 // the shard's own. It does if no aggregate feeds it, or if a later stage may need any of them.
 func (c Chain) KeepsAllKeys(stage *Plan) bool {
 	return !stage.Chain.hearsAggregates() || slices.ContainsFunc(c, func(next *Plan) bool {
-		return slices.Contains(next.related, stage) || next.folds(stage) && (!next.keepsKeyOf(stage) || c.KeepsAllKeys(next))
+		anyKey := next.gathers(stage) && next.Shape != nil || slices.Contains(next.read, stage)
+		return anyKey || (next.folds(stage) || next.IsFrom(stage)) && c.KeepsAllKeys(next)
 	})
 }
 

@@ -90,7 +90,7 @@ func Await(ctx context.Context, p *Projection, target int64) error {
 		case p.Replacing(s) && (moved || errors.Is(err, ErrHalted) || len(s.Lanes[state.Live].Active()) == 0):
 			return false, HaltedRebuild(ctx, p, s)
 		case moved:
-			return false, cmp.Or(err, undeliverable(s))
+			return false, cmp.Or(err, Undeliverable(s))
 		}
 		return reached, err
 	})
@@ -108,17 +108,20 @@ func (p *Projection) SeenApplied() int64 {
 func Reached(ctx context.Context, p *Projection, s *state.Snapshot, target int64) (bool, error) {
 	switch {
 	case s.Diverged != "":
-		return false, fmt.Errorf("%w: %s", ErrHalted, s.Diverged)
+		return false, Undeliverable(s)
 	case s.Applied(state.Live).Full() >= target:
 		return true, nil
 	case s.Paused:
 		return false, ErrPaused
 	}
-	return false, cmp.Or(undeliverable(s), halted(ctx, p, s, state.Live, target))
+	return false, cmp.Or(Undeliverable(s), halted(ctx, p, s, state.Live, target))
 }
 
-// undeliverable returns an ErrHalted if the rows need a rebuild that does not start by itself, and no code delivers to them meanwhile.
-func undeliverable(s *state.Snapshot) error {
+// Undeliverable returns an ErrHalted if the rows need a rebuild that does not start by itself, and no code delivers to them meanwhile.
+func Undeliverable(s *state.Snapshot) error {
+	if s.Diverged != "" {
+		return fmt.Errorf("%w: %s", ErrHalted, s.Diverged)
+	}
 	if owed := s.Refused(); owed != nil && owed.Fit == state.Unfit {
 		return fmt.Errorf("%w: %s", ErrHalted, s.Outdated())
 	}
@@ -155,6 +158,12 @@ func halted(ctx context.Context, p *Projection, s *state.Snapshot, lane state.La
 	c, stopped := s.AnyStopped(lane)
 	if !stopped {
 		return HeldByGap(ctx, p, s, lane, target)
+	}
+	if c.AwaitsCure() && !c.HaltsThrough(target) { // whoever runs it is about to look at the newer events
+		peers, err := p.Peers(ctx, p.Env.DB)
+		if err != nil || peers.Running || p.Running.Load() {
+			return err
+		}
 	}
 	if c.Stopped == state.Blocked && s.Lanes[lane].Version.Route == "" {
 		// Some process lacks an event's type, but this one or another may have it.

@@ -48,15 +48,15 @@ func (inMemory) dropReplay(c *Change, lane state.Lane) error { return c.clearMod
 
 // Stores are those of one lane.
 type Stores struct {
-	// Models has a store for each stage that has models, and Groups one for each that has a Group.
-	Models, Groups map[*plan.Plan]store.Store
-	Indexes        map[string]store.Store
+	// Models has a store for each stage that has models. The chain names the others.
+	Models           map[*plan.Plan]store.Store
+	Records, Indexes map[string]store.Store
 	// All are in the same order in every lane.
 	All []store.Store
 }
 
 func (p *Projection) newStores(lane state.Lane) Stores {
-	s := Stores{Models: map[*plan.Plan]store.Store{}, Groups: map[*plan.Plan]store.Store{}, Indexes: map[string]store.Store{}}
+	s := Stores{Models: map[*plan.Plan]store.Store{}, Records: map[string]store.Store{}, Indexes: map[string]store.Store{}}
 	add := func(one store.Store) store.Store {
 		s.All = append(s.All, one)
 		return one
@@ -66,15 +66,31 @@ func (p *Projection) newStores(lane state.Lane) Stores {
 		case stage.Shape == nil:
 		case lane == state.Live && stage == p.Plan:
 			s.Models[stage] = add(p.home.live(p))
+		case stage == p.Plan.Mirrored:
+			s.Models[stage] = add(p.mirroredCopies(lane))
 		default:
 			s.Models[stage] = add(p.home.private(p, lane, stage.Name, stage.Shape))
 		}
-		if len(stage.Tallies) > 0 {
-			s.Groups[stage] = add(p.home.private(p, lane, stage.Name+"\x00members", chain.GroupShape))
-		}
+	}
+	for _, records := range chain.RecordsOf(p.Plan.Chain) {
+		s.Records[records.Name] = add(p.home.private(p, lane, records.Name, records.Shape))
 	}
 	for _, name := range p.Plan.Chain.Indexes() {
 		s.Indexes[name] = add(p.home.private(p, lane, name, members.Shape))
 	}
 	return s
+}
+
+// mirroredCopies has one name for any upstream, so that a cutover finds what differs even from another's rows.
+func (p *Projection) mirroredCopies(lane state.Lane) *store.Copies {
+	copies := store.NewCopies(p.Env.DB, p.Plan.Mirrored.Shape, p.Name, string(lane), "\x00mirrored")
+	if lane == state.Live {
+		copies.Unsent = p.Unsent()
+	}
+	return copies
+}
+
+// Unsent returns the keys that a mirror owes. The projection need not be registered.
+func (p *Projection) Unsent() *store.Unsent {
+	return store.NewUnsent(p.Env.DB, p.Name, string(state.Live))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/chain"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/keys"
 )
@@ -103,17 +104,13 @@ func (k *Key) foldAhead(s *state.Snapshot) error {
 func (k *Key) loadStored() error {
 	for stage, some := range k.keys {
 		for key := range some {
-			model, err := k.models.Get(stage, key)
+			err := k.evaluator.Joined(stage, key, func(source *plan.Plan, joined string) {
+				if !k.keys.Has(source, joined) {
+					k.evaluator.Scope().Missed.AddWithSources(source, joined)
+				}
+			})
 			if err != nil {
 				return err
-			}
-			for _, join := range stage.Joins {
-				if model == nil {
-					break
-				}
-				if joined, refers, _ := join.KeyIn(model, nil); refers && !k.keys.Has(join.Source, joined) {
-					k.evaluator.Scope().Missed.AddWithSources(join.Source, joined)
-				}
 			}
 		}
 	}

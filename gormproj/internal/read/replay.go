@@ -135,6 +135,9 @@ func (r *Replay) replayLog(cuts state.Cuts) error {
 func (r *Replay) untilComplete(work func() error) error {
 	for {
 		err := work()
+		if err == nil {
+			err = r.finish()
+		}
 		if r.pass == nil || !r.hasMissed() || errors.Is(err, errEnough) {
 			return err
 		}
@@ -150,6 +153,17 @@ func (r *Replay) untilComplete(work func() error) error {
 	}
 }
 
+// finish does what the pass has postponed. It fails if a failure that was passed over has not been made up for.
+func (r *Replay) finish() error {
+	if err := r.evaluate(nil, r.evaluator.Finish); err != nil {
+		return err
+	}
+	if failed := r.evaluator.PassOver.FirstOpen(); failed != nil {
+		return r.eventError(failed.Work.Message.Event, host{r}.End(failed))
+	}
+	return nil
+}
+
 func (r *Replay) hasMissed() bool { return len(r.evaluator.Scope().Missed) > 0 }
 
 // noStores is a lane without any.
@@ -162,6 +176,7 @@ func (r *Replay) begin(lane state.Lane, scope chain.Scope, position int64) {
 	p.evaluator = chain.New(r.projection.Plan, p.models, host{r})
 	scope.Quiet, scope.Only, scope.Missed = true, r.keys, plan.KeySet{}
 	p.evaluator.SetScope(scope)
+	p.evaluator.PassOver.Rehearsing, p.evaluator.MayPostpone = true, r.OnState == nil
 	if r.OnState != nil {
 		p.evaluator.OnState(func(s fold.State) { p.states = append(p.states, s) })
 	}

@@ -1,9 +1,11 @@
 package repair
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/apply"
+	"github.com/projections/projections/gormproj/internal/chain"
 	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
@@ -17,7 +19,7 @@ import (
 func (q *consequences) assessErasure(s *state.Snapshot, r state.Repair) {
 	own, lane := q.p.Plan, s.Lanes[q.name]
 	// Other code's rows have their tenant in their key too, unless they are in another table or other copies.
-	byTenant := own.Tenanted() && lane.Version.Equal(q.p.Version())
+	byTenant := cmp.Or(own.Mirrored, own).Tenanted() && lane.Version.Equal(q.p.Version())
 	keepsSome := func(stage *plan.Plan) bool {
 		return stage.Shape != nil && (r.Partly || !stage.Tenanted()) && r.Concerns(stage.Chain.Names())
 	}
@@ -62,37 +64,39 @@ func (l Lane) findTenant(c *projection.Change, hash string) (found string, err e
 	})
 	stores := l.p.Stores(l.name)
 	for _, stage := range l.p.Plan.Chain {
-		for _, models := range []store.Store{stores.Models[stage], stores.Groups[stage]} {
-			if found == "" && err == nil && models != nil && stage.Tenanted() {
-				found, err = store.FindTenant(c.Ctx, c.Tx, models, stage.Shape, isIt)
-			}
+		if found == "" && err == nil && stage.Tenanted() { // a tenant with records has models upstream
+			found, err = store.FindTenant(c.Ctx, c.Tx, stores.Models[stage], stage.Shape, isIt)
 		}
 	}
 	return found, err
 }
 
-// deleteModels also takes them out of the indexes.
+// deleteModels also deletes their records, and takes them out of the indexes.
 func (l Lane) deleteModels(c *projection.Change, name string) error {
 	var monitor failure.Monitor
 	w := l.begin(c, apply.NewPipeline(l.p, l.name, &monitor))
 	defer w.Reset()
 	stores := l.p.Stores(l.name)
-	return w.do(false, 0, func() error {
+	mayHaveAny := func(stage *plan.Plan) bool { return stage.Tenanted() && stage.Shape.CheckTenant(name) == nil }
+	unindex := func(stage *plan.Plan) func([]store.Row) error {
+		if len(stores.Indexes) == 0 {
+			return nil
+		}
+		return func(rows []store.Row) error { return w.unindex(stage, rows) }
+	}
+	return w.do(false, 0, func() (err error) {
 		for _, stage := range l.p.Plan.Chain {
-			if !stage.Tenanted() || stage.Shape.CheckTenant(name) != nil { // a name that does not fit has no models
-				continue
+			if err == nil && mayHaveAny(stage) {
+				err = store.EraseTenant(c.Ctx, c.Tx, stores.Models[stage], stage.Shape, name, unindex(stage))
 			}
-			var unindex func([]store.Row) error
-			if len(stores.Indexes) > 0 {
-				unindex = func(rows []store.Row) error { return w.unindex(stage, rows) }
+		}
+		for _, records := range chain.RecordsOf(l.p.Plan.Chain) {
+			if err == nil && mayHaveAny(records.Stage) {
+				err = store.EraseKeys(c.Ctx, c.Tx, stores.Records[records.Name], records.KeysOf(name), unindex(records.Stage))
 			}
-			err := store.EraseTenant(c.Ctx, c.Tx, stores.Models[stage], stage.Shape, name, unindex)
-			if groups := stores.Groups[stage]; err == nil && groups != nil {
-				err = store.EraseTenant(c.Ctx, c.Tx, groups, stage.Shape, name, nil)
-			}
-			if err != nil {
-				return err
-			}
+		}
+		if err != nil {
+			return err
 		}
 		return w.MergeIndexes() // a journal may name the tenant's former models
 	})
@@ -101,7 +105,7 @@ func (l Lane) deleteModels(c *projection.Change, name string) error {
 // unindex saves the indexes whenever their changes take much memory.
 func (w work) unindex(stage *plan.Plan, rows []store.Row) error {
 	for _, row := range rows {
-		_ = w.Reindex(stage, row.Key, row.Model, nil) // a model without keys was never indexed
+		w.Unindex(stage, row.Key, row.Model)
 	}
 	return w.SpillIndexes()
 }

@@ -26,7 +26,7 @@ func (publishedError) Unwrap() []error { return []error{errors.ErrUnsupported, d
 func CheckPublished(ctx context.Context, q dialect.Querier, p *projection.Projection, s *state.Snapshot, key *string) error {
 	stages := p.Plan.Chain
 	for _, of := range append(slices.Clip(p.Upstreams), p) {
-		if p.Plan.Shape == nil || s.Revision == 0 || of != p && !stages.KeepsHistoryOf(of.Plan) {
+		if !p.Plan.HasRows() || s.Revision == 0 || of != p && !stages.KeepsHistoryOf(of.Plan) {
 			continue
 		}
 		f := state.Filter{Verdict: state.Override, Limit: 1}

@@ -195,6 +195,7 @@ func awaitServed(ctx context.Context, p *projection.Projection, serves bool) (s 
 			}
 		}
 		if serves {
+			p.Following(state.Live).CuresSwept.Store(0) // another process may have found one
 			err = Serve(ctx, p)
 		}
 		if err == nil {

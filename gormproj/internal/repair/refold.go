@@ -169,17 +169,19 @@ func (r *refold) replaceOwn(c *projection.Change, w work) error {
 	if err != nil {
 		return err
 	}
+	was := map[string]any{}
 	for _, row := range former {
-		_ = w.Reindex(own, row.Key, row.Model, nil) // which fails only for a new value
+		was[row.Key] = row.Model
 	}
 	var rows []store.Row
 	for _, key := range modelKeys {
-		if model := r.replay.Model(own, key); model != nil {
-			rows, err = append(rows, store.Row{Key: key, Model: model}), cmp.Or(err, w.Reindex(own, key, nil, model))
+		model := r.replay.Model(own, key)
+		if err := w.Replaced(key, was[key], model); err != nil {
+			return err
 		}
-	}
-	if err != nil {
-		return err
+		if model != nil {
+			rows = append(rows, store.Row{Key: key, Model: model})
+		}
 	}
 	return store.KeepReferences(c.Ctx, c.Tx, models, func() error { return store.ReplaceKeys(c.Ctx, c.Tx, models, modelKeys, rows) })
 }

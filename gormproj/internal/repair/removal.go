@@ -3,7 +3,6 @@ package repair
 import (
 	"cmp"
 	"context"
-	"math"
 
 	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/projection"
@@ -22,7 +21,7 @@ func (q *consequences) needRebuild(r state.Repair, cause string) {
 // hasOthersRows reports whether other code has made some of the live rows, and so may have put an event's data under any key.
 func (l Lane) hasOthersRows(s *state.Snapshot) bool {
 	live := s.Lanes[state.Live]
-	return l.name == state.Live && (!live.Version.Equal(l.p.Version()) || l.p.Plan.Shape != nil && (live.Changed != nil || live.Accepted))
+	return l.name == state.Live && (!live.Version.Equal(l.p.Version()) || l.p.Plan.HasRows() && (live.Changed != nil || live.Accepted))
 }
 
 // serveUpstreamsFirst comes before a removal is served. Until they have served it too, their overrides and errors would bring the data back.
@@ -101,68 +100,6 @@ func firstUnserved(c *projection.Change, through int64) (int64, error) {
 	return 0, err
 }
 
-// Debt is what a projection has yet to do for the removals so far. It is zero if there is nothing.
-type Debt struct {
-	// Since is the number of the first.
-	Since int64
-	Cause string
-	// Refusal, if set, is why that cannot be done now. Quotes is set if that may quote an event.
-	Refusal string
-	Quotes  bool
-}
-
-func (d Debt) String() string {
-	if d.Refusal == "" {
-		return d.Cause
-	}
-	return d.Cause + ", but " + d.Refusal
-}
-
-// DebtOf returns a projection's, which need not be registered.
-func DebtOf(ctx context.Context, p *projection.Projection, s *state.Snapshot) (d Debt, err error) {
-	add := func(since int64, owed state.Owed) {
-		if since != 0 && (d.Since == 0 || since < d.Since) {
-			d = Debt{since, owed.Cause, owed.Refusal, owed.Failed}
-		}
-	}
-	for _, name := range []state.Lane{state.Live, state.Rebuild} {
-		lane := s.Lanes[name]
-		if lane == nil || lane.Version.Route != "" {
-			continue
-		}
-		unserved, err := concerning(ctx, p.Env.DB, p.Name, name, lane, lane.Served, math.MaxInt64)
-		if err != nil {
-			return d, err
-		}
-		for _, r := range unserved {
-			if Reaches(s, r) {
-				add(r.Removal(), state.Owed{Cause: "it has yet to follow a redaction or an erasure"})
-			}
-		}
-		add(lane.OwedRemoval(), *cmp.Or(lane.Owed, &state.Owed{}))
-	}
-	if s.Uncleared != nil {
-		add(s.Uncleared.Removal, *s.Uncleared)
-	}
-	if d.Since != 0 && d.Refusal == "" && s.Diverged != "" {
-		d.Refusal = s.Diverged
-	}
-	return d, nil
-}
-
-// Reaches reports whether a projection may have anything that a repair is to remove.
-func Reaches(s *state.Snapshot, r state.Repair) bool {
-	if r.For != 0 || r.Removal() != 0 && s.HasLeftovers() {
-		return true
-	}
-	for _, lane := range s.Lanes {
-		if r.Concerns(lane.Names) || r.Kind == state.Erased && len(lane.Version.Tenanted) > 0 {
-			return true
-		}
-	}
-	return false
-}
-
 // releaseKeys retries the keys of a shared model whose failed letter has gone with its tenant, as Discard would have.
 func (l Lane) releaseKeys(ctx context.Context, f *projection.Following, s *state.Snapshot) error {
 	removal := s.Lanes[state.Live].LastRemoval
@@ -175,9 +112,7 @@ func (l Lane) releaseKeys(ctx context.Context, f *projection.Following, s *state
 		first := !seen[letter.StageKey]
 		seen[letter.StageKey] = true
 		if err == nil && first && letter.Stage == l.p.Name && letter.Attempts == 0 {
-			if err = Retry(ctx, l.p, letter); ctx.Err() == nil && !l.p.Env.DB.Transient(err) {
-				err = nil // the letter has the failure
-			}
+			err = l.retryUnasked(ctx, letter)
 		}
 	}
 	if err == nil {

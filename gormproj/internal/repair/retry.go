@@ -34,7 +34,7 @@ func Discard(ctx context.Context, p *projection.Projection, l state.Letter) erro
 	case l.Stage != p.Name:
 		return fmt.Errorf("%w: it is a copy of a dead letter of %q, and the two must agree: discard it there, or retry it here", errors.ErrUnsupported, p.Env.Titles.Of(l.Stage))
 	case l.Role != "":
-		return fmt.Errorf("%w: it is the work of a Join or a Group, whose model would stay wrong for good: correct the code or the upstream's model, and retry it", errors.ErrUnsupported)
+		return fmt.Errorf("%w: it is the work of a From, a Join, a Collect or a Group, whose model would stay wrong for good: correct the code or the upstream's model, and retry it", errors.ErrUnsupported)
 	}
 	r := Of(p, state.Live).newRetry(l, &authority{})
 	r.next, r.discards = state.Filter{ID: l.ID(), Pending: true}, true
@@ -282,7 +282,7 @@ func (r *retry) mendHistory(c *projection.Change, l state.Letter) error {
 	if whole {
 		return r.owe(c, state.Owed{
 			Cause:    fmt.Sprintf("a dead letter of %q was resolved after later events had been applied", origin.Title),
-			Optional: r.recomputed && stages.OnlyTotalsFrom(origin),
+			Optional: r.recomputed && stages.DerivedFrom(origin),
 		})
 	}
 	stale := refold{Lane: r.Lane, keys: plan.KeySet{}}
@@ -294,7 +294,7 @@ func (r *retry) mendHistory(c *projection.Change, l state.Letter) error {
 
 // noteFailure reports a retry that failed, and updates its letter.
 func (r *retry) noteFailure(ctx context.Context, l state.Letter, cause error) error {
-	l.Attempts, l.Failed, l.Error, l.Stack = l.Attempts+1, time.Now().UTC(), cause.Error(), ""
+	l.Attempts, l.Failed, l.Error, l.Stack, l.Due = l.Attempts+1, time.Now().UTC(), cause.Error(), "", 0
 	failed, isFailure := errors.AsType[*failure.Failure](cause)
 	if !isFailure {
 		failed = &failure.Failure{Err: cause}

@@ -58,6 +58,9 @@ func (l Lane) Serve(ctx context.Context) (late Stops, err error) {
 	if err := l.releaseKeys(ctx, f, s); err != nil {
 		return nil, err
 	}
+	if err := l.retryCured(ctx, f, s); err != nil {
+		return nil, err
+	}
 	if err := l.reviewRemovals(ctx, f); err != nil {
 		return nil, err
 	}

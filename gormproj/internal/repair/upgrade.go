@@ -50,7 +50,7 @@ func (l Lane) indexGroups(c *projection.Change) error {
 		err := l.p.Stores(l.name).Models[upstream].Pages(c.Ctx, c.Tx, func(rows []store.Row) error {
 			return w.do(false, 0, func() (err error) {
 				for _, row := range rows {
-					err = cmp.Or(err, w.Reindex(upstream, row.Key, nil, row.Model))
+					err = cmp.Or(err, w.IndexMember(upstream, row.Key, row.Model))
 				}
 				return err
 			})

@@ -95,6 +95,7 @@ func (l *loop) reach(position int64) (reached bool, err error) {
 		return false, err
 	}
 	l.Tip = log.Tip()
+	l.Horizon = l.Tip.Position // as the live lane may stand between a failure and its cure
 	switch {
 	case l.Tip.Epoch != l.Snapshot.Epoch:
 		return false, nil

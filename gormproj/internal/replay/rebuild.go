@@ -117,6 +117,9 @@ func (r *rebuild) cutOver(c *projection.Change) error {
 	c.NoteReplaced(rebuilt)
 	live.TakeOver(rebuilt)
 	c.Rebuilt, c.Diverged = rebuilt.ID, ""
+	if r.Projection.Plan.Mirror != nil && !rebuilt.Quiet {
+		c.Resend = rebuilt.ID
+	}
 	c.Repartition(r.Projection.Plan.Partitions) // which also lifts a halt
 	if err := r.endLane(c); err != nil {
 		return err

@@ -167,8 +167,14 @@ func suspectsOf(in *plan.Plan, e *event) (labels []string) {
 			}
 		}
 	}
+	if in.From != nil {
+		labels = append(labels, in.From.Label)
+	}
 	for _, join := range in.Joins {
 		labels = append(labels, join.Label)
+	}
+	for _, collection := range in.Collections {
+		labels = append(labels, collection.Label)
 	}
 	if slices.ContainsFunc(e.Type.Formers, func(f eventtype.Former) bool { return f.Name == e.Name && f.Upcast != nil }) {
 		labels = append(labels, "Upcast at "+e.Type.Site)

@@ -76,7 +76,7 @@ func (l *lab) newTrial() *trial {
 }
 
 func (t *trial) Models(stage *plan.Plan) chain.Models { return t.models[stage] }
-func (*trial) Groups(*plan.Plan) chain.Models         { return &models{} }
+func (*trial) Records(string) chain.Models            { return &models{} }
 func (*trial) Index(string) chain.Index               { return index{} }
 func (*trial) Spill() error                           { return nil }
 func (*trial) Begin(*plan.Plan, *fold.Message)        {}

@@ -29,6 +29,8 @@ type Control struct {
 	Lanes     map[Lane]*LaneState `json:"tracks"`
 	// Rebuilt is the ID of the last rebuild whose models became the live ones.
 	Rebuilt int64 `json:"rebuilt,omitempty"`
+	// Resend is the ID of the last rebuild after which a mirror is to send everything.
+	Resend int64 `json:"resend,omitempty"`
 	// LastRepair is the number of the last repair that the projection has recorded.
 	LastRepair int64 `json:"lastRepair,omitempty"`
 	// Replaced has a build for each time that other code has replaced its rows, the latest last.

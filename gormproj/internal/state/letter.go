@@ -42,7 +42,7 @@ type Letter struct {
 	// An Override has its model there, or in Model if that is kept in memory.
 	Input []byte
 	Model any
-	// Due is the position after which Late work was applied.
+	// Due is the position after which Late work was applied. A Parked letter has one if a change there has cured its model.
 	Due int64
 
 	Verdict      Verdict

@@ -29,12 +29,20 @@ type Checkpoint struct {
 	Revision int64
 	Stopped  Stop
 	Reason   string
-	// Mark is a bridge's place on its other side. End is set if Position
+	// Mark is a bridge's place on its other side or, if it AwaitsCure, how far the log has none. End is set if Position
 	// counts in a stream instead of the log, and is that stream's last known end.
 	Mark int64
 	End  sql.Null[int64]
 
 	tip dialect.Tip // that it was claimed under
+}
+
+// AwaitsCure reports whether it has halted at a change that a later one may make up for.
+func (c Checkpoint) AwaitsCure() bool { return c.Stopped == Halted && c.Mark > 0 }
+
+// HaltsThrough reports whether it has halted, and no event up to the position can end that.
+func (c Checkpoint) HaltsThrough(position int64) bool {
+	return c.Stopped == Halted && (c.Mark == 0 || c.Mark >= position)
 }
 
 // Passed is the position in a log: the source's, for a checkpoint that reads a stream.
@@ -133,6 +141,9 @@ func (s *Snapshot) ClampTo(head int64) {
 	}
 	for i := range s.Checkpoints {
 		s.Checkpoints[i].Position = min(s.Checkpoints[i].Position, head)
+		if s.Checkpoints[i].AwaitsCure() {
+			s.Checkpoints[i].Mark = min(s.Checkpoints[i].Mark, head)
+		}
 	}
 }
 

@@ -17,6 +17,9 @@ import (
 // and a downstream projection's private copy of its upstream's models. All of them share the table
 // gormproj_copies, so creating one needs no DDL.
 type Copies struct {
+	// Unsent, if set, gets the key of each copy that changes, in the same transaction.
+	Unsent *Unsent
+
 	db    *database.DB
 	shape *shape.Shape
 	owner string
@@ -30,7 +33,7 @@ var copiesTable = func() dialect.Table {
 // NewCopies returns the store that a projection uses in one lane (live, rebuild or verify) for one stage,
 // which is the projection itself or one of its upstreams.
 func NewCopies(db *database.DB, s *shape.Shape, projection, lane, stage string) *Copies {
-	return &Copies{db, s, ownerPrefix(projection, lane) + quoted(stage)}
+	return &Copies{db: db, shape: s, owner: ownerPrefix(projection, lane) + quoted(stage)}
 }
 
 func ownerPrefix(names ...string) (prefix string) {
@@ -62,7 +65,7 @@ func DropCopiesExcept(ctx context.Context, tx *database.Tx, projection, lane str
 	bounds := []string{prefix, prefix + "~"}
 	for _, s := range kept {
 		if copies, ok := s.(*Copies); ok {
-			bounds = append(bounds, copies.owner)
+			bounds = append(bounds, copies.owners()...)
 		}
 	}
 	slices.Sort(bounds)
@@ -72,6 +75,13 @@ func DropCopiesExcept(ctx context.Context, tx *database.Tx, projection, lane str
 		}
 	}
 	return nil
+}
+
+func (c *Copies) owners() []string {
+	if c.Unsent == nil {
+		return []string{c.owner}
+	}
+	return []string{c.owner, c.Unsent.owner, c.Unsent.progressOwner}
 }
 
 // DropSome deletes up to limit of the copies, and reports whether there were that many.
@@ -145,6 +155,9 @@ func (c *Copies) Save(ctx context.Context, tx *database.Tx, rows []Row) error {
 	if err == nil {
 		err = c.db.Dialect.Upsert(ctx, tx, dialect.Table{Name: copiesTable.Name, Columns: copiesTable.Columns}, inserted)
 	}
+	if err == nil {
+		err = c.Unsent.addChanged(ctx, tx, rows)
+	}
 	if err != nil {
 		return fmt.Errorf("write copies of %s: %w", c.shape.Type, err)
 	}
@@ -168,15 +181,26 @@ func (c *Copies) Pages(ctx context.Context, q dialect.Querier, fn func([]Row) er
 
 // Clear implements Store.
 func (c *Copies) Clear(ctx context.Context, tx *database.Tx) error {
+	if err := c.Unsent.addWhere(ctx, tx, "c.owner = $1", c.owner); err != nil {
+		return err
+	}
+	return c.drop(ctx, tx)
+}
+
+func (c *Copies) drop(ctx context.Context, tx *database.Tx) error {
 	_, err := tx.ExecContext(ctx, "DELETE FROM gormproj_copies WHERE owner = $1", c.owner)
 	return err
 }
 
 // Replace implements Store.
 func (c *Copies) Replace(ctx context.Context, tx *database.Tx, replayed Store) error {
-	if err := c.Clear(ctx, tx); err != nil {
+	theirs := replayed.(*Copies).owner
+	if err := c.Unsent.addDiffering(ctx, tx, c.owner, theirs); err != nil {
 		return err
 	}
-	_, err := tx.ExecContext(ctx, "UPDATE gormproj_copies SET owner = $1 WHERE owner = $2", c.owner, replayed.(*Copies).owner)
+	if err := c.drop(ctx, tx); err != nil {
+		return err
+	}
+	_, err := tx.ExecContext(ctx, "UPDATE gormproj_copies SET owner = $1 WHERE owner = $2", c.owner, theirs)
 	return err
 }

@@ -16,13 +16,18 @@ import (
 
 // EraseTenant deletes a tenant's models, with their children. keyed describes their keys. before, unless nil, is first given them, a page at a time.
 func EraseTenant(ctx context.Context, tx *database.Tx, s Store, keyed *shape.Shape, name string, before func([]Row) error) error {
-	switch s := s.(type) {
-	case *Table:
-		return s.eraseTenant(ctx, tx, name, before)
-	case *Copies:
-		return s.eraseKeys(ctx, tx, keyed.KeysOf(name), before)
+	if table, ok := s.(*Table); ok {
+		return table.eraseTenant(ctx, tx, name, before)
 	}
-	return s.(*Memory).eraseKeys(ctx, tx, keyed.KeysOf(name), before)
+	return EraseKeys(ctx, tx, s, keyed.KeysOf(name), before)
+}
+
+// EraseKeys is EraseTenant for a range of keys, in a store that is no Table.
+func EraseKeys(ctx context.Context, tx *database.Tx, s Store, r shape.KeyRange, before func([]Row) error) error {
+	if copies, ok := s.(*Copies); ok {
+		return copies.eraseKeys(ctx, tx, r, before)
+	}
+	return s.(*Memory).eraseKeys(ctx, tx, r, before)
 }
 
 func (m *Memory) eraseKeys(ctx context.Context, tx *database.Tx, r shape.KeyRange, before func([]Row) error) error {
@@ -73,6 +78,9 @@ func (c *Copies) eraseKeys(ctx context.Context, tx *database.Tx, r shape.KeyRang
 		if err != nil {
 			return err
 		}
+	}
+	if err := c.Unsent.addWhere(ctx, tx, inRange, c.owner, r.From, r.Through); err != nil {
+		return err
 	}
 	_, err := tx.ExecContext(ctx, "DELETE FROM gormproj_copies WHERE "+inRange, c.owner, r.From, r.Through)
 	return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/bridge"
 	"github.com/projections/projections/gormproj/internal/deploy"
+	"github.com/projections/projections/gormproj/internal/mirror"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/repair"
@@ -93,8 +94,11 @@ func createRecords(c *projection.Change, head int64, streamEnd sql.Null[int64]) 
 	if p.Plan.Kind == plan.Effects && len(p.Upstreams) == 0 {
 		start = head
 	}
-	if err := c.BeginLane(state.Live, p.Plan.Partitions, start); err != nil || !p.Ingests() {
+	if err := c.BeginLane(state.Live, p.Plan.Partitions, start); err != nil {
 		return err
+	}
+	if !p.Ingests() {
+		return mirror.Begin(c)
 	}
 	if !streamEnd.Valid {
 		return errors.New("it was retired while this process was starting")

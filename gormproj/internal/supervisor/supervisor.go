@@ -12,6 +12,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/deploy"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/live"
+	"github.com/projections/projections/gormproj/internal/mirror"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/replay"
 	"github.com/projections/projections/gormproj/internal/state"
@@ -54,7 +55,7 @@ func (s *Supervisor) Launch(ctx, stopping context.Context, group *sync.WaitGroup
 	group.Go(func() { s.maintain(stopping) })
 }
 
-// Help does a rebuild's work whenever the engine is not running to do it. Its contexts are as for Launch.
+// Help does a rebuild's work, and a mirror's sending, whenever the engine is not running to do it. Its contexts are as for Launch.
 func Help(ctx, stopping context.Context, p *projection.Projection) {
 	if err := p.WorkerLock.Acquire(stopping, 1); err != nil {
 		return
@@ -68,6 +69,9 @@ func Help(ctx, stopping context.Context, p *projection.Projection) {
 func runWorkers(ctx, stopping context.Context, p *projection.Projection, rebuildOnly bool) {
 	var workers sync.WaitGroup
 	defer workers.Wait()
+	if p.Plan.Mirror != nil {
+		workers.Go(func() { mirror.Send(ctx, stopping, p, !rebuildOnly) })
+	}
 	type checkpointID struct {
 		lane state.Lane
 		part int

@@ -65,7 +65,7 @@ func (w *Worker) Advance(tx *database.Tx, c *state.Checkpoint) error {
 // Committed tells those who wait for the projection where a transaction has left the checkpoint.
 func (w *Worker) Committed(c state.Checkpoint) {
 	p := w.Projection
-	w.Position, w.Halted = c.Position, c.Stopped == state.Halted
+	w.Position, w.Halted = c.Position, c.Stopped == state.Halted && !c.AwaitsCure()
 	w.Monitor.At(c.Position)
 	if w.Lane == state.Live {
 		p.View.SawCheckpoint(w.Snapshot, c)

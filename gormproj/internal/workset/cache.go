@@ -9,6 +9,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/fold"
+	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/shape"
 	"github.com/projections/projections/gormproj/internal/store"
 )
@@ -19,6 +20,7 @@ type Cache struct {
 
 	set    *Set
 	models fold.Models
+	stage  *plan.Plan
 	shape  *shape.Shape
 	// complete is set while the store holds no model that the cache lacks.
 	complete bool
@@ -105,6 +107,19 @@ func (c *Cache) Changes() (rows []store.Row, written []*fold.Model) {
 		}
 	}
 	return rows, written
+}
+
+// save is for records, which have no hooks and no event to blame.
+func (c *Cache) save(tx *database.Tx) error {
+	rows, _ := c.Changes()
+	c.models.MarkSaved()
+	if len(rows) == 0 {
+		return nil
+	}
+	if err := c.Store.Save(c.set.ctx, tx, rows); err != nil {
+		return failure.BlameAny(failure.BlameOnlyRefusal(c.set.ctx, tx.DB, err))
+	}
+	return nil
 }
 
 // invalidate forgets all that the cache knows of the store.

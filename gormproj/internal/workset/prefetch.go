@@ -3,6 +3,7 @@ package workset
 import (
 	"slices"
 
+	"github.com/projections/projections/gormproj/internal/chain"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/fold"
@@ -16,8 +17,8 @@ type prefetch struct {
 }
 
 // Prefetch loads in bulk for events that are folded one at a time, which would otherwise make
-// a query for each model. It returns how many of the events that covers. wanted chooses among the keys.
-func (s *Set) Prefetch(events []*eventlog.Event, wanted func(key string) bool) (covered int, err error) {
+// a query for each model. It returns how many of the events that covers.
+func (s *Set) Prefetch(events []*eventlog.Event, evaluator *chain.Evaluator) (covered int, err error) {
 	if len(events) == 1 || s.hasEverything() {
 		return len(events), nil
 	}
@@ -33,7 +34,7 @@ func (s *Set) Prefetch(events []*eventlog.Event, wanted func(key string) bool) (
 		if stage.Shape == nil {
 			continue
 		}
-		if err := p.loadModels(stage, wanted); err != nil {
+		if err := p.loadModels(stage, evaluator.Scope().InPartition); err != nil {
 			return covered, failure.BlameAny(err)
 		}
 		for _, join := range stage.Joins {
@@ -43,7 +44,7 @@ func (s *Set) Prefetch(events []*eventlog.Event, wanted func(key string) bool) (
 			}
 		}
 	}
-	return covered, nil
+	return covered, evaluator.Preload(events[:covered], p.targets)
 }
 
 func (s *Set) hasEverything() bool {

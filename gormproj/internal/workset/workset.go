@@ -30,9 +30,9 @@ type Set struct {
 	ctx        context.Context
 	q          dialect.Querier
 
-	// stages has nil for a stage without models. caches has the others, and the groups' states.
+	// stages has nil for a stage without models. caches has the others, and the records.
 	stages, caches []*Cache
-	groups         map[*plan.Plan]*Cache
+	records        map[string]*Cache
 	indexes        map[string]*members.Index
 	// charged is the size of those that the engine's total includes.
 	charged int
@@ -40,22 +40,22 @@ type Set struct {
 
 // New returns an empty Set over the lane's stores.
 func New(p *projection.Projection, lane state.Lane) *Set {
-	s := &Set{projection: p, groups: map[*plan.Plan]*Cache{}, indexes: map[string]*members.Index{}}
-	newCache := func(of *shape.Shape, in store.Store) *Cache {
-		s.caches = append(s.caches, &Cache{Store: in, set: s, shape: of})
+	s := &Set{projection: p, records: map[string]*Cache{}, indexes: map[string]*members.Index{}}
+	newCache := func(stage *plan.Plan, of *shape.Shape, in store.Store) *Cache {
+		s.caches = append(s.caches, &Cache{Store: in, set: s, stage: stage, shape: of})
 		return s.caches[len(s.caches)-1]
 	}
 	stores := p.Stores(lane)
 	for _, stage := range p.Plan.Chain {
 		var c *Cache
 		if stage.Shape != nil {
-			c = newCache(stage.Shape, stores.Models[stage])
+			c = newCache(stage, stage.Shape, stores.Models[stage])
 			c.readOften = p.Plan.Chain.Reads(stage)
 		}
 		s.stages = append(s.stages, c)
-		if len(stage.Tallies) > 0 {
-			s.groups[stage] = newCache(chain.GroupShape, stores.Groups[stage])
-		}
+	}
+	for _, records := range chain.RecordsOf(p.Plan.Chain) {
+		s.records[records.Name] = newCache(records.Stage, records.Shape, stores.Records[records.Name])
 	}
 	for _, name := range p.Plan.Chain.Indexes() {
 		s.indexes[name] = members.NewIndex(stores.Indexes[name])
@@ -93,8 +93,8 @@ func (s *Set) Get(stage *plan.Plan, key string) (any, error) {
 	return model.Value, err
 }
 
-// Groups implements chain.Source.
-func (s *Set) Groups(stage *plan.Plan) chain.Models { return s.groups[stage] }
+// Records implements chain.Source.
+func (s *Set) Records(name string) chain.Models { return s.records[name] }
 
 // Index implements chain.Source.
 func (s *Set) Index(name string) chain.Index { return index{s.indexes[name], s} }
@@ -171,17 +171,26 @@ func (s *Set) MergeIndexes(tx *database.Tx) error {
 	return nil
 }
 
-// SaveGroups writes the groups' states.
-func (s *Set) SaveGroups(tx *database.Tx) error {
-	for _, c := range s.groups {
-		rows, _ := c.Changes()
-		c.models.MarkSaved()
-		if len(rows) == 0 {
+// SaveRecords writes the records that have changed.
+func (s *Set) SaveRecords(tx *database.Tx) error {
+	for _, c := range s.records {
+		if err := c.save(tx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// SpillRecords writes and forgets those of the stages that are not Held.
+func (s *Set) SpillRecords(tx *database.Tx) error {
+	for _, c := range s.records {
+		if s.of(c.stage).models.Held {
 			continue
 		}
-		if err := c.Store.Save(s.ctx, tx, rows); err != nil {
-			return failure.BlameAny(failure.BlameOnlyRefusal(s.ctx, tx.DB, err))
+		if err := c.save(tx); err != nil {
+			return err
 		}
+		c.Evict()
 	}
 	return nil
 }

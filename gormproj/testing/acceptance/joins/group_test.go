@@ -64,7 +64,7 @@ func TestAParkedGroupCatchesUp(t *testing.T) {
 		app := start(t, d, customers(s), define[Count](s, "counts", gormproj.OnError(gormproj.Park), gormproj.Key[Customer]("Region"),
 			gormproj.Group(func(c Customer, sign int64, count *Count) { b.strikeIf(c.Name == "Bad"); count.N += sign })))
 		app.Deliver(CustomerSaved{"ann", "", "north", ""}, CustomerSaved{"bob", "Bad", "north", ""},
-			CustomerSaved{"ann", "", "south", ""}, CustomerSaved{"bob", "Bob", "north", ""})
+			CustomerSaved{"ann", "", "south", ""}, CustomerSaved{"bob", "Bad", "north", "still"})
 		wantAll(t, app, Count{"north", 1}, Count{"south", 1})
 		testapp.Equal(t, len(letters(t, app, "counts")), 1)
 		b.fixed.Store(true)
