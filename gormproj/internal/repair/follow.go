@@ -91,9 +91,15 @@ func (l Lane) followWhere(ctx context.Context, filters []state.Filter) error {
 		}
 		letters = append(letters, found...)
 	}
-	_, err := l.follow(ctx, letters)
+	failed, err := l.follow(ctx, letters)
+	if slices.ContainsFunc(failed, mayBeEarly) {
+		l.p.Following(l.name).Orphans.Store(true)
+	}
 	return err
 }
+
+// mayBeEarly reports whether a copy that has failed may succeed once the lane has come further, as a fill's or a tally's may.
+func mayBeEarly(failed state.Letter) bool { return failed.Role != "" }
 
 // followResolved follows the letters that the repairs name.
 func (l Lane) followResolved(ctx context.Context, repairs []state.Repair) error {
@@ -179,17 +185,21 @@ func (l Lane) readLate(ctx context.Context, f *projection.Following, s *state.Sn
 	return nil
 }
 
-// followOrphans follows the copies that no repair will name: those that a rebuild has kept, or that
-// failed here though not upstream. A fill's or a tally's may succeed once the lane has come further.
+// followOrphans follows the copies that no repair will name: those that a rebuild has kept, or that failed here though not upstream.
 func (l Lane) followOrphans(ctx context.Context, f *projection.Following, s *state.Snapshot) error {
 	if len(l.p.Upstreams) == 0 || s.AwaitsRebuild() { // whose copies may be sounder
 		return nil
 	}
 	now := projection.Sweep{Rebuilt: s.Rebuilt, Outdated: s.Outdated() != ""}
-	if f.Swept != nil && f.Swept.Position > 0 {
-		now.Position = l.p.SeenApplied()
-	}
 	anyNew := f.Orphans.Swap(false)
+	if anyNew || f.Swept != nil && f.Swept.Position > 0 {
+		fresh, err := l.snapshot(ctx, true)
+		if err != nil {
+			f.Swept = nil
+			return err
+		}
+		now.Position = fresh.Applied(l.name).Full()
+	}
 	if !anyNew && f.Swept != nil && *f.Swept == now {
 		return nil
 	}
@@ -204,9 +214,9 @@ func (l Lane) followOrphans(ctx context.Context, f *projection.Following, s *sta
 	if err != nil {
 		return err
 	}
-	now.Position = 0
-	if slices.ContainsFunc(letters, func(failed state.Letter) bool { return failed.Role != "" }) {
-		now.Position = max(1, l.p.SeenApplied())
+	now.Position = max(1, now.Position)
+	if !slices.ContainsFunc(letters, mayBeEarly) {
+		now.Position = 0
 	}
 	f.Swept = &now
 	return nil

@@ -117,9 +117,17 @@ func (x index) Members(key string, fn func(string) error) error {
 }
 
 // Evaluate implements chain.Source.
-func (s *Set) Evaluate(column dialect.Column, value any) (driver.Value, error) {
+func (s *Set) Evaluate(column dialect.Column, value any) (result driver.Value, err error) {
 	db := s.projection.Env.DB
-	result, err := db.Dialect.Evaluate(s.ctx, s.q, column, value)
+	evaluate := func() (err error) {
+		result, err = db.Dialect.Evaluate(s.ctx, s.q, column, value)
+		return err
+	}
+	if s.projection.Plan.Chain.Relational() { // whose relations may go on after a value that is refused
+		err = db.Shielded(s.ctx, s.q, evaluate)
+	} else {
+		err = evaluate()
+	}
 	if db.Transient(err) || errors.Is(err, context.Canceled) {
 		return nil, failure.Blameless(err)
 	}

@@ -1,0 +1,198 @@
+package views_test
+
+import (
+	"errors"
+	"log/slog"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/testing/dbtest"
+	"github.com/projections/projections/gormproj/testing/testapp"
+)
+
+func wantHalt(t *testing.T, app *testapp.App, name string, position int64, mentions ...string) {
+	t.Helper()
+	err := app.Sync(testapp.Context(t), name)
+	testapp.Equal(t, errors.Is(err, gormproj.ErrHalted), true)
+	testapp.Mentions(t, err, mentions...)
+	status := app.StatusOf(name)
+	testapp.Equal(t, status.State, gormproj.StateHalted)
+	testapp.Equal(t, status.Position, position)
+}
+
+// faults are the ways in which ticket t's row can fail, each with its cure.
+var faults = map[string]struct{ bad, good []any }{
+	"its own row": {[]any{TicketSaved{"t", "bad", "bob"}}, []any{TicketSaved{"t", "New", "bob"}}},
+	"a row that it has just come to join": {
+		[]any{AgentSaved{"bob", "bad"}, TicketSaved{"t", "New", "bob"}}, []any{AgentSaved{"bob", "Bob"}},
+	},
+	"a member": {[]any{comment(1, "t", "bad"), TicketSaved{"t", "New", "bob"}}, []any{CommentRemoved{1}}},
+}
+
+var (
+	before = []any{AgentSaved{"ann", "Ann"}, AgentSaved{"bob", "Bob"}, TicketSaved{"t", "Old", "ann"}}
+	old    = TicketRow{ID: "t", Subject: "Old", AgentID: "ann", Agent: "Ann"}
+	cured  = TicketRow{ID: "t", Subject: "New", AgentID: "bob", Agent: "Bob"}
+	other  = TicketRow{ID: "u", Subject: "Other", AgentID: "ann", Agent: "Ann"}
+)
+
+func TestCorrectingABadRowCuresAHalt(t *testing.T) {
+	for name, fault := range faults {
+		t.Run(name, func(t *testing.T) {
+			eachStore(t, func(t *testing.T, d dbtest.Database, s store) {
+				app := start(t, d, ticketList(s), trail)
+				app.Deliver(before...)
+				app.Append(fault.bad...)
+				position := int64(len(before))
+				if strings.Contains(name, "join") {
+					position++
+				}
+				wantHalt(t, app, "list", position, "a bad row", `key "t"`)
+				app.Append(TicketSaved{"u", "Other", "ann"}, comment(9, "t", "this is no cure"), CommentRemoved{9})
+				wantHalt(t, app, "list", position, "a bad row")
+				wantAll(t, app, old)
+
+				app.Deliver(fault.good...)
+				wantAll(t, app, cured, other)
+				testapp.Equal(t, app.StatusOf("list").State, gormproj.StateLive)
+				testapp.Want(app, "t", Trail{"t", "Old/Ann;New/Bob;"})
+				testapp.Equal(t, history(t, app, "t", func(r TicketRow) string { return r.Subject }), []string{"Old", "New"})
+				wantNoDrift(t, app, "list", "trail")
+				testapp.Must(t, app.Rebuild(testapp.Context(t), "list"))
+				wantAll(t, app, cured, other)
+			})
+		})
+	}
+}
+
+func TestCorrectingABadRowFreesItsKey(t *testing.T) {
+	for name, fault := range faults {
+		for policyName, policy := range map[string]gormproj.Policy{"Park": gormproj.Park, "Skip": gormproj.Skip} {
+			t.Run(name+"/"+policyName, func(t *testing.T) {
+				eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+					app := start(t, d, ticketList("entity", gormproj.OnError(policy)), trail)
+					app.Deliver(before...)
+					app.Deliver(append(slices.Clone(fault.bad), TicketSaved{"u", "Other", "ann"})...)
+					wantAll(t, app, old, other)
+					app.Deliver(fault.good...)
+					wantAll(t, app, cured, other)
+					testapp.Equal(t, app.StatusOf("list").Parked, 0)
+					testapp.Want(app, "t", Trail{"t", "Old/Ann;New/Bob;"})
+					testapp.Equal(t, app.StatusOf("trail").State, gormproj.StateLive)
+					wantNoDrift(t, app, "list", "trail")
+				})
+			})
+		}
+	}
+}
+
+func TestAHaltMovesOnToTheLastChangeThatIsStillBad(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+		app := start(t, d, ticketList("entity"))
+		app.Deliver(before...)
+		app.Append(TicketSaved{"t", "bad", "ann"}, TicketSaved{"u", "Other", "ann"}, TicketSaved{"t", "bad", "bob"})
+		wantHalt(t, app, "list", 5, "position 6")
+		wantAll(t, app, old, other)
+		app.Deliver(TicketRemoved{"t"})
+		wantAll(t, app, other)
+	})
+}
+
+func TestARowThatTheTableRefusesIsPassedOver(t *testing.T) {
+	type Checked struct {
+		ID      string
+		Subject string `gorm:"check:subject <> 'refused'"`
+	}
+	for name, policy := range map[string]gormproj.Policy{"Halt": gormproj.Halt, "Park": gormproj.Park} {
+		t.Run(name, func(t *testing.T) {
+			eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+				checked := gormproj.Entity[Checked]("checked", gormproj.OnError(policy), gormproj.From(func(t Ticket, c *Checked) { c.Subject = t.Subject }))
+				app := testapp.Start(t, d.Open(t), gormproj.Config{BatchSize: 1}, helpdesk(checked)...)
+				app.Append(TicketSaved{"t", "refused", ""}, TicketSaved{"u", "fine", ""}, TicketSaved{"t", "refused", "ann"})
+				testapp.Equal(t, errors.Is(app.Sync(testapp.Context(t)), gormproj.ErrHalted), policy == gormproj.Halt)
+				app.Deliver(TicketSaved{"t", "good", ""})
+				wantAll(t, app, Checked{"t", "good"}, Checked{"u", "fine"})
+				testapp.Equal(t, app.StatusOf("checked").Parked, 0)
+			})
+		})
+	}
+}
+
+func TestAGroupPassesOverABadMemberOrKey(t *testing.T) {
+	type Load struct {
+		ID, Agent string
+		N         int64
+	}
+	for name, fault := range map[string]struct{ bad, good any }{
+		"tally": {TicketSaved{"t", "bad", "bob"}, TicketSaved{"t", "", "bob"}},
+		"key":   {TicketSaved{"t", "", "bad"}, TicketSaved{"t", "", "bob"}},
+		"join":  {AgentSaved{"bob", "bad"}, AgentSaved{"bob", "Bob"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachStore(t, func(t *testing.T, d dbtest.Database, s store) {
+				app := start(t, d, define[Load](s, "loads", gormproj.PublishState(),
+					gormproj.KeyFunc(func(t Ticket) string { return refuse(t.AgentID) }),
+					gormproj.Group(func(t Ticket, sign int64, l *Load) { l.N += sign; refuse(t.Subject) }),
+					gormproj.Join[Agent]("ID", func(a Agent, l *Load) { l.Agent = refuse(a.Name) })),
+					gormproj.Entity[Count]("counts", gormproj.Global(), gormproj.Group(func(l Load, sign int64, c *Count) { c.N += sign * l.N })))
+				app.Deliver(before...)
+				app.Append(fault.bad, TicketSaved{"u", "", "bob"}, TicketSaved{"v", "", "ann"})
+				testapp.Mentions(t, app.Sync(testapp.Context(t)), "halted", "a bad row")
+				app.Deliver(fault.good)
+				app.Deliver(TicketSaved{"t", "", "bob"})
+				wantAll(t, app, Load{"ann", "Ann", 1}, Load{"bob", "Bob", 2})
+				wantAll(t, app, Count{"counts", 3})
+				wantNoDrift(t, app, "loads", "counts")
+			})
+		})
+	}
+}
+
+func TestANewViewPassesOverTheBadRowsOfThePast(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+		var logged syncBuffer
+		config := gormproj.Config{CacheBytes: 64 << 10, Logger: slog.New(slog.NewTextHandler(&logged, nil))}
+		app := testapp.New(t, d.Open(t), config, helpdesk(ticketList("entity", collectThread))...)
+		var bad, good []any
+		for i := range 200 {
+			id := strconv.Itoa(i)
+			bad, good = append(bad, TicketSaved{id, "bad", ""}), append(good, TicketSaved{id, "good", ""})
+		}
+		app.Append(slices.Concat([]any{TicketSaved{ID: "t"}}, comments("t", 0, 100), []any{comment(100, "t", "bad")}, bad, comments("t", 101, 20), good, []any{CommentRemoved{100}})...)
+		testapp.Must(t, app.Start(testapp.Context(t)))
+		app.MustSync()
+		rows := all[TicketRow](t, app)
+		testapp.Equal(t, len(rows), 201)
+		testapp.Equal(t, strings.Count(rows[200].Thread, ";"), 120)
+		testapp.Equal(t, strings.Contains(logged.String(), "passed over"), true)
+		wantNoDrift(t, app, "list")
+	})
+}
+
+func TestAProjectionThatNeedsHistoryPassesOverNothing(t *testing.T) {
+	t.Parallel()
+	app := start(t, dbtest.SQLite(t), gormproj.Entity[TicketRow]("list", onTicket, collectBest))
+	app.Append(TicketSaved{ID: "t"}, comment(1, "t", "bad"), comment(1, "t", "good"))
+	wantHalt(t, app, "list", 1, "a bad row")
+}
+
+type syncBuffer struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (b *syncBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(p)
+}
+
+func (b *syncBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.String()
+}
