@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"regexp"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/projections/projections/gormproj"
@@ -52,7 +53,9 @@ func atScale(w workload, cacheBytes ...int64) func(*database) {
 }
 
 // childProjections are what a child can run.
-var childProjections = map[string][]gormproj.Projection{"summaries": {entity[int]()}, "shop": shop(), "tenant-shop": tenantShop()}
+var childProjections = map[string][]gormproj.Projection{
+	"summaries": {entity[int]()}, "shop": shop(), "tenant-shop": tenantShop(), "helpdesk": helpdesk(5), "mirror": mirroredTickets(new(atomic.Int64)),
+}
 
 // catchUpInChild returns the time of a catch-up in a process of its own, and its peak memory.
 func (d *database) catchUpInChild(projections string, cacheBytes int64) (took time.Duration, peakKiB int64) {

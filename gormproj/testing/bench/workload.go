@@ -33,6 +33,8 @@ var events = []gormproj.EventType{
 	gormproj.Event[Moved]("bank.MoneyMoved"), gormproj.Event[Transferred]("bank.MoneyTransferred"), gormproj.Event[Audited]("bank.Audited"),
 	gormproj.Event[TenantMoved]("bank.TenantMoved"), gormproj.Event[Broadcast]("bank.Broadcast"),
 	gormproj.Event[CustomerSaved]("shop.CustomerSaved"), gormproj.Event[OrderPlaced]("shop.OrderPlaced"), gormproj.Event[LineAdded]("shop.LineAdded"),
+	gormproj.Event[AgentSaved]("desk.AgentSaved"), gormproj.Event[TicketSaved]("desk.TicketSaved"),
+	gormproj.Event[CommentAdded]("desk.CommentAdded"), gormproj.Event[CommentRemoved]("desk.CommentRemoved"),
 }
 
 // Summary is the model. T tells apart the models of projections that run together.
