@@ -12,10 +12,9 @@ import (
 )
 
 const (
-	feedBytes  = 24 << 20      // the most memory that cached pages may take
-	feedPages  = 64            // the most pages that are cached
-	aheadBytes = feedBytes / 3 // the most that one reader prefetches
-	eventBytes = 256           // what an Event costs beyond its payload
+	feedBytes  = 16 << 20 // the most memory that cached pages may take
+	feedPages  = 64       // the most pages that are cached
+	eventBytes = 384      // what a decoded Event costs beyond its payload
 	// shareDistance is how many positions another reader may lag behind a new page, and still have its
 	// event names included in the page's query.
 	shareDistance = 16 * pageRows
@@ -285,7 +284,7 @@ func (f *Feed) prefetchShare() int {
 			catchingUp++
 		}
 	}
-	return min(aheadBytes, feedBytes/2/max(1, catchingUp))
+	return feedBytes / 2 / max(1, catchingUp)
 }
 
 // evict drops the pages that every reader has passed, and then the oldest until the rest fit.

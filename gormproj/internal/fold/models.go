@@ -19,10 +19,10 @@ type Model struct {
 	// Cause is the latest work that changed the model, if the Folder keeps causes.
 	Cause *Work
 
-	// Stored is set if the store has a row for the key.
-	Stored bool
 	// FilledIn is for the Relations: the turn in which the model's fills last ran.
 	FilledIn int64
+	// Stored is set if the store has a row for the key.
+	Stored bool
 
 	changed    bool // since it was last saved
 	lastChange shape.Change

@@ -12,7 +12,7 @@ import (
 )
 
 // Change is what an event did to a model.
-type Change int8
+type Change uint8
 
 // The kinds of Change.
 const (

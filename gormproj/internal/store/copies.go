@@ -132,6 +132,15 @@ func (c *Copies) Load(ctx context.Context, q dialect.Querier, keys []string) (ro
 
 // Save implements Store.
 func (c *Copies) Save(ctx context.Context, tx *database.Tx, rows []Row) error {
+	for page := range slices.Chunk(rows, pageRows) { // as all of a full cache, once encoded, would take as much memory again
+		if err := c.save(ctx, tx, page); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Copies) save(ctx context.Context, tx *database.Tx, rows []Row) error {
 	var inserted, upserted []any
 	var deleted []string
 	var owner any = c.owner

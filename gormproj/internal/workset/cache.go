@@ -133,17 +133,17 @@ func (c *Cache) Evict() {
 	if c.evictableBytes() == 0 {
 		return
 	}
-	if c.complete {
-		c.evicted = newKeyFilter()
-	}
-	evicted := c.evicted
-	if evicted != nil {
+	complete, evicted := c.complete, c.evicted
+	if complete || evicted != nil {
 		for key := range c.models.StoredKeys() {
+			if complete { // and so it stays, if its store is empty
+				complete, evicted = false, newKeyFilter()
+			}
 			evicted.add(key)
 		}
 	}
 	c.invalidate()
-	c.evicted = evicted
+	c.complete, c.evicted = complete, evicted
 }
 
 func (c *Cache) evictableBytes() int {
