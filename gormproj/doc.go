@@ -5,7 +5,8 @@
 // except for what you mark live-only.
 //
 // Declare events with [Event] and store them with [Append]. Define a projection with
-// [Entity], [JSON], [InMemory] or [Effects], and its listeners with [On] or [Listen]. An
+// [Entity], [JSON], [InMemory] or [Effects], and its listeners with [On] or [Listen]. [From], [Join],
+// [Collect] and [Group] make models of other projections' models, and [Mirror] copies them outside. An
 // [Engine] runs the projections, and a [Repository] reads their models. Package fxmodule
 // wires all this into an fx application, and package testkit tests a projection.
 package gormproj

@@ -229,6 +229,8 @@ func RenamedFrom(name string) Option {
 // OnReset undoes what the listeners wrote through their *gorm.DB or, in an [Effects] projection, anywhere. Only with
 // it does a rebuild run such listeners again. The projection is then rebuilt in place: reset runs in the
 // transaction that empties the models, and the log is applied again from its start.
+//
+// In a [Mirror] it empties what is written to, before everything is sent again. It then runs in no transaction.
 func OnReset(reset func(ctx context.Context, tx *gorm.DB) error) Option {
 	return Option{func(d *plan.Definition) { d.Reset = reset }}
 }

@@ -1,6 +1,7 @@
 package testkit_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -56,6 +57,11 @@ var failures = map[string]struct {
 	"wrong_field": {`Balance a differs \(-want \+got\):.*-\s+Total: 2,.*\+\s+Total: 1,`, func(t *testing.T) {
 		nextLine()
 		deposit(t, 1).Then("a", Balance{"a", 2})
+	}},
+	"mirror": {`projection "cache": the write of the Mirror at \S+: EOF`, func(t *testing.T) {
+		cache := gormproj.Mirror("cache", func(context.Context, []Balance, []Balance) error { return io.EOF })
+		nextLine()
+		testkit.For[Balance](t, parking, cache).When(Deposited{"a", 1})
 	}},
 	"absent": {`Balance b is absent, want \{ID:b Total:0\}`, func(t *testing.T) {
 		nextLine()

@@ -28,6 +28,9 @@ func statusText(views []statusView) string {
 		if s.Error != "" {
 			note(s.Error)
 		}
+		if s.Unsent > 0 {
+			note(fmt.Sprintf("rows yet to be sent: %d", s.Unsent))
+		}
 		if s.Erasure != "" && s.Erasure != s.Error {
 			note("an erasure is owed: " + s.Erasure)
 		}

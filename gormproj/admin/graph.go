@@ -16,7 +16,7 @@ type graphView struct {
 
 type linkView struct {
 	Source string `json:"source"`
-	// Kind is "listens to", "joins", "looks up" or "totals".
+	// Kind is "listens to", "is made from", "joins", "collects", "looks up", "totals" or "mirrors".
 	Kind string `json:"kind"`
 }
 
@@ -41,17 +41,17 @@ func graphOf(p *plan.Plan) graphView {
 }
 
 func usesOf(p, upstream *plan.Plan) (kinds []string) {
-	if p.States[upstream] != nil {
-		kinds = append(kinds, "listens to")
+	add := func(kind string, uses bool) {
+		if uses {
+			kinds = append(kinds, kind)
+		}
 	}
-	if p.StateRoute(upstream, plan.Refill) != nil {
-		kinds = append(kinds, "joins")
-	}
-	if p.LooksUpIn(upstream) {
-		kinds = append(kinds, "looks up")
-	}
-	if p.StateRoute(upstream, plan.Add) != nil {
-		kinds = append(kinds, "totals")
-	}
+	add("listens to", p.States[upstream] != nil)
+	add("is made from", p.IsFrom(upstream))
+	add("joins", p.JoinsWith(upstream))
+	add("collects", p.CollectsFrom(upstream))
+	add("looks up", p.LooksUpIn(upstream))
+	add("totals", p.TallyOf(upstream) != nil)
+	add("mirrors", p.Mirrored == upstream)
 	return kinds
 }

@@ -23,6 +23,7 @@ type statusView struct {
 	Position   int64          `json:"position"`
 	Lag        int64          `json:"lag"`
 	LagSeconds float64        `json:"lagSeconds"`
+	Unsent     int64          `json:"unsent,omitempty"`
 	Error      string         `json:"error,omitempty"`
 	Change     string         `json:"change,omitempty"`
 	Erasure    string         `json:"erasure,omitempty"`
@@ -46,7 +47,7 @@ func viewOfStatus(s gormproj.Status) statusView {
 	v := statusView{
 		Name: s.Name, State: s.State, Store: s.Store, Version: s.Version, Partitions: s.Partitions, Upstreams: append([]string{}, s.Upstreams...),
 		Position: s.Position, Lag: s.Lag, LagSeconds: s.LagTime.Seconds(), Error: s.Error, Change: s.Change, Erasure: s.Erasure,
-		Skipped: s.Skipped, Parked: s.Parked,
+		Skipped: s.Skipped, Parked: s.Parked, Unsent: s.Unsent,
 	}
 	if p := s.Rebuild; p != nil {
 		v.Rebuild = &progressView{Version: p.Version, Position: p.Position, Target: p.Target, Began: p.Began, Cause: p.Cause, Error: p.Error}

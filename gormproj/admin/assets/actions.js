@@ -14,6 +14,7 @@ async function rebuild(p) {
   const emptied = [p, ...downstreams].filter(({ inPlace }) => inPlace);
   const consequences = [
     "The whole log is replayed, and the result replaces its rows. No side effect runs again, unless OnReset undoes it.",
+    p.store === "mirror" && "It calls OnReset, if it has one, and sends every row again.",
     downstreams.length > 0 && `Its downstreams are rebuilt too: ${names(downstreams)}.`,
     emptied.length > 0 ? `Emptied first, so that readers see partial rows until the end: ${names(emptied)}.` : "The old rows are served until the new ones are ready.",
     p.store === "memory" && "It is in memory, so only the process that answers rebuilds it.",

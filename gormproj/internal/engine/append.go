@@ -38,7 +38,7 @@ func Write(tx *gorm.DB, kind eventlog.Kind, records []Record) error {
 	}
 	ctx := tx.Statement.Context
 	if inListener, liveOnly := host.InListener(ctx); inListener && !liveOnly {
-		return errors.New("a rebuild would run this listener, and add the event again: mark the listener IgnoreOnRebuild")
+		return errors.New("a rebuild would run this listener, and add the event again: mark the listener IgnoreOnRebuild or, if this is a Mirror's write, append from such a listener instead")
 	}
 	if read.Folding(ctx) != nil {
 		return errors.New("this listener is being run for a read, which writes nothing: append from a listener that does not take the model")

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/projections/projections/gormproj/internal/mirror"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/state"
@@ -57,7 +58,7 @@ func (e Eraser) finish(ctx context.Context, made state.Repair) (failed []unclean
 
 func isShared(ctx context.Context, p *projection.Projection) bool {
 	s, err := p.View.Current(ctx)
-	return err == nil && s.Revision != 0 && !slices.Contains(s.Lanes[state.Live].Version.Tenanted, p.Name)
+	return err == nil && s.Revision != 0 && !mirror.Is(s) && !slices.Contains(s.Lanes[state.Live].Version.Tenanted, p.Name)
 }
 
 // upstreamsFirst returns the projections that have records. One that has moved into memory may have stored ones too.

@@ -27,10 +27,7 @@ type lease struct {
 	renewer sync.WaitGroup
 }
 
-var (
-	errLeased    = errors.New("another process is sending")
-	errLeaseLost = errors.New("the process could not renew its claim on the mirror in time")
-)
+var errLeaseLost = errors.New("the process could not renew its claim on the mirror in time")
 
 // takeLease keeps renewing the lease until it is released.
 func takeLease(ctx, stopping context.Context, p *projection.Projection, term time.Duration) (*lease, error) {
@@ -40,11 +37,11 @@ func takeLease(ctx, stopping context.Context, p *projection.Projection, term tim
 			return err
 		}
 		if l.progress.leased() {
-			return errLeased
+			return errMustWait
 		}
 		l.progress.Holder, l.progress.Until = l.holder, l.progress.now+term.Microseconds()
 		if taken, err := l.progress.write(ctx, tx, p); !taken {
-			return cmp.Or(err, errLeased)
+			return cmp.Or(err, errMustWait)
 		}
 		return nil
 	})

@@ -29,45 +29,68 @@ type round struct {
 	// served is the last repair that the copies had when it began. complete is set once it has sent all that was unsent then.
 	served   int64
 	complete bool
+	// sent counts the keys that it has sent, and settled those of them that are no longer unsent.
+	sent, settled int64
 }
 
-// run stops at a batch that fails. The next round starts after that, and with smaller batches, so one row that is always refused holds up no other.
+// run stops at a batch that fails, and leaves the next round a place to carry on from.
 func (r *round) run() error {
-	p, after := r.p, r.failedAt
-	fromStart := after == nil
-	r.failedAt = nil
+	p, after := r.p, r.resumeAfter
+	r.resumeAfter = nil
 	r.monitor.Busy()
-	for first := true; ; first = false {
-		// This follows the lease, so that either Pause sees that, or this sees the pause.
-		snapshot, err := p.View.Read(r.ctx)
-		if err != nil || !r.mayWrite(snapshot) || r.stopping.Err() != nil {
+	snapshot, err := p.View.Read(r.ctx)
+	if err != nil || !r.mayWrite(snapshot) {
+		return err
+	}
+	r.served = appliedRepairs(snapshot)
+	if r.lease.progress.Resent < snapshot.Resend {
+		if err := r.startOver(snapshot.Resend); err != nil {
 			return err
 		}
-		if first {
-			r.served = appliedRepairs(snapshot)
-		}
-		if r.lease.progress.Resent < snapshot.Resend {
-			if err := r.startOver(snapshot.Resend); err != nil {
-				return err
-			}
-			after, fromStart = nil, true
-		}
-		size := r.size
-		batch, err := p.Unsent().Page(r.ctx, p.Env.DB, after, size)
+		after = nil
+	}
+	for fromStart := after == nil; r.stopping.Err() == nil; {
+		batch, more, err := r.nextBatch(after)
 		if err != nil {
 			return err
 		}
-		if len(batch) > 0 {
-			after = &batch[len(batch)-1].Key
-			if err := r.send(batch); err != nil {
-				r.size, r.failedAt = max(1, len(batch)/2), after
-				return err
-			}
+		// This follows the lease, so that either Pause sees that, or this sees the pause. It
+		// follows the batch, so that a later cutover to other code gives its keys new stamps.
+		now, err := p.View.Read(r.ctx)
+		if err != nil || !r.mayWrite(now) || now.Resend != snapshot.Resend {
+			return err
 		}
-		if len(batch) < size {
+		if err := r.send(batch); err != nil {
+			r.narrow(batch, after)
+			return err
+		}
+		if !more {
 			r.complete = fromStart
 			return nil
 		}
+		after = &batch[len(batch)-1].Key
+	}
+	return nil
+}
+
+// nextBatch gives a key that was refused a batch of its own, so that it holds up no other.
+func (r *round) nextBatch(after *string) (batch []store.UnsentKey, more bool, err error) {
+	batch, err = r.p.Unsent().Page(r.ctx, r.p.Env.DB, after, r.size)
+	if i := slices.IndexFunc(batch, func(unsent store.UnsentKey) bool { return r.refused[unsent.Key] }); i >= 0 {
+		return batch[:max(1, i)], true, err
+	}
+	return batch, len(batch) == r.size, err
+}
+
+// narrow has a batch that failed tried again in halves. A single key is left to the round after the next.
+func (r *round) narrow(failed []store.UnsentKey, after *string) {
+	if len(failed) > 1 {
+		r.size, r.resumeAfter = len(failed)/2, after
+		return
+	}
+	r.resumeAfter = &failed[0].Key
+	if len(r.refused) < mostKeys {
+		r.refused[failed[0].Key] = true
 	}
 }
 
@@ -82,6 +105,9 @@ func (r *round) record(pr *progress, failed bool) {
 }
 
 func (r *round) send(batch []store.UnsentKey) error {
+	if len(batch) == 0 {
+		return nil
+	}
 	p, keys := r.p, make([]string, len(batch))
 	for i, unsent := range batch {
 		keys[i] = unsent.Key
@@ -98,18 +124,22 @@ func (r *round) send(batch []store.UnsentKey) error {
 	for _, model := range put {
 		bytes += deep.Size(model)
 	}
-	r.size = max(1, min(2*r.size, mostKeys, batchBytes/(1+bytes/len(batch))))
-	writeErr := r.call(r.lease, func(ctx context.Context) error { return p.Plan.Mirror.Write(ctx, put, deleted) })
-	if writeErr != nil {
-		writeErr, batch = fmt.Errorf("the write of the Mirror at %s: %w", p.Plan.Site, writeErr), nil
-	}
 	// If another process has sent the keys meanwhile, this older write may have landed last.
 	again := func(tx *database.Tx) error { return p.Unsent().Add(r.ctx, tx, keys) }
-	err = r.conclude(func(tx *database.Tx) error { return p.Unsent().Remove(r.ctx, tx, batch) }, again)
-	return cmp.Or(writeErr, err)
+	if err := r.call(r.lease, func(ctx context.Context) error { return p.Plan.Mirror.Write(ctx, put, deleted) }); err != nil {
+		return errors.Join(fmt.Errorf("the write of the Mirror at %s: %w", p.Plan.Site, err), r.conclude(nil, again))
+	}
+	r.size = max(1, min(2*r.size, mostKeys, batchBytes/(1+bytes/len(batch))))
+	delete(r.refused, keys[0])
+	r.sent += int64(len(batch))
+	return r.conclude(func(tx *database.Tx) error {
+		removed, err := p.Unsent().Remove(r.ctx, tx, batch)
+		r.settled += removed
+		return err
+	}, again)
 }
 
-// conclude follows a call of the app's code. It commits kept if no other process has had the lease since, and otherwise lost.
+// conclude follows a call of the app's code. It commits kept, which may be nil, if no other process has had the lease since, and otherwise lost.
 func (r *round) conclude(kept, lost func(*database.Tx) error) error {
 	db, isLost := r.p.Env.DB, false
 	err := db.Retry(r.stopping, func() error {
@@ -118,7 +148,7 @@ func (r *round) conclude(kept, lost func(*database.Tx) error) error {
 			if isLost = errors.Is(err, errLeaseLost); isLost {
 				return lost(tx)
 			}
-			if err != nil {
+			if err != nil || kept == nil {
 				return err
 			}
 			return kept(tx)
@@ -168,51 +198,4 @@ func (r *round) onlyKey(key string) (any, error) {
 		return nil, fmt.Errorf("it cannot delete the former row %q, as that is no key of %s: Rebuild the mirror, with an OnReset that empties what it writes to", key, of.Model)
 	}
 	return model, nil
-}
-
-// startOver follows the mirror's own rebuild. It calls OnReset, and has every row sent again.
-func (r *round) startOver(resend int64) error {
-	p := r.p
-	if reset := p.Plan.Mirror.Reset; reset != nil {
-		err := p.Env.DB.Atomically(r.ctx, func(tx *database.Tx) error {
-			return r.call(r.lease, func(ctx context.Context) error { return reset(ctx, tx.Gorm(ctx, nil)) })
-		})
-		if err != nil {
-			return fmt.Errorf("OnReset: %w", err)
-		}
-	}
-	if err := r.dropFormerKeys(); err != nil {
-		return err
-	}
-	addAll := func(tx *database.Tx) error { return p.Unsent().AddAll(r.ctx, tx, r.copies()) }
-	r.lease.progress.Resent = resend
-	return r.conclude(func(tx *database.Tx) error {
-		if err := addAll(tx); err != nil {
-			return err
-		}
-		return r.lease.update(r.ctx, tx, func(pr *progress) { pr.Resent = resend })
-	}, addAll)
-}
-
-// dropFormerKeys gives up those that onlyKey refuses.
-func (r *round) dropFormerKeys() error {
-	p := r.p
-	for after := (*string)(nil); ; {
-		page, err := p.Unsent().Page(r.ctx, p.Env.DB, after, 16*mostKeys)
-		if len(page) == 0 || err != nil {
-			return err
-		}
-		after = new(page[len(page)-1].Key)
-		former := slices.DeleteFunc(page, func(unsent store.UnsentKey) bool {
-			_, err := r.onlyKey(unsent.Key)
-			return err == nil
-		})
-		if len(former) == 0 {
-			continue
-		}
-		if err := p.Env.DB.Atomically(r.ctx, func(tx *database.Tx) error { return p.Unsent().Remove(r.ctx, tx, former) }); err != nil {
-			return err
-		}
-		p.Logger.Warn("former rows not deleted outside, as their keys no longer fit the model", "rows", len(former))
-	}
 }

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/fold"
@@ -17,6 +19,9 @@ import (
 
 // firstTerm is that of a lease, and so how long a process that dies holds up the others.
 const firstTerm = 3 * time.Second
+
+// errMustWait is no failure. The lane is catching up, or another process or transaction is in the way.
+var errMustWait = errors.New("the mirror cannot send yet")
 
 // sender decides when to send, in one process.
 type sender struct {
@@ -29,14 +34,20 @@ type sender struct {
 	// delivering is set if this process applies events. goal is then how far the lane must come before the next round, or 0.
 	delivering bool
 	goal       int64
-	// size is the number of keys in the next batch. failedAt is the last key of one that has just failed.
-	size     int
-	failedAt *string
+	// size is the number of keys in the next batch. After a failure, the next round starts at resumeAfter.
+	size        int
+	resumeAfter *string
+	// refused has some of the keys that have failed in a batch of their own.
+	refused map[string]bool
+	delays  *backoff.ExponentialBackOff
 }
 
 // Send sends a mirror's changes until stopping ends. delivering is unset if the engine is not running.
 func Send(ctx, stopping context.Context, p *projection.Projection, delivering bool) {
-	s := &sender{p: p, ctx: ctx, stopping: stopping, delivering: delivering, term: min(firstTerm, p.Env.TakeoverAfter), size: firstBatch}
+	s := &sender{
+		p: p, ctx: ctx, stopping: stopping, delivering: delivering,
+		term: min(firstTerm, p.Env.TakeoverAfter), size: firstBatch, refused: map[string]bool{}, delays: database.Backoff(),
+	}
 	s.monitor.RunningListener = func() string {
 		if s.writing.Load() {
 			return p.Plan.Site
@@ -45,19 +56,18 @@ func Send(ctx, stopping context.Context, p *projection.Projection, delivering bo
 	}
 	untrack := p.Reporter.Track(&s.monitor)
 	defer untrack()
-	delays := database.Backoff()
 	for stopping.Err() == nil {
 		moved := p.View.Progress.Next()
 		sent, err := s.step()
 		switch {
-		case errors.Is(err, errLeased) || errors.Is(err, errCatchingUp):
-			s.sleep(moved, min(delays.NextBackOff(), 250*time.Millisecond))
+		case errors.Is(err, errMustWait):
+			s.sleep(moved, min(s.delays.NextBackOff(), 250*time.Millisecond))
 		case err != nil:
 			p.Reporter.Trouble(stopping, &s.monitor, state.Live, err)
-			s.sleep(nil, delays.NextBackOff())
+			s.sleep(nil, s.delays.NextBackOff())
 		case !sent:
 			s.monitor.Clear()
-			delays.Reset()
+			s.delays.Reset()
 			s.sleep(moved, p.Env.PollInterval) // as another process may have died
 		}
 	}
@@ -89,12 +99,18 @@ func (s *sender) step() (sent bool, err error) {
 	if errors.Is(context.Cause(l.held), errLeaseLost) { // a write may itself keep the database from renewing it
 		s.term = min(2*s.term, s.p.Env.TakeoverAfter)
 	}
-	failed := err != nil && s.stopping.Err() == nil
+	failed := err != nil && !errors.Is(err, errMustWait) && s.stopping.Err() == nil
 	if releaseErr := l.release(s.ctx, func(pr *progress) { r.record(pr, failed) }); err != nil || releaseErr != nil {
 		return true, cmp.Or(err, releaseErr)
 	}
 	if r.complete {
 		s.monitor.Clear()
+	}
+	if r.sent > 0 && r.settled == 0 { // a long transaction may hold them
+		return true, errMustWait
+	}
+	if r.complete {
+		s.delays.Reset()
 	}
 	return true, nil
 }
@@ -112,7 +128,8 @@ func (s *sender) isDue() (bool, error) {
 	if unsent, err := p.Unsent().Page(s.ctx, p.Env.DB, nil, 1); len(unsent) > 0 || err != nil {
 		return true, err
 	}
-	s.goal, s.failedAt = 0, nil
+	s.goal, s.resumeAfter = 0, nil
+	clear(s.refused)
 	pr, err := readProgress(s.ctx, p.Env.DB, p)
 	return pr.Resent < snapshot.Resend || pr.Served < appliedRepairs(snapshot) || pr.Failures > 0, err
 }
@@ -126,8 +143,6 @@ func appliedRepairs(s *state.Snapshot) int64 {
 	return live.Served
 }
 
-var errCatchingUp = errors.New("the mirror is catching up")
-
 // checkCaughtUp keeps states from being sent that the log has replaced already, unless the lane cannot get that far.
 func (s *sender) checkCaughtUp() error {
 	p, head := s.p, s.p.Env.Log.Head()
@@ -139,7 +154,7 @@ func (s *sender) checkCaughtUp() error {
 		}
 		_, stopped := snapshot.AnyStopped(state.Live)
 		if _, stall := p.Reporter.Condition(); snapshot.Applied(state.Live).Full() < s.goal && !stopped && stall == nil {
-			return errCatchingUp
+			return errMustWait
 		}
 	}
 	s.goal = 0

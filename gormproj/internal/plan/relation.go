@@ -70,7 +70,12 @@ func (p *Plan) Refills() bool { return p.From != nil || len(p.Joins)+len(p.Colle
 
 // RefillsFrom reports whether one of those takes the upstream's models.
 func (p *Plan) RefillsFrom(upstream *Plan) bool {
-	return p.IsFrom(upstream) || p.CollectsFrom(upstream) || slices.ContainsFunc(p.Joins, func(j *Join) bool { return j.Source == upstream })
+	return p.IsFrom(upstream) || p.CollectsFrom(upstream) || p.JoinsWith(upstream)
+}
+
+// JoinsWith reports whether a Join takes the upstream's models.
+func (p *Plan) JoinsWith(upstream *Plan) bool {
+	return slices.ContainsFunc(p.Joins, func(j *Join) bool { return j.Source == upstream })
 }
 
 // IsFrom reports whether the projection has one model for each of the upstream's.

@@ -114,12 +114,12 @@ func (r *rebuild) cutOver(c *projection.Change) error {
 	if rebuilt.Owed != nil && !rebuilt.Repairing {
 		rebuilt.Owed.Asked = true
 	}
+	if r.Projection.Plan.Mirror != nil && (!rebuilt.Quiet || live.Version.Own < rebuilt.Version.Own) {
+		c.Resend = rebuilt.ID
+	}
 	c.NoteReplaced(rebuilt)
 	live.TakeOver(rebuilt)
 	c.Rebuilt, c.Diverged = rebuilt.ID, ""
-	if r.Projection.Plan.Mirror != nil && !rebuilt.Quiet {
-		c.Resend = rebuilt.ID
-	}
 	c.Repartition(r.Projection.Plan.Partitions) // which also lifts a halt
 	if err := r.endLane(c); err != nil {
 		return err

@@ -107,18 +107,20 @@ func (u *Unsent) Count(ctx context.Context, q dialect.Querier, keys *shape.KeyRa
 }
 
 // Remove removes those whose models have not changed since they were read. It waits for none that is changing now.
-func (u *Unsent) Remove(ctx context.Context, tx *database.Tx, sent []UnsentKey) error {
+func (u *Unsent) Remove(ctx context.Context, tx *database.Tx, sent []UnsentKey) (removed int64, err error) {
 	values := make([]any, 0, 3*len(sent))
 	for _, row := range sent {
 		values = append(values, u.owner, row.Key, row.stamp)
 	}
 	for condition, args := range u.db.Dialect.Match(copiesTable.Columns, values) {
-		_, err := tx.ExecContext(ctx, "DELETE FROM gormproj_copies WHERE (owner, key) IN (SELECT owner, key FROM gormproj_copies WHERE "+condition+" "+u.db.Syntax.TryLock+")", args...)
+		result, err := tx.ExecContext(ctx, "DELETE FROM gormproj_copies WHERE (owner, key) IN (SELECT owner, key FROM gormproj_copies WHERE "+condition+" "+u.db.Syntax.TryLock+")", args...)
 		if err != nil {
-			return err
+			return 0, err
 		}
+		count, _ := result.RowsAffected() // which both databases give
+		removed += count
 	}
-	return nil
+	return removed, nil
 }
 
 // Progress returns what the sender has stored, or nil, and the database's clock.

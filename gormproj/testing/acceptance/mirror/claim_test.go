@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"gorm.io/gorm"
+
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/testing/dbtest"
 	"github.com/projections/projections/gormproj/testing/testapp"
@@ -85,4 +87,32 @@ func TestAWriteThatOutlastsItsClaimHasItsKeysSentAgain(t *testing.T) {
 		other.MustSync()
 		x.want(Doc{"a", "new"})
 	})
+}
+
+func TestAnOldBuildSendsNothingOfANewOnesRows(t *testing.T) {
+	t.Parallel()
+	d := dbtest.Postgres(t) // on SQLite, OnReset would hold up the new build
+	former, entered, released := docIndex(t), make(chan struct{}, 1), make(chan struct{})
+	old := start(t, d, docs("json"), gormproj.Mirror("index", former.write, gormproj.OnReset(func(ctx context.Context, _ *gorm.DB) error {
+		entered <- struct{}{}
+		select {
+		case <-released:
+		case <-ctx.Done():
+		}
+		return ctx.Err()
+	})))
+	old.Deliver(Saved{"a", "one"})
+	former.forget()
+	rebuilt := make(chan error, 1)
+	go func() { rebuilt <- old.Rebuild(testapp.Context(t), "index") }()
+	testapp.Receive(t, entered)
+
+	x := measuredIndex(t)
+	app := start(t, d, measured, x.mirror())
+	testapp.Until(t, "the new build has taken over", func() bool { return app.StatusOf("index").Unsent == 1 })
+	close(released)
+	app.MustSync()
+	testapp.Must(t, testapp.Receive(t, rebuilt))
+	former.wantSent(nil)
+	x.want(Measured{"a", "one", 3})
 }

@@ -148,3 +148,35 @@ func TestTheKeysThatAFormerMirrorOwedAreErased(t *testing.T) {
 	testapp.Must(t, removals["EraseTenant"].remove(t, app))
 	wantNoTrace(t, app)
 }
+
+func TestARemovalThatCannotBeSentStaysOwed(t *testing.T) {
+	t.Parallel()
+	for name, removal := range removals {
+		for _, obstacle := range []string{"paused", "failing"} {
+			t.Run(name+"/"+obstacle, func(t *testing.T) {
+				eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+					ctx, x := testapp.Context(t), noteIndex(t)
+					app := testapp.Start(t, d.Open(t), impatient, notes("entity"), x.mirror())
+					seed(t, app, removal.tenant)
+					app.MustSync()
+					if obstacle == "paused" {
+						testapp.Must(t, app.Pause(ctx, "index"))
+					} else {
+						x.fail()
+					}
+					testapp.Mentions(t, removal.remove(t, app), `"index"`, obstacle)
+					testapp.Mentions(t, errors.New(app.StatusOf("index").Erasure), obstacle)
+					x.want(Note{removal.tenant, "a", marker}, bystander)
+
+					x.heal()
+					if obstacle == "paused" {
+						testapp.Must(t, app.Resume(ctx, "index"))
+					}
+					testapp.Until(t, "nothing is owed", func() bool { return app.StatusOf("index").Erasure == "" })
+					x.want(removal.left...)
+					wantNoTrace(t, app)
+				})
+			})
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"runtime"
 	"slices"
+	"strconv"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -150,4 +151,21 @@ func TestTheRowsOfAHaltedUpstreamAreStillSent(t *testing.T) {
 		app.MustSync()
 		x.wantSent([]Doc{{"a", "one"}, {"b", "bad"}, {"c", "one"}})
 	})
+}
+
+func TestARefusedDocumentHoldsUpNoOtherBesideOneThatKeepsChanging(t *testing.T) {
+	d := onSQLite(t)
+	x := docIndex(t)
+	app := start(t, d, docs("entity"), x.mirror())
+	var refusals atomic.Int64
+	x.onWrite(func(ctx context.Context, put []Doc) error {
+		refusal := refuseBad(ctx, put)
+		if refusal != nil {
+			refusal = errors.Join(refusal, changeMeanwhile(ctx, app, Saved{"a", strconv.FormatInt(refusals.Add(1), 10)}))
+		}
+		return refusal
+	})
+	app.Append(Saved{"a", "busy"}, Saved{"b", "bad"}, Saved{"c", "one"})
+	testapp.Until(t, "its neighbour is sent", func() bool { return x.has(Doc{"c", "one"}) || refusals.Load() > 10 })
+	testapp.Equal(t, x.has(Doc{"c", "one"}), true)
 }

@@ -253,3 +253,19 @@ func TestANewBuildTakesOverBesideAnOldOne(t *testing.T) {
 	x.want(Measured{"a", "one", 3}, Measured{"b", "three", 5})
 	former.wantSent(nil)
 }
+
+func TestAHigherVersionResetsEvenIfAnUpstreamsRebuildBringsItIn(t *testing.T) {
+	d := onSQLite(t)
+	x := docIndex(t)
+	app := start(t, d, docs("entity"), x.mirror())
+	app.Deliver(Saved{"a", "one"})
+	app.MustStop()
+	x.forget()
+
+	app = testapp.New(t, d.Open(t), config, docs("entity"), x.mirror(gormproj.Version(2)))
+	testapp.Must(t, app.Rebuild(testapp.Context(t), "docs"))
+	testapp.Must(t, app.Start(testapp.Context(t)))
+	app.MustSync()
+	testapp.Equal(t, x.resets.Load(), 1)
+	x.wantSent([]Doc{{"a", "one"}})
+}
