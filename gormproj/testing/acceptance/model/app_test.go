@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"database/sql"
 	"fmt"
 	"hash/crc32"
 	"slices"
@@ -71,9 +72,10 @@ type event struct {
 	ids              []string
 	imported, erased bool
 	// calm is set if it came while there was no fault, and so has never had a dead letter.
-	calm  bool
-	time  time.Time // of an import
-	fault *fault
+	calm   bool
+	time   time.Time // of an import
+	fault  *fault
+	healed bool
 	// clerk is a marker in its metadata, which it has inherited if it has a cause.
 	clerk string
 	cause *event
@@ -129,6 +131,11 @@ type fault struct {
 	ids []string
 }
 
+// strikes is false for nil.
+func (f *fault) strikes(name string, at site, id string) bool {
+	return f != nil && f.in.name == name && f.site == at && (f.ids == nil || slices.Contains(f.ids, id))
+}
+
 // key has no tenant in a shared model.
 type key struct{ Tenant, ID string }
 
@@ -140,15 +147,31 @@ type Fields struct {
 	Trail        string
 	Ref, Secret  string
 	Amount, Flaw int64
-	DeletedAt    gorm.DeletedAt `proj:"index"`
+	// Grade follows from Amount, and gives an order with ties and nulls.
+	Grade     sql.NullInt64
+	DeletedAt gorm.DeletedAt `proj:"index"`
 
 	// The first join fills Via, Told and Joined, and the second one Further.
 	Via, Told       string
 	Joined, Further int64
 
+	// The first collection fills Listed, Count and perhaps Via, and the second one Relisted.
+	Listed, Relisted string
+	Count            int64
+
 	// Members and Sum are a group's totals.
 	Members, Sum int64
 }
+
+func (f *Fields) setAmount(amount int64) {
+	f.Amount, f.Grade = amount, sql.NullInt64{}
+	if amount%5 > 0 {
+		f.Grade = sql.NullInt64{Int64: amount%3 - 1, Valid: true}
+	}
+}
+
+// archived marks a model as soft-deleted.
+var archived = gorm.DeletedAt{Time: time.Unix(1, 0).UTC(), Valid: true}
 
 // row is a model of any projection.
 type row struct {
@@ -158,14 +181,21 @@ type row struct {
 	Weight float64
 }
 
-// newRow shows the behaviour of the code that has made it.
 func (s *spec) newRow(k key) row {
-	return row{Key: k, Fields: Fields{Trail: fmt.Sprintf("%q/%d", k.ID, s.behaviour), Ref: k.ID, Via: nothing}}
+	return row{Key: k, Fields: Fields{Trail: fmt.Sprintf("%q", k.ID) + s.signature(!s.fillsDiffer), Ref: k.ID, Via: nothing}}
+}
+
+// signature shows the behaviour of the code that has made a model.
+func (s *spec) signature(shown bool) string {
+	if !shown {
+		return ""
+	}
+	return fmt.Sprint("/", s.behaviour)
 }
 
 // digest leaves out the weight, whose rounding depends on the order of the sum.
 func (r row) digest() int64 {
-	text := fmt.Sprintln(r.Key, r.Trail, r.Ref, r.Amount, r.DeletedAt.Valid, r.Via, r.Joined, r.Further, r.Members, r.Sum)
+	text := fmt.Sprintln(r.Key, r.Trail, r.Ref, r.Amount, r.DeletedAt.Valid, r.Via, r.Joined, r.Further, r.Listed, r.Relisted, r.Members, r.Sum)
 	return int64(uint16(crc32.ChecksumIEEE([]byte(text))))
 }
 
@@ -251,7 +281,7 @@ func (s *spec) blind() bool { return s.merges() && s.above().any((*spec).oncePer
 func (s *spec) leaveMark(r *row, mark string) {
 	r.Trail += " " + mark
 	if s.readsFilled {
-		r.Trail += fmt.Sprint("j", r.Joined)
+		r.Trail += fmt.Sprint("j", r.Joined, "c", r.Count)
 	}
 	if s.version > 1 {
 		r.Trail += fmt.Sprint("v", s.version)
@@ -260,16 +290,18 @@ func (s *spec) leaveMark(r *row, mark string) {
 
 func (s *spec) onEvent(f Facts, r *row) {
 	s.leaveMark(r, eventMark(f)+f.Secret)
-	r.Ref, r.Secret, r.Amount, r.Flaw, r.DeletedAt = f.Ref, f.Secret, f.Amount, f.Flaw, gorm.DeletedAt{}
+	r.Ref, r.Secret, r.Flaw, r.DeletedAt = f.Ref, f.Secret, f.Flaw, gorm.DeletedAt{}
+	r.setAmount(f.Amount)
 	if f.Archived {
-		r.DeletedAt = gorm.DeletedAt{Time: time.Unix(1, 0).UTC(), Valid: true}
+		r.DeletedAt = archived
 	}
 }
 
 func (s *spec) onState(up *spec, st state, clerk string, r *row) {
 	s.leaveMark(r, s.stateMark(up, st)+clerk)
 	if !s.blind() {
-		r.Ref, r.Secret, r.Amount, r.Flaw = st.Row.Ref, st.Row.Secret, st.Row.Amount, st.Row.Flaw
+		r.Ref, r.Secret, r.Flaw = st.Row.Ref, st.Row.Secret, st.Row.Flaw
+		r.setAmount(st.Row.Amount)
 	}
 }
 
@@ -279,7 +311,39 @@ func (s *spec) onLookup(f Facts, found *row, r *row) {
 		return
 	}
 	s.leaveMark(r, fmt.Sprintf("%d:found=%x%s", f.N, found.digest(), found.Secret))
-	r.Amount += found.Amount
+	r.setAmount(r.Amount + found.Amount)
+}
+
+// fillFrom adds to the trail, which would show a model that was not made afresh.
+func (s *spec) fillFrom(up row, r *row) {
+	r.Ref, r.Flaw = up.Ref, up.Flaw
+	if s.narrow {
+		s.leaveMark(r, "from"+s.signature(s.fillsDiffer))
+		r.setAmount(1 + (up.Amount+up.Members)%2)
+		return
+	}
+	s.leaveMark(r, fmt.Sprintf("from=%x", up.digest())+s.signature(s.fillsDiffer))
+	r.Secret = up.Secret
+	r.setAmount(up.Amount + up.Sum%100)
+	if r.Amount%9 == 1 {
+		r.DeletedAt = archived
+	}
+}
+
+// fillCollection shows the members in their order.
+func (s *spec) fillCollection(i int, members []row, r *row) {
+	list := fmt.Sprint(r.Joined, s.signature(s.fillsDiffer))
+	for _, member := range members {
+		list += fmt.Sprintf(" %q=%x%s", member.Key.ID, member.digest(), member.Secret)
+	}
+	if i > 0 {
+		r.Relisted = fmt.Sprint(r.Further, " ", list)
+		return
+	}
+	r.Listed, r.Count = list, int64(len(members))
+	if len(s.joins) > 1 && len(members) > 0 {
+		r.Via = members[0].Key.ID
+	}
 }
 
 func fillFirst(v *view, r *row) {
@@ -307,4 +371,4 @@ func (s *spec) tally(member row, sign int64, r *row) {
 	}
 }
 
-func gone(r row) bool { return (r.Amount+r.Joined)%4 == 0 }
+func gone(r row) bool { return (r.Amount+r.Joined+r.Count)%4 == 0 }

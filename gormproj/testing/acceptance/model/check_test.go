@@ -40,6 +40,8 @@ func (h *history) check() {
 		caughtUp := h.caughtUp(h.main, s)
 		h.checkParkedOnce(s)
 		switch {
+		case s.isMirror():
+			h.checkMirror(s, caughtUp)
 		case caughtUp && h.isWhole(s):
 			h.checkWhole(s)
 		case len(s.upstreams()) == 0 && s.hasModels() && h.specified(s):
@@ -88,32 +90,29 @@ func (h *history) rows(p *process, s *spec) map[key]row {
 	return rows
 }
 
-// checkRelations compares joined fields and totals with the upstreams' actual rows, which needs no reference.
+// checkRelations compares filled fields and totals with the upstreams' actual rows, which needs no reference.
 func (h *history) checkRelations(p *process, s *spec) {
-	if !s.oncePerEvent() || s.above().any(func(up *spec) bool { return up.store == memoryStore && !h.specified(up) }) {
-		return // such an upstream may differ between processes
+	if !s.oncePerEvent() || !h.hasTrueCopies(s) {
+		return
 	}
-	actual := map[*spec]map[key]row{}
-	for _, up := range slices.Concat(s.joins, s.totals) {
-		actual[up] = h.rows(p, up)
-	}
-	in := func(up *spec) map[key]row { return actual[up] }
-
-	got, want := h.rows(p, s), map[key]row{}
+	in, got, want := h.actualTables(p, s), h.rows(p, s), map[key]row{}
 	for k, model := range got {
 		want[k] = s.filled(s.totalled(model, in), in)
-		if s.goesWithMembers() && want[k].Members == 0 {
+		if len(s.madeFrom) > 0 || s.goesWithMembers() && want[k].Members == 0 {
 			delete(want, k)
 		}
 	}
-	for _, up := range filter(s.totals, func(*spec) bool { return s.onlyGroups() }) { // a listener may soft-delete a group
-		for _, member := range actual[up] {
-			for _, k := range s.keysOfState(member) {
-				want[k] = s.filled(s.totalled(s.newRow(k), in), in)
-			}
+	for k, model := range s.derive(in) {
+		if s.shows(model) {
+			want[k] = model
 		}
 	}
 	h.equal(got, want, "the rows of %s in %s, beside its upstreams' rows", s.name, p.name)
+}
+
+// hasTrueCopies is false if an upstream may differ between processes, or from a copy that was made after a fault was healed.
+func (h *history) hasTrueCopies(s *spec) bool {
+	return !s.above().any(func(up *spec) bool { return h.gapped[up] || up.store == memoryStore && !h.specified(up) })
 }
 
 // checkReplays is for the calls that fold the log themselves. They have the projection's late work in its place.
@@ -128,7 +127,9 @@ func (h *history) checkReplays(s *spec, live reference) {
 	if !h.succeeded(err) {
 		return
 	}
-	want := filter(h.replayed(s, everyKey).fold(s)[s].states, func(st state) bool {
+	replay := h.replayed(s, everyKey)
+	replay.failing = true
+	want := filter(replay.fold(s)[s].states, func(st state) bool {
 		owner := h.at(st.N).Tenant // a tenant is not shown another's events, which may reach it through a shared model
 		return st.Row.Key == k && (!s.tenanted || owner == "" || owner == k.Tenant)
 	})

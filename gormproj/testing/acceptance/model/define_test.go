@@ -103,14 +103,14 @@ var errFault = errors.New("the code has a fault")
 // code is a projection as one process has it. It keeps a copy of the spec, as a deploy changes that.
 type code struct {
 	spec
-	faults *sync.Map // from an event's position to its *fault, until that is healed
+	faults  *sync.Map // from an event's position to its *fault, until that is healed
+	outside *outside  // of a mirror
 }
 
 // failure quotes what the code was working on, with any markers in it.
 func (c code) failure(at site, position int64, id string, quoted any) error {
 	found, _ := c.faults.Load(position)
-	f, _ := found.(*fault)
-	if f != nil && f.in.name == c.name && f.site == at && (f.ids == nil || slices.Contains(f.ids, id)) {
+	if f, _ := found.(*fault); f.strikes(c.name, at, id) {
 		return fmt.Errorf("%w, at %v", errFault, quoted)
 	}
 	return nil
@@ -141,6 +141,12 @@ func (typed[M]) define(c code, opts ...gormproj.Option) gormproj.Definition {
 	when(c.hasModels() && !c.tenanted && !c.unmarked, gormproj.Shared())
 	when(c.manual, gormproj.ManualRebuild())
 	when(c.title != c.name, gormproj.RenamedFrom(c.name))
+	if c.isMirror() {
+		when(c.resets, gormproj.OnReset(c.outside.reset))
+		return gormproj.Mirror(c.title, func(ctx context.Context, put, deleted []M) error {
+			return c.outside.write(ctx, rowsOf(put), rowsOf(deleted))
+		}, opts...)
+	}
 	when(c.publishes, gormproj.PublishState())
 	when(c.keying == global, gormproj.Global())
 	when(c.keying != global && slices.Contains(c.hears, spreading), gormproj.Key[spread]("IDs"))
@@ -160,15 +166,28 @@ func (typed[M]) define(c code, opts ...gormproj.Option) gormproj.Definition {
 		when(follows && c.hasModels(), r.listen)
 		when(follows && c.notifies, r.notify)
 		when(totals, r.group)
+		when(slices.Contains(c.madeFrom, up), r.from)
 		when(slices.Contains(c.looksUp, up), r.lookup)
 	}
-	for i, up := range c.joins {
-		opts = append(opts, relateTo[M](c, up).joins[i])
+	for i := range 2 {
+		if i < len(c.joins) {
+			opts = append(opts, relateTo[M](c, c.joins[i]).joins[i])
+		}
+		if i < len(c.collects) {
+			opts = append(opts, relateTo[M](c, c.collects[i]).collect(i))
+		}
 	}
 
 	return map[store]func(string, ...gormproj.Option) gormproj.Definition{
 		entityStore: gormproj.Entity[M], jsonStore: gormproj.JSON[M], memoryStore: gormproj.InMemory[M], noStore: gormproj.Effects,
 	}[c.store](c.title, opts...)
+}
+
+func rowsOf[M model[M]](models []M) (rows []row) {
+	for _, m := range models {
+		rows = append(rows, m.row())
+	}
+	return rows
 }
 
 // hear returns the listeners for one kind of event, if the projection has any.
@@ -200,8 +219,9 @@ func (c code) notify(tx *gorm.DB, k key, source string, position int64, mark str
 
 // relations are the options that a projection may have for one upstream.
 type relations struct {
-	key, listen, notify, group, lookup gormproj.Option
-	joins                              [2]gormproj.Option
+	key, listen, notify, group, lookup, from gormproj.Option
+	joins                                    [2]gormproj.Option
+	collect                                  func(i int) gormproj.Option
 }
 
 func relate[U model[U], M model[M]](c code, up *spec) (r relations) {
@@ -246,6 +266,18 @@ func relate[U model[U], M model[M]](c code, up *spec) (r relations) {
 	r.joins[1] = gormproj.Join[U](orNil("Via"), func(u *U, m *M) {
 		orPanic(change(c, m, inFill, 0, func(r *row) { fillSecond(rowOf(u), r) }))
 	})
+	r.from = gormproj.From(func(u U, m *M) {
+		orPanic(change(c, m, inFill, u.row().Flaw, func(r *row) { c.fillFrom(u.row(), r) }))
+	})
+	r.collect = func(i int) gormproj.Option {
+		return gormproj.Collect(c.listings[i].reference(c.name), c.listings[i].query(), func(us []U, m *M) {
+			members := rowsOf(us)
+			orPanic(change(c, m, inFill, 0, func(r *row) { c.fillCollection(i, members, r) }))
+			for _, member := range members {
+				orPanic(c.failure(inFill, member.Flaw, (*m).row().Key.ID, member))
+			}
+		})
+	}
 	return r
 }
 

@@ -37,13 +37,16 @@ func (h *history) beginDeploy() (old []*process) {
 func (h *history) raiseVersion() {
 	h.catchUp()
 	s := oneOf(h.dice, h.system...)
-	h.upgrade(s, edition{s.version + 1, s.behaviour, s.line})
+	next := s.edition
+	next.version++
+	h.upgrade(s, next)
 }
 
 // upgrade deploys an edition with a higher Version, which takes over at once.
 func (h *history) upgrade(s *spec, to edition) {
 	s.edition = to
 	h.step("deploy version %d of %s", s.version, s.name)
+	h.allowReset(s)
 	old := h.beginDeploy()
 	h.startOrGiveUpPublished(s)
 	if s.store != memoryStore {
@@ -162,7 +165,7 @@ func (h *history) addListener() {
 	h.catchUp()
 	// The effects since the last comparison would lack those of the kind.
 	listeners := filter(h.system, func(s *spec) bool {
-		return len(s.follows)+len(s.totals) == 0 && !h.planned.from(s).any(func(down *spec) bool { return down.notifies })
+		return len(s.hears) > 0 && len(s.follows)+len(s.totals) == 0 && !h.planned.from(s).any(func(down *spec) bool { return down.notifies })
 	})
 	for _, s := range upTo(h.dice, 1, listeners) {
 		unheard := filter(append(s.settingKinds(), closing), func(k kind) bool {

@@ -15,6 +15,8 @@ type edition struct {
 	behaviour int
 	// line is where its Init is in the source. The engine takes the same lines in one executable for the same code.
 	line int
+	// listings are the queries of its collections.
+	listings [2]listing
 }
 
 // releases is what the deploys so far have done to each projection.
@@ -51,13 +53,21 @@ func (h *history) isEditable(s *spec) bool { return s.hasModels() && h.editions[
 // refactored returns a new edition that behaves like the present one.
 func (h *history) refactored(s *spec) edition {
 	h.editions[s]++
-	return edition{version: s.version, behaviour: s.behaviour, line: h.editions[s]}
+	e := s.edition
+	e.line = h.editions[s]
+	return e
 }
 
-// rewritten returns a new edition that behaves like no other.
+// rewritten returns a new edition that behaves like no other. One of its queries may differ, beside its functions or instead.
 func (h *history) rewritten(s *spec) edition {
 	e := h.refactored(s)
-	e.behaviour = e.line
+	if len(s.collects) > 0 && h.oneIn(2) {
+		i := h.IntN(len(s.collects))
+		e.listings[i] = h.revised(s, e.listings[i])
+	}
+	if e.listings == s.listings || h.oneIn(2) {
+		e.behaviour = e.line
+	}
 	return e
 }
 

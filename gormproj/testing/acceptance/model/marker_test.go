@@ -107,6 +107,9 @@ func (h *history) checkTablesHaveForgotten() {
 			h.checkLacksRemoved(text, kept, "the table "+table)
 		}
 	}
+	for name, o := range h.outsides {
+		h.checkLacksRemoved(fmt.Sprint(o.snapshot()), kept, "what "+name+" writes to")
+	}
 }
 
 // dump returns each row's columns as text.

@@ -5,6 +5,7 @@
 //	app_test.go        events, rows, and the app's code, which the engine and the reference share
 //	define_test.go     real projections, made from specs
 //	reference_test.go  the rows that a log should give
+//	listing_test.go    the queries of collections, for the engine, for the reference and in SQL
 //	past_test.go       what repairs change in that log, and when they leave the rows unspecified
 //	process_test.go    the engines
 //	traffic_test.go    the moves of an app: commits and restarts
@@ -14,6 +15,8 @@
 //	repair_test.go     the moves of an operator
 //	removal_test.go    redactions and erasures
 //	marker_test.go     the search for what they have removed
+//	passover_test.go   the failed changes that later ones make up for
+//	mirror_test.go     what mirrors write to, and its checks
 //	check_test.go      the comparisons
 //	effects_test.go    those of live-only listeners
 //
@@ -52,6 +55,8 @@ var moves = []struct {
 	play   func(*history)
 }{
 	{16, (*history).commit},
+	{3, (*history).correct},
+	{1, (*history).crowd},
 	{1, (*history).rollBack},
 	{1, (*history).reimport},
 	{1, (*history).publish},
@@ -109,6 +114,8 @@ type history struct {
 	// imports are the imported events as they first were.
 	imports []event
 	windows map[string]*window
+	// outsides are by the mirror's name.
+	outsides map[string]*outside
 	// troubled is set from a fault until the next mend. No call may fail without it.
 	troubled bool
 	paused   map[string]bool
@@ -121,6 +128,7 @@ type history struct {
 func play(t *testing.T, d dbtest.Database, seed uint64) {
 	h := &history{t: t, dice: newDice(seed, 0), windows: map[string]*window{}, paused: map[string]bool{}, releases: newReleases()}
 	h.planned = h.randomSystem()
+	h.outsides = newOutsides(h.planned, seed)
 	h.past = newPast(h.planned[:len(h.planned)-h.IntN(2)])
 	h.tenants = []string{"a", oneOf(h.dice, "A", "ab", `a","0`, `a'\%`, "a,}", "7", markedTenant, strings.Repeat("é", 70))}
 	defer func() {

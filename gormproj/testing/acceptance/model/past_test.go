@@ -17,6 +17,10 @@ type past struct {
 
 	// unspecified has the projections whose rows have no one right value, until they are rebuilt.
 	unspecified map[*spec]bool
+	// gapped has those whose rows depend on which states an upstream has passed over. Their downstreams' copies may differ from them.
+	gapped map[*spec]bool
+	// failing has the reference pass over what the present faults fail.
+	failing bool
 	// delivered is a position up to which every projection is known to have applied everything.
 	delivered int64
 }
@@ -36,7 +40,7 @@ type lateRetry struct {
 }
 
 func newPast(specs system) past {
-	return past{system: specs, omitted: map[work]bool{}, unspecified: map[*spec]bool{}}
+	return past{system: specs, omitted: map[work]bool{}, unspecified: map[*spec]bool{}, gapped: map[*spec]bool{}}
 }
 
 func (p past) head() int64 { return int64(len(p.log)) }
@@ -52,7 +56,7 @@ func (p past) hasLate(s *spec) bool {
 }
 
 func (p past) specified(s *spec) bool {
-	return s.chain().all(func(stage *spec) bool { return !p.unspecified[stage] })
+	return s.chain().all(func(stage *spec) bool { return !p.unspecified[stage] && !p.gapped[stage] })
 }
 
 // works returns what a projection's listeners on events have to do, in the order of the log.
@@ -129,6 +133,10 @@ func (p *past) mayRebuildBelow(top *spec) {
 // startAfresh is for a projection that is new or rebuilt, or in the memory of a new process.
 func (p *past) startAfresh(s *spec) {
 	p.unspecified[s] = s.above().any(p.hasPublished)
+	p.gapped[s] = slices.ContainsFunc(p.log, func(e *event) bool {
+		// A peer keeps what it has in memory.
+		return e.fault != nil && (!e.healed || s.store == memoryStore) && e.fault.leavesGapsIn(s)
+	})
 	p.replay(s, everyKey)
 }
 

@@ -63,7 +63,7 @@ func (h *history) open(name string, specs system) *process {
 }
 
 func (h *history) define(s *spec, opts ...gormproj.Option) gormproj.Definition {
-	return s.model.define(code{*s, &h.faults}, opts...)
+	return s.model.define(code{*s, &h.faults, h.outsides[s.name]}, opts...)
 }
 
 func (h *history) start(p *process) {

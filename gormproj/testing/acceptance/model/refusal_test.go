@@ -70,7 +70,7 @@ func (s *spec) keepsHistoryOf(up *spec) bool {
 func (h *history) giveUpPublished(refusal error, rebuilt system) {
 	h.t.Helper()
 	named := filter(h.system, func(of *spec) bool {
-		atStake := rebuilt.any(func(s *spec) bool { return s.hasModels() && (s == of || s.keepsHistoryOf(of)) })
+		atStake := rebuilt.any(func(s *spec) bool { return s.store != noStore && (s == of || s.keepsHistoryOf(of)) })
 		return atStake && h.mayHavePublished(of) && !of.flashesLiveOnly && mentions(refusal, fmt.Sprintf("the models of %q", of.title))
 	})
 	if len(named) == 0 {

@@ -220,6 +220,7 @@ func (h *history) justifiesDebt(s *spec, reason string) bool {
 		"published events":   s.chain().any(h.mayHavePublished),
 		"rebuild has failed": s.chain().any(hadFault),
 		"no process runs it": len(h.running(s)) == 0,
+		"it is paused":       s.isMirror() && h.paused[s.name],
 	} {
 		if holds && strings.Contains(reason, phrase) {
 			return true

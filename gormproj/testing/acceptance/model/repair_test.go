@@ -14,6 +14,7 @@ func (h *history) pause() {
 	h.step("pause %s", s.name)
 	h.must(h.operator(s).Pause(h.context(), s.title))
 	h.paused[s.name] = true
+	h.notePause(s, true)
 }
 
 // resume heals about half of the faults, and lets every projection try again.
@@ -37,6 +38,7 @@ func (h *history) release() {
 func (h *history) heal(e *event) {
 	if _, found := h.faults.LoadAndDelete(e.N); found {
 		h.step("heal %d", e.N)
+		e.healed = true
 	}
 }
 
@@ -58,6 +60,7 @@ func (h *history) resumeIfStopped(p *process, s *spec) {
 	halted := status.State == gormproj.StateHalted || status.Rebuild != nil && status.Rebuild.Error != ""
 	if halted || status.State == gormproj.StatePaused {
 		h.step("resume %s, from %s", s.name, p.name)
+		h.notePause(s, false)
 		h.must(p.Resume(h.context(), s.title))
 	}
 }
@@ -124,7 +127,7 @@ func (h *history) mayLoseHistory(s *spec) {
 		_, unhealed := h.faults.Load(e.N)
 		return unhealed && e.fault.in == s && e.fault.site == inFill
 	})
-	h.unspecified[s] = h.unspecified[s] || stillFails && s.policy == gormproj.Park
+	h.unspecified[s] = h.unspecified[s] || stillFails && s.policy == gormproj.Park && !s.derived()
 }
 
 func (h *history) discard() {
@@ -231,9 +234,12 @@ func (h *history) insist(s *spec, what string, replay func(*process) error) {
 }
 
 func (h *history) rebuild(s *spec) {
-	if !s.hasModels() {
+	if s.store == noStore {
 		h.rebuildEffects(s)
 		return
+	}
+	if s.isMirror() {
+		h.damageOutside(s)
 	}
 	var refusal error
 	h.insist(s, "rebuild "+s.name, func(p *process) error {

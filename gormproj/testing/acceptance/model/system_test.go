@@ -16,9 +16,10 @@ const (
 	jsonStore   store = "JSON"
 	memoryStore store = "InMemory"
 	noStore     store = "Effects"
+	mirrorStore store = "Mirror"
 )
 
-// keying says which models an upstream's state goes to, in listeners and groups.
+// keying says which models an upstream's state goes to, in listeners, groups and collections.
 type keying string
 
 const (
@@ -32,11 +33,12 @@ const (
 type spec struct {
 	// name is its first name, and title the one that the engine has for it now.
 	name, title string
-	model       modelType
-	store       store
-	policy      gormproj.Policy
+	// model is its upstream's, if it is a mirror.
+	model  modelType
+	store  store
+	policy gormproj.Policy
 	edition
-	// tenanted is also set for an Effects projection whose upstreams are.
+	// tenanted is also set for an Effects projection or a mirror whose upstreams are.
 	tenanted bool
 
 	hears []kind
@@ -45,10 +47,18 @@ type spec struct {
 	keying          keying
 	// joins has up to two upstreams. The second is found by a field that the first has filled.
 	joins system
-	// looksUp has at most one.
-	looksUp system
+	// collects has up to two. The first stands between the joins, and the edition has their queries.
+	collects system
+	// looksUp, madeFrom and mirrors each have at most one.
+	looksUp, madeFrom, mirrors system
 
 	readsFilled, deletesWhen, cascades bool
+	// narrow has its From take so little that many changes leave the model as it is.
+	narrow bool
+	// fillsDiffer has the behaviour of an edition show in a fill, and not in Init.
+	fillsDiffer bool
+	// resets gives a mirror OnReset.
+	resets bool
 	// notifies gives it live-only listeners, which write to the table of effects.
 	notifies bool
 	// partitioned lets each start choose a number of partitions.
@@ -68,7 +78,10 @@ type system []*spec
 
 func (d dice) randomSystem() (specs system) {
 	for _, model := range upTo(d, 3+d.IntN(4), modelTypes) {
-		specs = append(specs, d.randomSpec(model, specs))
+		s := d.randomSpec(model, specs)
+		if specs = append(specs, s); s.hasModels() && d.oneIn(5) {
+			specs = append(specs, d.randomMirror(s))
+		}
 	}
 	specs.keepTenantsFromSharedData()
 	for _, s := range specs {
@@ -78,7 +91,7 @@ func (d dice) randomSystem() (specs system) {
 			s.policy = gormproj.Halt
 			s.hears = filter(s.hears, func(k kind) bool { return k != flashing })
 		}
-		mayNotify := !s.publishes && s.store != memoryStore && s.chain().all((*spec).plain) && !slices.Contains(s.hears, spreading)
+		mayNotify := !s.publishes && s.hasModels() && s.store != memoryStore && s.chain().all((*spec).plain) && !slices.Contains(s.hears, spreading)
 		s.notifies = s.store == noStore || mayNotify && d.oneIn(2)
 		s.manual = d.oneIn(8)
 	}
@@ -139,27 +152,62 @@ func (d dice) randomSpec(model modelType, earlier system) *spec {
 	sources := filter(upstreams, func(up *spec) bool { return up.tenanted || !s.tenanted })
 	referable := filter(upstreams, func(up *spec) bool { return (s.tenanted || !up.tenanted) && up.keying != global })
 
-	switch shape := d.IntN(10); {
+	alike := filter(upstreams, func(up *spec) bool { return up.tenanted == s.tenanted })
+
+	switch shape := d.IntN(13); {
 	case shape == 0 && len(earlier) > 0:
 		d.makeEffects(s, upstreams)
 	case (shape < 3 || model.weighs()) && len(sources) > 0:
 		d.makeGroup(s, sources, referable)
+	case shape >= 9 && len(alike) > 0:
+		d.makeView(s, alike, referable)
 	case shape < 6 && len(sources) > 0:
 		d.makeFollower(s, sources, referable)
 	default:
 		d.makeListener(s, referable)
 	}
 
+	if s.hasModels() && d.IntN(6) < 2+len(s.madeFrom) {
+		d.addCollections(s, alike)
+	}
+
 	if len(s.totals)+len(s.looksUp) > 0 && s.policy == gormproj.Skip {
 		s.policy = gormproj.Park
 	}
-	s.readsFilled = len(s.joins) > 0 && d.oneIn(2)
-	s.deletesWhen = s.hasModels() && len(s.totals) == 0 && len(s.upstreams()) > 0 && d.oneIn(4)
+	s.readsFilled = len(s.joins)+len(s.collects) > 0 && len(s.hears)+len(s.follows) > 0 && d.oneIn(2)
+	s.fillsDiffer = len(s.madeFrom)+len(s.collects) > 0 && d.oneIn(2)
+	s.deletesWhen = s.hasModels() && len(s.totals) == 0 && len(s.upstreams()) > 0 && d.IntN(4) <= len(s.madeFrom)
 	// Each partition would skip its own part of a fan-out.
 	skipsFanOuts := s.policy == gormproj.Skip && slices.Contains(s.hears, spreading)
-	keepsKeys := s.chain().all(func(stage *spec) bool { return !stage.merges() && !stage.relates() })
-	s.partitioned = s.store != memoryStore && keepsKeys && !skipsFanOuts && d.oneIn(2)
+	s.partitioned = s.store != memoryStore && s.keepsKeys() && !skipsFanOuts && d.oneIn(2)
 	return s
+}
+
+func (d dice) randomMirror(up *spec) *spec {
+	name := up.name + "-mirror"
+	s := &spec{
+		name: name, title: name, model: up.model, tenanted: up.tenanted, edition: edition{version: 1}, keying: sameKey,
+		store: mirrorStore, policy: gormproj.Halt, mirrors: system{up}, resets: d.oneIn(2),
+	}
+	s.partitioned = s.keepsKeys() && d.oneIn(2)
+	return s
+}
+
+func (d dice) makeView(s *spec, alike, referable system) {
+	s.madeFrom, s.narrow = upTo(d, 1, alike), d.oneIn(2)
+	if d.oneIn(2) {
+		d.addJoins(s, referable)
+	}
+}
+
+func (d dice) addCollections(s *spec, alike system) {
+	s.collects = upTo(d, 1, alike)
+	if d.oneIn(3) {
+		s.collects = append(s.collects, upTo(d, 1, alike)...)
+	}
+	for i := range s.collects {
+		s.listings[i] = d.randomListing(s)
+	}
 }
 
 func (d dice) makeListener(s *spec, referable system) {
@@ -228,7 +276,12 @@ func (s *spec) settingKinds() []kind {
 	return []kind{posting, spreading, pricing}
 }
 
-func (s *spec) upstreams() system { return slices.Concat(s.follows, s.totals, s.joins, s.looksUp) }
+func (s *spec) upstreams() system {
+	return slices.Concat(s.follows, s.totals, s.fillsFrom(), s.looksUp, s.mirrors)
+}
+
+// fillsFrom returns the upstreams whose models its fills take.
+func (s *spec) fillsFrom() system { return slices.Concat(s.madeFrom, s.joins, s.collects) }
 
 // chain returns its upstreams at any depth, and then itself. That is the order in which their states of one event arrive.
 func (s *spec) chain() system {
@@ -257,14 +310,23 @@ func (s *spec) takes(k kind) bool {
 	return slices.Contains(s.hears, k) || k == buying && len(s.looksUp) > 0
 }
 
-func (s *spec) hasModels() bool { return s.store != noStore }
+func (s *spec) hasModels() bool { return s.store != noStore && !s.isMirror() }
 
-func (s *spec) relates() bool { return len(s.totals)+len(s.joins)+len(s.looksUp) > 0 }
+func (s *spec) isMirror() bool { return s.store == mirrorStore }
+
+func (s *spec) relates() bool { return s.oncePerEvent() || len(s.looksUp) > 0 }
+
+func (s *spec) keepsKeys() bool {
+	return s.chain().all(func(stage *spec) bool { return !stage.merges() && !stage.relates() })
+}
 
 // oncePerEvent reports whether it finishes and publishes a model once for an event, rather than once for each message.
-func (s *spec) oncePerEvent() bool { return len(s.totals)+len(s.joins) > 0 }
+func (s *spec) oncePerEvent() bool { return len(s.totals)+len(s.fillsFrom()) > 0 }
 
 func (s *spec) onlyGroups() bool { return len(s.totals) > 0 && len(s.hears)+len(s.follows) == 0 }
+
+// derived reports whether a model can be made afresh from its upstreams' present ones.
+func (s *spec) derived() bool { return len(s.madeFrom) > 0 || s.onlyGroups() }
 
 // merges reports whether the states of several keys of an upstream can reach one of its models.
 func (s *spec) merges() bool {
@@ -315,7 +377,14 @@ func (y system) String() string {
 		mention(len(s.follows) > 0, "follows ", s.follows.names())
 		mention(len(s.totals) > 0, "totals ", s.totals.names())
 		mention(s.keying != sameKey, s.keying)
+		mention(len(s.madeFrom) > 0, "made from ", s.madeFrom.names())
+		mention(s.narrow, "narrow")
 		mention(len(s.joins) > 0, "joins ", s.joins.names())
+		for i, up := range s.collects {
+			mention(true, "collects ", up.name, " ", s.listings[i])
+		}
+		mention(s.isMirror(), "mirrors ", s.mirrors.names())
+		mention(s.resets, "OnReset")
 		mention(len(s.looksUp) > 0, "looks up ", s.looksUp.names())
 		mention(s.readsFilled, "reads filled fields")
 		mention(s.deletesWhen, "DeleteWhen")

@@ -46,17 +46,17 @@ func (h *history) randomEvents() []*event {
 	return events
 }
 
-// addFault makes the event fail in some projection that it can reach.
-func (h *history) addFault(e *event) {
+// addFault makes the event fail in one of the projections, if it can reach any.
+func (h *history) addFault(e *event, among system) {
 	reaches := func(s *spec) bool {
 		return s.chain().any(func(stage *spec) bool { return len(stage.keysOfEvent(e)) > 0 })
 	}
 	var possible []fault
-	for _, s := range h.system {
+	for _, s := range among {
 		if len(s.keysOfEvent(e)) > 0 || s.follows.any(reaches) {
 			possible = append(possible, fault{in: s, site: inListener})
 		}
-		if s.joins.any(reaches) {
+		if s.fillsFrom().any(reaches) {
 			possible = append(possible, fault{in: s, site: inFill})
 		}
 		if s.totals.any(reaches) {
@@ -73,6 +73,7 @@ func (h *history) addFault(e *event) {
 	h.faults.Store(e.N, e.fault)
 	h.troubled = true
 	h.noteFault(e.fault.in)
+	h.mayPassOver(e.fault)
 }
 
 func (e *event) metadata() gormproj.Metadata {
@@ -123,6 +124,7 @@ func (h *history) appendFrom(p *process, events []*event) {
 	}
 	h.must(p.DB.Transaction(func(tx *gorm.DB) error { return writeAll(tx, events) }))
 	h.log = append(h.log, events...)
+	h.mayRetryUnasked()
 	for _, e := range filter(events, func(e *event) bool { return e.imported }) {
 		h.imports = append(h.imports, *e)
 	}
@@ -135,11 +137,28 @@ func (h *history) commitFrom(p *process) {
 	events := h.randomEvents()
 	for _, e := range events {
 		if h.oneIn(7) {
-			h.addFault(e)
+			h.addFault(e, h.system)
 		}
 	}
 	h.appendFrom(p, events)
 }
+
+// crowd gives one key more members than are filled at every change, once in a history with a collection that has no limit.
+func (h *history) crowd() {
+	const size = 66
+	crowded := slices.ContainsFunc(h.log, func(e *event) bool { return len(e.ids) == size })
+	if crowded || !h.system.any(func(s *spec) bool { return s.collectsAll() && slices.ContainsFunc(s.above(), hearsSpreading) }) {
+		return
+	}
+	e := h.randomEvent(h.head()+1, spreading)
+	e.ids, e.Ref, e.Archived = nil, oneOf(h.dice, ids...), false
+	for i := range size {
+		e.ids = append(e.ids, fmt.Sprint("m", i))
+	}
+	h.append(e)
+}
+
+func hearsSpreading(s *spec) bool { return slices.Contains(s.hears, spreading) }
 
 func (h *history) rollBack() {
 	h.step("roll back a commit")
