@@ -55,6 +55,7 @@ var moves = []struct {
 	play   func(*history)
 }{
 	{16, (*history).commit},
+	{2, (*history).commitFlaws},
 	{3, (*history).correct},
 	{1, (*history).crowd},
 	{1, (*history).rollBack},

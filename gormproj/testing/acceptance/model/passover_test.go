@@ -80,6 +80,13 @@ func (s *spec) fails(model row, in tables, of faults) bool {
 		})
 }
 
+// commitFlaws aims its faults at a projection that may pass over them.
+func (h *history) commitFlaws() {
+	for _, s := range upTo(h.dice, 1, filter(h.system, (*spec).passesOver)) {
+		h.commitFaultsIn(s)
+	}
+}
+
 // correct gives a derived projection a fault, if it has none. It then writes over the flawed models, and heals nothing.
 func (h *history) correct() {
 	for _, s := range upTo(h.dice, 1, filter(h.system, (*spec).derived)) {
@@ -100,6 +107,7 @@ func (h *history) correct() {
 		if known {
 			h.checkCured(s, before)
 		}
+		oneOf(h.dice, h.check, h.rebuildAny, h.rebuildAnyKey, h.removeAny, h.restart, h.replacePeer, h.retry)()
 	}
 }
 
@@ -134,7 +142,6 @@ func (h *history) failingKeys(s *spec) (failing map[key]bool, known bool) {
 // checkCured checks that the keys which failed before the last commit, and no longer do, have needed no operator.
 func (h *history) checkCured(s *spec, before map[key]bool) {
 	failing, known := h.failingKeys(s)
-	// What has halted on a fault that was healed since, or in its copy of an upstream, waits for Resume.
 	otherFaults := slices.ContainsFunc(h.log, func(e *event) bool { return e.fault != nil && e.fault.in != s && !e.healed })
 	if !known || len(before) == 0 || s.policy == gormproj.Halt && len(failing) > 0 {
 		return
@@ -156,4 +163,21 @@ func (h *history) checkCured(s *spec, before map[key]bool) {
 	maps.DeleteFunc(got, func(k key, model row) bool { return !isCured(k) || s.keying == global && model.Members == 0 })
 	maps.DeleteFunc(want, func(k key, model row) bool { return !isCured(k) || !s.shows(model) })
 	h.equal(got, want, "the corrected rows of %s", s.name)
+	if len(failing) == 0 && !otherFaults && len(h.paused) == 0 && !s.above().any(h.hasPublished) {
+		h.checkPassedOverEverywhere(s)
+	}
+}
+
+// checkPassedOverEverywhere allows no call to fail for the faults of a projection, all of which have been made up for.
+func (h *history) checkPassedOverEverywhere(s *spec) {
+	if !h.synced() || h.hasLetters(h.system...) {
+		return
+	}
+	h.step("expect no failure")
+	h.troubled = false
+	h.check()
+	h.rebuild(oneOf(h.dice, h.system.from(s)...))
+	h.check()
+	h.troubled = true
+	h.noteFault(s)
 }

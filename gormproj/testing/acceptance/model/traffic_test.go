@@ -143,11 +143,11 @@ func (h *history) commitFrom(p *process) {
 	h.appendFrom(p, events)
 }
 
-// crowd gives one key more members than are filled at every change, once in a history with a collection that has no limit.
+// crowd gives one key more members than are filled at every change, if a collection has no limit. That is slow, and so rare.
 func (h *history) crowd() {
 	const size = 66
 	crowded := slices.ContainsFunc(h.log, func(e *event) bool { return len(e.ids) == size })
-	if crowded || !h.system.any(func(s *spec) bool { return s.collectsAll() && slices.ContainsFunc(s.above(), hearsSpreading) }) {
+	if crowded || !h.oneIn(3) || !h.system.any(func(s *spec) bool { return s.collectsAll() && slices.ContainsFunc(s.above(), hearsSpreading) }) {
 		return
 	}
 	e := h.randomEvent(h.head()+1, spreading)
