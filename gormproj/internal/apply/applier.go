@@ -26,6 +26,8 @@ type Applier struct {
 	ExpectsOneRun bool
 	// Horizon is how far the lane may look for the cure of a failure.
 	Horizon int64
+	// orphanAt is the position of a letter, yet to be committed, for work that has failed here though not upstream.
+	orphanAt int64
 	// LostUnsavedRun is set once a new revision has cost it such a run.
 	LostUnsavedRun bool
 

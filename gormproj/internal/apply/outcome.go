@@ -40,6 +40,10 @@ func (t *transaction) conclude(err error) (worker.Wait, error) {
 		t.Pipeline.curedAny = false
 		t.Projection.Following(t.Lane).CuresSwept.Store(0)
 	}
+	if t.orphanAt != 0 && t.orphanAt <= c.Position {
+		t.orphanAt = 0
+		t.Projection.Following(t.Lane).Orphans.Store(true)
+	}
 	t.Projection.CountApplied(t.Lane, t.applied, t.requested)
 	t.tellWatches()
 	t.Committed(c)
@@ -83,7 +87,7 @@ func (t *transaction) decide(err error) (worker.Wait, error) {
 		t.Projection.Reporter.Decided(&t.Monitor, t.Lane, failed, decision)
 	}
 	if decision.Action == failure.SetAside && decision.Letter.Stage != t.Projection.Name {
-		t.Projection.Following(t.Lane).Orphans.Store(true)
+		t.orphanAt = decision.Letter.Position
 	}
 	switch {
 	case decision.Action == failure.Stall || decision.Action == failure.Confirm:

@@ -38,11 +38,17 @@ func (a *Applier) seekCure(failed *failure.Failure) (cured bool, err error) {
 		return false, nil
 	}
 	failed.Sought = a.Horizon
-	if known.Covers(failed) || !a.worthRehearsing(failed) {
+	inCopy := failed.Curable.Work.Plan != a.Projection.Plan
+	if known.Covers(failed) || !inCopy && !a.worthRehearsing(failed) {
 		return false, nil
 	}
-	began := time.Now()
-	rehearsal, err := a.rehearse(failed)
+	began, limit := time.Now(), a.Horizon
+	if inCopy { // the upstream has passed it over, perhaps for a cure that it has yet to reach
+		if limit, err = a.endOfLog(); err != nil {
+			return false, err
+		}
+	}
+	rehearsal, err := a.rehearse(failed, limit)
 	if err != nil {
 		return false, err
 	}
@@ -60,6 +66,16 @@ func (a *Applier) seekCure(failed *failure.Failure) (cured bool, err error) {
 		a.Projection.Logger.Warn("failed changes will be passed over, as later ones make up for them", "lane", a.Lane, "models", models)
 	}
 	return cured, nil
+}
+
+// endOfLog brings the worker's Tip up to date, unless the database has gone back.
+func (a *Applier) endOfLog() (int64, error) {
+	log := a.Projection.Env.Log
+	err := log.Refresh(a.Ctx)
+	if tip := log.Tip(); tip.Epoch == a.Tip.Epoch {
+		a.Tip = tip
+	}
+	return a.Tip.Position, err
 }
 
 // worthRehearsing is false where that would show nothing new. It also keeps many dead
@@ -80,7 +96,7 @@ func (a *Applier) worthRehearsing(failed *failure.Failure) bool {
 var errRehearsed = errors.New("it was a rehearsal")
 
 // rehearse takes the log through the stages that lead to the failed one.
-func (a *Applier) rehearse(failed *failure.Failure) (failure.PassOver, error) {
+func (a *Applier) rehearse(failed *failure.Failure, limit int64) (failure.PassOver, error) {
 	pipeline := a.Pipeline
 	scope, known := *pipeline.Scope(), pipeline.PassOver
 	defer func() {
@@ -96,7 +112,7 @@ func (a *Applier) rehearse(failed *failure.Failure) (failure.PassOver, error) {
 	pipeline.SetScope(narrowed)
 	pipeline.PassOver = known.Rehearsal(failed)
 	err := a.Atomically(func(tx *database.Tx) (err error) {
-		t := &transaction{Applier: a, tx: tx, limit: a.Horizon, catchingUp: true}
+		t := &transaction{Applier: a, tx: tx, limit: limit, catchingUp: true}
 		if t.checkpoint, err = a.Claim(tx); err != nil {
 			return err
 		}

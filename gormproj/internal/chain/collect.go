@@ -11,7 +11,6 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/deep"
 	"github.com/projections/projections/gormproj/internal/eventlog"
-	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/members"
 	"github.com/projections/projections/gormproj/internal/plan"
@@ -114,7 +113,7 @@ func (c *collection) hear(s fold.State) error {
 	was, _ := c.placeOf(s, s.Former) // one that gives no keys was never indexed
 	is, err := c.placeOf(s, present(s))
 	if err != nil {
-		err = c.stage.failKeys(refill, fmt.Errorf("%s: %w", c.Label, err))
+		err = c.stage.failKeys(refill, fmt.Errorf("%s: the reference of %q in %q: %w", c.Label, s.Key, c.Source.Title, err))
 	} else {
 		c.stage.foundKeys(s)
 	}
@@ -171,14 +170,7 @@ func (c *collection) noteIfListed(key, entry string, refill fold.Message) error 
 
 func (c *collection) followUp() error {
 	for _, owner := range c.changed {
-		postponed, err := c.postpone(owner.key, owner.refill)
-		if err != nil {
-			return failure.BlameAny(err)
-		}
-		if postponed {
-			continue
-		}
-		if err := c.stage.queueRefill(owner.refill, owner.key); err != nil {
+		if err := c.stage.askRefill(owner.refill, owner.key, c); err != nil {
 			return err
 		}
 	}
@@ -193,9 +185,9 @@ var errTooMany = fmt.Errorf("the model has more than %d members: give the query 
 func (c *collection) fill(key string, model any) error {
 	s, index := c.stage, c.membersOf(key)
 	s.At(c.Label)
-	if s.Plan.OnlyGroups() && s.Message() != nil && s.Message().Route.Role != plan.Refill { // its tally may come with each new member
-		if postponed, err := c.postpone(key, asRefill(*s.Message())); postponed || err != nil {
-			return err
+	if c.Query.Limit == 0 && s.Plan.OnlyGroups() && s.Message() != nil && s.Message().Route.Role != plan.Refill { // its tally may come with each new member
+		if postponed := s.postpone(key, asRefill(*s.Message()), c); postponed {
+			return nil
 		}
 	}
 	if count, err := index.Count(); err != nil || c.Query.Limit == 0 && count > plan.MostCollected {

@@ -31,7 +31,7 @@ func (f *from) hear(s fold.State) error {
 
 func (f *from) followUp() error {
 	for _, refill := range f.changed {
-		if err := f.stage.queueRefill(refill, refill.Origin.Key); err != nil {
+		if err := f.stage.askRefill(refill, refill.Origin.Key, f); err != nil {
 			return err
 		}
 	}
@@ -55,7 +55,7 @@ func (f *from) build(key string, former any) (any, error) {
 	if source == nil || err != nil {
 		return nil, err
 	}
-	fresh, err := s.newModel(key, former)
+	fresh, err := s.newModel(key, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -45,7 +45,7 @@ func (j *join) hear(s fold.State) error {
 
 func (j *join) followUp() error {
 	for _, refill := range j.changed {
-		err := j.referrers.Members(refill.Origin.Key, func(key string) error { return j.stage.queueRefill(refill, key) })
+		err := j.referrers.Members(refill.Origin.Key, func(key string) error { return j.stage.askRefill(refill, key, j) })
 		if err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/fold"
+	"github.com/projections/projections/gormproj/internal/members"
 	"github.com/projections/projections/gormproj/internal/plan"
 )
 
@@ -17,18 +18,49 @@ import (
 // postponeBeyond is how many members are filled at every change.
 const postponeBeyond = 64
 
-// postpone keeps the refill of a key for later, if it may.
-func (c *collection) postpone(key string, refill fold.Message) (postponed bool, err error) {
-	s, e := c.stage, c.stage.evaluator
-	if s.postponed == nil || c.Query.Limit > 0 || !e.MayPostpone || e.isolated || e.Verdicts.Concern(refill.Event.Position) {
-		return false, nil
+// postpone keeps the refill of a key for later, if it may. cause is the relation that asks for it.
+func (s *stage) postpone(key string, refill fold.Message, cause relation) bool {
+	e := s.evaluator
+	if s.postponed == nil || !e.MayPostpone || e.isolated || e.Verdicts.Concern(refill.Event.Position) {
+		return false
 	}
-	count, err := c.membersOf(key).Count()
-	if err != nil || count <= postponeBeyond || count > plan.MostCollected {
-		return false, err
+	isLarge := func(f filler) bool {
+		c, collects := f.(*collection)
+		return collects && c.isLarge(key)
+	}
+	if !slices.ContainsFunc(s.fills, isLarge) || s.Plan.Shape.HasTimestamps() && s.mayShiftTimestamps(key, cause) {
+		return false
 	}
 	s.postponed[key] = refill
-	return true, nil
+	return true
+}
+
+// isLarge loads nothing. An index that is not at hand will be after one fill.
+func (c *collection) isLarge(key string) bool {
+	if c.Query.Limit > 0 {
+		return false
+	}
+	root, _ := cached(c.pages.Cached(), c.membersOf(key).RootKey()).(*members.Page)
+	return root != nil && root.Count > postponeBeyond && root.Count <= plan.MostCollected
+}
+
+// mayShiftTimestamps reports whether a refill may create or delete the model, or change what a join refers to, and so which events reach it.
+func (s *stage) mayShiftTimestamps(key string, cause relation) bool {
+	if s.from != nil && (cached(s.Models, key) == nil || s.from.Source.Shape.Undeleted(cached(s.from.source.Models, key)) == nil) {
+		return true
+	}
+	return slices.ContainsFunc(s.relations[slices.Index(s.relations, cause)+1:], func(later relation) bool {
+		_, joins := later.(*join)
+		return joins
+	})
+}
+
+// cached returns nil for a key that has no model, or is not at hand.
+func cached(models *fold.Models, key string) any {
+	if model := models.Get(key); model != nil {
+		return model.Value
+	}
+	return nil
 }
 
 // fillBefore follows the queuing of an event. It first fills the models that its listeners are to get,

@@ -38,11 +38,19 @@ func asRefill(m fold.Message) fold.Message {
 // which states reach the stages downstream, so changing it may change the rows of a rebuild.
 const chunkSize = 4096
 
-// queueRefill folds the queued ones whenever they make a chunk.
-func (s *stage) queueRefill(refill fold.Message, key string) error {
+// askRefill queues or postpones the refill of a key that is the Evaluator's.
+func (s *stage) askRefill(refill fold.Message, key string, cause relation) error {
 	if !s.evaluator.scope.has(s.Plan, key) || s.belongsElsewhere(refill.Event, key) {
 		return nil
 	}
+	if postponed := s.postpone(key, refill, cause); postponed {
+		return nil
+	}
+	return s.queueRefill(refill, key)
+}
+
+// queueRefill folds the queued ones whenever they make a chunk.
+func (s *stage) queueRefill(refill fold.Message, key string) error {
 	refill.Targets = []fold.Target{{Key: key, Mode: refill.Mode}}
 	if s.inbox = append(s.inbox, refill); len(s.inbox) < chunkSize {
 		return nil
@@ -149,7 +157,7 @@ func (s *stage) newModel(key string, former any) (any, error) {
 	s.At(s.Plan.InitLabel)
 	fresh, err := s.Plan.NewModel(key)
 	if err == nil && former != nil {
-		s.Plan.Shape.CopyTimestamps(former, fresh)
+		s.Plan.Shape.InheritTimestamps(former, fresh)
 	}
 	return fresh, err
 }

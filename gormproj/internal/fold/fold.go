@@ -272,7 +272,11 @@ func (f *Folder) conclude(target Target) error {
 	if err := f.beforeSave(model); err != nil {
 		return err
 	}
-	if err := f.Plan.Shape.Settle(model.Value, f.message.Event.Micros, f.Evaluate); err != nil {
+	return f.settle(target)
+}
+
+func (f *Folder) settle(target Target) error {
+	if err := f.Plan.Shape.Settle(target.Model.Value, f.message.Event.Micros, f.Evaluate); err != nil {
 		return err
 	}
 	return f.keep(target)

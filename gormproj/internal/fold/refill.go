@@ -37,7 +37,7 @@ func (f *Folder) Remake(m *Message, build func(key string, former any) (any, err
 		case fresh != nil:
 			model.unsettled, model.existed, model.deleting = true, model.Value != nil, false
 			model.former, model.Value = model.Value, fresh
-			return f.concludeIfChanged(target, model.former)
+			return f.concludeFresh(target)
 		}
 		if err := f.open(model); err != nil {
 			return err
@@ -48,20 +48,52 @@ func (f *Folder) Remake(m *Message, build func(key string, former any) (any, err
 }
 
 func (f *Folder) concludeIfChanged(target Target, before any) error {
-	model := target.Model
-	// Timestamps must not depend on which refills were postponed.
-	if before == nil || f.Plan.MayPostpone && f.Plan.Shape.HasTimestamps() {
+	if f.countsAsChange() {
 		return f.conclude(target)
 	}
 	f.site = ""
-	if err := f.Plan.Shape.SettleValues(model.Value, f.Evaluate); err != nil {
+	if err := f.Plan.Shape.SettleValues(target.Model.Value, f.Evaluate); err != nil {
 		return err
 	}
-	if deep.Equal(before, model.Value) {
-		model.restore()
+	if deep.Equal(before, target.Model.Value) {
+		target.Model.restore()
 		return nil
 	}
 	return f.conclude(target)
+}
+
+// concludeFresh runs the hooks before it compares, as the former model has had them.
+func (f *Folder) concludeFresh(target Target) error {
+	model, of := target.Model, f.Plan.Shape
+	if model.existed {
+		of.InheritCreation(model.former, model.Value)
+	}
+	if err := f.beforeSave(model); err != nil {
+		return err
+	}
+	f.site = ""
+	if !model.existed || f.countsAsChange() {
+		return f.settle(target)
+	}
+	if err := of.SettleValues(model.Value, f.Evaluate); err != nil {
+		return err
+	}
+	stamped := model.Value
+	if of.HasTimestamps() {
+		stamped = deep.Copy(stamped)
+		of.InheritTimestamps(model.former, stamped)
+	}
+	if deep.Equal(model.former, stamped) {
+		model.restore()
+		return nil
+	}
+	return f.settle(target)
+}
+
+// countsAsChange reports whether the refill moves UpdatedAt even if it changes nothing else, so that it
+// does not matter which were postponed. A dead letter's never is, and would take UpdatedAt back.
+func (f *Folder) countsAsChange() bool {
+	return f.Plan.MayPostpone && f.Plan.Shape.HasTimestamps() && f.message.Origin.StoredPath == ""
 }
 
 // attempt does work that ends with the model finished. If that fails and is passed over, the model stays as it was before the event.

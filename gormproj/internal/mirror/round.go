@@ -170,6 +170,9 @@ func (r *round) read(keys []string) (put, deleted []any, err error) {
 	if err := store.Bind(r.ctx, db, db.Dialect, of); err != nil {
 		return nil, nil, err
 	}
+	if of.Key == nil { // its one row is the same outside, whatever the projection was called before
+		keys = []string{r.p.Plan.Mirrored.Title}
+	}
 	rows, err := r.copies().Load(r.ctx, db, keys)
 	models := make(map[string]any, len(rows))
 	for _, row := range rows {

@@ -41,6 +41,7 @@ func (c *compiler) addFrom(declared FromDeclaration, plans []*Plan) {
 	if !c.Global && !c.canTakeKeysOf(source) {
 		c.problem("%s keeps each %s under the key of its %s, but the keys differ: give it a key with the same type, or the same fields in the same order", label, c.Model, source.Model)
 	}
+	c.Shape.RespectTimestamps()
 	c.From, c.related = &From{source, label, declared.Fill}, append(c.related, source)
 }
 
@@ -78,6 +79,9 @@ func (c *compiler) checkBesideFrom(label string) {
 	}
 	if c.Kind != Entity {
 		return
+	}
+	if c.Shape.Hooks.TellsNewFromOld() {
+		c.problem("%s has a BeforeCreate or a BeforeUpdate hook, whose work would be lost when the %s makes the model afresh: move that work to BeforeSave", c.Model, label)
 	}
 	if unique := shape.UniqueFields(c.namer, c.Model); len(unique) > 0 {
 		c.problem("%s has a unique index on %s, which the %s might break for a moment, as its rows change one at a time: make that a plain index", c.Model, strings.Join(unique, ", "), label)

@@ -48,10 +48,23 @@ func (k *Key) History(head int64) error {
 		return err
 	}
 	k.hear(s)
-	if err := k.Through(k.q, state.Cuts{{head}}); !errors.Is(err, errEnough) {
-		return err
+	err = k.Through(k.q, state.Cuts{{head}})
+	switch {
+	case errors.Is(err, errEnough):
+		return nil
+	case errors.As(err, new(uncured)) && k.Wanted != nil:
+		return k.seekCure(head)
 	}
-	return nil
+	return err
+}
+
+// seekCure fails unless the failures of the Wanted events are made up for by the others.
+func (k *Key) seekCure(head int64) error {
+	err := NewKey(k.ctx, k.projection, k.q, k.key).History(head)
+	if failed, ok := errors.AsType[uncured](err); ok && !k.Wanted(failed.event) {
+		return nil
+	}
+	return err
 }
 
 // progress is how far delivery has come for a key.

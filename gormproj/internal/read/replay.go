@@ -159,10 +159,18 @@ func (r *Replay) finish() error {
 		return err
 	}
 	if failed := r.evaluator.PassOver.FirstOpen(); failed != nil {
-		return r.eventError(failed.Work.Message.Event, host{r}.End(failed))
+		return uncured{r.eventError(failed.Work.Message.Event, host{r}.End(failed)), failed.Work.Message.Event}
 	}
 	return nil
 }
+
+// uncured is the error of a pass that has reached its end, but for that.
+type uncured struct {
+	error
+	event *eventlog.Event
+}
+
+func (u uncured) Unwrap() error { return u.error }
 
 func (r *Replay) hasMissed() bool { return len(r.evaluator.Scope().Missed) > 0 }
 

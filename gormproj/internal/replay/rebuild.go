@@ -7,6 +7,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/apply"
 	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/deep"
+	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/state"
@@ -148,23 +149,28 @@ func (r *rebuild) replaceLetters(c *projection.Change) error {
 }
 
 // forgetErrors is for a removal. It wipes the errors of the keys whose models that changes, as they may quote those.
+// An erasure wipes those of all shared models, which may have had the tenant's data once. A redaction looks for its text instead.
 func (r *rebuild) forgetErrors(c *projection.Change) error {
-	p := r.Projection
-	if c.Lanes[state.Rebuild].Removal == 0 {
+	lane := c.Lanes[state.Rebuild]
+	if lane.Removal == 0 {
 		return nil
 	}
-	return deadletter.Pages(c, state.Live, state.Filter{}, func(letters []state.Letter) error {
+	removals, err := state.Repairs(c.Ctx, c.Tx, nil, lane.Removal-1, max(lane.Removal, lane.Served))
+	if err != nil {
+		return err
+	}
+	erases := slices.ContainsFunc(removals, func(removal state.Repair) bool { return removal.Kind == state.Erased })
+	return deadletter.Pages(c, state.Live, state.Filter{}, func(letters []state.Letter) (err error) {
 		for _, l := range letters {
-			stage := p.Plan.Chain.Named(l.Stage)
+			stage := r.Projection.Plan.Chain.Named(l.Stage)
 			if l.Error == "" || l.Keys == nil || stage == nil || stage.Shape == nil {
 				continue
 			}
-			was, err := store.Inspect(c.Ctx, c.Tx, p.Stores(state.Live).Models[stage], []string{l.Key})
-			if err != nil {
-				return err
+			mayQuote := erases && !stage.Tenanted()
+			if !mayQuote {
+				mayQuote, err = r.changes(c, stage, l.Key)
 			}
-			is, err := r.rebuilt(p.Stores(state.Rebuild).Models[stage]).Load(c.Ctx, c.Tx, []string{l.Key})
-			if err == nil && !slices.EqualFunc(was, is, func(a, b store.Row) bool { return deep.Equal(a.Model, b.Model) }) {
+			if err == nil && mayQuote {
 				l.ForgetError()
 				err = c.RecordLetters(state.Live, l)
 			}
@@ -174,6 +180,16 @@ func (r *rebuild) forgetErrors(c *projection.Change) error {
 		}
 		return nil
 	})
+}
+
+// changes reports whether a key's rebuilt model differs from the live one.
+func (r *rebuild) changes(c *projection.Change, stage *plan.Plan, key string) (bool, error) {
+	was, err := store.Inspect(c.Ctx, c.Tx, r.Projection.Stores(state.Live).Models[stage], []string{key})
+	if err != nil {
+		return false, err
+	}
+	is, err := r.rebuilt(r.Projection.Stores(state.Rebuild).Models[stage]).Load(c.Ctx, c.Tx, []string{key})
+	return !slices.EqualFunc(was, is, func(a, b store.Row) bool { return deep.Equal(a.Model, b.Model) }), err
 }
 
 // endLane leaves the copies to Sweep after a patch, as deleting them takes time by their number.

@@ -32,6 +32,11 @@ func hooksOf(s *schema.Schema) *Hooks {
 	return nil
 }
 
+// TellsNewFromOld reports whether they may change a new model otherwise than an existing one. h may be nil.
+func (h *Hooks) TellsNewFromOld() bool {
+	return h != nil && (h.schema.BeforeCreate || h.schema.BeforeUpdate)
+}
+
 // Loaded runs AfterFind on a model that an event is about to change. It fails if the hook reads through tx.
 func (h *Hooks) Loaded(tx *gorm.DB, model any) error {
 	if !h.schema.AfterFind {

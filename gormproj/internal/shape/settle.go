@@ -44,7 +44,7 @@ func (s *Shape) Rounds() bool {
 // settle leaves the timestamps alone if now is nil.
 func (s *Shape) settle(model reflect.Value, now *time.Time, evaluate Evaluator) error {
 	for _, timestamp := range s.timestamps {
-		if err := timestamp.set(model, now); err != nil {
+		if err := timestamp.set(model, now, timestamp.always && !s.respectsTimestamps); err != nil {
 			return err
 		}
 	}
@@ -66,9 +66,9 @@ func (s *Shape) settle(model reflect.Value, now *time.Time, evaluate Evaluator) 
 	return nil
 }
 
-func (s autoTimestamp) set(model reflect.Value, now *time.Time) error {
+func (s autoTimestamp) set(model reflect.Value, now *time.Time, overwrite bool) error {
 	current := s.field.in(model)
-	if now == nil || !current.IsValid() || !s.always && !current.IsZero() {
+	if now == nil || !current.IsValid() || !overwrite && !current.IsZero() {
 		return nil
 	}
 	current.SetZero()

@@ -32,7 +32,8 @@ type Shape struct {
 
 	entity bool
 	softDeletion
-	timestamps []autoTimestamp
+	timestamps         []autoTimestamp
+	respectsTimestamps bool
 	// Settle converts each of the lossy fields to its column's value and back, and then runs the steps.
 	lossy atomic.Pointer[[]*Field]
 	steps []func(model reflect.Value) error

@@ -10,12 +10,33 @@ func (s *Shape) HasTimestamps() bool {
 	return len(s.timestamps) > 0 || slices.ContainsFunc(s.Children, func(c *Child) bool { return c.HasTimestamps() })
 }
 
-// CopyTimestamps copies its own such fields from one model to another.
-func (s *Shape) CopyTimestamps(from, to any) {
+// InheritTimestamps copies its own such fields from a former model to one that was made afresh, unless that has set them.
+func (s *Shape) InheritTimestamps(former, fresh any) {
 	for _, stamp := range s.timestamps {
-		source, target := stamp.field.in(reflect.ValueOf(from).Elem()), stamp.field.in(reflect.ValueOf(to).Elem())
-		if source.IsValid() && target.IsValid() {
-			target.Set(source)
+		stamp.inherit(former, fresh)
+	}
+}
+
+// InheritCreation does so only for those like CreatedAt.
+func (s *Shape) InheritCreation(former, fresh any) {
+	for _, stamp := range s.timestamps {
+		if !stamp.always {
+			stamp.inherit(former, fresh)
 		}
+	}
+}
+
+func (t autoTimestamp) inherit(former, fresh any) {
+	source, target := t.field.in(reflect.ValueOf(former).Elem()), t.field.in(reflect.ValueOf(fresh).Elem())
+	if source.IsValid() && target.IsValid() && target.IsZero() {
+		target.Set(source)
+	}
+}
+
+// RespectTimestamps is for models that are always made afresh. Settle then sets only the timestamps that are zero, as GORM's Create does.
+func (s *Shape) RespectTimestamps() {
+	s.respectsTimestamps = true
+	for _, child := range s.Children {
+		child.RespectTimestamps()
 	}
 }

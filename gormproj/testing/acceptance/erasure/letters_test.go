@@ -66,6 +66,20 @@ func TestAnotherTenantsErrorIsLeftAlone(t *testing.T) {
 	})
 }
 
+func TestAnErrorThatQuotesWhatAnErasedTenantOnceLeftInASharedModelIsWiped(t *testing.T) {
+	type Board struct{ ID, Last string }
+	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+		p := start(t, d, gormproj.Entity[Board]("board", gormproj.Global(), gormproj.Shared(), gormproj.OnError(gormproj.Skip),
+			gormproj.On(func(e Registered, b *Board) { b.Last = e.Name }),
+			gormproj.Listen(func(_ Visited, b *Board) error { return errors.New("behind " + b.Last) })))
+		p.appendAs("acme", "", ann)
+		p.appendAs("globex", "", Visited{ID: "bob"}, bob)
+		p.MustSync()
+		p.erase("acme")
+		p.wantTraces()
+	})
+}
+
 func TestADiscardedEffectsErrorIsWiped(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
 		p := start(t, d, people(countVisits(), gormproj.PublishState()), gormproj.Effects("mails", gormproj.OnError(gormproj.Skip),

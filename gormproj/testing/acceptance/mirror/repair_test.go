@@ -269,3 +269,18 @@ func TestAHigherVersionResetsEvenIfAnUpstreamsRebuildBringsItIn(t *testing.T) {
 	testapp.Equal(t, x.resets.Load(), 1)
 	x.wantSent([]Doc{{"a", "one"}})
 }
+
+func TestTheOnlyRowOfAGlobalModelOutlastsARename(t *testing.T) {
+	type Total struct{ N int }
+	d := onSQLite(t)
+	x := newIndex(t, func(Total) Total { return Total{} })
+	total := func(name string, opts ...gormproj.Option) gormproj.Projection {
+		return gormproj.JSON[Total](name, append(opts, gormproj.Global(), gormproj.PublishState(), gormproj.On(func(_ Saved, m *Total) { m.N++ }))...)
+	}
+	for _, upstream := range []gormproj.Projection{total("total"), total("sum", gormproj.RenamedFrom("total"))} {
+		app := start(t, d, upstream, x.mirror())
+		app.Deliver(Saved{ID: "a"})
+		app.MustStop()
+	}
+	testapp.Equal(t, x.rows, map[Total]Total{{}: {2}})
+}

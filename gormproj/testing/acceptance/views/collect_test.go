@@ -123,6 +123,36 @@ func TestACatchUpDoesNotFillALargeModelAtEachMember(t *testing.T) {
 	}
 }
 
+func TestNorIfWhatItComesFromOrJoinsChangesWithEachMember(t *testing.T) {
+	const members = 1000
+	counts := gormproj.Entity[Count]("counts", gormproj.PublishState(),
+		gormproj.Key[Comment]("TicketID"), gormproj.Group(func(_ Comment, sign int64, c *Count) { c.N += sign }))
+	count := func(c Count, s *Sized) { s.Seen = c.N }
+	for name, beside := range map[string][]gormproj.Option{
+		"From": {gormproj.From(count)},
+		"Join": {gormproj.From(func(Ticket, *Sized) {}), gormproj.Join[Count]("ID", count)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var filled, clock atomic.Int64
+			sized := gormproj.Entity[Sized]("sized", append(beside,
+				gormproj.Collect("TicketID", gormproj.Query{}, func(cs []Comment, s *Sized) { s.N = int64(len(cs)); filled.Add(s.N) }))...)
+			now := func() time.Time { return time.Unix(clock.Add(1), 0) }
+			app := testapp.New(t, dbtest.SQLite(t).Open(t), gormproj.Config{Now: now}, helpdesk(counts, sized)...)
+			app.Append(append([]any{TicketSaved{ID: "t"}}, comments("t", 0, members)...)...)
+			testapp.Must(t, app.Start(testapp.Context(t)))
+			app.MustSync()
+			if eager := int64(members * members / 2); filled.Load() > eager/4 {
+				t.Errorf("the fills got %d members", filled.Load())
+			}
+			got := all[Sized](t, app)[0]
+			testapp.Equal(t, got, Sized{"t", members, members, got.UpdatedAt})
+			states := history(t, app, "t", func(s Sized) string { return fmt.Sprint(s.UpdatedAt.Unix()) })
+			testapp.Equal(t, states[len(states)-1], fmt.Sprint(got.UpdatedAt.Unix()))
+		})
+	}
+}
+
 func TestADownstreamThatNeedsHistoryGetsEveryState(t *testing.T) {
 	t.Parallel()
 	const members = 100

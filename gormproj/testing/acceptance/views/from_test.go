@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"gorm.io/gorm"
+
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/testing/dbtest"
 	"github.com/projections/projections/gormproj/testing/testapp"
@@ -75,6 +77,39 @@ func TestTimestampsAreThoseOfTheChangesThatShow(t *testing.T) {
 		}
 		wantAll(t, app, Dated{"t", "two", at(1), at(2)})
 		wantNoDrift(t, app, "dated")
+	})
+}
+
+func TestTimestampsThatFromSetsStay(t *testing.T) {
+	type Dated struct {
+		ID, Agent            string
+		CreatedAt, UpdatedAt time.Time
+	}
+	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+		created, updated := time.Unix(1, 0).UTC(), time.Unix(2, 0).UTC()
+		app := start(t, d, gormproj.Entity[Dated]("dated",
+			gormproj.From(func(_ Ticket, d *Dated) { d.CreatedAt, d.UpdatedAt = created, updated }),
+			gormproj.Join[Agent](`"ann"`, func(a Agent, d *Dated) { d.Agent = a.Name })))
+		app.Deliver(TicketSaved{ID: "t"})
+		app.Deliver(AgentSaved{"ann", "Ann"})
+		wantAll(t, app, Dated{"t", "Ann", created, updated})
+	})
+}
+
+type Tagged struct{ ID, Subject string }
+
+func (m *Tagged) BeforeSave(*gorm.DB) error {
+	m.Subject = "#" + m.Subject
+	return nil
+}
+
+func TestAModelIsComparedAfterItsHooks(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+		app := start(t, d,
+			gormproj.Entity[Tagged]("tagged", gormproj.From(func(t Ticket, m *Tagged) { m.Subject = t.Subject }), gormproj.PublishState()),
+			gormproj.Entity[Trail]("trail", gormproj.On(func(m Tagged, trail *Trail) { trail.States += m.Subject + ";" })))
+		app.Deliver(TicketSaved{"t", "one", "ann"}, TicketSaved{"t", "one", "bob"}, TicketSaved{"t", "#one", "bob"})
+		wantAll(t, app, Trail{"t", "#one;##one;"})
 	})
 }
 

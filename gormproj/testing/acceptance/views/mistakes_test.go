@@ -4,6 +4,8 @@ import (
 	"context"
 	"testing"
 
+	"gorm.io/gorm"
+
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/testing/dbtest"
 	"github.com/projections/projections/gormproj/testing/testapp"
@@ -23,7 +25,10 @@ type (
 		ID   string
 		Size int64 `gorm:"->"`
 	}
+	Slugged struct{ ID, Slug string }
 )
+
+func (*Slugged) BeforeCreate(*gorm.DB) error { return nil }
 
 func TestAMistakeIsAStartupErrorThatNamesThePlaceAndTheFix(t *testing.T) {
 	t.Parallel()
@@ -48,6 +53,7 @@ func TestAMistakeIsAStartupErrorThatNamesThePlaceAndTheFix(t *testing.T) {
 		"which is no projection's model":    view(gormproj.From(func(Trail, *Count) {})),
 		"which is a cycle":                  view(gormproj.From(func(Count, *Count) {})),
 		"make that a plain index":           gormproj.Entity[Unique]("wrong", gormproj.From(func(Ticket, *Unique) {})),
+		"move that work to BeforeSave":      gormproj.Entity[Slugged]("wrong", gormproj.From(func(Ticket, *Slugged) {})),
 		"but the keys differ":               gormproj.Entity[Numbered]("wrong", gormproj.From(func(Ticket, *Numbered) {})),
 		"give both a field tagged":          gormproj.Entity[Owned]("wrong", gormproj.From(func(Ticket, *Owned) {})),
 		"has no model: remove it":           gormproj.Effects("wrong", from),

@@ -7,7 +7,9 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/testing/dbtest"
@@ -195,4 +197,61 @@ func (b *syncBuffer) String() string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.text.String()
+}
+
+func TestAtGivesTheModelAsItStoodWhileAChangeWasPassedOver(t *testing.T) {
+	t.Parallel()
+	var clock atomic.Int64
+	now := func() time.Time { return time.Unix(clock.Load(), 0) }
+	app := testapp.Start(t, dbtest.SQLite(t).Open(t), gormproj.Config{Now: now}, helpdesk(ticketList("entity"))...)
+	at := func(second int64) (TicketRow, error) {
+		return gormproj.NewRepository[TicketRow](app.Engine).At(testapp.Context(t), "t", time.Unix(second, 0))
+	}
+	for _, events := range [][]any{before, {TicketSaved{"t", "bad", "bob"}}, {TicketSaved{"t", "New", "bob"}}, {TicketSaved{"t", "bad", "bob"}}} {
+		clock.Add(1)
+		app.Append(events...)
+	}
+	got, err := at(2)
+	testapp.Must(t, err)
+	testapp.Equal(t, got, old)
+	_, err = at(4)
+	testapp.Mentions(t, err, "a bad row")
+}
+
+func TestRetryingAChangeThatWasMadeUpForLeavesUpdatedAtAlone(t *testing.T) {
+	t.Parallel()
+	var clock atomic.Int64
+	now := func() time.Time { return time.Unix(clock.Add(1), 0) }
+	sized := gormproj.Entity[Sized]("sized", gormproj.OnError(gormproj.Skip),
+		gormproj.From(func(t Ticket, s *Sized) { s.Seen = int64(len(refuse(t.Subject))) }),
+		gormproj.Collect("TicketID", gormproj.Query{}, func(cs []Comment, s *Sized) { s.N = int64(len(cs)) }))
+	app := testapp.Start(t, dbtest.SQLite(t).Open(t), gormproj.Config{Now: now}, helpdesk(sized)...)
+	app.Deliver(TicketSaved{ID: "t", Subject: "bad"})
+	app.Deliver(TicketSaved{ID: "t", Subject: "good"})
+	want := all[Sized](t, app)
+	_, err := app.RetryAll(testapp.Context(t), "sized", gormproj.DeadLetterQuery{}, nil)
+	testapp.Must(t, err)
+	wantAll(t, app, want...)
+}
+
+// The upstream commits the first bad change, which it passes over, before it parks the second.
+func TestADownstreamPassesOverWhatItsUpstreamHas(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+		app := start(t, d, ticketList("entity", gormproj.OnError(gormproj.Park)), trail)
+		app.Deliver(TicketSaved{ID: "t", Subject: "T"}, TicketSaved{ID: "u", Subject: "U"})
+		app.Deliver(comment(1, "t", "bad"), comment(1, "u", "bad"), comment(2, "t", "fine"))
+		letters, err := app.DeadLetters(testapp.Context(t), "trail", gormproj.DeadLetterQuery{})
+		testapp.Must(t, err)
+		testapp.Equal(t, len(letters), 1)
+		app.Deliver(CommentRemoved{1})
+		testapp.Until(t, "no key is parked", func() bool { return app.StatusOf("trail").Parked == 0 })
+		wantNoDrift(t, app, "list", "trail")
+	})
+}
+
+func TestAMemberWhoseReferenceFailsIsNamed(t *testing.T) {
+	t.Parallel()
+	app := start(t, dbtest.SQLite(t), ticketList("entity"))
+	app.Append(comment(7, strings.Repeat("t", 10_000), ""))
+	wantHalt(t, app, "list", 0, `the reference of "7" in "comments"`)
 }
