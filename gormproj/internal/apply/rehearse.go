@@ -125,38 +125,6 @@ func (a *Applier) rehearse(failed *failure.Failure, limit int64) (failure.PassOv
 	return pipeline.PassOver, err
 }
 
-// foldAhead writes only if the models outgrow the cache.
-func (t *transaction) foldAhead() error {
-	pipeline, began := t.Pipeline, time.Now()
-	t.Monitor.Busy()
-	t.through = t.checkpoint.Position
-	if err := pipeline.LoadParked(t.Ctx, t.tx); err != nil {
-		return err
-	}
-	if _, err := t.loadVerdicts(0); err != nil {
-		return err
-	}
-	for t.through < t.limit && t.Stopping.Err() == nil {
-		r := &run{through: t.through}
-		if err := t.foldBatch(r); err != nil {
-			return err
-		}
-		if t.through = r.through; r.unknown != nil {
-			break
-		}
-		if pipeline.mustSave() {
-			if err := pipeline.Save(t.session(), t.through, true); err != nil {
-				return err
-			}
-			pipeline.Host.Committed(t.through)
-		}
-		if time.Since(began) > rehearsalTime && pipeline.PassOver.FirstOpen() == nil {
-			return nil
-		}
-	}
-	return cmp.Or(t.Stopping.Err(), pipeline.Do(t.session(), false, pipeline.Finish))
-}
-
 // AwaitsCure reports whether the lane has halted, and has nothing new to rehearse or must not do so yet.
 func (a *Applier) AwaitsCure() (wait worker.Wait, awaits bool) {
 	c := a.committed
@@ -177,13 +145,13 @@ func (a *Applier) restAfterHalt() {
 	a.rehearsals.next = time.Now().Add(a.Projection.Env.Backoff + 4*a.rehearsals.took)
 }
 
-// noteCured has the parked letters retried whose models can be made again.
+// noteCured has the letters retried whose models can be made again.
 func (p *Pipeline) noteCured() error {
 	cured, err := p.TakeCured()
 	for key, position := range cured {
 		under := state.StageKey{Stage: p.projection.Name, Key: key}
 		if i := slices.IndexFunc(p.Letters, func(l state.Letter) bool { return l.StageKey == under }); i >= 0 {
-			if p.Letters[i].Position < position { // or else that change is the one that has failed
+			if p.Letters[i].Position < position || p.lane != state.Live { // or else that change has just failed
 				p.Letters[i].Due, p.curedAny = position, true
 			}
 			continue

@@ -28,8 +28,8 @@ type collection struct {
 	via string
 	// changed has the keys whose members the present event has changed.
 	changed []changedOwner
-	// assigns is set once the fill has been seen not to accumulate.
-	assigns bool
+	// proofs counts the times that the fill has changed a model, and been seen not to accumulate.
+	proofs int
 }
 
 type changedOwner struct {
@@ -41,7 +41,10 @@ func newCollection(s *stage, declared *plan.Collection, index int) *collection {
 	e := s.evaluator
 	c := &collection{
 		Collection: declared, stage: s, source: e.stageOf(declared.Source), pages: pages{e.records(declared.Index)},
-		flat: deep.Flat(declared.Source.Model), via: "collect" + strconv.Itoa(index), assigns: s.Plan.From != nil,
+		flat: deep.Flat(declared.Source.Model), via: "collect" + strconv.Itoa(index),
+	}
+	if s.Plan.From != nil { // whose fills may accumulate
+		c.proofs = enoughProofs
 	}
 	c.source.KeepFormer = true
 	return c
@@ -197,11 +200,10 @@ func (c *collection) fill(key string, model any) error {
 	if err != nil {
 		return err
 	}
-	c.Fill(c.detached(found), model)
-	if !c.assigns && len(found) > 0 {
-		if err := c.checkAssigns(found, model); err != nil {
-			return err
-		}
+	if c.proofs >= enoughProofs || len(found) == 0 {
+		c.Fill(c.detached(found), model)
+	} else if err := c.fillAndCheck(found, model); err != nil {
+		return err
 	}
 	return s.Plan.CheckKey(model, key)
 }
@@ -241,13 +243,23 @@ func (c *collection) detached(found []any) []any {
 	return copies
 }
 
-// checkAssigns finds a fill that appends or adds to what it left the last time, which is an easy mistake with a list.
-func (c *collection) checkAssigns(found []any, model any) error {
+// enoughProofs is more than one, as a fill may assign some fields, and add to others only for some members.
+const enoughProofs = 64
+
+// fillAndCheck finds a fill that appends or adds to what it left the last time, which is an easy mistake with a list.
+func (c *collection) fillAndCheck(found []any, model any) error {
+	before := deep.Copy(model)
+	c.Fill(c.detached(found), model)
+	if deep.Equal(before, model) {
+		return nil
+	}
 	again := deep.Copy(model)
 	c.Fill(c.detached(found), again)
-	if c.assigns = deep.Equal(model, again); !c.assigns {
+	if !deep.Equal(model, again) {
+		c.proofs = 0
 		return errors.New("it gives another result when it runs again: have it set its fields afresh, and not add to them")
 	}
+	c.proofs++
 	return nil
 }
 

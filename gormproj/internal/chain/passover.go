@@ -65,9 +65,10 @@ func (s *stage) foundKeys(of fold.State) {
 
 // withheld is told of a derived model whose work has been left out for a dead letter. What it refers to
 // may have changed, and must be in the indexes, as correcting such a model may be the cure.
-func (s *stage) withheld(key string, position int64) error {
-	if s == s.evaluator.own && s.Plan.Policy == plan.Park {
-		s.disturbed[key] = position
+func (s *stage) withheld(key string, m *fold.Message) error {
+	s.evaluator.PassOver.Withheld(failure.Subject{Stage: s.Plan, Key: key}, m)
+	if s == s.evaluator.own && s.Plan.Derived() && s.Plan.Policy != plan.Halt {
+		s.disturbed[key] = m.Event.Position
 	}
 	if s.from == nil || s.references == nil {
 		return nil
@@ -109,7 +110,7 @@ func (s *stage) tryBeside(key string, current any) (works bool, err error) {
 	return failed == nil, nil
 }
 
-// TakeCured returns the projection's parked keys whose models can be made again, as their upstreams
+// TakeCured returns the projection's keys with dead letters whose models can be made again, as their upstreams
 // have changed since the last call. Each has the position of its last change.
 func (e *Evaluator) TakeCured() (cured map[string]int64, err error) {
 	s := e.own

@@ -39,6 +39,17 @@ func (e *Evaluator) Redo(l state.Letter, event *eventlog.Event) error {
 	return e.Run()
 }
 
+// RedoLate is Redo in a pass over the log, for the work that it has withheld and that was retried where the pass now stands.
+func (e *Evaluator) RedoLate(late, withheld state.Letter, event *eventlog.Event) error {
+	if err := e.Finish(); err != nil {
+		return err
+	}
+	e.Verdicts.Lift(late)
+	defer func(was bool) { e.MayPostpone, e.PassOver.Late = was, 0 }(e.MayPostpone)
+	e.MayPostpone, e.PassOver.Late = false, late.Due+1
+	return e.Redo(withheld, event)
+}
+
 // Release follows a key's last parked letter. It makes up for the refills that left none.
 func (e *Evaluator) Release(l state.Letter, event *eventlog.Event) error {
 	of := e.chain.Named(l.Stage)

@@ -50,7 +50,7 @@ type stage struct {
 	// references is nil unless the stage keepsReferences, and postponed unless it may postpone refills.
 	references Models
 	postponed  map[string]fold.Message
-	// disturbed has the parked keys that have had a change, with its position.
+	// disturbed has the keys that have had a change left out for a dead letter, with its position.
 	disturbed map[string]int64
 
 	// failed gathers the failures of an event's refills.
@@ -173,13 +173,13 @@ func (s *stage) admitAll() (err error) {
 func (s *stage) withhold(m *fold.Message) (err error) {
 	e := s.evaluator
 	var targets []fold.Target
-	if s.Plan.Derived() {
+	if s.Plan.PassesOver(m.Route.Role) {
 		targets = slices.Clone(m.Targets)
 	}
 	e.Letters, err = e.Verdicts.Withhold(s.Plan, m, e.Letters)
 	for _, target := range targets {
 		if err == nil && len(m.Targets) < len(targets) && !slices.Contains(m.Targets, target) {
-			err = s.withheld(target.Key, m.Event.Position)
+			err = s.withheld(target.Key, m)
 		}
 	}
 	return err

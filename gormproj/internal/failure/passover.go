@@ -30,6 +30,8 @@ func subjectOf(w fold.Work) (Subject, bool) {
 type PassOver struct {
 	// Rehearsing allows all of them, to find out which are cured.
 	Rehearsing bool
+	// Late, if set, is the position that counts for work that succeeds, as that is done after its turn.
+	Late int64
 
 	// cured has a position at which work on the subject succeeds, or its upstream model changes again.
 	cured map[Subject]int64
@@ -70,11 +72,20 @@ func supersedes(m, earlier *fold.Message) bool {
 	return m.Event.Position > earlier.Event.Position && m.Origin.Source == earlier.Origin.Source && m.Origin.Key == earlier.Origin.Key
 }
 
+// Withheld notes work that has a dead letter. It has failed in its turn, and so counts as a later change too.
+func (p *PassOver) Withheld(subject Subject, m *fold.Message) {
+	if failed := p.open[subject]; failed != nil && supersedes(m, &failed.Work.Message) {
+		delete(p.open, subject)
+		p.cure(subject, m.Event.Position)
+	}
+}
+
 // Succeeded notes work on a subject that has not failed.
 func (p *PassOver) Succeeded(subject Subject, position int64) {
 	if len(p.open) == 0 {
 		return
 	}
+	position = max(position, p.Late)
 	if failed := p.open[subject]; failed != nil && failed.Work.Message.Event.Position <= position {
 		delete(p.open, subject)
 		p.cure(subject, position)

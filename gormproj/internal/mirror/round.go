@@ -85,10 +85,10 @@ func (r *round) nextBatch(after *string) (batch []store.UnsentKey, more bool, er
 // narrow has a batch that failed tried again in halves. A single key is left to the round after the next.
 func (r *round) narrow(failed []store.UnsentKey, after *string) {
 	if len(failed) > 1 {
-		r.size, r.resumeAfter = len(failed)/2, after
+		r.size, r.resumeAfter, r.hurries = len(failed)/2, after, true
 		return
 	}
-	r.resumeAfter = &failed[0].Key
+	r.resumeAfter, r.hurries, r.accepted = &failed[0].Key, r.accepted || r.refused[failed[0].Key], false
 	if len(r.refused) < mostKeys {
 		r.refused[failed[0].Key] = true
 	}
@@ -131,7 +131,8 @@ func (r *round) send(batch []store.UnsentKey) error {
 	}
 	r.size = max(1, min(2*r.size, mostKeys, batchBytes/(1+bytes/len(batch))))
 	delete(r.refused, keys[0])
-	r.sent += int64(len(batch))
+	r.sent, r.accepted = r.sent+int64(len(batch)), true
+	r.delays.Reset()
 	return r.conclude(func(tx *database.Tx) error {
 		removed, err := p.Unsent().Remove(r.ctx, tx, batch)
 		r.settled += removed

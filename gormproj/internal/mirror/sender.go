@@ -39,7 +39,10 @@ type sender struct {
 	resumeAfter *string
 	// refused has some of the keys that have failed in a batch of their own.
 	refused map[string]bool
-	delays  *backoff.ExponentialBackOff
+	// accepted is set if a write has succeeded since a single key last failed. hurries is set
+	// if the last failure is no sign of an outage, so that the other keys need not wait.
+	accepted, hurries bool
+	delays            *backoff.ExponentialBackOff
 }
 
 // Send sends a mirror's changes until stopping ends. delivering is unset if the engine is not running.
@@ -64,7 +67,9 @@ func Send(ctx, stopping context.Context, p *projection.Projection, delivering bo
 			s.sleep(moved, min(s.delays.NextBackOff(), 250*time.Millisecond))
 		case err != nil:
 			p.Reporter.Trouble(stopping, &s.monitor, state.Live, err)
-			s.sleep(nil, s.delays.NextBackOff())
+			if !s.hurries {
+				s.sleep(nil, s.delays.NextBackOff())
+			}
 		case !sent:
 			s.monitor.Clear()
 			s.delays.Reset()
@@ -83,6 +88,7 @@ func (s *sender) sleep(signal <-chan struct{}, delay time.Duration) {
 
 // step does one round, if there is anything to do.
 func (s *sender) step() (sent bool, err error) {
+	s.hurries = false
 	due, err := s.isDue()
 	if !due || err != nil {
 		return false, err
@@ -109,8 +115,11 @@ func (s *sender) step() (sent bool, err error) {
 	if r.sent > 0 && r.settled == 0 { // a long transaction may hold them
 		return true, errMustWait
 	}
-	if r.complete {
+	switch {
+	case r.complete:
 		s.delays.Reset()
+	case len(s.refused) > 0: // before they are all tried again
+		s.sleep(nil, s.delays.NextBackOff())
 	}
 	return true, nil
 }

@@ -12,7 +12,7 @@ import (
 type Following struct {
 	// Orphans is set when the lane may have a copy of a letter that no upstream has.
 	Orphans atomic.Bool
-	// CuresSwept is the revision at which the lane last had no parked letter that is cured, or 0.
+	// CuresSwept is the revision at which the lane last had no letter that is cured, or 0.
 	CuresSwept atomic.Int64
 	// Lock lets one goroutine serve the lane at a time, and guards the other fields.
 	Lock *semaphore.Weighted

@@ -116,6 +116,5 @@ func (r *Replay) applyLate(late state.Letter) error {
 	}
 	withheld := r.evaluator.Letters[i]
 	r.evaluator.Letters = slices.Delete(r.evaluator.Letters, i, i+1)
-	r.evaluator.Verdicts.Lift(late)
-	return r.evaluate(e, func() error { return r.evaluator.Redo(withheld, e) })
+	return r.evaluate(e, func() error { return r.evaluator.RedoLate(late, withheld, e) })
 }

@@ -9,16 +9,16 @@ import (
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
-// retryCured retries the parked keys of a derived projection whose upstreams have changed so that they can be made again.
+// retryCured retries the letters of a derived projection whose upstreams have changed so that they can be made again.
 func (l Lane) retryCured(ctx context.Context, f *projection.Following, s *state.Snapshot) error {
-	if !l.p.Plan.Derived() || l.p.Plan.Policy != plan.Park || s.Paused {
+	if !l.p.Plan.Derived() || l.p.Plan.Policy == plan.Halt || s.Paused {
 		return nil
 	}
 	sweptSince := f.CuresSwept.Swap(s.Revision) == s.Revision
 	if sweptSince {
 		return nil
 	}
-	letters, err := deadletter.List(ctx, l.p, state.Filter{Verdict: state.Parked, DueFrom: 1})
+	letters, err := deadletter.List(ctx, l.p, state.Filter{Pending: true, DueFrom: 1})
 	for _, letter := range letters {
 		if err == nil {
 			err = l.retryUnasked(ctx, letter)

@@ -251,6 +251,7 @@ func (q *consequences) commit(c *projection.Change, through int64) error {
 		}
 	}
 	lane.Served = through
+	c.SeekCuresAgain()
 	if q.owed.Cause != "" {
 		if err := q.owe(c, q.owed); err != nil {
 			return err

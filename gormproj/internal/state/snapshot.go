@@ -147,6 +147,15 @@ func (s *Snapshot) ClampTo(head int64) {
 	}
 }
 
+// SeekCuresAgain has the lanes that await one look through the log once more.
+func (s *Snapshot) SeekCuresAgain() {
+	for i := range s.Checkpoints {
+		if s.Checkpoints[i].AwaitsCure() {
+			s.Checkpoints[i].Mark = 1
+		}
+	}
+}
+
 // StreamEnd returns the last known end of the stream that the projection reads, if it reads one.
 func (s *Snapshot) StreamEnd() (end int64, ok bool) {
 	if len(s.Checkpoints) == 0 {

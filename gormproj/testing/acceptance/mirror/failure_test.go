@@ -34,8 +34,8 @@ func TestAWriteThatKeepsFailingIsAStallUntilItWorks(t *testing.T) {
 		appendAs(t, app, "globex", Saved{"a", "one"})
 		testapp.Until(t, "all are owed", func() bool { return app.StatusOf("index").Unsent == 3 })
 		awaitStall(t, app, errDown.Error(), "main_test.go")
-		// The waits double from a few milliseconds up to a second.
-		if n, took := attempts.Load(), time.Since(began); n > 10+2*int64(took.Seconds()) {
+		// The waits double from a few milliseconds up to a second, and each of the three may be tried in between.
+		if n, took := attempts.Load(), time.Since(began); n > 3*(10+2*int64(took.Seconds())) {
 			t.Errorf("%d attempts in %s", n, took)
 		}
 		statuses, err := app.Status(gormproj.WithTenant(testapp.Context(t), "acme"))
@@ -102,6 +102,20 @@ func TestADocumentThatIsAlwaysRefusedHoldsUpNoOther(t *testing.T) {
 	awaitStall(t, app, "a bad document")
 	app.Deliver(Saved(all[3]))
 	x.want(all...)
+}
+
+// A back-off for each of the hundreds of writes that fail would outlast the test's context.
+func TestManyRefusedDocumentsHoldUpNoOther(t *testing.T) {
+	d := onSQLite(t)
+	x := docIndex(t)
+	x.onWrite(refuseBad)
+	app := start(t, d, docs("entity"), x.mirror())
+	events, all := numbered(1000, "one")
+	for i := 10; i < len(all); i += 20 {
+		events[i] = Saved{all[i].ID, "bad"}
+	}
+	app.Append(events...)
+	testapp.Until(t, "only those are owed", func() bool { s := app.StatusOf("index"); return s.Lag == 0 && s.Unsent == 50 && x.has(all[999]) })
 }
 
 func TestPauseReturnsWhenNoWriteIsRunning(t *testing.T) {

@@ -1,6 +1,7 @@
 package views_test
 
 import (
+	"cmp"
 	"errors"
 	"log/slog"
 	"slices"
@@ -254,4 +255,51 @@ func TestAMemberWhoseReferenceFailsIsNamed(t *testing.T) {
 	app := start(t, dbtest.SQLite(t), ticketList("entity"))
 	app.Append(comment(7, strings.Repeat("t", 10_000), ""))
 	wantHalt(t, app, "list", 0, `the reference of "7" in "comments"`)
+}
+
+func TestARepairOrADeployUpstreamIsACureToo(t *testing.T) {
+	policies := map[string]gormproj.Policy{"Halt": gormproj.Halt, "Park": gormproj.Park, "Skip": gormproj.Skip}
+	for name, policy := range policies {
+		for _, cure := range []string{"Park", "Skip", "deploy"} {
+			t.Run(name+"/"+cure, func(t *testing.T) {
+				t.Parallel()
+				ctx, d := testapp.Context(t), dbtest.SQLite(t)
+				var mended atomic.Bool
+				deploy := func(version int, subjects map[string]string) *testapp.App {
+					return testapp.Start(t, d.Open(t), gormproj.Config{Attempts: 1},
+						gormproj.Entity[Ticket]("tickets", gormproj.Version(version), gormproj.PublishState(), gormproj.OnError(cmp.Or(policies[cure], gormproj.Halt)),
+							gormproj.Listen(func(e TicketSaved, m *Ticket) error {
+								m.Subject = cmp.Or(subjects[e.Subject], e.Subject)
+								return map[bool]error{true: errors.New("not yet")}[e.Subject == "New" && !mended.Load()]
+							})),
+						gormproj.Entity[TicketRow]("list", fromTicket, gormproj.OnError(policy)))
+				}
+				app := deploy(1, nil)
+				app.Append(TicketSaved{ID: "t", Subject: "Old"}, TicketSaved{ID: "t", Subject: "bad"})
+				if cure != "deploy" {
+					app.Append(TicketSaved{ID: "t", Subject: "New"})
+				}
+				testapp.Equal(t, errors.Is(app.Sync(ctx), gormproj.ErrHalted), name == "Halt")
+				if mended.Store(true); cure == "deploy" {
+					app.MustStop()
+					app = deploy(2, map[string]string{"bad": "New"})
+				} else {
+					_, err := app.RetryAll(ctx, "tickets", gormproj.DeadLetterQuery{}, nil)
+					testapp.Must(t, err)
+				}
+				app.MustSync()
+				wantAll(t, app, TicketRow{ID: "t", Subject: "New"})
+				wantNoDrift(t, app, "list")
+			})
+		}
+	}
+}
+
+func TestAChangeThatIsADeadLetterStillFollowsTheOneBefore(t *testing.T) {
+	t.Parallel()
+	app := start(t, dbtest.SQLite(t), ticketList("entity", gormproj.OnError(gormproj.Skip)), trail)
+	app.Deliver(before...)
+	app.Deliver(TicketSaved{"t", "bad", "ann"}, TicketSaved{"t", "bad", "bob"})
+	testapp.Equal(t, app.StatusOf("list").Skipped, 1)
+	testapp.Equal(t, app.StatusOf("trail").Skipped, 1)
 }
