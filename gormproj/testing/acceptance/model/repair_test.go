@@ -50,6 +50,9 @@ func (h *history) resumeAll() {
 		for _, p := range h.running(s) {
 			h.resumeIfStopped(p, s)
 		}
+		if h.paused[s.name] && !h.main.started && s.store != memoryStore { // a mirror's rebuild needs that, even while nothing runs it
+			h.resumeIfStopped(h.main, s)
+		}
 	}
 	clear(h.paused)
 }
