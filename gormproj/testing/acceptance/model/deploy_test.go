@@ -220,7 +220,7 @@ func (h *history) tryCanary() {
 		return
 	}
 	h.step("try a canary of %s", s.name)
-	kept := s.edition
+	kept, sampled := s.edition, h.head()
 	s.edition = h.rewritten(s)
 	canary := h.open("canary", h.system)
 	s.edition = kept
@@ -231,6 +231,13 @@ func (h *history) tryCanary() {
 	h.sync()
 	h.stop(canary)
 	h.sync()
+	if before := (past{log: h.log[:sampled]}); !before.showsChanges(s) { // after a removal, so the canary may have delivered
+		h.noteRewrite(s)
+		h.mayRebuildBelow(s)
+		h.mayRebuild(s)
+		h.mend()
+		h.cure()
+	}
 	h.checkUnchanged()
 }
 
