@@ -39,6 +39,9 @@ func (h *history) check() {
 	for _, s := range h.system {
 		caughtUp := h.caughtUp(h.main, s)
 		h.checkParkedOnce(s)
+		if !caughtUp {
+			h.checkHaltIsJustified(s)
+		}
 		switch {
 		case s.isMirror():
 			h.checkMirror(s, caughtUp)

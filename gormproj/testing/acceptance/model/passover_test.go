@@ -181,3 +181,11 @@ func (h *history) checkPassedOverEverywhere(s *spec) {
 	h.troubled = true
 	h.noteFault(s)
 }
+
+// checkHaltIsJustified checks that a projection without faults of its own halts on none that an upstream has passed over.
+func (h *history) checkHaltIsJustified(s *spec) {
+	mayFail := h.hadFault(s, inListener, inFill, inTally) || len(s.looksUp) > 0
+	if status := h.main.StatusOf(s.title); status.State == gormproj.StateHalted && !mayFail {
+		h.t.Fatalf("%s has halted without a fault of its own: %s", s.name, status.Error)
+	}
+}
