@@ -186,6 +186,12 @@ func (h *history) mend() {
 			return
 		}
 	}
+	for _, s := range h.system {
+		own, copies := h.letters(h.main, s)
+		for _, l := range slices.Concat(own, copies) {
+			h.step("  %s still has %d for %s, from %q: %.200s", s.name, l.Position, l.Key, l.Upstream, l.Error)
+		}
+	}
 	statuses, err := h.main.Status(h.context())
 	h.t.Fatalf("halts or dead letters are left: %+v, %v", statuses, err)
 }
@@ -209,6 +215,10 @@ func (h *history) retryAll(s *spec) {
 	h.step("retry all %d letters and %d copies in %s, from %s", len(own), len(copies), s.name, p.name)
 	h.mayReplay(s)
 	progress, err := p.RetryAll(gormproj.AllTenants(h.context()), s.title, gormproj.DeadLetterQuery{}, nil)
+	if lacksState(err) {
+		h.resolveStateless(s, own)
+		return
+	}
 	h.succeeded(err)
 	if s.policy == gormproj.Skip {
 		testapp.Equal(h.t, progress.Failed, 0)
@@ -216,6 +226,25 @@ func (h *history) retryAll(s *spec) {
 			h.retried(s, h.worksOf(s, l))
 		}
 	}
+}
+
+// lacksState reports whether a retry was refused as the letter has lost its upstream's state.
+func lacksState(err error) bool { return mentions(err, "if the letter is still there, discard it") }
+
+// resolveStateless does as that error says. The reference has no such state either, so the past stays as it is.
+func (h *history) resolveStateless(s *spec, letters []gormproj.DeadLetter) {
+	h.noteRewrite(s)
+	if s.hasModels() {
+		h.rebuild(s)
+	}
+	ctx := gormproj.AllTenants(h.context())
+	for _, l := range letters {
+		if lacksState(h.main.Retry(ctx, s.title, l.ID)) {
+			h.step("discard %d for %s in %s, which has lost its state", l.Position, l.Key, s.name)
+			h.succeeded(h.main.Discard(ctx, s.title, l.ID))
+		}
+	}
+	h.unspecified[s] = h.unspecified[s] || s.policy == gormproj.Skip // the other letters have come late
 }
 
 // insist repeats a replay that has met a fault, as the engine may have done any part of its work on the downstreams.
