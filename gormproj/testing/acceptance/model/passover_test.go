@@ -128,8 +128,14 @@ func (h *history) failingKeys(s *spec) (failing map[key]bool, known bool) {
 	h.caughtUp(h.main, s) // so that it meets the failures before their cure
 	in, failing := h.actualTables(h.main, s), map[key]bool{}
 	made := s.derive(in)
-	if k := s.keyOf("", ""); s.keying == global { // which outlasts its members
-		made[k] = s.filled(s.totalled(s.newRow(k), in), in)
+	for _, up := range filter(s.fillsFrom(), func(*spec) bool { return s.onlyGroups() }) { // the fills run on a group that has lost its last member too
+		for _, r := range in.visible(up) {
+			for _, tenant := range h.tenants {
+				for _, k := range s.keys(tenant, []string{r.Key.ID, r.Ref, "0"}) {
+					made[k] = s.filled(s.totalled(s.newRow(k), in), in)
+				}
+			}
+		}
 	}
 	for k, model := range made {
 		if s.fails(model, in, h.presentFaults) {

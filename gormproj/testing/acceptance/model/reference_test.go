@@ -209,13 +209,12 @@ func (s *stage) notify(m message, source, mark string) {
 func (s *stage) finish(e *event) {
 	for _, d := range s.open {
 		model := s.filled(s.totalled(d.row, s.reference), s.reference)
-		empty := s.goesWithMembers() && model.Members == 0
-		if s.fails(model, s.reference, s.faults) && !d.deleting && !empty {
+		if s.fails(model, s.reference, s.faults) {
 			s.stale[model.Key] = true
 			continue
 		}
 		delete(s.stale, model.Key)
-		s.save(e, model, d.deleting || s.deletesWhen && gone(model) || empty)
+		s.save(e, model, d.deleting || s.deletesWhen && gone(model) || s.goesWithMembers() && model.Members == 0)
 	}
 	s.open = nil
 }
