@@ -20,7 +20,7 @@ func (r *round) joinLive() (*step, error) {
 	case err != nil:
 		return nil, err
 	case rival.Reason != "" && admitted:
-		return &step{change: func(c *projection.Change) error { return end(c, *live.Author(p.Code.ID)) }}, nil
+		return &step{change: stepBack}, nil
 	case rival.Reason != "":
 		r.wait(rival)
 		return nil, nil
@@ -41,6 +41,12 @@ func (r *round) joinLive() (*step, error) {
 		}
 		return admit(c, state.Live)
 	}}, nil
+}
+
+func stepBack(c *projection.Change) error {
+	own := c.Lanes[state.Live].Author(c.Projection.Code.ID)
+	own.SteppedBack = true
+	return end(c, *own)
 }
 
 // rivals says how this code differs from that of the running authors who come before it. outranked are those who must give way.

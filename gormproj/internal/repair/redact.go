@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
@@ -132,26 +133,38 @@ func (l Lane) rekey(c *projection.Change, letter state.Letter) error {
 	return c.RecordLetters(l.name, letter)
 }
 
-// forgetErrors wipes those of the keys that are replayed for a removal, as they may quote the models.
-// So may those of the projection's own listeners, which have had the models as states.
+// forgetErrors wipes those of the keys that are replayed for a removal, as they may quote the models. So may those of
+// the projection's own listeners, which have had the models as states, and of any fill or tally of the same tenant.
 func (r *refold) forgetErrors(c *projection.Change) error {
-	wanted := map[state.StageKey]bool{}
+	wanted, tenants := map[state.StageKey]bool{}, map[string]bool{}
 	for stage, some := range r.keys {
 		for key := range some {
 			wanted[state.StageKey{Stage: stage.Name, Key: key}], wanted[state.StageKey{Stage: r.p.Name, Key: key}] = true, true
+			tenants[stage.TenantOfKey(key)] = true
 		}
+	}
+	forget := func(letters []state.Letter) error {
+		letters = slices.DeleteFunc(letters, func(l state.Letter) bool { return l.Error == "" })
+		for i := range letters {
+			letters[i].ForgetError()
+		}
+		return c.RecordLetters(r.name, letters...)
 	}
 	for key := range wanted {
 		for _, verdict := range []state.Verdict{state.Parked, state.Skipped, state.Discarded} {
 			letters, err := c.Letters(r.name, state.Filter{Key: &key, Verdict: verdict})
-			letters = slices.DeleteFunc(letters, func(l state.Letter) bool { return l.Error == "" })
-			for i := range letters {
-				letters[i].ForgetError()
-			}
-			if err := cmp.Or(err, c.RecordLetters(r.name, letters...)); err != nil {
+			if err := cmp.Or(err, forget(letters)); err != nil {
 				return err
 			}
 		}
 	}
-	return nil
+	if len(wanted) == 0 || !slices.ContainsFunc(r.p.Plan.Chain, (*plan.Plan).HoldsModels) {
+		return nil
+	}
+	return deadletter.Pages(c, r.name, state.Filter{Pending: true}, func(letters []state.Letter) error {
+		return forget(slices.DeleteFunc(slices.Clone(letters), func(l state.Letter) bool {
+			stage := r.p.Plan.Chain.Named(l.Stage)
+			return l.Role == "" || stage == nil || stage.Tenanted() && !tenants[""] && !tenants[stage.TenantOfKey(l.Key)]
+		}))
+	})
 }

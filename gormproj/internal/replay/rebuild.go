@@ -148,7 +148,8 @@ func (r *rebuild) replaceLetters(c *projection.Change) error {
 	return swap.Finish()
 }
 
-// forgetErrors is for a removal. It wipes the errors of the keys whose models that changes, as they may quote those.
+// forgetErrors is for a removal. It wipes the errors of the keys whose models that changes, as they may quote those,
+// and of all fills and tallies, which may quote any upstream's.
 // An erasure wipes those of all shared models, which may have had the tenant's data once. A redaction looks for its text instead.
 func (r *rebuild) forgetErrors(c *projection.Change) error {
 	lane := c.Lanes[state.Rebuild]
@@ -166,7 +167,7 @@ func (r *rebuild) forgetErrors(c *projection.Change) error {
 			if l.Error == "" || l.Keys == nil || stage == nil || stage.Shape == nil {
 				continue
 			}
-			mayQuote := erases && !stage.Tenanted()
+			mayQuote := erases && !stage.Tenanted() || l.Role != ""
 			if !mayQuote {
 				mayQuote, err = r.changes(c, stage, l.Key)
 			}

@@ -109,6 +109,9 @@ func (j *Judge) Compare(ctx context.Context, q dialect.Querier, e Evidence, auth
 	}
 	behaviour, err := j.compareBehaviour(ctx, q, *record)
 	d.Merge(behaviour)
+	if author.SteppedBack && d.Reason == "" {
+		d.Add(state.Continues, "other code has delivered to it for a while")
+	}
 	return d, err
 }
 

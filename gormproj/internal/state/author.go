@@ -16,6 +16,8 @@ type Author struct {
 	Ended   bool  `json:"ended,omitempty"`
 	// Converted is set if its only part is to have migrated some columns to another kind of value.
 	Converted bool `json:"converted,omitempty"`
+	// SteppedBack is set if it has ended its own part, on finding that its code differs from an earlier author's. Its sample need not show that.
+	SteppedBack bool `json:"steppedBack,omitempty"`
 	// Unstarted is set if it began the lane from an engine that was not running, and so has no heartbeat.
 	Unstarted bool `json:"unstarted,omitempty"`
 	// Impurity, if set, says where it has given two results for the same events.

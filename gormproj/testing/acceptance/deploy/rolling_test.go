@@ -36,6 +36,21 @@ func TestACanaryChangesNothingAndARollOutRebuildsOnce(t *testing.T) {
 	})
 }
 
+// With an empty log the two pass for the same, so both deliver. After a repair the rows are not compared with a replay.
+func TestACanaryThatStepsBackLeavesNoRowsOfItsOwn(t *testing.T) {
+	t.Parallel()
+	d := dbtest.SQLite(t)
+	old := start(t, d, accounts(charge))
+	testapp.Must(t, old.Rebuild(testapp.Context(t), "accounts"))
+	canary := start(t, d, accounts(double))
+	for range 5 {
+		canary.Deliver(charged(1)...)
+	}
+	testapp.Until(t, "the canary sees that it differs", func() bool { return canary.StatusOf("accounts").Change != "" })
+	canary.MustStop()
+	old.awaitTotal("a", 5)
+}
+
 func TestARollbackHealsButTwoBuildsDoNotFlap(t *testing.T) {
 	each(t, func(t *testing.T, d dbtest.Database) {
 		release(t, d, charged(100), accounts(charge))

@@ -84,3 +84,20 @@ func TestViewsKeepTenantsApartAndForgetWhatIsRemoved(t *testing.T) {
 		wantAll(t, app, Own[TicketRow]{stays, "hidden", "Bob", "bob", "0"}, Own[TicketRow]{stays, "t", "Ann", "ann", "150"})
 	})
 }
+
+func TestARedactionWipesAnErrorThatMayQuoteAMember(t *testing.T) {
+	t.Parallel()
+	ctx := testapp.Context(t)
+	app := start(t, dbtest.SQLite(t), gormproj.Entity[Count]("counts", gormproj.OnError(gormproj.Park), gormproj.From(func(Ticket, *Count) {}),
+		gormproj.Collect("TicketID", gormproj.Query{}, func(cs []Comment, _ *Count) {
+			if len(cs) > 1 {
+				panic(fmt.Sprintf("after %x", cs[0].Body)) // which no search for the text would find
+			}
+		})))
+	app.Deliver(TicketSaved{ID: "t"}, comment(1, "t", "secret"), comment(2, "t", ""))
+	_, err := app.Redact(ctx, 1, func(r *gormproj.Record) error { r.Event = comment(1, "t", ""); return nil })
+	testapp.Must(t, err)
+	letters, err := app.DeadLetters(ctx, "counts", gormproj.DeadLetterQuery{})
+	testapp.Must(t, err)
+	testapp.Equal(t, strings.Contains(letters[0].Error, fmt.Sprintf("%x", "secret")), false)
+}
