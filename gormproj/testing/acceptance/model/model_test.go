@@ -39,8 +39,8 @@ import (
 )
 
 var (
-	// The default histories are short ones that have changes of code, canaries, rollbacks, redactions and erasures.
-	firstSeed = flag.Uint64("model.seed", 167, "the seed of the first history")
+	// The default histories are short ones that have From, Collect and Mirror, changes of code, canaries, rollbacks, redactions and erasures.
+	firstSeed = flag.Uint64("model.seed", 15663, "the seed of the first history")
 	histories = flag.Uint64("model.histories", 2, "how many histories to play, with consecutive seeds")
 	duration  = flag.Duration("model.time", 0, "play histories for this long, instead of a fixed number")
 	verbose   = flag.Bool("model.steps", false, "log the steps of the histories that pass too")
