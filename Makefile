@@ -27,7 +27,7 @@ test:
 # Without atexit_sleep_ms, each test binary and each of its child processes would wait a second before it exits.
 test-all: export GORACE ?= atexit_sleep_ms=0
 test-all:
-	.ci/with-postgres go -C $(TESTING) test -race $(TESTFLAGS) $(MODULE)/...
+	.ci/with-postgres go -C $(TESTING) test -race $(if $(GORMPROJ_TEST_DSN),,-p 3) $(TESTFLAGS) $(MODULE)/...
 
 # Other set-ups than that of make test, all without cgo. The first has glebarez/sqlite, the oldest
 # dependencies that go.mod allows, and PostgreSQL. The next two leave PostgreSQL out. The last has a 32-bit int,

@@ -230,6 +230,7 @@ func (q *consequences) commit(c *projection.Change, through int64) error {
 			lane.LostEvents = lane.LostEvents || q.name == state.Live
 		case state.Rebuilt, state.KeyRebuilt:
 			err = q.checkPublishedAhead(c, r)
+			q.p.Following(q.name).Orphans.Store(true) // as that may have dropped letters
 		}
 		if err != nil {
 			return err
