@@ -6,6 +6,7 @@ TESTFLAGS ?= -timeout 20m
 # Many tests mostly wait, so more run at once than a small machine has cores. That takes up to 300 connections,
 # which a server other than the throwaway may not allow.
 PARALLEL ?= $(if $(GORMPROJ_TEST_DSN),,-p 4 -parallel 4)
+RACE ?= -race
 SEED ?= 1
 FUZZTIME ?= 30s
 MODELTIME ?= 10m
@@ -17,6 +18,8 @@ MODULE := github.com/projections/projections
 
 # The compiler, the linker and the tests have small heaps, which Go would collect too often.
 test test-all test-setups: export GOGC ?= 400
+# Without this, each test binary and each of its child processes would wait a second before it exits.
+test test-all: export GORACE ?= atexit_sleep_ms=0
 
 # The ordinary loop, on SQLite and PostgreSQL: the one in GORMPROJ_TEST_DSN, or a throwaway.
 # It leaves vet to make lint.
@@ -24,10 +27,8 @@ test:
 	.ci/with-postgres go -C $(TESTING) test -short -vet=off $(PARALLEL) $(TESTFLAGS) $(MODULE)/...
 
 # Adds the race detector, the fault harness, the browser, the real ledger and the very large cases.
-# Without atexit_sleep_ms, each test binary and each of its child processes would wait a second before it exits.
-test-all: export GORACE ?= atexit_sleep_ms=0
 test-all:
-	.ci/with-postgres go -C $(TESTING) test -race $(if $(GORMPROJ_TEST_DSN),,-p 3) $(TESTFLAGS) $(MODULE)/...
+	.ci/with-postgres go -C $(TESTING) test $(RACE) -vet=off $(TESTFLAGS) $(MODULE)/...
 
 # Other set-ups than that of make test, all without cgo. The first has glebarez/sqlite, the oldest
 # dependencies that go.mod allows, and PostgreSQL. The next two leave PostgreSQL out. The last has a 32-bit int,
