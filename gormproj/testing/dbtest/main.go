@@ -20,8 +20,12 @@ const ownDatabase = "GORMPROJ_TEST_DATABASE"
 // Main runs a package's tests, from its TestMain, and fails on leaked goroutines. On PostgreSQL they get a
 // database of their own, as the first Lock waits for every older snapshot there, even another package's.
 func Main(m goleak.TestingM) {
-	// GORM's cache of prepared statements starts a goroutine that cannot be stopped.
-	goleak.VerifyTestMain(inOwnDatabase{m}, goleak.IgnoreTopFunction("gorm.io/gorm/internal/lru.NewLRU[...].func1"))
+	goleak.VerifyTestMain(inOwnDatabase{m},
+		// GORM's cache of prepared statements starts a goroutine that cannot be stopped.
+		goleak.IgnoreTopFunction("gorm.io/gorm/internal/lru.NewLRU[...].func1"),
+		// An embedded NATS server that is shut down sometimes leaves a stream's store open.
+		goleak.IgnoreTopFunction("github.com/nats-io/nats-server/v2/server.(*fileStore).flushStreamStateLoop"),
+		goleak.IgnoreTopFunction("github.com/nats-io/nats-server/v2/server/ats.Register.func1"))
 }
 
 type inOwnDatabase struct{ tests goleak.TestingM }

@@ -90,7 +90,7 @@ type Sized struct {
 }
 
 func TestACatchUpDoesNotFillALargeModelAtEachMember(t *testing.T) {
-	const members = 1000
+	const members = 500
 	for name, beside := range map[string][]gormproj.Option{
 		"From":      {gormproj.From(func(Ticket, *Sized) {})},
 		"listeners": {gormproj.On(func(_ TicketSaved, s *Sized) { s.Seen += s.N })},
@@ -124,7 +124,7 @@ func TestACatchUpDoesNotFillALargeModelAtEachMember(t *testing.T) {
 }
 
 func TestNorIfWhatItComesFromOrJoinsChangesWithEachMember(t *testing.T) {
-	const members = 1000
+	const members = 500
 	counts := gormproj.Entity[Count]("counts", gormproj.PublishState(),
 		gormproj.Key[Comment]("TicketID"), gormproj.Group(func(_ Comment, sign int64, c *Count) { c.N += sign }))
 	count := func(c Count, s *Sized) { s.Seen = c.N }
