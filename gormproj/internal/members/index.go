@@ -155,13 +155,15 @@ func (x *Index) Save(ctx context.Context, tx *database.Tx) error {
 	return x.Merge(ctx, tx)
 }
 
+// nodesAtOnce bounds the memory of a merge, as each may be a full leaf.
+const nodesAtOnce = 128
+
 // Merge merges the changes, and the journal, into the trees.
 func (x *Index) Merge(ctx context.Context, tx *database.Tx) error {
-	const rootsAtOnce = 2048
 	if err := x.readJournal(ctx, tx); err != nil {
 		return err
 	}
-	for owners := range slices.Chunk(slices.Sorted(maps.Keys(x.pending)), rootsAtOnce) {
+	for owners := range slices.Chunk(slices.Sorted(maps.Keys(x.pending)), nodesAtOnce) {
 		updates := make([]update, len(owners))
 		for i, key := range owners {
 			updates[i] = update{id: nodeID{owner: key}, changes: latest(x.pending[key])}
@@ -175,7 +177,7 @@ func (x *Index) Merge(ctx context.Context, tx *database.Tx) error {
 	return err
 }
 
-// saveLevel updates nodes of one depth, and first those below them, with one read and one write for each depth.
+// saveLevel updates nodes of one depth, and first those below them, with one read and one write for each chunk of them.
 func (x *Index) saveLevel(ctx context.Context, tx *database.Tx, updates []update) error {
 	var ids []string
 	for _, u := range updates {
@@ -193,8 +195,8 @@ func (x *Index) saveLevel(ctx context.Context, tx *database.Tx, updates []update
 		nodes[i] = cmp.Or(stored[u.id.String()], &node{})
 		below = nodes[i].apply(u, below)
 	}
-	if len(below) > 0 {
-		if err := x.saveLevel(ctx, tx, below); err != nil {
+	for chunk := range slices.Chunk(below, nodesAtOnce) {
+		if err := x.saveLevel(ctx, tx, chunk); err != nil {
 			return err
 		}
 	}

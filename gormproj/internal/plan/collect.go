@@ -128,3 +128,8 @@ func (c Chain) Postpones(stage *Plan) bool {
 		return next != stage && slices.Contains(next.Chain, stage) && next.Kind != Mirror && next.NeedsHistory()
 	})
 }
+
+// HasViews reports whether any stage has a From or a Collect.
+func (c Chain) HasViews() bool {
+	return slices.ContainsFunc(c, func(stage *Plan) bool { return stage.From != nil || len(stage.Collections) > 0 })
+}

@@ -29,12 +29,16 @@ func (s *Set) Full() bool {
 
 // overBudget reports whether the engine's caches are too large, and this Set's are worth emptying.
 func (s *Set) overBudget() bool {
-	evictable := 0
+	var evictable, filters int64
 	for _, c := range s.caches {
-		evictable += c.evictableBytes()
+		evictable += int64(c.evictableBytes())
+		if c.evicted != nil {
+			filters += filterBytes
+		}
 	}
+	// Filters outlast a catch-up, so they count only against their own Set.
 	budget := s.projection.Env.CacheBytes
-	return s.charge() > budget && int64(evictable) > budget/64
+	return s.charge()+min(filters, budget/2) > budget && evictable > budget/64
 }
 
 // charge brings the engine's total up to date with the Set's size, and returns it.
@@ -45,6 +49,9 @@ func (s *Set) charge() int64 {
 	}
 	for _, x := range s.indexes {
 		size += x.Bytes()
+	}
+	if s.projection.Plan.Chain.HasViews() { // which hold about as much again, in preloading and saving their several stores
+		size *= 2
 	}
 	growth := size - s.charged
 	s.charged = size

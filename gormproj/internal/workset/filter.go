@@ -5,8 +5,10 @@ import "hash/maphash"
 // keyFilter is a Bloom filter of keys. It has a fixed size, at which a million keys give about 1% of false positives.
 type keyFilter struct {
 	seed  maphash.Seed
-	words [1 << 18]uint64
+	words [filterBytes / 8]uint64
 }
+
+const filterBytes = 2 << 20
 
 func newKeyFilter() *keyFilter { return &keyFilter{seed: maphash.MakeSeed()} }
 
