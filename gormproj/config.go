@@ -21,6 +21,7 @@ type Config struct {
 	BatchSize int
 	// CacheBytes is about how much memory the engine may use to keep models between transactions, for all
 	// projections together. It defaults to 40 MiB. A catch-up is fastest if every model that it touches fits.
+	// The models of a chain with From or Collect count twice.
 	CacheBytes int64
 	// ExternalSchema makes the library run no DDL, and check the schema instead.
 	// [SchemaSQL] gives the library's own tables for your migrations.
