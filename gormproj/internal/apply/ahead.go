@@ -1,11 +1,11 @@
 package apply
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
@@ -82,7 +82,7 @@ func (t *transaction) lateAhead() (late []state.Letter, err error) {
 		}
 		late = append(late, letters...)
 	}
-	slices.SortFunc(late, func(a, b state.Letter) int { return cmp.Or(cmp.Compare(a.Due, b.Due), cmp.Compare(a.Seq, b.Seq)) })
+	slices.SortFunc(late, failure.ByDue)
 	return late, nil
 }
 

@@ -12,7 +12,7 @@ import (
 // directly, whose models must be at hand. It adds the ones that they are likely to reach through a From or a Collect.
 func (e *Evaluator) Preload(events []*eventlog.Event, changing map[*plan.Plan][]string) error {
 	for _, s := range e.stages {
-		if s.from == nil && len(s.Plan.Collections) == 0 {
+		if !s.Plan.IsView() {
 			continue
 		}
 		keys := changing[s.Plan]
@@ -56,7 +56,7 @@ func (s *stage) preloadModels(keys []string) error {
 // preloadInbox is for an event that reaches many models, whose fills would each make their own queries.
 func (s *stage) preloadInbox() error {
 	const many = 8
-	if len(s.inbox) < many || s.from == nil && len(s.Plan.Collections) == 0 || s.evaluator.KeyByKey(s.Plan) {
+	if len(s.inbox) < many || !s.Plan.IsView() || s.evaluator.KeyByKey(s.Plan) {
 		return nil
 	}
 	var keys []string

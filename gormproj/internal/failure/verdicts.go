@@ -267,3 +267,8 @@ func (v *Verdicts) admit(m *fold.Message, l state.Letter, err error) error {
 	}
 	return nil
 }
+
+// ByDue orders late letters as they were retried.
+func ByDue(a, b state.Letter) int {
+	return cmp.Or(cmp.Compare(a.Due, b.Due), cmp.Compare(a.Seq, b.Seq))
+}

@@ -129,7 +129,5 @@ func (c Chain) Postpones(stage *Plan) bool {
 	})
 }
 
-// HasViews reports whether any stage has a From or a Collect.
-func (c Chain) HasViews() bool {
-	return slices.ContainsFunc(c, func(stage *Plan) bool { return stage.From != nil || len(stage.Collections) > 0 })
-}
+// IsView reports whether it has a From or a Collect.
+func (p *Plan) IsView() bool { return p.From != nil || len(p.Collections) > 0 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/keys"
 )
@@ -37,7 +38,7 @@ func (r *Replay) loadVerdicts(page []eventlog.Event) error {
 		i, _ := slices.BinarySearch(wanted.Positions, late.Position)
 		r.lateEvents[late.Position] = &page[i]
 	}
-	slices.SortFunc(verdicts.Late, func(a, b state.Letter) int { return cmp.Or(cmp.Compare(a.Due, b.Due), cmp.Compare(a.Seq, b.Seq)) })
+	slices.SortFunc(verdicts.Late, failure.ByDue)
 	return err
 }
 

@@ -1,7 +1,6 @@
 package repair
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -181,7 +180,7 @@ func (l Lane) readLate(ctx context.Context, f *projection.Following, s *state.Sn
 		}
 		f.Seen[of.Name] = projection.Seen{Revision: theirs.Revision, Seq: seen.Seq}
 	}
-	slices.SortStableFunc(f.Late, func(a, b state.Letter) int { return cmp.Or(cmp.Compare(a.Due, b.Due), cmp.Compare(a.Seq, b.Seq)) })
+	slices.SortStableFunc(f.Late, failure.ByDue)
 	return nil
 }
 

@@ -1,5 +1,11 @@
 package workset
 
+import (
+	"slices"
+
+	"github.com/projections/projections/gormproj/internal/plan"
+)
+
 const (
 	smallCacheBytes = 5 << 20  // up to which a cache that is read at every event is kept
 	indexBytes      = 10 << 20 // for the changes to an index that wait to be merged
@@ -50,7 +56,7 @@ func (s *Set) charge() int64 {
 	for _, x := range s.indexes {
 		size += x.Bytes()
 	}
-	if s.projection.Plan.Chain.HasViews() { // which hold about as much again, in preloading and saving their several stores
+	if slices.ContainsFunc(s.projection.Plan.Chain, (*plan.Plan).IsView) { // which holds about as much again, in preloading and saving its several stores
 		size *= 2
 	}
 	growth := size - s.charged
