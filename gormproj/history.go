@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/engine"
+	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/fold"
 )
@@ -14,16 +15,18 @@ import (
 // Entry is an event as the log has it.
 type Entry struct {
 	Record
-	// Name is the one under which it was stored, which may be a former name.
+	// Name is the one under which it was stored, which may be a former name. A row of a tracked table has that of its [Track].
 	Name     string
 	Position int64
+	// RowDeleted is set for such a row that is gone or soft-deleted. Event may then have only its key.
+	RowDeleted bool
 }
 
 // EventQuery selects events. Its zero value selects all.
 type EventQuery struct {
 	// Aggregate, unless nil, is an aggregate id, as for [Engine.Redact].
 	Aggregate any
-	// Names, if there are any, are stored names. An event type's name includes its former ones.
+	// Names, if there are any, are stored names. An event type's name includes its former ones, and that of a [Track] stands for its rows.
 	Names []string
 	// After is a position, such as that of the last entry of an earlier query.
 	After int64
@@ -57,7 +60,8 @@ func entryOf(e *eventlog.Event, payload string) (Entry, error) {
 	if err != nil {
 		err = fmt.Errorf("gormproj: position %d: %w", e.Position, err)
 	}
-	return Entry{record, e.Name, e.Position}, err
+	name, _ := event.TableOf(e.Name)
+	return Entry{record, name, e.Position, e.Row.Deleted}, err
 }
 
 // Change is an event, and the model after it.

@@ -76,7 +76,7 @@ func define(projections []Projection) []plan.Definition {
 			definitions[i] = plan.Sealed(p.Define()).Open()
 		}
 		if definitions[i].Kind == "" {
-			definitions[i] = plan.Definition{Title: fmt.Sprintf("%T", p), Problems: []error{errors.New("it defines nothing: return Entity, JSON, InMemory, Effects or Mirror from Define")}}
+			definitions[i] = plan.Definition{Title: fmt.Sprintf("%T", p), Problems: []error{errors.New("it defines nothing: return Entity, JSON, InMemory, Effects, Mirror or Track from Define")}}
 		}
 	}
 	return definitions

@@ -13,6 +13,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/tenant"
+	"github.com/projections/projections/gormproj/internal/track"
 )
 
 // State is a projection's condition.
@@ -33,7 +34,7 @@ const (
 type Status struct {
 	Name  string
 	State State
-	// Store is "entity", "json", "memory", "effects" or "mirror", or else "relay" or "ingester".
+	// Store is "entity", "json", "memory", "effects", "mirror" or, for [Track], "table"; or else "relay" or "ingester".
 	Store string
 	// Version is that of the live models.
 	Version, Partitions int
@@ -61,6 +62,16 @@ type Status struct {
 	Skipped, Parked int
 	// Rebuild is nil unless one is under way.
 	Rebuild *RebuildProgress
+	// Intake is nil unless a tracked table's rows are being taken in.
+	Intake *IntakeProgress
+}
+
+// IntakeProgress describes a pass over a tracked table, which logs the rows that its triggers cannot have seen.
+type IntakeProgress struct {
+	// Rows is about how many it has looked at, out of Total. Both are 0 at first, and under [WithTenant].
+	Rows, Total int64
+	// Cause is why the table is compared with the log again. It is empty in the first intake.
+	Cause string
 }
 
 // RebuildProgress describes a rebuild.
@@ -91,16 +102,19 @@ func (e *Engine) Status(ctx context.Context) ([]Status, error) {
 		}
 		statuses[i] = statusOf(p, report)
 		if tenant.ScopeOf(ctx).Confined() {
-			statuses[i].hideErrors()
+			statuses[i].hideOthers()
 		}
 	}
 	return statuses, nil
 }
 
-// hideErrors removes the texts that may quote any tenant's event.
-func (s *Status) hideErrors() {
+// hideOthers removes the texts that may quote any tenant's event, and the counts of all tenants' rows.
+func (s *Status) hideOthers() {
 	if s.Error != "" {
 		s.Error = tenant.HiddenCause
+	}
+	if s.Intake != nil {
+		s.Intake.Rows, s.Intake.Total = 0, 0
 	}
 	if s.Rebuild != nil && s.Rebuild.Error != "" {
 		s.Rebuild.Error = tenant.HiddenCause
@@ -122,6 +136,9 @@ func statusOf(p *projection.Projection, r engine.Report) Status {
 	} else if p.Plan != nil {
 		s.Store, s.Version = string(p.Plan.Kind), p.Plan.Version
 	}
+	if r.Intake != nil {
+		s.Intake = &IntakeProgress{min(r.Intake.Rows, r.Intake.Total), r.Intake.Total, r.Intake.Cause}
+	}
 	if s.Lag > 0 && !r.Oldest.IsZero() {
 		s.LagTime = max(0, time.Since(r.Oldest))
 	}
@@ -136,7 +153,7 @@ func statusOf(p *projection.Projection, r engine.Report) Status {
 		s.State, s.Error = StateStalled, strings.Join(r.Stalls, "; ")
 	case r.Outdated() != "":
 		s.State, s.Error, s.ManualRebuild = StateOutdated, r.Outdated(), r.Refused().Manual && r.Refused().Fit != state.Unfit
-	case s.Lag > 0 || s.Unsent > 0 || r.TransientError != nil:
+	case s.Lag > 0 || s.Unsent > 0 || s.Intake != nil || r.TransientError != nil:
 		s.State = StateCatchingUp
 	}
 	if trouble := cmp.Or(r.TransientError, r.Housekeeping); s.Error == "" && trouble != nil {
@@ -181,7 +198,12 @@ func (e *Engine) Resume(ctx context.Context, name string) error {
 }
 
 // Retire removes the records of a projection that no process runs any more, so that it no longer keeps
-// published events from being pruned. Its table stays.
+// published events from being pruned. Its table stays. A tracked one loses its triggers, and the log its rows.
 func (e *Engine) Retire(ctx context.Context, name string) error {
-	return e.core().Operate(ctx, "Retire", name, func(p *projection.Projection) error { return projection.Retire(ctx, p) })
+	return e.core().Operate(ctx, "Retire", name, func(p *projection.Projection) error {
+		if err := track.Retire(ctx, p); err != nil {
+			return err
+		}
+		return projection.Retire(ctx, p)
+	})
 }

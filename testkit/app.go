@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"reflect"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -26,6 +27,7 @@ type app struct {
 
 	engine  *gormproj.Engine
 	all     []gormproj.Projection // projections, plus those that builders made for the current engine
+	tables  []reflect.Type        // the structs of those that are tracked
 	running bool
 
 	sent    []any       // every event that the scenario has written
@@ -78,7 +80,7 @@ func (a *app) replaceEngine() error {
 	for _, build := range a.builders {
 		a.all = append(a.all, build(engine))
 	}
-	return nil
+	return a.createTables()
 }
 
 // catchUp calls ensureEngine, starts the engine if it is not running, and waits for the projections to

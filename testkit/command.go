@@ -51,7 +51,7 @@ func (s *Scenario[M]) eventsAfter(position int64) (events []any, last int64, _ e
 			return nil, 0, err
 		}
 		last = entry.Position
-		if _, caused := entry.Metadata[gormproj.CauseKey]; !caused {
+		if _, caused := entry.Metadata[gormproj.CauseKey]; !caused && !s.app.isRow(entry.Event) {
 			events = append(events, entry.Event)
 		}
 	}

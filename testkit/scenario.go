@@ -12,6 +12,7 @@ package testkit
 
 import (
 	"context"
+	"slices"
 	"testing"
 	"time"
 
@@ -104,6 +105,9 @@ func (s *Scenario[M]) AsTenant(tenant string) *Scenario[M] {
 // Given appends history that is older than the projections. They see it as a
 // replay, so live-only listeners and effects projections do not see it at all.
 // It must come before the first When or Then.
+//
+// Given and When also take rows of the tables that [gormproj.Track] names, and save them with GORM.
+// The scenario creates those tables. To delete a row, or to run SQL, use WhenDo.
 func (s *Scenario[M]) Given(events ...any) *Scenario[M] {
 	s.t.Helper()
 	if s.app.running {
@@ -150,8 +154,8 @@ func (s *Scenario[M]) deliver(write writer, events []any) error {
 
 func (s *Scenario[M]) commit(write writer, events []any) error {
 	s.replayed = false
-	s.app.sent = append(s.app.sent, events...)
-	return write(s.session(), events...)
+	s.app.sent = append(s.app.sent, slices.DeleteFunc(slices.Clone(events), s.app.isRow)...)
+	return s.app.store(s.session(), write, events)
 }
 
 // session returns the database, with the scenario's metadata and tenant.

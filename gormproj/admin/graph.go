@@ -27,7 +27,9 @@ func graphOf(p *plan.Plan) graphView {
 		return g
 	}
 	for t := range p.Events {
-		g.Events = append(g.Events, t.Name)
+		if t.Rows == nil {
+			g.Events = append(g.Events, t.Name)
+		}
 	}
 	for _, upstream := range p.Chain.Upstreams() {
 		for _, kind := range usesOf(p, upstream) {

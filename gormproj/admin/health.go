@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/internal/state"
 )
 
 const (
@@ -26,7 +27,7 @@ type healthView struct {
 }
 
 // Health serves a health check. It needs no authoriser, as it reveals only one word: the worst state among the
-// projections registered with e and the bridges that are running, as in {"state":"catching-up"}. The code is
+// projections registered with e, the tracked tables and the bridges that are running, as in {"state":"catching-up"}. The code is
 // 200 for "live", "catching-up" and "paused", and 503 for "stopped", "outdated", "stalled", "halted" and
 // "unavailable", which means that the database did not answer. A projection that waits for a paused upstream
 // counts as paused, and one that is outdated under ManualRebuild gives 200.
@@ -64,7 +65,7 @@ func worstState(ctx context.Context, e *gormproj.Engine) healthView {
 		if s.Rebuild != nil && s.Rebuild.Error != "" && s.Rebuild.Version > s.Version {
 			s.State = gormproj.StateHalted // the new version cannot go live until its rebuild finishes
 		}
-		ours := core(e).Find(s.Name).Plan != nil || isBridge(s) && s.State != gormproj.StateStopped
+		ours := core(e).Find(s.Name).Plan != nil || s.Store == state.TrackedStore || isBridge(s) && s.State != gormproj.StateStopped
 		fails := severity(s.State) >= severity(gormproj.StateStopped) && (s.State != gormproj.StateOutdated || !s.ManualRebuild)
 		if ours && (fails && !worst.fails || fails == worst.fails && severity(s.State) > severity(worst.State)) {
 			worst = healthView{s.State, fails}

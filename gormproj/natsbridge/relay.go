@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,6 +37,8 @@ type sender struct {
 	config *jetstream.StreamConfig
 	// source identifies the log. It is read with config.
 	source string
+	// after is the position that the message after the sequence sent must follow. That lies before the checkpoint's if rows came last.
+	after, sent int64
 }
 
 // idleWait is how long Await waits for an event.
@@ -87,8 +90,13 @@ func (s *sender) Carry(ctx context.Context, tx *database.Tx, c *state.Checkpoint
 	if err != nil {
 		return err
 	}
-	if len(events) == 0 && c.Position < head { // the log's last events have gone, and only a message can take the readers past them
-		return s.fillEnd(ctx, tx, head)
+	if len(events) == 0 && c.Position < head {
+		return s.passEnd(ctx, tx, c, head)
+	}
+	if s.sent != c.Mark {
+		if s.after, err = eventlog.BeforeRows(ctx, tx, c.Position); err != nil {
+			return err
+		}
 	}
 	if events, err = withRedacted(ctx, tx, events); err != nil {
 		return err
@@ -120,15 +128,16 @@ func (s *sender) verifyStream(ctx context.Context, tx *database.Tx, c *state.Che
 	}
 	s.source, err = eventlog.OwnSource(ctx, tx)
 	if err == nil {
-		s.config = config
+		s.config, s.sent = config, -1
 	}
 	return err
 }
 
-// nextEvents returns the first page of events after the position, passing over those that were pruned.
+// nextEvents returns the first page of events after the position, passing over those that were pruned, and the rows of tracked tables.
 func nextEvents(ctx context.Context, tx *database.Tx, position, head int64) ([]eventlog.Event, error) {
 	for position < head {
 		events, through, err := eventlog.Read(ctx, tx, eventlog.Selection{After: position, Through: head, Full: true, StopAtGap: true})
+		events = slices.DeleteFunc(events, func(e eventlog.Event) bool { return e.Kind.IsRow() })
 		if err != nil || len(events) > 0 {
 			return events, err
 		}
@@ -137,8 +146,16 @@ func nextEvents(ctx context.Context, tx *database.Tx, position, head int64) ([]e
 	return nil, nil
 }
 
-// fillEnd adds an empty notice to the log, unless that has grown beyond head.
-func (s *sender) fillEnd(ctx context.Context, tx *database.Tx, head int64) error {
+// passEnd is for a log whose last events are rows, or have gone. Where a message must follow
+// the checkpoint, only another can take the readers past them, so it adds an empty notice.
+func (s *sender) passEnd(ctx context.Context, tx *database.Tx, c *state.Checkpoint, head int64) error {
+	hasRows, err := eventlog.HasHadRows(ctx, tx)
+	if hasRows {
+		c.Position = head
+	}
+	if hasRows || err != nil {
+		return err
+	}
 	stored, err := eventlog.StoredHead(ctx, tx)
 	if err != nil || stored > head {
 		return err
@@ -159,7 +176,7 @@ func (s *sender) publish(ctx context.Context, c *state.Checkpoint, events []even
 	if s.config.MaxMsgSize > 0 {
 		size = min(size, int(s.config.MaxMsgSize))
 	}
-	body, count, err := pack(events, s.source, c.Position, history, size-headerBytes)
+	body, count, err := pack(events, s.source, s.after, history, size-headerBytes)
 	if err != nil {
 		return 0, bridge.Obstructed("event %s at position %d is not JSON: %w", events[0].Name, events[0].Position, err)
 	}
@@ -170,6 +187,7 @@ func (s *sender) publish(ctx context.Context, c *state.Checkpoint, events []even
 		return 0, s.refused(&events[0], err)
 	}
 	c.Position, c.Mark = events[count-1].Position, c.Mark+1
+	s.after, s.sent = c.Position, c.Mark
 	return count, nil
 }
 

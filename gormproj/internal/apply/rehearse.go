@@ -38,7 +38,9 @@ func (a *Applier) seekCure(failed *failure.Failure) (cured bool, err error) {
 		return false, nil
 	}
 	failed.Sought = a.Horizon
-	inCopy := failed.Curable.Work.Plan != a.Projection.Plan
+	stage := failed.Curable.Work.Plan
+	// A tracked table has no lane of its own, but another upstream may have met the same row.
+	inCopy := stage != a.Projection.Plan && (stage.Kind != plan.Tracked || len(a.Projection.Upstreams) > 0)
 	if known.Covers(failed) || !inCopy && !a.worthRehearsing(failed) {
 		return false, nil
 	}

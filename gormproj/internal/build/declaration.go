@@ -73,7 +73,7 @@ func declare(p *plan.Plan, registry *event.Registry) Declaration {
 
 func declareStage(p *plan.Plan) Stage {
 	s := Stage{Model: layout.Of(p.Model), Replayed: map[string]bool{}, DeleteWhen: len(p.DeleteWhen) > 0}
-	if p.Kind == plan.Entity {
+	if p.HasColumns() {
 		s.Model = columnsOf(p.Shape)
 	}
 	for _, f := range p.Shape.KeyFields {
@@ -138,7 +138,7 @@ func usesOf(p, upstream *plan.Plan) (uses []Use) {
 
 // storedName returns that of the model's field with the Go name, or else the name.
 func storedName(p *plan.Plan, name string) string {
-	if f := p.Shape.Field(name); f != nil && p.Kind == plan.Entity {
+	if f := p.Shape.Field(name); f != nil && p.HasColumns() {
 		return f.Column
 	}
 	for stored, member := range layout.Members(p.Model) {

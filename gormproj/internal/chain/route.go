@@ -62,6 +62,11 @@ func (r *router) route(s *stage, m fold.Message) ([]fold.Target, error) {
 	if !r.scope.hasStage(s.Plan) || s == r.own && r.scope.Mutes(s.Plan, m.Event) {
 		return nil, nil
 	}
+	if s.Plan.Kind == plan.Tracked {
+		if readable, err := s.checkRow(m); !readable {
+			return nil, err
+		}
+	}
 	err := r.findKeys(&m)
 	r.setTargets(s, &m)
 	switch {

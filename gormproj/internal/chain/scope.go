@@ -75,7 +75,7 @@ func (s *Scope) mode(e *eventlog.Event, seenBefore bool) listener.Mode {
 	if seenBefore || s.Live == nil {
 		return listener.Repeated
 	}
-	if e.Kind == eventlog.Imported || e.Position <= s.Live.History {
+	if e.Kind == eventlog.Imported || e.Kind == eventlog.TakenIn || e.Position <= s.Live.History {
 		return listener.Rebuild
 	}
 	for _, downtime := range s.Live.Downtimes {

@@ -61,7 +61,7 @@ type stage struct {
 // newStage needs the stages of its upstreams to exist.
 func newStage(e *Evaluator, of *plan.Plan) *stage {
 	s := &stage{evaluator: e, keepsAllKeys: e.chain.KeepsAllKeys(of), disturbed: map[string]int64{}}
-	s.Folder = fold.Folder{Plan: of, Models: &fold.Models{}, Host: e.host, Relations: s, Evaluate: e.source.Evaluate, KeepFormer: of.HoldsModels()}
+	s.Folder = fold.Folder{Plan: of, Models: &fold.Models{}, Host: e.host, Relations: s, Evaluate: e.source.Evaluate, KeepFormer: of.HoldsModels() || of.Kind == plan.Tracked}
 	if of.Shape != nil {
 		s.models = watched{e.source.Models(of), e}
 		s.Models = s.models.Cached()
@@ -262,6 +262,9 @@ func (e *Evaluator) blameLoad(work fold.Work, err error) error {
 
 func (s *stage) fold(m *fold.Message) error {
 	s.evaluator.host.Begin(s.Plan, m)
+	if s.Plan.Kind == plan.Tracked {
+		return s.end(s.putRow(m))
+	}
 	switch m.Route.Role {
 	case "":
 		if err := s.checkCured(m); err != nil {

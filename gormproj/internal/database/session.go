@@ -90,6 +90,7 @@ func (l *listenerTx) open(ctx context.Context, query string) (gorm.Tx, context.C
 		return l.opened, ctx
 	}
 	l.engines.mayHaveFailed.Store(true)
+	l.engines.DB.Hook.MayWrite(l.opened)
 	if l.user != nil {
 		l.user.MayWrite()
 	}

@@ -15,7 +15,7 @@ import (
 
 // Register records this process's build. It fails if the projection has heard stored events that the build has no type for.
 func Register(ctx context.Context, p *projection.Projection) error {
-	if p.Bridges() {
+	if !p.Folds() {
 		return nil
 	}
 	db := p.Env.DB

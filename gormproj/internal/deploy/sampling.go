@@ -31,10 +31,18 @@ type Sampler struct {
 	head    int64
 }
 
-// renewal is when a sample was last renewed, and the number of the last repair then.
+// renewal is when a sample was last renewed, with the number of the last repair then, and the rounds of compaction.
 type renewal struct {
-	at     time.Time
-	repair int64
+	at             time.Time
+	repair, rounds int64
+}
+
+// roundsOf counts those that may have removed some of the projection's sample.
+func roundsOf(p *projection.Projection) (rounds int64) {
+	for _, table := range p.Tables {
+		rounds += table.Tracking.Compacted.Load()
+	}
+	return rounds
 }
 
 // NewSampler takes all of an engine's projections.
@@ -49,7 +57,7 @@ func (s *Sampler) RenewDue(ctx context.Context) error { return s.renewIf(ctx, s.
 // RenewLagging is for an engine that stops.
 func (s *Sampler) RenewLagging(ctx context.Context) error {
 	return s.renewIf(ctx, func(p *projection.Projection) bool {
-		return len(s.unsampled(p, s.head)) > 0 || s.renewed[p].repair != s.env.Log.Tip().Repair
+		return len(s.unsampled(p, s.head)) > 0 || s.renewed[p].repair != s.env.Log.Tip().Repair || s.renewed[p].rounds != roundsOf(p)
 	})
 }
 
@@ -72,7 +80,7 @@ func (s *Sampler) renewIf(ctx context.Context, due func(*projection.Projection) 
 			continue
 		}
 		if due(p) {
-			s.renewed[p] = renewal{time.Now(), s.env.Log.Tip().Repair}
+			s.renewed[p] = renewal{time.Now(), s.env.Log.Tip().Repair, roundsOf(p)}
 			problems = append(problems, renew(ctx, p))
 		}
 		problems = append(problems, shareFindings(ctx, p, snapshot))
@@ -100,7 +108,7 @@ func (s *Sampler) isDue(p *projection.Projection) bool {
 	switch {
 	case last.at.IsZero(): // which folds an earlier process's sample again
 		return s.head > 0
-	case last.repair != s.env.Log.Tip().Repair && time.Since(last.at) > afterRepair:
+	case last.repair != s.env.Log.Tip().Repair && time.Since(last.at) > afterRepair, last.rounds != roundsOf(p):
 		return true
 	case slices.ContainsFunc(unsampled, func(span eventlog.Span) bool { return span.First > sampled }):
 		return true

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"strings"
 	"time"
 )
 
@@ -18,6 +19,8 @@ type Column struct {
 	// Zone is set if the column drops a time's zone, and the driver reads it in one other than UTC.
 	Zone *time.Location
 
+	// Exact is set if its times may be finer than a microsecond.
+	Exact bool
 	// The remaining fields are for the dialect that filled them in.
 
 	Declared    string // Type with its length or precision
@@ -74,13 +77,20 @@ func (c Column) WriteTime(t time.Time) time.Time {
 	case c.Zone != nil && !t.IsZero():
 		t = sameClock(t.In(c.Zone), time.UTC)
 	}
+	return c.inUTC(t)
+}
+
+func (c Column) inUTC(t time.Time) time.Time {
+	if c.Exact {
+		return t.UTC()
+	}
 	return t.UTC().Truncate(time.Microsecond)
 }
 
 // ReadTime returns the instant meant by a time that comes from the column, or from WriteTime.
 func (c Column) ReadTime(t time.Time) time.Time {
 	if c.Zone == nil {
-		return t.UTC().Truncate(time.Microsecond)
+		return c.inUTC(t)
 	}
 	if sameClock(t, time.UTC).IsZero() {
 		return time.Time{}
@@ -106,12 +116,13 @@ func sameClock(t time.Time, zone *time.Location) time.Time {
 
 // timeLayouts are those that SQLite's drivers write or read.
 var timeLayouts = []string{
-	"2006-01-02 15:04:05Z07:00", time.RFC3339, "2006-01-02 15:04:05 -0700 MST",
+	"2006-01-02 15:04:05Z07:00", time.RFC3339, "2006-01-02 15:04:05 -0700 MST", "2006-01-02 15:04:05 -0700 -0700",
 	time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04", "2006-01-02T15:04", time.DateOnly,
 }
 
 // ParseTime reads a time that a column holds as text.
 func ParseTime(text string) (time.Time, bool) {
+	text, _, _ = strings.Cut(text, " m=") // Go's monotonic clock, which modernc.org/sqlite writes
 	for _, layout := range timeLayouts {
 		if t, err := time.Parse(layout, text); err == nil {
 			return t, true

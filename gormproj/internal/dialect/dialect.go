@@ -31,6 +31,7 @@ type Dialect interface {
 	Rows
 	Schema
 	Coercer
+	Capturer
 }
 
 // Connections checks the database at startup, and interprets its driver's errors.
@@ -208,6 +209,11 @@ type Syntax struct {
 	Param func(n int) string
 	// Typed makes a parameter compare as the column would that held its value.
 	Typed func(param string, value any, c Column) string
+	// Literal returns an expression for a text.
+	Literal func(text string) string
+	// ParseImage reads a row's payload, and FormatImage writes one that gives the same values.
+	ParseImage  func(payload string) (Image, error)
+	FormatImage func(Image) string
 	// Backslash is an expression for that character.
 	Backslash string
 	// Find returns an expression for the first place of part in text, counted in characters from 1, or 0.

@@ -9,10 +9,14 @@ import (
 func (e *Engine) ModelsSQL(ctx context.Context) (string, error) {
 	var statements []string
 	for _, p := range e.Projections() {
-		if p.Table() == nil {
-			continue
+		var definition []string
+		var err error
+		switch {
+		case p.Tracks():
+			definition, err = e.env.DB.Dialect.CaptureSQL(ctx, e.env.DB, p.Plan.Capture)
+		case p.Table() != nil:
+			definition, err = p.Table().Definition(ctx)
 		}
-		definition, err := p.Table().Definition(ctx)
 		if err != nil {
 			return "", projectionError(p.Title, err)
 		}

@@ -8,25 +8,38 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // editor gives stored events to the app's function in a redaction.
 type editor struct {
 	*Engine
+	tx   *database.Tx
 	edit func(*Record) error
 	// confinedTo is the context's tenant, if it has one.
 	confinedTo string
+	// rows has the positions of the tracked tables' changes that it has met.
+	rows map[*projection.Projection][]int64
 }
 
-// rewriteAll returns how many of the events are still there.
+// rewriteAll returns how many of the events the function has got.
 func (d editor) rewriteAll(ctx context.Context, r *eventlog.Redaction, positions []int64) (count int, err error) {
 	for _, position := range positions {
 		stored, err := r.Lock(ctx, position)
-		if stored != nil {
-			count, err = count+1, d.rewrite(ctx, r, stored)
+		given := stored != nil
+		switch {
+		case stored == nil:
+		case stored.Kind.IsRow():
+			given, err = d.rewriteRow(ctx, r, stored)
+		default:
+			err = d.rewrite(ctx, r, stored)
+		}
+		if given {
+			count++
 		}
 		if err != nil {
 			return 0, err

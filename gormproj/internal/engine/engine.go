@@ -182,7 +182,9 @@ func (e *Engine) byName(name string) *projection.Projection {
 
 // downstreams returns the projections that p feeds, at any depth, nearest first.
 func (e *Engine) downstreams(p *projection.Projection) []*projection.Projection {
-	return slices.DeleteFunc(slices.Clone(e.Projections()), func(other *projection.Projection) bool { return !slices.Contains(other.Upstreams, p) })
+	return slices.DeleteFunc(slices.Clone(e.Projections()), func(other *projection.Projection) bool {
+		return !slices.Contains(other.Upstreams, p) && !slices.Contains(other.Tables, p)
+	})
 }
 
 func notInListener(ctx context.Context, operation string) error {

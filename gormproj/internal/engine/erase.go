@@ -10,6 +10,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/tenant"
+	"github.com/projections/projections/gormproj/internal/track"
 )
 
 // Eraser removes personal data from the log and the projections.
@@ -30,6 +31,9 @@ func (e Eraser) EraseTenant(ctx context.Context, name string) (stale []string, e
 	defer e.env.Erasing.Delete(eventlog.TenantHash(name))
 	var made state.Repair
 	err = e.env.DB.Retry(ctx, func() (err error) {
+		if err := track.CheckTenantGone(ctx, e.env, name); err != nil {
+			return err
+		}
 		made, err = erasure.Erase(ctx, e.env, name)
 		return err
 	})

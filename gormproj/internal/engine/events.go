@@ -76,7 +76,7 @@ func (e *Engine) selectEvents(ctx context.Context, q EventQuery) (s eventSelecti
 	if q.Limit < 0 {
 		return s, fmt.Errorf("the Limit is %d: pass 0 for all", q.Limit)
 	}
-	s = eventSelection{EventQuery: q, env: e.env, cursor: eventlog.Cursor{Names: withFormerNames(e.env.Registry, q.Names)}}
+	s = eventSelection{EventQuery: q, env: e.env, cursor: eventlog.Cursor{Names: e.storedNames(q.Names)}}
 	s.cursor.Tenant, err = e.tenantOrAll(ctx)
 	if err != nil {
 		return s, err
@@ -86,6 +86,11 @@ func (e *Engine) selectEvents(ctx context.Context, q EventQuery) (s eventSelecti
 		s.cursor.Candidates = new(event.CandidatesOfAny(s.aggregates))
 	}
 	return s, err
+}
+
+// mayHave reports whether some events of the type may be selected.
+func (s eventSelection) mayHave(t *event.Type) bool {
+	return s.cursor.Names == nil || slices.Contains(s.cursor.Names, t.Name)
 }
 
 // each is as Events, but includes the published ones. They do not count towards the Limit.
@@ -127,10 +132,11 @@ func aggregatesOf(registry *event.Registry, id any) ([]*event.Aggregate, error) 
 	return []*event.Aggregate{aggregate}, err
 }
 
-// withFormerNames returns nil for none.
-func withFormerNames(registry *event.Registry, names []string) (all []string) {
+// storedNames adds the types' former names, and those of the tracked tables' changes. It returns nil for none.
+func (e *Engine) storedNames(names []string) (all []string) {
 	for _, name := range names {
-		if t := registry.Named(name); t != nil && t.Name == name {
+		all = append(all, event.RowName(e.nameOf(name)))
+		if t := e.env.Registry.Named(name); t != nil && t.Name == name {
 			all = append(all, t.Names()...)
 		} else {
 			all = append(all, name)

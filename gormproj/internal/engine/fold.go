@@ -77,6 +77,9 @@ func (r Reader) replay(ctx context.Context, operation string, key any, wanted fu
 	if err := cmp.Or(err, notInListener(ctx, operation)); err != nil {
 		return nil, err
 	}
+	if compacted := p.Plan.Chain.Compacted(); len(compacted) > 0 {
+		return nil, projectionError(p.Title, fmt.Errorf("%w: the log keeps only the latest rows of %q, so %s needs gormproj.KeepHistory() there", errors.ErrUnsupported, compacted[0].Title, operation))
+	}
 	head, err := r.Engine.drain(ctx)
 	if err != nil {
 		return nil, err
@@ -91,6 +94,9 @@ func (r Reader) Latest(ctx context.Context, key any) (any, error) {
 	p, encoded, err := r.foldable(ctx, "Latest", key)
 	if err := cmp.Or(err, notInListener(ctx, "Latest")); err != nil {
 		return nil, err
+	}
+	if p.Tracks() { // nothing is ahead of the table itself
+		return r.Get(ctx, key)
 	}
 	var k *read.Key
 	latest := func(q gorm.ConnPool) error {

@@ -27,9 +27,9 @@ func (e *Engine) housekeeping(ctx context.Context, supervisors []*supervisor.Sup
 	every(max(env.StallAfter()/16, 10*time.Millisecond), "tell other processes of stalls", func(ctx context.Context) error {
 		return shareStalls(ctx, supervisors)
 	})
-	every(min(max(publishGrace/2, time.Millisecond), time.Minute), "prune published events", func(ctx context.Context) error {
-		return env.Log.Prune(ctx, publishGrace)
-	})
+	pruneInterval := min(max(publishGrace/2, time.Millisecond), time.Minute)
+	every(pruneInterval, "prune published events", func(ctx context.Context) error { return env.Log.Prune(ctx, publishGrace) })
+	every(pruneInterval, "compact the tracked tables' changes", e.compact)
 	every(deploy.SampleInterval, "sample the projections' code", sampler.RenewDue)
 	every(state.Heartbeat, "check the lock rules", func(ctx context.Context) error { return e.holder.Restore(ctx, plansOf(e.Projections())) })
 	every(time.Hour, "prune old repairs", func(ctx context.Context) error { return state.PruneRepairs(ctx, env.DB) })

@@ -12,6 +12,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/supervisor"
+	"github.com/projections/projections/gormproj/internal/track"
 )
 
 // CheckAtStart makes Start fail if check does.
@@ -59,6 +60,7 @@ func (e *Engine) Start(ctx context.Context) error {
 		_ = state.Leave(ctx, e.env.DB, e.env.Process, head) // if this fails, the heartbeat expires
 		return err
 	}
+	track.Begin(ctx, tablesOf(e.Projections()))
 	e.launch(supervisors)
 	return nil
 }

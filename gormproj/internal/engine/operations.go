@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,7 +75,7 @@ func (e *Engine) AcceptLoss(ctx context.Context) error {
 	}
 	announce := func(tx *database.Tx) error {
 		_, err := state.RecordRepair(ctx, tx, state.Repair{Kind: state.LossAccepted})
-		return err
+		return cmp.Or(err, state.WantIntakes(ctx, tx, "the log has lost events", func(*state.Track) bool { return true }))
 	}
 	if err := e.env.DB.Retry(ctx, func() error { return e.env.Log.AcceptLoss(ctx, announce) }); err != nil {
 		return fmt.Errorf("gormproj: accept the loss: %w", err)

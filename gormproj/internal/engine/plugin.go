@@ -11,6 +11,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/projections/projections/gormproj/internal/hook"
+	"github.com/projections/projections/gormproj/internal/projection"
 )
 
 // plugin is the GORM plugin through which a *gorm.DB finds its engines. Databases that were opened with one
@@ -125,6 +126,16 @@ func (i *installation) subscribe(e *Engine, running bool) {
 // committed runs after a transaction with events commits. It wakes the running engines or, if there are none,
 // notifies other processes.
 func (i *installation) committed(ctx context.Context) {
+	i.wake(ctx, func(*projection.Projection) bool { return true })
+}
+
+// wrote is committed for a transaction that may have changed a tracked table.
+func (i *installation) wrote(ctx context.Context) {
+	i.wake(ctx, func(p *projection.Projection) bool { return len(p.Tables) > 0 })
+}
+
+// wake then waits for those Synchronous projections that the commit may concern.
+func (i *installation) wake(ctx context.Context, concerns func(*projection.Projection) bool) {
 	i.mu.Lock()
 	running := i.running
 	i.mu.Unlock()
@@ -133,6 +144,6 @@ func (i *installation) committed(ctx context.Context) {
 	}
 	for _, e := range running {
 		signal(e.poller.wake)
-		e.awaitSynchronous(ctx)
+		e.awaitSynchronous(ctx, concerns)
 	}
 }

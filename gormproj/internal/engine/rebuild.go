@@ -18,6 +18,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/supervisor"
 	"github.com/projections/projections/gormproj/internal/tenant"
+	"github.com/projections/projections/gormproj/internal/track"
 )
 
 // Repairer repairs one registered projection. The engine need not be running, as it does the work of the downstreams that are registered here too.
@@ -32,12 +33,19 @@ func (e *Engine) Repairer(p *projection.Projection) Repairer { return Repairer{e
 // members returns the projection and its downstreams, each after its upstreams. The in-memory ones have state only while the engine runs.
 func (r Repairer) members() []*projection.Projection {
 	idle := func(p *projection.Projection) bool { return p.InMemory() && r.engine.phase.Load() != started }
-	return append([]*projection.Projection{r.p}, slices.DeleteFunc(r.engine.downstreams(r.p), idle)...)
+	downstreams := slices.DeleteFunc(r.engine.downstreams(r.p), idle)
+	if r.p.Tracks() { // which has no models of its own
+		return downstreams
+	}
+	return slices.Insert(downstreams, 0, r.p)
 }
 
 func (r Repairer) errorOf(member *projection.Projection, err error) error {
 	if member == r.p || err == nil {
 		return err
+	}
+	if member.Tracks() {
+		return fmt.Errorf("upstream %q: %w", member.Title, err)
 	}
 	return fmt.Errorf("downstream %q: %w", member.Title, err)
 }
@@ -58,6 +66,11 @@ func (r Repairer) Rebuild(ctx context.Context) error {
 		})
 		if err != nil {
 			return r.errorOf(member, err)
+		}
+	}
+	for _, table := range tablesOf([]*projection.Projection{r.p}) {
+		if err := track.Reconcile(ctx, table); err != nil {
+			return hideCause(ctx, r.errorOf(table, err))
 		}
 	}
 	stopHelping := help(ctx, members)
@@ -94,6 +107,9 @@ func awaitRebuild(ctx context.Context, p *projection.Projection, id int64) error
 
 // RebuildKey rebuilds one model, and what that changes downstream.
 func (r Repairer) RebuildKey(ctx context.Context, key string) error {
+	if r.p.Tracks() {
+		return fmt.Errorf("%w: its rows are the app's own: call Rebuild, which compares them with the log", errors.ErrUnsupported)
+	}
 	id, err := repair.RebuildKey(ctx, r.p, key)
 	if errors.As(err, new(*failure.Failure)) {
 		return hideCause(ctx, err)

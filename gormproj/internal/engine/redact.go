@@ -9,7 +9,9 @@ import (
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/erasure"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/track"
 )
 
 // Redact rewrites an aggregate's events, and returns how many there are.
@@ -25,7 +27,8 @@ func (e Eraser) RedactEvents(ctx context.Context, q EventQuery, edit func(*Recor
 	if err := notInListener(ctx, "Redact"); err != nil {
 		return 0, err
 	}
-	count, made, err := e.redactLog(ctx, q, edit)
+	rows := map[*projection.Projection][]int64{}
+	count, made, err := e.redactLog(ctx, q, edit, rows)
 	if err != nil {
 		return 0, fmt.Errorf("gormproj: redact: %w", err)
 	}
@@ -36,11 +39,14 @@ func (e Eraser) RedactEvents(ctx context.Context, q EventQuery, edit func(*Recor
 	for _, u := range unclean {
 		err = errors.Join(err, u.err)
 	}
+	if err == nil {
+		err = e.forgetRows(ctx, rows)
+	}
 	return count, err
 }
 
-// redactLog rewrites the events in one transaction.
-func (e Eraser) redactLog(ctx context.Context, q EventQuery, edit func(*Record) error) (count int, made state.Repair, err error) {
+// redactLog rewrites the events in one transaction. rows is the editor's.
+func (e Eraser) redactLog(ctx context.Context, q EventQuery, edit func(*Record) error, rows map[*projection.Projection][]int64) (count int, made state.Repair, err error) {
 	selected, err := e.selectEvents(ctx, q)
 	if err != nil {
 		return 0, made, err
@@ -53,9 +59,10 @@ func (e Eraser) redactLog(ctx context.Context, q EventQuery, edit func(*Record) 
 		return 0, made, err
 	}
 	var refusal error // the function's own error is final, even if it looks like trouble with the database
-	editor := editor{e.Engine, func(r *Record) error { refusal = edit(r); return refusal }, selected.cursor.Tenant}
+	editor := editor{Engine: e.Engine, edit: func(r *Record) error { refusal = edit(r); return refusal }, confinedTo: selected.cursor.Tenant, rows: rows}
 	err = e.env.DB.Retry(ctx, func() error {
 		err := e.env.DB.Atomically(ctx, func(tx *database.Tx) (err error) {
+			editor.tx = tx
 			made, err = erasure.Redact(ctx, e.env, tx, func(r *eventlog.Redaction) (err error) {
 				count, err = editor.rewriteAll(ctx, r, positions)
 				return err
@@ -72,6 +79,14 @@ func (e Eraser) redactLog(ctx context.Context, q EventQuery, edit func(*Record) 
 
 // find returns the positions of the selected events. Published ones count too, as they may hold the data until they are pruned.
 func (e Eraser) find(ctx context.Context, s eventSelection) (positions []int64, err error) {
+	for _, table := range tablesOf(e.Projections()) { // whose present rows the log must have
+		if !s.mayHave(table.Plan.Rows) {
+			continue
+		}
+		if err := track.Settle(ctx, table); err != nil && !errors.Is(err, projection.ErrNotFound) {
+			return nil, projectionError(table.Title, err)
+		}
+	}
 	head, err := e.drain(ctx)
 	if err != nil {
 		return nil, err

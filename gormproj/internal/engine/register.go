@@ -15,6 +15,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/sample"
+	"github.com/projections/projections/gormproj/internal/track"
 )
 
 // Register adds projections. It adds none if there is a mistake.
@@ -82,7 +83,14 @@ func (e *Engine) compile(definitions []plan.Definition) ([]*projection.Projectio
 	}
 	for _, p := range projections {
 		for _, upstream := range p.Plan.Chain.Upstreams() {
-			p.Upstreams = append(p.Upstreams, projections[slices.Index(plans, upstream)])
+			if theirs := projections[slices.Index(plans, upstream)]; theirs.Tracks() {
+				p.Tables = append(p.Tables, theirs)
+			} else {
+				p.Upstreams = append(p.Upstreams, theirs)
+			}
+		}
+		if p.Tracks() {
+			p.Plan.Rows.Rows.Decode = track.NewCodec(e.env.DB, p.Plan).Decode
 		}
 	}
 	return projections, err
@@ -103,6 +111,7 @@ func (e *Engine) declareLockRules(ctx context.Context, projections []*projection
 
 // adopt replaces the engine's projections.
 func (e *Engine) adopt(projections []*projection.Projection) {
+	e.adoptTables(projections)
 	e.env.Registered.Store(&projections)
 	e.tenanted.Store(new(slices.DeleteFunc(plansOf(projections), func(p *plan.Plan) bool { return !p.Tenanted() })))
 	e.shared.Store(new(plan.SharedInputs(plansOf(projections))))

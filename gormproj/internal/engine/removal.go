@@ -100,7 +100,7 @@ func (f *finisher) finish(ctx context.Context, p *projection.Projection) error {
 	if err := p.Control.Retry(ctx, func() error { return begin(ctx, p) }); err != nil {
 		return hideCause(ctx, err)
 	}
-	if p.Plan != nil && !p.Bridges() {
+	if p.Folds() {
 		stopHelping := help(ctx, []*projection.Projection{p})
 		defer stopHelping()
 	}

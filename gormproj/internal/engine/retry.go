@@ -66,6 +66,9 @@ func (r Repairer) prepareRetries(ctx context.Context) error {
 	if err := r.p.Env.DB.Retry(ctx, func() error { return r.p.Env.Log.Refresh(ctx) }); err != nil {
 		return err
 	}
+	if r.p.Tracks() {
+		return fmt.Errorf("%w: a tracked table has no dead letters", projection.ErrNotFound)
+	}
 	return follow(ctx, r.p, r.p.Plan.LooksUp())
 }
 

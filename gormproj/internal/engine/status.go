@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/bridge"
+	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/mirror"
 	"github.com/projections/projections/gormproj/internal/projection"
@@ -38,6 +39,8 @@ type Report struct {
 	Unsent int64
 	// Erasure is what it has yet to do for a redaction or an erasure, and why.
 	Erasure string
+	// Intake is a tracked table's, if one is due or under way.
+	Intake *state.Intake
 }
 
 // ReportOn describes a projection. If the context is confined to a tenant, it counts only that one's letters and events.
@@ -64,6 +67,9 @@ func ReportOn(ctx context.Context, p *projection.Projection) (r Report, err erro
 		r.addStreamBacklog(ctx, p)
 		return r, nil
 	}
+	if r.Tracks() {
+		return r, r.addTable(ctx, p, only)
+	}
 	if err := r.addGaps(ctx, p); err != nil {
 		return r, err
 	}
@@ -76,6 +82,23 @@ func ReportOn(ctx context.Context, p *projection.Projection) (r Report, err erro
 		}
 	}
 	return r, r.addLogBacklog(ctx, p, only)
+}
+
+// addTable counts as a tracked table's backlog the changes that wait to be numbered, and those since a process last ran it.
+func (r *Report) addTable(ctx context.Context, p *projection.Projection, only string) error {
+	record, err := state.ReadTrack(ctx, p.Env.DB, p.Name)
+	if err != nil {
+		return err
+	}
+	if record != nil && record.Unsettled() {
+		r.Intake = cmp.Or(record.Intake, &state.Intake{Cause: record.Wanted})
+	}
+	if r.Position = r.Applied(state.Live).Full(); r.Running && !r.Paused {
+		r.Position = eventlog.ToHead
+	}
+	backlog, err := p.Env.Log.RowBacklog(ctx, event.RowName(p.Name), r.Position, only)
+	r.Position, r.Lag, r.Oldest = min(r.Position, backlog.Head), backlog.Events, backlog.Oldest
+	return err
 }
 
 func (r *Report) addErasure(ctx context.Context, p *projection.Projection) error {

@@ -34,6 +34,9 @@ func (e *Engine) Sync(ctx context.Context, names []string) error {
 	if err := e.settle(ctx, withUpstreams(projections)); err != nil {
 		return hideCause(ctx, err)
 	}
+	if err := e.awaitIntakes(ctx, projections); err != nil {
+		return hideCause(ctx, err)
+	}
 	return e.sync(ctx, projections, true)
 }
 
@@ -59,10 +62,18 @@ func (e *Engine) sync(ctx context.Context, projections []*projection.Projection,
 	if err != nil {
 		return err
 	}
-	if err := await(ctx, head, projections...); err != nil {
-		return err
+	for again := true; again; {
+		if err := await(ctx, head, projections...); err != nil {
+			return err
+		}
+		if again, err = e.replayOvertaken(ctx, projections); err != nil {
+			return err
+		}
 	}
 	for _, p := range withUpstreams(projections) {
+		if p.Tracks() {
+			continue
+		}
 		if err := repair.Await(ctx, p, p.Running.Load(), repair.RebuildsIf(rebuilds)); err != nil {
 			return hideCause(ctx, projectionError(p.Title, err))
 		}
@@ -99,10 +110,10 @@ func await(ctx context.Context, position int64, projections ...*projection.Proje
 
 // awaitSynchronous blocks the app's commit call until the Synchronous projections have caught up. The
 // transaction has already committed, so a failure is only logged.
-func (e *Engine) awaitSynchronous(ctx context.Context) {
+func (e *Engine) awaitSynchronous(ctx context.Context, concerns func(*projection.Projection) bool) {
 	var wanted []*projection.Projection
 	for _, p := range e.Projections() {
-		if p.Plan.Synchronous {
+		if p.Plan.Synchronous && concerns(p) {
 			wanted = append(wanted, p)
 		}
 	}
@@ -112,6 +123,9 @@ func (e *Engine) awaitSynchronous(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, e.config.SynchronousTimeout)
 	defer cancel()
 	for _, p := range wanted { // one at a time, so that a halted one does not end the wait for the others
+		if slices.ContainsFunc(p.Tables, takingIn) { // which may take far longer than any writer should wait
+			continue
+		}
 		if err := e.sync(ctx, []*projection.Projection{p}, false); err != nil {
 			e.config.Logger.Warn("committed, but a synchronous projection has yet to apply it", "error", err)
 		}

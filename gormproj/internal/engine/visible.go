@@ -76,7 +76,7 @@ func (v visibility) admitted(ctx context.Context, q dialect.Querier, key string,
 		return nil, fmt.Errorf("%w: the GORM handle names another table, or has conditions for one in a named schema, which only Get and queries can read", errors.ErrUnsupported)
 	}
 	model = deep.Copy(model)
-	admitted, err := v.projection.Table().Admit(ctx, q, v.Tests, store.Row{Key: key, Model: model})
+	admitted, err := v.projection.ReadTable().Admit(ctx, q, v.Tests, store.Row{Key: key, Model: model})
 	if !admitted {
 		return nil, err
 	}

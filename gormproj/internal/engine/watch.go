@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/database"
@@ -18,6 +19,10 @@ func (r Reader) Wait(ctx context.Context) error {
 	p, _, err := r.withEnginesHandle(ctx, "Wait", noKey{})
 	if err := cmp.Or(err, notInListener(ctx, "Wait")); err != nil {
 		return err
+	}
+	intakes := slices.DeleteFunc(slices.Clone(p.Tables), func(table *projection.Projection) bool { return table.Tracking.Settled.Load() })
+	if err := r.Engine.awaitIntakes(ctx, intakes); err != nil {
+		return hideCause(ctx, err)
 	}
 	return r.Engine.sync(ctx, []*projection.Projection{p}, false)
 }

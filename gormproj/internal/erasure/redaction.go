@@ -3,6 +3,8 @@ package erasure
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/database"
@@ -65,7 +67,7 @@ func (r *redaction) note(ctx context.Context, before, after eventlog.Event) erro
 	sameID := *cmp.Or(before.Aggregate, new(string)) == *cmp.Or(after.Aggregate, new(string))
 	r.repair.KeptIDs = r.repair.KeptIDs && sameID && before.Name == after.Name && before.Tenant() == after.Tenant()
 	if len(r.failing) > 0 {
-		r.removed.add(before.Entry, after.Entry)
+		r.removed.add(r.asJSON(before.Entry), r.asJSON(after.Entry))
 	}
 	before.Decode(r.env.Registry)
 	after.Decode(r.env.Registry)
@@ -74,6 +76,25 @@ func (r *redaction) note(ctx context.Context, before, after eventlog.Event) erro
 		return r.forgetQuotes(ctx)
 	}
 	return nil
+}
+
+// asJSON gives a tracked row's entry a payload like an event's.
+func (r *redaction) asJSON(e eventlog.Entry) eventlog.Entry {
+	if !e.Kind.IsRow() {
+		return e
+	}
+	image, _ := r.env.DB.Syntax.ParseImage(e.Payload) // a corrupt one has no values to look for
+	values := make([]string, len(image.Cells))
+	for i, cell := range image.Cells {
+		if text, isBytes := cell.Value.([]byte); isBytes {
+			values[i] = string(text)
+		} else if cell.Value != nil {
+			values[i] = fmt.Sprint(cell.Value)
+		}
+	}
+	payload, _ := json.Marshal(values) //nolint:errchkjson // strings always encode
+	e.Payload = string(payload)
+	return e
 }
 
 // forgetQuotes leaves out the projections in which the data cannot have left the events' own keys. They wipe those keys' errors themselves.

@@ -90,6 +90,11 @@ func (t Tenant) Finish(ctx context.Context, tx *database.Tx) (r state.Repair, er
 			return r, err
 		}
 	}
+	// The app may have given the tenant a row meanwhile, whose change has gone with the others.
+	wasErased := func(table *state.Track) bool { return table.Identity.Tenant != "" }
+	if err := state.WantIntakes(ctx, tx, "a tenant was erased", wasErased); err != nil {
+		return r, err
+	}
 	err = record(ctx, t.env, tx, &r, func(stages plan.Chain) bool { return !r.Partly && len(stages.Tenanted()) == len(stages) })
 	return r, err
 }

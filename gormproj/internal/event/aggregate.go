@@ -91,7 +91,7 @@ func (r *Registry) Aggregate(id any) (*Aggregate, error) {
 func (r *Registry) AggregatesEncodedAs(encoded string) []*Aggregate {
 	text := reflect.TypeFor[string]()
 	all, count := []*Aggregate{r.aggregate(idType{Go: text}, encoded)}, len(parts(encoded))
-	for _, t := range r.Types {
+	for _, t := range slices.Concat(r.Types, r.rowTypes()) {
 		listed := slices.ContainsFunc(all, func(a *Aggregate) bool { return slices.Equal(a.id.fields, t.id.fields) })
 		if !listed && len(t.id.fields) == count {
 			all = append(all, r.aggregate(idType{text, t.id.fields}, encoded))
@@ -102,7 +102,7 @@ func (r *Registry) AggregatesEncodedAs(encoded string) []*Aggregate {
 
 func (r *Registry) aggregate(id idType, encoded string) *Aggregate {
 	a := &Aggregate{id: id, encoded: encoded}
-	for _, t := range r.Types {
+	for _, t := range slices.Concat(r.Types, r.rowTypes()) {
 		if t.aggregate == nil {
 			continue
 		}

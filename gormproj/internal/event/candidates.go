@@ -1,6 +1,9 @@
 package event
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Candidates describes to SQL the events that may concern one aggregate or key: those
 // that meet any of its tests. The caller decodes each to find out whether it does.
@@ -21,13 +24,24 @@ func CandidatesOf(encoded string) Candidates {
 	if split := parts(encoded); 1 < len(split) && len(split) <= maxReordered { // an event may have its fields in another order
 		c.IDs = append(c.IDs, permutations(nil, split)...)
 	}
+	if strings.Contains(encoded, `\u000`) {
+		for _, id := range c.IDs {
+			c.IDs = append(c.IDs, asInTriggers.Replace(id))
+		}
+	}
 	return c
 }
 
+// asInTriggers spells a composite key's control characters as the databases' JSON functions do.
+var asInTriggers = strings.NewReplacer(`\\`, `\\`, `\u0008`, `\b`, `\u0009`, `\t`, `\u000a`, `\n`, `\u000c`, `\f`, `\u000d`, `\r`)
+
 // AddByID adds a type whose events are wanted if their aggregate id is among the IDs.
 func (c *Candidates) AddByID(t *Type) {
-	if t.severalIDs || t.Moved || len(t.id.fields) > maxReordered {
+	if t.severalIDs || t.Moved || len(t.id.fields) > maxReordered || t.Rows != nil && !t.Rows.Indexed {
 		c.AddWhole(t)
+		return
+	}
+	if t.Rows != nil { // each has its id, and no form
 		return
 	}
 	c.WithoutID, c.ByID = append(c.WithoutID, t.Name), append(c.ByID, t.Forms[0])

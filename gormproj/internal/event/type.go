@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/projections/projections/gormproj/internal/jsonsafe"
@@ -43,6 +44,9 @@ type Type struct {
 	Moved bool
 	// Lacks is set then too. It has, by stored name, the fields that an earlier build may still write, and that the type would misread.
 	Lacks map[string][]string
+
+	// Rows is nil unless the events are a tracked table's changes.
+	Rows *Rows
 
 	aggregate  keys.Extractor // nil if it has no aggregate id
 	id         idType
@@ -89,13 +93,14 @@ func (t *Type) HasOneID(fields []string) bool {
 // MayHaveOtherIDs reports whether an event's aggregate ids may differ from the one that is stored with it.
 func (t *Type) MayHaveOtherIDs() bool { return t.severalIDs || t.Moved || len(t.UpcastNames()) > 0 }
 
-// Registry holds an engine's event types. It does not change once the engine has been made.
+// Registry holds an engine's event types. Its Types do not change once the engine has been made.
 type Registry struct {
 	Types    []*Type
 	Assumed  []reflect.Type
 	byName   map[string]*Type
 	byGo     map[reflect.Type]*Type
 	obsolete map[string]bool
+	rows     atomic.Pointer[[]*Type]
 }
 
 // NewRegistry checks the types, and reports every mistake among them.
@@ -150,6 +155,8 @@ func (r *Registry) add(t *Type) (problems []error) {
 	for _, name := range t.Names() {
 		if err := CheckName(name); err != nil {
 			problems = append(problems, err)
+		} else if _, isRow := TableOf(name); isRow {
+			problems = append(problems, fmt.Errorf("names that begin with %q are the library's: choose another", rowPrefix))
 		} else if other := r.byName[name]; other != nil {
 			problems = append(problems, fmt.Errorf("the name %q is taken by %s at %s: choose another", name, other.Go, other.Site))
 		}
@@ -185,15 +192,25 @@ func CheckName(name string) error {
 }
 
 // Named returns the type with the given name or former name, or nil.
-func (r *Registry) Named(name string) *Type { return r.byName[name] }
+func (r *Registry) Named(name string) *Type {
+	for _, t := range r.rowTypes() {
+		if t.Name == name {
+			return t
+		}
+	}
+	return r.byName[name]
+}
 
 // Names returns all that have a type or are obsolete, sorted.
 func (r *Registry) Names() []string {
 	return slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(r.byName)), maps.Keys(r.obsolete))))
 }
 
-// Lacks reports whether the app has said nothing of the stored name.
-func (r *Registry) Lacks(name string) bool { return r.byName[name] == nil && !r.obsolete[name] }
+// Lacks reports whether the app has said nothing of the stored name. It need say nothing of a table that it no longer tracks.
+func (r *Registry) Lacks(name string) bool {
+	_, isRow := TableOf(name)
+	return r.byName[name] == nil && !r.obsolete[name] && !isRow
+}
 
 // Encoded is an event ready to be stored.
 type Encoded struct {

@@ -26,10 +26,15 @@ type Kind int8
 // The kinds of event.
 const (
 	Appended  Kind = 0
-	Published Kind = 1 // delivered live, never replayed, and pruned later
-	Imported  Kind = 2 // copied from elsewhere, and never delivered as live
-	Noticed   Kind = 3 // no event, but a Notice
+	Published Kind = 1                   // delivered live, never replayed, and pruned later
+	Imported  Kind = 2                   // copied from elsewhere, and never delivered as live
+	Noticed   Kind = 3                   // no event, but a Notice
+	Changed   Kind = dialect.ChangedKind // a row of a tracked table, from its trigger
+	TakenIn   Kind = 5                   // such a row as it was found, and never delivered as live
 )
+
+// IsRow reports whether the entry is a tracked table's.
+func (k Kind) IsRow() bool { return k >= Changed }
 
 // Entry is an event as it is stored.
 type Entry struct {

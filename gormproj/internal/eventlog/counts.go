@@ -1,8 +1,10 @@
 package eventlog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
@@ -121,4 +123,21 @@ func narrow(ctx context.Context, q dialect.Querier, gap *GapError) error {
 		CASE WHEN `+absent+` THEN $1 ELSE coalesce((SELECT min(e.position) + 1 `+within+` AND e.position < $2 AND `+absent+`), $1) END,
 		CASE WHEN `+absent+` THEN $2 ELSE coalesce((SELECT max(e.position) - 1 `+within+` AND e.position > $1 AND `+absent+`), $2) END`,
 		"$1", "e.position + 1", "$2", "e.position - 1"), []any{gap.First, gap.Last}, &gap.First, &gap.Last)
+}
+
+// Remove deletes some events, which must have been counted, with their dead letters. It takes them off the counts, so that they leave no gap.
+func Remove(ctx context.Context, tx *database.Tx, at []int64) error {
+	positions := numbers(at)
+	return dialect.Exec(ctx, tx,
+		fmt.Sprintf(`UPDATE gormproj_counts AS r SET events = events - (SELECT count(*) FROM gormproj_events e WHERE e.position IN (%s)
+				AND e.kind <> 1 AND e.position + 0 > r.after_position AND e.position + 0 <= r.through_position)
+			WHERE through_position >= %d AND after_position < %d`, positions, slices.Min(at), slices.Max(at)),
+		"DELETE FROM gormproj_dead_letters WHERE verdict <> 'override' AND position IN ("+positions+")",
+		"DELETE FROM gormproj_events WHERE position IN ("+positions+")",
+		"DELETE FROM gormproj_gaps WHERE last_position IN ("+positions+") AND NOT "+isRange)
+}
+
+// PrepareRemoval lets Remove take any event that the log has now. It must not be called in a transaction.
+func (l *Log) PrepareRemoval(ctx context.Context) error {
+	return cmp.Or(l.count(ctx, l.db), l.UpdateCatalog(ctx, 0))
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/database"
@@ -287,23 +286,15 @@ func (e *Erasure) deletePage(ctx context.Context, tx *database.Tx, after, throug
 	return reached, err
 }
 
-// delete removes events with their dead letters. It takes them off the counts, so that they leave no gap.
 func (e *Erasure) delete(ctx context.Context, tx *database.Tx, events []caused) error {
-	first, last, names := events[0].key, events[0].key, make([]string, len(events))
-	positions := dialect.List(len(events), func(i int) string {
-		first, last, names[i] = min(first, events[i].key), max(last, events[i].key), events[i].name
-		return strconv.FormatInt(events[i].key, 10)
-	})
+	positions, names := make([]int64, len(events)), make([]string, len(events))
+	for i := range events {
+		positions[i], names[i] = events[i].key, events[i].name
+	}
 	if _, err := e.addNames(ctx, tx, names); err != nil {
 		return err
 	}
-	return dialect.Exec(ctx, tx,
-		fmt.Sprintf(`UPDATE gormproj_counts AS r SET events = events - (SELECT count(*) FROM gormproj_events e WHERE e.position IN (%s)
-				AND e.kind <> 1 AND e.position + 0 > r.after_position AND e.position + 0 <= r.through_position)
-			WHERE through_position >= %d AND after_position < %d`, positions, first, last),
-		"DELETE FROM gormproj_dead_letters WHERE verdict <> 'override' AND position IN ("+positions+")",
-		"DELETE FROM gormproj_events WHERE position IN ("+positions+")",
-		"DELETE FROM gormproj_gaps WHERE last_position IN ("+positions+") AND NOT "+isRange)
+	return Remove(ctx, tx, positions)
 }
 
 // ownConsequences is for a relayed erasure. It finds the tenant's events that this log's listeners have

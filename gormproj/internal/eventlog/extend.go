@@ -125,6 +125,11 @@ func (l *Log) insertAfter(ctx context.Context, tx *database.Tx, head int64, arri
 	if err := l.db.Dialect.Upsert(ctx, tx, logTable, values); err != nil {
 		return fmt.Errorf("write to the log: %w", err)
 	}
+	return l.advance(ctx, tx, head)
+}
+
+// advance moves the head past the events that tx has inserted.
+func (l *Log) advance(ctx context.Context, tx *database.Tx, head int64) error {
 	if _, err := tx.ExecContext(ctx, "UPDATE gormproj_log_head SET position = $1", head); err != nil {
 		return fmt.Errorf("write to the log: %w", err)
 	}
@@ -193,12 +198,12 @@ func (l *Log) Known(ctx context.Context, q dialect.Querier, ids []string) (map[s
 	return known, nil
 }
 
-// IDs returns the ids of the events in the range (after, through], by position.
+// IDs returns the ids of the events in the range (after, through], by position. It leaves out the rows of tracked tables.
 func IDs(ctx context.Context, q dialect.Querier, after, through int64) (map[int64]string, error) {
 	ids := map[int64]string{}
 	var position int64
 	var id string
-	err := dialect.Each(ctx, q, "SELECT position, id FROM gormproj_events WHERE position > $1 AND position <= $2",
+	err := dialect.Each(ctx, q, "SELECT position, id FROM gormproj_events WHERE position > $1 AND position <= $2 AND NOT "+isRow,
 		[]any{after, through}, []any{&position, &id}, func() error { ids[position] = id; return nil })
 	if err != nil {
 		return nil, fmt.Errorf("read the log: %w", err)

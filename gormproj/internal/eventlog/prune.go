@@ -1,7 +1,6 @@
 package eventlog
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -28,7 +27,7 @@ func (l *Log) Prune(ctx context.Context, grace time.Duration) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(l.count(ctx, l.db), l.UpdateCatalog(ctx, 0)); err != nil {
+	if err := l.PrepareRemoval(ctx); err != nil {
 		return err
 	}
 	// A tenant's erasure must still know which projections have had its events. The lock makes one that is under way come first.
@@ -45,10 +44,13 @@ func (l *Log) Prune(ctx context.Context, grace time.Duration) error {
 	}
 	// Record the position for the next round. It is capped at the head read above, which count has covered.
 	_, err = l.db.ExecContext(ctx, `UPDATE gormproj_log_head SET passed_us = `+l.db.Syntax.Now+`, passed = coalesce(
-		(SELECT min(position) FROM gormproj_checkpoints WHERE lane = 'live' AND stream_end IS NULL AND position < $1), $1)
+		(SELECT min(position) FROM gormproj_checkpoints WHERE lane = 'live' AND `+readsLog+` AND position < $1), $1)
 		WHERE position >= $1`, head)
 	return err
 }
+
+// readsLog is the condition that a checkpoint is a reader's: not an ingester's, or a tracked table's.
+const readsLog = "stream_end IS NULL AND projection NOT IN (SELECT projection FROM gormproj_tracks)"
 
 // AnyPublished reports whether the range (after, through] has a published event.
 func AnyPublished(ctx context.Context, q dialect.Querier, after, through int64) (found bool, err error) {

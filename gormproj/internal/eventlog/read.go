@@ -23,26 +23,34 @@ type Event struct {
 	Type  *event.Type // nil if this process has none for Name
 	Value any         // a pointer to Type.Go
 	Err   error       // why the payload does not decode
+	Row   event.Row   // zero unless it is a tracked table's
 }
 
 // Decode sets Type, Value and Err from the payload, and then clears the payload to free its memory.
 func (e *Event) Decode(registry *event.Registry) {
 	e.Type = registry.Named(e.Name)
-	if e.Type != nil {
+	switch {
+	case e.Type == nil:
+	case e.Type.Rows != nil:
+		e.Value, e.Row, e.Err = e.Type.Rows.Decode(e.Payload)
+	default:
 		e.Value, e.Err = e.Type.Decode(e.Name, []byte(e.Payload))
 	}
 	e.Payload = ""
 }
 
 // kindAndPlacement selects two columns as one, as a catch-up pays for each column of each row.
-const kindAndPlacement = "kind + 4 * coalesce(placement, 0)"
+const kindAndPlacement = "kind + 8 * coalesce(placement, 0)"
 
 func (e *Event) setKindAndPlacement(selected int64) {
-	e.Kind, e.Placement = Kind(selected%4), shard.Placement(selected/4) //nolint:gosec // a Kind was stored
+	e.Kind, e.Placement = Kind(selected%8), shard.Placement(selected/8) //nolint:gosec // a Kind was stored
 }
 
 // Problem returns why a decoded event has no Value, or nil.
 func (e *Event) Problem() error {
+	if table, isRow := event.TableOf(e.Name); isRow && e.Type == nil {
+		return fmt.Errorf("this process does not track the table %q: register its Track", table)
+	}
 	if e.Type == nil {
 		return fmt.Errorf("this process has no type for the event %s: register one", e.Name)
 	}

@@ -68,7 +68,9 @@ func (r *Redaction) Rewrite(ctx context.Context, before *Event, edit Edit) error
 	if after.Metadata != before.Metadata {
 		r.inherited = append(r.inherited, inheritanceOf(before.ID, before.Metadata, after.Metadata))
 	}
-	r.notices = append(r.notices, noticeOf(before, &after, edit.Upcast))
+	if !before.Kind.IsRow() { // relays leave rows out
+		r.notices = append(r.notices, noticeOf(before, &after, edit.Upcast))
+	}
 	return r.onRewrite(before, &after)
 }
 

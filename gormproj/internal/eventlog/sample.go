@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/event"
 )
 
 // These functions find some events in a time that does not depend on the log's length.
@@ -23,6 +24,9 @@ type Window struct {
 // Windows returns some of the given width: at both ends of the span, as far as a position, and two between those.
 func (s Span) Windows(through, width int64, limit int) []Window {
 	last := min(s.Last, through)
+	if _, isRow := event.TableOf(s.Name); isRow { // compaction leaves few of them
+		width *= 64
+	}
 	windows := []Window{
 		{Name: s.Name, From: s.First, Through: min(last, s.First+width), Limit: limit},
 		{Name: s.Name, From: max(s.First, last-width), Through: last, Limit: 2 * limit, Backwards: true},

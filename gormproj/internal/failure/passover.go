@@ -18,6 +18,8 @@ type Subject struct {
 func subjectOf(w fold.Work) (Subject, bool) {
 	m := w.Message
 	switch {
+	case m.Replaceable:
+		return Subject{Stage: w.Plan, Key: m.Event.Row.Key}, true
 	case m.Origin == nil || m.Route.Role == "":
 		return Subject{}, false
 	case 0 <= w.Target && w.Target < len(m.Targets):
@@ -69,7 +71,8 @@ func (p *PassOver) Allows(failed *fold.Error) bool {
 
 // supersedes reports whether a message comes of a later change to the same upstream model.
 func supersedes(m, earlier *fold.Message) bool {
-	return m.Event.Position > earlier.Event.Position && m.Origin.Source == earlier.Origin.Source && m.Origin.Key == earlier.Origin.Key
+	sameModel := m.Replaceable || m.Origin.Source == earlier.Origin.Source && m.Origin.Key == earlier.Origin.Key
+	return m.Event.Position > earlier.Event.Position && sameModel
 }
 
 // Withheld notes work that has a dead letter. It has failed in its turn, and so counts as a later change too.

@@ -68,13 +68,21 @@ func (f *Folder) Tally(route *plan.Route, member, model any) error {
 
 // Replace gives the message's one target a settled value that was made elsewhere, or none.
 func (f *Folder) Replace(m *Message, value any) error {
+	if value != nil {
+		value = deep.Copy(value)
+	}
+	return f.Put(m, value)
+}
+
+// Put is Replace for a value that nobody changes, as no listener works on the models.
+func (f *Folder) Put(m *Message, value any) error {
 	model := m.Targets[0].Model
 	if deep.Equal(model.Value, value) {
 		return nil
 	}
 	model.former, model.existed, model.deleting = model.Value, model.Value != nil, value == nil
 	if value != nil {
-		model.Value = deep.Copy(value)
+		model.Value = value
 	}
 	return f.end(f.keep(f.begin(m).Targets[0]))
 }

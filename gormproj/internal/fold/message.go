@@ -25,6 +25,8 @@ type Message struct {
 	Lead bool
 	// Mode is for the listeners without a model.
 	Mode listener.Mode
+	// Replaceable is set for a tracked row that cannot be decoded, if its next change makes up for that.
+	Replaceable bool
 	// Found must be set before Fold if the route LooksUp, with an element for each of its steps.
 	Found []Found
 }

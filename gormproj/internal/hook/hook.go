@@ -32,6 +32,8 @@ type Tx struct {
 	ctx  context.Context
 	db   *sql.DB
 	open *atomic.Int32
+	// shared is nil while the transaction, which is then the engine's, has not been lent to the app's code for a write.
+	shared atomic.Pointer[shared]
 
 	mu           sync.Mutex
 	appends      []*Append
@@ -83,7 +85,11 @@ func (t *Tx) BeginTx(context.Context, *sql.TxOptions) (gorm.ConnPool, error) {
 func (t *Tx) Commit() error {
 	appends, needsRequeue, savepointErr := t.end()
 	if len(appends) == 0 {
-		return t.Tx.Commit()
+		err := t.Tx.Commit()
+		if s := t.shared.Load(); s != nil && err == nil {
+			s.wrote(t.ctx)
+		}
+		return err
 	}
 	if savepointErr != nil {
 		return errors.Join(fmt.Errorf("gormproj: not committed, as rolled-back events might be among those stored: %w", savepointErr), t.Tx.Rollback())

@@ -20,8 +20,9 @@ type Pool struct {
 
 // shared is common to a Pool from NewPool and those that it makes.
 type shared struct {
-	open   atomic.Int32 // counts open transactions
-	driver atomic.Pointer[Driver]
+	open    atomic.Int32 // counts open transactions
+	driver  atomic.Pointer[Driver]
+	onWrite atomic.Pointer[func(context.Context)]
 }
 
 // Driver says what the app's transactions need, to make up for their database driver.
@@ -62,7 +63,7 @@ func (p *Pool) Install(db *gorm.DB) (changed bool, err error) {
 	if db.Callback().Create().Get(callbackName) != nil {
 		return true, nil
 	}
-	return true, errors.Join(p.hookDefaultTransactions(db), keepSharding(db), noteReads(db))
+	return true, errors.Join(p.hookDefaultTransactions(db), keepSharding(db), noteReads(db), p.noteWrites(db))
 }
 
 // Primary returns the pool that db was opened with. That is its Config's, unless the same *gorm.Config has since
@@ -157,7 +158,9 @@ func (p *Pool) BeginTx(ctx context.Context, opts *sql.TxOptions) (gorm.ConnPool,
 		p.open.Add(-1)
 		return nil, err
 	}
-	return &Tx{Tx: inner, ctx: ctx, db: p.db, open: &p.open}, nil
+	tx := &Tx{Tx: inner, ctx: ctx, db: p.db, open: &p.open}
+	p.MayWrite(tx)
+	return tx, nil
 }
 
 func (p *Pool) beginWithRetry(ctx context.Context, opts *sql.TxOptions) (tx gorm.Tx, err error) {

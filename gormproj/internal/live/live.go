@@ -2,6 +2,8 @@
 package live
 
 import (
+	"fmt"
+
 	"github.com/projections/projections/gormproj/internal/apply"
 	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/state"
@@ -57,6 +59,17 @@ func (l *Loop) limit() (limit int64, idle worker.Wait, err error) {
 		l.Idle()
 		l.Monitor.Clear()
 		return limit, worker.Wait{Signal: l.LogGrew}, nil
+	}
+	for _, table := range l.Projection.Tables {
+		revised := table.View.Revised.Next()
+		theirs, err := table.View.Current(l.Ctx)
+		if err == nil && theirs.Paused {
+			l.heldBack = true
+			l.Monitor.Blocked(fmt.Errorf("it waits for its upstream %q, which is paused", table.Title))
+		}
+		if err != nil || theirs.Paused {
+			return l.Position, l.Backoff(revised), err
+		}
 	}
 	// A downstream never runs ahead of an upstream, whose verdicts it must follow.
 	for _, upstream := range l.Projection.Upstreams {

@@ -39,6 +39,7 @@ func Compile(db *gorm.DB, registry *event.Registry, definitions []Definition) ([
 		c.describeModel(db)
 		c.bindListeners()
 		c.checkInit()
+		c.addRows()
 		c.checkUnique(plans[:i])
 		compilers[i] = c
 	}
@@ -49,6 +50,7 @@ func Compile(db *gorm.DB, registry *event.Registry, definitions []Definition) ([
 	var problems []error
 	for _, c := range compilers {
 		c.buildChain(plans)
+		c.checkBelowCompacted()
 		c.checkLockable(plans)
 		c.checkShared(plans)
 		for _, problem := range c.problems {
@@ -83,7 +85,7 @@ func (c *compiler) checkOptions() {
 	if err := event.CheckName(c.Title); err != nil {
 		c.problem("the name at %s is required: %w", c.Site, err)
 	}
-	if len(c.Listeners)+len(c.GroupDeclarations)+len(c.FromDeclarations) == 0 && c.Bridge == nil && c.Mirror == nil {
+	if len(c.Listeners)+len(c.GroupDeclarations)+len(c.FromDeclarations) == 0 && c.Bridge == nil && c.Mirror == nil && c.Kind != Tracked {
 		c.problem("defined at %s without listeners: add one with On or Listen, or make its models with From or Group", c.Site)
 	}
 	if c.Global && len(c.Keys) > 0 {
@@ -98,6 +100,7 @@ func (c *compiler) checkOptions() {
 	if c.AutoRetry.First > 0 && c.Policy != Park {
 		c.problem("at %s it has AutoRetry, which tries parked keys again: add OnError(Park)", c.Site)
 	}
+	c.checkTrackOptions()
 	c.report("", keys.Check(c.Keys))
 }
 
@@ -106,11 +109,13 @@ func (c *compiler) describeModel(db *gorm.DB) {
 	switch c.Kind {
 	case Entity:
 		c.Shape, problems = shape.OfEntity(db, c.Model)
+	case Tracked:
+		c.Shape, problems = shape.OfTracked(db.Session(&gorm.Session{DryRun: true, SkipDefaultTransaction: true}), c.Model)
 	case JSON, Memory:
 		c.Shape, problems = shape.OfDocument(db.NamingStrategy, c.Model, c.Kind == Memory, c.Global)
 	}
 	c.report("model at "+c.Site+": ", errors.Join(problems...))
-	if c.Tenanted() && c.Shape.OwnKey == nil && !c.Global {
+	if c.Tenanted() && c.Shape.OwnKey == nil && !c.Global && c.Kind != Tracked {
 		c.problem("at %s the tenant is the whole key of %s: add a key field, or Global for one model a tenant", c.Site, c.Model)
 	}
 	if c.Global && c.Shape != nil && c.Shape.OwnKey != nil {
@@ -171,7 +176,7 @@ func (c *compiler) checkUnique(earlier []*Plan) {
 			c.problem("at %s it would share its records with %q at %s, as one has had the other's name: choose a name that has not been used", c.Site, other.Title, other.Site)
 		case c.Model != nil && other.Model == c.Model:
 			c.problem("at %s its model %s already belongs to projection %q: declare a type of its own", c.Site, c.Model, other.Title)
-		default:
+		case c.Kind != Tracked || other.Kind != Tracked:
 			for _, table := range c.tables() {
 				if slices.Contains(other.tables(), table) {
 					c.problem("at %s its table %s already belongs to projection %q: give the model another TableName", c.Site, table, other.Title)

@@ -23,6 +23,7 @@ const (
 	Memory  Kind = "memory"
 	Effects Kind = "effects"
 	Mirror  Kind = "mirror"
+	Tracked Kind = "table"
 
 	Relay    Kind = "relay"
 	Ingester Kind = "ingester"
@@ -64,6 +65,10 @@ type Definition struct {
 	JoinDeclarations    []JoinDeclaration
 	GroupDeclarations   []GroupDeclaration
 	DeleteWhen          []Condition
+
+	// KeepHistory and DroppedColumns are for a Tracked table.
+	KeepHistory    bool
+	DroppedColumns []string
 
 	Global, Publish, Synchronous, Lockable, BatchHooks, ManualRebuild, Shared bool
 

@@ -51,7 +51,7 @@ func (s KeySet) Candidates() event.Candidates {
 	var c event.Candidates
 	for stage, some := range s {
 		for key := range some {
-			c.IDs = append(c.IDs, event.CandidatesOf(stage.WithoutTenant(key)).IDs...)
+			c.IDs = append(c.IDs, event.CandidatesOf(stage.aggregateOf(key)).IDs...)
 		}
 	}
 	if len(c.IDs) > maxCandidateIDs {
@@ -61,6 +61,7 @@ func (s KeySet) Candidates() event.Candidates {
 		for t, route := range stage.Events {
 			switch {
 			case !route.Folds:
+			case some != nil && c.IDs != nil && stage.Kind == Tracked && stage.hasPlainKey(): // the IDs find them all
 			case some != nil && c.IDs != nil && stage.keyIsAggregateID(t):
 				c.AddByID(t)
 			default:

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/shape"
@@ -22,6 +23,9 @@ type Plan struct {
 	// From is nil unless it was declared, and Mirrored unless the projection is a mirror.
 	From     *From
 	Mirrored *Plan
+	// Rows is the type of a Tracked table's changes, and Capture what it needs logged.
+	Rows    *event.Type
+	Capture dialect.Capture
 	// These are in the order declared. There is one tally for each upstream that is grouped.
 	Collections []*Collection
 	Joins       []*Join
@@ -50,6 +54,9 @@ func (p *Plan) Any(test func(*listener.Listener) bool) bool {
 
 // HasRows reports whether the projection has models, or mirrors some.
 func (p *Plan) HasRows() bool { return p.Shape != nil || p.Mirror != nil }
+
+// HasColumns reports whether GORM gives each of the model's fields a column.
+func (p *Plan) HasColumns() bool { return p.Kind == Entity || p.Kind == Tracked }
 
 // Chained reports whether the projection has upstreams, or may have downstreams.
 func (p *Plan) Chained() bool { return p.Publish || len(p.Chain) > 1 }

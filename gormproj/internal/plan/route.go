@@ -24,6 +24,7 @@ type Route struct {
 	keys      keys.Extractor
 	inherited bool // the key is the upstream's
 
+	rows bool // it puts a tracked table's rows in place, and has no steps
 	// target is set if the keys need a tenant, and source if that comes from an upstream's model rather than the event.
 	target, source *shape.Shape
 }
@@ -45,7 +46,7 @@ func (r *Route) Keys(value any, entry *eventlog.Event, into []string) ([]string,
 
 // Replayed reports whether a replay folds the route's events into the models. The route may be nil.
 func (r *Route) Replayed() bool {
-	return r != nil && slices.ContainsFunc(r.Steps, func(s Step) bool { return s.Replayed() })
+	return r != nil && (r.rows || slices.ContainsFunc(r.Steps, func(s Step) bool { return s.Replayed() }))
 }
 
 // Step is one listener of a route. Call invokes it with the route's type, and Label names it in errors.

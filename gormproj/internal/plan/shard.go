@@ -21,7 +21,7 @@ func (c Chain) KeepsAllKeys(stage *Plan) bool {
 func (c Chain) hearsAggregates() bool {
 	for _, stage := range c {
 		for t, r := range stage.Events {
-			if r.Folds && t.HasAggregateID() {
+			if r.Folds && !r.rows && t.HasAggregateID() {
 				return true
 			}
 		}
@@ -36,7 +36,7 @@ func (c Chain) NamesForEveryShard() (needed, wanted []string) {
 		keepsAll := c.KeepsAllKeys(stage)
 		for t, r := range stage.Events {
 			switch {
-			case !r.Folds:
+			case !r.Folds || r.rows: // a table is this database's own
 			case keepsAll || !stage.keyedByOneID(t):
 				needed = append(needed, t.Names()...)
 			default:

@@ -76,7 +76,7 @@ func (p *Projection) checkOnce(ctx context.Context, check func(*state.Snapshot) 
 // Await returns when the live lane has applied the log up to target. It waits for a cutover only if
 // nothing keeps the rows that this process reads up to date.
 func Await(ctx context.Context, p *Projection, target int64) error {
-	if p.Ingests() {
+	if p.Ingests() || p.Tracks() {
 		return nil // it does not read the log
 	}
 	goal := func() int64 { return min(target, p.Env.Log.Head()) } // the log may lose events meanwhile
@@ -84,7 +84,13 @@ func Await(ctx context.Context, p *Projection, target int64) error {
 		if end, ingests := s.StreamEnd(); ingests { // another process's ingester
 			return Reached(ctx, p, s, end)
 		}
+		if s.Tracks() {
+			return true, nil
+		}
 		reached, err := Reached(ctx, p, s, goal())
+		if !reached && err == nil {
+			err = p.PausedTable(ctx)
+		}
 		moved := p.Warmup.Moved.Load() && p.Elsewhere(s) && !p.Runs(s, state.Live)
 		switch {
 		case p.Replacing(s) && (moved || errors.Is(err, ErrHalted) || len(s.Lanes[state.Live].Active()) == 0):
@@ -94,6 +100,20 @@ func Await(ctx context.Context, p *Projection, target int64) error {
 		}
 		return reached, err
 	})
+}
+
+// PausedTable returns an ErrPaused if one of the Tables is.
+func (p *Projection) PausedTable(ctx context.Context) error {
+	for _, table := range p.Tables {
+		s, err := table.View.Read(ctx)
+		if err != nil {
+			return err
+		}
+		if s.Paused {
+			return fmt.Errorf("its upstream %q is %w", table.Title, ErrPaused)
+		}
+	}
+	return nil
 }
 
 // SeenApplied is View.Applied, but for models that are about to be replayed.

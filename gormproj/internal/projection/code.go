@@ -44,7 +44,7 @@ func (n *Note) Get() string { return *cmp.Or(n.text.Load(), new(string)) }
 func (n *Note) Set(text string) (isNew bool) { return *cmp.Or(n.text.Swap(&text), new(string)) != text }
 
 // HasAuthors reports whether the projection's lanes record which builds deliver to them.
-func (p *Projection) HasAuthors() bool { return p.Plan != nil && !p.InMemory() && !p.Bridges() }
+func (p *Projection) HasAuthors() bool { return p.Folds() && !p.InMemory() }
 
 // Authors returns those of a lane that this process begins.
 func (p *Projection) Authors() []state.Author {

@@ -24,6 +24,9 @@ func (inDatabase) live(p *Projection) store.Store {
 	if p.Plan.Kind == plan.JSON {
 		return store.JSON(p.Env.DB, p.Plan.Shape)
 	}
+	if p.Tracks() {
+		return store.NewTracked(p.Env.DB, p.Plan.Shape)
+	}
 	return store.Entity(p.Env.DB, p.Plan.Shape)
 }
 

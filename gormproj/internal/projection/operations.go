@@ -54,20 +54,26 @@ func HaltIfPastHead(ctx context.Context, p *Projection) error {
 	})
 }
 
+// LockUnused locks the projection's records, and fails if a process runs it.
+func LockUnused(ctx context.Context, tx *database.Tx, p *Projection) (*state.Snapshot, error) {
+	snapshot, err := p.Records.Lock(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	everyone, err := Unregistered(p.Env, p.Name).Records.Peers(ctx, tx, "")
+	if everyone.Running || p.InMemory() && p.Running.Load() {
+		return nil, errors.New("a process still runs it: remove it from the code and deploy that first")
+	}
+	return snapshot, err
+}
+
 // Retire forgets a projection that no process runs any more. Its table stays.
 func Retire(ctx context.Context, p *Projection) error {
 	db := p.Env.DB
 	retire := func(tx *database.Tx) error {
-		snapshot, err := p.Records.Lock(ctx, tx)
+		snapshot, err := LockUnused(ctx, tx, p)
 		if err != nil {
 			return err
-		}
-		everyone, err := Unregistered(p.Env, p.Name).Records.Peers(ctx, tx, "")
-		if err != nil {
-			return err
-		}
-		if everyone.Running || p.InMemory() && p.Running.Load() {
-			return errors.New("a process still runs it: remove it from the code and deploy that first")
 		}
 		// Lock rules are all that is stored of a projection that is in memory, or was only registered.
 		hadLockRules, err := lockable.Retire(ctx, tx, p.Name)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -37,8 +38,8 @@ type Projection struct {
 	// Plan is nil for a projection that is known only from the database.
 	Plan *plan.Plan
 	Code Code
-	// Upstreams are in the order of the plan's chain.
-	Upstreams []*Projection
+	// Upstreams are in the order of the plan's chain. They leave out the Tables, which are tracked, and so have no lane to follow.
+	Upstreams, Tables []*Projection
 
 	Env      *Env
 	Logger   *slog.Logger
@@ -47,6 +48,7 @@ type Projection struct {
 	Control  *Control
 	Reporter *failure.Reporter
 	Warmup   Warmup
+	Tracking Tracking
 	// Running is set while this process's engine runs the projection. Joined is set a little sooner, while it starts.
 	Running, Joined atomic.Bool
 	// WorkerLock is held by whoever runs its workers: the engine, or else a caller of Rebuild.
@@ -58,6 +60,16 @@ type Projection struct {
 	stores    map[state.Lane]Stores
 	following map[state.Lane]*Following
 	version   state.Version
+}
+
+// Tracking is what this process knows of a tracked table.
+type Tracking struct {
+	// Turn is held during each step of an intake.
+	Turn *semaphore.Weighted
+	// Settled is set if none was due when it last looked.
+	Settled atomic.Bool
+	// Compacted is the last round of compaction that it has seen finished.
+	Compacted atomic.Int64
 }
 
 // Folded is a position in the replay that began at a certain time.
@@ -77,7 +89,7 @@ func Unregistered(env *Env, name string) *Projection {
 	return newProjection(env, name, env.Titles.Of(name), state.InDatabase(env.DB, env.Forwarder, name), inDatabase{})
 }
 
-// New returns a registered projection. The caller sets its Upstreams.
+// New returns a registered projection. The caller sets its Upstreams and Tables.
 func New(env *Env, definition *plan.Plan) *Projection {
 	p := newProjection(env, definition.Name, definition.Title, state.InDatabase(env.DB, env.Forwarder, definition.Name), inDatabase{})
 	if definition.Kind == plan.Memory {
@@ -85,6 +97,7 @@ func New(env *Env, definition *plan.Plan) *Projection {
 	}
 	p.Plan, p.stores, p.following = definition, map[state.Lane]Stores{}, map[state.Lane]*Following{}
 	p.Code.Build, p.Code.Sampling = build.Of(definition, env.Registry), semaphore.NewWeighted(1)
+	p.Tracking.Turn = semaphore.NewWeighted(1)
 	p.View.onRevision = func(s *state.Snapshot) {
 		env.Feed.Forget() // a redaction is one cause of a new revision
 		p.TrustColumns(s)
@@ -110,6 +123,12 @@ func (p *Projection) InMemory() bool { return p.Plan != nil && p.Plan.Kind == pl
 // Bridges reports whether the projection is a relay or an ingester that is registered here.
 func (p *Projection) Bridges() bool { return p.Plan != nil && p.Plan.Bridge != nil }
 
+// Tracks reports whether the projection is a tracked table that is registered here.
+func (p *Projection) Tracks() bool { return p.Plan != nil && p.Plan.Kind == plan.Tracked }
+
+// Folds reports whether the projection is registered here, and applies events itself.
+func (p *Projection) Folds() bool { return p.Plan != nil && !p.Bridges() && !p.Tracks() }
+
 // Ingests reports whether the projection is an ingester that is registered here.
 func (p *Projection) Ingests() bool { return p.Plan != nil && p.Plan.Kind == plan.Ingester }
 
@@ -123,6 +142,14 @@ func (p *Projection) Store(lane state.Lane) store.Store { return p.stores[lane].
 func (p *Projection) Table() *store.Table {
 	table, _ := p.Store(state.Live).(*store.Table)
 	return table
+}
+
+// ReadTable is Table, but includes a tracked one, which must only be read.
+func (p *Projection) ReadTable() *store.Table {
+	if tracked, ok := p.Store(state.Live).(store.Tracked); ok {
+		return tracked.Table
+	}
+	return p.Table()
 }
 
 // PrepareTable migrates the models' table or, under ExternalSchema, checks it. Only code that is to have the rows may alter it.
@@ -172,6 +199,12 @@ func (p *Projection) newVersion() state.Version {
 	}
 	if p.Bridges() {
 		v.Route = p.Plan.Bridge.Route()
+	}
+	if c := p.Plan.Capture; p.Tracks() {
+		v.Route = fmt.Sprintf("%s by (%s)", c.Table, strings.Join(c.Key, ", "))
+		if c.Tenant != "" {
+			v.Route += " with the tenant " + c.Tenant
+		}
 	}
 	for _, upstream := range p.Plan.Chain.Upstreams() {
 		v.Upstreams[upstream.Name] = upstream.Version

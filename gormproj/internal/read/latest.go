@@ -82,7 +82,7 @@ func (k *Key) progressArgs() []any { return []any{k.projection.Name, int64(keys.
 // Latest folds the events that delivery has yet to apply into the stored model. The Key's querier
 // should be a snapshot, unless the models are in memory, where they would move on without it.
 func (k *Key) Latest() error {
-	if len(k.projection.Upstreams) > 0 {
+	if len(k.projection.Plan.Chain) > 1 {
 		return k.latestInChain()
 	}
 	var at progress
@@ -212,7 +212,7 @@ func (k *Key) replayAll(s *state.Snapshot) error {
 		return err
 	}
 	k.pass, k.Own = nil, withoutSetAside
-	if len(k.projection.Upstreams) > 0 && k.projection.Runs(s, state.Live) { // it stands in for rows that a repair has yet to reach
+	if len(k.projection.Plan.Chain) > 1 && k.projection.Runs(s, state.Live) { // it stands in for rows that a repair has yet to reach
 		k.Own = func(v *failure.Verdicts, l state.Letter) {
 			if l.Stage == v.Own.Name {
 				v.Accept(l)
@@ -289,7 +289,7 @@ func (k *Key) readTail(s *state.Snapshot, after int64) (t tail, err error) {
 // reaches decodes a candidate, and reports whether it may change the key's model.
 func (k *Key) reaches(e *eventlog.Event) (bool, error) {
 	heard, err := k.decode(e)
-	if !heard || len(k.projection.Upstreams) > 0 {
+	if !heard || len(k.projection.Plan.Chain) > 1 {
 		return heard, err
 	}
 	route := k.projection.Plan.Events[e.Type]

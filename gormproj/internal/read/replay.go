@@ -56,6 +56,8 @@ type pass struct {
 	models    *workset.Set
 	evaluator *chain.Evaluator
 	position  int64
+	// compaction is set once it has begun to read the log.
+	compaction projection.CompactionWatch
 	// states are the last event's, and passed counts the earlier ones.
 	states []fold.State
 	passed int
@@ -138,6 +140,14 @@ func (r *Replay) untilComplete(work func() error) error {
 		if err == nil {
 			err = r.finish()
 		}
+		if r.pass != nil && len(r.compaction) > 0 {
+			overtaken, problem := r.compaction.Overtaken(r.ctx, r.q, r.position)
+			if overtaken {
+				r.pass = nil
+				continue
+			}
+			err = cmp.Or(err, problem)
+		}
 		if r.pass == nil || !r.hasMissed() || errors.Is(err, errEnough) {
 			return err
 		}
@@ -204,7 +214,12 @@ func (r *Replay) selection() ([]string, *event.Candidates) {
 }
 
 // foldLog takes the pass up to a position.
-func (r *Replay) foldLog(through int64) error {
+func (r *Replay) foldLog(through int64) (err error) {
+	if r.compaction == nil {
+		if r.compaction, err = r.projection.WatchCompaction(r.ctx, r.q); err != nil {
+			return err
+		}
+	}
 	if err := r.models.Bind(r.ctx, r.q); err != nil {
 		return err
 	}
@@ -218,7 +233,7 @@ func (r *Replay) foldLog(through int64) error {
 			cursor.Tenant = ""
 		}
 	}
-	err := cursor.Each(r.ctx, r.q, r.position, through, func(page []eventlog.Event) (bool, error) {
+	err = cursor.Each(r.ctx, r.q, r.position, through, func(page []eventlog.Event) (bool, error) {
 		if err := r.loadVerdicts(page); err != nil {
 			return false, err
 		}

@@ -30,7 +30,7 @@ func (l Lane) Serve(ctx context.Context) (late Stops, err error) {
 		return nil, err
 	}
 	s, err := l.snapshot(ctx, false)
-	if err != nil || !l.p.Runs(s, l.name) || l.p.HoldsLostEvents() || l.p.Bridges() {
+	if err != nil || !l.p.Runs(s, l.name) || l.p.HoldsLostEvents() || !l.p.Folds() {
 		return nil, err
 	}
 	if !s.Lanes[l.name].Indexed {

@@ -33,7 +33,12 @@ type loop struct {
 	counted, began bool
 	// mayKeepUnsaved is set while the ending can take the last run's models straight from memory.
 	mayKeepUnsaved bool
+	// goal is a position that it must reach even if the live lane does not, which the ending then moves there.
+	goal int64
 }
+
+// target is where the replay ends.
+func (l *loop) target(s *state.Snapshot) int64 { return max(l.goal, s.Applied(state.Live).End()) }
 
 // Adopt implements worker.Loop.
 func (l *loop) Adopt(restarted bool) {
@@ -51,7 +56,7 @@ func (l *loop) stepTowards(ending func() (worker.Wait, error)) (worker.Wait, err
 	if err != nil {
 		return worker.Again, err
 	}
-	live := snapshot.Applied(state.Live).Full() // first, as the lane must know of every repair before there
+	live := max(l.goal, snapshot.Applied(state.Live).Full()) // first, as the lane must know of every repair before there
 	if err := p.Env.Log.Refresh(l.Ctx); err != nil {
 		return worker.Again, err
 	}
@@ -178,7 +183,7 @@ func (l *loop) finish(end func(*projection.Change) error) (worker.Wait, error) {
 
 // catchUp has the replay apply exactly what the live lane has, with the repairs so far.
 func (l *loop) catchUp(c *projection.Change) (result apply.CatchUp, err error) {
-	end, lane, applied := c.Applied(state.Live).End(), repair.Of(l.Projection, l.Lane).Within(c), 0
+	end, lane, applied := l.target(c.Snapshot), repair.Of(l.Projection, l.Lane).Within(c), 0
 	l.keepUnsavedFrom(end)
 	for {
 		position, writes := c.Partitions(l.Lane)[0].Position, c.Tx.Writes()

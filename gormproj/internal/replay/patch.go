@@ -36,7 +36,7 @@ var errMostDiffer = errors.New("too many rows differ")
 // compare returns the rebuild's patch. In a chain there is none, as the copies of the upstreams are replaced whole.
 func (r *rebuild) compare() (*patch, error) {
 	p, db := r.Projection, r.Projection.Env.DB
-	if p.Table() == nil || len(p.Upstreams) > 0 {
+	if p.Table() == nil || len(p.Plan.Chain) > 1 {
 		return &patch{}, nil
 	}
 	snapshot, err := p.View.Read(r.Ctx)
@@ -165,7 +165,7 @@ const sweepRows = 20_000
 
 // Sweep deletes the copies that a cutover has left, in short transactions, until none is left or stopping ends.
 func Sweep(ctx, stopping context.Context, p *projection.Projection) error {
-	if p.Table() == nil || len(p.Upstreams) > 0 {
+	if p.Table() == nil || len(p.Plan.Chain) > 1 {
 		return nil
 	}
 	copies, db := p.Store(state.Rebuild).(*store.Copies), p.Env.DB

@@ -52,6 +52,10 @@ func (r *rebuild) Step() (worker.Wait, error) {
 			return r.Backoff(progress), nil
 		}
 	}
+	progress := r.Projection.View.Progress.Next()
+	if waits, err := r.awaitIntakes(); waits || err != nil {
+		return r.Backoff(progress), err
+	}
 	next, err := r.stepTowards(r.end)
 	if err == nil && r.Halted && r.Snapshot.Lanes[state.Rebuild].WasOwed {
 		r.Halted = false // so that this is tried again after an error
@@ -121,6 +125,9 @@ func (r *rebuild) cutOver(c *projection.Change) error {
 	c.NoteReplaced(rebuilt)
 	live.TakeOver(rebuilt)
 	c.Rebuilt, c.Diverged = rebuilt.ID, ""
+	if c.Applied(state.Live).Full() < r.goal {
+		c.SetLane(state.Live, 1, r.target(c.Snapshot))
+	}
 	c.Repartition(r.Projection.Plan.Partitions) // which also lifts a halt
 	if err := r.endLane(c); err != nil {
 		return err

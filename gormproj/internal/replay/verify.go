@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/projections/projections/gormproj/internal/apply"
@@ -14,11 +16,15 @@ import (
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/track"
 	"github.com/projections/projections/gormproj/internal/worker"
 )
 
 // Verify replays the log beside live delivery, and compares the models. It needs no running engine.
 func Verify(ctx context.Context, p *projection.Projection) (Verification, error) {
+	if p.Tracks() {
+		return verifyTable(ctx, p)
+	}
 	id, err := startVerify(ctx, p)
 	if err != nil {
 		return Verification{}, err
@@ -139,4 +145,24 @@ func (v *verify) compare() (worker.Wait, error) {
 		change.AfterCommit(func() { v.result = &c.result })
 		return change.EndReplay(state.Verify)
 	})
+}
+
+// verifyTable compares a tracked table with the log.
+func verifyTable(ctx context.Context, p *projection.Projection) (v Verification, err error) {
+	err = p.Env.DB.Retry(ctx, func() (err error) {
+		v = Verification{}
+		v.Checked, err = track.Verify(ctx, p, func(key string, stored, logged any, damage error) {
+			if v.Differing++; len(v.Differences) == maxDifferences {
+				return
+			}
+			d := Difference{Key: key, Live: stored, Replayed: logged}
+			if damage != nil {
+				d.Damage = damage.Error()
+			}
+			v.Differences = append(v.Differences, d)
+		})
+		return err
+	})
+	slices.SortFunc(v.Differences, func(a, b Difference) int { return strings.Compare(a.Key, b.Key) })
+	return v, err
 }

@@ -30,7 +30,7 @@ type field struct {
 // fieldsOf lists a stage's, sorted by their stored names.
 func fieldsOf(stage *plan.Plan) (fields []field) {
 	switch _, encodesItself := stage.Shape.New().(json.Marshaler); {
-	case stage.Kind == plan.Entity:
+	case stage.HasColumns():
 		return columnsOf(stage.Shape)
 	case encodesItself:
 		return []field{{"of any name", writeJSON}}

@@ -115,7 +115,7 @@ func create(d dialect.Dialect) []string {
   model {bytes} NOT NULL,
   PRIMARY KEY (owner, key)
 ){clustered}`,
-	}, tablesSinceFormat2, deployTables, indexesSinceFormat3(d), gapsTable(d), d.SchemaSteps(0))
+	}, tablesSinceFormat2, deployTables, trackTables, indexesSinceFormat3(d), gapsTable(d), d.SchemaSteps(0))
 }
 
 var tablesSinceFormat2 = []string{
@@ -198,6 +198,18 @@ var deployTables = []string{
   title {text} PRIMARY KEY,
   projection {text} NOT NULL,
   since_us bigint NOT NULL
+)`,
+}
+
+var trackTables = []string{
+	`CREATE TABLE gormproj_tracks (
+  projection {text} PRIMARY KEY,
+  state text NOT NULL
+)`,
+	// The app's transactions insert into this, so it has no key that they could wait for.
+	`CREATE TABLE gormproj_reconciles (
+  name {text} NOT NULL,
+  cause text NOT NULL
 )`,
 }
 

@@ -78,7 +78,7 @@ func upgrade(d dialect.Dialect, from int) []string {
 			`INSERT INTO gormproj_counts SELECT counted, passed, NULL
   FROM gormproj_log_head, (SELECT coalesce(max(through_position), 0) AS counted FROM gormproj_counts) c WHERE passed > counted`,
 		},
-		deployTables, gapsTable(d), []string{askForRecount},
+		deployTables, trackTables, gapsTable(d), []string{askForRecount},
 		indexesSinceFormat3(d))
 }
 

@@ -28,6 +28,8 @@ const (
 	tagFloat  = 'f' // IEEE 754, big-endian
 	tagBool   = 'b' // empty for false
 	tagTime   = 't' // varint of microseconds since 1970
+	tagExact  = 'T' // a time that is finer than that, as its MarshalBinary gives it
+	tagJSON   = 'j' // the field itself, in a tracked row
 	tagChild  = 'c' // a record, named after the association
 )
 
@@ -102,7 +104,7 @@ func (f *Field) withoutSQL(model reflect.Value) (driver.Value, error) {
 func (s *Shape) appendRecord(record []byte, model reflect.Value, evaluate Evaluator) ([]byte, error) {
 	var scratch [binary.MaxVarintLen64]byte
 	for _, f := range s.Fields {
-		if f.ReadOnly {
+		if f.ReadOnly || f.asJSON {
 			continue
 		}
 		value, err := f.recordValue(model, evaluate)
@@ -119,7 +121,7 @@ func (s *Shape) appendRecord(record []byte, model reflect.Value, evaluate Evalua
 		case float64:
 			record = appendEntry(record, f.Column, tagFloat, binary.BigEndian.AppendUint64(scratch[:0], math.Float64bits(v)))
 		case time.Time:
-			record = appendEntry(record, f.Column, tagTime, binary.AppendVarint(scratch[:0], f.readTime(v).UnixMicro()))
+			record = appendTime(record, f.Column, f.readTime(v))
 		case bool:
 			record = appendEntry(record, f.Column, tagBool, "1"[:compareBools(v, false)])
 		}
@@ -133,7 +135,16 @@ func (s *Shape) appendRecord(record []byte, model reflect.Value, evaluate Evalua
 			record = appendEntry(record, c.Name, tagChild, nested)
 		}
 	}
-	return record, nil
+	return s.tracked.appendJSON(record, model)
+}
+
+func appendTime(record []byte, name string, t time.Time) []byte {
+	var scratch [16]byte
+	if t.Nanosecond()%1000 == 0 {
+		return appendEntry(record, name, tagTime, binary.AppendVarint(scratch[:0], t.UnixMicro()))
+	}
+	exact, _ := t.UTC().AppendBinary(scratch[:0]) // only a zone can fail it
+	return appendEntry(record, name, tagExact, exact)
 }
 
 // cut splits off a length-prefixed value. It is nil if data is too short.
@@ -159,7 +170,9 @@ func (s *Shape) readRecord(record []byte, model reflect.Value) error {
 			return errCorrupt
 		}
 		var err error
-		if tag := rest[0]; tag != tagChild {
+		if tag := rest[0]; tag == tagJSON {
+			err = s.tracked.readJSON(string(name), data, model)
+		} else if tag != tagChild {
 			if i := slices.IndexFunc(s.Fields, func(f *Field) bool { return f.Column == string(name) }); i >= 0 {
 				err = s.Fields[i].Set(model, s.Fields[i].inColumnZone(decodeValue(tag, data)))
 			}
@@ -188,6 +201,11 @@ func decodeValue(tag byte, data []byte) driver.Value {
 		return n
 	case tag == tagTime:
 		return time.UnixMicro(n).UTC()
+	case tag == tagExact:
+		var t time.Time
+		if t.UnmarshalBinary(data) == nil {
+			return t
+		}
 	case tag == tagBool:
 		return len(data) > 0
 	case tag == tagFloat && len(data) == 8:

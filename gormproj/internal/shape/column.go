@@ -24,6 +24,9 @@ const DocumentColumn = "_document"
 // Bind gives the shape its table's columns, by name. Until then, the shape assumes that every column stores
 // values unchanged.
 func (s *Shape) Bind(coercer dialect.Coercer, columns map[string]dialect.Column) {
+	if s.tracked != nil { // its values come from the columns
+		return
+	}
 	if s.entity {
 		for _, f := range s.Fields {
 			f.column.Store(columnOf(f, coercer, columns))
@@ -41,7 +44,7 @@ func (s *Shape) Unbound() bool { return s.unbound.Load() }
 // findLossyFields lists the fields whose value may change when it is saved and loaded.
 func (s *Shape) findLossyFields() {
 	lossy := slices.DeleteFunc(slices.Clone(s.Fields), func(f *Field) bool {
-		return f.ReadOnly || f.stable && f.Class != Time && !f.column.Load().alters
+		return f.ReadOnly || f.asJSON || f.stable && f.Class != Time && !f.column.Load().alters
 	})
 	s.lossy.Store(&lossy)
 }

@@ -16,18 +16,26 @@ import (
 // OfEntity describes a GORM entity, under db's naming strategy. It returns every problem found, and a nil
 // shape if one of them is fatal.
 func OfEntity(db *gorm.DB, t reflect.Type) (*Shape, []error) {
-	if err := checkStruct(t); err != nil {
+	parsed, err := parse(db, t)
+	if err != nil {
 		return nil, []error{err}
 	}
-	statement := &gorm.Statement{DB: db}
-	if err := statement.Parse(reflect.New(t).Interface()); err != nil {
-		return nil, []error{fmt.Errorf("GORM cannot store %s: %w", t, err)}
-	}
-	s, problems := ofSchema(db, statement.Schema, nil)
+	s, problems := ofSchema(db, parsed, nil)
 	if s != nil {
 		problems = append(problems, s.findFlags([]reflect.Type{t}, nil)...)
 	}
 	return s, problems
+}
+
+func parse(db *gorm.DB, t reflect.Type) (*schema.Schema, error) {
+	if err := checkStruct(t); err != nil {
+		return nil, err
+	}
+	statement := &gorm.Statement{DB: db}
+	if err := statement.Parse(reflect.New(t).Interface()); err != nil {
+		return nil, fmt.Errorf("GORM cannot store %s: %w", t, err)
+	}
+	return statement.Schema, nil
 }
 
 // ofSchema describes a parsed entity. ancestors are the types that contain it, and are used to detect
@@ -84,10 +92,15 @@ func pathOf(field *schema.Field) []int {
 	return index
 }
 
-func (b builder) addColumn(db *gorm.DB, column *schema.Field) (*Field, error) {
+func (b builder) fieldOf(column *schema.Field) *Field {
 	f := newField(column.Name, column.DBName, column.FieldType, pathOf(column))
 	f.Name = b.nameOf(f.index)
 	f.Nullable = f.Nullable || !slices.Equal(f.index, column.StructField.Index)
+	return f
+}
+
+func (b builder) addColumn(db *gorm.DB, column *schema.Field) (*Field, error) {
+	f := b.fieldOf(column)
 	f.ReadOnly = !column.Creatable && !column.Updatable
 	if column.Serializer != nil {
 		f.useSerializer(column)

@@ -57,7 +57,9 @@ type Field struct {
 	canonical bool
 	// dateOnly is set if the type is a date: its Value drops the time of day.
 	dateOnly bool
-	column   atomic.Pointer[column]
+	// asJSON is set in a tracked row if the field could not be read back from what it writes. Records then have it as JSON.
+	asJSON bool
+	column atomic.Pointer[column]
 }
 
 var (

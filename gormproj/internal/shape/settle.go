@@ -90,7 +90,7 @@ func (f *Field) settle(model reflect.Value, evaluate Evaluator) error {
 	}
 	if f.Type == timeType && f.serialized == nil && !f.column.Load().alters {
 		t := v.Addr().Interface().(*time.Time)
-		*t = storedTime(*t)
+		*t = dialect.Column{Exact: f.column.Load().Exact}.ReadTime(*t)
 		return nil
 	}
 	if err := f.reload(model, v, evaluate); err != nil {

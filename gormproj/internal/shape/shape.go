@@ -31,6 +31,8 @@ type Shape struct {
 	Hooks *Hooks
 
 	entity bool
+	// tracked is set if the table is the app's own.
+	tracked *tracked
 	softDeletion
 	timestamps         []autoTimestamp
 	respectsTimestamps bool
@@ -79,7 +81,11 @@ func (b builder) add(f *Field, onCreate, onUpdate schema.TimeType) {
 
 // findKey finds the key, and moves its fields to the front.
 func (b builder) findKey() (err error) {
-	b.Key, err = keys.SpaceOf(b.Type)
+	spaceOf := keys.SpaceOf
+	if b.tracked != nil {
+		spaceOf = keys.SpaceOfRow
+	}
+	b.Key, err = spaceOf(b.Type)
 	if err != nil {
 		return err
 	}

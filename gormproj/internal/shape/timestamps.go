@@ -33,6 +33,14 @@ func (t autoTimestamp) inherit(former, fresh any) {
 	}
 }
 
+// LeaveTimestamps is for models that must not show which changes they have been through. Settle then sets no timestamp.
+func (s *Shape) LeaveTimestamps() {
+	s.timestamps = nil
+	for _, child := range s.Children {
+		child.LeaveTimestamps()
+	}
+}
+
 // RespectTimestamps is for models that are always made afresh. Settle then sets only the timestamps that are zero, as GORM's Create does.
 func (s *Shape) RespectTimestamps() {
 	s.respectsTimestamps = true

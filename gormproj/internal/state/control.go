@@ -209,7 +209,7 @@ type Version struct {
 	Store     string         `json:"store"`
 	Table     string         `json:"table,omitempty"`
 	Upstreams map[string]int `json:"upstreams,omitempty"`
-	// Route is set for a bridge.
+	// Route is set for a bridge, and for a tracked table. Neither folds any event.
 	Route string `json:"route,omitempty"`
 	// Relations is a digest of the chain's joins and groups, if it has any.
 	Relations string `json:"relations,omitempty"`

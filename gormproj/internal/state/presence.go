@@ -38,6 +38,8 @@ type Presence struct {
 	Build string `json:"build,omitempty"`
 	// Columns are the indexed ones of a JSON model.
 	Columns []string `json:"columns,omitempty"`
+	// Capture is what it needs of a tracked table.
+	Capture *dialect.Capture `json:"capture,omitempty"`
 	// LockRules is not nil in a hold: a record that only says which rules the process locks by, whether or not it runs.
 	LockRules map[string]string `json:"lockRules,omitzero"`
 }

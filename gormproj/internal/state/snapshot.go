@@ -236,3 +236,8 @@ func (s *Snapshot) AwaitsRebuild() bool {
 	live := s.Lanes[Live]
 	return s.Lanes[Rebuild] != nil || live != nil && live.Due() != nil
 }
+
+// Tracks reports whether the records are a tracked table's.
+func (s *Snapshot) Tracks() bool {
+	return s.Lanes[Live] != nil && s.Lanes[Live].Version.Store == TrackedStore
+}

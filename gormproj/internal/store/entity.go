@@ -134,7 +134,11 @@ func (e entity) decode(_ *binding, values []any) Row {
 	if damage := cmp.Or(keyDamage, err); damage != nil {
 		return Row{Key: fmt.Sprint(values[:keyCount]...), Damage: damage}
 	}
-	return Row{Key: key, Model: model.Addr().Interface(), Damage: setFields(model, e.shape.Fields[keyCount:], values[keyCount:])}
+	row := Row{Key: key, Model: model.Addr().Interface(), Damage: setFields(model, e.shape.Fields[keyCount:], values[keyCount:])}
+	if row.Damage == nil {
+		row.Damage = e.shape.AfterRead(row.Model)
+	}
+	return row
 }
 
 // setFields reads as many of the fields as it can, and returns the first error.

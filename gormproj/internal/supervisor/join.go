@@ -15,12 +15,16 @@ import (
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/track"
 )
 
 // Prepare migrates or checks the models' table. It leaves alone one that newer code
 // has taken over, and fails if a higher Version asks for a rebuild that would be refused.
 func Prepare(ctx context.Context, p *projection.Projection) error {
 	return p.Env.DB.Retry(ctx, func() error {
+		if p.Tracks() {
+			return track.Prepare(ctx, p)
+		}
 		snapshot, err := p.View.Read(ctx)
 		if err != nil || p.Superseded(snapshot) {
 			return err
@@ -47,6 +51,9 @@ func Join(ctx context.Context, p *projection.Projection, head int64) (*Superviso
 		head = min(head, tip.Position)
 		p.Warmup.Begin(head, tip)
 		s.joinedEpoch = tip.Epoch
+		if err := s.watchCompaction(ctx); err != nil {
+			return err
+		}
 		return p.Control.Amend(ctx, func(c *projection.Change) error { return s.join(c, head, streamEnd) })
 	})
 }
@@ -57,7 +64,7 @@ func (s *Supervisor) join(c *projection.Change, head int64, streamEnd sql.Null[i
 			return err
 		}
 	}
-	// A bridge that went on from the checkpoint of one with another route would miss or repeat events.
+	// A bridge that went on from the checkpoint of one with another route would miss or repeat events. A table's logged rows would have other keys.
 	if was, is := c.Lanes[state.Live].Version, s.p.Version(); was.Route != is.Route {
 		return fmt.Errorf("it has run as %s, and is now %s: give it a new name, and retire this one", was, is)
 	}
@@ -91,7 +98,7 @@ func createRecords(c *projection.Change, head int64, streamEnd sql.Null[int64]) 
 	c.Control = state.Control{History: head, Lanes: map[state.Lane]*state.LaneState{state.Live: {Version: p.Version(), Authors: p.Authors()}}}
 	c.Locked = true
 	var start int64
-	if p.Plan.Kind == plan.Effects && len(p.Upstreams) == 0 {
+	if p.Plan.Kind == plan.Effects && len(p.Plan.Chain) == 1 || p.Tracks() {
 		start = head
 	}
 	if err := c.BeginLane(state.Live, p.Plan.Partitions, start); err != nil {
@@ -115,7 +122,7 @@ func recordDowntime(c *projection.Change, head int64) error {
 	}
 	applied := c.Applied(state.Live).Full()
 	c.Downtimes = slices.DeleteFunc(c.Downtimes, func(d state.Downtime) bool { return d.Through <= applied })
-	if after := max(peers.Position, c.History, applied); !peers.Running && after < head && !c.Projection.Bridges() {
+	if after := max(peers.Position, c.History, applied); !peers.Running && after < head && c.Projection.Folds() {
 		c.Downtimes = append(c.Downtimes, state.Downtime{After: after, Through: head})
 	}
 	return nil
@@ -123,7 +130,14 @@ func recordDowntime(c *projection.Change, head int64) error {
 
 func (s *Supervisor) recordPresence(c *projection.Change, head int64) error {
 	c.AfterCommit(func() { s.arrivals.Add(1) })
-	return s.p.Records.Arrive(c.Ctx, c.Tx, s.p.Env.Process, state.Presence{Build: s.p.Code.ID, Columns: s.p.IndexedColumns()}, head)
+	presence := state.Presence{Build: s.p.Code.ID, Columns: s.p.IndexedColumns()}
+	if s.p.Tracks() {
+		if err := track.Join(c); err != nil {
+			return err
+		}
+		presence.Capture = &s.p.Plan.Capture
+	}
+	return s.p.Records.Arrive(c.Ctx, c.Tx, s.p.Env.Process, presence, head)
 }
 
 // adaptToCode takes up the lanes that this process's build has run before. Any others are for its Deploy to decide on.

@@ -72,6 +72,12 @@ func (s *Supervisor) mend(ctx context.Context) (again time.Duration, err error) 
 	if again, err = s.Deploy.Settle(ctx); err != nil {
 		return 0, err
 	}
+	if s.watchesCompaction() {
+		again = s.p.Env.PollInterval
+		if _, err := s.ReplayIfOvertaken(ctx); err != nil {
+			return 0, err
+		}
+	}
 	if err := repair.Serve(ctx, s.p); err != nil {
 		return 0, err
 	}
@@ -101,7 +107,7 @@ func (s *Supervisor) Surveyed(ctx context.Context, epoch int64, survey state.Sur
 func (s *Supervisor) rejoin(ctx context.Context, current *state.Snapshot) error {
 	p := s.p
 	if p.InMemory() {
-		return replayInMemory(ctx, p)
+		return s.replayIfLost(ctx)
 	}
 	// Where the checkpoints have survived, a table that is gone must show as a stall, not come back empty.
 	if current.Revision == 0 {
@@ -128,22 +134,5 @@ func (s *Supervisor) rejoin(ctx context.Context, current *state.Snapshot) error 
 		}
 		p.Code.Sampled.Store(0)
 		return s.recordPresence(c, head)
-	})
-}
-
-// replayInMemory empties an in-memory projection that may have had events which the log has lost.
-func replayInMemory(ctx context.Context, p *projection.Projection) error {
-	if !p.HoldsLostEvents() {
-		return nil
-	}
-	tip := p.Env.Log.Tip()
-	return p.Control.Exclusive(ctx, func(c *projection.Change) error {
-		c.History, c.Lanes[state.Live].Replayed = tip.Position, nil
-		c.AfterCommit(func() {
-			p.Warmup.Begin(tip.Position, tip)
-			p.View.Revised.Fire()
-		})
-		c.Announce("replaying, as the log has lost events")
-		return c.RestartLive(state.Filter{})
 	})
 }

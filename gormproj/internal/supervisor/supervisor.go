@@ -16,6 +16,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/replay"
 	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/track"
 	"github.com/projections/projections/gormproj/internal/worker"
 )
 
@@ -30,7 +31,11 @@ type Supervisor struct {
 	// pastHead is set when a checkpoint seems to lie beyond the end of the log.
 	pastHead atomic.Bool
 	// arrivals counts how often the record of presence was written, which clears the stall in it.
-	arrivals    atomic.Int64
+	arrivals atomic.Int64
+	// compaction is for a projection in memory.
+	compaction   projection.CompactionWatch
+	compactionMu sync.Mutex
+
 	sharedStall sharedStall
 	loggedStall string
 }
@@ -44,7 +49,11 @@ func (s *Supervisor) Launch(ctx, stopping context.Context, group *sync.WaitGroup
 	p.Running.Store(true)
 	untrack := p.Reporter.Track(&p.Env.Numbering)
 	group.Go(func() {
-		runWorkers(ctx, stopping, p, false)
+		if p.Tracks() {
+			track.Run(stopping, p)
+		} else {
+			runWorkers(ctx, stopping, p, false)
+		}
 		untrack()
 		p.Running.Store(false)
 		p.Joined.Store(false)
@@ -57,6 +66,9 @@ func (s *Supervisor) Launch(ctx, stopping context.Context, group *sync.WaitGroup
 
 // Help does a rebuild's work, and a mirror's sending, whenever the engine is not running to do it. Its contexts are as for Launch.
 func Help(ctx, stopping context.Context, p *projection.Projection) {
+	if p.Tracks() {
+		return
+	}
 	if err := p.WorkerLock.Acquire(stopping, 1); err != nil {
 		return
 	}

@@ -47,6 +47,8 @@ func (postgres) Columns(ctx context.Context, q dialect.Querier, table string) (m
 	return found, findZones(ctx, q, found)
 }
 
+const zonelessSample = "timestamp '2000-01-01'"
+
 // findZones learns the zone in which the driver reads a timestamp. GORM takes it from the DSN's TimeZone.
 func findZones(ctx context.Context, q dialect.Querier, columns map[string]dialect.Column) error {
 	var sample time.Time
@@ -55,7 +57,7 @@ func findZones(ctx context.Context, q dialect.Querier, columns map[string]dialec
 			continue
 		}
 		if sample.IsZero() {
-			if err := dialect.One(ctx, q, "SELECT timestamp '2000-01-01'", nil, &sample); err != nil {
+			if err := dialect.One(ctx, q, "SELECT "+zonelessSample, nil, &sample); err != nil {
 				return err
 			}
 		}

@@ -16,16 +16,18 @@ import (
 // postgres has the methods for connections, transactions and the schema. Each other job has a file of its own.
 type postgres struct {
 	bulk
+	capturer
 	coercer
 	locks
 	outbox
 }
 
 type (
-	bulk    struct{}
-	coercer struct{}
-	locks   struct{}
-	outbox  struct{}
+	bulk     struct{}
+	capturer struct{}
+	coercer  struct{}
+	locks    struct{}
+	outbox   struct{}
 )
 
 // New returns the dialect of PostgreSQL.
@@ -35,14 +37,17 @@ var oldestVersion = dialect.Version{13, 0}
 
 func (postgres) Inspect(ctx context.Context, q dialect.Querier) (dialect.Setup, error) {
 	var version string
-	if err := dialect.One(ctx, q, "SELECT current_setting('server_version')", nil, &version); err != nil {
+	var zoneless time.Time
+	if err := dialect.One(ctx, q, "SELECT current_setting('server_version'), "+zonelessSample, nil, &version, &zoneless); err != nil {
 		return dialect.Setup{}, fmt.Errorf("read the database's version: %w", err)
 	}
 	if oldestVersion.NewerThan(version) {
 		number, _, _ := strings.Cut(version, " ")
 		return dialect.Setup{}, fmt.Errorf("the server is PostgreSQL %s, and the library needs %d or later: upgrade it", number, oldestVersion[0])
 	}
-	return dialect.Setup{InTransaction: inTransaction, Syntax: &syntax}, nil
+	setup := dialect.Setup{InTransaction: inTransaction, Syntax: new(syntax)}
+	setup.Syntax.ParseImage = imageParser{zoneless.Location()}.parse
+	return setup, nil
 }
 
 // inTransaction makes a setting that lasts to the end of the transaction, and looks whether it outlasts its statement.
@@ -80,6 +85,9 @@ var syntax = dialect.Syntax{
 	Typed: func(param string, _ any, c dialect.Column) string {
 		return "CAST(" + param + " AS " + castType(c) + ")"
 	},
+	Literal:     literal,
+	ParseImage:  imageParser{time.UTC}.parse,
+	FormatImage: formatImage,
 	Backslash:   "chr(92)",
 	Find:        func(text, part string) string { return "strpos(" + text + ", " + part + ")" },
 	Pattern:     regularExpression,
@@ -89,6 +97,11 @@ var syntax = dialect.Syntax{
 }
 
 func (postgres) Syntax() *dialect.Syntax { return &syntax }
+
+// literal reads the same whatever standard_conforming_strings is.
+func literal(text string) string {
+	return "E'" + strings.NewReplacer(`\`, `\\`, "'", "''").Replace(text) + "'"
+}
 
 // regularExpression uses alternatives, as a bracket would split a character in a database without an encoding.
 func regularExpression(characters [][]rune) string {

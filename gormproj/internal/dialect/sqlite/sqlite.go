@@ -17,16 +17,18 @@ import (
 // sqlite has the methods for connections, transactions and the schema. Each other job has a file of its own.
 type sqlite struct {
 	bulk
+	capturer
 	coercer
 	locks
 	outbox
 }
 
 type (
-	bulk    struct{}
-	coercer struct{}
-	locks   struct{}
-	outbox  struct{}
+	bulk     struct{}
+	capturer struct{}
+	coercer  struct{}
+	locks    struct{}
+	outbox   struct{}
 )
 
 // New returns the dialect of SQLite.
@@ -110,6 +112,9 @@ var syntax = dialect.Syntax{
 	Param:          func(int) string { return "?" }, // SQLite finds numbered parameters by a linear search
 	NoWait:         "''",                            // a busy database has its own code
 	Typed:          typed,
+	Literal:        literal,
+	ParseImage:     parseImage,
+	FormatImage:    formatImage,
 	Backslash:      "char(92)",
 	Find:           func(text, part string) string { return "instr(" + text + ", " + part + ")" },
 	Pattern:        glob,
@@ -119,6 +124,8 @@ var syntax = dialect.Syntax{
 }
 
 func (sqlite) Syntax() *dialect.Syntax { return &syntax }
+
+func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 func glob(characters [][]rune) string {
 	var pattern strings.Builder
