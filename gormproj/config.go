@@ -50,7 +50,7 @@ type Config struct {
 	// SynchronousTimeout bounds a commit's wait for [Synchronous] projections. It defaults to 5 s.
 	SynchronousTimeout time.Duration
 	// PublishGrace is how long a published event stays in the log after every stored projection has passed it,
-	// so that in-memory ones can still read it. It defaults to 10 minutes.
+	// so that in-memory ones can still read it. A tracked table's superseded changes stay as long. It defaults to 10 minutes.
 	PublishGrace time.Duration
 }
 

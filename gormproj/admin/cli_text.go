@@ -31,6 +31,9 @@ func statusText(views []statusView) string {
 		if s.Unsent > 0 {
 			note(fmt.Sprintf("rows yet to be sent: %d", s.Unsent))
 		}
+		if s.Intake != nil {
+			note(fmt.Sprintf("taking in its table: %d of %d rows", s.Intake.Rows, s.Intake.Total))
+		}
 		if s.Erasure != "" && s.Erasure != s.Error {
 			note("an erasure is owed: " + s.Erasure)
 		}

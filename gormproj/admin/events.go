@@ -9,6 +9,7 @@ import (
 
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/internal/engine"
+	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
@@ -45,7 +46,8 @@ type standingView struct {
 // viewOfEvent shows the decoded event, unless it is given the payload as stored.
 func viewOfEvent(e *eventlog.Event, payload string) eventView {
 	view := eventView{e.Position, e.ID, e.Name, time.UnixMicro(e.Micros).UTC(), storedJSON(payload), storedJSON(cmp.Or(e.Metadata, "{}"))}
-	if payload == "" {
+	view.Name, _ = event.TableOf(e.Name)
+	if payload == "" || e.Kind.IsRow() && e.Problem() == nil {
 		view.Payload = modelJSON(e.Value)
 	}
 	return view
@@ -87,7 +89,11 @@ func readEvent(ctx context.Context, e *gormproj.Engine, id string) (page eventsP
 	if err != nil {
 		return page, err
 	}
-	page.Events = []eventView{viewOfEvent(stored, stored.Payload)}
+	payload := stored.Payload
+	if stored.Kind.IsRow() {
+		stored.Decode(core(e).Registry())
+	}
+	page.Events = []eventView{viewOfEvent(stored, payload)}
 	all, err := core(e).All(ctx)
 	if err != nil {
 		return page, err
@@ -114,11 +120,11 @@ func standingOf(ctx context.Context, p *projection.Projection, e *eventlog.Event
 	live := s.Lanes[state.Live]
 	kind := plan.Kind(live.Version.Store)
 	switch {
-	case err != nil || kind == plan.Ingester:
+	case err != nil || kind == plan.Ingester || kind == plan.Tracked:
 		return "", err
 	case len(letters) > 0:
 		return string(letters[0].Verdict), nil
-	case !slices.Contains(live.Names, e.Name) && (kind != plan.Relay || p.Plan != nil && !p.Plan.Bridge.Takes(e.Name)):
+	case !slices.Contains(live.Names, e.Name) && (kind != plan.Relay || e.Kind.IsRow() || p.Plan != nil && !p.Plan.Bridge.Takes(e.Name)):
 		return "ignores", nil
 	case kind == plan.Effects && e.Position <= s.History && s.Rebuilt == 0:
 		return "predates", nil

@@ -13,6 +13,7 @@ import (
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/engine"
+	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
@@ -89,8 +90,8 @@ func readModel(ctx context.Context, e *gormproj.Engine, name, text string, befor
 // appliedThrough returns the position up to which the stored model has the key's events.
 func appliedThrough(ctx context.Context, p *projection.Projection, key string) (int64, error) {
 	s, err := p.View.Read(ctx)
-	if err != nil {
-		return 0, err
+	if err != nil || p.Tracks() { // a table is ahead of the log
+		return eventlog.ToHead, err
 	}
 	parked, err := deadletter.List(ctx, p, state.Filter{Key: &state.StageKey{Stage: p.Name, Key: key}, Verdict: state.Parked, Limit: 1})
 	if len(parked) > 0 {

@@ -30,6 +30,13 @@ type statusView struct {
 	Skipped    int            `json:"skipped"`
 	Parked     int            `json:"parked"`
 	Rebuild    *progressView  `json:"rebuild,omitempty"`
+	Intake     *intakeView    `json:"intake,omitempty"`
+}
+
+type intakeView struct {
+	Rows  int64  `json:"rows"`
+	Total int64  `json:"total"`
+	Cause string `json:"cause,omitempty"`
 }
 
 type progressView struct {
@@ -47,7 +54,7 @@ func viewOfStatus(s gormproj.Status) statusView {
 	v := statusView{
 		Name: s.Name, State: s.State, Store: s.Store, Version: s.Version, Partitions: s.Partitions, Upstreams: append([]string{}, s.Upstreams...),
 		Position: s.Position, Lag: s.Lag, LagSeconds: s.LagTime.Seconds(), Error: s.Error, Change: s.Change, Erasure: s.Erasure,
-		Skipped: s.Skipped, Parked: s.Parked, Unsent: s.Unsent,
+		Skipped: s.Skipped, Parked: s.Parked, Unsent: s.Unsent, Intake: (*intakeView)(s.Intake),
 	}
 	if p := s.Rebuild; p != nil {
 		v.Rebuild = &progressView{Version: p.Version, Position: p.Position, Target: p.Target, Began: p.Began, Cause: p.Cause, Error: p.Error}

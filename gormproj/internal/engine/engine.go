@@ -133,6 +133,9 @@ func (e *Engine) Projections() []*projection.Projection { return e.env.Projectio
 // DB returns the engine's database.
 func (e *Engine) DB() *database.DB { return e.env.DB }
 
+// Registry returns the engine's event types.
+func (e *Engine) Registry() *event.Registry { return e.env.Registry }
+
 // Observe installs the telemetry observer until stop is called. ok is false if there is one already.
 func (e *Engine) Observe(o *projection.Observer) (stop func(), ok bool) {
 	return func() { e.env.Observer.CompareAndSwap(o, nil) }, e.env.Observer.CompareAndSwap(nil, o)

@@ -60,7 +60,6 @@ func (e *Engine) Start(ctx context.Context) error {
 		_ = state.Leave(ctx, e.env.DB, e.env.Process, head) // if this fails, the heartbeat expires
 		return err
 	}
-	track.Begin(ctx, tablesOf(e.Projections()))
 	e.launch(supervisors)
 	return nil
 }
@@ -75,6 +74,9 @@ func (e *Engine) join(ctx context.Context, head int64) (supervisors []*superviso
 	}
 	if err := errors.Join(problems...); err != nil {
 		return nil, err
+	}
+	for _, table := range tablesOf(e.Projections()) {
+		problems = append(problems, projectionError(table.Title, track.Begin(ctx, table)))
 	}
 	for i, p := range e.Projections() {
 		err := p.Control.Retry(ctx, func() error {

@@ -99,22 +99,28 @@ func Reconcile(ctx context.Context, p *projection.Projection) error {
 	return Settle(ctx, p)
 }
 
-// Begin makes one attempt to put the triggers in place, so that the changes after Start are live. Run makes any others.
-func Begin(ctx context.Context, tables []*projection.Projection) {
-	for _, p := range tables {
-		v, err := look(ctx, p)
-		if err == nil && v.wanted != nil {
-			_ = v.restart(ctx, longestPatience)
-		}
-		p.Tracking.Settled.Store(err == nil && v.settled())
+// Begin makes one attempt to put the triggers in place, so that the changes after Start are live. If that has to wait, Run makes others.
+func Begin(ctx context.Context, p *projection.Projection) error {
+	v, err := look(ctx, p)
+	p.Tracking.Settled.Store(err == nil && v.settled())
+	if err == nil && v.wanted != nil {
+		err = v.restart(ctx, longestPatience)
 	}
+	if p.Env.DB.Transient(err) || isContended(err) || errors.As(err, new(Obstacle)) {
+		return nil
+	}
+	return err
+}
+
+func isContended(err error) bool {
+	return errors.Is(err, state.ErrTrackLocked) || errors.Is(err, errOvertaken)
 }
 
 // settle takes steps until none is due. After each it asks whether what that had found is enough.
 func settle(ctx context.Context, p *projection.Projection, enough func(*view) bool) error {
 	for pace := newPace(); ; {
 		v, err := step(ctx, p, &pace)
-		if errors.Is(err, state.ErrTrackLocked) || errors.Is(err, errOvertaken) {
+		if isContended(err) {
 			err = database.Pause(ctx, 2*stepTime)
 		}
 		if err != nil || v.settled() || enough(v) {

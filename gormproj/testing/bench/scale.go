@@ -55,6 +55,7 @@ func atScale(w workload, cacheBytes ...int64) func(*database) {
 // childProjections are what a child can run.
 var childProjections = map[string][]gormproj.Projection{
 	"summaries": {entity[int]()}, "shop": shop(), "tenant-shop": tenantShop(), "helpdesk": helpdesk(5), "mirror": mirroredTickets(new(atomic.Int64)),
+	"cases": joinedCases(),
 }
 
 // catchUpInChild returns the time of a catch-up in a process of its own, and its peak memory.
