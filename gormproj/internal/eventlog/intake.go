@@ -99,9 +99,13 @@ func sameRow(alias, name string) string {
 	return fmt.Sprintf("e.aggregate = %[1]s.aggregate AND e.name || '' = %[2]s AND coalesce(e.tenant, '') = coalesce(%[1]s.tenant, '')", alias, name)
 }
 
-// notWaiting is the condition that the outbox has no change of the row r.
+// notWaiting is the condition that the outbox has no change of the row r. The same key in another tenant is another row.
 func (t Table) notWaiting() string {
-	return "r.aggregate NOT IN (SELECT aggregate FROM gormproj_outbox WHERE name = " + t.name + ")"
+	// Both databases look one text up at once, whereas for a pair that is absent they may read the whole list.
+	identity := func(alias string) string {
+		return fmt.Sprintf("length(%[1]s.aggregate) || ':' || %[1]s.aggregate || coalesce(%[1]s.tenant, '')", alias)
+	}
+	return fmt.Sprintf("%s NOT IN (SELECT %s FROM gormproj_outbox o WHERE o.name = %s)", identity("r"), identity("o"), t.name)
 }
 
 // differing returns a query for the rows whose payload is not the latest that was logged.
