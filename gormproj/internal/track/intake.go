@@ -18,7 +18,11 @@ import (
 var errOvertaken = errors.New("the step was taken elsewhere")
 
 // pace sizes a step, so that the app's writers never wait long for the lock that it holds.
-type pace struct{ rows int }
+type pace struct {
+	rows int
+	// quickest stands for what any step takes, in round trips and its commit.
+	quickest time.Duration
+}
 
 const (
 	stepTime             = 25 * time.Millisecond
@@ -29,10 +33,15 @@ func newPace() pace { return pace{rows: 64} }
 
 func (p *pace) adjust(took time.Duration) {
 	fitting := int(int64(p.rows) * int64(stepTime) / int64(max(took, time.Microsecond)))
-	// A slow commit takes as long for few rows, so the steps shrink only so far.
-	if floor := min(p.rows, 256); took < 8*stepTime {
-		fitting = max(fitting, floor)
+	// A slow or distant database takes as long for few rows, so the steps shrink only so far, and grow back.
+	const usualRows = 256
+	switch forRows := took - p.quickest; {
+	case forRows < 4*stepTime:
+		fitting = max(fitting, usualRows)
+	case forRows < 8*stepTime:
+		fitting = max(fitting, min(p.rows, usualRows))
 	}
+	p.quickest = min(cmp.Or(p.quickest, took), took)
 	p.rows = max(fewestRows, min(fitting, 2*p.rows, mostRows))
 }
 
@@ -186,7 +195,8 @@ func (v *view) takeIn(ctx context.Context, pace *pace) error {
 		return err
 	}
 	if !differs {
-		took = 4 * looking // about what logging them would take, should the next rows differ
+		// That is about what logging them would take, should the next rows differ. Being a guess, it never makes the steps tiny.
+		took = min(4*looking, 3*stepTime)
 	}
 	pace.adjust(took)
 	if next.Through == "" {
