@@ -35,11 +35,16 @@ test-all:
 # and needs a system that runs 386 programs.
 # glebarez/sqlite takes seconds to bind the 30,000 values of each large query.
 SETUP_TESTS := ./acceptance/delivery ./acceptance/stores
+# Of tracked tables, they run the tests of column types, and three that cover the triggers and the intake.
+TRACK_TESTS := -vet=off -run '^Test(Tracked|EveryWayOfWriting|RowsThatReplaceRemoves|LostTriggers)' ./acceptance/columns ./acceptance/track
 test-setups: export CGO_ENABLED = 0
 test-setups:
 	.ci/with-postgres .ci/oldest test -skip TestLargeQueries $(TESTFLAGS) $(SETUP_TESTS) $(MODULE)/testkit
+	.ci/with-postgres .ci/oldest test $(TESTFLAGS) $(TRACK_TESTS)
 	CI= GORMPROJ_TEST_DSN= go -C $(TESTING) test -tags modernc $(TESTFLAGS) $(SETUP_TESTS)
+	CI= GORMPROJ_TEST_DSN= go -C $(TESTING) test -tags modernc $(TESTFLAGS) $(TRACK_TESTS)
 	CI= GORMPROJ_TEST_DSN= go -C $(TESTING) test -tags ncruces $(TESTFLAGS) $(SETUP_TESTS)
+	CI= GORMPROJ_TEST_DSN= go -C $(TESTING) test -tags ncruces $(TESTFLAGS) $(TRACK_TESTS)
 	GOARCH=386 .ci/with-postgres go -C $(TESTING) test $(TESTFLAGS) ./acceptance/delivery $(MODULE)/keys
 
 # The long run of the fault harness, on Linux. It needs PostgreSQL and PgBouncer installed.

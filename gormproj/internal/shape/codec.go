@@ -30,6 +30,7 @@ const (
 	tagTime   = 't' // varint of microseconds since 1970
 	tagExact  = 'T' // a time that is finer than that, as its MarshalBinary gives it
 	tagJSON   = 'j' // the field itself, in a tracked row
+	tagNull   = 'n' // a NULL in a tracked row's embedded struct, which shows that a pointer to that is not nil
 	tagChild  = 'c' // a record, named after the association
 )
 
@@ -41,6 +42,9 @@ func (s *Shape) Encode(model any) ([]byte, error) { return s.EncodeEvaluated(mod
 // EncodeEvaluated is Encode for a caller that can query the database. Decode then returns exactly what the
 // model's table would, even for values whose conversion the dialect cannot predict.
 func (s *Shape) EncodeEvaluated(model any, evaluate Evaluator) ([]byte, error) {
+	if s.tracked != nil {
+		return s.appendRow(make([]byte, 0, 128), reflect.ValueOf(model).Elem())
+	}
 	if s.entity {
 		return s.appendRecord(make([]byte, 0, 128), reflect.ValueOf(model).Elem(), evaluate)
 	}
@@ -102,29 +106,15 @@ func (f *Field) withoutSQL(model reflect.Value) (driver.Value, error) {
 }
 
 func (s *Shape) appendRecord(record []byte, model reflect.Value, evaluate Evaluator) ([]byte, error) {
-	var scratch [binary.MaxVarintLen64]byte
 	for _, f := range s.Fields {
-		if f.ReadOnly || f.asJSON {
+		if f.ReadOnly {
 			continue
 		}
 		value, err := f.recordValue(model, evaluate)
 		if err != nil {
 			return nil, err
 		}
-		switch v := value.(type) {
-		case string:
-			record = appendEntry(record, f.Column, tagString, v)
-		case []byte:
-			record = appendEntry(record, f.Column, tagBytes, v)
-		case int64:
-			record = appendEntry(record, f.Column, tagInt, binary.AppendVarint(scratch[:0], v))
-		case float64:
-			record = appendEntry(record, f.Column, tagFloat, binary.BigEndian.AppendUint64(scratch[:0], math.Float64bits(v)))
-		case time.Time:
-			record = appendTime(record, f.Column, f.readTime(v))
-		case bool:
-			record = appendEntry(record, f.Column, tagBool, "1"[:compareBools(v, false)])
-		}
+		record = f.appendValue(record, value)
 	}
 	for _, c := range s.Children {
 		for child := range c.Of(model) {
@@ -135,7 +125,26 @@ func (s *Shape) appendRecord(record []byte, model reflect.Value, evaluate Evalua
 			record = appendEntry(record, c.Name, tagChild, nested)
 		}
 	}
-	return s.tracked.appendJSON(record, model)
+	return record, nil
+}
+
+func (f *Field) appendValue(record []byte, value driver.Value) []byte {
+	var scratch [binary.MaxVarintLen64]byte
+	switch v := value.(type) {
+	case string:
+		record = appendEntry(record, f.Column, tagString, v)
+	case []byte:
+		record = appendEntry(record, f.Column, tagBytes, v)
+	case int64:
+		record = appendEntry(record, f.Column, tagInt, binary.AppendVarint(scratch[:0], v))
+	case float64:
+		record = appendEntry(record, f.Column, tagFloat, binary.BigEndian.AppendUint64(scratch[:0], math.Float64bits(v)))
+	case time.Time:
+		record = appendTime(record, f.Column, f.readTime(v))
+	case bool:
+		record = appendEntry(record, f.Column, tagBool, "1"[:compareBools(v, false)])
+	}
+	return record
 }
 
 func appendTime(record []byte, name string, t time.Time) []byte {
@@ -173,9 +182,7 @@ func (s *Shape) readRecord(record []byte, model reflect.Value) error {
 		if tag := rest[0]; tag == tagJSON {
 			err = s.tracked.readJSON(string(name), data, model)
 		} else if tag != tagChild {
-			if i := slices.IndexFunc(s.Fields, func(f *Field) bool { return f.Column == string(name) }); i >= 0 {
-				err = s.Fields[i].Set(model, s.Fields[i].inColumnZone(decodeValue(tag, data)))
-			}
+			err = s.readValue(name, tag, data, model)
 		} else if i := slices.IndexFunc(s.Children, func(c *Child) bool { return c.Name == string(name) }); i >= 0 {
 			child := reflect.New(s.Children[i].Type).Elem()
 			children[i], err = append(children[i], child), s.Children[i].readRecord(data, child)
@@ -190,6 +197,20 @@ func (s *Shape) readRecord(record []byte, model reflect.Value) error {
 		}
 	}
 	return nil
+}
+
+func (s *Shape) readValue(name []byte, tag byte, data []byte, model reflect.Value) error {
+	var f *Field
+	if i := slices.IndexFunc(s.Fields, func(f *Field) bool { return f.Column == string(name) }); i >= 0 {
+		f = s.Fields[i]
+	} else if f = s.tracked.bareField(string(name)); f == nil {
+		return nil
+	}
+	if tag == tagNull {
+		allocField(model, f.index)
+		return nil
+	}
+	return f.Set(model, f.inColumnZone(decodeValue(tag, data)))
 }
 
 func decodeValue(tag byte, data []byte) driver.Value {

@@ -2,6 +2,7 @@ package shape
 
 import (
 	"cmp"
+	"context"
 	"database/sql/driver"
 	"encoding/json"
 	"fmt"
@@ -27,7 +28,16 @@ type tracked struct {
 	afterFind *Hooks
 	// key has the fields of the primary key, and dated those whose columns GORM declares as times.
 	key, dated []*Field
-	// asJSON has the fields that records keep in that way, with those that are no columns, but that AfterFind may set.
+	// columns has GORM's account of each field.
+	columns map[*Field]*schema.Field
+
+	// A record must give the row back as it was read, even if its fields' methods would not.
+
+	// bare has a twin without methods for each field that has some, and whose kind is not Opaque.
+	bare map[*Field]*Field
+	// others has the fields of such a kind that are no columns, but that AfterFind may set. They are bare too.
+	others []*Field
+	// asJSON has the Opaque fields that are no columns, or that cannot be written.
 	asJSON []*Field
 }
 
@@ -37,7 +47,7 @@ func OfTracked(db *gorm.DB, t reflect.Type) (*Shape, []error) {
 	if err != nil {
 		return nil, []error{err}
 	}
-	s := &Shape{Type: parsed.ModelType, Table: parsed.Table, entity: true, tracked: &tracked{db: db}}
+	s := &Shape{Type: parsed.ModelType, Table: parsed.Table, entity: true, tracked: &tracked{db: db, columns: map[*Field]*schema.Field{}, bare: map[*Field]*Field{}}}
 	b := builder{s}
 	var problems []error
 	var primary []*Field
@@ -63,38 +73,52 @@ func OfTracked(db *gorm.DB, t reflect.Type) (*Shape, []error) {
 	problems = append(problems, s.findFlags([]reflect.Type{t}, nil)...)
 	s.nested = nil
 	s.findLossyFields()
+	s.lossy.Store(new(slices.DeleteFunc(*s.lossy.Load(), func(f *Field) bool { return s.tracked.bare[f] != nil })))
 	return s, problems
 }
 
 func (b builder) addTrackedColumn(db *gorm.DB, column *schema.Field) (*Field, error) {
 	f := b.fieldOf(column)
 	f.column.Load().Exact = true
-	b.Fields = append(b.Fields, f)
+	b.Fields, b.tracked.columns[f] = append(b.Fields, f), column
 	if slices.Contains([]string{"time", "date", "datetime", "timestamp"}, strings.ToLower(string(column.DataType))) {
 		b.tracked.dated = append(b.tracked.dated, f)
 	}
 	if column.Serializer != nil {
 		f.useSerializer(column)
-		return f, nil
+	} else {
+		f.useMethods(db)
 	}
-	if f.useMethods(db); f.kind == Opaque && !f.scanner {
+	switch {
+	case f.kind != Opaque:
+		if f.serialized != nil || f.scanner || f.valuer || f.gorm != nil {
+			b.tracked.bare[f] = f.withoutMethods()
+		}
+	case f.serialized != nil:
+	case !f.scanner:
 		return f, fmt.Errorf(`field %s.%s: a column cannot give %s: implement sql.Scanner, or track a smaller struct without it`, b.Type.Name(), f.Name, f.Type)
+	case !f.canBeWritten():
+		return f, b.keepAsJSON(f)
 	}
-	if f.readsWhatItWrites() {
-		return f, nil
-	}
-	return f, b.keepAsJSON(f)
+	return f, nil
 }
 
-// readsWhatItWrites reports whether the field has methods for both or for neither, and needs no SQL.
-func (f *Field) readsWhatItWrites() (does bool) {
+// withoutMethods returns a field that reads and writes the same place by its kind, under a name of its own.
+func (f *Field) withoutMethods() *Field {
+	bare := &Field{Name: f.Name, Column: "bare:" + cmp.Or(f.Column, f.Name), Type: f.Type, Class: f.kind, index: f.index, base: f.base, kind: f.kind}
+	bare.column.Store(&column{Column: dialect.Column{Exact: true}})
+	return bare
+}
+
+// canBeWritten reports whether the field has a method for that, and needs no SQL.
+func (f *Field) canBeWritten() (can bool) {
 	if f.gorm == nil {
-		return f.valuer == f.scanner
+		return f.valuer
 	}
 	defer func() { _ = recover() }() // the method may panic on a zero value
 	value, err := f.convertValue(reflect.New(f.base).Elem())
 	_, isSQL := value.(dialect.Expression)
-	return f.scanner && err == nil && value != nil && !isSQL
+	return err == nil && value != nil && !isSQL
 }
 
 func (b builder) keepAsJSON(f *Field) error {
@@ -114,6 +138,8 @@ func (b builder) keepOtherFields(parsed *schema.Schema, t reflect.Type, parent [
 		case at >= 0 && len(b.Fields[at].index) > len(index):
 			problems = append(problems, b.keepOtherFields(parsed, member.Type, index)...)
 		case at >= 0 || parsed.Relationships.Relations[member.Name] != nil || member.Type.Size() == 0:
+		case member.IsExported() && classOf(indirect(member.Type)) != Opaque:
+			b.tracked.others = append(b.tracked.others, newField(b.nameOf(index), "", member.Type, index).withoutMethods())
 		case member.IsExported():
 			problems = append(problems, b.keepAsJSON(newField(b.nameOf(index), "", member.Type, index)))
 		default:
@@ -139,6 +165,9 @@ func (s *Shape) SetCell(model reflect.Value, f *Field, value driver.Value) (err 
 			err = fmt.Errorf("read column %s into field %s: panic: %v", f.Column, f.Name, panicked)
 		}
 	}()
+	if value == nil {
+		return s.tracked.setNull(model, f)
+	}
 	if f.Class == Time || slices.Contains(s.tracked.dated, f) {
 		value = asTime(value, f.Class == Time)
 	}
@@ -146,6 +175,19 @@ func (s *Shape) SetCell(model reflect.Value, f *Field, value driver.Value) (err 
 		value = strings.Clone(text) // or else it would keep the whole payload in memory
 	}
 	return f.Set(model, value)
+}
+
+// setNull leaves NULL to GORM, which shows it to a serializer, and may allocate an embedded struct for it.
+func (t *tracked) setNull(model reflect.Value, f *Field) (err error) {
+	if f.serialized != nil {
+		err = f.deserialize(model, nil)
+	} else {
+		err = t.columns[f].Set(context.Background(), model, reflect.New(reflect.PointerTo(f.base)).Interface())
+	}
+	if err != nil {
+		return fmt.Errorf("read column %s into field %s: %w", f.Column, f.Name, err)
+	}
+	return nil
 }
 
 func asTime(value driver.Value, evenNumbers bool) driver.Value {
@@ -187,11 +229,67 @@ func (s *Shape) AfterRead(model any) (err error) {
 	return nil
 }
 
-// appendJSON does nothing if t is nil.
-func (t *tracked) appendJSON(record []byte, model reflect.Value) ([]byte, error) {
-	if t == nil {
-		return record, nil
+// appendRow is appendRecord for a tracked row.
+func (s *Shape) appendRow(record []byte, model reflect.Value) ([]byte, error) {
+	for _, fields := range [][]*Field{s.Fields, s.tracked.others} {
+		for _, f := range fields {
+			if f.asJSON {
+				continue
+			}
+			keeper, value, err := s.tracked.recordValue(model, f)
+			if err != nil {
+				return nil, err
+			}
+			record = keeper.appendValue(record, value)
+			if value == nil && len(f.index) > 1 && f.in(model).IsValid() {
+				record = appendEntry(record, f.Column, tagNull, "")
+			}
+		}
 	}
+	return s.tracked.appendJSON(record, model)
+}
+
+// recordValue returns what a record has for the field, and the field that reads it back.
+// It prefers what the field's own methods write, as they may encrypt.
+func (t *tracked) recordValue(model reflect.Value, f *Field) (keeper *Field, value driver.Value, err error) {
+	if bare := t.bare[f]; bare != nil {
+		if written, faithful := f.writeFaithfully(model); faithful {
+			return f, written, nil
+		}
+		f = bare
+	}
+	value, err = f.recordValue(model, nil)
+	return f, value, err
+}
+
+// writeFaithfully returns what the field's methods write, if they read that back as the value that it has.
+func (f *Field) writeFaithfully(model reflect.Value) (value driver.Value, faithful bool) {
+	defer func() { _ = recover() }() // the app may never call the methods on this value
+	if f.serialized == nil && (!f.scanner || !f.valuer && f.gorm == nil) {
+		return nil, false
+	}
+	value, err := f.Write(model, nil)
+	reread := reflect.New(model.Type()).Elem()
+	return value, err == nil && f.Set(reread, value) == nil && deep.Equal(allocField(reread, f.index).Interface(), f.in(model).Interface())
+}
+
+// bareField returns the one with the name that a record has, or nil. t may be nil.
+func (t *tracked) bareField(name string) *Field {
+	if t == nil {
+		return nil
+	}
+	for _, f := range t.bare {
+		if f.Column == name {
+			return f
+		}
+	}
+	if i := slices.IndexFunc(t.others, func(f *Field) bool { return f.Column == name }); i >= 0 {
+		return t.others[i]
+	}
+	return nil
+}
+
+func (t *tracked) appendJSON(record []byte, model reflect.Value) ([]byte, error) {
 	for _, f := range t.asJSON {
 		v := f.in(model)
 		if !v.IsValid() || v.IsZero() {

@@ -160,51 +160,59 @@ func TestValuesAreStoredAsGORMStoresThem(t *testing.T) {
 	})
 }
 
-func TestPostgreSQLsOwnTypesAreStoredAsGORMStoresThem(t *testing.T) {
-	type special struct {
-		ID       string
-		Texts    pq.StringArray  `gorm:"type:text[]"`
-		Padded   pq.StringArray  `gorm:"type:char(3)[]"`
-		Integers pq.Int64Array   `gorm:"type:bigint[]"`
-		Rounded  pq.Float64Array `gorm:"type:numeric(5,1)[]"`
-		Floats   pq.Float64Array `gorm:"type:float8[]"`
-		Address  *string         `gorm:"type:inet"`
-		Span     *string         `gorm:"type:interval"`
-		Document *string         `gorm:"type:jsonb"`
-		Mood     *string         `gorm:"type:mood"`
-		Cents    float64         `gorm:"type:cents"`
-		Day      time.Time       `gorm:"type:date"`
-		Unix     int64           `gorm:"serializer:unixtime;type:time"`
-		Zoneless time.Time       `gorm:"type:timestamp"`
-		Date     datatypes.Date
-		Ancient  time.Time
-		NaN      float64
-		Large    decimal.Decimal `gorm:"type:decimal(20,2)"`
-		Long     decimal.Decimal `gorm:"type:numeric"`
+// special has PostgreSQL's own types. It needs specialTypesSQL.
+type special struct {
+	ID       string
+	Texts    pq.StringArray  `gorm:"type:text[]"`
+	Padded   pq.StringArray  `gorm:"type:char(3)[]"`
+	Integers pq.Int64Array   `gorm:"type:bigint[]"`
+	Rounded  pq.Float64Array `gorm:"type:numeric(5,1)[]"`
+	Floats   pq.Float64Array `gorm:"type:float8[]"`
+	Address  *string         `gorm:"type:inet"`
+	Span     *string         `gorm:"type:interval"`
+	Document *string         `gorm:"type:jsonb"`
+	Mood     *string         `gorm:"type:mood"`
+	Cents    float64         `gorm:"type:cents"`
+	Day      time.Time       `gorm:"type:date"`
+	Unix     int64           `gorm:"serializer:unixtime;type:time"`
+	Zoneless time.Time       `gorm:"type:timestamp"`
+	Date     datatypes.Date
+	Ancient  time.Time
+	NaN      float64
+	Large    decimal.Decimal `gorm:"type:decimal(20,2)"`
+	Long     decimal.Decimal `gorm:"type:numeric"`
+}
+
+var specialTypesSQL = []string{"CREATE TYPE mood AS ENUM ('calm')", "CREATE DOMAIN cents AS numeric(10,2)"}
+
+func specialSamples(zone *time.Location) map[string][]any {
+	return map[string][]any{
+		"Texts":    {pq.StringArray{"a", "", "NULL", `b "c" \`}, pq.StringArray{}},
+		"Padded":   {pq.StringArray{"a"}},
+		"Integers": {pq.Int64Array{-1, 2}},
+		"Rounded":  {pq.Float64Array{0.25, 1}},
+		"Floats":   {pq.Float64Array{0.1, 1e30}},
+		"Address":  {new("2001:DB8:0:0::1")},
+		"Span":     {new("90 minutes")},
+		"Document": {new(`{"b":1,"a":2,"b":3}`)},
+		"Mood":     {new("calm")},
+		"Cents":    {0.004, 1.239},
+		"Day":      {tenthMarch, odd},
+		"Unix":     {odd.Unix()},
+		"Zoneless": {odd.In(zone)},
+		"Date":     {datatypes.Date(tenthMarch)},
+		"Ancient":  {time.Date(1, 1, 1, 0, 0, 0, 0, prague)},
+		"NaN":      {math.NaN()},
+		"Large":    {decimal.RequireFromString("123456789012345678.91")},
+		"Long":     {decimal.RequireFromString("33.3333333333333333")},
 	}
+}
+
+func TestPostgreSQLsOwnTypesAreStoredAsGORMStoresThem(t *testing.T) {
 	t.Parallel()
 	eachPostgres(t, func(t *testing.T, db *gorm.DB) {
-		exec(t, db, "CREATE TYPE mood AS ENUM ('calm')", "CREATE DOMAIN cents AS numeric(10,2)")
-		checkConformance[special](t, db, map[string][]any{
-			"Texts":    {pq.StringArray{"a", "", "NULL", `b "c" \`}, pq.StringArray{}},
-			"Padded":   {pq.StringArray{"a"}},
-			"Integers": {pq.Int64Array{-1, 2}},
-			"Rounded":  {pq.Float64Array{0.25, 1}},
-			"Floats":   {pq.Float64Array{0.1, 1e30}},
-			"Address":  {new("2001:DB8:0:0::1")},
-			"Span":     {new("90 minutes")},
-			"Document": {new(`{"b":1,"a":2,"b":3}`)},
-			"Mood":     {new("calm")},
-			"Cents":    {0.004, 1.239},
-			"Day":      {tenthMarch, odd},
-			"Unix":     {odd.Unix()},
-			"Zoneless": {odd.In(zoneOf(t))},
-			"Date":     {datatypes.Date(tenthMarch)},
-			"Ancient":  {time.Date(1, 1, 1, 0, 0, 0, 0, prague)},
-			"NaN":      {math.NaN()},
-			"Large":    {decimal.RequireFromString("123456789012345678.91")},
-			"Long":     {decimal.RequireFromString("33.3333333333333333")},
-		})
+		exec(t, db, specialTypesSQL...)
+		checkConformance[special](t, db, specialSamples(zoneOf(t)))
 	})
 }
 
