@@ -20,9 +20,11 @@ var module = fx.Options(
 	fxmodule.Projections(NewSummaries, NewRisks, NewStatements, NewTotals, NewTurnovers, NewNotifications),
 	fxmodule.Projections(NewPayees, NewDirectory, NewPeaks, NewRecords, NewActivities),
 	fxmodule.Projections(NewDistricts, NewAccountRegions, NewRegionTotals, NewDailyWithdrawals),
+	fxmodule.Projections(NewCustomers, NewContacts),
 	fxmodule.Repository[AccountSummary](),
 	fxmodule.Repository[Activity](),
 	fxmodule.Repository[BankTotals](),
+	fxmodule.Repository[Contact](),
 	fxmodule.Repository[DailyWithdrawal](),
 	fxmodule.Repository[Payer](),
 	fxmodule.Repository[BankRecord](),
@@ -50,6 +52,7 @@ type bank struct {
 	Totals     *gormproj.Repository[BankTotals]
 	Payers     *gormproj.Repository[Payer]
 	Records    *gormproj.Repository[BankRecord]
+	Contacts   *gormproj.Repository[Contact]
 	Listings   *Listings
 	Mailer     *Mailer
 }

@@ -11,6 +11,7 @@
 //	directory.go      a model kept in memory, and finders derived from names
 //	peaks.go          a chain: projections fed by other projections
 //	regions.go        a join, and totals by group
+//	customers.go      a plain GORM table, tracked and joined
 //	limits.go         a command that decides on a read model, with Lock
 //	notifications.go  live-only side effects
 //	app.go            the fx wiring

@@ -20,7 +20,7 @@ func tellStory(ctx context.Context, b bank, out io.Writer) error {
 	}
 	if open > 0 {
 		fmt.Fprintln(out, "The story has already run on this database.")
-	} else if err := runCommands(ctx, b.Accounts, out); err != nil {
+	} else if err := runCommands(ctx, b, out); err != nil {
 		return err
 	}
 	// Projections follow the commands by a moment. Sync waits for them.
@@ -30,7 +30,8 @@ func tellStory(ctx context.Context, b bank, out io.Writer) error {
 	return printReadModels(ctx, b, out)
 }
 
-func runCommands(ctx context.Context, a *Accounts, out io.Writer) error {
+func runCommands(ctx context.Context, b bank, out io.Writer) error {
+	a, db := b.Accounts, b.DB.WithContext(ctx)
 	// Metadata on the context is stored with each event that is appended under it.
 	atBranch := gormproj.WithMetadata(ctx, gormproj.Metadata{"channel": "branch"})
 
@@ -38,6 +39,7 @@ func runCommands(ctx context.Context, a *Accounts, out io.Writer) error {
 		text    string
 		command func() error
 	}{
+		{"Ada and Ben become customers", func() error { return db.Save([]Customer{{"Ada", "Brno"}, {"Ben", "Praha"}}).Error }},
 		{"Ada opens account A-1", func() error { return a.Open(ctx, "A-1", "Ada") }},
 		{"Ben opens account B-2", func() error { return a.Open(ctx, "B-2", "Ben") }},
 		{"Cyd opens account C-3", func() error { return a.Open(ctx, "C-3", "Cyd") }},
@@ -48,6 +50,7 @@ func runCommands(ctx context.Context, a *Accounts, out io.Writer) error {
 		{"Ben asks for 5,000.00 more", func() error { return a.Withdraw(atBranch, "B-2", 5_000_00) }},
 		{"Cyd sends Ada 80.50", func() error { return a.Transfer(ctx, "C-3", "A-1", 80_50) }},
 		{"Cyd closes account C-3", func() error { return a.Close(ctx, "C-3") }},
+		{"Ben moves to Ostrava", func() error { return db.Model(&Customer{Name: "Ben"}).Update("city", "Ostrava").Error }},
 	} {
 		switch err := step.command(); {
 		case err == nil:
@@ -112,7 +115,7 @@ func printReadModels(ctx context.Context, b bank, out io.Writer) error {
 
 	printTurnover(out, years)
 
-	if err := errors.Join(printPayees(ctx, b, out), printDirectory(ctx, b, out), printRecord(ctx, b, out)); err != nil {
+	if err := errors.Join(printPayees(ctx, b, out), printDirectory(ctx, b, out), printContacts(ctx, b, out), printRecord(ctx, b, out)); err != nil {
 		return err
 	}
 
@@ -151,6 +154,19 @@ func printDirectory(ctx context.Context, b bank, out io.Writer) error {
 	t := newTable("Directory of open accounts", "Owner", "Account")
 	for _, l := range listings {
 		t.add(l.Owner, l.Account)
+	}
+	t.print(out)
+	return nil
+}
+
+func printContacts(ctx context.Context, b bank, out io.Writer) error {
+	contacts, err := b.Contacts.Find(ctx, gormproj.Query{Limit: shownAccounts})
+	if err != nil {
+		return err
+	}
+	t := newTable("Where the owners live", "Account", "Owner", "City")
+	for _, c := range contacts {
+		t.add(c.Account, c.Owner, c.City)
 	}
 	t.print(out)
 	return nil
