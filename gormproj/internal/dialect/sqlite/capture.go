@@ -76,15 +76,19 @@ func (t triggers) create(d describedTable) map[string]string {
 	// REPLACE removes the rows that a new one clashes with, and fires no trigger for them.
 	noted, identity := t.prefix+"_clashes", dialect.ColumnsOf(t.table, t.Identity())
 	all[noted] = fmt.Sprintf("CREATE TABLE %s (%s)", noted, dialect.JoinColumns(t.Identity(), ", ", func(_, quoted string) string { return quoted }))
+	isPresent := capturer{}.RowSQL(t.Capture, t.table).Present
 	var notes []string
 	for _, clash := range clashes {
-		notes = append(notes, fmt.Sprintf("INSERT INTO %s SELECT %s FROM %s WHERE %s", noted, identity, t.table, clash))
+		notes = append(notes, fmt.Sprintf("INSERT INTO %s SELECT %s FROM %s WHERE %s AND %s", noted, identity, t.table, clash, isPresent))
 	}
+	// A row that is itself updated or deleted has its own trigger.
+	note, forgetOld := strings.Join(notes, "; "), "DELETE FROM "+noted+" WHERE "+sameValues(t.Identity(), noted, "OLD")
+	add("_before_insert", "BEFORE INSERT ON "+t.table, note)
+	add("_before_update", "BEFORE UPDATE ON "+t.table, note+"; "+forgetOld)
 	for _, write := range []string{"INSERT", "UPDATE"} {
-		add("_before_"+strings.ToLower(write), "BEFORE "+write+" ON "+t.table, strings.Join(notes, "; "))
 		add("_after_"+strings.ToLower(write), "AFTER "+write+" ON "+t.table, t.logDeletion("c", " FROM "+noted+" c")+"; DELETE FROM "+noted)
 	}
-	add("_after_delete", "AFTER DELETE ON "+t.table, "DELETE FROM "+noted+" WHERE "+sameValues(t.Identity(), noted, "OLD"))
+	add("_after_delete", "AFTER DELETE ON "+t.table, forgetOld)
 	return all
 }
 

@@ -21,3 +21,14 @@ func TestAnIntakeOnASlowDatabaseRecoversFromOneLongStep(t *testing.T) {
 		t.Errorf("1,000 rows took %d steps, want about 10", steps)
 	}
 }
+
+func TestASoftDeletionIsLoggedOnce(t *testing.T) {
+	each(t, func(d desk) {
+		d.seed(2)
+		d.start(gormproj.Config{}, tables(gormproj.KeepHistory())...).MustSync()
+		d.exec("UPDATE tickets SET deleted_at = '2020-01-01' WHERE id = 1",
+			"INSERT INTO tickets (id) VALUES (2) ON CONFLICT (id) DO UPDATE SET deleted_at = '2020-01-01'",
+			"UPDATE tickets SET notes = 'not tracked'", "UPDATE tickets SET id = 3 WHERE id = 1", "DELETE FROM tickets")
+		testapp.Equal(d, d.logged("tickets"), 4)
+	})
+}
