@@ -6,21 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/testing/testapp"
 )
-
-// equal allows for the order in which floats are summed.
-func (h *history) equal(got, want any, format string, args ...any) {
-	h.t.Helper()
-	options := cmp.Options{cmpopts.EquateApprox(1e-9, 0), cmpopts.EquateEmpty()}
-	if difference := cmp.Diff(want, got, options); difference != "" {
-		h.t.Fatalf("%s, -want +got:\n%s", fmt.Sprintf(format, args...), difference)
-	}
-}
 
 func (h *history) mendAndCheck() {
 	h.mend()

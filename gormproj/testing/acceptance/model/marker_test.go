@@ -1,15 +1,12 @@
 package model_test
 
 import (
-	"database/sql"
 	"encoding/base64"
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/projections/projections/gormproj"
-	"github.com/projections/projections/gormproj/testing/testapp"
 )
 
 // A marker is a string that only one event brings, in its payload or its metadata.
@@ -83,19 +80,6 @@ func (h *history) checkNothingIsOwed() {
 	}
 }
 
-// await waits until there is no complaint.
-func (h *history) await(complaint func() string) {
-	h.t.Helper()
-	ctx, last := h.context(), ""
-	testapp.Until(h.t, "a removal is followed", func() bool {
-		last = complaint()
-		return last == "" || ctx.Err() != nil
-	})
-	if last != "" {
-		h.t.Fatalf("still %s", last)
-	}
-}
-
 // checkTablesHaveForgotten leaves out only the effects, which are the app's to remove.
 func (h *history) checkTablesHaveForgotten() {
 	h.t.Helper()
@@ -103,36 +87,13 @@ func (h *history) checkTablesHaveForgotten() {
 	h.must(err)
 	kept := h.markers()
 	for _, table := range filter(tables, func(name string) bool { return name != "effects" }) {
-		for _, text := range h.dump(table) {
+		for _, text := range h.dump(h.main.DB, table) {
 			h.checkLacksRemoved(text, kept, "the table "+table)
 		}
 	}
 	for name, o := range h.outsides {
 		h.checkLacksRemoved(fmt.Sprint(o.snapshot()), kept, "what "+name+" writes to")
 	}
-}
-
-// dump returns each row's columns as text.
-func (h *history) dump(table string) (texts []string) {
-	rows, err := h.main.DB.Table(table).Rows()
-	h.must(err)
-	defer rows.Close()
-	columns, err := rows.Columns()
-	h.must(err)
-	for rows.Next() {
-		cells, targets := make([]sql.NullString, len(columns)), make([]any, len(columns))
-		for i := range cells {
-			targets[i] = &cells[i]
-		}
-		h.must(rows.Scan(targets...))
-		var text strings.Builder
-		for i, cell := range cells {
-			fmt.Fprintf(&text, "%s: %s; ", columns[i], cell.String)
-		}
-		texts = append(texts, text.String())
-	}
-	h.must(rows.Err())
-	return texts
 }
 
 func (h *history) checkLacksRemoved(text string, kept map[string]bool, where string) {

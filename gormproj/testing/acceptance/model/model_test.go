@@ -1,6 +1,7 @@
 // Package model_test plays random histories on random chains of projections, and compares the engine with a
 // naive reference, which folds the whole log again for each comparison.
 //
+//	script_test.go     the record of a history's steps, and its assertions
 //	system_test.go     the specs of projections, and random chains of them
 //	app_test.go        events, rows, and the app's code, which the engine and the reference share
 //	define_test.go     real projections, made from specs
@@ -22,10 +23,23 @@
 //
 // A new operation is a method in moves, which calls the engine and tells the past. A new relation
 // is a field of spec, which randomSpec sets, relate declares and the reference's stage applies.
+//
+// That reference knows each event by its position, and a row's change has none that the test could foretell.
+// So tracked tables have histories of their own, in a shop, whose views are compared with SQL over its tables.
+//
+//	shop_test.go            those histories
+//	shop_tables_test.go     the shop's tables and migrations
+//	shop_views_test.go      its projections, each with its query
+//	shop_process_test.go    its engines, restarts and deploys
+//	shop_writes_test.go     the statements that change its tables
+//	shop_traffic_test.go    the transactions that run them, with and without triggers
+//	shop_repair_test.go     the moves of an operator
+//	shop_removal_test.go    redactions and erasures
+//	shop_check_test.go      the comparisons
+//	shop_trail_test.go      those of the table that keeps its history
 package model_test
 
 import (
-	"context"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -35,7 +49,6 @@ import (
 	"time"
 
 	"github.com/projections/projections/gormproj/testing/dbtest"
-	"github.com/projections/projections/gormproj/testing/testapp"
 )
 
 var (
@@ -85,6 +98,12 @@ var moves = []struct {
 func TestMain(m *testing.M) { dbtest.Main(m) }
 
 func TestRandomHistoriesAgreeWithTheReference(t *testing.T) {
+	t.Parallel()
+	eachSeed(t, play)
+}
+
+// eachSeed plays the histories that the flags ask for, on each database.
+func eachSeed(t *testing.T, play func(*testing.T, dbtest.Database, uint64)) {
 	deadline := time.Now().Add(*duration)
 	more := func(played uint64) bool {
 		switch {
@@ -105,8 +124,7 @@ func TestRandomHistoriesAgreeWithTheReference(t *testing.T) {
 
 // history is one run of the test.
 type history struct {
-	t *testing.T
-	dice
+	script
 	past
 	fleet
 	// planned has the projections of past.system, and then those that a later deploy may add.
@@ -123,11 +141,10 @@ type history struct {
 	// hasRemoved is set from the first redaction or erasure. mayOwe is set while one may be unfinished that has returned an error.
 	hasRemoved, mayOwe bool
 	releases
-	steps []string
 }
 
 func play(t *testing.T, d dbtest.Database, seed uint64) {
-	h := &history{t: t, dice: newDice(seed, 0), windows: map[string]*window{}, paused: map[string]bool{}, releases: newReleases()}
+	h := &history{script: script{t: t, dice: newDice(seed, 0)}, windows: map[string]*window{}, paused: map[string]bool{}, releases: newReleases()}
 	h.planned = h.randomSystem()
 	h.outsides = newOutsides(h.planned, seed)
 	h.past = newPast(h.planned[:len(h.planned)-h.IntN(2)])
@@ -151,23 +168,6 @@ func play(t *testing.T, d dbtest.Database, seed uint64) {
 		h.checkRebuiltOnly(nil)
 	}
 	h.mendAndCheck()
-}
-
-// step records what is about to happen, for the report of a failure.
-func (h *history) step(format string, args ...any) {
-	h.steps = append(h.steps, fmt.Sprintf(format, args...))
-}
-
-func (h *history) must(err error) {
-	h.t.Helper()
-	testapp.Must(h.t, err)
-}
-
-// context ends when a call has hung.
-func (h *history) context() context.Context {
-	ctx, cancel := context.WithTimeout(h.t.Context(), *patience)
-	h.t.Cleanup(cancel)
-	return ctx
 }
 
 type dice struct{ *rand.Rand }

@@ -148,7 +148,7 @@ func (h *history) leaveErasureToTheEngine() bool {
 		return false
 	}
 	h.step("leave the erasure to the engine")
-	h.await(func() string { return strings.Join(h.dump("gormproj_erasures"), "\n") })
+	h.await(func() string { return strings.Join(h.dump(h.main.DB, "gormproj_erasures"), "\n") })
 	return true
 }
 
