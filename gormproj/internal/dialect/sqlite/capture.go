@@ -85,8 +85,9 @@ func (t triggers) create(d describedTable) map[string]string {
 	note, forgetOld := strings.Join(notes, "; "), "DELETE FROM "+noted+" WHERE "+sameValues(t.Identity(), noted, "OLD")
 	add("_before_insert", "BEFORE INSERT ON "+t.table, note)
 	add("_before_update", "BEFORE UPDATE ON "+t.table, note+"; "+forgetOld)
+	eachNoted := " FROM (SELECT DISTINCT * FROM " + noted + ") c" // a row may clash on several indexes
 	for _, write := range []string{"INSERT", "UPDATE"} {
-		add("_after_"+strings.ToLower(write), "AFTER "+write+" ON "+t.table, t.logDeletion("c", " FROM "+noted+" c")+"; DELETE FROM "+noted)
+		add("_after_"+strings.ToLower(write), "AFTER "+write+" ON "+t.table, t.logDeletion("c", eachNoted)+"; DELETE FROM "+noted)
 	}
 	add("_after_delete", "AFTER DELETE ON "+t.table, forgetOld)
 	return all

@@ -25,3 +25,14 @@ func TestARowThatChangedTenantUnseenLeavesTheOldOneThoughItIsWrittenAgain(t *tes
 	app.MustSync()
 	equalsSQL[NoteRow](d, app, query)
 }
+
+func TestARowThatReplaceRemovesForTwoClashesIsLoggedOnce(t *testing.T) {
+	d := onSQLite(t)
+	d.seed(1)
+	d.exec("CREATE UNIQUE INDEX u ON tickets (subject)", "CREATE UNIQUE INDEX v ON tickets (agent_id)")
+	app := d.start(gormproj.Config{}, helpdesk()...)
+	app.MustSync()
+	d.exec("REPLACE INTO tickets (id, subject, agent_id) VALUES (2, 'ticket 1', 1)")
+	d.check(app)
+	testapp.Equal(d, d.logged("tickets"), 3)
+}
