@@ -123,27 +123,29 @@ func (i *installation) subscribe(e *Engine, running bool) {
 	}
 }
 
-// committed runs after a transaction with events commits. It wakes the running engines or, if there are none,
-// notifies other processes.
+// committed runs after a transaction with events commits.
 func (i *installation) committed(ctx context.Context) {
-	i.wake(ctx, func(*projection.Projection) bool { return true })
+	for _, e := range i.runningOrNotify() {
+		signal(e.poller.wake)
+		e.awaitSynchronous(ctx, func(*projection.Projection) bool { return true })
+	}
 }
 
-// wrote is committed for a transaction that may have changed a tracked table.
+// wrote runs after any other, which may have changed a tracked table.
 func (i *installation) wrote(ctx context.Context) {
-	i.wake(ctx, func(p *projection.Projection) bool { return len(p.Tables) > 0 })
+	for _, e := range i.runningOrNotify() {
+		e.poller.wakeForWrite()
+		e.awaitSynchronous(ctx, func(p *projection.Projection) bool { return len(p.Tables) > 0 })
+	}
 }
 
-// wake then waits for those Synchronous projections that the commit may concern.
-func (i *installation) wake(ctx context.Context, concerns func(*projection.Projection) bool) {
+// runningOrNotify returns the running engines. If there are none, it notifies other processes.
+func (i *installation) runningOrNotify() []*Engine {
 	i.mu.Lock()
 	running := i.running
 	i.mu.Unlock()
 	if len(running) == 0 {
 		i.appender.Load().poller.notify()
 	}
-	for _, e := range running {
-		signal(e.poller.wake)
-		e.awaitSynchronous(ctx, concerns)
-	}
+	return running
 }

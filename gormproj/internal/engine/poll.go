@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -19,6 +20,10 @@ type poller struct {
 	now       chan struct{} // signalled to poll the database before the next tick
 	abandoned chan struct{} // signalled when a poll finds an erasure that nobody is working on
 	notifying atomic.Bool
+	writes    struct {
+		sync.Mutex
+		wakesAt time.Time
+	}
 }
 
 func newPoller(env *projection.Env) *poller {
@@ -31,6 +36,21 @@ func signal(c chan struct{}) {
 	case c <- struct{}{}:
 	default:
 	}
+}
+
+// writesEvery lets a stream of commits that may have changed a tracked table be numbered and applied in batches.
+const writesEvery = 25 * time.Millisecond
+
+// wakeForWrite signals wake, at once unless it has just done so.
+func (p *poller) wakeForWrite() {
+	p.writes.Lock()
+	defer p.writes.Unlock()
+	if pending := time.Now().Before(p.writes.wakesAt); pending {
+		return
+	}
+	delay := max(0, writesEvery-time.Since(p.writes.wakesAt))
+	p.writes.wakesAt = time.Now().Add(delay)
+	time.AfterFunc(delay, func() { signal(p.wake) })
 }
 
 // run numbers committed events, and tells the supervisors what has changed in the database. When idle it

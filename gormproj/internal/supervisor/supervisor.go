@@ -50,7 +50,7 @@ func (s *Supervisor) Launch(ctx, stopping context.Context, group *sync.WaitGroup
 	untrack := p.Reporter.Track(&p.Env.Numbering)
 	group.Go(func() {
 		if p.Tracks() {
-			track.Run(stopping, p)
+			track.Run(ctx, stopping, p)
 		} else {
 			runWorkers(ctx, stopping, p, false)
 		}

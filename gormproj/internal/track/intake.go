@@ -53,6 +53,9 @@ func reading(ctx context.Context, db *database.DB, fn func(*database.Tx) error) 
 		if err := cmp.Or(dialect.Exec(ctx, tx, db.Syntax.Impatient, db.Syntax.Untimed), db.Dialect.PrepareRows(ctx, tx)); err != nil {
 			return err
 		}
+		if err := limitSilence(ctx, tx); err != nil {
+			return err
+		}
 		return fn(tx)
 	})
 }
@@ -80,9 +83,6 @@ func (v *view) advance(ctx context.Context, log func(*database.Tx) (logged, head
 			return err
 		}
 		began = time.Now()
-		if err := dialect.One(ctx, tx, "SELECT "+db.Watchdog, nil, new(string)); err != nil {
-			return err
-		}
 		logged, head, err := log(tx)
 		if err != nil {
 			return fmt.Errorf("take in the rows of table %s: %w", v.p.Plan.Capture.Table, err)

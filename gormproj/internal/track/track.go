@@ -25,8 +25,13 @@ func obstacle(format string, args ...any) error { return Obstacle{fmt.Errorf(for
 
 func (o Obstacle) Unwrap() error { return o.error }
 
-// Run looks after a tracked table until ctx ends.
-func Run(ctx context.Context, p *projection.Projection) {
+// Run looks after a tracked table until stopping ends. It then has until ctx ends to store how far it has come.
+func Run(ctx, stopping context.Context, p *projection.Projection) {
+	follow(stopping, p)
+	_ = forward(ctx, p) // without which its backlog only looks longer
+}
+
+func follow(ctx context.Context, p *projection.Projection) {
 	var monitor failure.Monitor
 	untrack := p.Reporter.Track(&monitor)
 	defer untrack()

@@ -180,7 +180,7 @@ func (v *view) install(ctx context.Context, tx *database.Tx, patience time.Durat
 	return table.Stamp, err
 }
 
-// limitSilence is for a transaction that holds up the app's writers. Should this process freeze, the server soon ends it.
+// limitSilence is for a transaction that has a lock on the app's table. Should this process freeze, the server soon ends it.
 func limitSilence(ctx context.Context, tx *database.Tx) error {
-	return dialect.Exec(ctx, tx, "SELECT "+tx.DB.Dialect.Watchdog(time.Second))
+	return dialect.One(ctx, tx, "SELECT "+tx.DB.Dialect.Watchdog(time.Second), nil, new(string))
 }
