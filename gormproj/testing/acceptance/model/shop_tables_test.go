@@ -33,7 +33,7 @@ type (
 	// account keeps its history.
 	account struct {
 		ID    string
-		Text  string
+		Text  string `gorm:"unique"`
 		Price int64
 	}
 	// order is not tracked. It has a row for each event.
@@ -82,7 +82,7 @@ const vendorIDs, productIDs = 4, 10
 
 // stock adds the first rows, at times more than an intake takes in one step.
 func (s *shop) stock() {
-	count := oneOf[int64](s.dice, 0, productIDs, productIDs, 100)
+	count := oneOf[int64](s.dice, productIDs, productIDs, 100, 0)
 	s.step("stock %d products", count)
 	var products []product
 	for id := range count {
