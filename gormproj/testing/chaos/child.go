@@ -44,16 +44,19 @@ type role struct {
 	Executable string
 	// HoldsRebuilds keeps that worker's rebuilds at their first event until it is ordered to go on.
 	HoldsRebuilds bool
+	// TrackedRows, unless 0, selects the tables and views of a tracking run. A writer's Rate is then in transactions.
+	TrackedRows int
 }
 
 // report is a line on a child's standard output.
 type report struct {
-	Ready   bool        `json:",omitempty"`
-	Flaw    string      `json:",omitempty"`
-	Probe   int         `json:",omitempty"`
-	Rebuilt bool        `json:",omitempty"`
-	Erasure erasureStep `json:",omitempty"`
-	Answer  string      `json:",omitempty"`
+	Ready   bool          `json:",omitempty"`
+	Flaw    string        `json:",omitempty"`
+	Probe   int           `json:",omitempty"`
+	Rebuilt bool          `json:",omitempty"`
+	Erasure erasureStep   `json:",omitempty"`
+	Answer  string        `json:",omitempty"`
+	Write   *writeOutcome `json:",omitempty"`
 }
 
 func sendReport(r report) {
@@ -112,12 +115,18 @@ func (r role) act() error {
 		eraser{a, rand.New(rand.NewPCG(r.Seed, 0))}.run(ctx)
 	case r.Rate > 0 && r.Enrols:
 		writeEnrolments(ctx, a, r)
+	case r.Rate > 0 && r.TrackedRows > 0:
+		writeTrackedTables(ctx, a.db, r)
 	case r.Rate > 0:
 		write(ctx, a.db, r)
 	}
 	for {
 		select {
 		case name := <-input:
+			if order(name) == orderCompare {
+				sendReport(report{Answer: answerCompare(ctx, a)})
+				continue
+			}
 			go func() {
 				if err := a.Rebuild(ctx, name); err != nil {
 					slog.Warn("rebuild", "projection", name, "error", err)
@@ -140,6 +149,9 @@ func (r role) open() (*app, error) {
 	if r.Enrols {
 		return r.openWith(enrolmentEvents, enrolmentProjections)
 	}
+	if r.TrackedRows > 0 {
+		return r.openWith(nil, trackingProjections)
+	}
 	return r.openWith(events, projections)
 }
 
@@ -158,6 +170,12 @@ func (r role) openWith(events []gormproj.EventType, define func(partitions int) 
 	}
 	pool.SetMaxIdleConns(16)
 	cfg := gormproj.Config{Events: events, TakeoverAfter: r.TakeoverAfter, PollInterval: r.PollInterval}
+	if r.TrackedRows > 0 { // so that compaction is always close behind
+		cfg.PublishGrace = 100 * time.Millisecond
+	}
+	if r.TrackedRows > 0 && r.Mode == onAFile { // only a poll finds the writers' changes
+		cfg.PublishGrace, cfg.PollInterval = 40*time.Millisecond, 100*time.Millisecond
+	}
 	cfg.Logger = slog.New(cutoverReporter{slog.NewTextHandler(os.Stderr, nil)})
 	if r.Partitions == 0 { // the harness would otherwise print each of its own pauses
 		cfg.Logger = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))

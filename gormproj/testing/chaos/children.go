@@ -158,6 +158,8 @@ func (m *child) Write(output []byte) (int, error) {
 			m.h.fail(fmt.Errorf("%w: %s", errBroken, r.Flaw))
 		case r.Answer != "":
 			m.answers <- r.Answer
+		case r.Write != nil:
+			m.h.writes.add(*r.Write)
 		case r.Rebuilt:
 			m.h.cutovers.Add(1)
 		case r.Erasure == erasureBegan:

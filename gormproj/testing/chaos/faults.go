@@ -84,12 +84,14 @@ func (h *harness) repartition(ctx context.Context) error {
 }
 
 // rebuild asks a worker to rebuild and does not wait, so that later faults hit the replay and the cutover.
-func (h *harness) rebuild(ctx context.Context) error {
+func (h *harness) rebuild(ctx context.Context) error { return h.askForRebuild(ctx, rebuildable) }
+
+func (h *harness) askForRebuild(ctx context.Context, oneOf []string) error {
 	worker := *pick(h.random, h.workers)
 	if err := awaitReady(ctx, []*child{worker}); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintln(worker.stdin, *pick(h.random, rebuildable))
+	_, err := fmt.Fprintln(worker.stdin, *pick(h.random, oneOf))
 	return err
 }
 

@@ -34,6 +34,7 @@ type harness struct {
 	holds                        chan hold
 	cutovers                     atomic.Int64
 	erasuresBegun, erasuresEnded atomic.Int64
+	writes                       writeCounts // of a tracking run
 	// timeline rises in each failover, while no server is running.
 	timeline atomic.Int64
 }
@@ -65,7 +66,7 @@ func withHarness(ctx context.Context, o options, use func(context.Context, *harn
 }
 
 func (h *harness) open(ctx context.Context) (err error) {
-	observer := role{Mode: h.mode, Enrols: h.decisions > 0}
+	observer := role{Mode: h.mode, Enrols: h.decisions > 0, TrackedRows: h.trackedRows}
 	switch h.mode {
 	case onAFile:
 		observer.DSN, err = h.openSQLite()

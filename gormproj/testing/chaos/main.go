@@ -2,8 +2,8 @@
 
 // Chaos runs the engine in real processes, injects seeded faults, and fails if an event
 // is lost, repeated or applied out of order, if an erased tenant leaves something
-// behind, if a decision made with Lock breaks a rule, or if the rows do not follow the
-// code through deploys. docs/chaos.md describes it.
+// behind, if a decision made with Lock breaks a rule, if the rows do not follow the
+// code through deploys, or if a view differs from its tracked tables. docs/chaos.md describes it.
 package main
 
 import (
@@ -42,6 +42,8 @@ type options struct {
 	decisions, deciders int
 	// deploys, if set, makes it a deploy run, and says how many processes that kills.
 	deploys string
+	// trackedRows, unless 0, makes it a tracking run, whose largest table begins with so many.
+	trackedRows int
 }
 
 func main() {
@@ -55,10 +57,11 @@ func main() {
 	flag.DurationVar(&o.takeoverAfter, "takeover-after", 2*time.Second, "Config.TakeoverAfter; 0 is the engine's default")
 	flag.IntVar(&o.takeovers, "takeovers", 0, "takeovers to time after kill -9, and as many after SIGSTOP")
 	flag.IntVar(&o.failovers, "failovers", 0, "standbys that lack the last commits to promote, after the other faults")
-	flag.StringVar(&o.sabotage, "sabotage", "", "rewind or skip: break a checkpoint, so that the run must fail; with -enrol, nolock")
+	flag.StringVar(&o.sabotage, "sabotage", "", "rewind or skip: break a checkpoint, so that the run must fail; with -enrol, nolock; with -track, lose")
 	flag.IntVar(&o.decisions, "enrol", 0, "enrol students instead, for at least this many decisions; -events and -faults do not apply")
 	flag.IntVar(&o.deciders, "deciders", 6, "with -enrol, the processes that decide with Lock")
 	flag.StringVar(&o.deploys, "deploys", "", "full or brief: roll executables forwards and back instead; only -mode and -seed apply")
+	flag.IntVar(&o.trackedRows, "track", 0, "write tracked tables instead, which begin with this many tickets; -events does not apply")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -69,6 +72,8 @@ func main() {
 		result, err = runDeploys(ctx, o)
 	case o.decisions != 0:
 		result, err = runEnrolment(ctx, o)
+	case o.trackedRows != 0:
+		result, err = runTracking(ctx, o)
 	default:
 		result, err = run(ctx, o)
 	}
