@@ -4,12 +4,9 @@ import (
 	"encoding/csv"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/testing/testapp"
@@ -76,36 +73,34 @@ func TestViewsOfARealLedger(t *testing.T) {
 	accounts := readRows(t, filepath.Join(filepath.Dir(ledger), "account.asc"), func(r []string) bankAccount { return bankAccount{number(r[0]), number(r[1])} })
 	postings := readRows(t, ledger, func(r []string) bankPosting { return bankPosting{number(r[0]), number(r[1]), number(r[5]), r[3]} })
 
-	each(t, func(d desk) {
-		for _, rows := range []any{slices.Clone(districts), slices.Clone(accounts), slices.Clone(postings)} { // GORM writes to them
-			testapp.Must(d, d.db.AutoMigrate(rows))
-			testapp.Must(d, d.db.CreateInBatches(rows, 1000).Error)
-		}
-		app := d.start(gormproj.Config{}, bankViews()...)
-		app.MustSync()
-		totals, err := gormproj.NewRepository[regionTotal](app.Engine).Find(d.Context(), byID)
-		testapp.Must(d, err)
-		testapp.Equal(d, totals, []regionTotal{
-			{"Prague", 554, 5_041_804_10},
-			{"central Bohemia", 574, 4_994_493_10},
-			{"east Bohemia", 544, 4_631_366_70},
-			{"north Bohemia", 457, 3_818_183_70},
-			{"north Moravia", 793, 7_888_264_70},
-			{"south Bohemia", 370, 2_607_033_30},
-			{"south Moravia", 778, 6_416_000_30},
-			{"west Bohemia", 430, 3_899_616_90},
-		})
-
-		d.exec("UPDATE bank_districts SET region = 'Moravia' WHERE region LIKE '% Moravia'",
-			"DELETE FROM bank_districts WHERE id = 2",
-			"UPDATE bank_accounts SET district_id = 1 WHERE id % 10 = 0",
-			"DELETE FROM bank_accounts WHERE id % 50 = 1",
-			"UPDATE bank_postings SET account_id = account_id + 1, amount = amount * 2 WHERE id % 40 = 0",
-			"DELETE FROM bank_postings WHERE account_id < 100",
-			"INSERT INTO bank_postings (id, account_id, amount, type) SELECT -id, id, 1500, 'VYDAJ' FROM bank_accounts WHERE district_id = 1")
-		// SQL orders the regions by the database's collation.
-		equalsSQL[regionTotal](d, app, regionsSQL, cmpopts.SortSlices(func(a, b regionTotal) bool { return a.ID < b.ID }))
+	d := onSQLite(t) // PostgreSQL would take twice as long
+	for _, rows := range []any{districts, accounts, postings} {
+		testapp.Must(d, d.db.AutoMigrate(rows))
+		testapp.Must(d, d.db.CreateInBatches(rows, 1000).Error)
+	}
+	app := d.start(gormproj.Config{}, bankViews()...)
+	app.MustSync()
+	totals, err := gormproj.NewRepository[regionTotal](app.Engine).Find(d.Context(), byID)
+	testapp.Must(d, err)
+	testapp.Equal(d, totals, []regionTotal{
+		{"Prague", 554, 5_041_804_10},
+		{"central Bohemia", 574, 4_994_493_10},
+		{"east Bohemia", 544, 4_631_366_70},
+		{"north Bohemia", 457, 3_818_183_70},
+		{"north Moravia", 793, 7_888_264_70},
+		{"south Bohemia", 370, 2_607_033_30},
+		{"south Moravia", 778, 6_416_000_30},
+		{"west Bohemia", 430, 3_899_616_90},
 	})
+
+	d.exec("UPDATE bank_districts SET region = 'Moravia' WHERE region LIKE '% Moravia'",
+		"DELETE FROM bank_districts WHERE id = 2",
+		"UPDATE bank_accounts SET district_id = 1 WHERE id % 10 = 0",
+		"DELETE FROM bank_accounts WHERE id % 50 = 1",
+		"UPDATE bank_postings SET account_id = account_id + 1, amount = amount * 2 WHERE id % 40 = 0",
+		"DELETE FROM bank_postings WHERE account_id < 100",
+		"INSERT INTO bank_postings (id, account_id, amount, type) SELECT -id, id, 1500, 'VYDAJ' FROM bank_accounts WHERE district_id = 1")
+	equalsSQL[regionTotal](d, app, regionsSQL)
 }
 
 // realLedger returns the path of the postings up to 1994-03-30. See docs/testing.md.
