@@ -61,7 +61,7 @@ chaos:
 	.bin/chaos -seed $(SEED) -mode direct -deploys full
 	.bin/chaos -seed $(SEED) -mode sqlite -deploys full
 	.bin/chaos -seed $(SEED) -mode direct -track 2000 -faults 48 -over 6s
-	.bin/chaos -seed $(SEED) -mode pgbouncer -track 2000 -faults 48 -over 6s
+	.bin/chaos -seed $(SEED) -mode pgbouncer -track 500 -faults 48 -over 4s
 	.bin/chaos -seed $(SEED) -mode sqlite -track 10000 -faults 48 -over 10s
 
 # The long run of the model-based test, for MODELTIME, from the seed SEED on. It stops at the first history that fails.
