@@ -105,15 +105,20 @@ func Await(ctx context.Context, p *Projection, target int64) error {
 // PausedTable returns an ErrPaused if one of the Tables is.
 func (p *Projection) PausedTable(ctx context.Context) error {
 	for _, table := range p.Tables {
-		s, err := table.View.Read(ctx)
-		if err != nil {
+		if err := table.pausedUpstream(ctx); err != nil {
 			return err
-		}
-		if s.Paused {
-			return fmt.Errorf("its upstream %q is %w", table.Title, ErrPaused)
 		}
 	}
 	return nil
+}
+
+// pausedUpstream returns an ErrPaused for a downstream's caller, if the projection is paused.
+func (p *Projection) pausedUpstream(ctx context.Context) error {
+	s, err := p.View.Read(ctx)
+	if err == nil && s.Paused {
+		return fmt.Errorf("its upstream %q is %w", p.Title, ErrPaused)
+	}
+	return err
 }
 
 // SeenApplied is View.Applied, but for models that are about to be replayed.
@@ -156,9 +161,28 @@ func HaltedRebuild(ctx context.Context, p *Projection, s *state.Snapshot) error 
 	return Halted(ctx, p, s, state.Rebuild)
 }
 
-// Halted returns an ErrHalted if the lane will not move by itself.
+// Halted returns an ErrHalted if the lane will not move by itself, and an ErrPaused if a pause keeps it from its cutover.
 func Halted(ctx context.Context, p *Projection, s *state.Snapshot, lane state.Lane) error {
-	return halted(ctx, p, s, lane, eventlog.ToHead)
+	err := halted(ctx, p, s, lane, eventlog.ToHead)
+	if err == nil && lane == state.Rebuild {
+		return p.pausedIntake(ctx)
+	}
+	return err
+}
+
+// pausedIntake is PausedTable for those with an intake under way.
+func (p *Projection) pausedIntake(ctx context.Context) error {
+	for _, table := range p.Tables {
+		paused := table.pausedUpstream(ctx)
+		if paused == nil {
+			continue
+		}
+		record, err := state.ReadTrack(ctx, p.Env.DB, table.Name)
+		if err != nil || record != nil && record.Intake != nil {
+			return cmp.Or(err, paused)
+		}
+	}
+	return nil
 }
 
 // HeldByGap returns an ErrHalted if a gap in the log lies between the lane and the target.

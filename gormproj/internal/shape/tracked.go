@@ -68,13 +68,22 @@ func OfTracked(db *gorm.DB, t reflect.Type) (*Shape, []error) {
 	}
 	if parsed.AfterFind {
 		s.tracked.afterFind = &Hooks{parsed}
-		problems = append(problems, b.keepOtherFields(parsed, t, nil)...)
+		problems = append(append(problems, checkHooksHideNothing(parsed)), b.keepOtherFields(parsed, t, nil)...)
 	}
 	problems = append(problems, s.findFlags([]reflect.Type{t}, nil)...)
 	s.nested = nil
 	s.findLossyFields()
 	s.lossy.Store(new(slices.DeleteFunc(*s.lossy.Load(), func(f *Field) bool { return s.tracked.bare[f] != nil })))
 	return s, problems
+}
+
+// checkHooksHideNothing refuses the hooks with which apps encrypt, as the library may not run the one for writing.
+func checkHooksHideNothing(parsed *schema.Schema) error {
+	if !parsed.BeforeSave && !parsed.BeforeCreate && !parsed.BeforeUpdate {
+		return nil
+	}
+	return fmt.Errorf("%s has AfterFind and a hook for writing, so it may decrypt, and views would store what it gives in plain text: "+
+		"track a struct with the same TableName and at most one of them, or encrypt in a serializer", parsed.Name)
 }
 
 func (b builder) addTrackedColumn(db *gorm.DB, column *schema.Field) (*Field, error) {

@@ -282,34 +282,11 @@ func TestTrackedSecretsStaySealedInTheCopies(t *testing.T) {
 		tables, err := db.Migrator().GetTables()
 		testapp.Must(t, err)
 		for _, table := range tables {
-			if strings.Contains(contents(t, db, table), "swordfish") {
+			if strings.Contains(testapp.Contents(t, db, table), "swordfish") {
 				t.Errorf("table %s has the secret in plain text", table)
 			}
 		}
 	})
-}
-
-// contents returns all the values of a table as one text.
-func contents(t *testing.T, db *gorm.DB, table string) string {
-	t.Helper()
-	rows, err := db.Table(table).Rows()
-	testapp.Must(t, err)
-	defer rows.Close()
-	columns, err := rows.Columns()
-	testapp.Must(t, err)
-	var all strings.Builder
-	for rows.Next() {
-		values := make([]any, len(columns))
-		for i := range values {
-			values[i] = new(sql.NullString)
-		}
-		testapp.Must(t, rows.Scan(values...))
-		for _, value := range values {
-			all.WriteString(value.(*sql.NullString).String)
-		}
-	}
-	testapp.Must(t, rows.Err())
-	return all.String()
 }
 
 // deletedFlag is like the type of gorm.io/plugin/soft_delete: 0 for a row that is present.

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"encoding/hex"
-	"fmt"
 	"log"
 	"os"
 	"slices"
@@ -163,34 +162,13 @@ func (p process) traces() (tables []string) {
 	names, err := p.DB.Migrator().GetTables()
 	testapp.Must(p.t, err)
 	for _, table := range names {
-		dump := p.dump(table)
+		dump := testapp.Contents(p.t, p.DB, table)
 		if slices.ContainsFunc(spellings, func(spelling string) bool { return strings.Contains(dump, spelling) }) {
 			tables = append(tables, table)
 		}
 	}
 	slices.Sort(tables)
 	return tables
-}
-
-// dump returns the values of a table, as the driver gives them.
-func (p process) dump(table string) string {
-	p.t.Helper()
-	rows, err := p.DB.Raw(fmt.Sprintf("SELECT * FROM %q", table)).Rows()
-	testapp.Must(p.t, err)
-	defer rows.Close()
-	columns, err := rows.Columns()
-	testapp.Must(p.t, err)
-	values, targets := make([]any, len(columns)), make([]any, len(columns))
-	for i := range values {
-		targets[i] = &values[i]
-	}
-	var dump strings.Builder
-	for rows.Next() {
-		testapp.Must(p.t, rows.Scan(targets...))
-		fmt.Fprintf(&dump, "%s\n", values)
-	}
-	testapp.Must(p.t, rows.Err())
-	return dump.String()
 }
 
 func (p process) wantTraces(tables ...string) {

@@ -59,7 +59,6 @@ func (s *shop) erase() {
 // remove makes a call after which no table may have the marker, nor the mirror's outside.
 func (s *shop) remove(removed string, call func(*shopProcess) error) {
 	s.start(s.main) // only a mirror that runs can follow
-	s.resumeForCutover()
 	if slices.Contains(s.paused, "search") || s.oneIn(2) {
 		s.resume()
 	}

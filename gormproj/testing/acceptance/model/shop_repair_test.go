@@ -30,13 +30,6 @@ func (s *shop) resume() {
 	s.paused = nil
 }
 
-// resumeForCutover comes before a call that may start a rebuild and wait for it. Its cutover waits for any intake, which a table's pause holds.
-func (s *shop) resumeForCutover() {
-	if slices.ContainsFunc(s.paused, func(name string) bool { return slices.Contains(trackedTables, name) }) {
-		s.resume()
-	}
-}
-
 // succeeded fails the test unless an error is nil, or comes of a pause.
 func (s *shop) succeeded(err error) bool {
 	s.t.Helper()
@@ -67,7 +60,6 @@ func (s *shop) rebuildKey() {
 		"cards": s.productID(), "quotes": struct{ ProductID, N int64 }{s.productID(), 1}, "trails": oneOf(s.dice, accountIDs...),
 		"assortments": s.vendorID(), "supplies": s.vendorID(), "demands": s.vendorID(), "sales": s.vendorID(),
 	}[name]
-	s.resumeForCutover()
 	s.operate(name, func(p *shopProcess) {
 		s.beside(func() {
 			s.step("rebuild the key %v of %s in %s, from %s", id, org, name, p.name)

@@ -29,9 +29,7 @@ func traces(t *testing.T, db *gorm.DB) (found []string) {
 	tables, err := db.Migrator().GetTables()
 	testapp.Must(t, err)
 	for _, table := range tables {
-		var all []map[string]any
-		testapp.Must(t, db.Raw(fmt.Sprintf("SELECT * FROM %q", table)).Scan(&all).Error)
-		if strings.Contains(fmt.Sprintf("%s", all), secret) {
+		if strings.Contains(testapp.Contents(t, db, table), secret) {
 			found = append(found, table)
 		}
 	}

@@ -16,16 +16,7 @@ func (d desk) traces(text string) (count int) {
 	names, err := d.db.Migrator().GetTables()
 	testapp.Must(d, err)
 	for _, name := range names {
-		var rows []map[string]any
-		testapp.Must(d, d.db.Raw("SELECT * FROM "+name).Scan(&rows).Error)
-		for _, row := range rows {
-			for _, value := range row {
-				if pointer, ok := value.(*any); ok {
-					value = *pointer
-				}
-				count += strings.Count(fmt.Sprintf("%s", value), text)
-			}
-		}
+		count += strings.Count(testapp.Contents(d, d.db, name), text)
 	}
 	return count
 }

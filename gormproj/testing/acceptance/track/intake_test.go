@@ -255,3 +255,16 @@ func TestPausingATableHoldsItsViews(t *testing.T) {
 		d.check(app)
 	})
 }
+
+func TestACallThatNeedsAPausedIntakeSaysSo(t *testing.T) {
+	each(t, func(d desk) {
+		d.seed(8)
+		app, ctx := d.start(gormproj.Config{}, helpdesk()...), testapp.Context(d)
+		app.MustSync()
+		testapp.Must(d, app.Pause(ctx, "tickets"))
+		testapp.Equal(d, errors.Is(app.Rebuild(ctx, "tickets"), gormproj.ErrPaused), true)
+		testapp.Equal(d, errors.Is(app.RebuildKey(ctx, "load", 1), gormproj.ErrPaused), true)
+		testapp.Must(d, app.Resume(ctx, "tickets"))
+		d.check(app)
+	})
+}

@@ -3,9 +3,17 @@ package track_test
 import (
 	"testing"
 
+	"gorm.io/gorm"
+
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/testing/testapp"
 )
+
+// sealedAgent encrypts its name in hooks.
+type sealedAgent Agent
+
+func (*sealedAgent) BeforeSave(*gorm.DB) error { return nil }
+func (*sealedAgent) AfterFind(*gorm.DB) error  { return nil }
 
 func TestMistakesInTheCodeAreRefusedWithTheFix(t *testing.T) {
 	type Pinged struct {
@@ -20,6 +28,7 @@ func TestMistakesInTheCodeAreRefusedWithTheFix(t *testing.T) {
 		"it takes just KeepHistory":     {gormproj.Track[Agent]("agents", gormproj.Version(2))},
 		"which are for Track":           append(tables(), ticketList(gormproj.Entity[TicketRow], gormproj.KeepHistory())),
 		"names no column that has gone": tables(gormproj.DroppedColumn("id")),
+		"so it may decrypt":             {gormproj.Track[sealedAgent]("agents")},
 		"already belongs to projection": append(tables(), gormproj.Entity[Ticket]("own", gormproj.On(func(Pinged, *Ticket) {}))),
 	} {
 		t.Run(want, func(t *testing.T) {
