@@ -190,9 +190,11 @@ func (x *Index) saveLevel(ctx context.Context, tx *database.Tx, updates []update
 		return err
 	}
 	nodes := make([]*node, len(updates))
+	formerChildren := make([]uint16, len(updates))
 	var below []update
 	for i, u := range updates {
 		nodes[i] = cmp.Or(stored[u.id.String()], &node{})
+		formerChildren[i] = nodes[i].Children
 		below = nodes[i].apply(u, below)
 	}
 	for chunk := range slices.Chunk(below, nodesAtOnce) {
@@ -200,12 +202,16 @@ func (x *Index) saveLevel(ctx context.Context, tx *database.Tx, updates []update
 			return err
 		}
 	}
-	rows := make([]store.Row, len(updates))
+	rows := make([]store.Row, 0, len(updates))
 	for i, u := range updates {
-		rows[i].Key = u.id.String()
-		if !nodes[i].isEmpty() {
-			rows[i].Model, rows[i].New = nodes[i], stored[rows[i].Key] == nil
+		if !nodes[i].isLeaf() && nodes[i].Children == formerChildren[i] {
+			continue
 		}
+		row := store.Row{Key: u.id.String()}
+		if !nodes[i].isEmpty() {
+			row.Model, row.New = nodes[i], stored[row.Key] == nil
+		}
+		rows = append(rows, row)
 		if u.parent != nil {
 			u.parent.setChild(u.digit, !nodes[i].isEmpty())
 		}

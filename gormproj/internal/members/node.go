@@ -14,8 +14,8 @@ const (
 	// A node has a child for each hexadecimal digit of a 32-bit hash.
 	branches = 16
 	maxDepth = 8
-	// maxLeafKeys is the size at which a leaf is split.
-	maxLeafKeys = 256
+	// maxLeafKeys is the size at which a leaf is split. Each change reads and writes a whole one.
+	maxLeafKeys = 64
 )
 
 // node is a row of an Index: a leaf with keys, or a branch with children. It is stored as JSON.
