@@ -51,7 +51,7 @@ func Open(root *gorm.DB, pool *hook.Pool, d dialect.Dialect, takeover time.Durat
 	sqlDB, _ := pool.GetDBConn()
 	db := &DB{DB: sqlDB, Dialect: d, Syntax: d.Syntax(), Watchdog: d.Watchdog(takeover), root: root, Logger: logger, limits: poolLimitsFor(sqlDB.Stats().MaxOpenConnections)}
 	db.Hook, db.primary = pool, hook.Primary(root)
-	db.statements = &statements{db: sqlDB, uses: map[string]int{}, prepared: map[string]*sql.Stmt{}}
+	db.statements = newStatements(sqlDB)
 	db.migrating = semaphore.NewWeighted(1)
 	if db.Dialect.OneWriter() {
 		db.writer = &writeLock{queue: semaphore.NewWeighted(1), appWaits: pool.Active}

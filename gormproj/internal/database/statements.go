@@ -19,13 +19,17 @@ const (
 	maxArguments  = 64
 )
 
-// statements keeps the library's frequent statements prepared. It is safe for concurrent use.
+// statements keeps frequent statements prepared. It is safe for concurrent use.
 type statements struct {
 	db *sql.DB
 
 	mu       sync.Mutex
 	uses     map[string]int
 	prepared map[string]*sql.Stmt // nil while one is being prepared, or if it cannot be
+}
+
+func newStatements(db *sql.DB) *statements {
+	return &statements{db: db, uses: map[string]int{}, prepared: map[string]*sql.Stmt{}}
 }
 
 // find returns nil if the query is not prepared.

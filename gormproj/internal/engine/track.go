@@ -15,11 +15,13 @@ import (
 // adoptTables has the log's rows decoded, and every commit wake the engine, if any table is tracked.
 func (e *Engine) adoptTables(projections []*projection.Projection) {
 	var types []*event.Type
+	var names []string
 	for _, table := range tablesOf(projections) {
-		types = append(types, table.Plan.Rows)
+		types, names = append(types, table.Plan.Rows), append(names, table.Plan.Capture.Table)
 		e.installed.pool.OnWrite(e.installed.wrote)
 	}
 	e.env.Registry.SetRows(types)
+	e.env.DB.PrepareWritesTo(names)
 }
 
 // tablesOf returns the tracked tables among the projections, and upstream of them.

@@ -39,6 +39,8 @@ type Tx struct {
 	appends      []*Append
 	needsRequeue bool  // another statement followed an append
 	savepointErr error // a savepoint statement failed
+	// bound has its own form of each of the pool's prepared statements that it has used.
+	bound map[*sql.Stmt]*sql.Stmt
 }
 
 // Append describes one call that appends events. It is passed in the context of that call's statements, so
@@ -141,7 +143,7 @@ func (t *Tx) ExecContext(ctx context.Context, query string, args ...any) (sql.Re
 	}
 	if !strings.HasPrefix(query, "SAVEPOINT ") && !strings.HasPrefix(query, "ROLLBACK TO ") {
 		t.observe(ctx)
-		return t.Tx.ExecContext(ctx, query, args...)
+		return t.exec(ctx, query, args)
 	}
 	// GORM's drivers ignore the errors of savepoint statements, so events that the app rolled back could
 	// still be committed. Avoid the usual cause, a cancelled context, and keep any other error for Commit.
@@ -157,7 +159,7 @@ func (t *Tx) ExecContext(ctx context.Context, query string, args ...any) (sql.Re
 // QueryContext implements gorm.ConnPool.
 func (t *Tx) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
 	t.observe(ctx)
-	return t.Tx.QueryContext(ctx, query, args...)
+	return t.query(ctx, query, args)
 }
 
 // QueryRowContext implements gorm.ConnPool.

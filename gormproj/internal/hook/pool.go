@@ -20,9 +20,10 @@ type Pool struct {
 
 // shared is common to a Pool from NewPool and those that it makes.
 type shared struct {
-	open    atomic.Int32 // counts open transactions
-	driver  atomic.Pointer[Driver]
-	onWrite atomic.Pointer[func(context.Context)]
+	open     atomic.Int32 // counts open transactions
+	driver   atomic.Pointer[Driver]
+	onWrite  atomic.Pointer[func(context.Context)]
+	prepared atomic.Pointer[Prepared]
 }
 
 // Driver says what the app's transactions need, to make up for their database driver.

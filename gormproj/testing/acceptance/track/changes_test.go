@@ -3,10 +3,12 @@ package track_test
 import (
 	"database/sql"
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/testing/testapp"
@@ -232,4 +234,30 @@ func TestAnAppThatTracksNothingGetsNoTrigger(t *testing.T) {
 		d.start(gormproj.Config{}).MustSync()
 		testapp.Equal(d, d.triggers(), 0)
 	})
+}
+
+// On SQLite the frequent ones are kept prepared.
+func TestRepeatedWritesOutlastMigrations(t *testing.T) {
+	d := onSQLite(t)
+	d.seed(1)
+	app := d.start(gormproj.Config{}, helpdesk()...)
+	for i := range 60 {
+		if i%20 == 19 {
+			d.disableTriggers("tickets")
+			d.exec(fmt.Sprintf("ALTER TABLE tickets ADD COLUMN extra%d integer DEFAULT 7", i))
+		}
+		subject := fmt.Sprint("subject ", i)
+		testapp.Must(d, d.db.Transaction(func(tx *gorm.DB) error {
+			created, returned := Ticket{Subject: subject, AgentID: 2}, Ticket{ID: 1}
+			err := errors.Join(tx.Create(&created).Error,
+				tx.Model(&returned).Clauses(clause.Returning{}).Update("subject", subject).Error,
+				tx.Exec("UPDATE `tickets` SET agent_id = ? returning id", i%3).Error,
+				tx.Exec("UPDATE `tickets` SET notes = ? WHERE id = 1", subject, "a spare argument").Error,
+				tx.Unscoped().Delete(&Ticket{}, i-5+1_000).Error)
+			testapp.Equal(d, created.ID, int64(i+2))
+			testapp.Equal(d, returned.Subject, subject)
+			return err
+		}))
+	}
+	d.check(app)
 }
