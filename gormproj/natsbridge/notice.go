@@ -97,7 +97,7 @@ func (r *receiver) redact(ctx context.Context, tx *database.Tx, redactions []red
 		return err
 	}
 	hasTenants := slices.ContainsFunc(slices.Collect(maps.Values(lanes)), func(lane *state.LaneState) bool { return len(lane.Version.Tenanted) > 0 })
-	_, err = erasure.Redact(ctx, r.env, tx, func(events *eventlog.Redaction) error {
+	_, err = erasure.Redact(ctx, r.env, tx, nil, func(events *eventlog.Redaction) error {
 		for _, one := range redactions {
 			if textOf(one.event.Source) == own {
 				continue

@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/projections/projections/gormproj/internal/failure"
@@ -27,10 +28,14 @@ func (s *stage) checkRow(m fold.Message) (readable bool, err error) {
 }
 
 func (s *stage) putRow(m *fold.Message) error {
-	if len(m.Targets) == 0 {
+	switch deleted := m.Event.Row.Deleted; {
+	case len(m.Targets) == 0:
 		return nil
-	}
-	if m.Event.Row.Deleted {
+	case m.Event.Restated && deleted: // of which only the key may be left
+		return s.Restate(m, cmp.Or(m.Targets[0].Model.Value, m.Value), true)
+	case m.Event.Restated:
+		return s.Restate(m, m.Value, false)
+	case deleted:
 		return s.Put(m, nil)
 	}
 	return s.Put(m, m.Value)

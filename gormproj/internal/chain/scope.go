@@ -75,7 +75,7 @@ func (s *Scope) mode(e *eventlog.Event, seenBefore bool) listener.Mode {
 	if seenBefore || s.Live == nil {
 		return listener.Repeated
 	}
-	if e.Kind == eventlog.Imported || e.Kind == eventlog.TakenIn || e.Position <= s.Live.History {
+	if e.Kind.IsHistory() || e.Position <= s.Live.History {
 		return listener.Rebuild
 	}
 	for _, downtime := range s.Live.Downtimes {
@@ -89,5 +89,5 @@ func (s *Scope) mode(e *eventlog.Event, seenBefore bool) listener.Mode {
 // Mutes reports whether the event is history that a new Effects projection leaves alone.
 // It reads that far back only to bring its copies of the upstreams' models up to date.
 func (s *Scope) Mutes(own *plan.Plan, e *eventlog.Event) bool {
-	return own.Kind == plan.Effects && s.Live != nil && e.Position <= s.Live.History && len(s.Replayed) == 0
+	return own.Kind == plan.Effects && s.Live != nil && (e.Position <= s.Live.History || e.Kind == eventlog.Existing) && len(s.Replayed) == 0
 }

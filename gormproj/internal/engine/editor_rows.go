@@ -12,7 +12,6 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
-	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/track"
 )
@@ -34,30 +33,69 @@ func (d editor) rewriteRow(ctx context.Context, r *eventlog.Redaction, stored *e
 		return false, cmp.Or(err, table.NeverStarted())
 	}
 	d.rows[table] = append(d.rows[table], stored.Position)
-	given = decoded.Err == nil && !strings.HasPrefix(stored.Payload, string(dialect.Deletion))
+	given = !strings.HasPrefix(stored.Payload, string(dialect.Deletion))
+	codec := track.NewCodec(d.env.DB, table.Plan)
+	if decoded.Err != nil {
+		decoded.Value = codec.Salvage(stored.Payload)
+	}
 	edited := decoded.Value
 	if given {
 		if edited, err = d.editRow(decoded); err != nil {
 			return false, err
 		}
 	}
-	to := eventlog.Edit{Content: stored.Encoded, Metadata: stored.Metadata}
 	switch {
 	case latest == stored.Position && !deep.Equal(edited, decoded.Value):
-		return false, fmt.Errorf("the edit alters the present state of the row %s of %q, which follows its table: change the table first, and leave alone what it has then",
+		err = fmt.Errorf("the edit alters the present state of the row %s of %q, which follows its table: change the table first, and leave alone what it has then",
 			decoded.Row.Key, table.Title)
 	case latest == stored.Position:
+		err = d.restateIfFailed(ctx, r, latest)
 	case !record.History: // every projection must follow before it can go
-		to.Content.Payload = latestPayload
-	case decoded.Err != nil:
-		return false, fmt.Errorf("position %d: %w", stored.Position, decoded.Err)
+		err = replacePayload(ctx, r, stored, latestPayload, latest)
 	case given:
-		to.Content.Payload, err = track.NewCodec(d.env.DB, table.Plan).Edit(stored.Payload, decoded.Value, edited)
+		payload, err := codec.Edit(stored.Payload, decoded.Value, edited)
+		if err != nil {
+			return false, fmt.Errorf("position %d: %w", stored.Position, err)
+		}
+		return true, d.editHistory(ctx, r, stored, payload)
 	}
+	return given, err
+}
+
+// restateIfFailed has the projections follow a change that one has failed on, which may have left it a former state that the log no longer has.
+func (d editor) restateIfFailed(ctx context.Context, r *eventlog.Redaction, position int64) error {
+	failed, err := eventlog.HasLetter(ctx, d.tx, position)
+	if !failed {
+		return err
+	}
+	return r.Restate(ctx, position)
+}
+
+func (d editor) editHistory(ctx context.Context, r *eventlog.Redaction, stored *eventlog.Event, payload string) error {
+	if payload == stored.Payload {
+		return nil
+	}
+	next, nextPayload, err := eventlog.NextOfRow(ctx, d.tx, stored.Position)
 	if err != nil {
-		return false, fmt.Errorf("position %d: %w", stored.Position, err)
+		return err
 	}
-	return given, r.Rewrite(ctx, stored, to)
+	if nextPayload == stored.Payload { // it was no change before either
+		next = 0
+	}
+	return replacePayload(ctx, r, stored, payload, next)
+}
+
+// replacePayload keeps the change at the later position a change, though it may now equal the state before it.
+func replacePayload(ctx context.Context, r *eventlog.Redaction, stored *eventlog.Event, payload string, later int64) error {
+	if payload == stored.Payload {
+		return nil
+	}
+	to := eventlog.Edit{Content: stored.Encoded, Metadata: stored.Metadata}
+	to.Content.Payload = payload
+	if err := r.Rewrite(ctx, stored, to); err != nil {
+		return err
+	}
+	return r.Restate(ctx, later)
 }
 
 // editRow returns a pointer to what the function makes of a row. Its metadata has only the tenant, and stays.
@@ -76,19 +114,4 @@ func (d editor) editRow(e eventlog.Event) (any, error) {
 	}
 	edited.Elem().Set(value)
 	return edited.Interface(), nil
-}
-
-// forgetRows follows a redaction that every projection has served.
-func (e Eraser) forgetRows(ctx context.Context, rows map[*projection.Projection][]int64) error {
-	for table, positions := range rows {
-		awaitReaders := func() {
-			if table.Running.Load() {
-				_ = e.sync(ctx, e.Projections(), false) // one that has halted keeps only a deleted row's key, until it goes on
-			}
-		}
-		if err := e.env.DB.Retry(ctx, func() error { return track.Forget(ctx, table, positions, awaitReaders) }); err != nil {
-			return projectionError(table.Title, err)
-		}
-	}
-	return nil
 }

@@ -55,6 +55,9 @@ func (e *Engine) Events(ctx context.Context, q EventQuery, yield func(e *eventlo
 	selected, err := e.selectEvents(ctx, q)
 	if err == nil {
 		err = selected.each(ctx, head, func(stored *eventlog.Event, payload string) bool {
+			if stored.Row.Deleted && stored.Value == nil {
+				stored.Err = fmt.Errorf("the key of the deleted row with %s cannot be read", stored.Row.Key)
+			}
 			return stored.Kind == eventlog.Published || yield(stored, payload)
 		})
 	}
@@ -147,7 +150,7 @@ func (e *Engine) storedNames(names []string) (all []string) {
 
 // mayBelongTo takes a decoded candidate, and nil aggregates for any. It keeps an event of which it cannot tell.
 func mayBelongTo(aggregates []*event.Aggregate, e *eventlog.Event) bool {
-	if aggregates == nil || e.Problem() != nil {
+	if aggregates == nil || e.Problem() != nil || e.Value == nil {
 		return true
 	}
 	return slices.ContainsFunc(aggregates, func(a *event.Aggregate) bool {

@@ -128,6 +128,9 @@ func (r Reader) Lock(tx *gorm.DB, key any) (model any, exists bool, err error) {
 }
 
 func (r Reader) lock(tx *gorm.DB, p *projection.Projection, key string) (model any, exists bool, err error) {
+	if len(p.Tables) > 0 || p.Tracks() {
+		return nil, false, errors.New("it follows your own tables, whose writers take no lock of the library's: lock their rows, with clause.Locking")
+	}
 	if !p.Plan.Lockable {
 		return nil, false, errors.New("it cannot be locked: add gormproj.Lockable() to it")
 	}

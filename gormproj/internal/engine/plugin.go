@@ -135,7 +135,7 @@ func (i *installation) committed(ctx context.Context) {
 func (i *installation) wrote(ctx context.Context) {
 	for _, e := range i.runningOrNotify() {
 		e.poller.wakeForWrite()
-		e.awaitSynchronous(ctx, func(p *projection.Projection) bool { return len(p.Tables) > 0 })
+		e.awaitSynchronous(ctx, followsTables)
 	}
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
-	"github.com/projections/projections/gormproj/internal/track"
 )
 
 // Redact rewrites an aggregate's events, and returns how many there are.
@@ -34,6 +33,8 @@ func (e Eraser) RedactEvents(ctx context.Context, q EventQuery, edit func(*Recor
 	}
 	if n := len(made.Positions); n > 0 { // the aggregate's id is not logged, as it may be part of the data
 		e.config.Logger.InfoContext(ctx, "redacted", "events", n, "first", made.Positions[0], "last", made.Positions[n-1])
+	} else {
+		made = state.Repair{}
 	}
 	unclean, err := e.finish(ctx, made)
 	for _, u := range unclean {
@@ -51,8 +52,12 @@ func (e Eraser) redactLog(ctx context.Context, q EventQuery, edit func(*Record) 
 	if err != nil {
 		return 0, made, err
 	}
+	tables, err := e.settleTables(ctx, selected)
+	if err != nil {
+		return 0, made, err
+	}
 	positions, err := e.find(ctx, selected)
-	if err != nil || len(positions) == 0 {
+	if err != nil || len(positions)+len(tables) == 0 {
 		return 0, made, err
 	}
 	if err := e.recognise(ctx, e.Projections()...); err != nil {
@@ -63,7 +68,7 @@ func (e Eraser) redactLog(ctx context.Context, q EventQuery, edit func(*Record) 
 	err = e.env.DB.Retry(ctx, func() error {
 		err := e.env.DB.Atomically(ctx, func(tx *database.Tx) (err error) {
 			editor.tx = tx
-			made, err = erasure.Redact(ctx, e.env, tx, func(r *eventlog.Redaction) (err error) {
+			made, err = erasure.Redact(ctx, e.env, tx, tables, func(r *eventlog.Redaction) (err error) {
 				count, err = editor.rewriteAll(ctx, r, positions)
 				return err
 			})
@@ -79,18 +84,11 @@ func (e Eraser) redactLog(ctx context.Context, q EventQuery, edit func(*Record) 
 
 // find returns the positions of the selected events. Published ones count too, as they may hold the data until they are pruned.
 func (e Eraser) find(ctx context.Context, s eventSelection) (positions []int64, err error) {
-	for _, table := range tablesOf(e.Projections()) { // whose present rows the log must have
-		if !s.mayHave(table.Plan.Rows) {
-			continue
-		}
-		if err := track.Settle(ctx, table); err != nil && !errors.Is(err, projection.ErrNotFound) {
-			return nil, projectionError(table.Title, err)
-		}
-	}
 	head, err := e.drain(ctx)
 	if err != nil {
 		return nil, err
 	}
+	e.awaitListeners(ctx, s, head)
 	if err := cmp.Or(e.env.Log.UpdateCatalog(ctx, eventlog.CatalogLag), s.cursor.SkipAbsentNames(ctx, e.env.DB)); err != nil {
 		return nil, err
 	}

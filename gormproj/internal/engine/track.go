@@ -97,3 +97,12 @@ func (e *Engine) compact(ctx context.Context) error {
 	}
 	return errors.Join(problems...)
 }
+
+// followsTables is false for a projection that is failing. Nothing tells which commits have changed a tracked table, and all would wait.
+func followsTables(p *projection.Projection) bool {
+	if len(p.Tables) == 0 {
+		return false
+	}
+	trouble, stall := p.Reporter.Condition()
+	return trouble == nil && stall == nil
+}

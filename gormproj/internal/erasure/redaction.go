@@ -15,8 +15,10 @@ import (
 )
 
 // Redact runs fn, which rewrites events within tx, and records the repair. That is zero if nothing has changed.
-func Redact(ctx context.Context, env *projection.Env, tx *database.Tx, fn func(*eventlog.Redaction) error) (state.Repair, error) {
-	r := &redaction{env: env, tx: tx, repair: state.Repair{Kind: state.Redacted, KeptIDs: true}, removed: removedText{tenants: map[string]bool{}}}
+// tables are the stored names of the tracked tables that it may concern. They get a repair in any case, as compaction may have
+// taken the data from the log, and left it with a mirror that lags or in a former table.
+func Redact(ctx context.Context, env *projection.Env, tx *database.Tx, tables []string, fn func(*eventlog.Redaction) error) (state.Repair, error) {
+	r := &redaction{env: env, tx: tx, repair: state.Repair{Kind: state.Redacted, KeptIDs: true, Names: slices.Clone(tables)}, removed: removedText{tenants: map[string]bool{}}}
 	if err := r.begin(ctx); err != nil {
 		return state.Repair{}, err
 	}
@@ -24,7 +26,7 @@ func Redact(ctx context.Context, env *projection.Env, tx *database.Tx, fn func(*
 	if err := fn(events); err != nil {
 		return state.Repair{}, err
 	}
-	if err := events.Finish(ctx); err != nil || len(r.repair.Positions) == 0 {
+	if err := events.Finish(ctx); err != nil || len(r.repair.Names) == 0 {
 		return state.Repair{}, err
 	}
 	err := r.finish(ctx)

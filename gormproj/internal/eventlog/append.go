@@ -30,11 +30,15 @@ const (
 	Imported  Kind = 2                   // copied from elsewhere, and never delivered as live
 	Noticed   Kind = 3                   // no event, but a Notice
 	Changed   Kind = dialect.ChangedKind // a row of a tracked table, from its trigger
-	TakenIn   Kind = 5                   // such a row as it was found, and never delivered as live
+	TakenIn   Kind = 5                   // such a row as a reconcile found it, and never delivered as live
+	Existing  Kind = 6                   // the same from the first intake, which is older than every projection
 )
 
 // IsRow reports whether the entry is a tracked table's.
 func (k Kind) IsRow() bool { return k >= Changed }
+
+// IsHistory reports whether the entry is never delivered as live.
+func (k Kind) IsHistory() bool { return k == Imported || k == TakenIn || k == Existing }
 
 // Entry is an event as it is stored.
 type Entry struct {

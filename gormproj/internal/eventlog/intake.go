@@ -145,7 +145,7 @@ func (t Table) EachDiffering(ctx context.Context, tx dialect.Querier, r Range, f
 }
 
 // TakeIn logs the rows that differ, and returns how many and the new head. It locks the log's head, so commit promptly.
-func (t Table) TakeIn(ctx context.Context, tx *database.Tx, r Range) (logged, head int64, err error) {
+func (t Table) TakeIn(ctx context.Context, tx *database.Tx, r Range, kind Kind) (logged, head int64, err error) {
 	query, args, err := t.differing(r)
 	if err != nil {
 		return 0, 0, err
@@ -158,7 +158,7 @@ func (t Table) TakeIn(ctx context.Context, tx *database.Tx, r Range) (logged, he
 	result, err := tx.ExecContext(ctx, fmt.Sprintf(`WITH found AS (%s)
 		INSERT INTO gormproj_events (position, id, name, aggregate, tenant, source, kind, time_us, traceparent, metadata, payload)
 		SELECT CAST($%d AS bigint) + n, CAST($%d AS text) || (100000 + n), %s, aggregate, tenant, '', %d, CAST($%d AS bigint), '', metadata, payload
-		FROM (SELECT row_number() OVER () AS n, found.* FROM found) numbered`, query, n+1, n+2, t.name, TakenIn, n+3),
+		FROM (SELECT row_number() OVER () AS n, found.* FROM found) numbered`, query, n+1, n+2, t.name, kind, n+3),
 		append(args, before.position, uuid.Must(uuid.NewV7()).String()+"-", time.Now().UnixMicro())...)
 	if err == nil {
 		logged, err = result.RowsAffected()

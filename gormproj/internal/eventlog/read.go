@@ -18,6 +18,8 @@ type Event struct {
 	Entry
 	Position int64
 	Size     int // of the payload and metadata, as stored
+	// Restated is set on a row's change that a redaction may have made look like none.
+	Restated bool
 
 	// Decode sets these fields, and clears Payload.
 	Type  *event.Type // nil if this process has none for Name
@@ -40,10 +42,14 @@ func (e *Event) Decode(registry *event.Registry) {
 }
 
 // kindAndPlacement selects two columns as one, as a catch-up pays for each column of each row.
-const kindAndPlacement = "kind + 8 * coalesce(placement, 0)"
+const kindAndPlacement = "kind + 16 * coalesce(placement, 0)"
+
+// restatedBit is added to the stored kind.
+const restatedBit = 8
 
 func (e *Event) setKindAndPlacement(selected int64) {
-	e.Kind, e.Placement = Kind(selected%8), shard.Placement(selected/8) //nolint:gosec // a Kind was stored
+	e.Kind, e.Placement = Kind(selected%restatedBit), shard.Placement(selected/16) //nolint:gosec // a Kind was stored
+	e.Restated = selected&restatedBit != 0
 }
 
 // Problem returns why a decoded event has no Value, or nil.

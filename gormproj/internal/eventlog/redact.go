@@ -74,6 +74,18 @@ func (r *Redaction) Rewrite(ctx context.Context, before *Event, edit Edit) error
 	return r.onRewrite(before, &after)
 }
 
+// Restate marks a row's change as Restated, unless it has gone.
+func (r *Redaction) Restate(ctx context.Context, position int64) error {
+	e, err := r.Lock(ctx, position)
+	if e == nil || e.Restated {
+		return err
+	}
+	if _, err := r.tx.ExecContext(ctx, "UPDATE gormproj_events SET kind = $1 WHERE position = $2", int64(e.Kind+restatedBit), position); err != nil {
+		return err
+	}
+	return r.onRewrite(e, e)
+}
+
 func (r *Redaction) storeContent(ctx context.Context, before, e *Event) error {
 	// No other shard has the event, so it stays this one's whatever its aggregate id becomes.
 	if e.Placement.Reach() == shard.OnlyHere && orNull(before.Aggregate) != orNull(e.Aggregate) {

@@ -105,9 +105,24 @@ func splitLatest(entries []RowEntry, latest map[RowID]RowEntry) map[int64]RowID 
 
 // LatestOfRow returns the position and the payload of the last change of the entry's row.
 func LatestOfRow(ctx context.Context, q dialect.Querier, position int64) (latest int64, payload string, err error) {
+	return changeOfRow(ctx, q, position, "max(e.position + 0)", "")
+}
+
+// NextOfRow is LatestOfRow for the change that follows the entry, which must not be the last.
+func NextOfRow(ctx context.Context, q dialect.Querier, position int64) (next int64, payload string, err error) {
+	return changeOfRow(ctx, q, position, "min(e.position + 0)", " AND e.position + 0 > r.position")
+}
+
+func changeOfRow(ctx context.Context, q dialect.Querier, of int64, chosen, condition string) (position int64, payload string, err error) {
 	err = dialect.One(ctx, q, `SELECT position, payload FROM gormproj_events WHERE position =
-		(SELECT (SELECT max(e.position + 0) FROM gormproj_events e WHERE `+sameRow("r", "r.name")+`) FROM gormproj_events r WHERE r.position = $1)`, []any{position}, &latest, &payload)
-	return latest, payload, err
+		(SELECT (SELECT `+chosen+` FROM gormproj_events e WHERE `+sameRow("r", "r.name")+condition+`) FROM gormproj_events r WHERE r.position = $1)`, []any{of}, &position, &payload)
+	return position, payload, err
+}
+
+// HasLetter reports whether some work on the entry has failed, and has not been done since.
+func HasLetter(ctx context.Context, q dialect.Querier, position int64) (has bool, err error) {
+	err = dialect.One(ctx, q, "SELECT EXISTS (SELECT 1 FROM gormproj_dead_letters WHERE position = $1 AND verdict IN ('parked', 'skipped', 'discarded'))", []any{position}, &has)
+	return has, err
 }
 
 // WithPendingLetters returns those of the positions that a retry may yet need.

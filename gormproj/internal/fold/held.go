@@ -1,6 +1,8 @@
 package fold
 
 import (
+	"cmp"
+
 	"github.com/projections/projections/gormproj/internal/deep"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/plan"
@@ -80,9 +82,13 @@ func (f *Folder) Put(m *Message, value any) error {
 	if deep.Equal(model.Value, value) {
 		return nil
 	}
-	model.former, model.existed, model.deleting = model.Value, model.Value != nil, value == nil
-	if value != nil {
-		model.Value = value
-	}
+	return f.Restate(m, cmp.Or(value, model.Value), value == nil)
+}
+
+// Restate is Put, and publishes the value even if the model stays as it was. That of a deletion is the last.
+func (f *Folder) Restate(m *Message, value any, deleted bool) error {
+	model := m.Targets[0].Model
+	model.former, model.existed, model.deleting = model.Value, model.Value != nil, deleted
+	model.Value = value
 	return f.end(f.keep(f.begin(m).Targets[0]))
 }

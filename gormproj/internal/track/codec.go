@@ -2,16 +2,20 @@ package track
 
 import (
 	"cmp"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
+
+	"github.com/google/uuid"
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/plan"
+	"github.com/projections/projections/gormproj/internal/shape"
 )
 
 // Codec turns a table's payloads into rows, and back. It is safe for concurrent use.
@@ -50,6 +54,19 @@ func (c Codec) Decode(payload string) (value any, row event.Row, err error) {
 	return value, row, err
 }
 
+// Salvage returns a pointer to a row with those of the payload's columns that can be read.
+func (c Codec) Salvage(payload string) any {
+	s := c.plan.Shape
+	image, _ := c.syntax.ParseImage(payload) // a corrupt one has none
+	model := reflect.New(s.Type)
+	for _, f := range s.Fields {
+		if i := image.Find(f.Column); i >= 0 {
+			_ = s.SetCell(model.Elem(), f, image.Cells[i].Value)
+		}
+	}
+	return model.Interface()
+}
+
 func (c Codec) readKey(image dialect.Image, model reflect.Value) (string, error) {
 	s := c.plan.Shape
 	for _, f := range s.KeyFields {
@@ -60,8 +77,23 @@ func (c Codec) readKey(image dialect.Image, model reflect.Value) (string, error)
 		if err := s.SetCell(model, f, image.Cells[i].Value); err != nil {
 			return "", err
 		}
+		if err := checkSpelling(f, image.Cells[i].Value); err != nil {
+			return "", err
+		}
 	}
 	return s.Key.Of(model)
+}
+
+// checkSpelling refuses a UUID that neither GORM nor an erasure would find by its value.
+func checkSpelling(key *shape.Field, value driver.Value) error {
+	if key.Base() != reflect.TypeFor[uuid.UUID]() {
+		return nil
+	}
+	text, _ := value.(string)
+	if id, err := uuid.Parse(text); err == nil && id.String() == text {
+		return nil
+	}
+	return fmt.Errorf("column %s is not a UUID in lower case with hyphens, as GORM writes it: correct it, or make the field a string", key.Column)
 }
 
 func (c Codec) readRest(image dialect.Image, model reflect.Value) (softDeleted bool, err error) {
@@ -133,5 +165,14 @@ func (c Codec) Edit(payload string, before, after any) (string, error) {
 	if !changed {
 		return payload, nil
 	}
+	image.Cells = slices.DeleteFunc(image.Cells, c.hidesValue)
 	return c.syntax.FormatImage(image), nil
+}
+
+// hidesValue reports whether a cell, which is not of the key, cannot be read, so that no edit could see what it has.
+func (c Codec) hidesValue(cell dialect.Cell) bool {
+	s := c.plan.Shape
+	return slices.ContainsFunc(s.Fields[len(s.KeyFields):], func(f *shape.Field) bool {
+		return f.Column == cell.Column && s.SetCell(reflect.New(s.Type).Elem(), f, cell.Value) != nil
+	})
 }

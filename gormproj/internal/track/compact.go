@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"reflect"
 	"slices"
 	"time"
 
@@ -14,7 +13,6 @@ import (
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/repair"
-	"github.com/projections/projections/gormproj/internal/shape"
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
@@ -213,47 +211,4 @@ func (c *compactor) remove(ctx context.Context, positions []int64, note func(*st
 		}
 	}
 	return kept, err
-}
-
-// Forget removes at once the superseded changes of the rows that have one at the positions, unless the table keeps its history.
-// Their deletions go too if a key may tell of a person, and the readers have passed them once await has returned.
-func Forget(ctx context.Context, p *projection.Projection, positions []int64, await func()) error {
-	c := compactor{p: p, db: p.Env.DB, name: p.Name, pace: newPace()}
-	head := p.Env.Log.Head()
-	err := p.Env.Log.PrepareRemoval(ctx)
-	var sole []eventlog.RowEntry
-	for chunk := range slices.Chunk(positions, 1000) {
-		var entries []eventlog.RowEntry
-		if err == nil {
-			entries, err = eventlog.RowsAt(ctx, c.db, chunk)
-		}
-		if err == nil {
-			entries, err = c.removeSuperseded(ctx, entries, head)
-		}
-		sole = append(sole, slices.DeleteFunc(entries, func(e eventlog.RowEntry) bool { return !e.Deletion })...)
-	}
-	if err == nil && len(sole) > 0 && slices.ContainsFunc(p.Plan.Shape.PrimaryKey(), mayBePersonal) {
-		await()
-		err = c.purgeNow(ctx, sole)
-	}
-	if errors.Is(err, errOvertaken) {
-		return nil
-	}
-	return err
-}
-
-func mayBePersonal(key *shape.Field) bool {
-	return !key.IsPlainKey() || key.Base().Kind() == reflect.String
-}
-
-func (c *compactor) purgeNow(ctx context.Context, deletions []eventlog.RowEntry) error {
-	record, err := state.ReadTrack(ctx, c.db, c.name)
-	if record == nil {
-		return err
-	}
-	passed, err := eventlog.PassedByAll(ctx, c.db)
-	if err != nil {
-		return err
-	}
-	return c.purge(ctx, deletions, passed, record.Compaction.Round+2) // as even the newest reader may have had the states
 }

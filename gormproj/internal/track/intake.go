@@ -184,7 +184,10 @@ func (v *view) takeIn(ctx context.Context, pace *pace) error {
 		if !differs {
 			return 0, 0, nil
 		}
-		return table.TakeIn(ctx, tx, next)
+		if intake.Cause == "" {
+			return table.TakeIn(ctx, tx, next, eventlog.Existing)
+		}
+		return table.TakeIn(ctx, tx, next, eventlog.TakenIn)
 	}, func(record *state.Track) {
 		logged, record.Intake.After, record.Intake.Rows = record.Intake.Logged, []byte(next.Through), intake.Rows+int64(rows)
 		if next.Through == "" {

@@ -14,6 +14,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/store"
 )
 
 // Retire removes a table's triggers, its changes and its record. It does nothing for any other projection.
@@ -29,6 +30,9 @@ func Retire(ctx context.Context, p *projection.Projection) error {
 			return err
 		}
 		if err := removeChanges(ctx, p); err != nil {
+			return err
+		}
+		if err := dropCopies(ctx, p); err != nil {
 			return err
 		}
 		return db.Atomically(ctx, func(tx *database.Tx) error { return state.EraseTrack(ctx, tx, p.Name) })
@@ -85,6 +89,24 @@ func removeChanges(ctx context.Context, p *projection.Projection) error {
 		if began := time.Now(); err == nil && len(positions) > 0 {
 			err = db.Atomically(ctx, func(tx *database.Tx) error { return eventlog.Remove(ctx, tx, positions) })
 			pace.adjust(time.Since(began))
+		}
+	}
+	return err
+}
+
+// dropCopies removes the rows that its former downstreams still have, which no redaction would reach any more.
+func dropCopies(ctx context.Context, p *projection.Projection) error {
+	db := p.Env.DB
+	controls, err := state.Controls(ctx, db)
+	for downstream := range controls {
+		for _, lane := range []state.Lane{state.Live, state.Rebuild, state.Verify} {
+			copies := store.NewCopies(db, nil, downstream, string(lane), p.Name)
+			for more := true; more && err == nil; {
+				err = db.Atomically(ctx, func(tx *database.Tx) (err error) {
+					more, err = copies.DropSome(ctx, tx, mostRows)
+					return err
+				})
+			}
 		}
 	}
 	return err

@@ -1,12 +1,14 @@
 package track_test
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
 	"testing"
 	"time"
 
+	"github.com/google/uuid"
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
@@ -260,4 +262,39 @@ func TestRepeatedWritesOutlastMigrations(t *testing.T) {
 		}))
 	}
 	d.check(app)
+}
+
+func TestAFailingSynchronousMirrorHoldsUpNoWrite(t *testing.T) {
+	each(t, func(d desk) {
+		app := d.start(gormproj.Config{SynchronousTimeout: time.Hour}, gormproj.Track[Agent]("agents"),
+			gormproj.Mirror("search", func(context.Context, []Agent, []Agent) error { return errors.New("down") }, gormproj.Synchronous()))
+		app.MustSync()
+		d.exec("INSERT INTO agents VALUES (1, 'Ann')")
+		testapp.Until(d, "the mirror fails", func() bool { return app.StatusOf("search").Error != "" })
+		ctx := testapp.Context(d)
+		testapp.Must(d, d.db.WithContext(ctx).Create(&Ticket{ID: 1}).Error)
+		testapp.Must(d, ctx.Err())
+	})
+}
+
+func TestAUUIDThatGORMWouldNotFindIsARowThatCannotBeRead(t *testing.T) {
+	type Device struct {
+		ID uuid.UUID
+	}
+	type Listed Device
+	each(t, func(d desk) {
+		const id = "8A74AEA9-12CC-4898-8A25-F30161E6466C"
+		d.exec("CREATE TABLE devices (id text PRIMARY KEY)", "INSERT INTO devices VALUES ('"+id+"')")
+		app := d.start(gormproj.Config{}, gormproj.Track[Device]("devices"), gormproj.Entity[Listed]("listed", gormproj.From(func(Device, *Listed) {})))
+		testapp.Mentions(d, app.Sync(testapp.Context(d)), id, "lower case")
+		d.exec("UPDATE devices SET id = lower(id)")
+		equalsSQL[Listed](d, app, "SELECT id FROM devices")
+		var problems int
+		for _, err := range app.Events(testapp.Context(d), gormproj.EventQuery{}) {
+			if err != nil {
+				problems++
+			}
+		}
+		testapp.Equal(d, problems, 2)
+	})
 }

@@ -268,3 +268,17 @@ func TestACallThatNeedsAPausedIntakeSaysSo(t *testing.T) {
 		d.check(app)
 	})
 }
+
+func TestEffectsHearWhatAReconcileFindsButNotTheRowsThatExisted(t *testing.T) {
+	each(t, func(d desk) {
+		d.seed(2)
+		var y diary
+		app := d.start(gormproj.Config{}, append(tables(), y.of())...)
+		app.MustSync()
+		app.MustStop()
+		d.disableTriggers("tickets")
+		d.exec("UPDATE tickets SET subject = 'unseen' WHERE id = 2")
+		d.another(gormproj.Config{}, append(tables(), y.of())...).MustSync()
+		testapp.Equal(d, y.take(), []string{"2 unseen"})
+	})
+}
