@@ -343,7 +343,7 @@ func checkTracked[T any](t *testing.T, db *gorm.DB, samples map[string][]any) {
 	projections := []gormproj.Projection{
 		gormproj.Track[T]("table"),
 		gormproj.Track[ref]("refs"),
-		gormproj.Effects("direct", gormproj.Listen(direct.add)),
+		gormproj.Effects("direct", gormproj.Listen(direct.add), gormproj.OnReset(func(context.Context, *gorm.DB) error { return nil })),
 		gormproj.Entity[referrer]("joined",
 			gormproj.From(func(from ref, r *referrer) { r.Number = from.Number }),
 			gormproj.Join[T](reference, func(row *T, _ *referrer) {
@@ -356,6 +356,7 @@ func checkTracked[T any](t *testing.T, db *gorm.DB, samples map[string][]any) {
 	takenIn := table.insert(1000)
 	app := testapp.Start(t, db, gormproj.Config{}, projections...)
 	app.MustSync()
+	testapp.Must(t, app.Rebuild(testapp.Context(t), "direct")) // to which the rows that existed are history
 	table.compare("taken in", takenIn, direct.take())
 
 	logged := table.insert(2000)
