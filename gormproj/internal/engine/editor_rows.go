@@ -57,7 +57,7 @@ func (d editor) rewriteRow(ctx context.Context, r *eventlog.Redaction, stored *e
 		if err != nil {
 			return false, fmt.Errorf("position %d: %w", stored.Position, err)
 		}
-		return true, d.editHistory(ctx, r, stored, payload)
+		return true, d.editHistory(ctx, r, codec, stored, payload)
 	}
 	return given, err
 }
@@ -71,7 +71,7 @@ func (d editor) restateIfFailed(ctx context.Context, r *eventlog.Redaction, posi
 	return r.Restate(ctx, position)
 }
 
-func (d editor) editHistory(ctx context.Context, r *eventlog.Redaction, stored *eventlog.Event, payload string) error {
+func (d editor) editHistory(ctx context.Context, r *eventlog.Redaction, codec track.Codec, stored *eventlog.Event, payload string) error {
 	if payload == stored.Payload {
 		return nil
 	}
@@ -79,7 +79,7 @@ func (d editor) editHistory(ctx context.Context, r *eventlog.Redaction, stored *
 	if err != nil {
 		return err
 	}
-	if nextPayload == stored.Payload { // it was no change before either
+	if codec.Same(nextPayload, stored.Payload) { // it was no change before either
 		next = 0
 	}
 	return replacePayload(ctx, r, stored, payload, next)

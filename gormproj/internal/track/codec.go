@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/deep"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/fold"
@@ -65,6 +66,13 @@ func (c Codec) Salvage(payload string) any {
 		}
 	}
 	return model.Interface()
+}
+
+// Same reports whether two payloads give the same row, though one may have more columns.
+func (c Codec) Same(a, b string) bool {
+	one, oneRow, _ := c.Decode(a) // what cannot be read stays zero
+	other, otherRow, _ := c.Decode(b)
+	return oneRow == otherRow && deep.Equal(one, other)
 }
 
 func (c Codec) readKey(image dialect.Image, model reflect.Value) (string, error) {

@@ -146,6 +146,9 @@ func step(ctx context.Context, p *projection.Projection, pace *pace) (v *view, e
 		return v, err
 	}
 	s, err := p.View.Current(ctx)
+	if err == nil && s.Paused { // another process may just have resumed it
+		s, err = p.View.Read(ctx)
+	}
 	switch {
 	case err != nil:
 		return v, err

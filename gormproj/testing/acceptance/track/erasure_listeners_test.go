@@ -124,9 +124,12 @@ func TestARedactionWaitsForAMirrorThoughTheLogIsCompacted(t *testing.T) {
 		down.Store(true)
 		d.exec("DELETE FROM agents")
 		d.awaitLogged("agents", 0)
-		_, err := app.Redact(testapp.Context(d), 1, leaveAlone)
+		ctx := testapp.Context(d)
+		testapp.Must(d, app.Pause(ctx, "search")) // or else the call would wait until the failures are a stall
+		_, err := app.Redact(ctx, 1, leaveAlone)
 		testapp.Mentions(d, err, "search", "stays owed")
 		down.Store(false)
+		testapp.Must(d, app.Resume(ctx, "search"))
 		d.redact(app, gormproj.EventQuery{Aggregate: 1}, leaveAlone)
 	})
 }
