@@ -15,8 +15,8 @@ const (
 	// maxWritingRuns stays within the 64 subtransactions that PostgreSQL tracks cheaply.
 	maxWritingRuns = 32
 	batchTime      = 100 * time.Millisecond
-	// minSavedRows are written within a few tens of milliseconds on any machine.
-	minSavedRows = 4096
+	// minSavedRows are written within a few tens of milliseconds on any machine, even with their indexes of members.
+	minSavedRows = 1024
 )
 
 // pace keeps batches, writes and transactions short in time, whatever an event costs.

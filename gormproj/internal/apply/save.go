@@ -62,7 +62,7 @@ func unstorable(err error) error {
 func (p *Pipeline) MergeIndexes() error { return p.models.MergeIndexes(p.Host.Tx) }
 
 // SpillIndexes saves the indexes whose changes take much memory. It must be called within Do.
-func (p *Pipeline) SpillIndexes() error { return p.models.SpillIndexes(p.Host.Tx) }
+func (p *Pipeline) SpillIndexes() error { return p.models.SpillIndexes(p.Host.Tx, true) }
 
 // mustSave reports whether the Pipeline holds too much to take another batch.
 func (p *Pipeline) mustSave() bool {
@@ -87,7 +87,7 @@ func (p *Pipeline) spill() error {
 	if err := p.models.SpillRecords(p.Host.Tx); err != nil {
 		return err
 	}
-	return p.models.SaveIndexes(p.Host.Tx, false)
+	return p.models.SpillIndexes(p.Host.Tx, false)
 }
 
 // saveModels saves those of the stage with the index.

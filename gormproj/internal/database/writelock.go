@@ -7,13 +7,13 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// SQLite has no queue for its write lock. A blocked writer sleeps for up to 100 ms between tries, so
-// back-to-back transactions can starve it until it times out. After holding the lock for a while, the
+// SQLite has no queue for its write lock. A blocked writer sleeps between tries, for up to 100 ms and for less than
+// half of the time that it has waited, so back-to-back transactions can starve it until it times out. After holding the lock for a while, the
 // engine therefore leaves it free for longer than that sleep.
 const (
 	yieldGap             = 110 * time.Millisecond
-	maxHoldWhileAppWaits = 150 * time.Millisecond // applies while the app has a transaction open or waiting in this process
-	maxHold              = time.Second            // applies otherwise, as writers in other processes cannot be detected
+	maxHoldWhileAppWaits = 80 * time.Millisecond // applies while the app has a transaction open or waiting in this process
+	maxHold              = time.Second           // applies otherwise, as writers in other processes cannot be detected
 )
 
 // writeLock queues the engine's transactions, and leaves gaps between them for the app's.
@@ -30,9 +30,9 @@ func (w *writeLock) acquire(ctx context.Context) error {
 	if err := w.queue.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	gap := time.Since(w.since)
-	if gap < yieldGap && (w.held > maxHold || w.held > maxHoldWhileAppWaits && w.appWaits()) {
-		if err := Pause(ctx, yieldGap-gap); err != nil {
+	gap, enough := time.Since(w.since), min(yieldGap, w.held/2)
+	if gap < enough && (w.held > maxHold || w.held > maxHoldWhileAppWaits && w.appWaits()) {
+		if err := Pause(ctx, enough-gap); err != nil {
 			w.queue.Release(1)
 			return err
 		}

@@ -3,12 +3,10 @@
 package members
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
 
-	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/store"
 )
@@ -24,7 +22,9 @@ type Index struct {
 	storeEmpty bool
 	unsaved    []change
 	// pending has the changes that the trees lack, by model. It is nil until the journal has been read.
-	pending  map[string][]member
+	pending map[string][]member
+	// merging has older ones, of the merge that is under way, in the order of their owners.
+	merging  []update
 	segments int // of the journal
 	bytes    int
 	// roots are those that Prefetch has loaded. An absent one is nil.
@@ -50,7 +50,7 @@ func (x *Index) Set(owner, key string, present bool) {
 	x.addPending(c)
 }
 
-// Bytes estimates the memory that Save would free.
+// Bytes estimates the memory of the changes that no merge has begun on.
 func (x *Index) Bytes() int { return x.bytes }
 
 // HasTrees reports whether Members may have to read the store.
@@ -93,7 +93,7 @@ func (x *Index) load(ctx context.Context, q dialect.Querier, ids []string) (map[
 // Members calls fn with each of the owner's members, in an
 // order that depends on those keys alone. fn may call Set, and Save, which then does nothing.
 func (x *Index) Members(ctx context.Context, q dialect.Querier, owner string, fn func(key string) error) error {
-	if err := x.readJournal(ctx, q); err != nil {
+	if err := x.ReadJournal(ctx, q); err != nil {
 		return err
 	}
 	x.reading++
@@ -107,7 +107,7 @@ func (x *Index) Members(ctx context.Context, q dialect.Querier, owner string, fn
 		}
 		root = found[id.String()]
 	}
-	return x.walk(ctx, q, id, root, latest(slices.Clone(x.pending[owner])), fn)
+	return x.walk(ctx, q, id, root, x.unmerged(owner), fn)
 }
 
 func (x *Index) walk(ctx context.Context, q dialect.Querier, id nodeID, n *node, changes []member, fn func(string) error) error {
@@ -136,85 +136,4 @@ func (x *Index) walk(ctx context.Context, q dialect.Querier, id nodeID, n *node,
 		}
 	}
 	return nil
-}
-
-// update is the changes under one node.
-type update struct {
-	id      nodeID
-	changes []member
-	// parent is nil for a root.
-	parent *node
-	digit  int
-}
-
-// Save is Merge, unless the index knows of no changes.
-func (x *Index) Save(ctx context.Context, tx *database.Tx) error {
-	if len(x.unsaved)+x.segments == 0 || x.reading > 0 {
-		return nil
-	}
-	return x.Merge(ctx, tx)
-}
-
-// nodesAtOnce bounds the memory of a merge, as each may be a full leaf.
-const nodesAtOnce = 128
-
-// Merge merges the changes, and the journal, into the trees.
-func (x *Index) Merge(ctx context.Context, tx *database.Tx) error {
-	if err := x.readJournal(ctx, tx); err != nil {
-		return err
-	}
-	for owners := range slices.Chunk(slices.Sorted(maps.Keys(x.pending)), nodesAtOnce) {
-		updates := make([]update, len(owners))
-		for i, key := range owners {
-			updates[i] = update{id: nodeID{owner: key}, changes: latest(x.pending[key])}
-		}
-		if err := x.saveLevel(ctx, tx, updates); err != nil {
-			return err
-		}
-	}
-	err := x.deleteJournal(ctx, tx)
-	*x = Index{store: x.store, pending: map[string][]member{}}
-	return err
-}
-
-// saveLevel updates nodes of one depth, and first those below them, with one read and one write for each chunk of them.
-func (x *Index) saveLevel(ctx context.Context, tx *database.Tx, updates []update) error {
-	var ids []string
-	for _, u := range updates {
-		if u.parent == nil || u.parent.hasChild(u.digit) {
-			ids = append(ids, u.id.String())
-		}
-	}
-	stored, err := x.load(ctx, tx, ids)
-	if err != nil {
-		return err
-	}
-	nodes := make([]*node, len(updates))
-	formerChildren := make([]uint16, len(updates))
-	var below []update
-	for i, u := range updates {
-		nodes[i] = cmp.Or(stored[u.id.String()], &node{})
-		formerChildren[i] = nodes[i].Children
-		below = nodes[i].apply(u, below)
-	}
-	for chunk := range slices.Chunk(below, nodesAtOnce) {
-		if err := x.saveLevel(ctx, tx, chunk); err != nil {
-			return err
-		}
-	}
-	rows := make([]store.Row, 0, len(updates))
-	for i, u := range updates {
-		if !nodes[i].isLeaf() && nodes[i].Children == formerChildren[i] {
-			continue
-		}
-		row := store.Row{Key: u.id.String()}
-		if !nodes[i].isEmpty() {
-			row.Model, row.New = nodes[i], stored[row.Key] == nil
-		}
-		rows = append(rows, row)
-		if u.parent != nil {
-			u.parent.setChild(u.digit, !nodes[i].isEmpty())
-		}
-	}
-	return x.store.Save(ctx, tx, rows)
 }

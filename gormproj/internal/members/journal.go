@@ -3,6 +3,7 @@ package members
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/database"
@@ -33,8 +34,8 @@ func segmentKeys(first, count int) []string {
 	return rowKeys
 }
 
-// readJournal fills pending with the journal's changes and then the unsaved ones, unless it has done so.
-func (x *Index) readJournal(ctx context.Context, q dialect.Querier) error {
+// ReadJournal fills pending with the journal's changes and then the unsaved ones, unless it has done so.
+func (x *Index) ReadJournal(ctx context.Context, q dialect.Querier) error {
 	if x.pending != nil {
 		return nil
 	}
@@ -70,7 +71,7 @@ func (x *Index) SaveToJournal(ctx context.Context, tx *database.Tx) error {
 	if len(x.unsaved) == 0 {
 		return nil
 	}
-	if err := x.readJournal(ctx, tx); err != nil {
+	if err := x.ReadJournal(ctx, tx); err != nil {
 		return err
 	}
 	segments := slices.Collect(slices.Chunk(x.unsaved, segmentChanges))
@@ -82,13 +83,22 @@ func (x *Index) SaveToJournal(ctx context.Context, tx *database.Tx) error {
 	return x.store.Save(ctx, tx, rows)
 }
 
-func (x *Index) deleteJournal(ctx context.Context, tx *database.Tx) error {
-	if x.segments == 0 {
-		return nil
+// rewriteJournal follows a merge. It leaves only the changes that have come since that began.
+func (x *Index) rewriteJournal(ctx context.Context, tx *database.Tx) error {
+	if x.segments > 0 {
+		rows := make([]store.Row, x.segments)
+		for i, key := range segmentKeys(0, x.segments) {
+			rows[i].Key = key
+		}
+		if err := x.store.Save(ctx, tx, rows); err != nil {
+			return err
+		}
 	}
-	rows := make([]store.Row, x.segments)
-	for i, key := range segmentKeys(0, x.segments) {
-		rows[i].Key = key
+	x.segments, x.unsaved, x.merging = 0, nil, nil
+	for _, owner := range slices.Sorted(maps.Keys(x.pending)) {
+		for _, m := range x.pending[owner] {
+			x.unsaved = append(x.unsaved, change{owner, m.key, !m.present})
+		}
 	}
-	return x.store.Save(ctx, tx, rows)
+	return x.SaveToJournal(ctx, tx)
 }

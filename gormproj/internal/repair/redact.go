@@ -6,10 +6,12 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/projections/projections/gormproj/internal/apply"
 	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
@@ -167,4 +169,16 @@ func (r *refold) forgetErrors(c *projection.Change) error {
 			return l.Role == "" || stage == nil || stage.Tenanted() && !tenants[""] && !tenants[stage.TenantOfKey(l.Key)]
 		}))
 	})
+}
+
+// emptyJournals follows a redaction, as the journal of an index may still name a key that has gone.
+func (q *consequences) emptyJournals(c *projection.Change) error {
+	concerns := func(r state.Repair) bool { return r.Kind == state.Redacted && r.Concerns(c.Lanes[q.name].Names) }
+	if len(q.p.Stores(q.name).Indexes) == 0 || !slices.ContainsFunc(q.repairs, concerns) {
+		return nil
+	}
+	var monitor failure.Monitor
+	w := q.begin(c, apply.NewPipeline(q.p, q.name, &monitor))
+	defer w.Reset()
+	return w.do(false, 0, w.MergeIndexes)
 }

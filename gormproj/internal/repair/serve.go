@@ -242,6 +242,9 @@ func (q *consequences) commit(c *projection.Change, through int64) error {
 	if err := q.refold.commit(c); err != nil {
 		return err
 	}
+	if err := q.emptyJournals(c); err != nil {
+		return err
+	}
 	if len(q.refold.keys) > 0 && q.refold.keys[q.p.Plan] == nil && (q.owed.Cause == "" || q.refold.removal != 0) {
 		stale, err := q.keepsStates(c)
 		if err != nil {

@@ -19,6 +19,9 @@ type prefetch struct {
 // Prefetch loads in bulk for events that are folded one at a time, which would otherwise make
 // a query for each model. It returns how many of the events that covers.
 func (s *Set) Prefetch(events []*eventlog.Event, evaluator *chain.Evaluator) (covered int, err error) {
+	if err := s.readJournals(); err != nil {
+		return len(events), failure.Blameless(err)
+	}
 	if len(events) == 1 || s.hasEverything() {
 		return len(events), nil
 	}

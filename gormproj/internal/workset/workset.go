@@ -142,43 +142,6 @@ func (s *Set) Spill() error {
 	return s.OnSpill()
 }
 
-// SaveIndexes writes the indexes' changes. With backlog set it only journals them, unless they are many.
-func (s *Set) SaveIndexes(tx *database.Tx, backlog bool) error {
-	for _, x := range s.indexes {
-		save := x.Save
-		if backlog && x.Bytes() <= indexBytes {
-			save = x.SaveToJournal
-		}
-		if err := save(s.ctx, tx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// SpillIndexes writes the changes of those indexes that have many.
-func (s *Set) SpillIndexes(tx *database.Tx) error {
-	for _, x := range s.indexes {
-		if x.Bytes() <= indexBytes {
-			continue
-		}
-		if err := x.Save(s.ctx, tx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// MergeIndexes leaves nothing in the indexes' journals.
-func (s *Set) MergeIndexes(tx *database.Tx) error {
-	for _, x := range s.indexes {
-		if err := x.Merge(s.ctx, tx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // SaveRecords writes the records that have changed.
 func (s *Set) SaveRecords(tx *database.Tx) error {
 	for _, c := range s.records {

@@ -14,6 +14,9 @@ func (s *shop) pause() {
 	if slices.Contains(s.paused, name) {
 		return
 	}
+	if s.build.stores[name] == memoryStore { // which exists only while its engine runs
+		s.start(s.main)
+	}
 	s.step("pause %s", name)
 	s.must(s.main.Pause(s.context(), name))
 	s.paused = append(s.paused, name)
