@@ -24,7 +24,9 @@ type Index struct {
 	// pending has the changes that the trees lack, by model. It is nil until the journal has been read.
 	pending map[string][]member
 	// merging has older ones, of the merge that is under way, in the order of their owners.
-	merging  []update
+	merging []update
+	// merged is set if one has ended since Reset.
+	merged   bool
 	segments int // of the journal
 	bytes    int
 	// roots are those that Prefetch has loaded. An absent one is nil.

@@ -94,11 +94,18 @@ func (x *Index) rewriteJournal(ctx context.Context, tx *database.Tx) error {
 			return err
 		}
 	}
-	x.segments, x.unsaved, x.merging = 0, nil, nil
+	x.segments, x.unsaved, x.merging, x.merged = 0, nil, nil, true
 	for _, owner := range slices.Sorted(maps.Keys(x.pending)) {
 		for _, m := range x.pending[owner] {
 			x.unsaved = append(x.unsaved, change{owner, m.key, !m.present})
 		}
 	}
 	return x.SaveToJournal(ctx, tx)
+}
+
+// InStream reports whether changes come so fast that a short journal saves work. It
+// does not if processes take turns, and each would have to read it.
+func (x *Index) InStream() bool {
+	const shortBytes = 1 << 20
+	return x.merged && len(x.unsaved) >= segmentChanges && x.bytes <= shortBytes
 }

@@ -10,11 +10,11 @@ import (
 // mergeWithLock is how long one transaction merges an index while it holds the database's only write lock.
 const mergeWithLock = 40 * time.Millisecond
 
-// SaveIndexes stores the indexes' changes. With backlog set it only journals them, unless they are many.
+// SaveIndexes stores the indexes' changes. With backlog set, or in a stream of them, it only journals them until they are many.
 func (s *Set) SaveIndexes(tx *database.Tx, backlog bool) (err error) {
 	for _, x := range s.indexes {
 		switch {
-		case backlog && x.Bytes() <= indexBytes && !x.Merging():
+		case (backlog && x.Bytes() <= indexBytes || x.InStream()) && !x.Merging():
 			err = x.SaveToJournal(s.ctx, tx)
 		case s.projection.Records.NeedWriteLock() && x.Bytes() <= 2*indexBytes: // or else merges in parts have not kept up
 			err = x.Save(s.ctx, tx, mergeWithLock)
