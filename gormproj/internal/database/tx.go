@@ -48,7 +48,7 @@ func (t *Tx) Open() error {
 	if err != nil {
 		return err
 	}
-	tx, end, err := db.Dialect.Begin(t.ctx, db.DB)
+	tx, end, err := db.Dialect.Begin(t.ctx, db.DB, db.writer != nil && db.writer.isBehind())
 	if db.writer != nil {
 		db.writer.startHold()
 	}

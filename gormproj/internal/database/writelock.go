@@ -23,6 +23,8 @@ type writeLock struct {
 
 	held  time.Duration // time spent holding the lock, less time spent without it, since the last yieldGap
 	since time.Time     // when the lock was last taken or released
+	// longHoldAt is when a transaction last ended that had more than a moment's work.
+	longHoldAt time.Time
 }
 
 // acquire waits for the engine's earlier transactions, and then for a yieldGap if one is due.
@@ -51,8 +53,15 @@ func (w *writeLock) acquire(ctx context.Context) error {
 // time.
 func (w *writeLock) startHold() { w.since = time.Now() }
 
+// isBehind reports whether work is piling up. Busy writers would then leave the engine too little of the lock ever to catch up.
+func (w *writeLock) isBehind() bool { return time.Since(w.longHoldAt) < time.Second }
+
 func (w *writeLock) release() {
-	w.held += time.Since(w.since)
-	w.since = time.Now()
+	const longHold = 40 * time.Millisecond
+	hold := time.Since(w.since)
+	w.held, w.since = w.held+hold, time.Now()
+	if hold > longHold {
+		w.longHoldAt = w.since
+	}
 	w.queue.Release(1)
 }

@@ -77,7 +77,8 @@ type Transactions interface {
 	// before it. The library's tables must exist. If ctx ends, the transaction rolls back.
 	// After a success the caller must call end, which rolls back unless the transaction has
 	// committed, and returns the connection to the pool with its settings unchanged.
-	Begin(ctx context.Context, db *sql.DB) (tx *sql.Tx, end func(), err error)
+	// With eager set, it tries harder for a lock that has no queue, at other writers' expense.
+	Begin(ctx context.Context, db *sql.DB, eager bool) (tx *sql.Tx, end func(), err error)
 	// RolledBack reports whether the database has ended a transaction from Begin because a statement failed,
 	// and would commit each further statement on its own. The caller must then roll back.
 	RolledBack(ctx context.Context, tx Querier) bool

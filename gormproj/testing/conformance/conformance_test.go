@@ -143,7 +143,7 @@ func (s *subject) exec(q dialect.Querier, statements ...string) {
 // begin returns a transaction that ends with the test at the latest.
 func (s *subject) begin() (tx *sql.Tx, end func()) {
 	s.Helper()
-	tx, end, err := s.dialect.Begin(s.ctx, s.db)
+	tx, end, err := s.dialect.Begin(s.ctx, s.db, false)
 	s.must(err)
 	end = sync.OnceFunc(end)
 	s.Cleanup(end)
@@ -151,7 +151,7 @@ func (s *subject) begin() (tx *sql.Tx, end func()) {
 }
 
 func (s *subject) atomically(fn func(dialect.Querier) error) error {
-	tx, end, err := s.dialect.Begin(s.ctx, s.db)
+	tx, end, err := s.dialect.Begin(s.ctx, s.db, false)
 	if err != nil {
 		return err
 	}
@@ -166,7 +166,7 @@ func (s *subject) atomically(fn func(dialect.Querier) error) error {
 func (s *subject) blocks(fn func(ctx context.Context, tx *sql.Tx) error) bool {
 	ctx, cancel := context.WithTimeout(s.ctx, 100*time.Millisecond)
 	defer cancel()
-	tx, end, err := s.dialect.Begin(ctx, s.db)
+	tx, end, err := s.dialect.Begin(ctx, s.db, false)
 	if err == nil {
 		defer end()
 		err = fn(ctx, tx)

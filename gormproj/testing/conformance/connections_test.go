@@ -145,7 +145,7 @@ func commitsOrRollsBack(s *subject) {
 
 	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
-	tx, end, err := s.dialect.Begin(ctx, s.db)
+	tx, end, err := s.dialect.Begin(ctx, s.db, false)
 	s.must(err)
 	s.exec(tx, raisePassed)
 	cancel()

@@ -150,7 +150,7 @@ func (postgres) Watchdog(silence time.Duration) string {
 		silence.Milliseconds())
 }
 
-func (postgres) Begin(ctx context.Context, db *sql.DB) (*sql.Tx, func(), error) {
+func (postgres) Begin(ctx context.Context, db *sql.DB, _ bool) (*sql.Tx, func(), error) {
 	tx, err := db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
 	return tx, func() { _ = tx.Rollback() }, err
 }

@@ -12,23 +12,28 @@ import (
 )
 
 const (
-	sqliteBusy = 5
-	lockRetry  = 10 * time.Millisecond
+	sqliteBusy     = 5
+	lockRetry      = 10 * time.Millisecond
+	eagerLockRetry = 200 * time.Microsecond
 	// defaultBusyTimeout is used on connections that have none. It is the default of mattn/go-sqlite3.
 	defaultBusyTimeout = 5 * time.Second
 )
 
 // Begin polls for the write lock itself. SQLite's own wait slows to ten tries a second, which would leave
 // the projections seconds behind when the app writes a lot.
-func (sqlite) Begin(ctx context.Context, db *sql.DB) (*sql.Tx, func(), error) {
+func (sqlite) Begin(ctx context.Context, db *sql.DB, eager bool) (*sql.Tx, func(), error) {
 	conn, err := db.Conn(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	// If database/sql saw ctx end, it would close the connection, which whileBusy and end still need.
 	uncancelled := context.WithoutCancel(ctx)
+	longestPause := lockRetry
+	if eager {
+		longestPause = eagerLockRetry
+	}
 	var tx *sql.Tx
-	err = whileBusy(ctx, conn, func() (err error) {
+	err = whileBusy(ctx, conn, longestPause, func() (err error) {
 		tx, err = beginWriting(uncancelled, conn)
 		return err
 	})
@@ -68,7 +73,7 @@ func beginWriting(ctx context.Context, conn *sql.Conn) (*sql.Tx, error) {
 
 // whileBusy retries try while the database is locked, for at most the connection's busy timeout. It turns
 // SQLite's own waiting off meanwhile.
-func whileBusy(ctx context.Context, conn *sql.Conn, try func() error) (err error) {
+func whileBusy(ctx context.Context, conn *sql.Conn, longestPause time.Duration, try func() error) (err error) {
 	uncancelled := context.WithoutCancel(ctx) // the timeout must be restored even if ctx ends
 	var millis int64
 	if err := dialect.One(uncancelled, conn, "PRAGMA busy_timeout", nil, &millis); err != nil {
@@ -76,7 +81,7 @@ func whileBusy(ctx context.Context, conn *sql.Conn, try func() error) (err error
 	}
 	if millis == 0 {
 		// A busy handler of the driver's or the app's also reads as 0, and setting the timeout would remove it.
-		return retryBusy(ctx, defaultBusyTimeout, try)
+		return retryBusy(ctx, defaultBusyTimeout, longestPause, try)
 	}
 	defer func() {
 		_, restoreErr := conn.ExecContext(uncancelled, fmt.Sprint("PRAGMA busy_timeout = ", millis))
@@ -85,13 +90,13 @@ func whileBusy(ctx context.Context, conn *sql.Conn, try func() error) (err error
 	if _, err := conn.ExecContext(uncancelled, "PRAGMA busy_timeout = 0"); err != nil {
 		return err
 	}
-	return retryBusy(ctx, time.Duration(millis)*time.Millisecond, try)
+	return retryBusy(ctx, time.Duration(millis)*time.Millisecond, longestPause, try)
 }
 
 // retryBusy repeats try while the database is locked, for at most the timeout.
-func retryBusy(ctx context.Context, timeout time.Duration, try func() error) error {
+func retryBusy(ctx context.Context, timeout, longestPause time.Duration, try func() error) error {
 	deadline := time.Now().Add(timeout)
-	for pause := time.Millisecond; ctx.Err() == nil; pause = min(2*pause, lockRetry) {
+	for pause := longestPause / 10; ctx.Err() == nil; pause = min(2*pause, longestPause) {
 		err := try()
 		if resultCode(err) != sqliteBusy || time.Now().After(deadline) {
 			return err

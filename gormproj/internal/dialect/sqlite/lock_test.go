@@ -38,7 +38,7 @@ func TestWaitingForSQLitesLockLeavesTheConnectionAsItWas(t *testing.T) {
 				db.SetMaxOpenConns(2)
 				_, err = db.Exec("CREATE TABLE gormproj_log_head (position integer)")
 				must(t, err)
-				holder, release, err := sqlite{}.Begin(t.Context(), db)
+				holder, release, err := sqlite{}.Begin(t.Context(), db, false)
 				must(t, err)
 				defer release()
 				// Only this connection has the table, so the last query cannot pass on a new one.

@@ -63,7 +63,9 @@ func (sqlite) Inspect(ctx context.Context, q dialect.Querier) (dialect.Setup, er
 		setup.Syntax.OrderedTime = func(expression string) string { return "rtrim(" + expression + ", 'Z')" }
 	}
 	if busyMillis == 0 {
-		setup.RetryBegin = func(ctx context.Context, begin func() error) error { return retryBusy(ctx, defaultBusyTimeout, begin) }
+		setup.RetryBegin = func(ctx context.Context, begin func() error) error {
+			return retryBusy(ctx, defaultBusyTimeout, lockRetry, begin)
+		}
 		setup.Warning = "SQLite has no busy timeout, so a write outside an immediate transaction fails while the engine writes: " +
 			"add _pragma=busy_timeout(5000) to the DSN, or _busy_timeout=5000 for mattn/go-sqlite3"
 	}
