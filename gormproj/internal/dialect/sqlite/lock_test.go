@@ -47,7 +47,7 @@ func TestWaitingForSQLitesLockLeavesTheConnectionAsItWas(t *testing.T) {
 
 				ctx, cancel := context.WithCancel(t.Context())
 				defer cancel()
-				_, end, err := sqlite{}.Begin(&secondLook{Context: ctx, do: func() { c.during(holder, cancel) }}, db)
+				_, end, err := sqlite{}.Begin(&secondLook{Context: ctx, do: func() { c.during(holder, cancel) }}, db, false)
 				if !c.want(err) {
 					t.Fatalf("Begin: %v", err)
 				}
