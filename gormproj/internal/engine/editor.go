@@ -98,8 +98,13 @@ func (d editor) recordOf(e eventlog.Event) (Record, error) {
 	if e.Err != nil {
 		return Record{}, fmt.Errorf("position %d: %w", e.Position, e.Err)
 	}
+	return recordWith(e.Entry, e.Value)
+}
+
+// recordWith returns the entry's record, with what value points to as its event.
+func recordWith(e eventlog.Entry, value any) (Record, error) {
 	metadata, err := event.DecodeMetadata(e.Metadata)
-	return Record{ID: e.ID, Time: time.UnixMicro(e.Micros).UTC(), Event: reflect.ValueOf(e.Value).Elem().Interface(), Metadata: metadata}, err
+	return Record{ID: e.ID, Time: time.UnixMicro(e.Micros).UTC(), Event: reflect.ValueOf(value).Elem().Interface(), Metadata: metadata}, err
 }
 
 func (d editor) encode(r Record) (content event.Encoded, metadata string, err error) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
-	"time"
 
 	"github.com/projections/projections/gormproj/internal/deep"
 	"github.com/projections/projections/gormproj/internal/dialect"
@@ -19,7 +18,8 @@ import (
 // rewriteRow is rewrite for a tracked table's change. It reports whether the function has got it, which a deletion does not.
 func (d editor) rewriteRow(ctx context.Context, r *eventlog.Redaction, stored *eventlog.Event) (given bool, err error) {
 	decoded := *stored
-	if decoded.Decode(d.env.Registry); decoded.Type == nil {
+	decoded.Decode(d.env.Registry)
+	if decoded.Type == nil {
 		return false, fmt.Errorf("position %d: %w", stored.Position, decoded.Problem())
 	}
 	name, _ := event.TableOf(stored.Name)
@@ -100,11 +100,10 @@ func replacePayload(ctx context.Context, r *eventlog.Redaction, stored *eventlog
 
 // editRow returns a pointer to what the function makes of a row. Its metadata has only the tenant, and stays.
 func (d editor) editRow(e eventlog.Event) (any, error) {
-	metadata, err := event.DecodeMetadata(e.Metadata)
+	record, err := recordWith(e.Entry, deep.Copy(e.Value))
 	if err != nil {
 		return nil, err
 	}
-	record := Record{ID: e.ID, Time: time.UnixMicro(e.Micros).UTC(), Event: reflect.ValueOf(deep.Copy(e.Value)).Elem().Interface(), Metadata: metadata}
 	if err := d.edit(&record); err != nil {
 		return nil, err
 	}

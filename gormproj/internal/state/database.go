@@ -178,11 +178,16 @@ func deleteRows(ctx context.Context, tx *database.Tx, name string, selections ..
 
 // Controls returns those of all stored projections, by name.
 func Controls(ctx context.Context, q dialect.Querier) (map[string]*Control, error) {
+	return readByName[Control](ctx, q, "SELECT name, state FROM gormproj_controls")
+}
+
+// readByName runs a query for names and their records as JSON.
+func readByName[T any](ctx context.Context, q dialect.Querier, query string) (map[string]*T, error) {
 	var name string
 	var stored []byte
-	all := map[string]*Control{}
-	err := dialect.Each(ctx, q, "SELECT name, state FROM gormproj_controls", nil, []any{&name, &stored}, func() error {
-		all[name] = &Control{}
+	all := map[string]*T{}
+	err := dialect.Each(ctx, q, query, nil, []any{&name, &stored}, func() error {
+		all[name] = new(T)
 		return json.Unmarshal(stored, all[name])
 	})
 	return all, err

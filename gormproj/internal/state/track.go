@@ -163,14 +163,7 @@ func EraseTrack(ctx context.Context, tx *database.Tx, name string) error {
 
 // Tracks returns all, by name, without Wanted.
 func Tracks(ctx context.Context, q dialect.Querier) (map[string]*Track, error) {
-	var name string
-	var stored []byte
-	all := map[string]*Track{}
-	err := dialect.Each(ctx, q, "SELECT projection, state FROM gormproj_tracks", nil, []any{&name, &stored}, func() error {
-		all[name] = &Track{}
-		return json.Unmarshal(stored, all[name])
-	})
-	return all, err
+	return readByName[Track](ctx, q, "SELECT projection, state FROM gormproj_tracks")
 }
 
 // WantIntake sets a Track's Wanted.
