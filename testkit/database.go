@@ -20,11 +20,28 @@ import (
 // and pass a database of your own to [Scenario.On].
 func SQLite(t testing.TB) *gorm.DB {
 	t.Helper()
-	dialector, err := sqliteDialector(filepath.Join(t.TempDir(), "test.db"))
+	dialector, err := sqliteDialector(filepath.Join(databaseDir(t), "test.db"))
 	if err != nil {
 		t.Fatalf("testkit: %v", err)
 	}
 	return connect(t, dialector)
+}
+
+// databaseDir is t.TempDir, but is removed with more patience. Closing a pool does not wait
+// for a connection that is being opened or rolled back, and that may still add SQLite's files.
+func databaseDir(t testing.TB) string {
+	t.Helper()
+	dir := t.TempDir()
+	t.Cleanup(func() {
+		for range 5 {
+			err := os.RemoveAll(dir)
+			if err == nil {
+				return
+			}
+		}
+		// TempDir's own cleanup reports the error.
+	})
+	return dir
 }
 
 // Postgres returns an empty schema of its own on the server that dsn names,
