@@ -74,7 +74,7 @@ bench:
 	POSTGRES_FSYNC=on .ci/with-postgres .ci/oldest run ./bench $(BENCHFLAGS)
 
 # One measure of each kind, with the largest at a fifth of their size, so that a cliff is seen before it lands.
-QUICK := catch-up|joins-with-lines|view|collect-all|idle-latency|hundred|listeners|children|wide-event|letters-rebuild|letters-many|cutover|start-new|scale-keys|track-writes|track-intake
+QUICK := whole-way|catch-up|joins-with-lines|view|collect-all|idle-latency|hundred|listeners|children|wide-event|letters-rebuild|letters-many|cutover|start-new|scale-keys|track-writes|track-intake
 bench-quick:
 	$(MAKE) bench BENCHFLAGS="-quick -rounds 1 -run '/($(QUICK))'"
 

@@ -2,6 +2,7 @@ package database
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -23,8 +24,8 @@ type writeLock struct {
 
 	held  time.Duration // time spent holding the lock, less time spent without it, since the last yieldGap
 	since time.Time     // when the lock was last taken or released
-	// longHoldAt is when a transaction last ended that had more than a moment's work.
-	longHoldAt time.Time
+	// behindAt is the last sign that work is piling up, or that the app pays for what does.
+	behindAt atomic.Pointer[time.Time]
 }
 
 // acquire waits for the engine's earlier transactions, and then for a yieldGap if one is due.
@@ -54,14 +55,24 @@ func (w *writeLock) acquire(ctx context.Context) error {
 func (w *writeLock) startHold() { w.since = time.Now() }
 
 // isBehind reports whether work is piling up. Busy writers would then leave the engine too little of the lock ever to catch up.
-func (w *writeLock) isBehind() bool { return time.Since(w.longHoldAt) < time.Second }
+func (w *writeLock) isBehind() bool {
+	at := w.behindAt.Load()
+	return at != nil && time.Since(*at) < time.Second
+}
+
+// Hurry has the engine try harder for a database's only write lock, for the next second.
+func (db *DB) Hurry() {
+	if db.writer != nil {
+		db.writer.behindAt.Store(new(time.Now()))
+	}
+}
 
 func (w *writeLock) release() {
 	const longHold = 40 * time.Millisecond
 	hold := time.Since(w.since)
 	w.held, w.since = w.held+hold, time.Now()
 	if hold > longHold {
-		w.longHoldAt = w.since
+		w.behindAt.Store(new(w.since))
 	}
 	w.queue.Release(1)
 }

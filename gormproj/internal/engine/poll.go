@@ -67,7 +67,7 @@ func (p *poller) run(ctx context.Context, supervisors []*supervisor.Supervisor) 
 		case <-ctx.Done():
 			return
 		case <-p.wake:
-			step = p.number
+			step = p.numberAndRest
 		case <-p.env.Log.Hints():
 			step = p.env.Log.FollowHint
 		case <-p.now:
@@ -98,6 +98,17 @@ func (p *poller) run(ctx context.Context, supervisors []*supervisor.Supervisor) 
 func (p *poller) number(ctx context.Context) error {
 	_, err := p.env.Log.Drain(ctx)
 	return err
+}
+
+// streamPause lets commits that come faster than they are numbered share a transaction, there and in each worker.
+const streamPause = 20 * time.Millisecond
+
+func (p *poller) numberAndRest(ctx context.Context) error {
+	err := p.number(ctx)
+	if err != nil || len(p.wake) == 0 {
+		return err
+	}
+	return database.Pause(ctx, streamPause)
 }
 
 // survey is one poll. It reads the log's head and the projections' revisions, passes them to the

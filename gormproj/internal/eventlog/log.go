@@ -184,6 +184,10 @@ func (l *Log) Drain(ctx context.Context) (int64, error) {
 	return head, nil
 }
 
+// tipEvery is how often the Tip moves while a backlog is numbered. A worker saves
+// its models whenever it reaches the Tip, so small steps would have it write each many times.
+const tipEvery = 400 * time.Millisecond
+
 func (l *Log) drain(ctx context.Context) (moved bool, err error) {
 	called := l.started.Load()
 	if err := l.tipLock.Acquire(ctx, 1); err != nil {
@@ -202,7 +206,7 @@ func (l *Log) drain(ctx context.Context) (moved bool, err error) {
 			return fn(tx)
 		})
 	}
-	for {
+	for shown := time.Now(); ; {
 		result, err := l.db.Dialect.Sequence(ctx, l.db, l.Tip().Tip, atomically)
 		if errors.Is(err, dialect.ErrRaced) {
 			continue
@@ -210,7 +214,10 @@ func (l *Log) drain(ctx context.Context) (moved bool, err error) {
 		if err != nil {
 			return false, fmt.Errorf("number the committed events: %w", err)
 		}
-		l.setTip(result.Observation, false)
+		if !result.Waiting || !result.Continues || time.Since(shown) >= tipEvery {
+			l.setTip(result.Observation, false)
+			shown = time.Now()
+		}
 		l.deadRows.Add(int64(result.Moved))
 		if result.Moved > 0 {
 			l.numbered()

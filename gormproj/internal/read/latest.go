@@ -97,6 +97,7 @@ func (k *Key) Lock(locker *lockable.Locker) error {
 	p := k.projection
 	var at progress
 	var stamp int64
+	p.Env.DB.Hurry() // the tail is read under the write lock, so a long one would slow the very engine that could shorten it
 	err := p.Env.DB.Dialect.LockKey(k.ctx, k.q, lockable.LockOf(p.Plan, k.key),
 		"SELECT "+lockable.StampQuery+", "+progressQuery, k.progressArgs(), &stamp, &at.revision, &at.position)
 	if err != nil {

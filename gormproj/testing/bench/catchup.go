@@ -1,7 +1,10 @@
 package main
 
 import (
+	"runtime"
 	"time"
+
+	"gorm.io/gorm"
 
 	"github.com/projections/projections/gormproj"
 )
@@ -58,6 +61,47 @@ func (d *database) rebuilds(want totals) func() time.Duration {
 		}, entity[int]())
 		return took
 	}
+}
+
+// wholeWay times events that have yet to be numbered.
+func wholeWay(d *database) {
+	want, _ := standard.seed(d)
+	afresh := func(deliver func(own *database) time.Duration) func() time.Duration {
+		return func() time.Duration {
+			own := newDatabase(d.kind)
+			defer own.remove()
+			defer own.expect(nameOf[int](), want)
+			return deliver(own)
+		}
+	}
+	t := medians(afresh((*database).timeFromCommit), afresh((*database).timeFromNew), d.floor(standard, want))
+	d.compareRates("from the commit to the rows, to the floor", standard.events, t[0], t[2])
+	d.compareRates("from New to the rows, to the floor", standard.events, t[1], t[2])
+}
+
+func (d *database) appendStandard() {
+	check(d.Transaction(func(tx *gorm.DB) error {
+		standard.generate(func(batch []any, _ []HandEvent) { appendBatch(tx, batch) })
+		runtime.GC()
+		return nil
+	}))
+}
+
+// timeFromCommit commits the events beside a running engine.
+func (d *database) timeFromCommit() time.Duration {
+	engine := d.running(entity[int]())
+	defer func() { check(engine.Stop(ctx)) }()
+	d.appendStandard()
+	return timed(func() { check(engine.Sync(ctx)) })
+}
+
+// timeFromNew commits them while the engine is down.
+func (d *database) timeFromNew() time.Duration {
+	engine := d.running(entity[int]())
+	check(engine.Stop(ctx))
+	d.appendStandard()
+	defer func() { check(engine.Stop(ctx)) }()
+	return timed(func() { engine = d.running(entity[int]()) })
 }
 
 func catchUp(d *database) {

@@ -38,6 +38,7 @@ type measure struct {
 }
 
 var measures = []measure{
+	{"whole-way", wholeWay},
 	{"catch-up", catchUp},
 	{"many-keys", toTheFloor("100,000 keys", workload{events: 200_000, keys: 100_000})},
 	{"fan-out", toTheFloor("fan-out", workload{events: 200_000, keys: 10_000, fanOut: true})},
@@ -76,6 +77,7 @@ var measures = []measure{
 	{"lock-rate", lockRate},
 	{"lock-history", lockLongHistory},
 	{"key-history", keyHistory},
+	{"page", pageByKey},
 	{"watch", watchLatency},
 	{"tenants", tenantCatchUp},
 	{"small-tenant", smallTenant},

@@ -72,7 +72,34 @@ func keyHistory(long *database) {
 		long.compareTimes(fmt.Sprintf("%s, log of %d to %d", what, *longLog, *longLog/20), t[0], t[1])
 	}
 	compare("RebuildKey", func(d *database) time.Duration { return d.timeRebuildKey(engines[d]) })
+	compare("a new engine's RebuildKey", func(d *database) time.Duration { return d.timeRebuildKey(d.engine(byAggregate())) })
 	compare("History", func(d *database) time.Duration { return timeHistory(engines[d]) })
+}
+
+// pageByKey reads the second page of 50. On PostgreSQL that is harder if the database has a linguistic collation.
+func pageByKey(many *database) {
+	const samples, size = 200, 50
+	few := newDatabase(many.kind)
+	defer few.remove()
+	paging := func(d *database, count int) func() time.Duration {
+		d.appendAll(count, false, func(i int) any { return nthMove(account(i), 1) })
+		engine := d.running(byAggregate())
+		check(engine.Stop(ctx))
+		d.finishSetup()
+		models := gormproj.NewRepository[Summary[int]](engine)
+		query := gormproj.Query{Limit: size, After: must(models.Page(ctx, gormproj.Query{Limit: size})).Next}
+		return func() time.Duration {
+			var page []Summary[int]
+			took := timed(func() { page = must(models.Page(ctx, query)).Items })
+			if len(page) != size || page[0].ID != account(size) {
+				log.Panicf("the second page is %+v", page)
+			}
+			return took
+		}
+	}
+	count := sized(1_000_000)
+	t := mediansOf(samples, paging(many, count), paging(few, 1000))
+	many.compareTimes(fmt.Sprintf("a page by string key among %d, to among 1000", count), t[0], t[1])
 }
 
 // watchIdly starts a watch on each of the first count accounts, and returns once all have yielded. None may yield again.

@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"strings"
 
+	"gorm.io/gorm"
+
 	"github.com/projections/projections/gormproj"
 )
 
@@ -87,7 +89,20 @@ func account(n int) string { return fmt.Sprintf("acct-%07d", n) }
 func (w workload) seed(d *database) (all, rare totals) {
 	check(d.AutoMigrate(&HandEvent{}, &HandSummary{}, &HandCheckpoint{}))
 	engine := d.engine()
-	tx := d.WithContext(gormproj.WithMetadata(ctx, gormproj.Metadata{"tenant-id": "acme"}))
+	defer d.finishSetup()
+	return w.generate(func(batch []any, rows []HandEvent) {
+		appendBatch(d.DB, batch)
+		check(d.Create(&rows).Error)
+		check(engine.Sync(ctx))
+	})
+}
+
+func appendBatch(db *gorm.DB, batch []any) {
+	check(gormproj.Append(db.WithContext(gormproj.WithMetadata(ctx, gormproj.Metadata{"tenant-id": "acme"})), batch...))
+}
+
+// generate calls write with the events in batches, and with the same as rows of the hand-written log.
+func (w workload) generate(write func([]any, []HandEvent)) (all, rare totals) {
 	random, padding := rand.New(rand.NewPCG(1, 2)), strings.Repeat("x", w.padding)
 	var batch []any
 	var rows []HandEvent
@@ -105,13 +120,10 @@ func (w workload) seed(d *database) (all, rare totals) {
 		batch = append(batch, event)
 		rows = append(rows, HandEvent{int64(i + 1), "bank.MoneyMoved", string(must(json.Marshal(event))), `{"tenant-id":"acme"}`})
 		if len(batch) == 10_000 || len(batch)*w.padding > 16<<20 || i == w.events-1 {
-			check(gormproj.Append(tx, batch...))
-			check(d.Create(&rows).Error)
-			check(engine.Sync(ctx))
+			write(batch, rows)
 			batch, rows = nil, nil
 		}
 	}
-	d.finishSetup()
 	return all, rare
 }
 

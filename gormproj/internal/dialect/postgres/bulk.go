@@ -44,9 +44,13 @@ func (bulk) UsingIndexes(ctx context.Context, tx dialect.Querier, read func() er
 	return cmp.Or(readErr, err)
 }
 
+// plannedAnew is a true condition that makes a generic plan look costly, and that a custom plan leaves out. PostgreSQL would otherwise keep
+// the plan that it made for a small table, and read all of the table for each batch until autovacuum has seen it grow.
+const plannedAnew = "($1::text[] IS NOT NULL OR (SELECT count(*) FROM generate_series(1, 7000000)) = 0)"
+
 func (bulk) Match(columns []dialect.Column, values []any) iter.Seq2[string, []any] {
 	return func(yield func(string, []any) bool) {
-		condition := fmt.Sprintf("(%s) IN (%s)", dialect.Names(columns), unnest(columns))
+		condition := fmt.Sprintf("(%s) IN (%s) AND %s", dialect.Names(columns), unnest(columns), plannedAnew)
 		if len(values) == len(columns) { // a single tuple needs no join
 			condition = fmt.Sprintf("(%s) = (%s)", dialect.Names(columns), dialect.List(len(columns), func(i int) string {
 				return fmt.Sprintf("($%d::text[])[1]::%s", i+1, castType(columns[i]))

@@ -55,6 +55,9 @@ func lockingFirst(insert string, args []any, keys []dialect.LockKey) (string, []
 
 // keyRows returns a query for the keys, and args with its parameter added.
 func keyRows(args []any, keys []dialect.LockKey) (string, []any) {
+	if len(keys) == 1 { // as in most commands, which JSON would slow
+		return "SELECT " + dialect.Params(len(args)+1, 2), append(slices.Clip(args), keys[0].Projection, keys[0].Key)
+	}
 	pairs := make([][2]string, len(keys))
 	for i, key := range keys {
 		pairs[i] = [2]string{key.Projection, key.Key}

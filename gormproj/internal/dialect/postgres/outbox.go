@@ -52,6 +52,8 @@ func (outbox) VacuumOutbox(ctx context.Context, q dialect.Querier) error {
 //
 // Another process may already have moved rows that this statement's snapshot still sees. The DELETE then
 // skips them, and the result sets Waiting, so that the next call reads the new tip.
+//
+// Without tip's LIMIT the planner expects hundreds of rows, and spends a third of the time on JIT compilation.
 var sequence = fmt.Sprintf(`
 WITH seen AS MATERIALIZED (SELECT seq FROM gormproj_outbox ORDER BY seq LIMIT %[1]d),
 head AS MATERIALIZED (SELECT position, repair FROM gormproj_log_head WHERE EXISTS (SELECT FROM seen) FOR UPDATE),
@@ -63,7 +65,7 @@ logged AS (
 	SELECT (SELECT position FROM head) + row_number() OVER (ORDER BY seq), '', %[2]s FROM moved RETURNING position, id),
 advanced AS (
 	UPDATE gormproj_log_head SET position = (SELECT max(position) FROM logged) WHERE EXISTS (SELECT FROM logged) RETURNING position),
-tip AS (SELECT coalesce((SELECT position FROM advanced), position) AS position, coalesce((SELECT repair FROM head), repair) AS repair FROM gormproj_log_head)
+tip AS (SELECT coalesce((SELECT position FROM advanced), position) AS position, coalesce((SELECT repair FROM head), repair) AS repair FROM gormproj_log_head LIMIT 1)
 SELECT %[3]s, tip.position,
 	coalesce((SELECT id FROM logged WHERE position = tip.position), (SELECT id FROM gormproj_events WHERE position = tip.position), ''), %[4]s,
 	(SELECT count(*) FROM seen) = %[1]d OR coalesce((SELECT position FROM head) > tip.position, false),
