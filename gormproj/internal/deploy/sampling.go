@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,8 @@ const (
 	SampleInterval = time.Second
 	afterRepair    = 10 * time.Second
 	afterEvents    = 5 * time.Minute
+	// behindCatchUp is how long a renewal that is due may wait for a catch-up, as the rows come first.
+	behindCatchUp = 10 * time.Second
 )
 
 // Sampler keeps the samples of an engine's builds up to date, so that its successors can compare themselves with them.
@@ -25,6 +28,7 @@ const (
 type Sampler struct {
 	env         *projection.Env
 	projections []*projection.Projection
+	began       time.Time
 	renewed     map[*projection.Projection]renewal
 	// catalog was read when the log stood at head.
 	catalog eventlog.Catalog
@@ -48,7 +52,7 @@ func roundsOf(p *projection.Projection) (rounds int64) {
 // NewSampler takes all of an engine's projections.
 func NewSampler(env *projection.Env, all []*projection.Projection) *Sampler {
 	sampled := slices.DeleteFunc(slices.Clone(all), func(p *projection.Projection) bool { return !p.HasAuthors() || len(p.Code.Declaration.Stages) == 0 })
-	return &Sampler{env: env, projections: sampled, renewed: map[*projection.Projection]renewal{}}
+	return &Sampler{env: env, projections: sampled, began: time.Now(), renewed: map[*projection.Projection]renewal{}}
 }
 
 // RenewDue is called every SampleInterval. It sends nothing while the log stands still.
@@ -105,7 +109,10 @@ func (s *Sampler) unsampled(p *projection.Projection, through int64) eventlog.Ca
 func (s *Sampler) isDue(p *projection.Projection) bool {
 	last, sampled, applied := s.renewed[p], p.Code.Sampled.Load(), p.View.Applied()
 	unsampled := s.unsampled(p, applied)
+	caughtUp := s.head-applied < eventlog.CatalogLag
 	switch {
+	case !caughtUp && time.Since(cmp.Or(last.at, s.began)) < behindCatchUp:
+		return false
 	case last.at.IsZero(): // which folds an earlier process's sample again
 		return s.head > 0
 	case last.repair != s.env.Log.Tip().Repair && time.Since(last.at) > afterRepair, last.rounds != roundsOf(p):
@@ -113,7 +120,6 @@ func (s *Sampler) isDue(p *projection.Projection) bool {
 	case slices.ContainsFunc(unsampled, func(span eventlog.Span) bool { return span.First > sampled }):
 		return true
 	}
-	caughtUp := s.head-applied < eventlog.CatalogLag
 	return len(unsampled) > 0 && (caughtUp && applied >= 2*sampled || time.Since(last.at) > afterEvents)
 }
 

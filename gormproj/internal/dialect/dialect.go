@@ -181,6 +181,8 @@ type Syntax struct {
 	Recompiles bool
 	// MergesUnions is set if ORDER BY after UNION ALL merges parts that an index has in order, and does not sort them.
 	MergesUnions bool
+	// CostlyColumns is set if a long result is read faster with its columns joined by char(0) into one text.
+	CostlyColumns bool
 	// CostlyToCancel is set if a driver may start a goroutine for each row that it reads under a context that can be cancelled.
 	CostlyToCancel bool
 	// CancelLingers is set if the cancellation of a statement that succeeds may fail the connection's next one.

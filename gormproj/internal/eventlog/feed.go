@@ -192,7 +192,7 @@ func (r *Reader) load(ctx context.Context, position, limit int64, read func(Sele
 	slices.Sort(names)
 	selection := Selection{
 		After: position, Through: min(limit, position+r.span), Names: slices.Compact(names),
-		Full: f.traced(), StopAtGap: true, mergesUnions: f.db.Syntax.MergesUnions,
+		Full: f.traced(), StopAtGap: true, mergesUnions: f.db.Syntax.MergesUnions, costlyColumns: f.db.Syntax.CostlyColumns,
 	}
 	p := &page{Selection: selection, epoch: r.epoch, loaded: make(chan struct{})}
 	f.pages = append(f.pages, p)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"sort"
-	"strconv"
 	"strings"
 
 	"github.com/projections/projections/gormproj/internal/dialect"
@@ -88,12 +87,9 @@ type Selection struct {
 	// A Cursor narrows it with these.
 	candidates *event.Candidates
 	positions  []int64
-	// mergesUnions is the Syntax's. It only makes a long page faster.
-	mergesUnions bool
+	// These are the Syntax's. They only make a long page faster.
+	mergesUnions, costlyColumns bool
 }
-
-// gapKind marks the row of a page that has the position of a gap.
-const gapKind = -1
 
 // Read returns the first page of the selection, and the position through which it has searched.
 func Read(ctx context.Context, q dialect.Querier, s Selection) (events []Event, through int64, err error) {
@@ -117,17 +113,8 @@ func Read(ctx context.Context, q dialect.Querier, s Selection) (events []Event, 
 		where, capacity = strings.ReplaceAll(where, "position", "position + 0")+" AND "+in(&args, "position", s.positions), int64(len(s.positions))
 	}
 	var e Event
-	const size = "octet_length(payload) + octet_length(metadata)"
-	// Each column costs SQLite's drivers much time, so a large event has its size in place of its metadata.
-	columns := fmt.Sprintf(`position, id, name, `+kindAndPlacement+`, time_us,
-		CASE WHEN %[1]s <= %[2]d THEN metadata ELSE CAST(%[1]s AS text) END, CASE WHEN %[1]s <= %[2]d THEN payload ELSE '' END`, size, inlineBytes)
 	var kind int64
-	targets := []any{&e.Position, &e.ID, &e.Name, &kind, &e.Micros, &e.Metadata, &e.Payload}
-	gapColumns := fmt.Sprintf("position, '', '', CAST(%d AS bigint), 0, '', ''", gapKind)
-	if s.Full {
-		columns, targets = columns+", aggregate, traceparent, source, fingerprint", append(targets, &e.Aggregate, &e.Trace, &e.Source, &e.Fingerprint)
-		gapColumns += ", NULL, '', NULL, NULL"
-	}
+	columns, gapColumns, targets := s.columns(&e, &kind)
 	query := s.pageQuery("SELECT "+columns+" FROM gormproj_events WHERE "+where, gapColumns)
 	var gap int64
 	total, large := 0, false
@@ -155,7 +142,7 @@ func Read(ctx context.Context, q dialect.Querier, s Selection) (events []Event, 
 	}
 	if err == nil && large {
 		args[1] = through
-		err = dialect.Each(ctx, q, fmt.Sprintf("SELECT position, metadata, payload FROM gormproj_events WHERE %s AND %s > %d", where, size, inlineBytes),
+		err = dialect.Each(ctx, q, fmt.Sprintf("SELECT position, metadata, payload FROM gormproj_events WHERE %s AND %s > %d", where, sizeSQL, inlineBytes),
 			args, []any{&e.Position, &e.Metadata, &e.Payload}, func() error {
 				if rest := after(events, e.Position-1); len(rest) > 0 && rest[0].Position == e.Position {
 					rest[0].Metadata, rest[0].Payload = e.Metadata, e.Payload
@@ -186,17 +173,6 @@ func (s Selection) pageQuery(events, gapColumns string) string {
 		return events + gap + order
 	}
 	return "SELECT * FROM (" + events + order + ") page" + gap
-}
-
-// setSize follows the scan of a page's row.
-func (e *Event) setSize() {
-	e.Size = len(e.Metadata) + len(e.Payload)
-	if e.Payload != "" {
-		return
-	}
-	if size, err := strconv.Atoi(e.Metadata); err == nil {
-		e.Size, e.Metadata = size, ""
-	}
 }
 
 // At returns the event at a position, or nil if it has been pruned.

@@ -107,6 +107,7 @@ const now = "CAST((julianday('now') - 2440587.5) * 86400000000 AS integer)"
 var syntax = dialect.Syntax{
 	Recompiles:     true,
 	MergesUnions:   true,
+	CostlyColumns:  true,
 	CostlyToCancel: true, // mattn/go-sqlite3 1.14.22 does
 	Now:            now,
 	Sees:           now, // no other transaction commits beside one that has written
