@@ -164,12 +164,12 @@ func (t *transaction) save(r *run) error {
 			return err
 		}
 	}
-	bound := t.limit
-	if t.Lane == state.Live { // though an upstream may hold it back for now
-		bound = max(bound, t.Tip.Position)
+	backlog := t.limit - r.through
+	if t.Lane == state.Live { // which merges when it is idle, so the last rows need not wait for that
+		backlog = max(t.limit, t.Tip.Position) - t.checkpoint.Position
 	}
 	began := time.Now()
-	err := t.Pipeline.Save(t.session(), r.Last, bound-r.through > workset.BatchKeys/8)
+	err := t.Pipeline.Save(t.session(), r.Last, backlog > workset.BatchKeys/8)
 	t.pace.adjustRows(rows, time.Since(began))
 	return err
 }

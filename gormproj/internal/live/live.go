@@ -27,6 +27,9 @@ func New(w *worker.Worker, replayOnly bool) *Loop {
 
 // Step implements worker.Loop.
 func (l *Loop) Step() (worker.Wait, error) {
+	if l.Position >= l.Tip.Position && l.OwesMerge() {
+		return l.Merge()
+	}
 	// The limit comes first, as the lane must know of every repair that took effect before there.
 	limit, idle, err := l.limit()
 	if err != nil {

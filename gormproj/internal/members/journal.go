@@ -66,6 +66,9 @@ func (x *Index) addPending(c change) {
 	}
 }
 
+// HasJournal reports whether the journal is known to have changes.
+func (x *Index) HasJournal() bool { return x.segments > 0 }
+
 // SaveToJournal appends the changes to the journal. They stay in memory until Save.
 func (x *Index) SaveToJournal(ctx context.Context, tx *database.Tx) error {
 	if len(x.unsaved) == 0 {

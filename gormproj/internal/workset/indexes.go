@@ -12,13 +12,11 @@ const mergeWithLock = 40 * time.Millisecond
 
 // SaveIndexes stores the indexes' changes. With backlog set, or in a stream of them, it only journals them until they are many.
 func (s *Set) SaveIndexes(tx *database.Tx, backlog bool) (err error) {
-	// That spares the writers of tracked tables a long wait, but leaves the rest of a merge to later changes.
-	mergesInParts := s.projection.Records.NeedWriteLock() && len(s.projection.Tables) > 0
 	for _, x := range s.indexes {
 		switch {
 		case (backlog && x.Bytes() <= indexBytes || x.InStream()) && !x.Merging():
 			err = x.SaveToJournal(s.ctx, tx)
-		case mergesInParts && x.Bytes() <= 2*indexBytes: // or else merges in parts have not kept up
+		case s.mergesInParts && x.Bytes() <= 2*indexBytes: // or else merges in parts have not kept up
 			err = x.Save(s.ctx, tx, mergeWithLock)
 		default:
 			err = x.Save(s.ctx, tx, members.Whole)
@@ -28,6 +26,16 @@ func (s *Set) SaveIndexes(tx *database.Tx, backlog bool) (err error) {
 		}
 	}
 	return nil
+}
+
+// HasJournals reports whether an index is known to have changes in its journal.
+func (s *Set) HasJournals() bool {
+	for _, x := range s.indexes {
+		if x.HasJournal() {
+			return true
+		}
+	}
+	return false
 }
 
 // SpillIndexes writes the changes of all indexes or, with onlyLarge set, of those that have many.

@@ -36,11 +36,14 @@ type Set struct {
 	indexes        map[string]*members.Index
 	// charged is the size of those that the engine's total includes.
 	charged int
+	// mergesInParts keeps the database's only write lock short. The live lane ends such a merge once it is idle.
+	mergesInParts bool
 }
 
 // New returns an empty Set over the lane's stores.
 func New(p *projection.Projection, lane state.Lane) *Set {
 	s := &Set{projection: p, records: map[string]*Cache{}, indexes: map[string]*members.Index{}}
+	s.mergesInParts = lane == state.Live && p.Records.NeedWriteLock()
 	newCache := func(stage *plan.Plan, of *shape.Shape, in store.Store) *Cache {
 		s.caches = append(s.caches, &Cache{Store: in, set: s, stage: stage, shape: of})
 		return s.caches[len(s.caches)-1]
