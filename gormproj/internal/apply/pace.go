@@ -34,8 +34,10 @@ func (p *pace) startSlow() { p.batchEvents, p.savedRows = 1, minSavedRows }
 // letters is how many dead letters of one projection a transaction reads ahead. It is few while events keep failing.
 func (p *pace) letters() int { return min(10_000, 32+4*p.batchEvents) }
 
-func (p *pace) adjustBatch(events int, took time.Duration) {
-	if target := min(batchTime, p.budget); events >= p.batchEvents || took > target {
+// adjustBatch takes the time of the transaction's claim, too. On a distant database even one event's loads take that
+// long, so a smaller batch would only be slower.
+func (p *pace) adjustBatch(events int, took, claim time.Duration) {
+	if target := min(max(batchTime, min(4*claim, commitAfter)), p.budget); events >= p.batchEvents || took > target {
 		p.batchEvents = scale(events, took, target)
 	}
 }

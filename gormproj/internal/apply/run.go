@@ -95,7 +95,7 @@ func (t *transaction) fold(r *run, b *batch) error {
 	if len(b.events) > 0 {
 		began, taken := time.Now(), 1
 		err := pipeline.Do(t.session(), r.isolated, func() error { return pipeline.fold(b.events, &taken) })
-		t.pace.adjustBatch(taken, time.Since(began))
+		t.pace.adjustBatch(taken, time.Since(began), t.claimTime)
 		r.Span = failure.Span{Last: b.events[taken-1].Position, Count: r.Count + taken}
 		if err != nil {
 			return err

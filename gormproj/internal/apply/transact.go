@@ -24,7 +24,9 @@ func (a *Applier) Transact(limit int64) (worker.Wait, error) {
 	defer t.bystander.Close()
 	err := a.Atomically(func(tx *database.Tx) (err error) {
 		t.tx = tx
+		began := time.Now()
 		t.checkpoint, err = a.claim(tx)
+		t.claimTime = time.Since(began)
 		if err != nil || t.checkpoint.HaltsThrough(t.Horizon) || t.checkpoint.Position >= t.limit {
 			return err
 		}
@@ -52,6 +54,7 @@ type transaction struct {
 	limit      int64
 	// requested is when it asked for the checkpoint, and claimed when it began to work.
 	requested, claimed time.Time
+	claimTime          time.Duration
 	// catchingUp is set in a cutover, which must reach its limit in this one transaction.
 	catchingUp bool
 	// bystander is set if it is to confirm a failure.

@@ -87,6 +87,10 @@ func (db *DB) ExecContext(ctx context.Context, query string, args ...any) (resul
 
 // ReadBulk implements dialect.Pool.
 func (db *DB) ReadBulk(ctx context.Context, read func(context.Context, dialect.Querier) error) error {
+	// A pool without a limit never makes read wait, and unlike a connection it keeps statements prepared.
+	if db.Syntax.Recompiles && db.Stats().MaxOpenConnections == 0 {
+		return db.Borrow(ctx, func(q dialect.Querier) error { return read(db.bulkContext(ctx), q) })
+	}
 	return db.withinLimit(ctx, func() error {
 		conn, err := db.Conn(ctx)
 		if err != nil {

@@ -163,6 +163,8 @@ type Schema interface {
 	LockSchema(ctx context.Context, tx Querier) error
 	// Columns describes a table's columns by name. The result is empty if there is no such table.
 	Columns(ctx context.Context, q Querier, table string) (map[string]Column, error)
+	// Collates reports whether a new text column has Collate, unless it names a collation.
+	Collates(ctx context.Context, q Querier) (bool, error)
 	// References lists the foreign keys into a table. With freeze, q must be a transaction from
 	// Begin, and no other can make a row refer to the table until it ends.
 	References(ctx context.Context, q Querier, table string, freeze bool) ([]Reference, error)

@@ -13,7 +13,7 @@ const EventColumns = "id, name, aggregate, kind, time_us, traceparent, metadata,
 const EventWidth = 10
 
 // SequenceRows is the most rows that one Sequence call moves.
-const SequenceRows = 5000
+const SequenceRows = 10_000
 
 // Sequenced is the outcome of one Sequence call.
 type Sequenced struct {

@@ -72,7 +72,7 @@ type Order struct {
 	Descending bool
 }
 
-// Query selects models. Its Order always ends with the key fields, so there are no ties.
+// Query selects models. Its Order always ends with the key fields that may differ, so there are no ties.
 type Query struct {
 	Where Condition
 	Order []Order
@@ -119,6 +119,8 @@ func (q Query) Within(s *shape.Shape, scope tenant.Scope) (Query, error) {
 	}
 	ofTenant, err := OfTenant(s, name)
 	q.Where = Condition{Terms: []Condition{ofTenant, q.Where}}
+	// A cursor that began with the tenant would let no index skip the earlier pages.
+	q.Order = slices.DeleteFunc(slices.Clone(q.Order), func(o Order) bool { return o.Field == s.Tenant })
 	return q, err
 }
 

@@ -28,7 +28,12 @@ func (e entity) migrate(ctx context.Context, extent dialect.Extent) error {
 }
 
 func (e entity) definition(ctx context.Context) ([]string, error) {
-	return e.db.CreateTableSQL(ctx, e.family()...)
+	tables, err := e.db.CreateTableSQL(ctx, e.family()...)
+	if err != nil {
+		return nil, err
+	}
+	index, err := e.keyOrderDefinition(ctx)
+	return append(tables, index...), err
 }
 
 // family returns an empty model for each of the entity's tables.

@@ -101,6 +101,9 @@ func (t *Table) Prepare(ctx context.Context, extent dialect.Extent) error {
 	if t.db.Syntax.CoarseTimes && b.hasTimes() {
 		return fmt.Errorf("table %s holds times, but the driver would write them without their microseconds: remove the time format from the DSN", b.Name)
 	}
+	if e, isEntity := t.format.(entity); isEntity && extent == dialect.Alter {
+		t.addKeyOrder(ctx, e, b)
+	}
 	return t.format.prepare(ctx, b)
 }
 

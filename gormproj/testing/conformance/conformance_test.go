@@ -55,6 +55,7 @@ var checks = map[string]func(*subject){
 	"Syntax/tells what a transaction sees":                         tellsWhatATransactionSees,
 	"Notify,Listen/carry news":                                     carriesNews,
 	"Upsert,Match/take any number of rows":                         takesAnyNumberOfRows,
+	"Match/does not go on scanning a table that has grown":         followsAGrowingTable,
 	"UsingIndexes/leaves the plans of other queries alone":         leavesOtherPlansAlone,
 	"CheckUpsert/needs a unique key":                               needsAUniqueKey,
 	"DDL,Columns,Preserves/keep values":                            keepsValues,

@@ -49,6 +49,28 @@ func takesAnyNumberOfRows(s *subject) {
 	testapp.Equal(s, match(table.Key), nil)
 }
 
+func followsAGrowingTable(s *subject) {
+	if s.dialect.OneWriter() {
+		s.Skip("SQLite plans without regard to a table's size")
+	}
+	s.exec(s.db, "CREATE TABLE samples (id bigint PRIMARY KEY)", "INSERT INTO samples VALUES (1)", "ANALYZE samples")
+	s.must(s.atomically(func(tx dialect.Querier) error {
+		scanned := func() int {
+			for condition, args := range s.dialect.Match([]dialect.Column{{Name: "id", Type: "bigint"}}, []any{int64(0), int64(1)}) {
+				testapp.Equal(s, selectAll[int](s, tx, "SELECT id FROM samples WHERE "+condition, args...), []int{1})
+			}
+			return selectAll[int](s, tx, "SELECT seq_tup_read FROM pg_stat_xact_user_tables WHERE relid = 'samples'::regclass")[0]
+		}
+		var before int
+		for range 10 { // after which PostgreSQL may keep a plan
+			before = scanned()
+		}
+		s.exec(tx, "INSERT INTO samples SELECT generate_series(2, 20000)")
+		testapp.Equal(s, scanned(), before)
+		return nil
+	}))
+}
+
 func needsAUniqueKey(s *subject) {
 	s.exec(s.db, "CREATE TABLE samples (id bigint PRIMARY KEY, n bigint)")
 	for key, works := range map[string]bool{"id": true, "n": false} {

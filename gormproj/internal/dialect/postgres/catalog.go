@@ -9,14 +9,20 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
+const defaultIsBytewise = `EXISTS (SELECT FROM pg_database d WHERE datname = current_database() AND datcollate IN ('C', 'POSIX')
+	AND to_jsonb(d) ->> 'datlocprovider' IS DISTINCT FROM 'i')`
+
+func (postgres) Collates(ctx context.Context, q dialect.Querier) (collates bool, err error) {
+	err = dialect.One(ctx, q, "SELECT NOT "+defaultIsBytewise, nil, &collates)
+	return collates, err
+}
+
 // columnsQuery describes a table's columns. For a domain it gives the base type.
 const columnsQuery = `
 	SELECT attname, format_type(base.oid, -1),
 		format_type(base.oid, CASE t.typtype WHEN 'd' THEN t.typtypmod ELSE atttypmod END),
 		base.typtype = 'e' OR EXISTS (SELECT FROM pg_type e WHERE e.oid = base.typelem AND e.typtype = 'e'),
-		attcollation <> 0 AND NOT (attcollation = 'pg_catalog.default'::regcollation AND EXISTS (
-			SELECT FROM pg_database d WHERE datname = current_database() AND datcollate IN ('C', 'POSIX')
-			AND to_jsonb(d) ->> 'datlocprovider' IS DISTINCT FROM 'i')),
+		attcollation <> 0 AND NOT (attcollation = 'pg_catalog.default'::regcollation AND ` + defaultIsBytewise + `),
 		base.typname IN ('citext', 'interval') OR EXISTS (SELECT FROM pg_collation c WHERE c.oid = attcollation AND NOT collisdeterministic)
 	FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
 	JOIN pg_type base ON base.oid = CASE t.typtype WHEN 'd' THEN t.typbasetype ELSE t.oid END

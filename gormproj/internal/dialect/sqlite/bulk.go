@@ -28,6 +28,10 @@ func (bulk) Upsert(ctx context.Context, q dialect.Querier, t dialect.Table, valu
 			return fmt.Errorf("NaN in column %s %w on SQLite", t.Columns[i%len(t.Columns)].Name, dialect.ErrRefused)
 		}
 	}
+	if width := len(t.Columns); len(values) == width { // q may keep so frequent a statement prepared
+		_, err := q.ExecContext(context.WithoutCancel(ctx), t.Insert(tuples(width, width)), values...)
+		return err
+	}
 	prepared := map[int]*sql.Stmt{}
 	for chunk := range dialect.Chunks(values, len(t.Columns), statementRows(len(t.Columns))) {
 		if prepared[len(chunk)] == nil {

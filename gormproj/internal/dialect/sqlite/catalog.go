@@ -7,6 +7,8 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
 
+func (sqlite) Collates(context.Context, dialect.Querier) (bool, error) { return false, nil }
+
 // columnsQuery finds a column's collation in the unique indexes, as no pragma tells the column's own.
 const columnsQuery = `
 	SELECT c.name, c.type, EXISTS (

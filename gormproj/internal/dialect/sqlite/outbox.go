@@ -2,7 +2,6 @@ package sqlite
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/projections/projections/gormproj/internal/dialect"
 )
@@ -57,18 +56,12 @@ func moveToLog(ctx context.Context, tx dialect.Querier) (moved int, err error) {
 	return moved, err
 }
 
-// oldestRows finds a batch of rows with consecutive values of seq.
+// oldestRows finds a batch of rows with consecutive values of seq. It halves one that has a hole, or is too large.
 func oldestRows(ctx context.Context, tx dialect.Querier) (first int64, count int, err error) {
-	var seq, size, total int64
-	err = dialect.Each(ctx, tx, fmt.Sprint("SELECT seq, octet_length(payload) FROM gormproj_outbox ORDER BY seq LIMIT ", dialect.SequenceRows),
-		nil, []any{&seq, &size}, func() error {
-			if count == 0 {
-				first = seq
-			}
-			if total < sequenceBytes && seq == first+int64(count) {
-				count, total = count+1, total+size
-			}
-			return nil
-		})
+	const query = `SELECT coalesce(min(seq), 0), count(*), count(*) < 2 OR max(seq) - min(seq) < count(*) AND sum(size) <= $1
+		FROM (SELECT seq, octet_length(payload) AS size FROM gormproj_outbox ORDER BY seq LIMIT $2)`
+	for limit, fits := dialect.SequenceRows, false; !fits && err == nil; limit = count / 2 {
+		err = dialect.One(ctx, tx, query, []any{sequenceBytes, limit}, &first, &count, &fits)
+	}
 	return first, count, err
 }

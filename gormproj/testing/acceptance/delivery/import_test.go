@@ -3,6 +3,8 @@ package delivery_test
 import (
 	"database/sql"
 	"errors"
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -138,4 +140,24 @@ func TestOfTwoTransactionsThatImportOneIDTheSecondSeesTheFirst(t *testing.T) {
 	testapp.Mentions(t, testapp.Receive(t, clash), "payload differs")
 	wantTrail(a, "2 1")
 	testapp.Mentions(t, gormproj.Import(onSnapshot, past("1", 1)), "40001")
+}
+
+func TestAListenerGetsEachEventsOwnIDTimeAndMetadata(t *testing.T) {
+	type received struct{ ID, Seen string }
+	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+		a := testapp.Start(t, d.Open(t), importing, gormproj.Entity[received]("received",
+			gormproj.Listen(func(e noted, delivery gormproj.Delivery, metadata gormproj.Metadata, m *received) {
+				m.Seen += fmt.Sprintf("%d %q %d %q\n", e.N, delivery.EventID, delivery.Time.Unix(), metadata["clerk"])
+			})))
+		var want string
+		for i, text := range []string{"12", "a\x01 b\n", "é'|", "12 "} {
+			record := past(text, i)
+			record.Time = time.Unix(int64(i-1)*100+1, 0)
+			record.Metadata["clerk"] = strings.Repeat(text, 1+i%2*1000)
+			testapp.Must(t, gormproj.Import(a.DB, record))
+			want += fmt.Sprintf("%d %q %d %q\n", i, text, record.Time.Unix(), record.Metadata["clerk"])
+		}
+		a.MustSync()
+		testapp.Want(a, "k", received{"k", want})
+	})
 }

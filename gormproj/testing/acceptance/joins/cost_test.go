@@ -268,3 +268,21 @@ func TestReadingAJoinedModelCostsByItsOwnEventsAndThoseOfWhatItReferredTo(t *tes
 		})
 	}
 }
+
+func TestACatchUpsJournalIsMergedOnceTheLaneIsIdle(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d dbtest.Database) {
+		const size = 700
+		app := testapp.New(t, d.Open(t), gormproj.Config{}, shop("entity")...)
+		app.Append(crowd(size)...)
+		testapp.Must(t, app.Start(testapp.Context(t)))
+		app.MustSync()
+		testapp.Until(t, "no journal is left", func() bool {
+			var rows int64
+			testapp.Must(t, app.DB.Table("gormproj_copies").Where("key LIKE 'journal %'").Count(&rows).Error)
+			return rows == 0
+		})
+		app.Deliver(CustomerSaved{"c7", "Moved", "elsewhere", ""})
+		testapp.Want(app, "crowd", Sales{"crowd", size - 1, 0})
+		testapp.Want(app, "elsewhere", Sales{"elsewhere", 1, 0})
+	})
+}
