@@ -171,7 +171,7 @@ func in[T any](args *arguments, column string, values []T) string {
 
 // amongCandidates returns a condition that uses no index, for a scan of a range.
 func amongCandidates(args *arguments, c *event.Candidates) string {
-	condition := in(args, "aggregate || ''", c.IDs) + " OR aggregate || '' IS NULL AND " + in(args, "name", c.WithoutID) + " OR " + in(args, "name", c.Whole)
+	condition := in(args, "coalesce(aggregate, '')", c.IDs) + " OR aggregate IS NULL AND " + in(args, "name", c.WithoutID) + " OR " + in(args, "name", c.Whole)
 	if len(c.ByID) > 0 {
 		forms := dialect.List(len(c.ByID), func(i int) string { return strconv.FormatInt(c.ByID[i].ID, 10) })
 		condition += " OR coalesce(form, 0) NOT IN (" + forms + ") AND " + in(args, "name", c.WithoutID)

@@ -57,6 +57,7 @@ var checks = map[string]func(*subject){
 	"Upsert,Match/take any number of rows":                         takesAnyNumberOfRows,
 	"Match/does not go on scanning a table that has grown":         followsAGrowingTable,
 	"UsingIndexes/leaves the plans of other queries alone":         leavesOtherPlansAlone,
+	"Collates/agrees with a new column":                            agreesOnCollation,
 	"CheckUpsert/needs a unique key":                               needsAUniqueKey,
 	"DDL,Columns,Preserves/keep values":                            keepsValues,
 	"Coerce,Evaluate/agree with the database":                      agreesWithTheDatabase,

@@ -71,6 +71,16 @@ func followsAGrowingTable(s *subject) {
 	}))
 }
 
+func agreesOnCollation(s *subject) {
+	s.exec(s.db, "CREATE TABLE samples (word text)", "INSERT INTO samples VALUES ('a'), ('Z')")
+	collates, err := s.dialect.Collates(s.ctx, s.db)
+	s.must(err)
+	testapp.Equal(s, collates, s.columns("samples", "word")[0].Collate)
+	if !collates {
+		testapp.Equal(s, selectAll[string](s, s.db, "SELECT word FROM samples ORDER BY word"), []string{"Z", "a"})
+	}
+}
+
 func needsAUniqueKey(s *subject) {
 	s.exec(s.db, "CREATE TABLE samples (id bigint PRIMARY KEY, n bigint)")
 	for key, works := range map[string]bool{"id": true, "n": false} {
