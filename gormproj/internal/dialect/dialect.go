@@ -168,6 +168,8 @@ type Schema interface {
 	// References lists the foreign keys into a table. With freeze, q must be a transaction from
 	// Begin, and no other can make a row refer to the table until it ends.
 	References(ctx context.Context, q Querier, table string, freeze bool) ([]Reference, error)
+	// HasIndex reports whether the table has an index of that name which queries can use.
+	HasIndex(ctx context.Context, q Querier, table, name string) (bool, error)
 	// HasTriggers reports whether the app has put a trigger on the table.
 	HasTriggers(ctx context.Context, q Querier, table string) (bool, error)
 	// AutoMigrate runs GORM's migrator, safely beside other processes that do the same. It runs no

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -41,7 +42,7 @@ func (e entity) keyOrderIndex(ctx context.Context, columns map[*shape.Field]dial
 	if !needed {
 		return ""
 	}
-	return fmt.Sprintf("IF NOT EXISTS %s ON %s (%s)", dialect.Quote(e.keyOrderName(ctx)), dialect.Quote(e.shape.Table), strings.Join(parts, ", "))
+	return fmt.Sprintf("%s ON %s (%s)", dialect.Quote(e.keyOrderName(ctx)), dialect.Quote(e.shape.Table), strings.Join(parts, ", "))
 }
 
 // keyOrderDefinition returns the statement for a table that GORM has yet to create, if it needs one.
@@ -73,21 +74,32 @@ const maxRowsToIndex = 100_000
 // addKeyOrder only logs a failure, as the table works without the index.
 func (t *Table) addKeyOrder(ctx context.Context, e entity, b *binding) {
 	index := e.keyOrderIndex(ctx, b.columns)
-	if index == "" || t.db.Gorm(ctx).Migrator().HasIndex(e.shape.New(), e.keyOrderName(ctx)) {
+	if index == "" {
 		return
 	}
-	small, err := t.HasAtMost(ctx, t.db, maxRowsToIndex)
-	if small {
-		err = t.db.Atomically(ctx, func(tx *database.Tx) error {
-			if err := t.db.Dialect.LockSchema(ctx, tx); err != nil {
-				return err
-			}
-			return dialect.Exec(ctx, tx, t.db.Syntax.Impatient, "CREATE INDEX "+index)
-		})
-	} else if err == nil {
-		err = fmt.Errorf("it has more than %d rows, so building one would hold up the start", maxRowsToIndex)
-	}
+	err := t.createIndex(ctx, e.keyOrderName(ctx), index)
 	if err != nil && ctx.Err() == nil {
-		t.db.Logger.Warn("a table has no index for pages in key order", "table", b.Name, "error", err, "fix", "CREATE INDEX CONCURRENTLY "+index)
+		t.db.Logger.Warn("a table has no index for pages in key order: drop any other of that name, and run the statement",
+			"table", b.Name, "error", err, "statement", "CREATE INDEX CONCURRENTLY "+index)
 	}
+}
+
+func (t *Table) createIndex(ctx context.Context, name, definition string) error {
+	d := t.db.Dialect
+	if exists, err := d.HasIndex(ctx, t.db, t.shape.Table, name); exists || err != nil {
+		return err
+	}
+	small, err := t.HasAtMost(ctx, t.db, maxRowsToIndex)
+	if !small {
+		return cmp.Or(err, fmt.Errorf("it has more than %d rows, so building one would hold up the start", maxRowsToIndex))
+	}
+	return t.db.Atomically(ctx, func(tx *database.Tx) error {
+		if err := d.LockSchema(ctx, tx); err != nil {
+			return err
+		}
+		if exists, err := d.HasIndex(ctx, tx, t.shape.Table, name); exists || err != nil { // another process may have come first
+			return err
+		}
+		return dialect.Exec(ctx, tx, t.db.Syntax.Impatient, "CREATE INDEX "+definition)
+	})
 }

@@ -58,6 +58,7 @@ var checks = map[string]func(*subject){
 	"Match/does not go on scanning a table that has grown":         followsAGrowingTable,
 	"UsingIndexes/leaves the plans of other queries alone":         leavesOtherPlansAlone,
 	"Collates/agrees with a new column":                            agreesOnCollation,
+	"HasIndex/finds only a usable one on that table":               findsUsableIndexes,
 	"CheckUpsert/needs a unique key":                               needsAUniqueKey,
 	"DDL,Columns,Preserves/keep values":                            keepsValues,
 	"Coerce,Evaluate/agree with the database":                      agreesWithTheDatabase,

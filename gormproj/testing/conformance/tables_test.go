@@ -81,6 +81,18 @@ func agreesOnCollation(s *subject) {
 	}
 }
 
+func findsUsableIndexes(s *subject) {
+	s.exec(s.db, "CREATE TABLE samples (n bigint)", "CREATE TABLE others (n bigint)", "INSERT INTO samples VALUES (1), (1)",
+		"CREATE INDEX own ON samples (n)", "CREATE INDEX elsewhere ON others (n)")
+	_, err := s.db.ExecContext(s.ctx, "CREATE UNIQUE INDEX CONCURRENTLY failed ON samples (n)")
+	testapp.Equal(s, err != nil, true)
+	for name, want := range map[string]bool{"own": true, "elsewhere": false, "failed": false} {
+		has, err := s.dialect.HasIndex(s.ctx, s.db, "samples", name)
+		s.must(err)
+		testapp.Equal(s, has, want)
+	}
+}
+
 func needsAUniqueKey(s *subject) {
 	s.exec(s.db, "CREATE TABLE samples (id bigint PRIMARY KEY, n bigint)")
 	for key, works := range map[string]bool{"id": true, "n": false} {

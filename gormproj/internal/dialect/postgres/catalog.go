@@ -92,3 +92,9 @@ func (postgres) HasTriggers(ctx context.Context, q dialect.Querier, table string
 	err = dialect.One(ctx, q, "SELECT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = to_regclass($1) AND NOT tgisinternal)", []any{dialect.Quote(table)}, &has)
 	return has, err
 }
+
+func (postgres) HasIndex(ctx context.Context, q dialect.Querier, table, name string) (has bool, err error) {
+	err = dialect.One(ctx, q, `SELECT EXISTS (SELECT FROM pg_index JOIN pg_class c ON c.oid = indexrelid
+		WHERE indrelid = to_regclass($1) AND relname = CAST($2 AS name) AND indisvalid)`, []any{dialect.Quote(table), name}, &has)
+	return has, err
+}

@@ -43,3 +43,8 @@ func (sqlite) HasTriggers(ctx context.Context, q dialect.Querier, table string) 
 	err = dialect.One(ctx, q, "SELECT EXISTS (SELECT 1 FROM sqlite_master WHERE type = 'trigger' AND tbl_name = $1 COLLATE NOCASE)", []any{table}, &has)
 	return has, err
 }
+
+func (sqlite) HasIndex(ctx context.Context, q dialect.Querier, table, name string) (has bool, err error) {
+	err = dialect.One(ctx, q, "SELECT EXISTS (SELECT 1 FROM pragma_index_list($1) WHERE name = $2)", []any{table, name}, &has)
+	return has, err
+}
