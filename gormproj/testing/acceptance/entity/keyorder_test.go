@@ -70,21 +70,36 @@ func TestATenantsPageReadsOnlyItsRows(t *testing.T) {
 	wantCheapPage(gormproj.WithTenant(t.Context(), "b"), t, app, "tenant_cards", tenantCard{"c003001", "b"})
 }
 
+// loggedStatement starts and stops an app of cards, and returns the quoted statement that it logs for their index, if any.
+func loggedStatement(t *testing.T, db *gorm.DB) (*testapp.App, string) {
+	t.Helper()
+	var log bytes.Buffer
+	app := testapp.Start(t, db, gormproj.Config{Logger: slog.New(slog.NewTextHandler(&log, nil))}, script[card]())
+	app.MustStop()
+	return app, regexp.MustCompile(`"CREATE INDEX CONCURRENTLY .*"`).FindString(log.String())
+}
+
 func TestALargeTableIsNotIndexedAtStartAndTheLogHasTheStatement(t *testing.T) {
 	t.Parallel()
 	db := linguistic(t)
-	start := func() (*testapp.App, string) {
-		var log bytes.Buffer
-		app := testapp.Start(t, db, gormproj.Config{Logger: slog.New(slog.NewTextHandler(&log, nil))}, script[card]())
-		app.MustStop()
-		return app, regexp.MustCompile(`"CREATE INDEX CONCURRENTLY .*"`).FindString(log.String())
-	}
-	start()
+	loggedStatement(t, db)
 	testapp.Must(t, db.Exec("DROP INDEX idx_cards_gormproj_order").Error) // as an earlier release has left it
 	testapp.Must(t, db.Exec("INSERT INTO cards SELECT "+cardID+" FROM generate_series(1, 100001) n").Error)
-	_, fix := start()
+	_, fix := loggedStatement(t, db)
 	testapp.Must(t, db.Exec(must(strconv.Unquote(fix))(t)).Error)
-	app, fix := start()
+	app, fix := loggedStatement(t, db)
 	testapp.Equal(t, fix, "")
 	wantCheapPage(t.Context(), t, app, "cards", card{"c003001"})
+}
+
+func TestAnIndexThatARenamedTableHasTakenAlongIsReported(t *testing.T) {
+	t.Parallel()
+	db := linguistic(t)
+	loggedStatement(t, db)
+	testapp.Must(t, db.Exec("ALTER TABLE cards RENAME TO former_cards").Error)
+	_, fix := loggedStatement(t, db)
+	testapp.Must(t, db.Exec("DROP INDEX idx_cards_gormproj_order").Error)
+	testapp.Must(t, db.Exec(must(strconv.Unquote(fix))(t)).Error)
+	_, fix = loggedStatement(t, db)
+	testapp.Equal(t, fix, "")
 }
