@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/deadletter"
+	"github.com/projections/projections/gormproj/internal/engine"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
@@ -115,7 +116,7 @@ type DeadLetterCause struct {
 }
 
 // DeadLetterCauses groups a projection's dead letters by their error, the commonest first.
-// Those that only wait behind another have none.
+// Those that only wait behind another have none. The first that an interrupted retry has left under a key has one that says so.
 func (e *Engine) DeadLetterCauses(ctx context.Context, name string) (causes []DeadLetterCause, err error) {
 	err = e.core().Operate(ctx, "DeadLetterCauses", name, func(p *projection.Projection) error {
 		if err := e.core().CheckScope(ctx); err != nil {
@@ -137,12 +138,15 @@ type RetryProgress struct {
 }
 
 // RetryAll is [Engine.Retry] for every letter that the query selects, whatever its Limit. One that fails
-// again stays a dead letter, is counted, and is no error. progress, unless nil, is called first and after each.
+// again stays a dead letter, is counted, and is no error. Whatever the Cause, it also finishes
+// the keys whose retry was interrupted. progress, unless nil, is called first and after each.
 func (e *Engine) RetryAll(ctx context.Context, name string, q DeadLetterQuery, progress func(RetryProgress)) (done RetryProgress, err error) {
 	err = e.core().OperateRegistered(ctx, "RetryAll", name, func(p *projection.Projection) error {
-		return e.core().Repairer(p).RetryAll(ctx, q.selection(), func(total, succeeded, failed int) {
-			done = RetryProgress{total, succeeded, failed}
-			if progress != nil {
+		applied := 0
+		return e.core().Repairer(p).RetryAll(ctx, q.selection(), func(now engine.RetryProgress) {
+			withinKey := now.Applied > applied
+			done, applied = RetryProgress{now.Total, now.Succeeded, now.Failed}, now.Applied
+			if progress != nil && !withinKey {
 				progress(done)
 			}
 		})

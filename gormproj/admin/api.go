@@ -1,16 +1,13 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"math"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/projections/projections/gormproj"
-	"github.com/projections/projections/gormproj/internal/event"
+	"github.com/projections/projections/gormproj/internal/inspect"
 )
 
 // routes maps the path after "api/" to its handler. A handler works in the request's goroutine and stops with
@@ -22,7 +19,11 @@ var routes = map[string]struct {
 	"status":       {http.MethodGet, (*handler).overview},
 	"dead-letters": {http.MethodGet, (*handler).deadLetters},
 	"causes":       {http.MethodGet, (*handler).causes},
-	"model":        {http.MethodGet, inspecting((*handler).model)},
+	"retriable":    {http.MethodGet, (*handler).retriable},
+	"models":       {http.MethodGet, inspectingModels(listModels)},
+	"stored":       {http.MethodGet, inspectingModels(storedModel)},
+	"model":        {http.MethodGet, inspectingModels(explainModel)},
+	"members":      {http.MethodGet, inspectingModels(listMembers)},
 	"events":       {http.MethodGet, inspecting((*handler).events)},
 	"retry-all":    {http.MethodPost, (*handler).retryAll},
 	"rebuild-key":  {http.MethodPost, (*handler).rebuildKey},
@@ -34,22 +35,16 @@ var routes = map[string]struct {
 	"discard":      {http.MethodPost, onLetter((*gormproj.Engine).Discard)},
 }
 
-const (
-	maxLetters = 100
-	// listBytes caps a response's list, which ends with the item that crosses it. One payload may be 16 MiB.
-	listBytes = 1 << 20
-)
-
 func (h *handler) deadLetters(r *http.Request) (any, error) {
 	name, badName := textParam(r, "projection")
-	after, badAfter := numberParam(r, "after", 0, 0, math.MaxInt64)
-	limit, badLimit := numberParam(r, "limit", defaultLetters, 1, maxLetters)
+	after, badAfter := countParam(r, "after")
+	limit, badLimit := limitParam(r)
 	if err := errors.Join(badName, badAfter, badLimit); err != nil {
 		return nil, err
 	}
 	q := letterFilter(r)
-	q.After, q.Limit = after, int(limit)
-	return readLetters(r.Context(), h.engine, name, q, listBytes)
+	q.After, q.Limit = after, limit
+	return readLetters(r.Context(), h.engine, name, q, inspect.ListBytes)
 }
 
 func letterFilter(r *http.Request) gormproj.DeadLetterQuery {
@@ -64,19 +59,27 @@ func (h *handler) causes(r *http.Request) (any, error) {
 	return readCauses(r.Context(), h.engine, name)
 }
 
+func (h *handler) retriable(r *http.Request) (any, error) {
+	name, err := textParam(r, "projection")
+	if err != nil {
+		return nil, err
+	}
+	return countRetriable(r.Context(), h.engine, name, letterFilter(r))
+}
+
 func (h *handler) retryAll(r *http.Request) (any, error) {
 	const sendEvery = 100 * time.Millisecond
 	name, err := textParam(r, "projection")
 	return stream(func(send func(any)) error {
 		var sent time.Time
-		done, err := h.engine.RetryAll(r.Context(), name, letterFilter(r), func(p gormproj.RetryProgress) {
+		done, err := retryAll(r.Context(), h.engine, name, letterFilter(r), func(now retryView) {
 			if time.Since(sent) > sendEvery {
 				sent = time.Now()
-				send(retryView(p))
+				send(now)
 			}
 		})
 		if !sent.IsZero() { // or else it has not begun
-			send(retryView(done))
+			send(done)
 		}
 		return err
 	}), err
@@ -91,14 +94,6 @@ func (h *handler) rebuildKey(r *http.Request) (any, error) {
 	return struct{}{}, rebuildKey(r.Context(), h.engine, name, key)
 }
 
-// keyParam accepts "", which is a valid key.
-func keyParam(r *http.Request) (string, error) {
-	if !r.Form.Has("key") {
-		return "", refuse(http.StatusBadRequest, `the query or form needs the parameter "key"`)
-	}
-	return r.Form.Get("key"), nil
-}
-
 func (h *handler) verify(r *http.Request) (any, error) {
 	name, err := textParam(r, "projection")
 	if err != nil {
@@ -108,7 +103,7 @@ func (h *handler) verify(r *http.Request) (any, error) {
 	view, size := viewOfVerification(found), 0
 	for i, d := range view.Differences {
 		size += len(d.Live) + len(d.Replayed)
-		if size >= listBytes {
+		if size >= inspect.ListBytes {
 			view.Differences = view.Differences[:i+1]
 			break
 		}
@@ -137,29 +132,12 @@ func onLetter(act func(*gormproj.Engine, context.Context, string, string) error)
 	}
 }
 
-func textParam(r *http.Request, name string) (string, error) {
-	text := r.Form.Get(name)
-	if err := event.CheckName(text); err != nil {
-		return "", refuse(http.StatusBadRequest, "the query or form needs the parameter %q: %v", name, err)
-	}
-	return text, nil
-}
-
-func numberParam(r *http.Request, name string, fallback, least, most int64) (int64, error) {
-	text := cmp.Or(r.Form.Get(name), strconv.FormatInt(fallback, 10))
-	n, err := strconv.ParseInt(text, 10, 64)
-	if err != nil || n < least || n > most {
-		return 0, refuse(http.StatusBadRequest, "the parameter %q must be a whole number from %d to %d, not %.100q", name, least, most, text)
-	}
-	return n, nil
-}
-
 func (h *handler) codeOf(r *http.Request, err error) int {
 	if refused, ok := errors.AsType[refusal](err); ok {
 		return refused.code
 	}
 	switch {
-	case errors.Is(err, errBadKey) || errors.Is(err, gormproj.ErrNoTenant) && !eventFailed(err):
+	case errors.As(err, new(inspect.InputError)) || errors.Is(err, gormproj.ErrNoTenant) && !eventFailed(err):
 		return http.StatusBadRequest
 	case eventFailed(err):
 		return http.StatusConflict

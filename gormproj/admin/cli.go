@@ -26,7 +26,7 @@ type CLI struct {
 	Engine func() (*gormproj.Engine, error)
 	// Stdout gets results, and Stderr errors and progress. They default to those of the process.
 	Stdout, Stderr io.Writer
-	// Stdin gives the confirmation for erase-tenant. It defaults to that of the process.
+	// Stdin gives the confirmation for erase-tenant and, if it is a terminal, for discard. It defaults to that of the process.
 	Stdin io.Reader
 }
 
@@ -39,6 +39,7 @@ type CLI struct {
 //	4  status found something that needs a person, verify found differences, or retry-all left failures
 func (c CLI) Run(ctx context.Context, args []string) int {
 	c.Stdout, c.Stderr = cmp.Or[io.Writer](c.Stdout, os.Stdout), cmp.Or[io.Writer](c.Stderr, os.Stderr)
+	c.Stdin = cmp.Or[io.Reader](c.Stdin, os.Stdin)
 	call, err := parseArgs(args)
 	switch {
 	case errors.Is(err, flag.ErrHelp):
@@ -86,17 +87,25 @@ const usage = `Commands:
   retry-all NAME     retry every dead letter, or those that -key and -cause select
   retry NAME ID      apply a dead letter, and all that is parked under its key
   discard NAME ID    give up a dead letter for good, and retry what is parked behind it
+    -yes               without asking, which it does at a terminal
   pause NAME         stop delivery in every process
   resume NAME        end a pause, have a halted projection try again, or keep an outdated one's rows
   rebuild NAME       replay the log, and replace the models and those downstream
     -key KEY           only the model with this key
   verify NAME        replay the log, and report the models that differ
-  model NAME KEY     show a model, and what each of its latest events changed
+  models NAME        list its models in key order; takes -limit, -after and -before
+    -where FILTER      only those that match, as in 'Balance > 100'; may be repeated
+    -sort FIELD        in that order instead, or descending with -sort -FIELD
+  model NAME KEY     show a model, what it is linked to, and what each of its latest events changed
     -before POSITION   the events before those
-  events             list the log's events, oldest first; takes -limit and -after
+  members NAME KEY   list the models that it totals or collects, or that join it; takes -limit and -after
+    -set N             those of another set, as the command model numbers them
+  events             list the log's events, oldest first; takes -limit, -after and -before
     -aggregate ID      only this aggregate's
     -name NAME         only those with this name
-    -id ID             only this one, and where each projection stands against it
+    -published         with the published events that are still kept
+    -id ID             only this one, what each projection has done with it, and the models that it reached
+    -position N        the same, by its position
   graph NAME         show its events, upstreams and downstreams
   retire NAME        forget a projection that is no longer in the code
   accept-loss        go on for good without the events that were deleted from the log
@@ -106,6 +115,7 @@ const usage = `Commands:
     -from FORMAT       the SQL that upgrades them from that format instead
     -models            the SQL that creates the models' tables instead, once the library's exist
 
+A composite KEY has commas between its parts, as in 1000,1993-02-24.
 With -tenant NAME, the commands on letters, models and events see only that tenant's data.
 With -json, a command prints JSON. Flags may stand anywhere before "--".
 

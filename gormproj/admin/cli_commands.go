@@ -9,6 +9,7 @@ import (
 
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/internal/plan"
+	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
@@ -62,16 +63,28 @@ func (c *invocation) plan() *plan.Plan { return core(c.engine).Find(c.name).Plan
 
 func (c *invocation) statuses(ctx context.Context) ([]statusView, error) {
 	all, err := c.engine.Status(ctx)
+	if err != nil {
+		return nil, err
+	}
 	views := []statusView{}
 	for _, s := range all {
+		if c.name != "" && c.name != s.Name {
+			continue
+		}
 		if isInMemory(s) {
 			s = gormproj.Status{Name: s.Name, State: perProcess, Store: s.Store, Version: s.Version, Upstreams: s.Upstreams}
 		}
-		if c.name == "" || c.name == s.Name {
-			views = append(views, viewOfStatus(s))
+		view, p := viewOfStatus(s), core(c.engine).Find(s.Name)
+		records, err := p.View.Read(ctx)
+		if err == nil {
+			view.Owed, err = repair.Outstanding(ctx, p, records)
 		}
+		if err != nil {
+			return nil, err
+		}
+		views = append(views, view)
 	}
-	return views, err
+	return views, nil
 }
 
 func (c *invocation) status(ctx context.Context) (result, error) {

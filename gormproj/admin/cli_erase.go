@@ -1,13 +1,9 @@
 package admin
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 )
@@ -45,20 +41,9 @@ func (c *invocation) confirmErasure(ctx context.Context) error {
 	if c.confirmed {
 		return nil
 	}
-	fmt.Fprintf(c.Stderr, "This removes all events and models of the tenant %q, for good.\nType its name to go on: ", c.tenant)
-	answer := make(chan string, 1)
-	go func() { // a read from a terminal cannot be interrupted
-		lines := bufio.NewScanner(cmp.Or[io.Reader](c.Stdin, os.Stdin))
-		lines.Scan()
-		answer <- lines.Text()
-	}()
-	select {
-	case typed := <-answer:
-		if typed == c.tenant {
-			return nil
-		}
+	typed, err := c.ask(ctx, fmt.Sprintf("This removes all events and models of the tenant %q, for good.\nType its name to go on: ", c.tenant))
+	if err == nil && typed != c.tenant {
 		return errors.New("that is not the tenant's name, so nothing was erased")
-	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
+	return err
 }

@@ -3,11 +3,13 @@ package admin
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"strings"
 
 	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/internal/deadletter"
 )
 
 func (c *invocation) letterQuery() gormproj.DeadLetterQuery {
@@ -37,24 +39,49 @@ func (c *invocation) retry(ctx context.Context) (result, error) {
 }
 
 func (c *invocation) discard(ctx context.Context) (result, error) {
+	if !c.confirmed && isTerminal(c.Stdin) {
+		if err := c.confirmDiscard(ctx); err != nil {
+			return result{}, err
+		}
+	}
 	err := warnOfPartial(c.engine.Discard(ctx, c.name, c.id))
 	return c.actionResult(ctx, "Discarded.", err)
 }
 
-func (c *invocation) retryAll(ctx context.Context) (result, error) {
-	summary := func(p gormproj.RetryProgress) string {
-		return fmt.Sprintf("Retried %d of %d. Failed again: %d.", p.Succeeded+p.Failed, p.Total, p.Failed)
+func (c *invocation) confirmDiscard(ctx context.Context) error {
+	letter, err := deadletter.Find(ctx, core(c.engine).Find(c.name), c.id)
+	if err != nil {
+		return err
 	}
-	var progress func(gormproj.RetryProgress)
-	if c.onTerminal() {
-		progress = func(p gormproj.RetryProgress) { fmt.Fprint(c.Stderr, "\r", summary(p)) }
+	found, err := c.engine.DeadLetters(ctx, c.name, gormproj.DeadLetterQuery{After: letter.Seq - 1, Limit: 1})
+	if err != nil {
+		return err
+	}
+	for _, l := range found {
+		l.Stack = ""
+		fmt.Fprintln(c.Stderr, letterText(letterView(l)))
+	}
+	typed, err := c.ask(ctx, escape(c.name)+" will never apply this, not even in a rebuild. Discard it? [y/N] ")
+	if answer := strings.ToLower(strings.TrimSpace(typed)); err == nil && answer != "y" && answer != "yes" {
+		return errors.New("nothing was discarded")
+	}
+	return err
+}
+
+func (c *invocation) retryAll(ctx context.Context) (result, error) {
+	summary := func(p retryView) string {
+		return fmt.Sprintf("Applied %d of %d letters. Failed again: %d.", p.Applied, p.Letters, p.Failed)
+	}
+	progress := func(retryView) {}
+	if isTerminal(c.Stderr) {
+		progress = func(p retryView) { fmt.Fprint(c.Stderr, "\r", summary(p)) }
 		defer fmt.Fprint(c.Stderr, "\r\x1b[K")
 	}
-	done, err := c.engine.RetryAll(ctx, c.name, c.letterQuery(), progress)
+	done, err := retryAll(ctx, c.engine, c.name, c.letterQuery(), progress)
 	if err != nil {
 		return result{}, fmt.Errorf("%w\n%s", err, summary(done))
 	}
-	return result{retryView(done), summary(done) + "\n", done.Failed > 0}, nil
+	return result{done, summary(done) + "\n", done.Failed > 0}, nil
 }
 
 // warnOfPartial adds a note to err: earlier letters under the same key may have been applied before it.

@@ -3,13 +3,11 @@ package admin
 import (
 	"cmp"
 	"context"
-	"os"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 
 	"github.com/projections/projections/gormproj"
 )
@@ -18,18 +16,13 @@ import (
 func (c *invocation) showProgress(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var drawing sync.WaitGroup
-	if c.onTerminal() {
+	if isTerminal(c.Stderr) {
 		drawing.Go(func() { c.drawProgress(ctx) })
 	}
 	return func() {
 		cancel()
 		drawing.Wait()
 	}
-}
-
-func (c *invocation) onTerminal() bool {
-	file, ok := c.Stderr.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 // drawProgress ignores errors, as the rebuild itself reports those that matter.

@@ -37,6 +37,9 @@ func statusText(views []statusView) string {
 		if s.Erasure != "" && s.Erasure != s.Error {
 			note("an erasure is owed: " + s.Erasure)
 		}
+		for _, work := range s.Owed {
+			note("it owes " + work)
+		}
 		if s.Rebuild != nil {
 			note(fmt.Sprintf("rebuilding version %d, %s", s.Rebuild.Version, progressText(s.Rebuild)))
 		}

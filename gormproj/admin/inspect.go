@@ -5,6 +5,8 @@ import (
 	"errors"
 	"math"
 	"net/http"
+
+	"github.com/projections/projections/gormproj/internal/inspect"
 )
 
 type inspectKey struct{}
@@ -30,22 +32,70 @@ func inspecting(serve func(*handler, *http.Request) (any, error)) func(*handler,
 	}
 }
 
-func (h *handler) model(r *http.Request) (any, error) {
-	name, badName := textParam(r, "projection")
-	key, badKey := keyParam(r)
-	before, badBefore := numberParam(r, "before", 0, 0, math.MaxInt64)
-	if err := errors.Join(badName, badKey, badBefore); err != nil {
+// inspectingModels is inspecting for a route on one projection's models.
+func inspectingModels(serve func(inspect.Models, *http.Request) (any, error)) func(*handler, *http.Request) (any, error) {
+	return inspecting(func(h *handler, r *http.Request) (any, error) {
+		name, err := textParam(r, "projection")
+		if err != nil {
+			return nil, err
+		}
+		models, err := inspect.ModelsOf(core(h.engine), name)
+		if err != nil {
+			return nil, err
+		}
+		return serve(models, r)
+	})
+}
+
+func listModels(models inspect.Models, r *http.Request) (any, error) {
+	limit, err := limitParam(r)
+	if err != nil {
 		return nil, err
 	}
-	return readModel(r.Context(), h.engine, name, key, before)
+	return models.List(r.Context(), inspect.Listing{Where: r.Form["where"], Sort: r.Form.Get("sort"), After: r.Form.Get("after"), Before: r.Form.Get("before"), Limit: limit})
+}
+
+func storedModel(models inspect.Models, r *http.Request) (any, error) {
+	key, err := keyParam(r)
+	if err != nil {
+		return nil, err
+	}
+	return models.Stored(r.Context(), key)
+}
+
+func explainModel(models inspect.Models, r *http.Request) (any, error) {
+	key, badKey := keyParam(r)
+	after, badAfter := countParam(r, "after")
+	before, badBefore := countParam(r, "before")
+	if err := errors.Join(badKey, badAfter, badBefore); err != nil {
+		return nil, err
+	}
+	return models.Explain(r.Context(), key, inspect.Span{After: after, Before: before})
+}
+
+func listMembers(models inspect.Models, r *http.Request) (any, error) {
+	key, badKey := keyParam(r)
+	set, badSet := numberParam(r, "set", 0, 0, math.MaxInt32)
+	offset, badOffset := numberParam(r, "offset", 0, 0, math.MaxInt32)
+	limit, badLimit := limitParam(r)
+	if err := errors.Join(badKey, badSet, badOffset, badLimit); err != nil {
+		return nil, err
+	}
+	return models.Members(r.Context(), key, int(set), int(offset), limit)
 }
 
 func (h *handler) events(r *http.Request) (any, error) {
-	after, badAfter := numberParam(r, "after", 0, 0, math.MaxInt64)
-	limit, badLimit := numberParam(r, "limit", defaultLetters, 1, maxLetters)
-	if err := errors.Join(badAfter, badLimit); err != nil {
+	position, badPosition := countParam(r, "position")
+	after, badAfter := countParam(r, "after")
+	before, badBefore := countParam(r, "before")
+	limit, badLimit := limitParam(r)
+	if err := errors.Join(badPosition, badAfter, badBefore, badLimit); err != nil {
 		return nil, err
 	}
-	lookup := eventLookup{aggregate: r.Form.Get("aggregate"), name: r.Form.Get("name"), id: r.Form.Get("id")}
-	return readEvents(r.Context(), h.engine, lookup, after, int(limit))
+	if id := r.Form.Get("id"); id != "" || r.Form.Get("position") != "" {
+		return inspect.EventAt(r.Context(), core(h.engine), id, position)
+	}
+	return inspect.Events(r.Context(), core(h.engine), inspect.Search{
+		Aggregate: r.Form.Get("aggregate"), Name: r.Form.Get("name"), Published: r.Form.Get("published") == "true", After: after, Before: before, Limit: limit,
+	})
 }

@@ -19,8 +19,9 @@ const lockedDown = "default-src 'none'; base-uri 'none'; form-action 'none'; fra
 // Content-Security-Policy, which allows only that script and style, by hash.
 type dashboard struct{ html, policy string }
 
+// newDashboard joins the scripts into one module. Only the last, main.js, does anything when it is loaded.
 func newDashboard() dashboard {
-	style, script := bundle("*.css"), bundle("*.js")
+	style, script := bundle("*.css"), bundle("lib/*.js")+bundle("views/*.js")+bundle("*.js")
 	return dashboard{
 		html: strings.NewReplacer(
 			"<style></style>", "<style>"+style+"</style>",

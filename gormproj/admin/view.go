@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/internal/inspect"
 )
 
 // The views are the JSON of both the HTTP API and the command line. Their JSON names must not change.
@@ -27,10 +28,12 @@ type statusView struct {
 	Error      string         `json:"error,omitempty"`
 	Change     string         `json:"change,omitempty"`
 	Erasure    string         `json:"erasure,omitempty"`
-	Skipped    int            `json:"skipped"`
-	Parked     int            `json:"parked"`
-	Rebuild    *progressView  `json:"rebuild,omitempty"`
-	Intake     *intakeView    `json:"intake,omitempty"`
+	// Owed is what it has yet to do for other repairs.
+	Owed    []string      `json:"owed,omitempty"`
+	Skipped int           `json:"skipped"`
+	Parked  int           `json:"parked"`
+	Rebuild *progressView `json:"rebuild,omitempty"`
+	Intake  *intakeView   `json:"intake,omitempty"`
 }
 
 type intakeView struct {
@@ -105,6 +108,9 @@ type retryView struct {
 	Total     int `json:"total"`
 	Succeeded int `json:"succeeded"`
 	Failed    int `json:"failed"`
+	// Those count a parked key as one. These count each of its letters.
+	Letters int `json:"letters"`
+	Applied int `json:"applied"`
 }
 
 type verificationView struct {
@@ -124,16 +130,7 @@ type differenceView struct {
 func viewOfVerification(v gormproj.Verification) verificationView {
 	view := verificationView{v.Checked, v.Differing, v.LiveOnly, []differenceView{}}
 	for _, d := range v.Differences {
-		view.Differences = append(view.Differences, differenceView{d.Key, modelJSON(d.Live), modelJSON(d.Replayed), d.Damage})
+		view.Differences = append(view.Differences, differenceView{d.Key, inspect.JSON(d.Live), inspect.JSON(d.Replayed), d.Damage})
 	}
 	return view
-}
-
-// modelJSON encodes a model. If that fails, it returns a JSON string with the reason.
-func modelJSON(model any) json.RawMessage {
-	encoded, err := json.Marshal(model)
-	if err != nil {
-		return modelJSON("cannot be shown: " + err.Error())
-	}
-	return encoded
 }

@@ -210,7 +210,7 @@ func (c *collection) fill(key string, model any) error {
 
 // load returns the members that the fill gets.
 func (c *collection) load(index members.Sorted) ([]any, error) {
-	keys, err := c.listed(index)
+	keys, err := firstMembers(index, c.Query.Limit)
 	if err != nil {
 		return nil, err
 	}
@@ -222,13 +222,23 @@ func (c *collection) load(index members.Sorted) ([]any, error) {
 	return found, err
 }
 
-func (c *collection) listed(index members.Sorted) ([]string, error) {
-	entries, err := index.First(c.Query.Limit)
+func firstMembers(index members.Sorted, limit int) ([]string, error) {
+	entries, err := index.First(limit)
 	keys := make([]string, len(entries))
 	for i, entry := range entries {
 		keys[i] = memberOf(entry)
 	}
 	return keys, err
+}
+
+// Collected returns the keys of all the members that a key has in one of the stage's collections, in its order and whatever its Limit.
+func (e *Evaluator) Collected(of *plan.Plan, declared *plan.Collection, key string) ([]string, error) {
+	fills := e.stageOf(of).fills
+	i := slices.IndexFunc(fills, func(f filler) bool {
+		c, collects := f.(*collection)
+		return collects && c.Collection == declared
+	})
+	return firstMembers(fills[i].(*collection).membersOf(key), 0)
 }
 
 // detached returns members that the app's code may keep or change.

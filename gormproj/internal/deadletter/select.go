@@ -2,11 +2,7 @@ package deadletter
 
 import (
 	"context"
-	"fmt"
-	"math"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/projection"
@@ -39,8 +35,8 @@ func Each(ctx context.Context, p *projection.Projection, s Selection, expected i
 		page, err := List(ctx, p, f)
 		for _, l := range page {
 			f.AfterSeq = l.Seq
-			visible, err := belongsTo(ctx, p, l, f.Tenant)
-			if err != nil || visible && s.matches(p, l) && !fn(l) {
+			wanted, err := s.matches(ctx, p, l, f.Tenant)
+			if err != nil || wanted && !fn(l) {
 				return err
 			}
 		}
@@ -51,11 +47,22 @@ func Each(ctx context.Context, p *projection.Projection, s Selection, expected i
 	return err
 }
 
-func (s Selection) matches(p *projection.Projection, l state.Letter) bool {
+func (s Selection) matches(ctx context.Context, p *projection.Projection, l state.Letter, tenantName string) (bool, error) {
 	isWanted := func(key string) bool {
 		return key == s.Key || p.Plan != nil && l.Stage == p.Name && p.Plan.WithoutTenant(key) == s.Key
 	}
-	return (s.Key == "" || slices.ContainsFunc(l.Keys, isWanted)) && (s.Cause == "" || causeOf(l) == s.Cause)
+	if s.Key != "" && !slices.ContainsFunc(l.Keys, isWanted) {
+		return false, nil
+	}
+	if s.Cause == Interrupted && l.Error == "" {
+		first, err := List(ctx, p, state.Filter{Key: &l.StageKey, Verdict: state.Parked, Limit: 1})
+		if len(first) == 0 || first[0].Seq != l.Seq {
+			return false, err
+		}
+	} else if s.Cause != "" && causeOf(l) != s.Cause {
+		return false, nil
+	}
+	return belongsTo(ctx, p, l, tenantName)
 }
 
 // belongsTo is true for the name "". It asks the event if the letter does not say whose it is.
@@ -65,29 +72,4 @@ func belongsTo(ctx context.Context, p *projection.Projection, l state.Letter, na
 	}
 	e, err := eventlog.At(ctx, p.Env.DB, l.Position)
 	return e != nil && e.Tenant() == name, err
-}
-
-// particulars finds a place in the code, which stays, and what tells one failure from the next.
-var particulars = regexp.MustCompile(`\S+\.go:\d+|"(?:[^"\\]|\\.)*"|[\w.-]*\d[\w.-]*`)
-
-// causeOf returns the letter's error without its particulars.
-func causeOf(l state.Letter) string {
-	line, _, _ := strings.Cut(l.Error, "\n")
-	return fmt.Sprintf("%.300s", particulars.ReplaceAllStringFunc(line, func(found string) string {
-		if strings.Contains(found, ".go:") && !strings.HasPrefix(found, `"`) {
-			return found
-		}
-		return "…"
-	}))
-}
-
-// CountByCause counts the letters that Select would give, but for those that have not failed themselves.
-func CountByCause(ctx context.Context, p *projection.Projection) (map[string]int, error) {
-	counts := map[string]int{}
-	return counts, Each(ctx, p, Selection{}, math.MaxInt, func(l state.Letter) bool {
-		if l.Error != "" {
-			counts[causeOf(l)]++
-		}
-		return true
-	})
 }

@@ -37,7 +37,7 @@ func (r Repairer) retryDue(ctx context.Context) (next time.Time, err error) {
 		return next, err
 	}
 	began := time.Now()
-	letters, err := retriable(ctx, r.p, deadletter.Selection{})
+	letters, _, err := deadletter.Retriable(ctx, r.p, deadletter.Selection{})
 	if rested := began.Add(restFactor * time.Since(began)); err == nil && rested.After(next) {
 		next = rested
 	}

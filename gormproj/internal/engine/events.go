@@ -23,25 +23,8 @@ type EventQuery struct {
 // StoredAggregate is an aggregate id in its stored encoding, for an EventQuery.
 type StoredAggregate string
 
-// EventByID returns an event that the context's tenant, if it has one, may see. It is not decoded.
-func (e *Engine) EventByID(ctx context.Context, id string) (*eventlog.Event, error) {
-	if _, err := e.drain(ctx); err != nil {
-		return nil, err
-	}
-	only, err := e.tenantOrAll(ctx)
-	if err != nil {
-		return nil, err
-	}
-	position, err := eventlog.PositionOf(ctx, e.env.DB, only, state.Text(id))
-	if err != nil {
-		return nil, err
-	}
-	stored, err := eventlog.At(ctx, e.env.DB, position)
-	if err == nil && stored == nil {
-		return nil, fmt.Errorf("event %.100q: %w", id, projection.ErrNotFound)
-	}
-	return stored, err
-}
+// Head numbers the committed events, and returns the last position.
+func (e *Engine) Head(ctx context.Context) (int64, error) { return e.drain(ctx) }
 
 // Events calls yield with each selected event, decoded, and its payload, until yield returns false.
 func (e *Engine) Events(ctx context.Context, q EventQuery, yield func(e *eventlog.Event, payload string) bool) error {
@@ -52,13 +35,20 @@ func (e *Engine) Events(ctx context.Context, q EventQuery, yield func(e *eventlo
 	if err != nil {
 		return err
 	}
+	return e.EventsThrough(ctx, q, head, func(stored *eventlog.Event, payload string) bool {
+		return stored.Kind == eventlog.Published || yield(stored, payload)
+	})
+}
+
+// EventsThrough is Events up to a position, with the published ones.
+func (e *Engine) EventsThrough(ctx context.Context, q EventQuery, through int64, yield func(e *eventlog.Event, payload string) bool) error {
 	selected, err := e.selectEvents(ctx, q)
 	if err == nil {
-		err = selected.each(ctx, head, func(stored *eventlog.Event, payload string) bool {
+		err = selected.each(ctx, through, func(stored *eventlog.Event, payload string) bool {
 			if stored.Row.Deleted && stored.Value == nil {
 				stored.Err = fmt.Errorf("the key of the deleted row with %s cannot be read", stored.Row.Key)
 			}
-			return stored.Kind == eventlog.Published || yield(stored, payload)
+			return yield(stored, payload)
 		})
 	}
 	if err != nil {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/fold"
-	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/read"
@@ -25,10 +24,7 @@ func (r Reader) foldable(ctx context.Context, operation string, key any) (*proje
 	if err != nil {
 		return nil, "", err
 	}
-	if p.Plan.Any(func(l *listener.Listener) bool { return l.Gorm }) {
-		err = fmt.Errorf("%w: a listener takes *gorm.DB, so one key cannot be folded alone: move that to an Effects projection", errors.ErrUnsupported)
-	}
-	return p, encoded, projectionError(p.Title, err)
+	return p, encoded, projectionError(p.Title, read.CheckFoldable(p.Plan))
 }
 
 // History calls onState with the model after each of the key's events, and the one before as Former.

@@ -36,6 +36,8 @@ type Reader struct {
 	Handle *gorm.DB
 	// Unrestricted ignores the conditions and plugins of the handle that the engine was given.
 	Unrestricted bool
+	// WithDeleted has it read the soft-deleted models too.
+	WithDeleted bool
 }
 
 // noKey is the key of an operation that has none.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/deadletter"
@@ -36,7 +35,7 @@ func (r Repairer) Resolve(ctx context.Context, id string, discard bool) error {
 			return err
 		}
 	}
-	err = hideOthersFailure(ctx, repair.Retry(ctx, r.p, letter))
+	err = hideOthersFailure(ctx, repair.Retry(ctx, r.p, letter, nil))
 	// Many calls in a row share the rebuilds that they need, so only the last waits for those.
 	left, listErr := deadletter.List(ctx, r.p, state.Filter{Pending: true, Limit: 1})
 	err = errors.Join(err, listErr, r.follow(ctx, len(left) == 0), r.failedCopies(ctx, letter, began))
@@ -72,51 +71,48 @@ func (r Repairer) prepareRetries(ctx context.Context) error {
 	return follow(ctx, r.p, r.p.Plan.LooksUp())
 }
 
-// retriable returns each skipped letter in the selection, and the first of each parked key. It leaves out the
-// copies of letters that an upstream still holds. Any other copy has failed here, and nobody else will retry it.
-func retriable(ctx context.Context, p *projection.Projection, s deadletter.Selection) (letters []state.Letter, err error) {
-	seen := map[state.StageKey]bool{}
-	err = deadletter.Each(ctx, p, s, math.MaxInt, func(l state.Letter) bool {
-		parked := l.Verdict == state.Parked
-		if !parked || !seen[l.StageKey] {
-			l.Input, l.Error, l.Stack = nil, "", "" // a retry reads them again
-			letters, seen[l.StageKey] = append(letters, l), seen[l.StageKey] || parked
-		}
-		return true
-	})
-	if err != nil {
-		return nil, err
-	}
-	return deadletter.WithoutHeldCopies(ctx, p, letters)
+// RetryProgress counts the work of RetryAll.
+type RetryProgress struct {
+	// These count one for each parked key, and for each skipped event.
+	Total, Succeeded, Failed int
+	// Letters counts all that are to be retried, and Applied those that are gone.
+	Letters, Applied int
 }
 
-// RetryAll retries the selected letters, and goes on past those that fail again.
-func (r Repairer) RetryAll(ctx context.Context, s deadletter.Selection, progress func(total, succeeded, failed int)) error {
+// RetryAll retries the selected letters, and goes on past those that fail again. It calls progress first, and whenever a count has changed.
+func (r Repairer) RetryAll(ctx context.Context, s deadletter.Selection, progress func(RetryProgress)) error {
 	if err := r.engine.CheckScope(ctx); err != nil {
 		return err
 	}
 	if err := r.prepareRetries(ctx); err != nil {
 		return err
 	}
-	letters, err := retriable(ctx, r.p, s)
+	first, letters, err := deadletter.Retriable(ctx, r.p, s)
 	if err != nil {
 		return err
 	}
-	progress(len(letters), 0, 0)
-	failed := 0
+	done := RetryProgress{Total: len(first), Letters: letters}
+	progress(done)
+	onApplied := func() {
+		done.Applied++
+		done.Letters = max(done.Letters, done.Applied) // more may have been parked meanwhile
+		progress(done)
+	}
 	var obstacle error // the first that was no event's failure, and so is stored in no letter
-	for i, l := range letters {
-		err := hideOthersFailure(ctx, repair.Retry(ctx, r.p, l))
-		if err != nil && ctx.Err() != nil {
+	for _, l := range first {
+		err := hideOthersFailure(ctx, repair.Retry(ctx, r.p, l, onApplied))
+		switch {
+		case err == nil:
+			done.Succeeded++
+		case ctx.Err() != nil:
 			return err
-		}
-		if err != nil {
-			failed++
+		default:
+			done.Failed++
 		}
 		if failure.Classify(r.p.Env.DB, err) != failure.Event {
 			obstacle = cmp.Or(obstacle, err)
 		}
-		progress(len(letters), i+1-failed, failed)
+		progress(done)
 	}
 	return cmp.Or(obstacle, r.follow(ctx, true))
 }

@@ -26,7 +26,7 @@ func (r Reader) visibility(ctx context.Context, p *projection.Projection) (visib
 	if root := p.Env.DB.Root(); !r.Unrestricted && !restrict.Plain(root) {
 		return visibilityThrough(hook.OnPrimary(ctx), root, p)
 	}
-	return visibility{projection: p}, nil
+	return visibility{restrict.Restriction{Unscoped: r.WithDeleted}, p}, nil
 }
 
 func visibilityThrough(ctx context.Context, handle *gorm.DB, p *projection.Projection) (visibility, error) {

@@ -105,6 +105,11 @@ func (p *Plan) keepsKeyOf(upstream *Plan) bool {
 	return p.States[upstream].inherited && (p.Shape == nil || encodesAlike(upstream.Shape, p.Shape))
 }
 
+// SharesKeyWith reports whether each of the upstream's models reaches the projection's model of the same key.
+func (p *Plan) SharesKeyWith(upstream *Plan) bool {
+	return p.IsFrom(upstream) || p.folds(upstream) && p.keepsKeyOf(upstream)
+}
+
 // gathers reports whether any of the upstream's models may reach any key.
 func (p *Plan) gathers(upstream *Plan) bool {
 	return p.TallyOf(upstream) != nil || p.CollectsFrom(upstream) || p.hears(upstream) && !p.keepsKeyOf(upstream)

@@ -17,7 +17,9 @@ func (q Query) After(place []any) Query {
 	follows := Condition{Op: Or} // an empty Or is false
 	for i, o := range slices.Backward(q.Order) {
 		null := Condition{Op: Null, Field: o.Field}
-		compareWith := func(op Op) Condition { return Condition{Op: op, Field: o.Field, Values: place[i : i+1]} }
+		compareWith := func(op Op) Condition {
+			return Condition{Op: op, Field: o.Field, Values: place[i : i+1], Collated: o.Collated}
+		}
 		// Build "field >= x AND (field > x OR later fields follow)". An index can serve that form.
 		var atLeast, beyond Condition
 		switch {
@@ -35,6 +37,15 @@ func (q Query) After(place []any) Query {
 		follows = Condition{Terms: []Condition{atLeast, {Op: Or, Terms: []Condition{beyond, follows}}}}
 	}
 	q.Where = Condition{Terms: []Condition{q.Where, follows}}
+	return q
+}
+
+// Reversed returns the query with the opposite order.
+func (q Query) Reversed() Query {
+	q.Order = slices.Clone(q.Order)
+	for i := range q.Order {
+		q.Order[i].Descending = !q.Order[i].Descending
+	}
 	return q
 }
 

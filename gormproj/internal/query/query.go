@@ -64,12 +64,16 @@ type Condition struct {
 	Field  *shape.Field
 	Values []any // sorted, for In
 	Terms  []Condition
+	// Collated is that of the Order that a cursor's comparison comes from.
+	Collated bool
 }
 
 // Order is a Sort that has been checked against a model.
 type Order struct {
 	Field      *shape.Field
 	Descending bool
+	// Collated has SQL sort text by its column's collation, as the table's own indexes do, and not by its bytes.
+	Collated bool
 }
 
 // Query selects models. Its Order always ends with the key fields that may differ, so there are no ties.
@@ -102,7 +106,7 @@ func Bind(s *shape.Shape, where Predicate, sorts []Sort, limit int) (q Query, er
 		if err != nil {
 			return q, err
 		}
-		add(Order{f, sort.Descending})
+		add(Order{Field: f, Descending: sort.Descending})
 	}
 	for _, f := range s.KeyFields {
 		add(Order{Field: f})

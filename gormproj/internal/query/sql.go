@@ -34,6 +34,14 @@ func (s *SQL) ordered(f *shape.Field, prefix bool) string {
 	return dialect.Quote(column.Name)
 }
 
+// compared is ordered, unless text is to follow its column's collation.
+func (s *SQL) compared(f *shape.Field, collated bool) string {
+	if collated && f.Class == shape.String {
+		return dialect.Quote(s.Columns[f].Name)
+	}
+	return s.ordered(f, false)
+}
+
 // Where returns the SQL for a condition, and appends its values to Args.
 func (s *SQL) Where(c Condition) string {
 	switch c.Op {
@@ -65,7 +73,7 @@ func (s *SQL) Where(c Condition) string {
 		pattern := s.Syntax.Pattern(spellings(c.Op, c.Values[0].(string)))
 		return s.Syntax.Matches(dialect.Quote(s.Columns[c.Field].Name), s.param(pattern))
 	}
-	return fmt.Sprintf("%s %s %s", s.ordered(c.Field, false), c.Op, s.orderedTime(c.Field, s.param(c.Values[0])))
+	return fmt.Sprintf("%s %s %s", s.compared(c.Field, c.Collated), c.Op, s.orderedTime(c.Field, s.param(c.Values[0])))
 }
 
 // orderedTime makes an expression compare as an instant, if the field is a time.
@@ -115,7 +123,7 @@ func (s *SQL) Clauses(q Query) string {
 		if !o.Field.Nullable || o.Field.Key { // without NULLS FIRST or LAST, a default index can serve the order
 			nulls = ""
 		}
-		clauses, separator = clauses+separator+s.ordered(o.Field, false)+direction+nulls, ", "
+		clauses, separator = clauses+separator+s.compared(o.Field, o.Collated)+direction+nulls, ", "
 	}
 	if q.Limit > 0 {
 		clauses += fmt.Sprint(" LIMIT ", q.Limit)

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/chain"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
+	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/lockable"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
@@ -30,6 +32,14 @@ func NewKey(ctx context.Context, p *projection.Projection, q dialect.Querier, ke
 	k := &Key{Replay: &Replay{ctx: ctx, projection: p, q: q, keys: plan.KeySet{}, Own: withoutSetAside}, key: key}
 	k.Add(p.Plan, key)
 	return k
+}
+
+// CheckFoldable fails for a projection whose keys cannot be folded one by one.
+func CheckFoldable(p *plan.Plan) error {
+	if p.Any(func(l *listener.Listener) bool { return l.Gorm }) {
+		return fmt.Errorf("%w: a listener takes *gorm.DB, so one key cannot be folded alone: move that to an Effects projection", errors.ErrUnsupported)
+	}
+	return nil
 }
 
 // Projection returns the one that the key belongs to.

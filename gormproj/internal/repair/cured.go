@@ -32,7 +32,7 @@ func (l Lane) retryCured(ctx context.Context, f *projection.Following, s *state.
 
 // retryUnasked returns only the errors that are worth another attempt. The letter keeps any other.
 func (l Lane) retryUnasked(ctx context.Context, letter state.Letter) error {
-	if err := Retry(ctx, l.p, letter); ctx.Err() != nil || l.p.Env.DB.Transient(err) {
+	if err := Retry(ctx, l.p, letter, nil); ctx.Err() != nil || l.p.Env.DB.Transient(err) {
 		return err
 	}
 	return nil

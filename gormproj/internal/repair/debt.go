@@ -3,7 +3,9 @@ package repair
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
+	"slices"
 
 	"github.com/projections/projections/gormproj/internal/mirror"
 	"github.com/projections/projections/gormproj/internal/projection"
@@ -105,4 +107,32 @@ func Reaches(s *state.Snapshot, r state.Repair) bool {
 		}
 	}
 	return false
+}
+
+// Outstanding describes what a projection has yet to do for repairs other than removals, unless that is under way or has made it outdated.
+func Outstanding(ctx context.Context, p *projection.Projection, s *state.Snapshot) (work []string, err error) {
+	live := s.Lanes[state.Live]
+	if live == nil || live.Version.Route != "" {
+		return nil, nil
+	}
+	next := live.Due()
+	if rebuild := s.Lanes[state.Rebuild]; rebuild != nil {
+		next = rebuild.Owed
+	}
+	for _, owed := range []*state.Owed{next, live.Later} {
+		if owed != nil && owed.Removal == 0 {
+			work = append(work, "a rebuild, because "+owed.Cause)
+		}
+	}
+	if len(live.Version.Upstreams) == 0 {
+		return work, nil
+	}
+	unserved, err := concerning(ctx, p.Env.DB, p.Name, state.Live, live, live.Served, math.MaxInt64)
+	for _, r := range unserved {
+		following := fmt.Sprintf("the work that follows from a repair of %q", p.Env.Titles.Of(r.Projection))
+		if r.Projection != "" && r.Removal() == 0 && !slices.Contains(work, following) {
+			work = append(work, following)
+		}
+	}
+	return work, err
 }

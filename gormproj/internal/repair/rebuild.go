@@ -195,7 +195,8 @@ func resetInPlace(c *projection.Change, lane *state.LaneState) error {
 	lane.Quiet, lane.WasOwed = false, false
 	c.NoteReplaced(lane)
 	lane.Replayed = append(c.Applied(state.Live), c.Lanes[state.Live].Replayed...)
-	c.Lanes[state.Live], c.Rebuilt, c.Diverged = lane, lane.ID, ""
+	c.Lanes[state.Live] = lane
+	c.NoteRebuilt(lane)
 	if err := c.EndReplay(state.Rebuild); err != nil {
 		return err
 	}

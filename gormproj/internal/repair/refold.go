@@ -296,5 +296,5 @@ func (l Lane) rebuildForOneKey(c *projection.Change) (id int64, err error) {
 	if obstacle != "" {
 		return 0, fmt.Errorf("%w: one model takes a replay of them all, and %s: call Rebuild", errors.ErrUnsupported, obstacle)
 	}
-	return Start(c, Request{Quiet: true, repairing: true})
+	return Start(c, Request{Quiet: true, repairing: true, Cause: "one of its models was to be rebuilt, which takes a replay of them all"})
 }

@@ -24,8 +24,11 @@ import (
 var errHeld = errors.New("it is a dead letter of the upstream too, or the projection has yet to reach the place where that was retried: retry or discard it there, and let this one catch up")
 
 // Retry applies a skipped letter, or all the letters parked under its key, in order and each in a transaction of its own.
-func Retry(ctx context.Context, p *projection.Projection, l state.Letter) error {
-	return Of(p, state.Live).newRetry(l, &authority{}).run(ctx)
+// onApplied, unless nil, is called after each.
+func Retry(ctx context.Context, p *projection.Projection, l state.Letter, onApplied func()) error {
+	r := Of(p, state.Live).newRetry(l, &authority{})
+	r.onApplied = onApplied
+	return r.run(ctx)
 }
 
 // Discard gives up a letter's work for good.
@@ -51,7 +54,8 @@ type retry struct {
 	next      state.Filter // selects the letters that are left
 	discards  bool
 	// holdsOff, if set, may end the retry before a letter. It is asked under the lock.
-	holdsOff func(*projection.Change, state.Letter) bool
+	holdsOff  func(*projection.Change, state.Letter) bool
+	onApplied func()
 
 	// isolator applies the projection's policy where it fails on the state that an upstream's letter makes.
 	isolator failure.Isolator
@@ -89,6 +93,9 @@ func (r *retry) run(ctx context.Context) error {
 			return err
 		default:
 			r.isolator.Reset()
+			if r.onApplied != nil {
+				r.onApplied()
+			}
 		}
 	}
 }

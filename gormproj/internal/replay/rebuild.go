@@ -124,7 +124,7 @@ func (r *rebuild) cutOver(c *projection.Change) error {
 	}
 	c.NoteReplaced(rebuilt)
 	live.TakeOver(rebuilt)
-	c.Rebuilt, c.Diverged = rebuilt.ID, ""
+	c.NoteRebuilt(rebuilt)
 	if c.Applied(state.Live).Full() < r.goal {
 		c.SetLane(state.Live, 1, r.target(c.Snapshot))
 	}

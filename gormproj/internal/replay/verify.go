@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/projections/projections/gormproj/internal/apply"
+	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/fold"
@@ -75,6 +77,7 @@ func runVerify(ctx context.Context, p *projection.Projection, id int64) (Verific
 	v := &verify{loop: loop{Applier: apply.New(w)}, id: id, stopWorker: stop}
 	var running sync.WaitGroup
 	running.Go(func() { w.Run(v) })
+	running.Go(func() { beat(ctx, stopping, p, id) })
 	err := projection.Until(stopping, p, nil, func(s *state.Snapshot) (bool, error) {
 		if lane := s.Lanes[state.Verify]; lane == nil || lane.ID != id || !mayVerify(p, s) {
 			return false, errors.New("another Verify, or another version, took over")
@@ -90,6 +93,22 @@ func runVerify(ctx context.Context, p *projection.Projection, id int64) (Verific
 		return *v.result, nil
 	}
 	return Verification{}, cmp.Or(v.err, err)
+}
+
+// beat lets others tell a long verification from one whose process has died. A short one writes nothing.
+func beat(ctx, stopping context.Context, p *projection.Projection, id int64) {
+	for database.Pause(stopping, state.Heartbeat) == nil {
+		_ = p.Records.BeatVerification(ctx, p.Env.Process, id) // the worker reports trouble with the database
+	}
+}
+
+// IsAbandoned reports whether the verification's process has ended without ending it. Its lane stays until the next.
+func IsAbandoned(ctx context.Context, p *projection.Projection, verification *state.LaneState) (bool, error) {
+	if p.InMemory() || time.Since(time.UnixMicro(verification.Began)) < 2*state.Heartbeat {
+		return false, nil
+	}
+	peers, err := p.Peers(ctx, p.Env.DB)
+	return peers.Verifying != verification.ID, err
 }
 
 // verify is the replay that ends in a comparison.

@@ -157,6 +157,14 @@ func (f *Field) SerializesToJSON() bool {
 // Base returns the field's type without its pointer.
 func (f *Field) Base() reflect.Type { return f.base }
 
+// Plain is Base, but for a type like sql.NullString it returns that of the value.
+func (f *Field) Plain() reflect.Type {
+	if f.valuer && nullWrapper(f.base) {
+		return f.base.Field(0).Type
+	}
+	return f.base
+}
+
 // Of returns the field of model, or what it points to. That is invalid if a pointer on the way is nil.
 func (f *Field) Of(model reflect.Value) reflect.Value { return reflect.Indirect(f.in(model)) }
 

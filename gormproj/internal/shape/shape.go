@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -56,6 +57,31 @@ func (s *Shape) Field(name string) *Field {
 		return s.Fields[i]
 	}
 	return nil
+}
+
+// JSONPath returns the names that lead to a field in the model's JSON, by its tags, or nil if JSON leaves it out.
+func (s *Shape) JSONPath(f *Field) (path []string) {
+	for depth := range f.index {
+		member := s.Type.FieldByIndex(f.index[:depth+1])
+		name, _, _ := strings.Cut(member.Tag.Get("json"), ",")
+		switch {
+		case member.Tag.Get("json") == "-":
+			return nil
+		case name != "":
+			path = append(path, name)
+		case !member.Anonymous || depth == len(f.index)-1:
+			path = append(path, member.Name)
+		}
+	}
+	return path
+}
+
+// PrimaryKey returns the fields of an entity's or a tracked table's, in its order. A tracked table's need not have the tenant.
+func (s *Shape) PrimaryKey() []*Field {
+	if s.tracked != nil {
+		return s.tracked.key
+	}
+	return slices.SortedFunc(slices.Values(s.KeyFields), func(a, b *Field) int { return slices.Compare(a.index, b.index) })
 }
 
 // New returns a zero model.

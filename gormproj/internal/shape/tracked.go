@@ -158,8 +158,6 @@ func (b builder) keepOtherFields(parsed *schema.Schema, t reflect.Type, parent [
 	return problems
 }
 
-// PrimaryKey returns those of a tracked table's KeyFields that are in its own key, which the tenant need not be.
-func (s *Shape) PrimaryKey() []*Field { return s.tracked.key }
 
 // IsPlainKey reports whether the database spells the field's value as an encoded key does.
 func (f *Field) IsPlainKey() bool {

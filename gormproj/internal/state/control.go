@@ -29,6 +29,9 @@ type Control struct {
 	Lanes     map[Lane]*LaneState `json:"tracks"`
 	// Rebuilt is the ID of the last rebuild whose models became the live ones.
 	Rebuilt int64 `json:"rebuilt,omitempty"`
+	// RebuildCause and RebuildBegan are that one's Cause and Began.
+	RebuildCause string `json:"rebuildCause,omitempty"`
+	RebuildBegan int64  `json:"rebuildBegan,omitempty"`
 	// Resend is the ID of the last rebuild after which a mirror is to send everything.
 	Resend int64 `json:"resend,omitempty"`
 	// LastRepair is the number of the last repair that the projection has recorded.
@@ -45,6 +48,11 @@ type Control struct {
 	Tables []Table `json:"tables,omitempty"`
 	// Uncleared is set from a removal until what former code has left in those is cleared.
 	Uncleared *Owed `json:"uncleared,omitempty"`
+}
+
+// NoteRebuilt records that the rebuild's models have become the live ones.
+func (c *Control) NoteRebuilt(rebuild *LaneState) {
+	c.Rebuilt, c.RebuildCause, c.RebuildBegan, c.Diverged = rebuild.ID, rebuild.Cause, rebuild.Began, ""
 }
 
 // Downtime is a range of positions in the log.
@@ -169,6 +177,11 @@ func (l *LaneState) Reconsider() {
 			owed.Refusal, owed.Failed, owed.Manual = "", false, false
 		}
 	}
+}
+
+// MayAccept reports whether Accept would keep the models, and no removal forbids that.
+func (l *LaneState) MayAccept() bool {
+	return l.OwedRemoval() == 0 && (l.Changed == nil || l.Changed.Fit == Continues && len(l.Active()) > 0)
 }
 
 // ForgetRefusals has it decided anew whether an owed rebuild may start.

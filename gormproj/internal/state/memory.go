@@ -86,3 +86,5 @@ func (*inMemory) Peers(context.Context, dialect.Querier, string) (Peers, error) 
 func (*inMemory) Arrive(context.Context, *database.Tx, string, Presence, int64) error { return nil }
 
 func (*inMemory) ShareStall(context.Context, string, string) error { return nil }
+
+func (*inMemory) BeatVerification(context.Context, string, int64) error { return nil }

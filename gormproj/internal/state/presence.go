@@ -31,6 +31,8 @@ type Peers struct {
 	Present []Presence
 	// Lapsed are the builds of the processes whose heartbeat has expired, though they have not stopped.
 	Lapsed []string
+	// Verifying is the ID of the latest verification that a process is at work on, this one included.
+	Verifying int64
 }
 
 // Presence is what a process says of its code. It is stored as JSON.
@@ -42,6 +44,8 @@ type Presence struct {
 	Capture *dialect.Capture `json:"capture,omitempty"`
 	// LockRules is not nil in a hold: a record that only says which rules the process locks by, whether or not it runs.
 	LockRules map[string]string `json:"lockRules,omitzero"`
+	// Verifies is set, and nothing else, in a record that only says that it is at work on the verification with this ID.
+	Verifies int64 `json:"verifies,omitempty"`
 }
 
 // Has reports whether one of the peers has the build.
@@ -68,7 +72,9 @@ func (r inDatabase) Peers(ctx context.Context, q dialect.Querier, process string
 			_ = json.Unmarshal([]byte(code), &presence) // format 1 has left it empty
 			peers.Position = max(peers.Position, position)
 			switch {
-			case !other || left:
+			case presence.Verifies != 0 && alive:
+				peers.Verifying = max(peers.Verifying, presence.Verifies)
+			case !other || left || presence.Verifies != 0:
 			case alive:
 				peers.add(presence, stall)
 			default:
@@ -104,6 +110,12 @@ func (r inDatabase) Arrive(ctx context.Context, tx *database.Tx, process string,
 // Hold records or renews a process's hold on a projection's lock rules.
 func Hold(ctx context.Context, tx *database.Tx, process, projection string, code Presence) error {
 	return announce(ctx, tx, HoldOf(process), projection, code, 0)
+}
+
+func (r inDatabase) BeatVerification(ctx context.Context, process string, id int64) error {
+	return r.db.Atomically(ctx, func(tx *database.Tx) error {
+		return announce(ctx, tx, process+" verify", r.name, Presence{Verifies: id}, 0)
+	})
 }
 
 func announce(ctx context.Context, tx *database.Tx, process, projection string, code Presence, head int64) error {

@@ -47,6 +47,8 @@ type Records interface {
 	// Arrive adds the process to those, and ShareStall tells them why its checkpoints do not move. An empty cause ends that.
 	Arrive(ctx context.Context, tx *database.Tx, process string, code Presence, head int64) error
 	ShareStall(ctx context.Context, process, cause string) error
+	// BeatVerification says that the process is at work on the verification, which need not be one of the Peers.
+	BeatVerification(ctx context.Context, process string, id int64) error
 
 	// Letters returns a lane's dead letters in the order in which they were recorded,
 	// or by position if the filter has a range.

@@ -76,30 +76,65 @@ func keyHistory(long *database) {
 	compare("History", func(d *database) time.Duration { return timeHistory(engines[d]) })
 }
 
-// pageByKey reads the second page of 50. On PostgreSQL that is harder if the database has a linguistic collation.
+// pageByKey reads the second page of 50, through a repository and through the dashboard. On
+// PostgreSQL that is harder if the database has a linguistic collation.
 func pageByKey(many *database) {
-	const samples, size = 200, 50
+	const samples = 200
 	few := newDatabase(many.kind)
 	defer few.remove()
-	paging := func(d *database, count int) func() time.Duration {
+	filled := func(d *database, count int) *gormproj.Engine {
 		d.appendAll(count, false, func(i int) any { return nthMove(account(i), 1) })
 		engine := d.running(byAggregate())
 		check(engine.Stop(ctx))
 		d.finishSetup()
-		models := gormproj.NewRepository[Summary[int]](engine)
-		query := gormproj.Query{Limit: size, After: must(models.Page(ctx, gormproj.Query{Limit: size})).Next}
-		return func() time.Duration {
-			var page []Summary[int]
-			took := timed(func() { page = must(models.Page(ctx, query)).Items })
-			if len(page) != size || page[0].ID != account(size) {
-				log.Panicf("the second page is %+v", page)
-			}
-			return took
-		}
+		return engine
 	}
 	count := sized(1_000_000)
-	t := mediansOf(samples, paging(many, count), paging(few, 1000))
+	large, small := filled(many, count), filled(few, 1000)
+	t := mediansOf(samples, secondPage(large), secondPage(small))
 	many.compareTimes(fmt.Sprintf("a page by string key among %d, to among 1000", count), t[0], t[1])
+	t = mediansOf(samples, secondDashboardPage(large), secondDashboardPage(small))
+	many.compareTimes("the same in the dashboard", t[0], t[1])
+}
+
+const pageSize = 50
+
+func secondPage(engine *gormproj.Engine) func() time.Duration {
+	models := gormproj.NewRepository[Summary[int]](engine)
+	query := gormproj.Query{Limit: pageSize, After: must(models.Page(ctx, gormproj.Query{Limit: pageSize})).Next}
+	return func() time.Duration {
+		var page []Summary[int]
+		took := timed(func() { page = must(models.Page(ctx, query)).Items })
+		if len(page) != pageSize || page[0].ID != account(pageSize) {
+			log.Panicf("the second page is %+v", page)
+		}
+		return took
+	}
+}
+
+func secondDashboardPage(engine *gormproj.Engine) func() time.Duration {
+	dashboard := admin.EnableInspect(admin.Handler(engine, func(*http.Request, admin.Access) bool { return true }))
+	route := fmt.Sprintf("/api/models?projection=%s&limit=%d&after=", url.QueryEscape(must(engine.Status(ctx))[0].Name), pageSize)
+	var page struct {
+		Models []struct{ Key string }
+		Next   string
+	}
+	read := func(after string) time.Duration {
+		answer := httptest.NewRecorder()
+		took := timed(func() { dashboard.ServeHTTP(answer, httptest.NewRequestWithContext(ctx, http.MethodGet, route+after, nil)) })
+		check(json.Unmarshal(answer.Body.Bytes(), &page))
+		return took
+	}
+	read("")
+	second := page.Next
+	return func() time.Duration {
+		page.Models = nil
+		took := read(second)
+		if len(page.Models) != pageSize || page.Models[0].Key != account(pageSize) {
+			log.Panicf("the second page is %+v", page)
+		}
+		return took
+	}
 }
 
 // watchIdly starts a watch on each of the first count accounts, and returns once all have yielded. None may yield again.

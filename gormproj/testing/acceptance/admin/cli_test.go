@@ -105,7 +105,7 @@ func TestCLIVerifiesAndRebuilds(t *testing.T) {
 		testapp.Must(t, w.DB.Exec("UPDATE counts SET n = 9").Error)
 		w.want(4, "verify counts", `key 1 live {"Amount":1,"N":9} replayed {"Amount":1,"N":1}`, "checked: 2. Differing: 2.")
 
-		w.want(1, "rebuild counts -key one", "the key is not", `"one"`)
+		w.want(1, "rebuild counts -key one", "type Amount as a whole number", `"one"`)
 		w.want(0, "rebuild counts -key 1", "Rebuilt.")
 		w.want(4, "verify counts -json", `"differing": 1`, `"key": "2"`)
 		w.want(0, "rebuild counts", "Rebuilt.")

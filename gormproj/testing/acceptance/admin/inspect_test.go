@@ -76,9 +76,9 @@ func TestAModelIsExplainedByItsEvents(t *testing.T) {
 		wantCommand(t, cli, 3, "events -id none", "not found")
 		wantCommand(t, cli, 0, "graph balances", "balances hears bank.Paid", "peaks listens to balances")
 		wantCommand(t, cli, 0, "causes balances", "1 listener at web_fixtures_test.go:", "bad memo bad")
-		wantCommand(t, cli, 4, "retry-all balances -key b", "Retried 1 of 1. Failed again: 1.")
+		wantCommand(t, cli, 4, "retry-all balances -key b", "Applied 0 of 1 letters. Failed again: 1.")
 		b.fixed.Store(true)
-		wantCommand(t, cli, 0, "retry-all balances", "Retried 1 of 1. Failed again: 0.")
+		wantCommand(t, cli, 0, "retry-all balances", "Applied 1 of 1 letters. Failed again: 0.")
 	})
 }
 

@@ -1,3 +1,4 @@
+// Calls of the JSON API.
 
 const apiRoot = location.origin + location.pathname.replace(/\/?$/, "/api/");
 
@@ -6,11 +7,16 @@ class NoAnswer extends Error {}
 
 const lineByLine = "application/x-ndjson";
 
+// queryOf repeats a name for each element of an array, and leaves out what is undefined.
+function queryOf(params) {
+  return new URLSearchParams(Object.entries(params).flatMap(([name, value]) => [value ?? []].flat().map((one) => [name, one])));
+}
+
 // call returns the text of a route's answer, or throws its error. If the answer comes line by line, onLine gets each.
 async function call(method, route, params, signal, onLine) {
   let response, text = "";
   try {
-    response = await fetch(`${apiRoot}${route}?${new URLSearchParams(params)}`, { method, signal });
+    response = await fetch(`${apiRoot}${route}?${queryOf(params)}`, { method, signal });
     const chunks = response.body.pipeThrough(new TextDecoderStream()).getReader();
     for (let chunk = await chunks.read(); !chunk.done; chunk = await chunks.read()) {
       text += chunk.value;

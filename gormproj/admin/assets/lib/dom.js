@@ -1,4 +1,3 @@
-
 // Views build throwaway trees, and patch copies only what differs into the page. So an update
 // keeps the focus, the selection and whatever is open. Strings only ever become text nodes.
 
@@ -61,45 +60,4 @@ function patch(node, model) {
 
 function show(id, ...children) {
   patchChildren(document.getElementById(id), h("div", {}, children));
-}
-
-// A busy button is not disabled, which would drop the focus.
-function button(label, onclick, { busy = false, tone, key = label } = {}) {
-  return h("button", { type: "button", "data-key": key, "data-tone": tone, "aria-disabled": busy, onclick: busy ? null : onclick }, label);
-}
-
-// form has a text box for each field, given as name: [label, value]. A new value replaces what was typed.
-function form(label, fields, submit) {
-  const onsubmit = (event) => {
-    event.preventDefault();
-    submit(Object.fromEntries(new FormData(event.target)));
-  };
-  return h("form", { "data-key": label, role: "search", "aria-label": label, onsubmit },
-    Object.entries(fields).map(([name, [title, value]]) =>
-      h("label", { "data-key": name }, title, h("input", { "data-key": value ?? "", id: `field-${name}`, name, value, autocomplete: "off", spellcheck: false }))),
-    h("button", { "aria-disabled": false }, label));
-}
-
-function errorView(text) {
-  return text && h("pre", { class: "error", tabindex: 0 }, text);
-}
-
-function facts(pairs) {
-  return h("dl", { class: "facts" }, Object.entries(pairs).map(([term, value]) =>
-    value && h("div", { "data-key": term }, h("dt", {}, term), h("dd", {}, value))));
-}
-
-const maxShown = 20_000;
-
-// block shows text as it is, and offers as a file what is too long for that.
-function block(title, text) {
-  const save = () => {
-    const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
-    h("a", { href, download: `${title.toLowerCase()}.txt` }).click();
-    URL.revokeObjectURL(href);
-  };
-  return text && h("figure", { class: "block", "data-key": title },
-    h("figcaption", {}, title),
-    h("pre", { tabindex: 0 }, text.slice(0, maxShown)),
-    text.length > maxShown && button(`Save all ${count(text.length)} characters`, save));
 }

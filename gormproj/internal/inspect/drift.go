@@ -1,0 +1,109 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+
+	"github.com/projections/projections/gormproj/internal/deep"
+	"github.com/projections/projections/gormproj/internal/listener"
+	"github.com/projections/projections/gormproj/internal/projection"
+	"github.com/projections/projections/gormproj/internal/read"
+	"github.com/projections/projections/gormproj/internal/repair"
+	"github.com/projections/projections/gormproj/internal/state"
+)
+
+// Drift is how a stored model differs from a replay of the events that it has had.
+type Drift struct {
+	// Replayed is null if the events give no model.
+	Replayed json.RawMessage `json:"replayed"`
+	// Fields have the stored value as Before, and the replayed one as After. There is none for a field that JSON leaves out.
+	Fields []FieldChange `json:"fields"`
+	// Reason says what is likely to have caused it.
+	Reason string `json:"reason"`
+}
+
+// drift returns nil if there is none. A replay that fails is no error here, as the history has reported it.
+func (m Models) drift(ctx context.Context, k keyState) (d *Drift, compared bool, err error) {
+	p := m.p
+	if read.CheckFoldable(p.Plan) != nil || k.records.Revision == 0 {
+		return nil, false, nil
+	}
+	head, err := m.engine.Head(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	position := min(head, k.applied)
+	replay := read.NewKey(ctx, p, p.Env.DB.DB, k.key)
+	if failed := replay.History(position) != nil; failed {
+		return nil, false, nil
+	}
+	stored, replayed := m.withoutComputed(k.row.Model), m.withoutComputed(replay.Value())
+	if deep.Equal(stored, replayed) {
+		return nil, true, nil
+	}
+	if sure, err := m.confirmDrift(ctx, k, position); !sure || err != nil {
+		return nil, false, err
+	}
+	if err := cmp.Or(afterFind(ctx, p, stored), afterFind(ctx, p, replayed)); err != nil {
+		return nil, false, err
+	}
+	reason, err := m.likelyReason(ctx, k.records)
+	return &Drift{JSON(replayed), changesBetween(stored, replayed), reason}, true, err
+}
+
+// withoutComputed returns a copy without the fields that the database computes, which no replay has. It passes nil on.
+func (m Models) withoutComputed(model any) any {
+	if model == nil {
+		return nil
+	}
+	model = deep.Copy(model)
+	m.p.Plan.Shape.ForgetComputed(model)
+	return model
+}
+
+// confirmDrift reports whether the replay has seen the same past as the row. A repair or a compaction may have come between the two.
+func (m Models) confirmDrift(ctx context.Context, was keyState, position int64) (bool, error) {
+	now, err := m.readKey(ctx, was.key)
+	if err != nil || now.records.Revision != was.records.Revision || !maps.Equal(now.letters, was.letters) || now.lastRepair != was.lastRepair {
+		return false, err
+	}
+	if m.p.Tracks() {
+		record, err := state.ReadTrack(ctx, m.p.Env.DB, m.p.Name)
+		return record != nil && !record.Unsettled() && deep.Equal(now.row.Model, was.row.Model), err
+	}
+	compacted, err := compactedPast(ctx, m.p, position)
+	return !compacted, err
+}
+
+// compactedPast reports whether the log may have lost states that the projection's tracked tables had at the position.
+func compactedPast(ctx context.Context, p *projection.Projection, position int64) (bool, error) {
+	for _, table := range p.Plan.Chain.Compacted() {
+		record, err := state.ReadTrack(ctx, p.Env.DB, table.Name)
+		if err != nil || record != nil && record.Compaction.StatesGoal > position {
+			return true, err
+		}
+	}
+	return false, nil
+}
+
+func (m Models) likelyReason(ctx context.Context, s *state.Snapshot) (string, error) {
+	p, live := m.p, s.Lanes[state.Live]
+	outstanding, err := repair.Outstanding(ctx, p, s)
+	if err != nil {
+		return "", err
+	}
+	removal, err := repair.DebtOf(ctx, p, s)
+	switch {
+	case p.Tracks():
+		return "The log has missed a change of this row, as when the table's triggers were off. A rebuild logs it.", nil
+	case !p.Runs(s, state.Live) || live.Changed != nil || live.Accepted:
+		return "Other code has made the projection's rows.", nil
+	case len(outstanding) > 0 || removal.Since != 0 || live.Owed != nil || s.Lanes[state.Rebuild] != nil:
+		return "The projection has yet to follow a repair, or to finish a rebuild.", nil
+	case p.Plan.Chain.Any(func(l *listener.Listener) bool { return l.Model != nil && l.LiveOnly() }):
+		return "Live-only listeners change these models, and a history leaves them out, so this may be by design.", nil
+	}
+	return "The row may have been edited by hand, or have had a published event or the late retry of a skipped one; or a listener is not pure.", err
+}
