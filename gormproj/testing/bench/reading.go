@@ -2,13 +2,18 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"sync"
 	"time"
 
 	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/admin"
 )
 
 var longLog = flag.Int("long-log", 2_000_000, "events in the longer log of key-history; the shorter has a twentieth")
@@ -121,7 +126,9 @@ func secondDashboardPage(engine *gormproj.Engine) func() time.Duration {
 	}
 	read := func(after string) time.Duration {
 		answer := httptest.NewRecorder()
-		took := timed(func() { dashboard.ServeHTTP(answer, httptest.NewRequestWithContext(ctx, http.MethodGet, route+after, nil)) })
+		took := timed(func() {
+			dashboard.ServeHTTP(answer, httptest.NewRequestWithContext(ctx, http.MethodGet, route+after, nil))
+		})
 		check(json.Unmarshal(answer.Body.Bytes(), &page))
 		return took
 	}
