@@ -65,7 +65,6 @@ require (
 	go.uber.org/multierr v1.10.0 // indirect
 	go.uber.org/zap v1.26.0 // indirect
 	golang.org/x/crypto v0.58.0 // indirect
-	golang.org/x/sys v0.50.0 // indirect
 	golang.org/x/time v0.16.0 // indirect
 	gorm.io/driver/mysql v1.5.7 // indirect
 	modernc.org/libc v1.80.1 // indirect
@@ -79,6 +78,7 @@ require (
 	github.com/ncruces/go-sqlite3/gormlite v0.30.2
 	github.com/projections/projections v0.0.0
 	github.com/shopspring/decimal v1.6.0
+	golang.org/x/sys v0.50.0
 	gorm.io/datatypes v1.2.7
 	gorm.io/plugin/dbresolver v1.6.2
 	modernc.org/sqlite v1.64.0

@@ -39,7 +39,7 @@ func (m Models) drift(ctx context.Context, k keyState) (d *Drift, compared bool,
 	if failed := replay.History(position) != nil; failed {
 		return nil, false, nil
 	}
-	stored, replayed := m.withoutComputed(k.row.Model), m.withoutComputed(replay.Value())
+	stored, replayed := m.replayable(k.row.Model), m.replayable(replay.Value())
 	if deep.Equal(stored, replayed) {
 		return nil, true, nil
 	}
@@ -53,9 +53,9 @@ func (m Models) drift(ctx context.Context, k keyState) (d *Drift, compared bool,
 	return &Drift{JSON(replayed), changesBetween(stored, replayed), reason}, true, err
 }
 
-// withoutComputed returns a copy without the fields that the database computes, which no replay has. It passes nil on.
-func (m Models) withoutComputed(model any) any {
-	if model == nil {
+// replayable returns a copy without what no replay has: the fields that the database computes, or all of a tracked row that is soft-deleted. It passes nil on.
+func (m Models) replayable(model any) any {
+	if model == nil || m.p.Tracks() && m.p.Plan.Shape.SoftDeleted(model) {
 		return nil
 	}
 	model = deep.Copy(model)

@@ -145,7 +145,7 @@ func (m Models) Explain(ctx context.Context, text string, page Span) (e Explanat
 		return e, err
 	}
 	e.History = m.history(ctx, k, page)
-	if trimmed := strings.TrimSpace(text); trimmed != text && k.row.Model == nil && !k.parked && e.History.empty() {
+	if trimmed := strings.TrimSpace(text); trimmed != text && k.row.Model == nil && !k.parked && e.empty() {
 		return m.Explain(ctx, trimmed, page)
 	}
 	e.Drift, e.Compared, err = m.drift(ctx, k)

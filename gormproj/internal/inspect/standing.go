@@ -40,12 +40,12 @@ const (
 	applied   = "applied"   // a listener, a fill or a tally has run; or a relay has sent it
 	waiting   = "waiting"   // it has yet to come that far
 	ignores   = "ignores"   // nothing in its chain listens to it
-	predates  = "predates"  // it began, or began to listen, after the event
+	predates  = "predates"  // it began after the event, and leaves that alone
 	notLive   = "not-live"  // its listeners are live-only, and the event was imported or older than the projection
 	liveOnly  = "live-only" // its listeners are live-only, and it is no longer known whether their work was done or kept
 	noKey     = "no-key"    // its listeners take a model, and the event has no key here
 	unreached = "unreached" // the event has changed nothing that it takes from its upstreams
-	passed    = "passed"    // it has come that far, and this process cannot tell more
+	passed    = "passed"    // it has come that far, and no more can be told
 	logged    = "logged"    // the event is a change of this tracked table
 )
 
@@ -146,12 +146,17 @@ func standingOf(ctx context.Context, p *projection.Projection, e *eventlog.Event
 		return waiting, nil
 	case kind == plan.Relay:
 		return applied, nil
-	case live.Added[e.Name] >= e.Position:
-		return predates, nil
-	case r == nil || r.plan.Reach[e.Type] == nil || e.Problem() != nil:
+	case r == nil || r.plan.Reach[e.Type] == nil || e.Problem() != nil || mayHaveMissed(s, e, r.plan):
 		return passed, nil
 	}
 	return r.outcome(s), nil
+}
+
+// mayHaveMissed reports whether the listener was added after the event had committed, and no rebuild has made up for that.
+func mayHaveMissed(s *state.Snapshot, e *eventlog.Event, of *plan.Plan) bool {
+	live := s.Lanes[state.Live]
+	added := live.Added[e.Name]
+	return added >= e.Position && added > s.History && (!of.HasRows() || live.Changed != nil || live.Accepted)
 }
 
 // hasPassed asks only the partitions of the event's keys, if those are known.

@@ -158,7 +158,6 @@ func (b builder) keepOtherFields(parsed *schema.Schema, t reflect.Type, parent [
 	return problems
 }
 
-
 // IsPlainKey reports whether the database spells the field's value as an encoded key does.
 func (f *Field) IsPlainKey() bool {
 	plain := !f.scanner && !f.valuer && f.gorm == nil && f.serialized == nil && (f.kind == String || f.kind == Int)

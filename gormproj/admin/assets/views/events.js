@@ -8,10 +8,10 @@ const standings = {
   applied: ["live", "has applied it"],
   waiting: ["catching-up", "has yet to reach it"],
   "live-only": ["none", "has passed it", "Its listeners are live-only. A downtime or a rebuild since may have left the event out."],
-  passed: ["none", "has passed it"],
+  passed: ["none", "has passed it", "Whether that changed anything cannot be told."],
   "not-live": ["none", "did not apply it", "Its listeners are live-only, and the event was not live for it."],
   "no-key": ["none", "did not apply it", "The event has no key there."],
-  predates: ["none", "did not apply it", "It began, or began to listen, after the event."],
+  predates: ["none", "did not apply it", "It began after the event."],
   unreached: ["none", "was not reached", "The event changed nothing that it takes from its upstreams."],
 };
 
@@ -91,5 +91,5 @@ function standingView({ projection, standing, models = [], joined = [], partial 
       models.map((ref) => modelLink(ref)),
       joined.map((ref) => anchor({ projection: ref.projection, key: ref.key, set: ref.set }, `those that join ${ref.projection} ${keyText(ref.label)}`)),
       why && h("span", { class: "muted" }, why),
-      partial && h("span", { class: "muted" }, models.length + joined.length > 0 ? "and perhaps others" : "Which models it reached, if any, is not known.")));
+      partial && standing !== "passed" && h("span", { class: "muted" }, models.length + joined.length > 0 ? "and perhaps others" : "Which models it reached, if any, is not known.")));
 }

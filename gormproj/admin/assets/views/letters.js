@@ -10,6 +10,7 @@ function lettersView(p, work) {
   const page = answerTo("dead-letters", { projection: p.name, key, cause, after: cursors.at(-1) }, options);
   const causes = answerTo("causes", { projection: p.name }, options).data, found = page.data;
   const turn = (to) => ({ ...here, letters: key, cause, pages: to.join(".") || undefined });
+  if (page.at && found?.letters.length === 0 && cursors.length > 0) amendPlace(turn(cursors.slice(0, -1))); // its last letter has gone
   return card("letters", [heading, ageView(page)],
     retrying,
     errorView(page.error),
@@ -20,7 +21,7 @@ function lettersView(p, work) {
     h("div", { class: "bulk" },
       p.actions.includes("retry-all") && button(key || cause ? "Retry all that match…" : "Retry all…", () => retryAll(p, { key, cause }), { busy: !!work, key: "all" }),
       (key || cause) && anchor(here, "Clear the filter")),
-    found?.letters.length === 0 && muted(cursors.length > 0 ? "No letter is left on this page." : "No letter matches. Give a key exactly as a letter shows it."),
+    found?.letters.length === 0 && cursors.length === 0 && muted("No letter matches. Give a key exactly as a letter shows it."),
     found?.letters.map((l) => letterView(p, l, !!work)),
     (found?.next || cursors.length > 0) && pager("dead letters",
       ["Previous", cursors.length > 0 && turn(cursors.slice(0, -1))], `Page ${cursors.length + 1}`, ["Next", !page.isEarlier && found?.next && turn([...cursors, found.next])]));

@@ -10,6 +10,7 @@ const advice = {
   pausedHere: "It is in memory, so it is paused only in the process that answered, until it is resumed or that restarts.",
   pausedTable: "Its intake and compaction wait until it is resumed. Its triggers still log every change.",
   trouble: "It has met an error, and is trying again.",
+  running: "It has applied every event, but reports a problem.",
   stopped: "No process is running it.",
 };
 
@@ -38,7 +39,7 @@ function projectionView(p) {
 function adviceOn(p) {
   if (isBridge(p) && p.state === "halted") return advice.obstructed;
   if (p.state === "paused") return { memory: advice.pausedHere, table: advice.pausedTable }[p.store] ?? advice.paused;
-  return advice[p.state] ?? (hasTrouble(p) && advice.trouble);
+  return advice[p.state] ?? (hasTrouble(p) && (p.state === "live" ? advice.running : advice.trouble));
 }
 
 function faultView(p) {

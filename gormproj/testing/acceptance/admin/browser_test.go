@@ -87,6 +87,23 @@ func (tab browserTab) submit(scope, name, text string) {
 	tab.do(chromedp.KeyEvent(text + kb.Enter))
 }
 
+// click uses the mouse at the middle of an element, as many times as asked.
+func (tab browserTab) click(selector string, times int) {
+	tab.t.Helper()
+	tab.until("document.querySelector(%q)", selector)
+	at := evaluate[[2]float64](tab, `((r) => [r.x + r.width / 2, r.y + r.height / 2])(document.querySelector(%q).getBoundingClientRect())`, selector)
+	for i := range times {
+		tab.do(chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(i+1)))
+	}
+}
+
+func evaluate[T any](tab browserTab, format string, args ...any) T {
+	tab.t.Helper()
+	value, err := chromedp.Run(tab.ctx, chromedp.Evaluate[T](fmt.Sprintf(format, args...)))
+	testapp.Must(tab.t, err)
+	return value
+}
+
 // inView waits until an element's top edge is on the screen.
 func (tab browserTab) inView(selector string) {
 	tab.t.Helper()
@@ -100,7 +117,7 @@ func TestBrowserRetriesAParkedKeyAndWatchesARebuild(t *testing.T) {
 	b.Deliver(paid{"good", 1, ""}, paid{"key" + markup, unroundable, "memo" + markup}, paid{"key" + markup, 2, ""})
 	tab := openTab(t, b.handler(), "/ops/projections")
 
-	tab.sees("#list", "2 parked")
+	tab.sees("#summary", "balances has 2 dead letters")
 	tab.sees("#list", "a/"+markup)
 	tab.until(`document.querySelector("#flow").textContent.includes("bank.Paid")`)
 	tab.press(".letters", "key"+markup)
@@ -120,7 +137,8 @@ func TestBrowserRetriesAParkedKeyAndWatchesARebuild(t *testing.T) {
 	b.fixed.Store(true)
 	tab.press(".letters details", "Retry")
 	tab.sees(".letters", "none")
-	tab.sees("#notices", "succeeded")
+	tab.sees("#notices", "the retry of key"+markup+" succeeded")
+	tab.until(`!document.querySelector("#notices [data-state=halted]")`)
 	testapp.Want(b.App, "key"+markup, balance{"key" + markup, unroundable + 6})
 
 	testapp.Must(t, b.DB.Save(&balance{"good", 99}).Error)
@@ -133,7 +151,7 @@ func TestBrowserRetriesAParkedKeyAndWatchesARebuild(t *testing.T) {
 	tab.sees(".verification", "Repaired at")
 	testapp.Want(b.App, "good", balance{"good", 1})
 	testapp.Must(t, b.DB.Save(&balance{"good", 99}).Error)
-	tab.until(`document.querySelector("#notices").innerText.includes("rebuilt") === false`)
+	tab.sees("#notices", "The model good of balances was repaired")
 
 	b.holding.Store(true)
 	tab.press("#detail", "Rebuild")
@@ -201,5 +219,5 @@ func TestBrowserCanPauseWhileARebuildIsHalted(t *testing.T) {
 
 	tab.sees("#detail", "Resume the rebuild")
 	tab.press("#detail", "Pause")
-	tab.sees("#detail .title", "Paused")
+	tab.sees(".heading", "Paused")
 }

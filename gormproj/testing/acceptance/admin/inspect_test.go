@@ -43,8 +43,9 @@ type (
 func TestLookupsAreOffUntilTheAppAndItsAuthoriserAgree(t *testing.T) {
 	b := startBank(t, dbtest.SQLite(t).Open(t), gormproj.Park)
 	for _, h := range []http.Handler{b.handler(), admin.EnableInspect(admin.Handler(b.Engine, readOnly))} {
-		wantFailure(t, h, http.MethodGet, "model?projection=balances&key=a", http.StatusForbidden, "EnableInspect")
-		wantFailure(t, h, http.MethodGet, "events", http.StatusForbidden, "EnableInspect")
+		for _, name := range []string{"models", "stored", "model", "members", "events"} {
+			wantFailure(t, h, http.MethodGet, name+"?projection=balances&key=a", http.StatusForbidden, "EnableInspect")
+		}
 	}
 }
 

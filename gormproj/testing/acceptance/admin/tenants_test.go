@@ -70,5 +70,9 @@ func TestBrowserSaysHowToGiveATenantAndThenShowsOnlyItsCounts(t *testing.T) {
 	mended.Store(true)
 	tab.sees("#list", "1 parked")
 	tab.sees("#detail", "Lag")
-	tab.until(`!/Throughput|Events a second/i.test(document.body.innerText)`)
+	tab.until(`!/Throughput|Verify/.test(document.body.innerText)`)
+	tab.press(".letters", "Retry all")
+	tab.sees("dialog", "Retry 1 dead letter of wallets?")
+	tab.press("dialog", "Retry all")
+	tab.sees("#notices", "0 of 1 letter applied, and 1 failed again")
 }

@@ -125,6 +125,7 @@ func (h *history) checkReplays(s *spec, live reference) {
 		return st.Row.Key == k && (!s.tenanted || owner == "" || owner == k.Tenant)
 	})
 	h.equal(states, want, "History of %v in %s", k, s.name)
+	h.checkInspection(s, k, states)
 	if len(states) > 0 && !s.above().any(h.hasLate) {
 		h.checkAt(s, states, times)
 	}

@@ -151,6 +151,9 @@ func (s *shop) checkViews(p *shopProcess) {
 	equalsQuery[supply](s, p, `SELECT vendor_id AS id, count(*) AS count, CAST(sum(worth) AS bigint) AS worth
 		FROM (`+s.build.cardsSQL()+`) c GROUP BY vendor_id`)
 	equalsQuery[sale](s, p, "SELECT id, text AS vendor, (SELECT count(*) FROM orders WHERE vendor_id = v.id) AS count FROM vendors v")
+	s.checkInspection(p, "cards", len(found[card](s, p)))
+	s.checkInspection(p, "supplies", len(found[supply](s, p)))
+	s.checkInspection(p, "vendors", len(found[vendor](s, p)))
 }
 
 func equalsQuery[M any](s *shop, p *shopProcess, query string) {
