@@ -32,6 +32,9 @@ func (c *invocation) events(ctx context.Context) (_ result, err error) {
 	if page.Aggregate != "" {
 		blocks = append(blocks, aggregateNote(page))
 	}
+	if len(page.SameID) > 0 {
+		blocks = append(blocks, fmt.Sprintf("Other tenants' events have this id too, at the positions %v.\n", page.SameID))
+	}
 	if len(page.Standings) > 0 {
 		blocks = append(blocks, standingsText(page.Standings))
 	}

@@ -1,6 +1,7 @@
 package deadletter
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -29,19 +30,30 @@ func causeOf(l state.Letter) string {
 }
 
 // eachWithCause calls fn with each letter of the selection, and its cause. One that waits behind another has none.
-func eachWithCause(ctx context.Context, p *projection.Projection, key string, fn func(l state.Letter, cause string)) error {
+func eachWithCause(ctx context.Context, p *projection.Projection, key string, fn func(l state.Letter, cause string)) (err error) {
 	begun := map[state.StageKey]bool{}
-	return Each(ctx, p, Selection{Key: key}, math.MaxInt, func(l state.Letter) bool {
+	listing := Each(ctx, p, Selection{Key: key}, math.MaxInt, func(l state.Letter) bool {
 		cause := causeOf(l)
-		if l.Verdict == state.Parked {
-			if l.Error == "" && !begun[l.StageKey] {
-				cause = Interrupted
-			}
-			begun[l.StageKey] = true
+		if !begun[l.StageKey] {
+			cause, err = causeOfFirst(ctx, p, l)
 		}
+		begun[l.StageKey] = begun[l.StageKey] || l.Verdict == state.Parked
 		fn(l, cause)
-		return true
+		return err == nil
 	})
+	return cmp.Or(listing, err)
+}
+
+// causeOfFirst is causeOf for a letter that may be its key's first. Another tenant's may come before it.
+func causeOfFirst(ctx context.Context, p *projection.Projection, l state.Letter) (string, error) {
+	if l.Error != "" || l.Verdict != state.Parked {
+		return causeOf(l), nil
+	}
+	first, err := List(ctx, p, state.Filter{Key: &l.StageKey, Verdict: state.Parked, Limit: 1})
+	if len(first) == 0 || first[0].Seq != l.Seq {
+		return "", err
+	}
+	return Interrupted, nil
 }
 
 // CountByCause counts the letters that Select would give, but for those that wait behind another.

@@ -54,9 +54,8 @@ func (s Selection) matches(ctx context.Context, p *projection.Projection, l stat
 	if s.Key != "" && !slices.ContainsFunc(l.Keys, isWanted) {
 		return false, nil
 	}
-	if s.Cause == Interrupted && l.Error == "" {
-		first, err := List(ctx, p, state.Filter{Key: &l.StageKey, Verdict: state.Parked, Limit: 1})
-		if len(first) == 0 || first[0].Seq != l.Seq {
+	if s.Cause == Interrupted {
+		if cause, err := causeOfFirst(ctx, p, l); cause != Interrupted {
 			return false, err
 		}
 	} else if s.Cause != "" && causeOf(l) != s.Cause {

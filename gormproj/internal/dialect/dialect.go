@@ -235,6 +235,8 @@ type Syntax struct {
 	OrderedText func(c Column, forPrefix bool) string
 	// OrderedTime wraps a time column or parameter so that it compares as the instant does.
 	OrderedTime func(expression string) string
+	// Microseconds is set if a time column keeps the zone that it was written in. It gives such a column's instant as a number, which no index serves.
+	Microseconds func(column string) string
 }
 
 // Setup is what a database needs, given the driver and the settings that the app chose.

@@ -201,12 +201,13 @@ func EachAt(ctx context.Context, q dialect.Querier, positions []int64, fn func(*
 	return nil
 }
 
-// PositionOf returns the position of the first event with the id, or 0. tenantName, if set, is the only tenant whose events count.
-func PositionOf(ctx context.Context, q dialect.Querier, tenantName, id string) (position int64, err error) {
+// PositionsOf returns those of the events with the id, which each tenant may have used. tenantName, if set, is the only one whose events count.
+func PositionsOf(ctx context.Context, q dialect.Querier, tenantName, id string) (positions []int64, err error) {
 	args := arguments{id}
-	query := "SELECT coalesce(min(position + 0), 0) FROM gormproj_events WHERE id = $1 AND " + ofTenant(&args, "tenant || ''", tenantName)
-	err = dialect.One(ctx, q, query, args, &position)
-	return position, err
+	var position int64
+	query := "SELECT position FROM gormproj_events WHERE id = $1 AND " + ofTenant(&args, "tenant || ''", tenantName) + " ORDER BY position + 0"
+	err = dialect.Each(ctx, q, query, args, []any{&position}, func() error { positions = append(positions, position); return nil })
+	return positions, err
 }
 
 // PublishedAmong returns those of the positions that have a published event.

@@ -5,12 +5,15 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"reflect"
+	"slices"
 
 	"github.com/projections/projections/gormproj/internal/deep"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/read"
 	"github.com/projections/projections/gormproj/internal/repair"
+	"github.com/projections/projections/gormproj/internal/shape"
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
@@ -40,7 +43,7 @@ func (m Models) drift(ctx context.Context, k keyState) (d *Drift, compared bool,
 		return nil, false, nil
 	}
 	stored, replayed := m.replayable(k.row.Model), m.replayable(replay.Value())
-	if deep.Equal(stored, replayed) {
+	if m.same(stored, replayed) {
 		return nil, true, nil
 	}
 	if sure, err := m.confirmDrift(ctx, k, position); !sure || err != nil {
@@ -49,7 +52,7 @@ func (m Models) drift(ctx context.Context, k keyState) (d *Drift, compared bool,
 	if err := cmp.Or(afterFind(ctx, p, stored), afterFind(ctx, p, replayed)); err != nil {
 		return nil, false, err
 	}
-	reason, err := m.likelyReason(ctx, k.records)
+	reason, err := m.likelyReason(ctx, k)
 	return &Drift{JSON(replayed), changesBetween(stored, replayed), reason}, true, err
 }
 
@@ -61,6 +64,22 @@ func (m Models) replayable(model any) any {
 	model = deep.Copy(model)
 	m.p.Plan.Shape.ForgetComputed(model)
 	return model
+}
+
+// same compares a tracked row by its columns' values. The driver and the log may spell one differently, as with a decimal's trailing zeros.
+func (m Models) same(stored, replayed any) bool {
+	if !m.p.Tracks() || stored == nil || replayed == nil {
+		return deep.Equal(stored, replayed)
+	}
+	inTable, inLog := reflect.ValueOf(stored).Elem(), reflect.ValueOf(replayed).Elem()
+	return !slices.ContainsFunc(m.p.Plan.Shape.Fields, func(f *shape.Field) bool {
+		if a, b := f.Of(inTable), f.Of(inLog); a.IsValid() && b.IsValid() && deep.Equal(a.Interface(), b.Interface()) {
+			return false // though it may be written differently each time, as when it is encrypted
+		}
+		a, _ := f.Get(inTable) // one that cannot be written counts as null
+		b, _ := f.Get(inLog)
+		return !deep.Equal(a, b)
+	})
 }
 
 // confirmDrift reports whether the replay has seen the same past as the row. A repair or a compaction may have come between the two.
@@ -88,8 +107,8 @@ func compactedPast(ctx context.Context, p *projection.Projection, position int64
 	return false, nil
 }
 
-func (m Models) likelyReason(ctx context.Context, s *state.Snapshot) (string, error) {
-	p, live := m.p, s.Lanes[state.Live]
+func (m Models) likelyReason(ctx context.Context, k keyState) (string, error) {
+	p, s, live := m.p, k.records, k.records.Lanes[state.Live]
 	outstanding, err := repair.Outstanding(ctx, p, s)
 	if err != nil {
 		return "", err
@@ -102,6 +121,8 @@ func (m Models) likelyReason(ctx context.Context, s *state.Snapshot) (string, er
 		return "Other code has made the projection's rows.", nil
 	case len(outstanding) > 0 || removal.Since != 0 || live.Owed != nil || s.Lanes[state.Rebuild] != nil:
 		return "The projection has yet to follow a repair, or to finish a rebuild.", nil
+	case len(p.Upstreams) > 0 && k.letters[state.Parked]+k.letters[state.Skipped] > 0:
+		return "Its chain has dead letters, and its rows may differ from a replay until the last is resolved.", nil
 	case p.Plan.Chain.Any(func(l *listener.Listener) bool { return l.Model != nil && l.LiveOnly() }):
 		return "Live-only listeners change these models, and a history leaves them out, so this may be by design.", nil
 	}

@@ -80,8 +80,9 @@ type EventsPage struct {
 	// Aggregate is the id that was searched for, in its stored encoding. Models are those that are stored under the same key.
 	Aggregate string `json:"aggregate,omitempty"`
 	Models    []Ref  `json:"models,omitempty"`
-	// Standings are given for one event.
+	// Standings are given for one event. If that was found by its id, SameID has the positions of other tenants' events with it.
 	Standings []Standing `json:"standings,omitempty"`
+	SameID    []int64    `json:"sameId,omitempty"`
 }
 
 // Events returns a page of those that the context may see.

@@ -63,7 +63,7 @@ func (m Models) ParseKey(ctx context.Context, text string) (string, error) {
 	case !of.Tenanted():
 		return whole, err
 	case !scope.Confined() && err != nil:
-		return "", InputError{fmt.Errorf("%w: %q is kept per tenant, so give the whole key, or add -tenant NAME to the command: %w", tenant.ErrMissing, of.Title, err)}
+		return "", InputError{fmt.Errorf("%w: %q is kept per tenant, so its key begins with the tenant: %w", tenant.ErrMissing, of.Title, err)}
 	case !scope.Confined():
 		return whole, nil
 	case err == nil && !hidden(ctx, of, whole) && (s.OwnKey == nil || strings.HasPrefix(text, "[")):
@@ -136,6 +136,18 @@ func splitComposite(text string) (parts []string) {
 		parts = append(parts, unquote(part))
 	}
 	return parts
+}
+
+// withoutSpaces removes those around a typed key, or around the parts of one in JSON.
+func (m Models) withoutSpaces(text string) string {
+	var parts []string
+	if len(m.p.Plan.Shape.KeyFields) < 2 || json.Unmarshal([]byte(text), &parts) != nil {
+		return strings.TrimSpace(text)
+	}
+	for i, part := range parts {
+		parts[i] = strings.TrimSpace(part)
+	}
+	return string(JSON(parts))
 }
 
 // keyTimeLayout is that of the stored encoding.

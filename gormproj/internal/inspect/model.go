@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"strings"
 
 	"github.com/projections/projections/gormproj/internal/deep"
 	"github.com/projections/projections/gormproj/internal/dialect"
@@ -131,7 +130,7 @@ func (m Models) describe(ctx context.Context, k keyState) (s Stored, err error) 
 	return s, err
 }
 
-// Explain returns a model with a page of its history. If the key has neither, but for spaces around it, it returns the one without them.
+// Explain returns a model with a page of its history. If the key has neither, but for spaces around its parts, it returns the one without them.
 func (m Models) Explain(ctx context.Context, text string, page Span) (e Explanation, err error) {
 	key, err := m.ParseKey(ctx, text)
 	if err != nil {
@@ -145,7 +144,7 @@ func (m Models) Explain(ctx context.Context, text string, page Span) (e Explanat
 		return e, err
 	}
 	e.History = m.history(ctx, k, page)
-	if trimmed := strings.TrimSpace(text); trimmed != text && k.row.Model == nil && !k.parked && e.empty() {
+	if trimmed := m.withoutSpaces(text); trimmed != text && k.row.Model == nil && !k.parked && e.empty() {
 		return m.Explain(ctx, trimmed, page)
 	}
 	e.Drift, e.Compared, err = m.drift(ctx, k)

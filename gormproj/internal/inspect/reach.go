@@ -28,16 +28,18 @@ type reach struct {
 	// routes are those of the listeners that were offered the event, or a state that it caused.
 	routes []*plan.Route
 	keys   []string
-	// related is set if a relation or a mirror had work.
-	related bool
+	// refilled are those of them that only a relation has asked for.
+	refilled []string
+	// mirrored is set if a mirror's upstream has changed.
+	mirrored bool
 	// joined are the upstreams' states that have changed what a join takes. Which models joined them then is not known.
 	joined []joinedState
 	// partial is set if there may be other keys.
 	partial bool
 
 	// states are those that it has published, or else statesUnknown is set.
-	states        []fold.State
-	statesUnknown bool
+	states                  []fold.State
+	replayed, statesUnknown bool
 }
 
 type joinedState struct {
@@ -65,8 +67,15 @@ func reachOf(ctx context.Context, all []*projection.Projection, e *eventlog.Even
 		feeds := slices.ContainsFunc(all, func(other *projection.Projection) bool {
 			return other != p && slices.Contains(other.Plan.Chain, p.Plan)
 		})
-		if feeds && len(r.keys) > 0 {
+		if feeds {
 			r.replay(ctx, p)
+		}
+	}
+	// These replays only shorten a list, so they get the time that is left.
+	for _, p := range all {
+		if r := reached[p.Plan]; p.Plan.IsView() && len(r.keys) > 0 {
+			r.replay(ctx, p)
+			r.dropUntouched()
 		}
 	}
 	return reached
@@ -128,15 +137,32 @@ func (r *reach) followChange(upstream *plan.Plan, s fold.State) {
 			r.joined = append(r.joined, joinedState{join, s.Key})
 		}
 	}
+	known := len(r.keys)
 	r.add(related...)
-	r.related = r.related || len(related)+len(r.joined) > 0 || of.Mirrored == upstream
+	r.refilled, r.mirrored = append(r.refilled, r.keys[known:]...), r.mirrored || of.Mirrored == upstream
 }
 
-// replay finds the states that the event gave the keys.
+// related reports whether a relation or a mirror had work.
+func (r *reach) related() bool { return len(r.refilled)+len(r.joined) > 0 || r.mirrored }
+
+// dropUntouched removes the keys whose refill came to nothing, as they have no model, or their collection did not take the member.
+func (r *reach) dropUntouched() {
+	untouched := func(key string) bool {
+		return !r.statesUnknown && slices.Contains(r.refilled, key) && !slices.ContainsFunc(r.states, func(s fold.State) bool { return s.Key == key })
+	}
+	r.keys = slices.DeleteFunc(r.keys, untouched)
+	r.refilled = slices.DeleteFunc(slices.Clone(r.refilled), untouched)
+}
+
+// replay finds the states that the event gave the keys, unless it has.
 func (r *reach) replay(ctx context.Context, p *projection.Projection) {
+	if r.replayed || len(r.keys) == 0 {
+		return
+	}
+	r.replayed = true
 	compacted, err := compactedPast(ctx, p, r.event.Position-1)
 	liveOnly := r.event.Kind == eventlog.Published || r.plan.Chain.Any(func(l *listener.Listener) bool { return l.Model != nil && l.LiveOnly() })
-	r.statesUnknown = compacted || liveOnly || read.CheckFoldable(r.plan) != nil
+	r.statesUnknown = err != nil || compacted || liveOnly || read.CheckFoldable(r.plan) != nil
 	if err != nil || compacted && !p.Tracks() || read.CheckFoldable(r.plan) != nil {
 		return
 	}

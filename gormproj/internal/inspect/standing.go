@@ -44,20 +44,20 @@ const (
 	notLive   = "not-live"  // its listeners are live-only, and the event was imported or older than the projection
 	liveOnly  = "live-only" // its listeners are live-only, and it is no longer known whether their work was done or kept
 	noKey     = "no-key"    // its listeners take a model, and the event has no key here
-	unreached = "unreached" // the event has changed nothing that it takes from its upstreams
+	unreached = "unreached" // what the event has done upstream has changed none of its models
 	passed    = "passed"    // it has come that far, and no more can be told
 	logged    = "logged"    // the event is a change of this tracked table
 )
 
 // EventAt returns the event with the id or, if that is empty, at the position, and what each projection has done with it.
 func EventAt(ctx context.Context, e *engine.Engine, id string, position int64) (page EventsPage, err error) {
-	stored, err := findEvent(ctx, e, id, position)
+	stored, sameID, err := findEvent(ctx, e, id, position)
 	if err != nil {
 		return page, err
 	}
 	payload := stored.Payload
 	stored.Decode(e.Registry())
-	page.Events = []Event{eventOf(stored, payload)}
+	page.Events, page.SameID = []Event{eventOf(stored, payload)}, sameID
 	all, err := e.All(ctx)
 	if err != nil {
 		return page, err
@@ -76,28 +76,29 @@ func EventAt(ctx context.Context, e *engine.Engine, id string, position int64) (
 	return page, nil
 }
 
-func findEvent(ctx context.Context, e *engine.Engine, id string, position int64) (*eventlog.Event, error) {
-	if _, err := e.Head(ctx); err != nil {
-		return nil, err
-	}
+// findEvent also returns the positions of some later events with the id.
+func findEvent(ctx context.Context, e *engine.Engine, id string, position int64) (_ *eventlog.Event, sameID []int64, err error) {
 	only, err := tenant.ScopeOf(ctx).OneIfConfined()
-	wanted := fmt.Sprint("at position ", position)
-	if id != "" {
-		wanted, position = fmt.Sprintf("%.100q", id), 0
-		for _, spelling := range slices.Compact([]string{id, strings.TrimSpace(id)}) {
-			if err == nil && position == 0 {
-				position, err = eventlog.PositionOf(ctx, e.DB(), only, state.Text(spelling))
-			}
+	if err == nil {
+		_, err = e.Head(ctx)
+	}
+	wanted, found := fmt.Sprint("at position ", position), []int64{position}
+	if id != "" && err == nil {
+		wanted = fmt.Sprintf("%.100q", id)
+		found, err = eventlog.PositionsOf(ctx, e.DB(), only, state.Text(id))
+	}
+	switch trimmed := strings.TrimSpace(id); {
+	case err != nil:
+		return nil, nil, err
+	case len(found) == 0 && trimmed != id:
+		return findEvent(ctx, e, trimmed, position)
+	case len(found) > 0:
+		stored, err := eventlog.At(ctx, e.DB(), found[0])
+		if err != nil || stored != nil && stored.Kind != eventlog.Noticed && (only == "" || stored.Tenant() == only) {
+			return stored, found[1:min(len(found), 1+mostLinks)], err
 		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	stored, err := eventlog.At(ctx, e.DB(), position)
-	if err == nil && (stored == nil || stored.Kind == eventlog.Noticed || only != "" && stored.Tenant() != only) {
-		return nil, fmt.Errorf("event %s: %w", wanted, projection.ErrNotFound)
-	}
-	return stored, err
+	return nil, nil, fmt.Errorf("event %s: %w", wanted, projection.ErrNotFound)
 }
 
 func (s *Standing) addModels(ctx context.Context, e *engine.Engine, r *reach) {
@@ -188,7 +189,7 @@ func (r *reach) outcome(s *state.Snapshot) string {
 		}
 	}
 	switch {
-	case surely || r.related:
+	case surely || r.related():
 		return applied
 	case ran:
 		return liveOnly

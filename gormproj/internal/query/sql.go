@@ -3,6 +3,7 @@ package query
 import (
 	"fmt"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/projections/projections/gormproj/internal/dialect"
@@ -14,6 +15,8 @@ import (
 type SQL struct {
 	Syntax  *dialect.Syntax
 	Columns map[*shape.Field]dialect.Column
+	// AppsOwn is set for a table that the app writes, and so with times in any zone.
+	AppsOwn bool
 	Args    []any
 }
 
@@ -22,10 +25,34 @@ func (s *SQL) param(value any) string {
 	return s.Syntax.Param(len(s.Args))
 }
 
+// inMicroseconds reports whether the field is a time that must be compared as a number.
+func (s *SQL) inMicroseconds(f *shape.Field) bool {
+	return f.Class == shape.Time && s.AppsOwn && s.Syntax.Microseconds != nil
+}
+
+// equated returns an expression for the field's column that is equal where its values are.
+func (s *SQL) equated(f *shape.Field) string {
+	column := dialect.Quote(s.Columns[f].Name)
+	if s.inMicroseconds(f) {
+		return s.Syntax.Microseconds(column)
+	}
+	return column
+}
+
+// value returns a parameter to compare with that.
+func (s *SQL) value(f *shape.Field, value any) string {
+	if t, isTime := value.(time.Time); isTime && s.inMicroseconds(f) {
+		return s.param(t.UnixMicro())
+	}
+	return s.param(value)
+}
+
 // ordered returns an expression for the field's column that sorts as its values do in Go.
 func (s *SQL) ordered(f *shape.Field, prefix bool) string {
 	column := s.Columns[f]
 	switch {
+	case s.inMicroseconds(f):
+		return s.equated(f)
 	case f.Class == shape.Time:
 		return s.Syntax.OrderedTime(dialect.Quote(column.Name))
 	case f.Class == shape.String && f.Ordered:
@@ -59,9 +86,9 @@ func (s *SQL) Where(c Condition) string {
 		}
 		params := make([]string, len(c.Values))
 		for i, value := range c.Values {
-			params[i] = s.param(value)
+			params[i] = s.value(c.Field, value)
 		}
-		return fmt.Sprintf("%s IN (%s)", dialect.Quote(s.Columns[c.Field].Name), strings.Join(params, ", "))
+		return fmt.Sprintf("%s IN (%s)", s.equated(c.Field), strings.Join(params, ", "))
 	case Prefix: // a range needs no escaping, and can use an index
 		column, prefix := s.ordered(c.Field, true), c.Values[0].(string)
 		from := column + " >= " + s.param(prefix)
@@ -73,12 +100,12 @@ func (s *SQL) Where(c Condition) string {
 		pattern := s.Syntax.Pattern(spellings(c.Op, c.Values[0].(string)))
 		return s.Syntax.Matches(dialect.Quote(s.Columns[c.Field].Name), s.param(pattern))
 	}
-	return fmt.Sprintf("%s %s %s", s.compared(c.Field, c.Collated), c.Op, s.orderedTime(c.Field, s.param(c.Values[0])))
+	return fmt.Sprintf("%s %s %s", s.compared(c.Field, c.Collated), c.Op, s.orderedTime(c.Field, s.value(c.Field, c.Values[0])))
 }
 
 // orderedTime makes an expression compare as an instant, if the field is a time.
 func (s *SQL) orderedTime(f *shape.Field, expression string) string {
-	if f.Class != shape.Time {
+	if f.Class != shape.Time || s.inMicroseconds(f) {
 		return expression
 	}
 	return s.Syntax.OrderedTime(expression)

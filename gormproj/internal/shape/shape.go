@@ -76,6 +76,9 @@ func (s *Shape) JSONPath(f *Field) (path []string) {
 	return path
 }
 
+// IsTracked reports whether the table is the app's own.
+func (s *Shape) IsTracked() bool { return s.tracked != nil }
+
 // PrimaryKey returns the fields of an entity's or a tracked table's, in its order. A tracked table's need not have the tenant.
 func (s *Shape) PrimaryKey() []*Field {
 	if s.tracked != nil {

@@ -54,7 +54,7 @@ func (t *Table) eraseTenant(ctx context.Context, tx *database.Tx, name string, b
 	if err != nil {
 		return err
 	}
-	built := query.SQL{Syntax: t.db.Syntax, Columns: b.columns}
+	built := t.translator(b)
 	condition := built.Where(ofTenant)
 	if before != nil {
 		if err := t.pagesWhere(ctx, tx, condition, built.Args, before); err != nil {

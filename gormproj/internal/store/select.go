@@ -27,6 +27,10 @@ func (t *Table) Sorts(wanted query.Query) bool {
 	return !slices.ContainsFunc(wanted.Order, func(o query.Order) bool { return !t.format.hasColumn(o.Field) })
 }
 
+func (t *Table) translator(b *binding) query.SQL {
+	return query.SQL{Syntax: t.db.Syntax, Columns: b.columns, AppsOwn: t.shape.IsTracked()}
+}
+
 // split divides a condition into the part that SQL can evaluate, and the part that must be evaluated on
 // decoded models.
 func split(where query.Condition, f format) (pushed, rest query.Condition) {
@@ -79,7 +83,7 @@ func (t *Table) Select(ctx context.Context, q dialect.Querier, wanted query.Quer
 // each calls fn for each result until it returns false. It uses one statement, so the rows are a consistent
 // snapshot.
 func (t *Table) each(ctx context.Context, q dialect.Querier, b *binding, wanted query.Query, fn func(Row) (more bool)) error {
-	sql := query.SQL{Syntax: t.db.Syntax, Columns: b.columns}
+	sql := t.translator(b)
 	clauses := sql.Clauses(wanted)
 	err := scan(ctx, q, b.Name, b.read, clauses, sql.Args, func(values []any) error {
 		row := t.format.decode(b, values)
@@ -107,7 +111,7 @@ func (t *Table) Count(ctx context.Context, q dialect.Querier, where query.Condit
 	}
 	pushed, rest := split(where, t.format)
 	if len(rest.Terms) == 0 {
-		sql := query.SQL{Syntax: t.db.Syntax, Columns: b.columns}
+		sql := t.translator(b)
 		clauses := "WHERE " + sql.Where(pushed)
 		err = selection{"count(*)", b.Name, clauses, sql.Args}.one(ctx, q, &count)
 		return count, err

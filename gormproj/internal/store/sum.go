@@ -19,7 +19,7 @@ func (t *Table) Sum(ctx context.Context, q dialect.Querier, where query.Conditio
 	}
 	pushed, rest := split(where, t.format)
 	if len(rest.Terms) == 0 && sum.Field.Class == shape.Int && t.format.hasColumn(sum.Field) {
-		return b.sumIntegers(ctx, q, t.db.Syntax, pushed, sum)
+		return b.sumIntegers(ctx, q, t.translator(b), pushed, sum)
 	}
 	var refused error
 	err = t.each(ctx, q, b, query.Query{Where: pushed}, func(row Row) bool {
@@ -32,13 +32,12 @@ func (t *Table) Sum(ctx context.Context, q dialect.Querier, where query.Conditio
 }
 
 // sumIntegers adds up the values' high and low halves apart, as SQLite fails if a sum passes 64 bits on its way.
-func (b *binding) sumIntegers(ctx context.Context, q dialect.Querier, syntax *dialect.Syntax, where query.Condition, sum *query.Sum) error {
+func (b *binding) sumIntegers(ctx context.Context, q dialect.Querier, sql query.SQL, where query.Condition, sum *query.Sum) error {
 	const half int64 = 1 << 32
 	part := func(operator string) string {
 		column := dialect.Quote(b.columns[sum.Field].Name)
 		return fmt.Sprintf("CAST(coalesce(sum(CAST(%s AS bigint) %s %d), 0) AS bigint)", column, operator, half)
 	}
-	sql := query.SQL{Syntax: syntax, Columns: b.columns}
 	clauses := "WHERE " + sql.Where(where)
 	halves := selection{part("/") + ", " + part("%"), b.Name, clauses, sql.Args}
 	var high, low int64

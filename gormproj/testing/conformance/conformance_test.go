@@ -27,6 +27,7 @@ var checks = map[string]func(*subject){
 	"Inspect,CheckPool/accept a usual set-up":                      acceptsAUsualSetUp,
 	"Syntax/tells the time and the server":                         tellsTheTimeAndTheServer,
 	"Syntax/finds text":                                            findsText,
+	"Syntax/reads times in any zone":                               readsTimesInAnyZone,
 	"Syntax/orders as Go does":                                     ordersAsGoDoes,
 	"Classify,Disconnected/tell data from database":                classifiesErrors,
 	"ReachesReadOnlyServer/agrees with a write":                    findsReadOnlyConnections,

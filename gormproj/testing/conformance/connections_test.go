@@ -60,6 +60,23 @@ func ordersAsGoDoes(s *subject) {
 	testapp.Equal(s, selectAll[int](s, s.db, query, moment(2)), []int{3, 4, 5})
 }
 
+func readsTimesInAnyZone(s *subject) {
+	if s.syntax.Microseconds == nil {
+		return
+	}
+	s.exec(s.db, "CREATE TABLE samples (moment {time})")
+	moment := time.Date(2020, 1, 1, 23, 59, 59, 999_999_900, time.UTC)
+	for _, written := range []any{
+		moment, moment.In(time.FixedZone("", -9000)), "2020-01-02 01:59:59.999999 +0200 CEST m=+0.5", "2020-01-01T23:59:59.9999995Z", "2020-01-01 23:59:59.999999",
+	} {
+		_, err := s.db.ExecContext(s.ctx, "INSERT INTO samples VALUES ("+s.syntax.Param(1)+")", written)
+		s.must(err)
+	}
+	s.exec(s.db, "INSERT INTO samples VALUES ('1969-12-31'), ('2020-01-01 02:00:00+02:00')")
+	testapp.Equal(s, selectAll[int64](s, s.db, "SELECT DISTINCT "+s.syntax.Microseconds("moment")+" FROM samples ORDER BY 1"),
+		[]int64{-24 * time.Hour.Microseconds(), moment.Truncate(24 * time.Hour).UnixMicro(), moment.UnixMicro()})
+}
+
 func classifiesErrors(s *subject) {
 	s.exec(s.db, "CREATE TABLE samples (n bigint NOT NULL PRIMARY KEY CHECK (n > 0))", "INSERT INTO samples VALUES (1)")
 	for statement, want := range map[string]dialect.ErrorClass{

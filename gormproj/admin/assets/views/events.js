@@ -12,7 +12,7 @@ const standings = {
   "not-live": ["none", "did not apply it", "Its listeners are live-only, and the event was not live for it."],
   "no-key": ["none", "did not apply it", "The event has no key there."],
   predates: ["none", "did not apply it", "It began after the event."],
-  unreached: ["none", "was not reached", "The event changed nothing that it takes from its upstreams."],
+  unreached: ["none", "was not reached", "What the event did upstream changed nothing there."],
 };
 
 function searchForms() {
@@ -66,6 +66,7 @@ function eventView() {
       !e && answer.at && searchForms(),
       e && [
         facts({ Occurred: moment(e.time), Position: count(e.position), "Event ID": h("code", {}, e.id) }),
+        answer.data.sameId && callout("catching-up", h("p", { class: "refs" }, "Other tenants' events have this id too:", answer.data.sameId.map((other) => anchor({ position: other }, count(other))))),
         contentsView(e),
         h("p", { class: "refs" }, anchor({ view: "log", after: e.position }, "The events after it"), anchor({ view: "log", before: e.position }, "The events before it"), anchor({ view: "log" }, "Search the log")),
       ]),

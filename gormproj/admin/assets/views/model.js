@@ -9,10 +9,14 @@ function modelView(p) {
   const stored = answerTo("stored", { projection: p.name, key }, { signature: p.position });
   const signature = `${p.state} ${lettersOf(p)} ${p.rebuilt} ${compact(stored.data?.model)}`;
   const explained = answerTo("model", { projection: p.name, key, after, before }, { subject, signature });
-  const found = explained.data && explained.data.key !== stored.data?.key ? explained : stored, model = found.data;
+  const model = stored.data;
+  if (model && explained.data && explained.data.key !== model.key) { // which was typed with spaces around it
+    amendPlace({ ...app.place, key: explained.data.key });
+    return modelView(p);
+  }
   if (stored.error) return card("model", h("h3", {}, h("code", {}, keyText(key))), errorView(stored.error), h("p", {}, anchor({ projection: p.name, view: "models" }, "Find it in the list")));
   return h("div", { class: "stack", "data-key": subject },
-    card("model", [h("h3", {}, h("code", {}, keyText(model?.label ?? key))), ageView(found)], model && storedView(p, model, explained)),
+    card("model", [h("h3", {}, h("code", {}, keyText(model?.label ?? key))), ageView(stored)], model && storedView(p, model, explained)),
     model?.sets.length > 0 && membersView(p, model),
     historyView(explained));
 }

@@ -22,8 +22,9 @@ function modelsView(p) {
 // keyForm has a box for each part of the key. A whole key may be pasted into the first.
 function keyForm(p, parts) {
   const open = (typed) => {
-    const values = parts.map((_, i) => typed[`part${i}`].trim());
-    goTo({ projection: p.name, key: values.slice(1).every((value) => value === "") ? values[0] : JSON.stringify(values) });
+    const [first, ...rest] = parts.map((_, i) => typed[`part${i}`]);
+    const isWhole = rest.length === 0 || (first.includes(",") && rest.every((value) => value === ""));
+    goTo({ projection: p.name, key: isWhole ? first : JSON.stringify([first, ...rest]) });
   };
   return parts.length > 0 && form("Open", parts.map((part, i) => ({ name: `part${i}`, label: part.name, hint: hints[part.kind] })), open);
 }

@@ -124,6 +124,15 @@ var syntax = dialect.Syntax{
 	Matches:        func(column, param string) string { return "CAST(" + column + " AS text) GLOB " + param },
 	OrderedText:    orderedText,
 	OrderedTime:    func(expression string) string { return expression },
+	Microseconds:   microseconds,
+}
+
+// microseconds reads a time as any driver writes it. SQLite's own functions round to a millisecond, and know only the offset "+02:00", not " +0200 CEST".
+func microseconds(column string) string {
+	afterSeconds := "substr(" + column + ", 20)"
+	zone := "replace(ltrim(" + afterSeconds + ", '.0123456789 '), ':', '')"
+	offset := fmt.Sprintf("CASE WHEN substr(%[1]s, 1, 1) IN ('+', '-') THEN substr(%[1]s, 1, 3) || ':' || substr(%[1]s, 4, 2) ELSE '' END", zone)
+	return fmt.Sprintf("(strftime('%%s', substr(%s, 1, 19) || %s) * 1000000 + CAST(CAST('0' || %s AS real) * 1000000 + 0.0001 AS integer))", column, offset, afterSeconds)
 }
 
 func (sqlite) Syntax() *dialect.Syntax { return &syntax }

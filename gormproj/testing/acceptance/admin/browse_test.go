@@ -164,13 +164,16 @@ func TestATrackedTableIsListedInTheOrderOfItsOwnKeyWithoutItsSecrets(t *testing.
 		Token     uuid.UUID
 		Password  string `json:"-"`
 		Seen      time.Time
+		Credit    decimal.Decimal `gorm:"type:decimal(20,2)"`
 		DeletedAt gorm.DeletedAt
 	}
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
 		db, token := d.Open(t), uuid.New()
 		testapp.Must(t, db.AutoMigrate(&user{}))
-		for _, login := range []string{"b", "A", "_x", "a", "Z", "é", "B"} {
-			testapp.Must(t, db.Create(&user{Login: login, Password: "hunter2", Seen: time.Now().In(time.FixedZone("", 7200))}).Error)
+		logins := []string{"b", "A", "_x", "a", "Z", "é", "B"}
+		for i, login := range logins {
+			seen := day(24).Add(time.Duration(i) * time.Microsecond).In(time.FixedZone("", 7200*(1-i%3)))
+			testapp.Must(t, db.Create(&user{Login: login, Password: "hunter2", Seen: seen, Credit: decimal.RequireFromString("9.50")}).Error)
 		}
 		app := testapp.Start(t, db, gormproj.Config{}, gormproj.Track[user]("users"))
 		testapp.Must(t, db.Delete(&user{Login: "Z"}).Error)
@@ -182,6 +185,11 @@ func TestATrackedTableIsListedInTheOrderOfItsOwnKeyWithoutItsSecrets(t *testing.
 		testapp.Must(t, db.Raw("SELECT login FROM users ORDER BY login").Scan(&indexed).Error)
 		testapp.Equal(t, pageBothWays(t, h, "projection", "users"), indexed)
 		testapp.Equal(t, pageBothWays(t, h, "projection", "users", "where", "Token = "+strings.ToUpper(token.String())), []string{"a"})
+		testapp.Equal(t, pageBothWays(t, h, "projection", "users", "sort", "Seen"), logins)
+		testapp.Equal(t, pageBothWays(t, h, "projection", "users", "where", "Seen = 1993-02-24"), logins[:1])
+		later, err := gormproj.NewRepository[user](app.Engine).Count(t.Context(), gormproj.Field("Seen").Gt(day(24).Add(4*time.Microsecond)))
+		testapp.Must(t, err)
+		testapp.Equal(t, later, 2)
 		for _, login := range indexed {
 			row := get[explanation](t, h, "model", "projection", "users", "key", login)
 			testapp.Equal(t, []bool{row.Compared, row.Drift == nil, strings.Contains(row.HistoryError, "KeepHistory")}, []bool{true, true, true})

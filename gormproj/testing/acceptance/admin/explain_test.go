@@ -105,12 +105,12 @@ func TestEachPartitionAnswersForItsOwnKeys(t *testing.T) {
 func TestAnEventLeadsToTheModelsThatItReached(t *testing.T) {
 	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
 		app, h := startRegions(t, d.Open(t))
-		app.Deliver(transferred{"a1", "a25", 1}, assigned{"a2", 2}, paid{"a3", 0, ""}, described{2, "east"})
+		app.Deliver(transferred{"a25", "a1", 1}, assigned{"a24", 2}, paid{"a3", 0, ""}, described{2, "east"})
 		for position, want := range map[int64]map[string]string{
-			53: {"accounts": "applied a1 a25", "regions": "applied north south", "podiums": "applied 1 2"},
-			54: {"accounts": "applied a2", "regions": "applied north south", "podiums": "applied 1 2"},
+			53: {"accounts": "applied a25 a1", "regions": "applied south north", "podiums": "unreached"},
+			54: {"accounts": "applied a24", "regions": "applied north south", "podiums": "applied 1 2"},
 			55: {"accounts": "applied a3", "regions": "unreached", "podiums": "unreached"},
-			56: {"districts": "applied 2", "accounts": "applied via districts 2", "regions": "passed …", "podiums": "applied 2 …"},
+			56: {"districts": "applied 2", "accounts": "applied via districts 2", "regions": "passed …", "podiums": "passed …"},
 		} {
 			testapp.Equal(t, reachOf(t, h, position), want)
 		}

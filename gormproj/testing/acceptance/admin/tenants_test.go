@@ -76,3 +76,22 @@ func TestBrowserSaysHowToGiveATenantAndThenShowsOnlyItsCounts(t *testing.T) {
 	tab.press("dialog", "Retry all")
 	tab.sees("#notices", "0 of 1 letter applied, and 1 failed again")
 }
+
+func TestALetterBehindAnotherTenantsHasNoCause(t *testing.T) {
+	b := startBank(t, dbtest.SQLite(t).Open(t), gormproj.Park)
+	testapp.Must(t, gormproj.Append(b.DB.WithContext(gormproj.WithTenant(t.Context(), "other")), paid{"a", 1, "bad"}))
+	testapp.Must(t, gormproj.Append(b.DB.WithContext(asOwn(t.Context())), paid{"a", 1, ""}))
+	b.MustSync()
+	causes, err := b.DeadLetterCauses(asOwn(t.Context()), "balances")
+	testapp.Must(t, err)
+	testapp.Equal(t, causes, nil)
+}
+
+func TestAnIDThatTwoTenantsHaveUsedLeadsToBoth(t *testing.T) {
+	app := startTenants(t)
+	for _, tenant := range []string{"own", "other"} {
+		testapp.Must(t, gormproj.Import(app.DB.WithContext(gormproj.WithTenant(t.Context(), tenant)), gormproj.Record{ID: "same", Time: day(1), Event: paid{"b", 1, ""}}))
+	}
+	wantCommand(t, commandLine(app), 0, "events -id same", "position 4", "at the positions [5]")
+	testapp.Equal(t, get[struct{ SameID []int64 }](t, scoped(inspectable(app), asOwn), "events", "id", "same ").SameID, nil)
+}
