@@ -2,7 +2,9 @@ package inspect
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"strings"
 
 	"github.com/projections/projections/gormproj/internal/engine"
 	"github.com/projections/projections/gormproj/internal/fold"
@@ -47,6 +49,9 @@ func (m Models) history(ctx context.Context, k keyState, page Span) History {
 	})
 	if err != nil {
 		h.Error = err.Error()
+	}
+	if _, why, unsupported := strings.Cut(h.Error, errors.ErrUnsupported.Error()+": "); unsupported && errors.Is(err, errors.ErrUnsupported) {
+		h.Error = why // which is no fault, and should not read like one
 	}
 	// What does not fit is left for the next page, which lies in the direction of paging.
 	each, left := slices.Backward(states), &h.Earlier

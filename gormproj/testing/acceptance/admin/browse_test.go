@@ -192,7 +192,7 @@ func TestATrackedTableIsListedInTheOrderOfItsOwnKeyWithoutItsSecrets(t *testing.
 		testapp.Equal(t, later, 2)
 		for _, login := range indexed {
 			row := get[explanation](t, h, "model", "projection", "users", "key", login)
-			testapp.Equal(t, []bool{row.Compared, row.Drift == nil, strings.Contains(row.HistoryError, "KeepHistory")}, []bool{true, true, true})
+			testapp.Equal(t, []bool{row.Compared, row.Drift == nil, strings.HasPrefix(row.HistoryError, "the log keeps only the latest rows")}, []bool{true, true, true})
 		}
 		testapp.Equal(t, strings.Contains(wantCommand(t, commandLine(app), 0, "models users -json"), "hunter2"), false)
 		wantFailure(t, h, http.MethodGet, route("models", "projection", "users", "where", "Password starts with h"), http.StatusBadRequest, "no field")
