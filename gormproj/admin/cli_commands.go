@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/internal/inspect"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/tenant"
@@ -37,7 +38,11 @@ func (c *invocation) run(ctx context.Context) (_ result, err error) {
 	} else if !tenant.ScopeOf(ctx).Confined() { // an app may have confined the whole command line
 		ctx = gormproj.AllTenants(ctx)
 	}
-	return c.command.run(c, ctx)
+	found, err := c.command.run(c, ctx)
+	if errors.As(err, new(inspect.InputError)) && errors.Is(err, gormproj.ErrNoTenant) {
+		err = fmt.Errorf("%w\nGive the whole key, or add -tenant NAME", err)
+	}
+	return found, err
 }
 
 func (c *invocation) checkName(ctx context.Context) error {
