@@ -29,39 +29,38 @@ func causeOf(l state.Letter) string {
 	}))
 }
 
-// eachWithCause calls fn with each letter of the selection, and its cause. One that waits behind another has none.
-func eachWithCause(ctx context.Context, p *projection.Projection, key string, fn func(l state.Letter, cause string)) (err error) {
+// isInterrupted reports whether a letter is its key's first, and has not failed. Another tenant's may come before it.
+func isInterrupted(ctx context.Context, p *projection.Projection, l state.Letter) (bool, error) {
+	if l.Error != "" || l.Verdict != state.Parked {
+		return false, nil
+	}
+	first, err := List(ctx, p, state.Filter{Key: &l.StageKey, Verdict: state.Parked, Limit: 1})
+	return len(first) > 0 && first[0].Seq == l.Seq, err
+}
+
+// eachUnderKey calls fn with the key's letters, or with all for "", and says whether each isInterrupted.
+func eachUnderKey(ctx context.Context, p *projection.Projection, key string, fn func(l state.Letter, interrupted bool)) (err error) {
 	begun := map[state.StageKey]bool{}
 	listing := Each(ctx, p, Selection{Key: key}, math.MaxInt, func(l state.Letter) bool {
-		cause := causeOf(l)
-		if !begun[l.StageKey] {
-			cause, err = causeOfFirst(ctx, p, l)
+		interrupted := false
+		if l.Verdict == state.Parked && !begun[l.StageKey] {
+			begun[l.StageKey] = true
+			interrupted, err = isInterrupted(ctx, p, l)
 		}
-		begun[l.StageKey] = begun[l.StageKey] || l.Verdict == state.Parked
-		fn(l, cause)
+		fn(l, interrupted)
 		return err == nil
 	})
 	return cmp.Or(listing, err)
 }
 
-// causeOfFirst is causeOf for a letter that may be its key's first. Another tenant's may come before it.
-func causeOfFirst(ctx context.Context, p *projection.Projection, l state.Letter) (string, error) {
-	if l.Error != "" || l.Verdict != state.Parked {
-		return causeOf(l), nil
-	}
-	first, err := List(ctx, p, state.Filter{Key: &l.StageKey, Verdict: state.Parked, Limit: 1})
-	if len(first) == 0 || first[0].Seq != l.Seq {
-		return "", err
-	}
-	return Interrupted, nil
-}
-
 // CountByCause counts the letters that Select would give, but for those that wait behind another.
 func CountByCause(ctx context.Context, p *projection.Projection) (map[string]int, error) {
 	counts := map[string]int{}
-	return counts, eachWithCause(ctx, p, "", func(_ state.Letter, cause string) {
-		if cause != "" {
-			counts[cause]++
+	return counts, eachUnderKey(ctx, p, "", func(l state.Letter, interrupted bool) {
+		if interrupted {
+			counts[Interrupted]++
+		} else if l.Error != "" {
+			counts[causeOf(l)]++
 		}
 	})
 }
@@ -72,8 +71,8 @@ func CountByCause(ctx context.Context, p *projection.Projection) (map[string]int
 // It leaves out the copies of letters that an upstream still holds. Any other copy has failed here, and nobody else will retry it.
 func Retriable(ctx context.Context, p *projection.Projection, s Selection) (first []state.Letter, all int, err error) {
 	parked, chosen := map[state.StageKey]int{}, map[state.StageKey]bool{}
-	err = eachWithCause(ctx, p, s.Key, func(l state.Letter, cause string) {
-		wanted := l.Seq > s.After && (s.Cause == "" || cause == s.Cause || cause == Interrupted)
+	err = eachUnderKey(ctx, p, s.Key, func(l state.Letter, interrupted bool) {
+		wanted := l.Seq > s.After && (s.Cause == "" || interrupted || causeOf(l) == s.Cause)
 		if l.Verdict == state.Parked {
 			parked[l.StageKey]++
 			wanted = wanted && !chosen[l.StageKey]

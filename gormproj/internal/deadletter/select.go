@@ -55,7 +55,7 @@ func (s Selection) matches(ctx context.Context, p *projection.Projection, l stat
 		return false, nil
 	}
 	if s.Cause == Interrupted {
-		if cause, err := causeOfFirst(ctx, p, l); cause != Interrupted {
+		if interrupted, err := isInterrupted(ctx, p, l); !interrupted {
 			return false, err
 		}
 	} else if s.Cause != "" && causeOf(l) != s.Cause {
