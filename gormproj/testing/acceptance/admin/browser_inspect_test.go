@@ -47,7 +47,7 @@ func TestBrowserTracesATotalToAnEventAndComesBack(t *testing.T) {
 	tab.sees(".standings [data-key=regions]", "north")
 	tab.until(`(history.go(-2), true)`)
 	tab.sees(".members", "11 to 20 of 24")
-	tab.do(chromedp.Reload())
+	tab.reload()
 	tab.sees(".members", "11 to 20 of 24")
 
 	tab.press("#list", "spending")
@@ -155,7 +155,7 @@ func TestBrowserKeepsTheFilterOfLettersInTheURL(t *testing.T) {
 	tab.submit(".letters", "key", "b")
 	const filtered = `document.querySelectorAll(".letters details").length === 1 && document.querySelector(".letters input").value === "b"`
 	tab.until(filtered + ` && document.activeElement.matches(".letters input")`)
-	tab.do(chromedp.Reload())
+	tab.reload()
 	tab.until(filtered)
 
 	tab.until(`(location.hash = "#projection=balances&key=a", true)`)

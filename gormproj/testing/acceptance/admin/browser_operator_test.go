@@ -64,7 +64,8 @@ func TestBrowserKeepsItsPlaceAndItsWarningsInViewOnAPhone(t *testing.T) {
 	b := startBank(t, dbtest.SQLite(t).Open(t), gormproj.Park, append(others, gormproj.InMemory[cached]("cache", gormproj.On(func(paid, *cached) {})))...)
 	b.Deliver(paid{"k", 1, "first"}, paid{"k", 1, "second"})
 	tab := openTab(t, b.handler(), "/admin/#projection=cache")
-	tab.do(chromedp.EmulateViewport(390, 740), chromedp.Reload())
+	tab.do(chromedp.EmulateViewport(390, 740))
+	tab.reload()
 	tab.inView("#detail h2")
 	tab.until(`document.title.includes("cache") && !/Models|Event log/.test(document.querySelector("#header").innerText + document.querySelector(".heading").innerText)`)
 

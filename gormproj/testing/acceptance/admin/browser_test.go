@@ -87,6 +87,17 @@ func (tab browserTab) submit(scope, name, text string) {
 	tab.do(chromedp.KeyEvent(text + kb.Enter))
 }
 
+// reload returns once the new document is there. Until then an expression may meet the old one, or none.
+func (tab browserTab) reload() {
+	tab.t.Helper()
+	tab.until("window.beforeReload = true")
+	tab.do(chromedp.Reload())
+	testapp.Until(tab.t, "the page has reloaded", func() bool {
+		reloaded, err := chromedp.Run(tab.ctx, chromedp.Evaluate[bool](`!window.beforeReload && document.readyState === "complete"`))
+		return err == nil && reloaded
+	})
+}
+
 // click uses the mouse at the middle of an element, as many times as asked.
 func (tab browserTab) click(selector string, times int) {
 	tab.t.Helper()
