@@ -212,3 +212,16 @@ func TestCLIListsModelsAndMembers(t *testing.T) {
 	wantCommand(t, cli, 0, "events -position 52", "applied accounts: a25", "applied regions: south")
 	wantCommand(t, cli, 0, "events -aggregate a1", "search for the aggregate id a1", "model accounts a1")
 }
+
+func TestSpacesAroundAKeysPartsCountOnlyIfItHasThem(t *testing.T) {
+	type memo struct {
+		Account string `gorm:"primaryKey"`
+		Memo    string `gorm:"primaryKey"`
+	}
+	app := testapp.Start(t, dbtest.SQLite(t).Open(t), gormproj.Config{},
+		gormproj.Entity[memo]("memos", gormproj.Key[paid]("{Account: Account, Memo: Memo}"), gormproj.On(func(paid, *memo) {})))
+	app.Deliver(paid{"a", 1, "x"}, paid{"a ", 1, "x"})
+	for typed, want := range map[string]string{`["a ","x"]`: `["a ","x"]`, `[" a","x "]`: `["a","x"]`} {
+		testapp.Equal(t, get[explanation](t, inspectable(app), "model", "projection", "memos", "key", typed).Key, want)
+	}
+}

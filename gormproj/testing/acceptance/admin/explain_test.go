@@ -245,3 +245,14 @@ func TestModelsCanBeBrowsedDuringARebuildInPlace(t *testing.T) {
 	testapp.Must(t, testapp.Receive(t, rebuilt))
 	testapp.Equal(t, get[tableAnswer](t, h, "models", "projection", "balances").labels(), []string{"a", "b"})
 }
+
+func TestADifferenceInAChainWithDeadLettersIsNotBlamedOnAnEdit(t *testing.T) {
+	dbtest.Sample(t, func(t *testing.T, d dbtest.Database) {
+		b := startBank(t, d.Open(t), gormproj.Park)
+		b.Deliver(paid{"a", 1, ""})
+		testapp.Must(t, b.DB.Exec("DELETE FROM peaks_json").Error)
+		wantCommand(t, commandLine(b.App), 0, "model peaks a", "edited by hand")
+		b.Deliver(paid{"b", 1, "bad"})
+		wantCommand(t, commandLine(b.App), 0, "model peaks a", "Its chain has dead letters")
+	})
+}
