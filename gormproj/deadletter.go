@@ -90,22 +90,13 @@ func deadLetterOf(p *projection.Projection, l state.Letter, e *eventlog.Event) D
 	d := DeadLetter{
 		ID: l.ID(), Seq: l.Seq, Key: l.Key, Tenant: cmp.Or(l.Tenant, e.Tenant()), Parked: l.Verdict == state.Parked,
 		EventName: e.Name, EventID: e.ID, Position: l.Position, Time: time.UnixMicro(e.Micros).UTC(),
-		Payload: rawJSON(e.Payload), Metadata: rawJSON(cmp.Or(e.Metadata, "{}")),
+		Payload: eventlog.AsJSON(e.Payload), Metadata: eventlog.AsJSON(cmp.Or(e.Metadata, "{}")),
 		Attempts: l.Attempts, FailedAt: l.Failed, Error: l.Error, Stack: l.Stack,
 	}
 	if l.Stage != p.Name {
 		d.Upstream = p.Env.Titles.Of(l.Stage)
 	}
 	return d
-}
-
-// rawJSON quotes a payload that is not JSON, which may be why it is a dead letter.
-func rawJSON(stored string) json.RawMessage {
-	if json.Valid([]byte(stored)) {
-		return json.RawMessage(stored)
-	}
-	quoted, _ := json.Marshal(stored) //nolint:errchkjson // a string always encodes
-	return quoted
 }
 
 // DeadLetterCause is one reason why events have failed.

@@ -55,7 +55,7 @@ func (e *Engine) Events(ctx context.Context, q EventQuery) iter.Seq2[Entry, erro
 func entryOf(e *eventlog.Event, payload string) (Entry, error) {
 	record, err := recordOf(e, e.Value)
 	if problem := e.Problem(); problem != nil {
-		record.Event, err = rawJSON(payload), problem
+		record.Event, err = eventlog.AsJSON(payload), problem
 	}
 	if err != nil {
 		err = fmt.Errorf("gormproj: position %d: %w", e.Position, err)

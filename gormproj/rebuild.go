@@ -78,7 +78,7 @@ func (e *Engine) Verify(ctx context.Context, name string) (v Verification, err e
 			return err
 		}
 		v = Verification{Checked: found.Checked, Differing: found.Differing}
-		v.LiveOnly = p.Plan.Chain.Any(func(l *listener.Listener) bool { return l.Model != nil && l.LiveOnly() })
+		v.LiveOnly = p.Plan.Chain.Any((*listener.Listener).FoldsLiveOnly)
 		for _, d := range found.Differences {
 			v.Differences = append(v.Differences, Difference{d.Key, pointee(d.Live), pointee(d.Replayed), d.Damage})
 		}

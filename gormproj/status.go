@@ -81,7 +81,7 @@ type RebuildProgress struct {
 	// Position is how far the log has been replayed. It must reach Target, which may still rise.
 	Position, Target int64
 	Began            time.Time
-	// Cause is what has changed, unless it was asked for by a call.
+	// Cause is why it has started, unless [Engine.Rebuild] has asked for it.
 	Cause string
 	// Error is why it halted, if it did.
 	Error string

@@ -141,8 +141,8 @@ func (e *Engine) Observe(o *projection.Observer) (stop func(), ok bool) {
 	return func() { e.env.Observer.CompareAndSwap(o, nil) }, e.env.Observer.CompareAndSwap(nil, o)
 }
 
-// drain numbers the committed events, and returns the head. It retries after transient database errors.
-func (e *Engine) drain(ctx context.Context) (head int64, err error) {
+// Drain numbers the committed events, and returns the head. It retries after transient database errors.
+func (e *Engine) Drain(ctx context.Context) (head int64, err error) {
 	err = e.env.DB.Retry(ctx, func() (err error) {
 		head, err = e.env.Log.Drain(ctx)
 		return err

@@ -23,15 +23,12 @@ type EventQuery struct {
 // StoredAggregate is an aggregate id in its stored encoding, for an EventQuery.
 type StoredAggregate string
 
-// Head numbers the committed events, and returns the last position.
-func (e *Engine) Head(ctx context.Context) (int64, error) { return e.drain(ctx) }
-
 // Events calls yield with each selected event, decoded, and its payload, until yield returns false.
 func (e *Engine) Events(ctx context.Context, q EventQuery, yield func(e *eventlog.Event, payload string) bool) error {
 	if err := notInListener(ctx, "Events"); err != nil {
 		return err
 	}
-	head, err := e.drain(ctx)
+	head, err := e.Drain(ctx)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/plan"
@@ -50,7 +51,7 @@ func (r Reader) History(ctx context.Context, key any, onState func(fold.State) (
 		if s.Value == nil || tenant.ScopeOf(ctx).Hides(s.Event.Tenant()) { // another tenant may change a shared model
 			return true, nil
 		}
-		if err := r.afterFind(ctx, s.Source, s.Value); err != nil {
+		if err := AfterFind(ctx, r.Engine.DB(), s.Source, s.Value); err != nil {
 			return false, err
 		}
 		return onState(s)
@@ -76,7 +77,7 @@ func (r Reader) replay(ctx context.Context, operation string, key any, wanted fu
 	if compacted := p.Plan.Chain.Compacted(); len(compacted) > 0 {
 		return nil, projectionError(p.Title, fmt.Errorf("%w: the log keeps only the latest rows of %q, so %s needs gormproj.KeepHistory() there", errors.ErrUnsupported, compacted[0].Title, operation))
 	}
-	head, err := r.Engine.drain(ctx)
+	head, err := r.Engine.Drain(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -182,12 +183,13 @@ func (r Reader) result(ctx context.Context, of *plan.Plan, key string, model any
 	if model == nil {
 		return nil, projectionError(of.Title, fmt.Errorf("key %q: %w", key, projection.ErrNotFound))
 	}
-	return model, projectionError(of.Title, r.afterFind(ctx, of, model))
+	return model, projectionError(of.Title, AfterFind(ctx, r.Engine.DB(), of, model))
 }
 
-func (r Reader) afterFind(ctx context.Context, of *plan.Plan, model any) error {
-	if of.Shape.Hooks == nil {
+// AfterFind runs the model's hook, if it has one and is not nil.
+func AfterFind(ctx context.Context, db *database.DB, of *plan.Plan, model any) error {
+	if of.Shape.Hooks == nil || model == nil {
 		return nil
 	}
-	return of.Shape.Hooks.Found(r.Engine.env.DB.Gorm(ctx), model)
+	return of.Shape.Hooks.Found(db.Gorm(ctx), model)
 }

@@ -48,7 +48,7 @@ func (e *Engine) Start(ctx context.Context) error {
 	if err := e.env.DB.Retry(ctx, func() error { return e.env.Log.ReviewGaps(ctx) }); err != nil {
 		return fmt.Errorf("gormproj: %w", err)
 	}
-	head, err := e.drain(ctx)
+	head, err := e.Drain(ctx)
 	if err != nil {
 		return err
 	}

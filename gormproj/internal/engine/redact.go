@@ -84,7 +84,7 @@ func (e Eraser) redactLog(ctx context.Context, q EventQuery, edit func(*Record) 
 
 // find returns the positions of the selected events. Published ones count too, as they may hold the data until they are pruned.
 func (e Eraser) find(ctx context.Context, s eventSelection) (positions []int64, err error) {
-	head, err := e.drain(ctx)
+	head, err := e.Drain(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -58,7 +58,7 @@ func (e *Engine) settle(ctx context.Context, projections []*projection.Projectio
 
 // sync is Sync without the ingesters. rebuilds says whether to wait for those that repairs and changes of code need.
 func (e *Engine) sync(ctx context.Context, projections []*projection.Projection, rebuilds bool) error {
-	head, err := e.drain(ctx)
+	head, err := e.Drain(ctx)
 	if err != nil {
 		return err
 	}

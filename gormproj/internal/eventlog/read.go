@@ -2,6 +2,7 @@ package eventlog
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"sort"
@@ -60,6 +61,15 @@ func (e *Event) Problem() error {
 		return fmt.Errorf("this process has no type for the event %s: register one", e.Name)
 	}
 	return e.Err
+}
+
+// AsJSON returns a stored payload or metadata for showing. It quotes one that is not JSON, which may be why it has failed.
+func AsJSON(stored string) json.RawMessage {
+	if json.Valid([]byte(stored)) {
+		return json.RawMessage(stored)
+	}
+	quoted, _ := json.Marshal(stored) //nolint:errchkjson // a string always encodes
+	return quoted
 }
 
 const (

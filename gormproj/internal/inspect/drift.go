@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/deep"
+	"github.com/projections/projections/gormproj/internal/engine"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/read"
@@ -27,13 +28,28 @@ type Drift struct {
 	Reason string `json:"reason"`
 }
 
-// drift returns nil if there is none. A replay that fails is no error here, as the history has reported it.
-func (m Models) drift(ctx context.Context, k keyState) (d *Drift, compared bool, err error) {
+// past changes with each repair.
+type past struct {
+	lastRepair int64
+	letters    map[state.Verdict]int
+}
+
+func (m Models) readPast(ctx context.Context) (past, error) {
+	letters, err := m.p.Records.Count(ctx, m.p.Env.DB, "")
+	if err != nil {
+		return past{}, err
+	}
+	lastRepair, err := state.LastRepair(ctx, m.p.Env.DB)
+	return past{lastRepair, letters}, err
+}
+
+// drift takes the past from before the key was read, and returns nil if there is none. A replay that fails is no error here, as the history has reported it.
+func (m Models) drift(ctx context.Context, k keyState, before past) (d *Drift, compared bool, err error) {
 	p := m.p
 	if read.CheckFoldable(p.Plan) != nil || k.records.Revision == 0 {
 		return nil, false, nil
 	}
-	head, err := m.engine.Head(ctx)
+	head, err := m.engine.Drain(ctx)
 	if err != nil {
 		return nil, false, err
 	}
@@ -46,13 +62,13 @@ func (m Models) drift(ctx context.Context, k keyState) (d *Drift, compared bool,
 	if m.same(stored, replayed) {
 		return nil, true, nil
 	}
-	if sure, err := m.confirmDrift(ctx, k, position); !sure || err != nil {
+	if sure, err := m.confirmDrift(ctx, k, before, position); !sure || err != nil {
 		return nil, false, err
 	}
-	if err := cmp.Or(afterFind(ctx, p, stored), afterFind(ctx, p, replayed)); err != nil {
+	if err := cmp.Or(engine.AfterFind(ctx, p.Env.DB, p.Plan, stored), engine.AfterFind(ctx, p.Env.DB, p.Plan, replayed)); err != nil {
 		return nil, false, err
 	}
-	reason, err := m.likelyReason(ctx, k)
+	reason, err := m.likelyReason(ctx, k.records, before.letters)
 	return &Drift{JSON(replayed), changesBetween(stored, replayed), reason}, true, err
 }
 
@@ -83,9 +99,13 @@ func (m Models) same(stored, replayed any) bool {
 }
 
 // confirmDrift reports whether the replay has seen the same past as the row. A repair or a compaction may have come between the two.
-func (m Models) confirmDrift(ctx context.Context, was keyState, position int64) (bool, error) {
+func (m Models) confirmDrift(ctx context.Context, was keyState, before past, position int64) (bool, error) {
+	after, err := m.readPast(ctx)
+	if err != nil || after.lastRepair != before.lastRepair || !maps.Equal(after.letters, before.letters) {
+		return false, err
+	}
 	now, err := m.readKey(ctx, was.key)
-	if err != nil || now.records.Revision != was.records.Revision || !maps.Equal(now.letters, was.letters) || now.lastRepair != was.lastRepair {
+	if err != nil || now.records.Revision != was.records.Revision {
 		return false, err
 	}
 	if m.p.Tracks() {
@@ -107,24 +127,26 @@ func compactedPast(ctx context.Context, p *projection.Projection, position int64
 	return false, nil
 }
 
-func (m Models) likelyReason(ctx context.Context, k keyState) (string, error) {
-	p, s, live := m.p, k.records, k.records.Lanes[state.Live]
+func (m Models) likelyReason(ctx context.Context, s *state.Snapshot, letters map[state.Verdict]int) (string, error) {
+	p, live := m.p, s.Lanes[state.Live]
 	outstanding, err := repair.Outstanding(ctx, p, s)
 	if err != nil {
 		return "", err
 	}
 	removal, err := repair.DebtOf(ctx, p, s)
 	switch {
+	case err != nil:
+		return "", err
 	case p.Tracks():
 		return "The log has missed a change of this row, as when the table's triggers were off. A rebuild logs it.", nil
 	case !p.Runs(s, state.Live) || live.Changed != nil || live.Accepted:
 		return "Other code has made the projection's rows.", nil
 	case len(outstanding) > 0 || removal.Since != 0 || live.Owed != nil || s.Lanes[state.Rebuild] != nil:
 		return "The projection has yet to follow a repair, or to finish a rebuild.", nil
-	case len(p.Upstreams) > 0 && k.letters[state.Parked]+k.letters[state.Skipped] > 0:
+	case len(p.Upstreams) > 0 && letters[state.Parked]+letters[state.Skipped] > 0:
 		return "Its chain has dead letters, and its rows may differ from a replay until the last is resolved.", nil
-	case p.Plan.Chain.Any(func(l *listener.Listener) bool { return l.Model != nil && l.LiveOnly() }):
+	case p.Plan.Chain.Any((*listener.Listener).FoldsLiveOnly):
 		return "Live-only listeners change these models, and a history leaves them out, so this may be by design.", nil
 	}
-	return "The row may have been edited by hand, or have had a published event or the late retry of a skipped one; or a listener is not pure.", err
+	return "The row may have been edited by hand, or have had a published event or the late retry of a skipped one; or a listener is not pure.", nil
 }

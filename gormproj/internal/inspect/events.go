@@ -40,7 +40,7 @@ var kindNames = map[eventlog.Kind]string{
 func eventOf(e *eventlog.Event, payload string) Event {
 	shown := Event{
 		Position: e.Position, ID: e.ID, Kind: kindNames[e.Kind], Time: time.UnixMicro(e.Micros).UTC(),
-		Payload: storedJSON(payload), Metadata: storedJSON(cmp.Or(e.Metadata, "{}")),
+		Payload: eventlog.AsJSON(payload), Metadata: eventlog.AsJSON(cmp.Or(e.Metadata, "{}")),
 	}
 	shown.Name, _ = event.TableOf(e.Name)
 	if payload == "" || e.Kind.IsRow() && e.Problem() == nil {
@@ -50,14 +50,6 @@ func eventOf(e *eventlog.Event, payload string) Event {
 		shown.Kind = "row deleted"
 	}
 	return shown
-}
-
-// storedJSON quotes text that is not JSON.
-func storedJSON(text string) json.RawMessage {
-	if json.Valid([]byte(text)) {
-		return json.RawMessage(text)
-	}
-	return JSON(text)
 }
 
 // Search asks for a page of the log. A field that is empty selects all.
@@ -90,7 +82,7 @@ func Events(ctx context.Context, e *engine.Engine, s Search) (page EventsPage, e
 	if s.After > 0 && s.Before > 0 {
 		return page, badInput("give after or before, not both")
 	}
-	head, err := e.Head(ctx)
+	head, err := e.Drain(ctx)
 	if err != nil {
 		return page, err
 	}
@@ -115,8 +107,8 @@ func Events(ctx context.Context, e *engine.Engine, s Search) (page EventsPage, e
 // spellingsOf returns the stored encodings that a typed aggregate id may stand for, the most literal first. The log does not keep its type.
 func spellingsOf(text string) []string {
 	tidy := func(part string) string {
-		if t, isTime := parseTime(part); isTime {
-			return t.UTC().Format(keyTimeLayout)
+		if key, isTime := timeAsKey(part); isTime {
+			return key
 		}
 		if id, err := uuid.Parse(strings.TrimSpace(part)); err == nil {
 			return id.String()

@@ -49,14 +49,6 @@ func atOneMoment(ctx context.Context, p *projection.Projection, read func(dialec
 	return db.Snapshot(ctx, db.DB, func(conn *sql.Conn) error { return read(conn) })
 }
 
-// afterFind runs the model's hook, so that it is shown as the app reads it. The model may be nil.
-func afterFind(ctx context.Context, p *projection.Projection, model any) error {
-	if hooks := p.Plan.Shape.Hooks; hooks != nil && model != nil {
-		return hooks.Found(p.Env.DB.Gorm(ctx), model)
-	}
-	return nil
-}
-
 // JSON encodes a value of the app's. If that fails, it returns a JSON string with the reason.
 func JSON(value any) json.RawMessage {
 	encoded, err := json.Marshal(value)

@@ -150,15 +150,19 @@ func (m Models) withoutSpaces(text string) string {
 	return string(JSON(parts))
 }
 
-// keyTimeLayout is that of the stored encoding.
-const keyTimeLayout = "2006-01-02T15:04:05.000000Z"
+// timeAsKey returns the stored encoding of a typed time.
+func timeAsKey(text string) (key string, ok bool) {
+	t, isTime := parseTime(text)
+	key, err := keys.Encode(t)
+	return key, isTime && err == nil
+}
 
 func tidyPart(f *shape.Field, part string) string {
 	if f.Base().Kind() == reflect.String {
 		return part
 	}
-	if t, isTime := parseTime(part); isTime && f.Class == shape.Time {
-		return t.UTC().Format(keyTimeLayout)
+	if key, isTime := timeAsKey(part); isTime && f.Class == shape.Time {
+		return key
 	}
 	return PlainNumber(part)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/chain"
 	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/engine"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
@@ -83,10 +84,10 @@ func (m Models) Members(ctx context.Context, text string, set, offset, limit int
 	if err != nil {
 		return page, err
 	}
-	return page, page.addAll(ctx, m.engine.Find(page.stage.Title), wanted, rows)
+	return page, page.addAll(ctx, wanted, rows)
 }
 
-func (page *MembersPage) addAll(ctx context.Context, of *projection.Projection, wanted []string, rows []store.Row) error {
+func (page *MembersPage) addAll(ctx context.Context, wanted []string, rows []store.Row) error {
 	models := map[string]any{}
 	for _, row := range rows {
 		models[row.Key] = row.Model
@@ -95,7 +96,7 @@ func (page *MembersPage) addAll(ctx context.Context, of *projection.Projection, 
 		if page.full() {
 			break
 		}
-		if err := afterFind(ctx, of, models[key]); err != nil {
+		if err := engine.AfterFind(ctx, page.holder.Env.DB, page.stage, models[key]); err != nil {
 			return err
 		}
 		page.add(ctx, key, models[key])

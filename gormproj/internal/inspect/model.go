@@ -7,6 +7,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/deep"
 	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/engine"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/state"
 	"github.com/projections/projections/gormproj/internal/store"
@@ -45,9 +46,6 @@ type keyState struct {
 	applied int64
 	parked  bool
 	joined  []Link
-	// One of these changes with each repair.
-	letters    map[state.Verdict]int
-	lastRepair int64
 }
 
 func (m Models) readKey(ctx context.Context, key string) (k keyState, err error) {
@@ -58,12 +56,6 @@ func (m Models) readKey(ctx context.Context, key string) (k keyState, err error)
 			return err
 		}
 		if k.records, err = p.Records.Read(ctx, q); err != nil {
-			return err
-		}
-		if k.letters, err = p.Records.Count(ctx, q, ""); err != nil {
-			return err
-		}
-		if k.lastRepair, err = state.LastRepair(ctx, q); err != nil {
 			return err
 		}
 		if p.Tracks() { // a table is ahead of the log
@@ -125,7 +117,7 @@ func (m Models) describe(ctx context.Context, k keyState) (s Stored, err error) 
 	if k.row.Model != nil {
 		shown, s.SoftDeleted = deep.Copy(k.row.Model), of.Shape.SoftDeleted(k.row.Model)
 	}
-	err = afterFind(ctx, m.p, shown)
+	err = engine.AfterFind(ctx, m.p.Env.DB, of, shown)
 	s.Model = JSON(shown)
 	return s, err
 }
@@ -133,6 +125,10 @@ func (m Models) describe(ctx context.Context, k keyState) (s Stored, err error) 
 // Explain returns a model with a page of its history. If the key has neither, but for spaces around its parts, it returns the one without them.
 func (m Models) Explain(ctx context.Context, text string, page Span) (e Explanation, err error) {
 	key, err := m.ParseKey(ctx, text)
+	if err != nil {
+		return e, err
+	}
+	before, err := m.readPast(ctx)
 	if err != nil {
 		return e, err
 	}
@@ -147,6 +143,6 @@ func (m Models) Explain(ctx context.Context, text string, page Span) (e Explanat
 	if trimmed := m.withoutSpaces(text); trimmed != text && k.row.Model == nil && !k.parked && e.empty() {
 		return m.Explain(ctx, trimmed, page)
 	}
-	e.Drift, e.Compared, err = m.drift(ctx, k)
+	e.Drift, e.Compared, err = m.drift(ctx, k, before)
 	return e, cmp.Or(ctx.Err(), err)
 }

@@ -161,7 +161,7 @@ func (r *reach) replay(ctx context.Context, p *projection.Projection) {
 	}
 	r.replayed = true
 	compacted, err := compactedPast(ctx, p, r.event.Position-1)
-	liveOnly := r.event.Kind == eventlog.Published || r.plan.Chain.Any(func(l *listener.Listener) bool { return l.Model != nil && l.LiveOnly() })
+	liveOnly := r.event.Kind == eventlog.Published || r.plan.Chain.Any((*listener.Listener).FoldsLiveOnly)
 	r.statesUnknown = err != nil || compacted || liveOnly || read.CheckFoldable(r.plan) != nil
 	if err != nil || compacted && !p.Tracks() || read.CheckFoldable(r.plan) != nil {
 		return

@@ -51,6 +51,9 @@ const (
 
 // EventAt returns the event with the id or, if that is empty, at the position, and what each projection has done with it.
 func EventAt(ctx context.Context, e *engine.Engine, id string, position int64) (page EventsPage, err error) {
+	if err := e.CheckScope(ctx); err != nil {
+		return page, err
+	}
 	stored, sameID, err := findEvent(ctx, e, id, position)
 	if err != nil {
 		return page, err
@@ -80,7 +83,7 @@ func EventAt(ctx context.Context, e *engine.Engine, id string, position int64) (
 func findEvent(ctx context.Context, e *engine.Engine, id string, position int64) (_ *eventlog.Event, sameID []int64, err error) {
 	only, err := tenant.ScopeOf(ctx).OneIfConfined()
 	if err == nil {
-		_, err = e.Head(ctx)
+		_, err = e.Drain(ctx)
 	}
 	wanted, found := fmt.Sprint("at position ", position), []int64{position}
 	if id != "" && err == nil {
@@ -183,7 +186,7 @@ func (r *reach) outcome(s *state.Snapshot) string {
 			offered = offered || mode < step.SkipFrom
 			if mode < step.SkipFrom && (step.Model == nil || len(r.keys) > 0) {
 				// The record of a downtime is not kept, nor whether the event came before the last rebuild.
-				inDoubt := step.SkipFrom == listener.Backlog || step.LiveOnly() && step.Model != nil && s.RebuildBegan > r.event.Micros
+				inDoubt := step.SkipFrom == listener.Backlog || step.FoldsLiveOnly() && s.RebuildBegan > r.event.Micros
 				ran, surely = true, surely || !inDoubt
 			}
 		}

@@ -27,7 +27,6 @@ type Field struct {
 	Kind     string `json:"kind"`
 	Key      bool   `json:"key,omitempty"`
 	Sortable bool   `json:"sortable,omitempty"`
-	Nullable bool   `json:"nullable,omitempty"`
 
 	stored *shape.Field
 	path   []string // in the model's JSON
@@ -52,7 +51,7 @@ func newTable(ctx context.Context, of *plan.Plan) Table {
 		if path == nil && !f.Key || f == of.Shape.Tenant && tenant.ScopeOf(ctx).Confined() {
 			continue
 		}
-		t.Fields = append(t.Fields, Field{f.Name, kinds[f.Class], f.Key, f.Ordered && f.Class != shape.Opaque, f.Nullable, f, path})
+		t.Fields = append(t.Fields, Field{f.Name, kinds[f.Class], f.Key, f.Ordered && f.Class != shape.Opaque, f, path})
 	}
 	return t
 }

@@ -224,6 +224,9 @@ func (l *Listener) Accepts(event reflect.Type) bool {
 // LiveOnly reports whether rebuilds skip the listener.
 func (l *Listener) LiveOnly() bool { return l.SkipFrom <= Rebuild }
 
+// FoldsLiveOnly reports whether it makes changes to the models that no replay repeats.
+func (l *Listener) FoldsLiveOnly() bool { return l.Model != nil && l.LiveOnly() }
+
 // Replayed reports whether a replay runs the listener on the models.
 func (l *Listener) Replayed() bool { return l.Model != nil && !l.LiveOnly() }
 

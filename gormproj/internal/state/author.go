@@ -66,7 +66,7 @@ func (l *LaneState) RemoveAuthor(build string) {
 
 // Accept keeps the models as they are, and counts them as the active authors' own.
 func (l *LaneState) Accept() error {
-	if l.Changed != nil && (l.Changed.Fit != Continues || len(l.Active()) == 0) {
+	if !l.mayGoOn() {
 		return fmt.Errorf("%s, so it cannot go on with its rows for good: Rebuild it", l.Changed.Cause)
 	}
 	if l.Changed != nil {
@@ -97,3 +97,11 @@ func (c *Control) MayRegain(build string) bool {
 	first := slices.Index(c.Replaced, build)
 	return first < 0 || !slices.Contains(c.Replaced[first+1:], build)
 }
+
+// mayGoOn reports whether the running code can deliver to the models for good.
+func (l *LaneState) mayGoOn() bool {
+	return l.Changed == nil || l.Changed.Fit == Continues && len(l.Active()) > 0
+}
+
+// MayAccept reports whether Accept would keep the models, and no removal forbids that.
+func (l *LaneState) MayAccept() bool { return l.OwedRemoval() == 0 && l.mayGoOn() }

@@ -179,11 +179,6 @@ func (l *LaneState) Reconsider() {
 	}
 }
 
-// MayAccept reports whether Accept would keep the models, and no removal forbids that.
-func (l *LaneState) MayAccept() bool {
-	return l.OwedRemoval() == 0 && (l.Changed == nil || l.Changed.Fit == Continues && len(l.Active()) > 0)
-}
-
 // ForgetRefusals has it decided anew whether an owed rebuild may start.
 func (l *LaneState) ForgetRefusals() {
 	for _, owed := range l.Debts() {

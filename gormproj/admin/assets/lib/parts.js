@@ -28,6 +28,10 @@ function anchor(place, ...children) {
   return h("a", { href: link(place) }, children);
 }
 
+function tab(place, label, current) {
+  return h("a", { href: link(place), "aria-current": current }, label);
+}
+
 // form has a control for each field, given as { name, label, value, hint, options }. The URL keeps what was submitted, so the form is then reset.
 function form(label, fields, submit) {
   const onsubmit = (event) => {

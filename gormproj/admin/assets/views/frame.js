@@ -1,7 +1,7 @@
 // What is around every screen: the header, the summary, and the tab's title.
 
 function headerView() {
-  const screen = screenOf(app.place), tab = (place, label, current) => h("a", { href: link(place), "aria-current": current }, label);
+  const screen = screenOf(app.place);
   return [
     h("h1", {}, "Projections"),
     h("nav", { class: "tabs", "aria-label": "Sections" },
@@ -11,13 +11,17 @@ function headerView() {
   ];
 }
 
+function faultText(words, held) {
+  return held.length > 0 ? ` ${words}, and holds back ${names(held)}` : ` ${words}`;
+}
+
 // The summary is always one line, so that the page holds still when a fault comes or goes.
 function summaryView(found) {
   const running = app.projections.filter((p) => (p.state === "live" || p.state === "catching-up") && !p.error).length;
   if (found.length === 0) return h("p", { "data-state": "live" }, h("b", {}, `${count(running)} running.`), " Nothing needs attention.");
   const [{ p, state, words, held }, ...others] = found;
   return h("p", { "data-state": state },
-    anchor({ projection: p.name }, h("b", {}, p.name), ` ${words}`, held.length > 0 && `, and holds back ${names(held)}`),
+    anchor({ projection: p.name }, h("b", {}, p.name), faultText(words, held)),
     others.length > 0 && h("a", { class: "more", href: link({ view: "all" }) }, `${others.length} more`));
 }
 
@@ -31,7 +35,7 @@ function homeView(found) {
   return [
     found.length > 0 && card("faults", h("h2", {}, "Needs attention"), h("ul", { class: "rows" }, found.map(({ p, state, words, held }) =>
       h("li", { "data-key": p.name, "data-state": state },
-        h("p", {}, anchor({ projection: p.name }, h("b", {}, p.name)), ` ${words}`, held.length > 0 && `, and holds back ${names(held)}`, "."),
+        h("p", {}, anchor({ projection: p.name }, h("b", {}, p.name)), faultText(words, held), "."),
         muted(shorten(p.error ?? p.rebuild?.error ?? p.erasure ?? "", 300)))))),
     app.projections.length > 0 && flowView(undefined, true),
   ];
@@ -48,12 +52,11 @@ function screenView(found) {
   if (screen === "log") return forInspectors(logView);
   if (screen === "event") return forInspectors(eventView);
   if (!p) return card("refusal", false, muted(`There is no projection named “${app.place.projection}”.`));
-  const tab = (place, label, current) => h("a", { href: link({ projection: p.name, ...place }), "aria-current": current }, label);
   return [
     h("div", { class: "heading" }, h("h2", {}, p.name), stateBadge(p),
       h("nav", { class: "tabs", "aria-label": "Views of the projection" },
-        tab({}, "Overview", screen === "projection"),
-        app.mayInspect && p.hasModels && tab({ view: "models" }, p.store === "table" ? "Rows" : "Models", screen !== "projection"))),
+        tab({ projection: p.name }, "Overview", screen === "projection"),
+        app.mayInspect && p.hasModels && tab({ projection: p.name, view: "models" }, p.store === "table" ? "Rows" : "Models", screen !== "projection"))),
     screen === "projection" ? projectionView(p) : forInspectors(() => (screen === "model" ? modelView(p) : modelsView(p))),
   ];
 }

@@ -65,7 +65,7 @@ function membersView(p, { key, sets }) {
   const end = found && found.offset + found.models.length;
   return card("members", [
     h("nav", { class: "tabs", "aria-label": "Sets of members" }, sets.map(({ kind, projection }, i) =>
-      h("a", { href: link({ ...here, set: i }), "aria-current": i === set }, `${setWords[kind]} ${projection}`))),
+      tab({ ...here, set: i }, `${setWords[kind]} ${projection}`, i === set))),
     ageView(page)],
   errorView(page.error),
   found && [
