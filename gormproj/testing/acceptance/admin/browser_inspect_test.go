@@ -140,12 +140,15 @@ func TestBrowserLeadsToTheCauseAndHoldsStill(t *testing.T) {
 	}
 	testapp.Equal(t, actions.Load(), 0)
 
-	// An outage leaves a gap in the plots.
+	// An outage leaves a gap in the plots. A line takes two samples, so one must be there before it.
+	const lines = `document.querySelectorAll("[data-key=Lag] polyline").length`
 	tab.press("#list", "accounts")
+	tab.until("%s > 0", lines)
 	down.Store(true)
 	tab.sees("#trouble", "This is how things stood")
+	linesBefore := evaluate[int](tab, lines)
 	down.Store(false)
-	tab.until(`document.querySelectorAll("[data-key=Lag] polyline").length === 2`)
+	tab.until("%s > %d", lines, linesBefore)
 }
 
 func TestBrowserKeepsTheFilterOfLettersInTheURL(t *testing.T) {
