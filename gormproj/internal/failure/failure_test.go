@@ -258,6 +258,11 @@ func TestOnlyWorkThatIsUnderWayCountsAsProgress(t *testing.T) {
 		stalledAfter(19, false)
 		stalledAfter(2, true)
 
+		site = "" // what follows the listener has its own time
+		stalledAfter(8, false)
+		stalledAfter(2, true)
+
+		site = "a.go:1"
 		monitor.Clear()
 		monitor.Failed(errBug)
 		monitor.Busy()

@@ -19,7 +19,8 @@ type Monitor struct {
 	mu        sync.Mutex
 	position  int64
 	seenSteps uint64
-	attempt   // since the loop last completed some work
+	seenSite  string // of the listener that was running then
+	attempt          // since the loop last completed some work
 }
 
 // attempt is zero while a loop has nothing to do.
@@ -120,16 +121,17 @@ var errSlowDatabase = errors.New("the database has not finished a statement: loo
 func (m *Monitor) condition(limits Limits) (trouble, stall error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	busy, steps := !m.busySince.IsZero(), m.steps.Load()
-	if busy && steps != m.seenSteps {
-		m.since = time.Now()
-	}
-	m.seenSteps = steps
-
-	limit, site := limits.Idle, ""
+	busy, steps, site := !m.busySince.IsZero(), m.steps.Load(), ""
 	if busy && m.RunningListener != nil {
 		site = m.RunningListener()
 	}
+	// A listener's return is progress too. Its time must not count against the shorter limit of what follows.
+	if returned := m.seenSite != "" && site == ""; busy && (returned || steps != m.seenSteps) {
+		m.since = time.Now()
+	}
+	m.seenSteps, m.seenSite = steps, site
+
+	limit := limits.Idle
 	if site != "" {
 		limit = max(limit, limits.Listener)
 	}

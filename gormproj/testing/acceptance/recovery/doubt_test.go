@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -46,6 +47,13 @@ func (l *logbook) count(text string) int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return strings.Count(l.text.String(), text)
+}
+
+// stalls returns the entries that report a stall, each with its cause.
+func (l *logbook) stalls() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return regexp.MustCompile("msg=stalled.*").FindAllString(l.text.String(), -1)
 }
 
 // logging returns cfg with a logbook.

@@ -21,7 +21,7 @@ func wantNoStall(t *testing.T, d dbtest.Database, projections []gormproj.Project
 	first, second := testapp.Start(t, d.Open(t), cfg, projections...), testapp.Start(t, d.Open(t), cfg, projections...)
 	work(first)
 	second.MustSync()
-	testapp.Equal(t, log.count("msg=stalled"), 0)
+	testapp.Equal(t, log.stalls(), nil)
 }
 
 func TestAListenerWithinItsTimeIsNoStallAnywhere(t *testing.T) {
@@ -67,7 +67,7 @@ func TestLongWorkThatMakesProgressIsNoStall(t *testing.T) {
 		slowInserts(t, app.DB, "gormproj_events")
 		app.Append(deposits(60_000)...)
 		testapp.Until(t, "all are applied", func() bool { return app.StatusOf("balances").Position == 60_000 }) // Sync would number them itself
-		testapp.Equal(t, log.count("msg=stalled"), 0)
+		testapp.Equal(t, log.stalls(), nil)
 	})
 }
 
