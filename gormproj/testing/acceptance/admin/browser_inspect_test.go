@@ -146,9 +146,8 @@ func TestBrowserLeadsToTheCauseAndHoldsStill(t *testing.T) {
 	tab.until("%s > 0", lines)
 	down.Store(true)
 	tab.sees("#trouble", "This is how things stood")
-	linesBefore := evaluate[int](tab, lines)
 	down.Store(false)
-	tab.until("%s > %d", lines, linesBefore)
+	tab.until("%s === 2", lines)
 }
 
 func TestBrowserKeepsTheFilterOfLettersInTheURL(t *testing.T) {
