@@ -16,11 +16,11 @@ type Monitor struct {
 
 	steps atomic.Uint64
 
-	mu        sync.Mutex
-	position  int64
-	seenSteps uint64
-	seenSite  string // of the listener that was running then
-	attempt          // since the loop last completed some work
+	mu          sync.Mutex
+	position    int64
+	seenSteps   uint64
+	sawListener bool
+	attempt     // since the loop last completed some work
 }
 
 // attempt is zero while a loop has nothing to do.
@@ -126,10 +126,10 @@ func (m *Monitor) condition(limits Limits) (trouble, stall error) {
 		site = m.RunningListener()
 	}
 	// A listener's return is progress too. Its time must not count against the shorter limit of what follows.
-	if returned := m.seenSite != "" && site == ""; busy && (returned || steps != m.seenSteps) {
+	if returned := m.sawListener && site == ""; busy && (returned || steps != m.seenSteps) {
 		m.since = time.Now()
 	}
-	m.seenSteps, m.seenSite = steps, site
+	m.seenSteps, m.sawListener = steps, site != ""
 
 	limit := limits.Idle
 	if site != "" {

@@ -162,8 +162,9 @@ func (r *reach) replay(ctx context.Context, p *projection.Projection) {
 	r.replayed = true
 	compacted, err := compactedPast(ctx, p, r.event.Position-1)
 	liveOnly := r.event.Kind == eventlog.Published || r.plan.Chain.Any((*listener.Listener).FoldsLiveOnly)
-	r.statesUnknown = err != nil || compacted || liveOnly || read.CheckFoldable(r.plan) != nil
-	if err != nil || compacted && !p.Tracks() || read.CheckFoldable(r.plan) != nil {
+	impossible := err != nil || read.CheckFoldable(r.plan) != nil
+	r.statesUnknown = impossible || compacted || liveOnly
+	if impossible || compacted && !p.Tracks() {
 		return
 	}
 	replay := read.NewKey(ctx, p, p.Env.DB.DB, r.keys[0])

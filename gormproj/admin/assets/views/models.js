@@ -64,6 +64,6 @@ function cellView(value, kind) {
   return kind === "time" ? moment(value).replace(" 00:00:00 UTC", "") : shorten(value, 60);
 }
 
-function modelLink({ projection, key, label }, more) {
-  return anchor({ projection, key, ...more }, keyText(label));
+function modelLink({ projection, key, label }) {
+  return anchor({ projection, key }, keyText(label));
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -108,7 +107,7 @@ func (s *spec) encode(k key) string {
 func (h *history) checkInspection(s *spec, k key, states []state) {
 	in, rows := inspector{h.t, h.context(), h.main.Engine, s.title}, h.rows(h.main, s)
 	var want []string
-	for stored := range maps.Keys(rows) {
+	for stored := range rows {
 		want = append(want, s.encode(stored))
 	}
 	h.equal(in.keys(), slices.Sorted(slices.Values(want)), "the dashboard's list of %s", s.name)
