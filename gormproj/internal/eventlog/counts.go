@@ -57,8 +57,15 @@ func (l *Log) count(ctx context.Context, q dialect.Querier) error {
 // Recount counts the log's events, and records the gaps that it finds. Calls that overlap share one count.
 // It must not be called in a transaction.
 func (l *Log) Recount(ctx context.Context) error {
-	_, err, _ := l.recounting.Do("", func() (any, error) { return nil, l.recount(ctx) })
-	return err
+	for {
+		cancelled, err, _ := l.recounting.Do("", func() (any, error) {
+			err := l.recount(ctx)
+			return err != nil && ctx.Err() != nil, err
+		})
+		if !cancelled.(bool) || ctx.Err() != nil { // another caller's cancellation is no failure of this one
+			return err
+		}
+	}
 }
 
 func (l *Log) recount(ctx context.Context) error {

@@ -34,6 +34,8 @@ type forwarding struct {
 	done   chan struct{}
 	moved  map[int64]bool // by new stamp
 	err    error
+	// cancelled is set if the context of the caller that ran it has ended, which is no failure of the others.
+	cancelled bool
 }
 
 // NewForwarder returns one for all of an engine's workers.
@@ -45,6 +47,19 @@ func NewForwarder(db *database.DB) *Forwarder {
 // records have changed, if a transaction holds it, or if the log no longer has the tip.
 func (f *Forwarder) Forward(ctx context.Context, c *Checkpoint, position int64, tip dialect.Tip) (moved bool, err error) {
 	to := destination{position, tip}
+	work := f.share(ctx, c, to)
+	for work.cancelled && ctx.Err() == nil {
+		work = f.share(ctx, c, to)
+	}
+	if work.err != nil || !work.moved[c.Stamp-1] {
+		return false, work.err
+	}
+	c.Position, c.Stamp = position, c.Stamp-1
+	return true, nil
+}
+
+// share adds the checkpoint to the next statement, and waits for that.
+func (f *Forwarder) share(ctx context.Context, c *Checkpoint, to destination) *forwarding {
 	f.mu.Lock()
 	work, joined := f.waiting[to]
 	if !joined {
@@ -57,11 +72,7 @@ func (f *Forwarder) Forward(ctx context.Context, c *Checkpoint, position int64, 
 		f.lead(ctx, to, work)
 	}
 	<-work.done
-	if work.err != nil || !work.moved[c.Stamp-1] {
-		return false, work.err
-	}
-	c.Position, c.Stamp = position, c.Stamp-1
-	return true, nil
+	return work
 }
 
 func (f *Forwarder) lead(ctx context.Context, to destination, work *forwarding) {
@@ -80,6 +91,7 @@ func (f *Forwarder) lead(ctx context.Context, to destination, work *forwarding) 
 		}
 		return f.move(ctx, tx, to, work)
 	})
+	work.cancelled = work.err != nil && ctx.Err() != nil
 }
 
 // move lowers each stamp by one, which keeps it unique as a new random one would. The

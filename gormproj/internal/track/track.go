@@ -27,32 +27,32 @@ func (o Obstacle) Unwrap() error { return o.error }
 
 // Run looks after a tracked table until stopping ends. It then has until ctx ends to store how far it has come.
 func Run(ctx, stopping context.Context, p *projection.Projection) {
-	follow(stopping, p)
+	follow(ctx, stopping, p)
 	_ = forward(ctx, p) // without which its backlog only looks longer
 }
 
-func follow(ctx context.Context, p *projection.Projection) {
+func follow(ctx, stopping context.Context, p *projection.Projection) {
 	var monitor failure.Monitor
 	untrack := p.Reporter.Track(&monitor)
 	defer untrack()
-	for delays := database.Backoff(); ctx.Err() == nil; {
+	for delays := database.Backoff(); stopping.Err() == nil; {
 		revised, delay := p.View.Revised.Next(), p.Env.PollInterval
-		err := cmp.Or(settle(ctx, p, func(*view) bool { monitor.Clear(); return false }), forward(ctx, p))
+		err := cmp.Or(settle(stopping, p, func(*view) bool { monitor.Clear(); return false }), forward(ctx, p))
 		switch {
 		case err == nil || errors.Is(err, projection.ErrPaused):
 			monitor.Clear()
 			delays.Reset()
 		case errors.As(err, new(Obstacle)):
 			monitor.Blocked(err)
-			_ = state.CollapseWanted(ctx, p.Env.DB, p.Name) // or else the next attempt does
+			_ = state.CollapseWanted(stopping, p.Env.DB, p.Name) // or else the next attempt does
 		default:
-			p.Reporter.Trouble(ctx, &monitor, state.Live, err)
+			p.Reporter.Trouble(stopping, &monitor, state.Live, err)
 			delay = delays.NextBackOff()
 		}
 		select {
 		case <-revised:
 		case <-time.After(delay):
-		case <-ctx.Done():
+		case <-stopping.Done():
 		}
 	}
 }
