@@ -21,7 +21,8 @@ var (
 
 // Projections provides constructors as fx.Provide does, and registers each
 // result that implements [gormproj.Projection] with the engine of [Module].
-// A constructor with no such result is an error.
+// A constructor with no such result is an error. A [gormproj.Definition] that needs no
+// dependency, such as a [gormproj.Track], may stand in place of its constructor.
 //
 // A projection stays injectable by its own type. Any number of constructors may
 // return just a [gormproj.Definition] or a [gormproj.Projection]; those have no
@@ -55,6 +56,9 @@ func isPrivate(argument any) bool { return argument == any(fx.Private) }
 // provide provides the constructor unchanged, plus an adapter for each projection that it returns, which
 // adds that to the engine's value group. fx.As would do the same, but would hide the projection's own type.
 func provide(constructor any, visibility []any) (fx.Option, error) {
+	if definition, ok := constructor.(gormproj.Definition); ok {
+		constructor = func() gormproj.Definition { return definition }
+	}
 	signature, err := signatureOf(constructor)
 	if err != nil {
 		return nil, err

@@ -18,13 +18,11 @@ func TestAViewOfATrackedTableHasARepository(t *testing.T) {
 	newPeople := func(db *gorm.DB) (gormproj.Definition, error) {
 		return gormproj.Track[Person]("people"), db.AutoMigrate(&Person{})
 	}
-	newBadges := func() gormproj.Definition {
-		return gormproj.Entity[Badge]("badges", gormproj.From(func(p Person, b *Badge) { b.Text = "Hello, " + p.Name }))
-	}
+	view := gormproj.Entity[Badge]("badges", gormproj.From(func(p Person, b *Badge) { b.Text = "Hello, " + p.Name }))
 	eachDatabase(t, func(t *testing.T, db *gorm.DB) {
 		var badges *gormproj.Repository[Badge]
 		engine := start(t, fx.NopLogger, fx.Supply(db), fxmodule.Module, // an app of views needs no events
-			fxmodule.Projections(newBadges, newPeople), fxmodule.Repository[Badge](), fx.Populate(&badges))
+			fxmodule.Projections(view, newPeople), fxmodule.Repository[Badge](), fx.Populate(&badges))
 		must(t, db.Create(&Person{"p-1", "Ada"}).Error)
 		must(t, engine.Sync(t.Context()))
 

@@ -1,3 +1,4 @@
+// Quickstart folds events into a table of balances.
 package main
 
 import (
@@ -23,29 +24,25 @@ type Balance struct { // an ordinary GORM entity
 	Total int64
 }
 
-func NewBalances() gormproj.Definition {
-	return gormproj.Entity[Balance]("balances",
-		gormproj.On(func(e Deposited, b *Balance) { b.Total += e.Amount }))
-}
+var projections = fx.Options(
+	fxmodule.Events(gormproj.Event[Deposited]("bank.Deposited")),
+	fxmodule.Projections(gormproj.Entity[Balance]("balances",
+		gormproj.On(func(e Deposited, b *Balance) { b.Total += e.Amount }))))
+
+func deposit(tx *gorm.DB) error { return gormproj.Append(tx, Deposited{"a-1", 500}) }
 
 func main() {
 	db, err := gorm.Open(sqlite.Open("bank.db?_journal_mode=WAL&_txlock=immediate"))
 	check(err)
 	var engine *gormproj.Engine
 	var balances *gormproj.Repository[Balance]
-	app := fx.New(fx.NopLogger, fx.Supply(db), fx.Populate(&engine, &balances),
-		fxmodule.Module,
-		fxmodule.Events(gormproj.Event[Deposited]("bank.Deposited")),
-		fxmodule.Projections(NewBalances),
-		fxmodule.Repository[Balance]())
+	app := fx.New(fx.Supply(db), fxmodule.Module, projections, fxmodule.Repository[Balance](),
+		fx.Populate(&engine, &balances), fx.NopLogger)
 	ctx := context.Background()
 	check(app.Start(ctx))
 
-	check(db.Transaction(func(tx *gorm.DB) error { // your own transaction
-		return gormproj.Append(tx, Deposited{Account: "a-1", Amount: 500})
-	}))
-
-	check(engine.Sync(ctx))
+	check(db.Transaction(deposit))        // your own transaction
+	check(engine.Sync(ctx))               // read models follow by a moment
 	fmt.Println(balances.Get(ctx, "a-1")) // {a-1 500} <nil>
 	check(app.Stop(ctx))
 }

@@ -26,6 +26,9 @@ type Balance struct {
 	Total int64
 }
 
+var balances = gormproj.Entity[Balance]("balances",
+	gormproj.On(func(e Deposited, b *Balance) { b.Total += e.Amount }))
+
 var ctx = context.Background()
 
 func Example_addAField() {
@@ -74,6 +77,24 @@ func Example_fixAListener() {
 	// Output:
 	// {a-1 520} <nil>
 	// {a-1 520} <nil>
+}
+
+func Example_renameAnEventsField() {
+	db, remove := openDB()
+	defer remove()
+	runEarlierRelease(db, func(e Deposited, b *Balance) { b.Total += e.Amount })
+
+	type Deposited struct {
+		Account string `proj:"aggregateId"`
+		Cents   int64  `json:"Amount"` // its stored name stays
+	}
+
+	engine, stop := start(db, gormproj.Entity[Balance]("balances", gormproj.On(func(e Deposited, b *Balance) { b.Total += e.Cents })),
+		gormproj.Event[Deposited]("bank.Deposited"))
+	defer stop()
+	check(engine.Rebuild(ctx, "balances"))
+	fmt.Println(gormproj.NewRepository[Balance](engine).Get(ctx, "a-1"))
+	// Output: {a-1 520} <nil>
 }
 
 // mailService sends one email for each idempotency key. Its first answer gets lost.
@@ -134,8 +155,11 @@ func openDB() (db *gorm.DB, remove func()) {
 	return db, func() { check(errors.Join(pool.Close(), os.RemoveAll(dir))) }
 }
 
-func start(db *gorm.DB, projection gormproj.Projection) (engine *gormproj.Engine, stop func()) {
-	engine, err := gormproj.New(db, gormproj.Config{Events: []gormproj.EventType{gormproj.Event[Deposited]("bank.Deposited")}})
+func start(db *gorm.DB, projection gormproj.Projection, events ...gormproj.EventType) (engine *gormproj.Engine, stop func()) {
+	if events == nil {
+		events = append(events, gormproj.Event[Deposited]("bank.Deposited"))
+	}
+	engine, err := gormproj.New(db, gormproj.Config{Events: events})
 	check(err)
 	check(engine.Register(projection))
 	check(engine.Start(ctx))
