@@ -20,12 +20,20 @@ func (e *Engine) Owner(t reflect.Type) (*projection.Projection, error) {
 	if err := e.env.DB.Superseded(); err != nil { // its models may no longer be kept up to date
 		return nil, fmt.Errorf("gormproj: %w", err)
 	}
-	for _, p := range e.Projections() {
-		if p.Plan.Model == t {
-			return p, nil
-		}
+	if p := e.byModel(t); p != nil {
+		return p, nil
 	}
 	return nil, fmt.Errorf("gormproj: there is a repository of %s, but no projection has that model: register it", t)
+}
+
+// byModel returns nil if no projection has the model.
+func (e *Engine) byModel(t reflect.Type) *projection.Projection {
+	for _, p := range e.Projections() {
+		if p.Plan.Model == t {
+			return p
+		}
+	}
+	return nil
 }
 
 // Reader is a repository without its type parameter.

@@ -33,10 +33,7 @@ func (r Reader) hub() *watch.Hub {
 		return hub.(*watch.Hub)
 	}
 	hub, _ := r.Engine.hubs.LoadOrStore(r.Model, watch.NewHub(watch.Source{
-		Projection: func() *projection.Projection {
-			p, _ := r.Engine.Owner(r.Model) // which the caller has found, and which stays registered
-			return p
-		},
+		Projection: func() *projection.Projection { return r.Engine.byModel(r.Model) }, // which stays registered
 		Load: func(ctx context.Context, modelKeys []string) (rows []store.Row, err error) {
 			shared := Reader{Engine: r.Engine, Model: r.Model, Unrestricted: true} // each watcher applies its own restriction
 			err = shared.Read(ctx, func(read Reading) error {

@@ -47,7 +47,7 @@ func (h *Hub) run(ctx context.Context, wake <-chan struct{}) {
 		}
 		if err == nil {
 			monitor.Clear()
-		} else if ctx.Err() == nil && monitor.Failed(err) {
+		} else if isNew := monitor.Failed(err); isNew && ctx.Err() == nil {
 			p.Logger.Warn("cannot read the watched models; retrying", "error", err)
 		}
 		select {
@@ -72,6 +72,11 @@ func earlier(a, b time.Time) time.Time {
 
 // poll makes every key stale if the live lane has changed in a way that the hub has not heard of.
 func (h *Hub) poll(ctx context.Context, p *projection.Projection) error {
+	if p.Env.DB.Superseded() != nil { // no change would show any more, so the watchers read, and get the reason
+		h.makeAllStale()
+		h.Changed.Fire()
+		return nil
+	}
 	h.mu.Lock()
 	before := maps.Clone(h.stamps)
 	h.mu.Unlock()
@@ -95,6 +100,12 @@ func (h *Hub) poll(ctx context.Context, p *projection.Projection) error {
 		h.Changed.Fire()
 	}
 	return nil
+}
+
+func (h *Hub) makeAllStale() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.allStale = true
 }
 
 // takeStale returns the watchers of the stale keys. One that comes later must not get what was loaded before it.
@@ -123,9 +134,7 @@ func (h *Hub) loadStale(ctx context.Context, p *projection.Projection) error {
 	states := map[string]*State{}
 	err := h.load(ctx, p, slices.Collect(maps.Keys(watchers)), states)
 	if err != nil {
-		h.mu.Lock()
-		h.allStale = true
-		h.mu.Unlock()
+		h.makeAllStale()
 	}
 	if ctx.Err() != nil || p.Env.DB.Transient(err) {
 		return err
