@@ -95,26 +95,31 @@ type place struct {
 
 func memberOf(entry string) string { return entry[strings.IndexByte(entry, ' ')+1:] }
 
-// placeOf has no owners for a member that is nil, or does not meet the condition.
-func (c *collection) placeOf(s fold.State, member any) (p place, err error) {
+// ownersOf returns none for a member that is nil, or does not meet the condition.
+func (c *collection) ownersOf(s fold.State, member any) ([]string, error) {
 	if member == nil || !c.Query.Where.Holds(member) {
-		return p, nil
+		return nil, nil
 	}
-	p.owners, err = c.Owners.Keys(member, s.Event, nil)
-	p.owners = slices.DeleteFunc(p.owners, func(key string) bool { return !c.stage.evaluator.scope.has(c.stage.Plan, key) })
-	if len(p.owners) > 0 {
+	owners, err := c.Owners.Keys(member, s.Event, nil)
+	return slices.DeleteFunc(owners, func(key string) bool { return !c.stage.evaluator.scope.has(c.stage.Plan, key) }), err
+}
+
+func (c *collection) placeOf(s fold.State, member any) (p place, err error) {
+	if p.owners, err = c.ownersOf(s, member); len(p.owners) > 0 {
 		p.entry = hex.EncodeToString(c.Query.SortKey(member)) + " " + s.Key
 	}
 	return p, err
 }
 
+func (c *collection) follows(s fold.State) bool { return s.Source == c.Source && s.Changes() }
+
 func (c *collection) hear(s fold.State) error {
-	if s.Source != c.Source || !changes(s) {
+	if !c.follows(s) {
 		return nil
 	}
 	refill := refillFor(s, c.via)
 	was, _ := c.placeOf(s, s.Former) // one that gives no keys was never indexed
-	is, err := c.placeOf(s, present(s))
+	is, err := c.placeOf(s, s.Present())
 	if err != nil {
 		err = c.stage.failKeys(refill, fmt.Errorf("%s: the reference of %q in %q: %w", c.Label, s.Key, c.Source.Title, err))
 	} else {
@@ -127,6 +132,16 @@ func (c *collection) hear(s fold.State) error {
 		return c.stage.evaluator.blameLoad(fold.Work{Plan: c.stage.Plan, Message: refill, Target: -1}, err)
 	}
 	return nil
+}
+
+func (c *collection) trace(s fold.State, t *Trace) {
+	if !c.follows(s) {
+		return
+	}
+	for _, member := range []any{s.Former, s.Present()} {
+		owners, _ := c.ownersOf(s, member)
+		t.Collecting = append(t.Collecting, slices.DeleteFunc(owners, func(key string) bool { return c.stage.isForeign(s.Event, key) })...)
+	}
 }
 
 // move takes a member from one place to another, and notes the owners whose fills get it in either.

@@ -22,11 +22,19 @@ func newFrom(s *stage) *from {
 	return f
 }
 
+func (f *from) follows(s fold.State) bool { return s.Source == f.Source && s.Changes() }
+
 func (f *from) hear(s fold.State) error {
-	if s.Source == f.Source && changes(s) {
+	if f.follows(s) {
 		f.changed = append(f.changed, refillFor(s, "from"))
 	}
 	return nil
+}
+
+func (f *from) trace(s fold.State, t *Trace) {
+	if f.follows(s) && !f.stage.isForeign(s.Event, s.Key) {
+		t.Made = append(t.Made, s.Key)
+	}
 }
 
 func (f *from) followUp() error {

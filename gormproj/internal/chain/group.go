@@ -75,10 +75,18 @@ func newGroup(s *stage) *group {
 	return g
 }
 
+// tallyFor returns nil for a state that changes no total.
+func (g *group) tallyFor(s fold.State) *plan.Tally {
+	if tally := g.stage.Plan.TallyOf(s.Source); tally != nil && (s.Deleted || s.Changes()) {
+		return tally
+	}
+	return nil
+}
+
 // hear keeps the index up to date even for a parked group, whose retry depends on that.
 func (g *group) hear(s fold.State) (err error) {
-	tally := g.stage.Plan.TallyOf(s.Source)
-	if tally == nil || !s.Deleted && deep.Equal(s.Former, s.Value) {
+	tally := g.tallyFor(s)
+	if tally == nil {
 		return nil
 	}
 	var left, entered []fold.Target
@@ -99,6 +107,16 @@ func (g *group) hear(s fold.State) (err error) {
 		g.members[s.Source].Set(target.Key, s.Key, true)
 	}
 	return nil
+}
+
+func (g *group) trace(s fold.State, t *Trace) {
+	tally := g.tallyFor(s)
+	for _, member := range []any{s.Former, s.Present()} {
+		if tally != nil && member != nil {
+			m := t.address(g.stage, messageOf(s, tally.Add, member))
+			t.Tallied = append(t.Tallied, m.Keys()...)
+		}
+	}
 }
 
 // setMember puts an upstream's model, which may be nil, in the index, or takes it out.

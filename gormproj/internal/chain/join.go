@@ -36,11 +36,21 @@ func newJoin(s *stage, declared *plan.Join) *join {
 	return j
 }
 
+func (j *join) follows(s fold.State) bool {
+	return s.Source == j.Source && !deep.Equal(j.View(s.Former), j.View(s.Present()))
+}
+
 func (j *join) hear(s fold.State) error {
-	if s.Source == j.Source && !deep.Equal(j.View(s.Former), j.View(present(s))) {
+	if j.follows(s) {
 		j.changed = append(j.changed, refillFor(s, j.via))
 	}
 	return nil
+}
+
+func (j *join) trace(s fold.State, t *Trace) {
+	if j.follows(s) {
+		t.Joined = append(t.Joined, JoinedKey{j.Join, s.Key})
+	}
 }
 
 func (j *join) followUp() error {

@@ -5,22 +5,10 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/projections/projections/gormproj/internal/deep"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/plan"
 )
-
-// changes reports whether a state differs from the one before it, for those to whom a deleted model is absent.
-func changes(s fold.State) bool { return !deep.Equal(s.Former, present(s)) }
-
-// present returns the state's model, or nil if that is deleted.
-func present(s fold.State) any {
-	if s.Deleted {
-		return nil
-	}
-	return s.Value
-}
 
 // refillFor returns the refill that a state causes through one relation, without its target.
 func refillFor(s fold.State, via string) fold.Message {
@@ -40,7 +28,7 @@ const chunkSize = 4096
 
 // askRefill queues or postpones the refill of a key that is the Evaluator's.
 func (s *stage) askRefill(refill fold.Message, key string, cause relation) error {
-	if !s.evaluator.scope.has(s.Plan, key) || s.belongsElsewhere(refill.Event, key) {
+	if !s.evaluator.scope.has(s.Plan, key) || s.from != nil && s.isForeign(refill.Event, key) { // only a from would make that model
 		return nil
 	}
 	if postponed := s.postpone(key, refill, cause); postponed {

@@ -14,8 +14,7 @@ var errSplit = errors.New("only its shard has taken this event, but a model of a
 
 // confineToShard takes out of a message the work that other shards do. all has the message's keys.
 func confineToShard(s *stage, m *fold.Message, all []string) error {
-	here := m.Event.Placement.Shard()
-	isForeign := func(key string) bool { return !here.Has(s.Plan.WithoutTenant(key)) }
+	isForeign := func(key string) bool { return s.isForeign(m.Event, key) }
 	if m.Event.Placement.Reach() == shard.OnlyHere {
 		if m.Route.Folds && (s.keepsAllKeys || slices.ContainsFunc(all, isForeign)) {
 			return errSplit
@@ -27,7 +26,7 @@ func confineToShard(s *stage, m *fold.Message, all []string) error {
 	switch {
 	case !m.Route.Folds && !leads:
 		m.Targets = nil
-	case m.Route.Folds && !s.keepsAllKeys:
+	case m.Route.Folds:
 		m.Targets = slices.DeleteFunc(m.Targets, func(t fold.Target) bool { return isForeign(t.Key) })
 	}
 	return nil
@@ -46,7 +45,7 @@ func leadsInShard(s *stage, m *fold.Message, all []string) bool {
 	return reach == shard.AggregateHere
 }
 
-// belongsElsewhere reports whether a refill would make a model that another shard keeps.
-func (s *stage) belongsElsewhere(e *eventlog.Event, key string) bool {
-	return s.from != nil && e.Placement != 0 && !s.keepsAllKeys && !e.Placement.Shard().Has(s.Plan.WithoutTenant(key))
+// isForeign reports whether the shard that took the event leaves the key's model to another.
+func (s *stage) isForeign(e *eventlog.Event, key string) bool {
+	return e.Placement != 0 && !s.keepsAllKeys && !e.Placement.Shard().Has(s.Plan.WithoutTenant(key))
 }

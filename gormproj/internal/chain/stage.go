@@ -15,6 +15,8 @@ import (
 type relation interface {
 	// hear takes note of any upstream's state, or queues messages for it.
 	hear(fold.State) error
+	// trace adds to t the work that hear and followUp would cause. It reads no model, and changes nothing.
+	trace(s fold.State, t *Trace)
 	// followUp queues refills.
 	followUp() error
 	// reset forgets the event in progress.

@@ -117,10 +117,7 @@ func letterFor(work fold.Work) state.Letter {
 // newLetter describes all of a message's work.
 func newLetter(stage *plan.Plan, m *fold.Message, verdict state.Verdict) (l state.Letter, err error) {
 	l = state.Letter{Position: m.Event.Position, Verdict: verdict, Failed: time.Now().UTC()}
-	l.Stage, l.Lead, l.Mode, l.Tenant = stage.Name, m.Lead, m.Mode, m.Tenant(stage)
-	for _, target := range m.Targets {
-		l.Keys = append(l.Keys, target.Key)
-	}
+	l.Stage, l.Keys, l.Lead, l.Mode, l.Tenant = stage.Name, m.Keys(), m.Lead, m.Mode, m.Tenant(stage)
 	if len(m.Targets) > 0 {
 		l.Key, l.Mode = m.Targets[0].Key, m.Targets[0].Mode
 	}

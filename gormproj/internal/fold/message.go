@@ -3,6 +3,7 @@ package fold
 import (
 	"strconv"
 
+	"github.com/projections/projections/gormproj/internal/deep"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/plan"
@@ -58,6 +59,14 @@ func (m *Message) Tenant(in *plan.Plan) string {
 	return m.Event.Tenant()
 }
 
+// Keys returns those of its targets.
+func (m *Message) Keys() (keys []string) {
+	for _, target := range m.Targets {
+		keys = append(keys, target.Key)
+	}
+	return keys
+}
+
 // HasWork reports whether any listener could run for the message.
 func (m *Message) HasWork() bool { return m.Lead || len(m.Targets) > 0 }
 
@@ -108,6 +117,17 @@ type State struct {
 	Event *eventlog.Event
 	Mode  listener.Mode
 }
+
+// Present returns the model, or nil if it is deleted.
+func (s State) Present() any {
+	if s.Deleted {
+		return nil
+	}
+	return s.Value
+}
+
+// Changes reports whether the state differs from the one before it, for those to whom a deleted model is absent.
+func (s State) Changes() bool { return !deep.Equal(s.Former, s.Present()) }
 
 // Work is what a projection does with a message for one of its targets.
 type Work struct {

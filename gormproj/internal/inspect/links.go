@@ -65,48 +65,16 @@ func (m Models) links(ctx context.Context, k keyState) []Link {
 	if model == nil || k.row.Damage != nil {
 		return links
 	}
+	present := []fold.State{{Origin: fold.Origin{Source: of, Key: k.key}, Value: model}}
 	for _, downstream := range m.engine.Projections() {
-		to, noEvent := downstream.Plan, &eventlog.Event{}
-		add("is counted in", to, groupsOf(to, of, model, noEvent)...)
-		add("is collected by", to, ownersOf(to, of, model, noEvent)...)
-		if to.SharesKeyWith(of) {
-			add("feeds", to, k.key)
-		} else if route := to.States[of]; route != nil && route.Folds {
-			add("feeds", to, keysOf(route, model, noEvent)...)
+		to := downstream.Plan
+		if !slices.Contains(to.Chain.Upstreams(), of) {
+			continue
 		}
+		trace := traceOf(downstream, eventlog.Event{}, present)
+		add("is counted in", to, trace.Tallied...)
+		add("is collected by", to, trace.Collecting...)
+		add("feeds", to, append(trace.Made, heardKeys(trace)...)...)
 	}
 	return links
-}
-
-// keysOf returns none if the value is nil, or the app's key function fails. Delivery reports that.
-func keysOf(route *plan.Route, value any, e *eventlog.Event) (found []string) {
-	if value == nil {
-		return nil
-	}
-	err := fold.Protect(func() (err error) {
-		found, err = route.Keys(value, e, nil)
-		return err
-	})
-	if err != nil {
-		return nil
-	}
-	return found
-}
-
-// groupsOf returns the keys of a downstream's totals that count an upstream's model.
-func groupsOf(downstream, upstream *plan.Plan, model any, e *eventlog.Event) []string {
-	if tally := downstream.TallyOf(upstream); tally != nil {
-		return keysOf(tally.Add, model, e)
-	}
-	return nil
-}
-
-// ownersOf returns the keys of a downstream's models that collect it.
-func ownersOf(downstream, upstream *plan.Plan, model any, e *eventlog.Event) (owners []string) {
-	for _, c := range downstream.Collections {
-		if c.Source == upstream && model != nil && c.Query.Where.Holds(model) {
-			owners = append(owners, keysOf(c.Owners, model, e)...)
-		}
-	}
-	return owners
 }

@@ -5,14 +5,15 @@ import (
 	"slices"
 	"time"
 
-	"github.com/projections/projections/gormproj/internal/deep"
+	"github.com/projections/projections/gormproj/internal/chain"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/fold"
 	"github.com/projections/projections/gormproj/internal/listener"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/read"
-	"github.com/projections/projections/gormproj/internal/shard"
+	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/workset"
 )
 
 // Nothing records which models an event has reached. Its own keys follow from the event, and those further
@@ -23,18 +24,19 @@ const replayBudget = 3 * time.Second
 
 // reach is where an event has gone in one projection.
 type reach struct {
-	plan  *plan.Plan
-	event *eventlog.Event
-	// routes are those of the listeners that were offered the event, or a state that it caused.
-	routes []*plan.Route
-	keys   []string
+	projection *projection.Projection
+	plan       *plan.Plan
+	event      *eventlog.Event
+	// everyShard is set if it stands for a downstream's copy, which has other shards' models too.
+	everyShard bool
+
+	chain.Trace
+	keys []string
 	// refilled are those of them that only a relation has asked for.
 	refilled []string
 	// mirrored is set if a mirror's upstream has changed.
 	mirrored bool
-	// joined are the upstreams' states that have changed what a join takes. Which models joined them then is not known.
-	joined []joinedState
-	// partial is set if there may be other keys.
+	// partial is set if there may be other keys. Those that a join has reached are never known.
 	partial bool
 
 	// states are those that it has published, or else statesUnknown is set.
@@ -42,52 +44,94 @@ type reach struct {
 	replayed, statesUnknown bool
 }
 
-type joinedState struct {
-	join *plan.Join
-	key  string
+// tracer follows one decoded event down the chains.
+type tracer struct {
+	all     []*projection.Projection
+	event   *eventlog.Event
+	reached map[tracedCopy]*reach
 }
 
-// reachOf takes the registered projections, upstreams first, and a decoded event.
+type tracedCopy struct {
+	of         *plan.Plan
+	everyShard bool
+}
+
+// reachOf takes the registered projections, and a decoded event.
 func reachOf(ctx context.Context, all []*projection.Projection, e *eventlog.Event) map[*plan.Plan]*reach {
 	ctx, cancel := context.WithTimeout(ctx, replayBudget)
 	defer cancel()
-	reached := map[*plan.Plan]*reach{}
+	t, reached := tracer{all, e, map[tracedCopy]*reach{}}, map[*plan.Plan]*reach{}
 	for _, p := range all {
-		r := &reach{plan: p.Plan, event: e}
-		reached[p.Plan] = r
-		if p.Plan.Reach[e.Type] == nil {
-			continue
-		}
-		if route := p.Plan.Events[e.Type]; route != nil {
-			r.offer(route, e.Value)
-		}
-		for _, upstream := range p.Plan.Chain.Upstreams() {
-			r.follow(reached[upstream])
-		}
-		feeds := slices.ContainsFunc(all, func(other *projection.Projection) bool {
-			return other != p && slices.Contains(other.Plan.Chain, p.Plan)
-		})
-		if feeds {
-			r.replay(ctx, p)
-		}
+		reached[p.Plan] = t.reachIn(ctx, tracedCopy{of: p.Plan})
 	}
 	// These replays only shorten a list, so they get the time that is left.
 	for _, p := range all {
-		if r := reached[p.Plan]; p.Plan.IsView() && len(r.keys) > 0 {
-			r.replay(ctx, p)
+		if r := reached[p.Plan]; p.Plan.IsView() {
+			r.replay(ctx)
 			r.dropUntouched()
 		}
 	}
 	return reached
 }
 
-// add keeps the first keys that are this shard's.
-func (r *reach) add(modelKeys ...string) {
-	placement := r.event.Placement
-	divided := placement != 0 && placement.Reach() != shard.OnlyHere && !r.plan.Chain.KeepsAllKeys(r.plan)
+func (t tracer) reachIn(ctx context.Context, in tracedCopy) *reach {
+	if known := t.reached[in]; known != nil {
+		return known
+	}
+	of := in.of
+	p := t.all[slices.IndexFunc(t.all, func(p *projection.Projection) bool { return p.Plan == of })]
+	r := &reach{projection: p, plan: of, event: t.event, everyShard: in.everyShard}
+	t.reached[in] = r
+	if of.Reach[t.event.Type] == nil {
+		return r
+	}
+	var published []fold.State
+	for _, upstream := range of.Chain.Upstreams() {
+		if of.States[upstream] == nil && of.TallyOf(upstream) == nil && !of.RefillsFrom(upstream) && of.Mirrored != upstream {
+			continue
+		}
+		from := t.reachIn(ctx, tracedCopy{upstream, in.everyShard || t.event.Placement != 0 && of.Chain.KeepsAllKeys(upstream)})
+		from.replay(ctx)
+		published = append(published, from.states...)
+		r.partial = r.partial || from.partial || from.statesUnknown || len(from.Joined) > 0
+		r.mirrored = r.mirrored || of.Mirrored == upstream && slices.ContainsFunc(from.states, fold.State.Changes)
+	}
+	r.route(published)
+	return r
+}
+
+// route finds the keys of the event, and of the states that it has given the upstreams' models.
+func (r *reach) route(published []fold.State) {
+	event := *r.event
+	if r.everyShard {
+		event.Placement = 0
+	}
+	r.Trace = traceOf(r.projection, event, published)
+	r.add(heardKeys(r.Trace))
+	heard := len(r.keys)
+	r.add(slices.Concat(r.Made, r.Tallied, r.Collecting))
+	r.refilled = slices.Clone(r.keys[heard:])
+}
+
+func traceOf(p *projection.Projection, e eventlog.Event, published []fold.State) chain.Trace {
+	return chain.TraceOf(p.Plan, workset.New(p, state.Live), e, published)
+}
+
+// heardKeys returns those of the models that listeners get.
+func heardKeys(t chain.Trace) (modelKeys []string) {
+	for _, m := range t.Heard {
+		if m.Route.Folds {
+			modelKeys = append(modelKeys, m.Keys()...)
+		}
+	}
+	return modelKeys
+}
+
+// add keeps the first keys.
+func (r *reach) add(modelKeys []string) {
 	for _, key := range modelKeys {
 		switch {
-		case slices.Contains(r.keys, key) || divided && !placement.Shard().Has(r.plan.WithoutTenant(key)):
+		case slices.Contains(r.keys, key):
 		case len(r.keys) == mostLinks:
 			r.partial = true
 		default:
@@ -96,54 +140,8 @@ func (r *reach) add(modelKeys ...string) {
 	}
 }
 
-func (r *reach) offer(route *plan.Route, value any) {
-	r.routes = append(r.routes, route)
-	if route.Folds {
-		r.add(keysOf(route, value, r.event)...)
-	}
-}
-
-// follow takes the event on from an upstream, as the chain's relations do.
-func (r *reach) follow(from *reach) {
-	of, upstream := r.plan, from.plan
-	if of.States[upstream] == nil && of.TallyOf(upstream) == nil && !of.RefillsFrom(upstream) && of.Mirrored != upstream {
-		return
-	}
-	r.partial = r.partial || from.partial || from.statesUnknown || len(from.joined) > 0
-	for _, s := range from.states {
-		if route := of.States[upstream]; route != nil {
-			r.offer(route, s.Value)
-		}
-		if s.Deleted {
-			s.Value = nil
-		}
-		if !deep.Equal(s.Former, s.Value) {
-			r.followChange(upstream, s)
-		}
-	}
-}
-
-func (r *reach) followChange(upstream *plan.Plan, s fold.State) {
-	of := r.plan
-	var related []string
-	if of.IsFrom(upstream) {
-		related = append(related, s.Key)
-	}
-	for _, model := range []any{s.Former, s.Value} {
-		related = slices.Concat(related, groupsOf(of, upstream, model, r.event), ownersOf(of, upstream, model, r.event))
-	}
-	for _, join := range of.Joins {
-		if join.Source == upstream && !deep.Equal(join.View(s.Former), join.View(s.Value)) {
-			r.joined = append(r.joined, joinedState{join, s.Key})
-		}
-	}
-	known := len(r.keys)
-	r.add(related...)
-	r.refilled, r.mirrored = append(r.refilled, r.keys[known:]...), r.mirrored || of.Mirrored == upstream
-}
-
 // related reports whether a relation or a mirror had work.
-func (r *reach) related() bool { return len(r.refilled)+len(r.joined) > 0 || r.mirrored }
+func (r *reach) related() bool { return len(r.refilled)+len(r.Joined) > 0 || r.mirrored }
 
 // dropUntouched removes the keys whose refill came to nothing, as they have no model, or their collection did not take the member.
 func (r *reach) dropUntouched() {
@@ -155,10 +153,11 @@ func (r *reach) dropUntouched() {
 }
 
 // replay finds the states that the event gave the keys, unless it has.
-func (r *reach) replay(ctx context.Context, p *projection.Projection) {
+func (r *reach) replay(ctx context.Context) {
 	if r.replayed || len(r.keys) == 0 {
 		return
 	}
+	p := r.projection
 	r.replayed = true
 	compacted, err := compactedPast(ctx, p, r.event.Position-1)
 	liveOnly := r.event.Kind == eventlog.Published || r.plan.Chain.Any((*listener.Listener).FoldsLiveOnly)
@@ -168,6 +167,7 @@ func (r *reach) replay(ctx context.Context, p *projection.Projection) {
 		return
 	}
 	replay := read.NewKey(ctx, p, p.Env.DB.DB, r.keys[0])
+	replay.EveryShard = r.everyShard
 	for _, key := range r.keys[1:] {
 		replay.Add(r.plan, key)
 	}

@@ -37,16 +37,17 @@ type JoinedRef struct {
 
 // The standings.
 const (
-	applied   = "applied"   // a listener, a fill or a tally has run; or a relay has sent it
-	waiting   = "waiting"   // it has yet to come that far
-	ignores   = "ignores"   // nothing in its chain listens to it
-	predates  = "predates"  // it began after the event, and leaves that alone
-	notLive   = "not-live"  // its listeners are live-only, and the event was imported or older than the projection
-	liveOnly  = "live-only" // its listeners are live-only, and it is no longer known whether their work was done or kept
-	noKey     = "no-key"    // its listeners take a model, and the event has no key here
-	unreached = "unreached" // what the event has done upstream has changed none of its models
-	passed    = "passed"    // it has come that far, and no more can be told
-	logged    = "logged"    // the event is a change of this tracked table
+	applied    = "applied"     // a listener, a fill or a tally has run; or a relay has sent it
+	waiting    = "waiting"     // it has yet to come that far
+	ignores    = "ignores"     // nothing in its chain listens to it
+	predates   = "predates"    // it began after the event, and leaves that alone
+	notLive    = "not-live"    // its listeners are live-only, and the event was imported or older than the projection
+	liveOnly   = "live-only"   // its listeners are live-only, and it is no longer known whether their work was done or kept
+	noKey      = "no-key"      // its listeners take a model, and the event has no key here
+	otherShard = "other-shard" // its listeners' work on the event falls to another shard
+	unreached  = "unreached"   // what the event has done upstream has changed none of its models
+	passed     = "passed"      // it has come that far, and no more can be told
+	logged     = "logged"      // the event is a change of this tracked table
 )
 
 // EventAt returns the event with the id or, if that is empty, at the position, and what each projection has done with it.
@@ -114,10 +115,10 @@ func (s *Standing) addModels(ctx context.Context, e *engine.Engine, r *reach) {
 			s.Models = append(s.Models, refTo(ctx, r.plan, key))
 		}
 	}
-	for _, j := range r.joined {
-		sets := Models{e, e.Find(j.join.Source.Title)}.memberSets()
-		ref := JoinedRef{refTo(ctx, j.join.Source, j.key), slices.IndexFunc(sets, func(set MemberSet) bool { return set.index == j.join.Index })}
-		if !hidden(ctx, j.join.Source, j.key) && !slices.Contains(s.Joined, ref) {
+	for _, j := range r.Joined {
+		sets := Models{e, e.Find(j.Join.Source.Title)}.memberSets()
+		ref := JoinedRef{refTo(ctx, j.Join.Source, j.Key), slices.IndexFunc(sets, func(set MemberSet) bool { return set.index == j.Join.Index })}
+		if !hidden(ctx, j.Join.Source, j.Key) && !slices.Contains(s.Joined, ref) {
 			s.Joined = append(s.Joined, ref)
 		}
 	}
@@ -132,7 +133,7 @@ func standingOf(ctx context.Context, p *projection.Projection, e *eventlog.Event
 	live := s.Lanes[state.Live]
 	kind := plan.Kind(live.Version.Store)
 	switch {
-	case kind == plan.Tracked && r != nil && len(r.routes) > 0:
+	case kind == plan.Tracked && r != nil && len(r.Heard) > 0:
 		return logged, nil
 	case kind == plan.Tracked || kind == plan.Ingester:
 		return "", nil
@@ -181,10 +182,10 @@ func (r *reach) outcome(s *state.Snapshot) string {
 		return predates
 	}
 	var offered, ran, surely bool
-	for _, route := range r.routes {
-		for _, step := range route.Steps {
+	for _, m := range r.Heard {
+		for _, step := range m.Route.Steps {
 			offered = offered || mode < step.SkipFrom
-			if mode < step.SkipFrom && (step.Model == nil || len(r.keys) > 0) {
+			if mode < step.SkipFrom && (step.Model == nil && m.Lead || step.Model != nil && len(m.Targets) > 0) {
 				// The record of a downtime is not kept, nor whether the event came before the last rebuild.
 				inDoubt := step.SkipFrom == listener.Backlog || step.FoldsLiveOnly() && s.RebuildBegan > r.event.Micros
 				ran, surely = true, surely || !inDoubt
@@ -198,9 +199,11 @@ func (r *reach) outcome(s *state.Snapshot) string {
 		return liveOnly
 	case r.partial:
 		return passed
+	case offered && r.Elsewhere:
+		return otherShard
 	case offered:
 		return noKey
-	case len(r.routes) > 0:
+	case len(r.Heard) > 0:
 		return notLive
 	}
 	return unreached

@@ -33,6 +33,8 @@ type Replay struct {
 	Lane state.Lane
 	// Wanted, if set, chooses among the events.
 	Wanted func(*eventlog.Event) bool
+	// EveryShard has it fold other shards' keys too, as a downstream may do in its copies.
+	EveryShard bool
 	// OnState, if set, gets each state of the projection's own models, and returns whether to go on.
 	OnState func(fold.State) (bool, error)
 
@@ -253,6 +255,9 @@ func (r *Replay) foldPage(page []eventlog.Event) error {
 		}
 		if _, delivered := r.evaluator.Scope().Delivers(e); !delivered || r.Wanted != nil && !r.Wanted(e) {
 			continue
+		}
+		if r.EveryShard {
+			e.Placement = 0
 		}
 		heard, err := r.decode(e)
 		if heard {

@@ -11,6 +11,7 @@ const standings = {
   passed: ["none", "has passed it", "Whether that changed anything cannot be told."],
   "not-live": ["none", "did not apply it", "Its listeners are live-only, and the event was not live for it."],
   "no-key": ["none", "did not apply it", "The event has no key there."],
+  "other-shard": ["none", "did not apply it", "That falls to another shard."],
   predates: ["none", "did not apply it", "It began after the event."],
   unreached: ["none", "was not reached", "What the event did upstream changed nothing there."],
 };
