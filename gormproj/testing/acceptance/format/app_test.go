@@ -1,6 +1,6 @@
 // Package format_test opens what released versions have stored.
 //
-// The dumps in testdata never change, nor does the meaning of the app in this file.
+// The dumps in testdata never change, nor does the meaning of the app that made them.
 package format_test
 
 import (
@@ -33,6 +33,7 @@ type Deposited struct {
 var config = gormproj.Config{BatchSize: 1, Events: []gormproj.EventType{
 	gormproj.Event[Deposited]("bank.Deposited"),
 	gormproj.Event[Listed]("market.Listed"), gormproj.Event[Ordered]("market.Ordered"), gormproj.Event[Cancelled]("market.Cancelled"),
+	gormproj.Event[Enrolled]("club.Enrolled"), gormproj.Event[Paid]("club.Paid"), gormproj.Event[Visited]("club.Visited"),
 }}
 
 // Account has children, and is being rebuilt in the dumps.

@@ -21,12 +21,15 @@ var dump = flag.Bool("dump", false, "add dumps of a new format to testdata; need
 // log, and up to committed in the outbox. Their rebuild stands at rebuilt.
 const rebuilt, applied, logged, committed = 4, 9, 12, 15
 
-// marketIn says how many of the market's events a format's dumps have before the bank's, and after them.
-func marketIn(format int) (before, after int64) {
-	if format < 2 {
+// aroundBank says how many positions a format's dumps have before the bank's events, and how many entries wait after those.
+func aroundBank(format int) (before, after int64) {
+	switch format {
+	case 1:
 		return 0, 0
+	case 2:
+		return 9, 3
 	}
-	return int64(len(appliedTrades) + len(loggedTrades)), int64(len(waitingTrades))
+	return 111, 6
 }
 
 func TestTodaysFormatHasADump(t *testing.T) {
@@ -46,8 +49,13 @@ func TestTodaysFormatHasADump(t *testing.T) {
 func fill(t *testing.T, d dbtest.Database, format int) {
 	config := config
 	config.Now = func() time.Time { return epoch }
-	// The market comes first, as its erasure would restart the bank's rebuild.
-	trader := testapp.Start(t, d.Open(t), config, dumper.projections()...)
+	takeInDesk(t, d, config)
+	fillVisits(t, d, config)
+	fillDesk(t, d, config)
+	fillClub(t, d, config)
+
+	// The market comes before the bank, as its erasure would restart the bank's rebuild.
+	trader := testapp.Start(t, d.Open(t), config, append(dumper.projections(), visits()...)...) // an erasure needs every tenanted projection
 	appendTrades(t, trader, appliedTrades)
 	trader.MustSync()
 	_, err := trader.EraseTenant(t.Context(), erasedTenant)
@@ -55,16 +63,18 @@ func fill(t *testing.T, d dbtest.Database, format int) {
 	trader.MustStop()
 	appendTrades(t, trader, loggedTrades)
 
-	base, _ := marketIn(format)
+	base, _ := aroundBank(format)
 	app := testapp.Start(t, d.Open(t), config, code{base: base, old: true, broken: true}.projections()...)
+	app.MustSync()
+	testapp.Equal(t, app.StatusOf("accounts").Position, base)
 	tx := app.DB.WithContext(gormproj.WithMetadata(t.Context(), gormproj.Metadata{"tenant": "acme"}))
-	write := func(from, to int) {
+	deposit := func(from, to int) {
 		for position := from; position <= to; position++ {
 			testapp.Must(t, gormproj.Append(tx, nth(position)))
 		}
 	}
 	testapp.Must(t, gormproj.Import(tx, gormproj.Record{ID: "imported-1", Time: epoch, Event: nth(1)}))
-	write(2, applied)
+	deposit(2, applied)
 	app.MustSync()
 	app.MustStop()
 
@@ -73,10 +83,11 @@ func fill(t *testing.T, d dbtest.Database, format int) {
 	testapp.Until(t, "the rebuild is half done", func() bool { return upgrade.StatusOf("accounts").Rebuild.Position == base+rebuilt })
 	upgrade.MustStop()
 
-	write(applied+1, logged)
-	testapp.New(t, d.Open(t), config) // numbers them
-	write(logged+1, committed)
+	deposit(applied+1, logged)
+	interruptErasure(t, d, config) // its New numbers them
+	deposit(logged+1, committed)
 	appendTrades(t, trader, waitingTrades)
+	write(t, trader.DB, waitingWrites...)
 }
 
 // dumpOf returns plain SQL that loads into any schema.
@@ -92,5 +103,6 @@ func dumpOf(t *testing.T, d dbtest.Database) string {
 	sql, err := exec.Command("pg_dump", "--inserts", "--no-owner", "--schema", schema, os.Getenv("GORMPROJ_TEST_DSN")).Output()
 	testapp.Must(t, err)
 	noise := regexp.MustCompile(`(?m)^(--|\\|SET |CREATE SCHEMA|SELECT pg_catalog.set_config|$).*\n`)
-	return strings.ReplaceAll(noise.ReplaceAllString(string(sql), ""), schema+".", "")
+	anywhere := strings.NewReplacer(schema+".", "", "SET search_path TO '"+schema+"', 'pg_temp'", "SET search_path FROM CURRENT")
+	return anywhere.Replace(noise.ReplaceAllString(string(sql), ""))
 }

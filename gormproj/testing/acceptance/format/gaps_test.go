@@ -11,7 +11,7 @@ import (
 
 func TestALogThatWasLeftWithAGapOpensAndIsHeldThere(t *testing.T) {
 	eachDump(t, 1, func(t *testing.T, db *gorm.DB, format int) {
-		base, _ := marketIn(format)
+		base, _ := aroundBank(format)
 		lost := base + applied + 1
 		testapp.Must(t, db.Exec("DELETE FROM gormproj_events WHERE position = ?", lost).Error)
 		app := testapp.Start(t, db, config, code{base: base}.projections()...)

@@ -37,8 +37,8 @@ func TestJoinsAndTenantsCarryOn(t *testing.T) {
 }
 
 func TestErasingATenantAgainRebuildsWhatAnEarlierReleaseLeft(t *testing.T) {
-	eachDump(t, 2, func(t *testing.T, db *gorm.DB, _ int) {
-		app := testapp.Start(t, db, config, opener.projections()...)
+	eachDump(t, 2, func(t *testing.T, db *gorm.DB, format int) {
+		app := testapp.Start(t, db, config, wholeApp(format)...)
 		// The rebuild checks the log for gaps, and the erased event must not count as one.
 		stale, err := app.EraseTenant(testapp.Context(t), erasedTenant)
 		testapp.Must(t, err)

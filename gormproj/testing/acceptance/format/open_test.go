@@ -47,10 +47,10 @@ func TestEveryReleasedFormatCarriesOn(t *testing.T) { eachDump(t, 1, carriesOn) 
 
 // carriesOn finishes all that was under way in the dump of a format.
 func carriesOn(t *testing.T, db *gorm.DB, format int) {
-	base, trades := marketIn(format)
+	base, waiting := aroundBank(format)
 	ctx := testapp.Context(t)
 	status := testapp.New(t, db, config).StatusOf("accounts")
-	testapp.Equal(t, []int64{status.Position, status.Lag, status.Rebuild.Position}, []int64{base + applied, committed - applied + trades, base + rebuilt})
+	testapp.Equal(t, []int64{status.Position, status.Lag, status.Rebuild.Position}, []int64{base + applied, committed - applied + waiting, base + rebuilt})
 
 	var mu sync.Mutex
 	var folded []int64
@@ -89,22 +89,22 @@ func carriesOn(t *testing.T, db *gorm.DB, format int) {
 		testapp.Want(app, owner, trail)
 	}
 	testapp.Want(app, "totals", Total{"totals", last, last * (last + 1) / 2})
-	count, err := gormproj.NewRepository[Trail](app.Engine).Count(ctx, gormproj.Field("Tenant").Eq("acme"))
+	trails, err := gormproj.NewRepository[Trail](app.Engine).Count(ctx, gormproj.Field("Tenant").Eq("acme"))
 	testapp.Must(t, err)
-	testapp.Equal(t, count, 3)
+	testapp.Equal(t, trails, 3)
 	testapp.Equal(t, app.StatusOf("accounts").Version, 2)
 }
 
 func TestAFormatThatTheCodeCannotUseIsRefusedUntouched(t *testing.T) {
 	eachDump(t, 1, func(t *testing.T, db *gorm.DB, format int) {
-		_, trades := marketIn(format)
+		_, others := aroundBank(format)
 		testapp.Must(t, db.Exec("INSERT INTO gormproj_migrations (format, oldest) VALUES (999, 999)").Error)
 		_, err := gormproj.New(db, config)
 		testapp.Mentions(t, err, "format 999", "upgrade gormproj")
 		testapp.Mentions(t, gormproj.Append(db, nth(1)), "no engine")
 		var waiting int64
 		testapp.Must(t, db.Table("gormproj_outbox").Count(&waiting).Error)
-		testapp.Equal(t, waiting, committed-logged+trades)
+		testapp.Equal(t, waiting, committed-logged+others)
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,7 +23,7 @@ import (
 	"github.com/projections/projections/gormproj/testing/testapp"
 )
 
-// layout lists the library's columns, indexes and triggers.
+// layout lists the library's columns, indexes and triggers, but for those of tracked tables.
 func layout(t *testing.T, db *gorm.DB) (parts []string) {
 	t.Helper()
 	query := `SELECT m.name || ' ' || c.name || ' ' || lower(c.type) || ' ' || c."notnull" || c.pk || coalesce(c.dflt_value, '')
@@ -36,7 +37,7 @@ func layout(t *testing.T, db *gorm.DB) (parts []string) {
 			UNION SELECT proname FROM pg_proc WHERE pronamespace = current_schema()::regnamespace ORDER BY 1`
 	}
 	testapp.Must(t, db.Raw(query).Scan(&parts).Error)
-	return parts
+	return slices.DeleteFunc(parts, func(part string) bool { return strings.Contains(part, "gormproj_track_") })
 }
 
 func TestAnUpgradedDatabaseIsLikeANewOne(t *testing.T) {
