@@ -24,7 +24,8 @@ type Config struct {
 	// The models of a chain with From or Collect count twice.
 	CacheBytes int64
 	// ExternalSchema makes the library run no DDL, and check the schema instead.
-	// [SchemaSQL] gives the library's own tables for your migrations.
+	// [SchemaSQL] gives the library's own tables for your migrations, which may be in another schema than the models'.
+	// Start checks that each model's table has its columns, a unique index on the key, and the right to write.
 	ExternalSchema bool
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger

@@ -20,6 +20,9 @@ import (
 // If there is none, the error wraps [ErrNotFound]. If the key is parked, or a listener fails, that is an error.
 //
 // A read-only column is zero, as it is to a listener. The model may be out of date as soon as Latest returns. To decide on it, use [Repository.Lock].
+//
+// While the stored rows are unusable, as while other code has them, each call replays its key. An event that has no position yet gets
+// a provisional Delivery.Position, so do not decide on that.
 func (r *Repository[M]) Latest(ctx context.Context, key any) (M, error) {
 	return modelOf[M](r.reader.Latest(ctx, key))
 }
@@ -30,6 +33,7 @@ func (r *Repository[M]) Latest(ctx context.Context, key any) (M, error) {
 //
 // The projection must be [Lockable]. Run the transaction with [Transact], and take several locks in a fixed order.
 // Rolling back to a savepoint, as a nested transaction that fails does, gives up the locks taken since.
+// If you also lock rows of your own, lock them first.
 func (r *Repository[M]) Lock(tx *gorm.DB, key any) (model M, exists bool, err error) {
 	locked, exists, err := r.reader.Lock(tx, key)
 	model, err = modelOf[M](locked, err)
@@ -39,6 +43,12 @@ func (r *Repository[M]) Lock(tx *gorm.DB, key any) (model M, exists bool, err er
 // Lockable allows [Repository.Lock]. [Append] then locks the keys of the events that
 // the projection hears, and fails if it cannot find them. Every process that appends such
 // events must register the projection: once one has, the others' appends of them are refused.
+//
+// On PostgreSQL a lock is a row in gormproj_locks, which stays, under a hash of the key. For a [Global] model all writers share one.
+// Above read committed, even a command that only appends can get a serialisation failure, so use [Transact].
+//
+// It is refused beside [Skip], on a downstream, and for a model with a read-only column. So is listening for an ingester's events,
+// which arrive without a lock: decide in their source instead. An ingester in another process stalls at such an event.
 func Lockable() Option { return Option{func(d *plan.Definition) { d.Lockable = true }} }
 
 // Transact is db.Transaction, run again after a deadlock, a serialisation failure or a busy

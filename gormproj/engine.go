@@ -16,6 +16,35 @@ func (e *Engine) core() *engine.Engine { return (*engine.Engine)(e) }
 // New creates or upgrades the library's tables, and installs the commit hook on db. Call it
 // before db is in use elsewhere. From then on [Append] works, with or without [Engine.Start].
 // If db has several engines, Append uses the Config of the newest.
+//
+// It refuses other databases than PostgreSQL 13 and SQLite 3.43, or later. If a later release upgrades the tables, the
+// engine notices within about a second, stops its projections, and returns the reason from every call.
+//
+// # Handles and plugins
+//
+// db is the handle from gorm.Open or a session of it, and New hooks both. Each gorm.Open needs its own New, even if several
+// share a gorm.Config. These plugins may be added before or after it:
+//
+//   - dbresolver: the engine and repositories use only the database given to gorm.Open, which must be the primary.
+//     The app's statements are routed as usual. A source that it appends on must be that same database.
+//   - gorm.io/sharding: sharded writes and Append share a transaction, but neither the library's tables nor the models'
+//     can be sharded. This is tested with a stand-in that wraps the pool as the plugin does.
+//
+// # Connections
+//
+// The engine uses at most half of the pool, or two connections if that is more, and never more than 16. Of 16, its
+// transactions take at most 14 and one projection 11, so that a hung listener cannot starve the others. Pools of three or more
+// are divided likewise. Repository reads and migrations are not counted. Outside the pool, one connection waits for
+// notifications, and another is open while a failure is being confirmed. An idle one that refuses writes, as to a demoted primary, is dropped.
+//
+// A pool of one works, but on PostgreSQL a running listener holds it. Commands then wait, and the listener must use its own
+// *gorm.DB or context.
+//
+// # SQLite
+//
+// ":memory:" needs a pool of one, as each connection would get its own database. Without a busy timeout, as in
+// modernc.org/sqlite by default, New logs a warning and makes the app's transactions wait up to 5 s to begin.
+// Start refuses a table with times if the driver's format drops microseconds.
 func New(db *gorm.DB, cfg Config) (*Engine, error) {
 	config, err := cfg.internal()
 	if err != nil {
@@ -36,7 +65,7 @@ func (e *Engine) Register(projections ...Projection) error {
 func (e *Engine) Start(ctx context.Context) error { return e.core().Start(ctx) }
 
 // Stop cancels the listeners' contexts, commits or rolls back the open transactions, and waits for the
-// engine's goroutines. [Append] still works afterwards, and the engine may be started again.
+// engine's goroutines. A cancelled listener does not count as failed. [Append] still works afterwards, and the engine may be started again.
 // Even if it was never started, the process then no longer counts as having its [Lockable] projections.
 func (e *Engine) Stop(ctx context.Context) error { return e.core().Stop(ctx) }
 

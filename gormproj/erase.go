@@ -19,9 +19,20 @@ import (
 //
 // A composite id is matched by its field names. An id of a type that registered events use, such as
 // CustomerID, leaves out the events whose id has another of the app's types. If no event is found
-// and none could have such an id, that is an error.
+// and none could have such an id, that is an error. A plain string, integer or UUID selects events of any aggregate type.
+// An event whose id is a list belongs to each aggregate in it; such a type, or a former name, has the whole log searched.
 //
 // Once a tenanted model is registered, ctx must come from [WithTenant] or [AllTenants]. The engine need not be started.
+//
+// # What is replayed
+//
+// edit gets published events until they are pruned. After that, what they did to a model goes when it is replayed. An upcast event is stored in
+// its new form once edit changes it, or if the upcast leaves out some of its text.
+//
+// A projection replays the events' keys, even while paused. It is rebuilt instead if it had a key from the removed data, if a repair of its
+// upstream would rebuild it, if it has [OnReset], or for more than 10,000 events. If OnReset would undo what published events have caused, the work
+// stays owed until [Engine.Rebuild]. Dead letters stay, without any error text that may quote the data. If a listener fails on a redacted
+// event, its [Policy] applies. [Engine.Resume] gives up no owed work.
 func (e *Engine) Redact(ctx context.Context, aggregateID any, edit func(*Record) error) (int, error) {
 	return engine.Eraser{Engine: e.core()}.Redact(ctx, aggregateID, editing(edit))
 }
@@ -43,10 +54,12 @@ func editing(edit func(*Record) error) func(*engine.Record) error {
 
 // EraseTenant removes a tenant's events, models, locks and dead letters, beside live traffic, and rebuilds the projections
 // that all tenants share. It finishes as [Engine.Redact] does. An event that is appended afterwards starts the tenant afresh.
-// If it is interrupted, a running engine finishes it, and so does calling it again.
+// If it is interrupted, a running engine finishes it after 5 s, and so does calling it again.
 //
 // It returns the shared projections that cannot be rebuilt now, and so may still hold the
 // tenant's data. [Status.Erasure] says why. A tenanted one that cannot follow is an error.
+//
+// Each projection loses the tenant's models in one transaction, which its delivery waits for. One that has a shared upstream is rebuilt too.
 func (e *Engine) EraseTenant(ctx context.Context, tenant string) (stale []string, err error) {
 	return engine.Eraser{Engine: e.core()}.EraseTenant(ctx, tenant)
 }

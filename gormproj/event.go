@@ -33,6 +33,11 @@ type EventOption struct {
 //
 // E may gain fields, or lose some. [New] refuses it if it does both, as a renamed field would be read
 // as zero, or if a field changes its kind. A json tag keeps a field's stored name; see also [DroppedField].
+//
+// A type that was accepted once stays so, which allows a rollback. Events from before format 3 are judged by a sample.
+//
+// New also refuses a type that JSON would damage: one with an unexported or interface field, clashing names, or other fields
+// beside an embedded time.Time. Listeners never see a field tagged `json:"-"`.
 func Event[E any](name string, opts ...EventOption) EventType {
 	t := EventType{event.Type{Name: name, Go: eventType(reflect.TypeFor[E]()), Site: site()}}
 	for _, opt := range opts {
@@ -107,14 +112,21 @@ func site() string {
 
 // Append stores events in tx's transaction, or in one of their own if tx has none.
 // They are delivered once it has committed, kept permanently, and replayed in rebuilds.
-// Each takes the metadata on tx's context. If one is refused, none is stored.
+// Each takes the metadata on tx's context. If one is refused, none is stored: for a string that isn't
+// UTF-8, nesting beyond 9,000 levels, a payload above 16 MiB or metadata above 64 KiB.
 //
 // In a listener, they also inherit the metadata of the event being handled, and record its id under [CauseKey].
+// [WithMetadata] on the listener's context adds or overrides keys.
+//
+// The transaction may come from Transaction, Begin or a model hook. One whose commit the library cannot see is refused:
+//
+//   - On a handle from db.Connection, or one that was derived before [New] and not passed to it. Use [Transact] there.
+//   - A *sql.Tx that was given to GORM. Begin with GORM instead, and give tx.Statement.ConnPool to the code that needs database/sql.
 func Append(tx *gorm.DB, events ...any) error { return write("append", tx, eventlog.Appended, events) }
 
 // Publish is [Append] for live-only events. They are delivered in order with the
 // others, but never replayed, and are pruned Config.PublishGrace after every stored
-// projection has passed them.
+// projection has passed them. One that has inherited metadata and handed it on is kept, as a redaction finds the later event by it.
 func Publish(tx *gorm.DB, events ...any) error {
 	return write("publish", tx, eventlog.Published, events)
 }
@@ -138,6 +150,13 @@ type Record struct {
 // Import is [Append] for historical events. Each record needs a Time, and an ID that is its own within its
 // tenant. A record that was imported before is left out, even if it has been redacted since. It is an error
 // if a different event has the ID. Listeners see imported events as they do in a rebuild.
+//
+// A repeat has the same time, type and payload, and the same values for the record's own Metadata. Metadata on the context is
+// not compared, so put there what varies between runs. A redacted import is recognised by a 64-bit hash of its former
+// name and payload. To copy a tenant to another database, import the records of its [Engine.Events].
+//
+// A transaction that imports an id waits for another that has imported it, which on PostgreSQL leaves a row in gormproj_locks.
+// Above read committed, in a database that has an ingester, Import briefly takes a second connection.
 func Import(tx *gorm.DB, records ...Record) error {
 	converted := make([]engine.Record, len(records))
 	for i, r := range records {
@@ -168,7 +187,7 @@ func failed(verb string, err error) error {
 // that) and float64 for others. A struct that embeds [Meta] reads it into other types.
 type Metadata map[string]any
 
-// CauseKey is the [Metadata] key that holds the id of the event whose listener appended this one.
+// CauseKey is the [Metadata] key, "gormproj.causeId", that holds the id of the event whose listener appended this one.
 const CauseKey = event.CauseKey
 
 // Meta, when embedded, marks a struct as a listener parameter whose fields, each tagged

@@ -19,6 +19,14 @@ import (
 // iter.Seq2[M, error], or (M, error) for the first match or [ErrNotFound]. Count returns
 // (int64, error), and Exists (bool, error). If the projection has yet to be registered,
 // mistakes in the names and parameters are reported by [Engine.Start].
+//
+// A name is a verb, and then All, or By and tests joined with And and Or, of which And binds tighter. A Find may end with OrderBy and
+// fields, each with an optional Asc or Desc. Address.City is spelled AddressCity. A test is a field, and then:
+//
+//   - for one value: nothing (equal), Not, GreaterThan, GreaterThanEqual, LessThan, LessThanEqual, StartingWith, Containing or ContainingIgnoreCase;
+//   - for two, both included: Between;
+//   - for a slice: In or NotIn;
+//   - for none: IsNull, IsNotNull, True or False.
 func (r *Repository[M]) Bind(finders any) error {
 	pointer := reflect.ValueOf(finders)
 	if pointer.Kind() != reflect.Pointer || pointer.Elem().Kind() != reflect.Struct {

@@ -40,6 +40,9 @@ type EventQuery struct {
 //
 // An event that this process cannot decode comes with an error, and with its payload
 // as a json.RawMessage. The loop may go on past it. Any other error is the last.
+//
+// Events, History and At first give positions to the events that have none. So they need write access, and on SQLite must not be
+// called while the caller's own transaction holds the write lock.
 func (e *Engine) Events(ctx context.Context, q EventQuery) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		err := e.core().Events(ctx, engine.EventQuery(q), func(stored *eventlog.Event, payload string) bool {
@@ -78,6 +81,10 @@ type Change[M any] struct {
 // History, [Repository.At], [Repository.Latest] and [Repository.Lock] see all that was committed before the call,
 // whether or not any engine runs. They fail with errors.ErrUnsupported for a projection with a listener that takes
 // a *gorm.DB. In a downstream, the events of its upstreams that reach the model are in its history too.
+//
+// A key's events are found by an index, with any that were stored without an aggregate id. The whole log is read if an event has a declared key,
+// a former name, a list of ids or an id that has moved; if the model is [Global] or has a time in its key; or for a [Group] or a [Collect].
+// A joined model costs by its own events and those of the models that it has referred to.
 func (r *Repository[M]) History(ctx context.Context, key any) iter.Seq2[Change[M], error] {
 	return func(yield func(Change[M], error) bool) {
 		err := r.reader.History(ctx, key, func(s fold.State) (bool, error) {

@@ -10,7 +10,8 @@ import (
 )
 
 // On adds a listener that folds events of type E, a struct or an interface, into the
-// model. It must be a pure function of the two, as it may be run again.
+// model. It must be a pure function of the two, as it may be run again: also for the sample
+// by which a change of code is noticed, with gaps in a key's history. A failure there does no harm.
 func On[E, M any](fold func(E, *M), opts ...ListenerOption) Option {
 	return withListener(listener.Typed(fold, site()), opts)
 }
@@ -22,6 +23,15 @@ func On[E, M any](fold func(E, *M), opts ...ListenerOption) Option {
 // A listener that takes the model must be pure, as with [On]. One that does not is
 // for side effects: it runs once per event, and what it does outside the database
 // happens at least once. A rebuild does not run it again, unless [OnReset] undoes it.
+//
+// A crash or the event's own failure can repeat such an effect, but another event's failure cannot. On SQLite a second process
+// that works on the projection at that moment can too.
+//
+// Before a listener's first SQL statement, the engine writes the earlier events' rows, so that it sees them. Taking a context
+// or a *gorm.DB costs little otherwise. The context ends after Config.ListenerTimeout, and at [Engine.Stop]. A listener that ignores it
+// cannot be interrupted, but PostgreSQL ends its transaction just before Config.TakeoverAfter, which counts as a failure.
+//
+// In a listener, calls that could wait for it fail: Sync, Wait, Rebuild, Events, History, At, Latest and the watches.
 func Listen(fn any, opts ...ListenerOption) Option {
 	return withListener(listener.Reflected(fn, site(), argument), opts)
 }
@@ -39,12 +49,14 @@ func withListener(l *listener.Listener, opts []ListenerOption) Option {
 type ListenerOption struct{ apply func(*listener.Listener) }
 
 // Order places a listener among those of the same event: lower runs first, and the
-// default is 0. Among equals, the one with the most general event type runs first.
+// default is 0. Equals go from general to specific (any, interfaces by rising method count, the
+// concrete type), then by type name, and then as declared.
 func Order(n int) ListenerOption {
 	return ListenerOption{func(l *listener.Listener) { l.Order = n }}
 }
 
-// Delete removes the model once all of the event's listeners have run.
+// Delete removes the model once all of the event's listeners have run, so the key's next event starts
+// with a fresh one. The row really goes, even if it could be soft-deleted.
 func Delete() ListenerOption {
 	return ListenerOption{func(l *listener.Listener) { l.Delete = true }}
 }
@@ -54,7 +66,7 @@ func Delete() ListenerOption {
 func IgnoreOnRebuild() ListenerOption { return skipFrom(listener.Rebuild) }
 
 // IgnoreOnReplay is [IgnoreOnRebuild], and also skips the events
-// that were committed while no process ran the projection.
+// that were committed while no process ran the projection. A crashed process counts as running for up to 9 s.
 func IgnoreOnReplay() ListenerOption { return skipFrom(listener.Backlog) }
 
 func skipFrom(mode listener.Mode) ListenerOption {

@@ -18,6 +18,22 @@ import (
 // stall. It must give up when its context ends, and may not append events. [Engine.Sync] waits until it has returned nil.
 //
 // [Engine.Rebuild] of the mirror, or a higher [Version], calls [OnReset] if there is one, and sends everything again.
+//
+// # Batches
+//
+// A batch has about 4 MiB at most, may mix tenants, and may half succeed. A key may be deleted that was never put. A new mirror
+// catches up first, and then sends each row once. The context ends after Config.ListenerTimeout, and if a process dies in a
+// write, another takes over after 3 s. [Engine.Pause] waits until no write is running.
+//
+// A row that is always refused delays the others by one back-off at most, but refusals of neighbouring keys count as an outage.
+// Sync waits for such a row, and a redaction or an erasure stays owed, until it is corrected.
+//
+// # Limits
+//
+// A mirror keeps its own copies of the upstream's models. So it lacks what live-only listeners did to them before it was added or last
+// rebuilt, and does not see rows that were edited by hand. If a deploy changes the type of the key, the former rows cannot be named
+// in deleted, so it stalls and asks for a Rebuild with OnReset. Register refuses a model with a field that the database computes, and
+// options that shape rows or set a [Policy]. Verify and RebuildKey do not apply.
 func Mirror[M any](name string, write func(ctx context.Context, put, deleted []M) error, opts ...Option) Definition {
 	declare := Option{func(d *plan.Definition) {
 		d.Mirror, d.Reset = &plan.MirrorDeclaration{Upstream: reflect.TypeFor[M](), Reset: d.Reset}, nil

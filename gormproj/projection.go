@@ -32,12 +32,61 @@ type Option struct{ apply func(*plan.Definition) }
 
 // Entity defines a projection whose models are rows of the GORM entity M. The name
 // identifies its checkpoint, so it must be unique, and changes only with [RenamedFrom].
+//
+// The engine honours the naming strategy, TableName, serializers, Value, GormValue and Scan. It inserts a new model with a plain
+// INSERT, so it never overwrites a row that it has not loaded. A read-only column, tagged gorm:"->", reaches Get and queries, but is zero
+// to listeners. Register refuses a field that GORM would not store: an unexported one, one whose column another has taken, a map
+// without a serializer, or a part that its serializer leaves out.
+//
+// # Children
+//
+// Has-one and has-many children are loaded, saved and removed with their parent, at any depth, and sorted by key. The engine sets their
+// foreign key. Set the rest of the key in the listener, so that it is unique in the whole table, and tag an integer one
+// gorm:"primaryKey;autoIncrement:false". Children with generated keys or hooks are refused, as are polymorphic and recursive ones.
+// To preload a belongs-to or many-to-many field in your own queries, tag it gorm:"->;-:migration".
+//
+// # Column types
+//
+// After each event, each field has the value that its column would return:
+//
+//   - decimal(20,2), real and timestamptz(3) round it. On SQLite a decimal is a 64-bit integer or float, and is not rounded to its scale.
+//   - char(n), uuid, jsonb and arrays get PostgreSQL's spelling. A float's negative zero may lose its sign.
+//   - A time is cut to the microsecond, and put in UTC. PostgreSQL's timestamp keeps the instant, in the DSN's TimeZone or else UTC.
+//   - A date column, or a datatypes.Date, has midnight UTC on the day that the time had in its own zone. SQLite keeps a time of day in a date column.
+//
+// This costs up to a query for each field and event for a GormValue that returns SQL, for rarer types such as inet and interval, and for
+// fractions written as text to a numeric SQLite column. An event fails, and names the field or the key, if it leaves:
+//
+//   - a value that its column refuses, or that the field cannot read back;
+//   - a decimal of which SQLite would lose a digit, as it can beyond 15 (use text);
+//   - a value that changes again at each save and load, such as a datatypes.Time with a fraction of a second on PostgreSQL;
+//   - a time in a timestamp column that the clocks show twice (use timestamptz);
+//   - a value other than UpdatedAt that a trigger changes (tag it gorm:"->"); a table that has a trigger at Start is read back after each write;
+//   - a key that its column would alter or take as equal to another's, as uuid and citext can.
+//
+// # Hooks
+//
+// GORM hooks run for each event, in GORM's order, and an error from one fails the event. They get the real transaction only for live
+// rows. In a replay, in Latest and Lock, and in a downstream's copy, they get a dry-run handle. So AfterFind, BeforeSave, BeforeCreate
+// and BeforeUpdate fail the event if they send a query. Use a [Lookup] or a [Join], or put a check in AfterSave.
+//
+// # Migrations
+//
+// Start uses GORM's migrator. When a field's type changes, the column is converted as the new code takes over, which fails if a value
+// has no such form, or if a view uses the column. A size that would cut a stored text short is refused.
 func Entity[M any](name string, opts ...Option) Definition {
 	return newDefinition(name, site(), plan.Entity, reflect.TypeFor[M](), opts)
 }
 
 // JSON defines a projection that stores each M as a JSON document.
 // Fields tagged `proj:"index"` also get an indexed column.
+//
+// The table is M's TableName, or else GORM's name for it plus "_json". It has the encoded key in _key, the document in _document (jsonb
+// on PostgreSQL), and in _layout a record of the index columns that the row has. Start adds and fills a new index column, and queries use
+// it once no process without it is left. Collections and nested structs cannot be indexed.
+//
+// Register refuses what JSON would lose: unexported fields, interfaces, channels, funcs, clashing names, and a marshaler without
+// its unmarshaler. A model may nest 9,000 levels deep.
 func JSON[M any](name string, opts ...Option) Definition {
 	return newDefinition(name, site(), plan.JSON, reflect.TypeFor[M](), opts)
 }
@@ -45,6 +94,13 @@ func JSON[M any](name string, opts ...Option) Definition {
 // InMemory defines a projection that stores nothing: each process replays the log at
 // every start. Fields tagged `proj:"index"` are indexed for equality. A start replays its side-effect
 // listeners too, so keep those in an [Effects] projection.
+//
+// Reads return copies, and [Partitions] has no effect. Pause, Rebuild and the calls on dead letters affect only the calling
+// process, but every process follows the repairs of a stored upstream.
+// Register refuses channels, funcs, unsafe pointers, and listeners that take a *gorm.DB.
+//
+// A stored downstream, or a chain with [Skip] or [Park], keeps copies as JSON. The model must then be fit for [JSON], and
+// an event fails that leaves data in a field tagged `json:"-"`.
 func InMemory[M any](name string, opts ...Option) Definition {
 	return newDefinition(name, site(), plan.Memory, reflect.TypeFor[M](), opts)
 }
@@ -83,7 +139,8 @@ func define(projections []Projection) []plan.Definition {
 }
 
 // Init gives a key its first model, in place of the zero value. The factory is a
-// func() M, or a func(Key) M for the type of M's key. The engine then sets the key field.
+// func() M, or a func(Key) M for the type of M's key. The engine then sets the key field,
+// and a listener that changes it fails.
 func Init(factory any) Option {
 	at := site()
 	return Option{func(d *plan.Definition) {
@@ -97,6 +154,27 @@ func Init(factory any) Option {
 // Key finds the models for events of type E with an expr-lang expression on the event, such
 // as "AccountID" or "[Source, Target]". Nil skips the event. A collection fans out: the
 // listeners run once for each distinct key, with the whole event.
+//
+// A projection may declare one key for each type. Of several that cover an event, the most specific wins: the concrete type beats an
+// interface, and an interface beats one whose methods it includes. Two unrelated interfaces are an error.
+//
+// "this" is the event. A getter takes nothing, and returns a value and perhaps an error. "/" gives a float, so write int(Amount / 100).
+// Legs[0].Account fails on an empty list, where first(Legs)?.Account skips the event. Collections may be nested, and their nil elements
+// are dropped. Operators, let and these builtins are allowed:
+//
+//	Lists    all any concat count filter find findIndex findLast findLastIndex first flatten
+//	         last len map none one reverse sort take uniq
+//	Strings  hasPrefix hasSuffix indexOf join lastIndexOf lower replace split splitAfter
+//	         string trim trimPrefix trimSuffix upper
+//	Numbers  abs ceil float floor int max min round
+//
+// An expression may have 4 KiB. It is checked in every branch, for each concrete event type; only values behind an interface are checked
+// on delivery. An event fails for:
+//
+//   - an encoded key above 1 KiB, or more than 100,000 keys;
+//   - a string with NUL or invalid UTF-8, or a time outside the years 0 to 9999;
+//   - an integer of 2^63 or more, or one that overflows the model's field; on a 32-bit platform also an operand beyond 32 bits;
+//   - reading through nil without "?.", or a getter or function that fails or panics.
 func Key[E any](expression string) Option {
 	return withKey(keys.Expression(reflect.TypeFor[E](), expression, site()), nil)
 }
@@ -136,10 +214,18 @@ func Global() Option { return Option{func(d *plan.Definition) { d.Global = true 
 // PublishState delivers each state of a model, and a deleted one's final state,
 // as an event to the projections that listen for the model's type.
 // Unlike the events of [Publish], states are replayed in rebuilds.
+//
+// A listener may take the model's type or an interface of it, but one on any gets no states. Deleting an absent model publishes nothing,
+// and a projection with a relation publishes at most one state of a model for an event. A soft-deleted model's states are marked Deleted.
+//
+// On a downstream's copies, only the listeners that take the model run, and a live-only one only while the downstream is live. So Register
+// refuses PublishState beside a listener that takes a *gorm.DB: move that to an [Effects] projection. It also refuses a cycle. After a change of
+// the upstream's code, an Effects downstream has only its copies rebuilt, or is outdated if it has [OnReset] and no [Version] has changed.
 func PublishState() Option { return Option{func(d *plan.Definition) { d.Publish = true }} }
 
 // Synchronous makes a commit with events wait until this projection has applied them, for
-// at most Config.SynchronousTimeout. The commit succeeds even if the wait fails.
+// at most Config.SynchronousTimeout. The commit succeeds even if the wait fails. It waits only in a started engine,
+// and not for a table's intake, a view that is failing, or a rebuild whose old rows are kept up to date.
 func Synchronous() Option { return Option{func(d *plan.Definition) { d.Synchronous = true }} }
 
 // BatchHooks lets an [Entity] with GORM hooks be written once for many events, as one without them is,
@@ -161,6 +247,23 @@ const (
 )
 
 // OnError sets the projection's [Policy].
+//
+// The policy applies only to an event's own failures. Those are:
+//
+//   - a listener's error, panic, runtime.Goexit or missed deadline, and a payload that won't decode;
+//   - a row that cannot be read, or that a constraint, a type or a trigger refuses;
+//   - any other error in loading or saving a model, if the table still accepts another.
+//
+// A deadlock, a lock timeout, a full disk, a stale prepared statement, and a database that is busy, read-only or restarting are transient,
+// even if a listener returns them. The engine goes by error codes, not by messages.
+//
+// A lost connection or transaction, a statement timeout, a limit of PostgreSQL's (54000), and the missed deadline of a listener that has sent
+// SQL may be either. The engine then runs the event alone. It counts the attempt if that fails likewise without having waited for a lock, and
+// the tables accept another model. For a lost connection, another must also have survived, three times in a row. With pgx that one
+// is outside the pool. Another driver needs two free connections, and a pooler two to the server, or the projection stalls.
+//
+// Under Park, a failure with no key halts, and a deferred constraint may park all the event's keys. With [Partitions], only the failing
+// partition halts, and each checks Config.MaxParked by itself. Skip is refused beside a [Group], a [Lookup] or [Lockable].
 func OnError(p Policy) Option {
 	at := site()
 	return Option{func(d *plan.Definition) {
@@ -173,7 +276,8 @@ func OnError(p Policy) Option {
 
 // AutoRetry tries each key that [Park] holds again by itself: after first, and then after a wait that
 // doubles up to longest. The waits outlast a restart, and one process at a time makes the attempt.
-// It holds off while the projection or a downstream is paused, or is being rebuilt or verified.
+// It holds off while the projection or a downstream is paused. Each failure is logged, and counted in the letter's
+// Attempts. An attempt holds up its partition, so give the listener's calls a short timeout.
 func AutoRetry(first, longest time.Duration) Option {
 	at := site()
 	return Option{func(d *plan.Definition) {
@@ -185,7 +289,8 @@ func AutoRetry(first, longest time.Duration) Option {
 }
 
 // Partitions applies different keys in parallel, in n groups, across goroutines and
-// processes. Each key's events stay in order. n may change between runs.
+// processes. Each key's events stay in order. n may change between runs, and the process that started last decides.
+// A chain that changes the key, or has a relation or a [Lookup], cannot be partitioned.
 func Partitions(n int) Option {
 	const most = 256
 	at := site()
@@ -200,6 +305,8 @@ func Partitions(n int) Option {
 // Version numbers the projection's code; the default is 1. Starting with a higher one is like calling [Engine.Rebuild],
 // even while older processes run. The engine notices most changes of code by itself, so this is for one that
 // it cannot see: in a rare branch, or in a listener that takes a context or a *gorm.DB.
+//
+// If an event halts its rebuild, the old rows stay, and [RebuildProgress] has the error.
 func Version(n int) Option {
 	at := site()
 	return Option{func(d *plan.Definition) {
@@ -216,6 +323,7 @@ func ManualRebuild() Option { return Option{func(d *plan.Definition) { d.ManualR
 
 // RenamedFrom has the projection carry on with the checkpoint, dead letters and table of its former name, even
 // beside processes that still use that. It may be removed once an engine has started with it.
+// A [Global] projection is rebuilt, as its name is its key.
 func RenamedFrom(name string) Option {
 	at := site()
 	return Option{func(d *plan.Definition) {

@@ -9,6 +9,16 @@ import (
 )
 
 // Query selects models. It gives the same rows from every store. Its zero value selects all, by key.
+//
+// Values are sent as bound parameters. A predicate may be built in a loop: nested terms of one kind are flattened, and on one field an
+// Or of Eq becomes an In. A query may then have 30,000 values, 5,000 comparisons and 100 levels, and 200,000 predicates as written.
+// SQLite plans comparisons in quadratic time, and cannot be interrupted meanwhile, so prefer [Field.In].
+//
+// Where the process tests and sorts, it decodes every document that the indexed terms of an And leave; an Or with one unindexed term
+// narrows nothing. Each page then reads them all again, and [Repository.All] holds its whole result.
+//
+// On a PostgreSQL with a linguistic collation, an entity with a string key gets the index idx_<table>_gormproj_order, for pages in key
+// order, one tenant at a time. If a table without it has over 100,000 rows, Start only logs the statement.
 type Query struct {
 	Where Predicate
 	// OrderBy sorts nulls first and strings by their bytes. The key breaks ties.
@@ -57,6 +67,7 @@ type Sort struct{ s query.Sort }
 
 // Field is a model's field, by its Go name: "Balance", or "Address.City" within a struct tagged
 // gorm:"embedded". Its methods take values of the field's type, or of one that converts without loss.
+// Collections, children and serialized fields cannot be compared, and a struct Valuer such as a decimal only for equality and null.
 type Field string
 
 func (f Field) test(op query.Op, values ...any) Predicate {
@@ -88,9 +99,11 @@ func (f Field) In(values ...any) Predicate { return f.test(query.In, query.Sprea
 func (f Field) HasPrefix(prefix string) Predicate { return f.test(query.Prefix, prefix) }
 
 // Contains tests for a substring of up to 1,000 characters. No character is special, and case counts.
+// No ordinary index serves it, so on a large table narrow the query with another term.
 func (f Field) Contains(text string) Predicate { return f.test(query.Contains, text) }
 
-// ContainsFold is [Field.Contains] without regard to case, which it understands as [strings.EqualFold] does.
+// ContainsFold is [Field.Contains] without regard to case, which it understands as [strings.EqualFold] does:
+// å finds Å, but a does not, and ss does not find ß.
 func (f Field) ContainsFold(text string) Predicate { return f.test(query.ContainsFold, text) }
 
 // IsNull tests for a nil pointer, or an invalid sql.NullString or the like.

@@ -19,6 +19,14 @@ import (
 // It repeats no side effect, but for those that [OnReset] undoes. Such a projection is rebuilt in place, and an [InMemory]
 // one in this process only. It fails with errors.ErrUnsupported for an [Effects] projection without OnReset, and if
 // it would lose what the events of [Publish] did in listeners that are not live-only.
+//
+// Delivery waits during the cutover, which on SQLite holds the write lock. No live-only listener misses an event. The cutover fails, and
+// does not cascade, if it would delete a row or change a value that another table refers to, and always if a foreign key refers to a child's table.
+//
+// The events of dead letters are applied again, and one that fails becomes a letter again, or under [Halt] ends the rebuild. Side effects
+// that a letter still owes are delivered. Two kinds stay until they are retried: those that a live-only listener, or a side effect with a *gorm.DB,
+// has not seen; and skipped ones above an Effects projection or a live-only listener. If the keys have changed, letters follow their events.
+// A rebuild that starts by itself leaves all letters as they are.
 func (e *Engine) Rebuild(ctx context.Context, name string) error {
 	return e.core().OperateRegistered(ctx, "Rebuild", name, func(p *projection.Projection) error {
 		return e.core().Repairer(p).Rebuild(ctx)
@@ -27,6 +35,9 @@ func (e *Engine) Rebuild(ctx context.Context, name string) error {
 
 // RebuildKey is [Engine.Rebuild] for one model. It runs no side-effect listener.
 // Every downstream follows, as for [Engine.Retry].
+//
+// It refuses a model that published events have changed. For a [Group] or a [Collect] it replays the whole log, and is
+// refused if other keys would lose what live-only listeners or published events did.
 func (e *Engine) RebuildKey(ctx context.Context, name string, key any) error {
 	return e.core().OperateRegistered(ctx, "RebuildKey", name, func(p *projection.Projection) error {
 		if p.Plan.Shape == nil {
@@ -42,6 +53,10 @@ func (e *Engine) RebuildKey(ctx context.Context, name string, key any) error {
 
 // AcceptLoss gives up, for good, the events that have been deleted from the log. Until then, or until they are
 // restored, no projection passes them and nothing is replayed over them. It changes no model that has applied them.
+//
+// A trigger records each deletion. A loss that bypasses it, such as a partial restore, is found by counting the log: after an upgrade, and at each
+// first catch-up, [InMemory] start, Rebuild and Verify. Once such events are restored, the halt ends within a minute. Format 1 kept
+// no counts, so what it had lost by its last pruning counts as accepted.
 func (e *Engine) AcceptLoss(ctx context.Context) error { return e.core().AcceptLoss(ctx) }
 
 // Verification is the result of [Engine.Verify].
@@ -61,6 +76,7 @@ type Difference struct {
 	Live, Replayed any
 	// Damage is set if the live row cannot be read, or if an indexed column disagrees with
 	// its JSON document. It names the column. Live then has the fields that could be read.
+	// [Engine.RebuildKey] repairs it.
 	Damage string
 }
 

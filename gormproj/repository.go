@@ -18,6 +18,11 @@ import (
 // Repository reads the models of the projection whose model type is M, in whichever store.
 // The caller may modify what it returns. Given a listener's context, it joins that listener's
 // transaction. It is safe for concurrent use.
+//
+// Reads obey the conditions that a GORM plugin adds to a query through the handle that was given to [New], with the call's context; Lock obeys
+// its transaction. The query callbacks run until GORM has built the SQL, so one that works on the result has no effect. Latest, Lock, History, At
+// and Watch test the conditions with one query for the model and for each child. On a JSON model, conditions can use only `proj:"index"` fields,
+// and for an [InMemory] one they are an error.
 type Repository[M any] struct {
 	reader engine.Reader
 }
@@ -35,6 +40,9 @@ func NewRepository[M any](e *Engine) *Repository[M] {
 // In returns a repository whose Get and queries go through the handle: the app's transaction, a replica,
 // or a role under row-level security. They give the rows that GORM would, under the handle's conditions, scopes,
 // plugins, Table and Unscoped. Its other methods fail, as do all for an [InMemory] projection.
+//
+// It reads stored models, so it does not see that transaction's events. It follows dbresolver, and plugins get the values of the handle's context
+// and then the call's. A handle with Select, Omit, Distinct, Group, Order, Limit, Offset or Preload is refused.
 func (r *Repository[M]) In(db *gorm.DB) *Repository[M] {
 	through := *r
 	through.reader.Handle = db

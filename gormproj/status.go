@@ -89,6 +89,14 @@ type RebuildProgress struct {
 
 // Status describes the registered projections, and all others in the database, sorted by name.
 // Under [WithTenant], Skipped, Parked, Unsent, Lag and LagTime are that tenant's, except for an ingester's lag.
+//
+// A stall takes 9 s without progress, or a third of Config.TakeoverAfter if that is less. Each event and each statement is progress, a listener has
+// its timeout, and a cutover never counts. A halted or paused upstream is named at once. While the database refuses writes, a process shows only
+// the cause that it has seen itself. If the database ends a transaction, as by transaction_timeout, the next ones are shorter, but a single event or a
+// cutover that takes too long stalls.
+//
+// Delivery goes on without housekeeping: heartbeats, pruning, vacuuming the outbox and listening for notifications. If that keeps failing, it is logged
+// and shows in this process's Error, but not in the state. Other processes show a projection as stopped while its heartbeats are missing.
 func (e *Engine) Status(ctx context.Context) ([]Status, error) {
 	all, err := e.core().All(ctx)
 	if err != nil {
@@ -183,6 +191,7 @@ func progressOf(r engine.Report) *RebuildProgress {
 }
 
 // Pause stops delivery to a projection in every process, until [Engine.Resume]. It outlasts a restart.
+// A rebuild goes on, unless it is in place.
 func (e *Engine) Pause(ctx context.Context, name string) error {
 	return e.core().Operate(ctx, "Pause", name, func(p *projection.Projection) error {
 		if err := projection.Pause(ctx, p); err != nil {

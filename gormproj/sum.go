@@ -14,6 +14,7 @@ import (
 // The field is an integer, a float, or a decimal whose Value is text. T is an integer type if the
 // field is one, a float type, or a type with a Scan method, such as the decimal's. The sum is exact,
 // but for one rounding at the end if T is a float, and it is an error if it does not fit in T.
+// The database adds up integer columns. For any other field, the process reads every matching model.
 func Sum[T, M any](ctx context.Context, r *Repository[M], field Field, where Predicate) (total T, err error) {
 	err = r.reader.Read(ctx, func(read engine.Reading) error {
 		bound, err := Query{Where: where}.bind(ctx, read.Plan.Shape)

@@ -12,10 +12,13 @@ import (
 func (r *Repository[M]) Wait(ctx context.Context) error { return r.reader.Wait(ctx) }
 
 // Watch yields the key's model now, and again after each commit that changes it, in whichever process.
-// A reader that is slow gets the newest state, and holds nobody back. The engine need not be started.
+// A reader that is slow gets the newest state, and holds nobody back. The engine need not be started, but for an [InMemory] model.
 //
 // An absent model is yielded as an error that wraps [ErrNotFound]. The watch goes on
 // after that and any other error of a read, and waits out an outage of the database. It ends with ctx.
+//
+// A process's watches on a projection share one poll every 250 ms, or Config.PollInterval if that is shorter, and hold no connection.
+// After a commit they share one read: of the watched keys that it wrote, or of all if it was another process's.
 func (r *Repository[M]) Watch(ctx context.Context, key any) iter.Seq2[M, error] {
 	return func(yield func(M, error) bool) {
 		err := r.reader.Watch(ctx, key, func(model any, err error) bool { return yield(modelOf[M](model, err)) })

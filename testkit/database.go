@@ -47,6 +47,8 @@ func databaseDir(t testing.TB) string {
 // Postgres returns an empty schema of its own on the server that dsn names,
 // which is dropped when the test ends. Pass the driver's postgres.Open as open.
 //
+// The schema is the connection's whole search_path, so qualify anything that lives in public.
+//
 // An empty dsn skips the test, unless the environment variable CI is "true":
 // there a forgotten setting must not pass for success, so the test fails.
 func Postgres(t testing.TB, open func(dsn string) gorm.Dialector, dsn string) *gorm.DB {

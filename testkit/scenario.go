@@ -8,6 +8,21 @@
 //
 // Events need no registration, every step waits for its own effects, and each
 // scenario has its own database, so tests may call t.Parallel.
+//
+// A listener gets one attempt, so a failure shows at once. Projections advance independently: if one reads another's
+// model, deliver the event that writes it in an earlier step.
+//
+// # The replay check
+//
+// [Scenario.Then] checks every projection of the scenario. That is off after WhenPublished or ThenError, and for a projection
+// in which a live-only listener takes the model, or that Verify refuses.
+//
+// # Missing upstreams
+//
+// A scenario fails at its end if a listener takes a read model that none of its projections publishes. A type counts as one if the scenario
+// never sends it, it has no aggregate id, and it either has a gorm tag, a `proj:"index"` tag or a TableName, or has a field ID while its projection
+// listens only for such types. If an event fits that description, list it in [Scenario.Events]. The check skips a scenario that sends such an
+// event, and any listener on an interface.
 package testkit
 
 import (

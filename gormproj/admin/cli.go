@@ -36,7 +36,12 @@ type CLI struct {
 //	1  the command failed
 //	2  the arguments are wrong
 //	3  there is no such projection or dead letter
-//	4  status found something that needs a person, verify found differences, or retry-all left failures
+//	4  status found something that needs a person, verify found differences, retry-all left failures,
+//	   or erase-tenant could not rebuild a shared projection; lag alone does not count
+//
+// Results go to Stdout, and errors to Stderr as text. Control characters are escaped. Text shows the first 1,000 characters of a payload or
+// a model. With -json, a command prints all of it, with the fields of the same route of the JSON API. One that acts prints the status
+// afterwards, erase-tenant prints {"stale": [...]}, retire {"projections": []}, sql a string, and graph its events, links and downstreams.
 func (c CLI) Run(ctx context.Context, args []string) int {
 	c.Stdout, c.Stderr = cmp.Or[io.Writer](c.Stdout, os.Stdout), cmp.Or[io.Writer](c.Stderr, os.Stderr)
 	c.Stdin = cmp.Or[io.Reader](c.Stdin, os.Stdin)

@@ -36,6 +36,9 @@ const maxBody = 8 << 10
 // is nil, all requests are refused. Browsers cannot act from another origin, unless [TrustOrigins] names it.
 //
 // Once a tenanted model is registered, a request's context also needs [gormproj.WithTenant] or [gormproj.AllTenants].
+//
+// Answers may not be cached or framed, and the page's content security policy allows only its own script and style. The page sends
+// only the credentials that a browser sends by itself, such as cookies. An authoriser should at least check the request's Host.
 func Handler(e *gormproj.Engine, authorize func(*http.Request, Access) bool) http.Handler {
 	return http.MaxBytesHandler(&handler{engine: e, authorize: authorize, page: newDashboard()}, maxBody)
 }

@@ -13,6 +13,11 @@ type inspectKey struct{}
 
 // EnableInspect turns on the lookups of models and events in a [Handler], for the requests to which
 // its authoriser also grants [Inspect]. They show far more data than [Read] does, so they are off without it.
+//
+// Values are shown as the model's JSON has them, after AfterFind, and soft-deleted models are listed too. A field tagged `json:"-"` can be
+// neither seen nor filtered on, unless it is part of the key. A filter's tests are =, !=, <, <=, >, >=, "starts with", "contains" (in any
+// letter case), "is null" and "is not null". A value in double quotes is a JSON string. A number may have commas between its thousands,
+// and a time without a zone is in UTC. A type such as decimal.Decimal can only be tested for equality.
 func EnableInspect(handler http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		handler.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), inspectKey{}, true)))

@@ -1,7 +1,3 @@
-// Bench measures the library, through its public API and with default settings, beside
-// what a team would write by hand. It checks every result, and prints medians and ratios.
-//
-// It runs on SQLite, and on PostgreSQL if GORMPROJ_TEST_DSN names a server.
 package main
 
 import (

@@ -1,9 +1,5 @@
 //go:build linux
 
-// Chaos runs the engine in real processes, injects seeded faults, and fails if an event
-// is lost, repeated or applied out of order, if an erased tenant leaves something
-// behind, if a decision made with Lock breaks a rule, if the rows do not follow the
-// code through deploys, or if a view differs from its tracked tables. docs/chaos.md describes it.
 package main
 
 import (
