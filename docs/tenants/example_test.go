@@ -1,4 +1,4 @@
-// Package tenants_test holds the test that the manual's page on tenants quotes.
+// Package tenants_test holds the test that the manual's page on tenants links to.
 package tenants_test
 
 import (
