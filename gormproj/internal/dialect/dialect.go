@@ -221,6 +221,8 @@ type Syntax struct {
 	// ParseImage reads a row's payload, and FormatImage writes one that gives the same values.
 	ParseImage  func(payload string) (Image, error)
 	FormatImage func(Image) string
+	// BytesAsText returns the text that RowSQL makes of a binary key.
+	BytesAsText func([]byte) string
 	// Backslash is an expression for that character.
 	Backslash string
 	// Find returns an expression for the first place of part in text, counted in characters from 1, or 0.

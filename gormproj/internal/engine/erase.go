@@ -34,6 +34,11 @@ func (e Eraser) EraseTenant(ctx context.Context, name string) (stale []string, e
 		if err := track.CheckTenantGone(ctx, e.env, name); err != nil {
 			return err
 		}
+		for _, table := range tablesOf(e.Projections()) {
+			if err := track.EraseMisspelled(ctx, table, name); err != nil {
+				return err
+			}
+		}
 		made, err = erasure.Erase(ctx, e.env, name)
 		return err
 	})

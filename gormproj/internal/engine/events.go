@@ -90,7 +90,7 @@ func (s eventSelection) each(ctx context.Context, head int64, yield func(*eventl
 		for i := range page {
 			stored, payload := &page[i], page[i].Payload
 			stored.Decode(s.env.Registry)
-			if stored.Kind == eventlog.Noticed || !mayBelongTo(s.aggregates, stored) {
+			if stored.Kind == eventlog.Noticed || !mayBelongTo(s.aggregates, stored, payload) {
 				continue
 			}
 			found = true
@@ -136,12 +136,20 @@ func (e *Engine) storedNames(names []string) (all []string) {
 }
 
 // mayBelongTo takes a decoded candidate, and nil aggregates for any. It keeps an event of which it cannot tell.
-func mayBelongTo(aggregates []*event.Aggregate, e *eventlog.Event) bool {
-	if aggregates == nil || e.Problem() != nil || e.Value == nil {
+func mayBelongTo(aggregates []*event.Aggregate, e *eventlog.Event, payload string) bool {
+	value := e.Value
+	switch {
+	case aggregates == nil:
+		return true
+	case e.Type != nil && e.Type.Rows != nil: // whose key tells, whatever else cannot be read
+		if value == nil {
+			value = e.Type.Rows.Salvage(payload)
+		}
+	case e.Problem() != nil:
 		return true
 	}
 	return slices.ContainsFunc(aggregates, func(a *event.Aggregate) bool {
-		owned, err := a.Owns(e.Type, e.Value, *cmp.Or(e.Aggregate, new(string)))
+		owned, err := a.Owns(e.Type, value, *cmp.Or(e.Aggregate, new(string)))
 		return owned || err != nil
 	})
 }

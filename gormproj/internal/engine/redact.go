@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/erasure"
@@ -96,5 +97,9 @@ func (e Eraser) find(ctx context.Context, s eventSelection) (positions []int64, 
 		positions = append(positions, stored.Position)
 		return true
 	})
-	return positions, err
+	if err != nil {
+		return nil, err
+	}
+	misspelled, err := e.findMisspelled(ctx, s)
+	return slices.Compact(slices.Sorted(slices.Values(append(positions, misspelled...)))), err
 }

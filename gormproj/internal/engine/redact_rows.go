@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
@@ -27,6 +28,30 @@ func (e Eraser) settleTables(ctx context.Context, s eventSelection) (names []str
 		}
 	}
 	return names, nil
+}
+
+// findMisspelled returns the positions of the changes that the selection misses for the spelling of a UUID. They do not count towards its Limit.
+func (e Eraser) findMisspelled(ctx context.Context, s eventSelection) (positions []int64, err error) {
+	var ids []string
+	if s.cursor.Candidates != nil {
+		ids = s.cursor.Candidates.IDs
+	}
+	for _, table := range tablesOf(e.Projections()) {
+		if !s.mayHave(table.Plan.Rows) {
+			continue
+		}
+		err := track.EachMisspelled(ctx, table, ids, s.cursor.Tenant, func(stored *eventlog.Event) {
+			payload := stored.Payload
+			stored.Decode(e.env.Registry)
+			if stored.Position > s.After && mayBelongTo(s.aggregates, stored, payload) {
+				positions = append(positions, stored.Position)
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return positions, nil
 }
 
 // awaitListeners lets those that are at work get the superseded changes, which are about to go. Any other gets each row's latest.

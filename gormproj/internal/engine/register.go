@@ -90,7 +90,8 @@ func (e *Engine) compile(definitions []plan.Definition) ([]*projection.Projectio
 			}
 		}
 		if p.Tracks() {
-			p.Plan.Rows.Rows.Decode = track.NewCodec(e.env.DB, p.Plan).Decode
+			rows, codec := p.Plan.Rows.Rows, track.NewCodec(e.env.DB, p.Plan)
+			rows.Decode, rows.Salvage = codec.Decode, codec.Salvage
 		}
 	}
 	return projections, err

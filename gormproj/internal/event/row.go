@@ -29,11 +29,13 @@ type Row struct {
 type Rows struct {
 	// Decode returns a pointer to the row, unless its key cannot be read. A deleted row has only that.
 	Decode func(payload string) (value any, row Row, err error)
+	// Salvage returns a pointer to a row with those of the payload's columns that can be read.
+	Salvage func(payload string) any
 	// Indexed is set if the stored aggregate id is the encoded key, without any tenant.
 	Indexed bool
 }
 
-// NewRowType returns the type of a tracked table's changes, whose aggregate id is the key. The caller sets Rows.Decode.
+// NewRowType returns the type of a tracked table's changes, whose aggregate id is the key. The caller sets Rows.Decode and Rows.Salvage.
 func NewRowType(table, site string, row reflect.Type, key *keys.Space, indexed bool) *Type {
 	t := &Type{Name: RowName(table), Go: row, Site: site, Rows: &Rows{Indexed: indexed}}
 	t.Forms = []Form{{Name: t.Name, Type: t}}

@@ -50,6 +50,22 @@ func RowsAt(ctx context.Context, q dialect.Querier, positions []int64) ([]RowEnt
 	return readRowEntries(ctx, q, "position IN ("+numbers(positions)+") AND "+isRow)
 }
 
+// RowsBeginningWith returns the sorted positions of the changes with the name whose aggregate id, or whose tenant, has one of the beginnings.
+func RowsBeginningWith(ctx context.Context, q dialect.Querier, name string, aggregates, tenants []string) ([]int64, error) {
+	type beginning struct{ column, text string }
+	var wanted []beginning
+	for column, texts := range map[string][]string{"aggregate": aggregates, "tenant": tenants} {
+		for _, text := range texts {
+			wanted = append(wanted, beginning{column, text})
+		}
+	}
+	return union(ctx, q, wanted, func(b beginning, args *arguments) string {
+		*args = append(*args, b.text, b.text+"~", name)
+		n := len(*args)
+		return fmt.Sprintf("SELECT position FROM gormproj_events WHERE %s BETWEEN $%d AND $%d AND name || '' = $%d", b.column, n-2, n-1, n)
+	})
+}
+
 // Superseded calls remove, perhaps several times, with the changes of the same rows that a later one follows, up to
 // a position. remove returns those that it has kept. The result has each row's latest, and is without the rows of those.
 func Superseded(ctx context.Context, q dialect.Querier, name string, of []RowEntry, through int64, remove func([]int64) (kept []int64, err error)) (sole []RowEntry, err error) {

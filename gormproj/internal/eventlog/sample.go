@@ -75,7 +75,7 @@ func union[T any](ctx context.Context, q dialect.Querier, items []T, query func(
 			return nil
 		})
 		if err != nil {
-			return nil, fmt.Errorf("sample the log: %w", err)
+			return nil, fmt.Errorf("read the log: %w", err)
 		}
 	}
 	slices.Sort(positions)

@@ -2,13 +2,10 @@ package track
 
 import (
 	"cmp"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
-
-	"github.com/google/uuid"
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/deep"
@@ -90,18 +87,6 @@ func (c Codec) readKey(image dialect.Image, model reflect.Value) (string, error)
 		}
 	}
 	return s.Key.Of(model)
-}
-
-// checkSpelling refuses a UUID that neither GORM nor an erasure would find by its value.
-func checkSpelling(key *shape.Field, value driver.Value) error {
-	if key.Base() != reflect.TypeFor[uuid.UUID]() {
-		return nil
-	}
-	text, _ := value.(string)
-	if id, err := uuid.Parse(text); err == nil && id.String() == text {
-		return nil
-	}
-	return fmt.Errorf("column %s is not a UUID in lower case with hyphens, as GORM writes it: correct it, or make the field a string", key.Column)
 }
 
 func (c Codec) readRest(image dialect.Image, model reflect.Value) (softDeleted bool, err error) {

@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"math"
-	"slices"
 
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/deep"
@@ -110,29 +107,4 @@ func (v *verification) findVanished(ctx context.Context) error {
 		return err
 	}
 	return eventlog.EachAt(ctx, db, vanished, func(e *eventlog.Event) { v.compare("", e.Payload) })
-}
-
-// CheckTenantGone fails if a tracked table has a row of the tenant's, which would soon be logged again.
-func CheckTenantGone(ctx context.Context, env *projection.Env, tenant string) error {
-	all, err := state.Tracks(ctx, env.DB)
-	if err != nil {
-		return err
-	}
-	for _, name := range slices.Sorted(maps.Keys(all)) {
-		c, has := all[name].Identity, false
-		if c.Tenant == "" {
-			continue
-		}
-		err := reading(ctx, env.DB, func(tx *database.Tx) (err error) {
-			has, err = env.Log.Table(c, c.Key).HasTenant(ctx, tx, tenant)
-			return err
-		})
-		if err != nil {
-			return fmt.Errorf("look for its rows in the tracked table %s: %w", c.Table, err)
-		}
-		if has {
-			return fmt.Errorf("the tracked table %s still has some of its rows: delete those first, soft-deleted ones too", c.Table)
-		}
-	}
-	return nil
 }

@@ -145,7 +145,7 @@ func formatValue(value driver.Value) (oid int, text string) {
 	case bool:
 		return pgtype.BoolOID, strconv.FormatBool(v)[:1]
 	case []byte:
-		return pgtype.ByteaOID, `\x` + hex.EncodeToString(v)
+		return pgtype.ByteaOID, bytesAsText(v)
 	case time.Time:
 		year, rest := v.UTC().Year(), v.UTC().Format("-01-02 15:04:05.999999")
 		if year < 1 {
@@ -155,3 +155,5 @@ func formatValue(value driver.Value) (oid int, text string) {
 	}
 	return pgtype.TextOID, ""
 }
+
+func bytesAsText(value []byte) string { return `\x` + hex.EncodeToString(value) }

@@ -88,6 +88,7 @@ var syntax = dialect.Syntax{
 	Literal:     literal,
 	ParseImage:  imageParser{time.UTC}.parse,
 	FormatImage: formatImage,
+	BytesAsText: bytesAsText,
 	Backslash:   "chr(92)",
 	Find:        func(text, part string) string { return "strpos(" + text + ", " + part + ")" },
 	Pattern:     regularExpression,

@@ -118,6 +118,7 @@ var syntax = dialect.Syntax{
 	Literal:        literal,
 	ParseImage:     parseImage,
 	FormatImage:    formatImage,
+	BytesAsText:    func(value []byte) string { return string(value) },
 	Backslash:      "char(92)",
 	Find:           func(text, part string) string { return "instr(" + text + ", " + part + ")" },
 	Pattern:        glob,
