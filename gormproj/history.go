@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/engine"
-	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/fold"
 )
@@ -63,8 +62,7 @@ func entryOf(e *eventlog.Event, payload string) (Entry, error) {
 	if err != nil {
 		err = fmt.Errorf("gormproj: position %d: %w", e.Position, err)
 	}
-	name, _ := event.TableOf(e.Name)
-	return Entry{record, name, e.Position, e.Row.Deleted}, err
+	return Entry{record, e.Title(), e.Position, e.Row.Deleted}, err
 }
 
 // Change is an event, and the model after it.

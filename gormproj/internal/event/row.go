@@ -27,6 +27,8 @@ type Row struct {
 
 // Rows is the part of a Type that is for a tracked table.
 type Rows struct {
+	// Title is the name of the Track, which a rename does not give its changes.
+	Title string
 	// Decode returns a pointer to the row, unless its key cannot be read. A deleted row has only that.
 	Decode func(payload string) (value any, row Row, err error)
 	// Salvage returns a pointer to a row with those of the payload's columns that can be read.
@@ -36,8 +38,8 @@ type Rows struct {
 }
 
 // NewRowType returns the type of a tracked table's changes, whose aggregate id is the key. The caller sets Rows.Decode and Rows.Salvage.
-func NewRowType(table, site string, row reflect.Type, key *keys.Space, indexed bool) *Type {
-	t := &Type{Name: RowName(table), Go: row, Site: site, Rows: &Rows{Indexed: indexed}}
+func NewRowType(table, title, site string, row reflect.Type, key *keys.Space, indexed bool) *Type {
+	t := &Type{Name: RowName(table), Go: row, Site: site, Rows: &Rows{Title: title, Indexed: indexed}}
 	t.Forms = []Form{{Name: t.Name, Type: t}}
 	t.id = describeID(key.Fields()[0].Type)
 	if fields := key.Fields(); len(fields) > 1 {

@@ -52,6 +52,15 @@ func (e *Event) setKindAndPlacement(selected int64) {
 	e.Restated = selected&restatedBit != 0
 }
 
+// Title returns the name by which the app knows a decoded event: the stored one or, for a row, that of its Track.
+func (e *Event) Title() string {
+	if e.Type != nil && e.Type.Rows != nil {
+		return e.Type.Rows.Title
+	}
+	name, _ := event.TableOf(e.Name)
+	return name
+}
+
 // Problem returns why a decoded event has no Value, or nil.
 func (e *Event) Problem() error {
 	if table, isRow := event.TableOf(e.Name); isRow && e.Type == nil {

@@ -11,7 +11,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/projections/projections/gormproj/internal/engine"
-	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/tenant"
 )
@@ -39,10 +38,9 @@ var kindNames = map[eventlog.Kind]string{
 // eventOf shows the decoded event, unless it is given the payload as stored.
 func eventOf(e *eventlog.Event, payload string) Event {
 	shown := Event{
-		Position: e.Position, ID: e.ID, Kind: kindNames[e.Kind], Time: time.UnixMicro(e.Micros).UTC(),
+		Position: e.Position, ID: e.ID, Name: e.Title(), Kind: kindNames[e.Kind], Time: time.UnixMicro(e.Micros).UTC(),
 		Payload: eventlog.AsJSON(payload), Metadata: eventlog.AsJSON(cmp.Or(e.Metadata, "{}")),
 	}
-	shown.Name, _ = event.TableOf(e.Name)
 	if payload == "" || e.Kind.IsRow() && e.Problem() == nil {
 		shown.Payload = JSON(e.Value)
 	}

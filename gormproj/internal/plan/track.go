@@ -48,7 +48,7 @@ func (c *compiler) addRows() {
 		}
 	}
 	indexed := c.hasPlainKey() && !slices.Contains(s.PrimaryKey(), s.Tenant)
-	c.Rows = event.NewRowType(c.Name, c.Site, c.Model, cmp.Or(s.OwnKey, s.Key), indexed)
+	c.Rows = event.NewRowType(c.Name, c.Title, c.Site, c.Model, cmp.Or(s.OwnKey, s.Key), indexed)
 	c.Events[c.Rows] = &Route{Folds: true, rows: true, keys: keyOfRow}
 }
 

@@ -123,3 +123,27 @@ func TestARowThatChangesTenantLeavesOneAndJoinsTheOther(t *testing.T) {
 		equalsSQL[NoteRow](d, app, query)
 	})
 }
+
+func TestARedactionEmptiesTheJournalThatAHaltedViewHasLeft(t *testing.T) {
+	type Subscriber struct {
+		Email string `gorm:"primaryKey"`
+		List  int8
+	}
+	each(t, func(d desk) {
+		d.exec("CREATE TABLE subscribers (email text PRIMARY KEY, list bigint)")
+		app, ctx := d.start(gormproj.Config{Attempts: 1}, gormproj.Track[Subscriber]("subscribers"),
+			gormproj.Entity[Load]("sizes", gormproj.Key[Subscriber]("List"), gormproj.Group(func(_ Subscriber, sign int64, l *Load) { l.N += sign }))), testapp.Context(d)
+		app.MustSync()
+		testapp.Must(d, app.Pause(ctx, "sizes"))
+		// With a backlog behind the row that halts it, the view only journals its members.
+		d.exec("INSERT INTO subscribers VALUES ('marker@example.com', 1)", "DELETE FROM subscribers", "INSERT INTO subscribers VALUES ('unreadable', 300)",
+			"WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2000) INSERT INTO subscribers SELECT 'reader ' || i, 1 FROM n")
+		testapp.Until(d, "all are numbered", func() bool { return d.count("SELECT count(*) FROM gormproj_outbox") == 0 })
+		testapp.Must(d, app.Resume(ctx, "sizes"))
+		testapp.Mentions(d, app.Sync(ctx), "unreadable")
+		testapp.Equal(d, strings.Contains(testapp.Contents(d, d.db, "gormproj_copies"), "marker@"), true)
+
+		d.redact(app, gormproj.EventQuery{Aggregate: "marker@example.com"}, leaveAlone)
+		testapp.Equal(d, d.traces("marker@"), 0)
+	})
+}
