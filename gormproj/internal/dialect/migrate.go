@@ -14,7 +14,22 @@ import (
 // AutoMigrate, but skips the columns that the dialect finds up to date.
 
 // ColumnCheck reports whether a table's column is what GORM would create for the field.
-type ColumnCheck func(db *gorm.DB, table string, field *schema.Field, column gorm.ColumnType) (upToDate bool, err error)
+// It returns KeyTypeError for a key that declares a type which its column lacks, if the database tells the two apart.
+type ColumnCheck func(db *gorm.DB, table string, field *schema.Field) (upToDate bool, err error)
+
+// KeyTypeError refuses a key's column. GORM would leave that as it is, and say nothing.
+func KeyTypeError(db *gorm.DB, field *schema.Field, actual, wanted string) error {
+	fix := "alter it yourself"
+	if index := KeyOrderIndex(db, field.Schema.Table); db.Migrator().HasIndex(field.Schema.Table, index) { // whose collation may not suit the new type
+		fix = "drop the index " + index + " and " + fix
+	}
+	return fmt.Errorf("the key's column %s has the type %s, not %s, and GORM never alters a key: %s, or give the model another TableName", field.DBName, actual, wanted, fix)
+}
+
+// KeyOrderIndex names the index that the library may add to an entity's table, for pages in key order.
+func KeyOrderIndex(db *gorm.DB, table string) string {
+	return db.NamingStrategy.IndexName(table, "gormproj_order")
+}
 
 // Extent says how much a migration may do.
 type Extent int
@@ -90,13 +105,16 @@ func (m *tableMigration) planColumns(extent Extent, upToDate ColumnCheck) error 
 			m.steps = append(m.steps, func() error { return m.add(field) })
 			continue
 		}
-		if extent != Alter {
+		if extent != Alter && !field.PrimaryKey { // a key is refused at Start, and not when its build takes over
 			continue
 		}
-		unchanged, err := upToDate(m.db, m.schema.Table, field, columns[i])
+		unchanged, err := upToDate(m.db, m.schema.Table, field)
 		switch {
 		case err != nil:
 			return err
+		case isNumberInText(field, columns[i]):
+			return KeyTypeError(m.db, field, columns[i].DatabaseTypeName(), "a number's")
+		case extent != Alter:
 		case !unchanged:
 			m.steps = append(m.steps, func() error { return m.alter(field, columns[i]) })
 		case m.uniquenessChanged(field, columns[i]):
@@ -104,6 +122,12 @@ func (m *tableMigration) planColumns(extent Extent, upToDate ColumnCheck) error 
 		}
 	}
 	return nil
+}
+
+// isNumberInText reports whether a key's column would sort its numbers as text.
+func isNumberInText(field *schema.Field, column gorm.ColumnType) bool {
+	actual := strings.ToLower(column.DatabaseTypeName())
+	return field.PrimaryKey && (field.DataType == schema.Int || field.DataType == schema.Uint) && (strings.Contains(actual, "text") || strings.Contains(actual, "char"))
 }
 
 func (m *tableMigration) add(field *schema.Field) error {

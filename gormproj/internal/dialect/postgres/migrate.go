@@ -23,7 +23,7 @@ func (postgres) AutoMigrate(db *gorm.DB, extent dialect.Extent, models ...any) e
 
 func (postgres) Migrator(db *gorm.DB) gorm.Migrator { return db.Migrator() }
 
-func columnUpToDate(tx *gorm.DB, table string, field *schema.Field, _ gorm.ColumnType) (bool, error) {
+func columnUpToDate(tx *gorm.DB, table string, field *schema.Field) (bool, error) {
 	var actualType, actualDefault, comment string
 	var notNull bool
 	err := dialect.One(tx.Statement.Context, tx.Statement.ConnPool, `
@@ -32,13 +32,14 @@ func columnUpToDate(tx *gorm.DB, table string, field *schema.Field, _ gorm.Colum
 		FROM pg_attribute LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
 		WHERE attrelid = to_regclass($1) AND attname = $2`,
 		[]any{dialect.Quote(table), field.DBName}, &actualType, &actualDefault, &notNull, &comment)
-	if err != nil || comment != strings.Trim(field.Comment, `'"`) {
+	if err != nil {
 		return false, err
 	}
+	sameComment := comment == strings.Trim(field.Comment, `'"`)
 	if field.PrimaryKey { // GORM changes only its comment
-		return true, nil
+		return sameComment, checkKeyType(tx, field, actualType)
 	}
-	if notNull != field.NotNull {
+	if !sameComment || notNull != field.NotNull {
 		return false, nil
 	}
 	wantedType, wantedDefault, _ := strings.Cut(tx.Migrator().FullDataTypeOf(field).SQL, " DEFAULT ")
@@ -48,6 +49,23 @@ func columnUpToDate(tx *gorm.DB, table string, field *schema.Field, _ gorm.Colum
 	}
 	actual, err := canonicalDefinition(tx, actualType, actualDefault)
 	return wanted == actual, err
+}
+
+// checkKeyType lets a key without a type tag use whatever column the app has given it.
+func checkKeyType(tx *gorm.DB, field *schema.Field, actualType string) error {
+	if field.TagSettings["TYPE"] == "" {
+		return nil
+	}
+	wantedType := tx.Dialector.DataTypeOf(field)
+	wanted, err := canonicalDefinition(tx, wantedType, "")
+	if err != nil || wanted == "" {
+		return err
+	}
+	actual, err := canonicalDefinition(tx, actualType, "")
+	if err != nil || actual == wanted {
+		return err
+	}
+	return dialect.KeyTypeError(tx, field, actualType, wantedType)
 }
 
 // canonicalDefinition normalises a column's type and default by running EXPLAIN on a cast, so that

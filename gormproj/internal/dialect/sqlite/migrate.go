@@ -85,7 +85,7 @@ func indexesAndTriggers(ctx context.Context, q dialect.Querier) (objects []schem
 }
 
 // columnUpToDate looks for GORM's definition of the column in the table's, which SQLite keeps word for word.
-func columnUpToDate(db *gorm.DB, table string, field *schema.Field, _ gorm.ColumnType) (bool, error) {
+func columnUpToDate(db *gorm.DB, table string, field *schema.Field) (bool, error) {
 	var definition string
 	err := dialect.One(db.Statement.Context, db.Statement.ConnPool, "SELECT sql FROM sqlite_master WHERE type = 'table' AND name = $1", []any{table}, &definition)
 	if err != nil {

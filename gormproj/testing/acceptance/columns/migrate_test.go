@@ -3,6 +3,7 @@ package columns_test
 import (
 	"context"
 	"regexp"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -179,5 +180,49 @@ func TestANewChildLeavesItsParentsTableAlone(t *testing.T) {
 		if db.Exec("INSERT INTO lines VALUES ('nobody', '')").Error == nil {
 			t.Error("the child has no foreign key")
 		}
+	})
+}
+
+// startAfter runs one model, and returns the error with which another of the same table then starts.
+func startAfter[Old any](t *testing.T, d dbtest.Database, next gormproj.Definition) error {
+	t.Helper()
+	testapp.Start(t, d.Open(t), gormproj.Config{}, idle[Old]()).MustStop()
+	return testapp.New(t, d.Open(t), gormproj.Config{}, next).Start(testapp.Context(t))
+}
+
+type (
+	textKeyed struct{ ID string }
+	uuidKeyed struct {
+		ID string `gorm:"type:uuid"`
+	}
+	numberKeyed struct{ ID int64 }
+)
+
+func (textKeyed) TableName() string   { return "accounts" }
+func (uuidKeyed) TableName() string   { return "accounts" }
+func (numberKeyed) TableName() string { return "accounts" }
+
+func TestAKeyThatDeclaresAnotherTypeIsRefusedUntilItsColumnIsAltered(t *testing.T) {
+	t.Parallel()
+	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+		err := startAfter[textKeyed](t, d, idle[uuidKeyed]())
+		if d.Name == "sqlite" { // which has no such type
+			testapp.Must(t, err)
+			return
+		}
+		testapp.Mentions(t, err, "table accounts", "column id", "text", "uuid", "alter it yourself")
+		if _, index, named := strings.Cut(err.Error(), "drop the index "); named { // under a linguistic collation
+			exec(t, d.Open(t), "DROP INDEX "+strings.Fields(index)[0])
+		}
+		exec(t, d.Open(t), "ALTER TABLE accounts ALTER id TYPE uuid USING id::uuid")
+		testapp.Must(t, startAfter[uuidKeyed](t, d, idle[textKeyed]())) // a rollback, too
+	})
+}
+
+func TestANumericKeyIsRefusedInAColumnThatSortsAsText(t *testing.T) {
+	t.Parallel()
+	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
+		numbered := gormproj.Entity[numberKeyed](name, gormproj.Key[step]("N"), edits(func(*numberKeyed) {}))
+		testapp.Mentions(t, startAfter[textKeyed](t, d, numbered), "table accounts", "column id", "another TableName")
 	})
 }
