@@ -117,7 +117,7 @@ func (d *document) bind(ctx context.Context, q dialect.Querier) (*binding, error
 
 // prepare back-fills the index columns of older rows, one page in each transaction. It does not change the
 // documents.
-func (d *document) prepare(ctx context.Context, b *binding) error {
+func (d *document) prepare(ctx context.Context, b *binding, _ dialect.Extent) error {
 	const rows = 500
 	for from, more := "", true; more; {
 		var values []any

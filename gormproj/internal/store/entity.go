@@ -32,7 +32,7 @@ func (e entity) definition(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	index, err := e.keyOrderDefinition(ctx)
+	index, err := keyOrder(e).definition(ctx)
 	return append(tables, index...), err
 }
 
@@ -78,9 +78,16 @@ func (e entity) bind(ctx context.Context, q dialect.Querier) (*binding, error) {
 	return b, nil
 }
 
-// prepare fails if another table has a foreign key into a child's table, as a save deletes and
+func (e entity) prepare(ctx context.Context, b *binding, extent dialect.Extent) error {
+	if extent == dialect.Alter {
+		keyOrder(e).add(ctx, b)
+	}
+	return e.checkReferences(ctx, b)
+}
+
+// checkReferences fails if another table has a foreign key into a child's table, as a save deletes and
 // reinserts the children that it changes.
-func (e entity) prepare(ctx context.Context, b *binding) error {
+func (e entity) checkReferences(ctx context.Context, b *binding) error {
 	for _, c := range b.children {
 		references, err := e.db.Dialect.References(ctx, e.db, c.Name, false)
 		if err != nil {
@@ -91,7 +98,7 @@ func (e entity) prepare(ctx context.Context, b *binding) error {
 				return fmt.Errorf("table %s has a foreign key into %s, whose rows may be replaced whenever their parent is saved: refer to %s instead", r.Table, c.Name, b.Name)
 			}
 		}
-		if err := c.prepare(ctx, c.binding); err != nil {
+		if err := c.checkReferences(ctx, c.binding); err != nil {
 			return err
 		}
 	}

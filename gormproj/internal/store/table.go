@@ -29,7 +29,7 @@ type format interface {
 	// bind looks up the table's columns in the database.
 	bind(ctx context.Context, q dialect.Querier) (*binding, error)
 	// prepare runs once the table is bound, before it is used.
-	prepare(ctx context.Context, b *binding) error
+	prepare(ctx context.Context, b *binding, extent dialect.Extent) error
 	// hasColumn reports whether the field has a column that a query can use.
 	hasColumn(f *shape.Field) bool
 	// keyValues appends the values of the key columns.
@@ -101,10 +101,7 @@ func (t *Table) Prepare(ctx context.Context, extent dialect.Extent) error {
 	if t.db.Syntax.CoarseTimes && b.hasTimes() {
 		return fmt.Errorf("table %s holds times, but the driver would write them without their microseconds: remove the time format from the DSN", b.Name)
 	}
-	if e, isEntity := t.format.(entity); isEntity && extent == dialect.Alter {
-		t.addKeyOrder(ctx, e, b)
-	}
-	return t.format.prepare(ctx, b)
+	return t.format.prepare(ctx, b, extent)
 }
 
 // hasTimes reports whether the table, or one of its children's, has a written column for a time.
@@ -249,8 +246,12 @@ func KeyMismatch(key string) error {
 }
 
 // HasAtMost reports whether the table has no more than that many rows.
-func (t *Table) HasAtMost(ctx context.Context, q dialect.Querier, rows int64) (few bool, err error) {
-	err = dialect.One(ctx, q, fmt.Sprintf("SELECT NOT EXISTS (SELECT 1 FROM %s LIMIT 1 OFFSET %d)", dialect.Quote(t.shape.Table), rows), nil, &few)
+func (t *Table) HasAtMost(ctx context.Context, q dialect.Querier, rows int64) (bool, error) {
+	return hasAtMost(ctx, q, t.shape.Table, rows)
+}
+
+func hasAtMost(ctx context.Context, q dialect.Querier, table string, rows int64) (few bool, err error) {
+	err = dialect.One(ctx, q, fmt.Sprintf("SELECT NOT EXISTS (SELECT 1 FROM %s LIMIT 1 OFFSET %d)", dialect.Quote(table), rows), nil, &few)
 	return few, err
 }
 
