@@ -24,19 +24,14 @@ type Space struct {
 // SpaceOf finds the key of a model as GORM would: the fields tagged
 // primaryKey, or else the column id or the field ID. It wraps [ErrNoKey] if
 // there is none. Unlike GORM's parser it accepts any other field, as JSON and
-// in-memory models need.
-func SpaceOf(model reflect.Type) (*Space, error) { return spaceOf(model, false) }
-
-// SpaceOfRow is [SpaceOf] for a row of a tracked table. Its tenant counts as a part of the key, even if it is not in the primary key.
-func SpaceOfRow(row reflect.Type) (*Space, error) { return spaceOf(row, true) }
-
-func spaceOf(model reflect.Type, addTenant bool) (*Space, error) {
+// in-memory models need. A field tagged `proj:"tenant"` is always a part of the key.
+func SpaceOf(model reflect.Type) (*Space, error) {
 	model = pointee(model)
 	if model == nil || model.Kind() != reflect.Struct {
 		return nil, fmt.Errorf("%v has %w: a read model must be a struct", model, ErrNoKey)
 	}
 	s := &Space{model: model, fields: primaryKey(model)}
-	if addTenant && len(s.fields) > 0 && !slices.ContainsFunc(s.fields, isTenant) {
+	if len(s.fields) > 0 && !slices.ContainsFunc(s.fields, isTenant) {
 		s.fields = append(s.fields, where(valueFields(model), isTenant)...)
 	}
 	if err := s.checkTenantTags(); err != nil {

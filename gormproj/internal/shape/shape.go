@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"gorm.io/gorm/schema"
+	"gorm.io/gorm/utils"
 
 	"github.com/projections/projections/keys"
 )
@@ -110,11 +111,7 @@ func (b builder) add(f *Field, onCreate, onUpdate schema.TimeType) {
 
 // findKey finds the key, and moves its fields to the front.
 func (b builder) findKey() (err error) {
-	spaceOf := keys.SpaceOf
-	if b.tracked != nil {
-		spaceOf = keys.SpaceOfRow
-	}
-	b.Key, err = spaceOf(b.Type)
+	b.Key, err = keys.SpaceOf(b.Type)
 	if err != nil {
 		return err
 	}
@@ -132,7 +129,19 @@ func (b builder) findKey() (err error) {
 		b.Tenant.Indexed = true
 	}
 	b.Fields = append(slices.Clone(b.KeyFields), slices.DeleteFunc(b.Fields, func(f *Field) bool { return f.Key })...)
-	return nil
+	return b.checkTenantInKey()
+}
+
+// checkTenantInKey keeps two tenants' models from sharing a row. A tracked table's rows are the app's to keep apart.
+func (b builder) checkTenantInKey() error {
+	if b.Tenant == nil || b.OwnKey == nil || b.tracked != nil {
+		return nil
+	}
+	tenant := b.Key.Fields()[0]
+	if tag := gormSettings(tenant); utils.CheckTruth(tag["PRIMARYKEY"], tag["PRIMARY_KEY"]) {
+		return nil
+	}
+	return fmt.Errorf(`the tenant %v.%s must be part of the primary key: tag it, and the other key fields, gorm:"primaryKey"`, b.Type, tenant.Name)
 }
 
 func (s *Shape) clearComputed(model reflect.Value) {
