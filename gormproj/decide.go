@@ -33,7 +33,7 @@ func (r *Repository[M]) Latest(ctx context.Context, key any) (M, error) {
 //
 // The projection must be [Lockable]. Run the transaction with [Transact], and take several locks in a fixed order.
 // Rolling back to a savepoint, as a nested transaction that fails does, gives up the locks taken since.
-// If you also lock rows of your own, lock them first.
+// A model that is soft-deleted, or that a plugin's conditions hide, counts as absent. If you also lock rows of your own, lock them first.
 func (r *Repository[M]) Lock(tx *gorm.DB, key any) (model M, exists bool, err error) {
 	locked, exists, err := r.reader.Lock(tx, key)
 	model, err = modelOf[M](locked, err)

@@ -29,7 +29,8 @@ import (
 // edit gets published events until they are pruned. After that, what they did to a model goes when it is replayed. An upcast event is stored in
 // its new form once edit changes it, or if the upcast leaves out some of its text.
 //
-// A projection replays the events' keys, even while paused. It is rebuilt instead if it had a key from the removed data, if a repair of its
+// A projection replays the events' keys, even while paused, and a halted one tries its event again.
+// It is rebuilt instead if it had a key from the removed data, if a repair of its
 // upstream would rebuild it, if it has [OnReset], or for more than 10,000 events. If OnReset would undo what published events have caused, the work
 // stays owed until [Engine.Rebuild]. Dead letters stay, without any error text that may quote the data. If a listener fails on a redacted
 // event, its [Policy] applies. [Engine.Resume] gives up no owed work.
@@ -59,7 +60,8 @@ func editing(edit func(*Record) error) func(*engine.Record) error {
 // It returns the shared projections that cannot be rebuilt now, and so may still hold the
 // tenant's data. [Status.Erasure] says why. A tenanted one that cannot follow is an error.
 //
-// Each projection loses the tenant's models in one transaction, which its delivery waits for. One that has a shared upstream is rebuilt too.
+// Each projection loses the tenant's models in one transaction, which its delivery waits for.
+// It is rebuilt too if a shared upstream has had the tenant's events, or if it has [OnReset] for its listeners' writes.
 func (e *Engine) EraseTenant(ctx context.Context, tenant string) (stale []string, err error) {
 	return engine.Eraser{Engine: e.core()}.EraseTenant(ctx, tenant)
 }

@@ -34,7 +34,8 @@ type EventQuery struct {
 }
 
 // Events yields, in order, the events that were committed before the call, leaving out
-// those of [Publish]. It holds no connection while the loop's body runs. The engine need not be started.
+// those of [Publish]. It uses bounded memory, and holds no connection while the loop's body runs.
+// The engine need not be started.
 // Once a tenanted model is registered, it needs [WithTenant] or [AllTenants].
 //
 // An event that this process cannot decode comes with an error, and with its payload
@@ -74,7 +75,7 @@ type Change[M any] struct {
 }
 
 // History replays one key as a rebuild would, with no side effect, and yields the model after each
-// event. Work that is skipped or discarded is left out. It holds no connection while the loop's body runs.
+// event. Work that is skipped or discarded is left out. It uses bounded memory, and holds no connection while the loop's body runs.
 //
 // History, [Repository.At], [Repository.Latest] and [Repository.Lock] see all that was committed before the call,
 // whether or not any engine runs. They fail with errors.ErrUnsupported for a projection with a listener that takes

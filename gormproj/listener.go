@@ -25,7 +25,7 @@ func On[E, M any](fold func(E, *M), opts ...ListenerOption) Option {
 // happens at least once. A rebuild does not run it again, unless [OnReset] undoes it.
 //
 // A crash or the event's own failure can repeat such an effect, but another event's failure cannot. On SQLite a second process
-// that works on the projection at that moment can too.
+// that works on the projection at that moment can also repeat one.
 //
 // Before a listener's first SQL statement, the engine writes the earlier events' rows, so that it sees them. Taking a context
 // or a *gorm.DB costs little otherwise. The context ends after Config.ListenerTimeout, and at [Engine.Stop]. A listener that ignores it

@@ -15,7 +15,7 @@ import (
 // the latest states, at most 500 at a time. A key is in put or in deleted, never both, and a deleted model has only its key.
 //
 // write must be idempotent: after an error or a crash its keys are sent again, and an error that lasts shows as a
-// stall. It must give up when its context ends, and may not append events. [Engine.Sync] waits until it has returned nil.
+// stall. It must give up when its context ends, and may not append events. [Engine.Sync] and [Synchronous] wait until it has returned nil.
 //
 // [Engine.Rebuild] of the mirror, or a higher [Version], calls [OnReset] if there is one, and sends everything again.
 //

@@ -173,7 +173,7 @@ func Init(factory any) Option {
 //
 //   - an encoded key above 1 KiB, or more than 100,000 keys;
 //   - a string with NUL or invalid UTF-8, or a time outside the years 0 to 9999;
-//   - an integer of 2^63 or more, or one that overflows the model's field; on a 32-bit platform also an operand beyond 32 bits;
+//   - an integer of 2^63 or more, or one that overflows the model's field; on a 32-bit platform also an operand beyond ±(2^31 − 1);
 //   - reading through nil without "?.", or a getter or function that fails or panics.
 func Key[E any](expression string) Option {
 	return withKey(keys.Expression(reflect.TypeFor[E](), expression, site()), nil)
@@ -240,7 +240,7 @@ type Policy int
 const (
 	// Halt stops the projection before the event. It is the default.
 	Halt = Policy(plan.Halt)
-	// Skip records a dead letter and goes on.
+	// Skip records a dead letter for all of the event's keys, and goes on.
 	Skip = Policy(plan.Skip)
 	// Park records a dead letter, and holds later events for that key only.
 	Park = Policy(plan.Park)

@@ -18,10 +18,11 @@ import (
 // narrows nothing. Each page then reads them all again, and [Repository.All] holds its whole result.
 //
 // On a PostgreSQL with a linguistic collation, an entity with a string key gets the index idx_<table>_gormproj_order, for pages in key
-// order, one tenant at a time. If a table without it has over 100,000 rows, Start only logs the statement.
+// order, one tenant at a time. If a table without it has over 100,000 rows, Start only logs the statement. Drop it before the key gets a type that is not
+// text. An ordinary index on text serves only Eq and In there, but a JSON table's columns have the right collation already.
 type Query struct {
 	Where Predicate
-	// OrderBy sorts nulls first and strings by their bytes. The key breaks ties.
+	// OrderBy takes nulls as least, and sorts strings by their bytes. The key breaks ties.
 	OrderBy []Sort
 	// Limit is the most models wanted, or 0 for all.
 	Limit int

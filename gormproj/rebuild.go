@@ -25,8 +25,8 @@ import (
 //
 // The events of dead letters are applied again, and one that fails becomes a letter again, or under [Halt] ends the rebuild. Side effects
 // that a letter still owes are delivered. Two kinds stay until they are retried: those that a live-only listener, or a side effect with a *gorm.DB,
-// has not seen; and skipped ones above an Effects projection or a live-only listener. If the keys have changed, letters follow their events.
-// A rebuild that starts by itself leaves all letters as they are.
+// has not seen; and skipped ones above an Effects projection or a live-only listener. Where those were parked instead, such a downstream gets their
+// states after the cutover. If the keys have changed, letters follow their events. A rebuild that starts by itself leaves all letters as they are.
 func (e *Engine) Rebuild(ctx context.Context, name string) error {
 	return e.core().OperateRegistered(ctx, "Rebuild", name, func(p *projection.Projection) error {
 		return e.core().Repairer(p).Rebuild(ctx)
@@ -53,6 +53,7 @@ func (e *Engine) RebuildKey(ctx context.Context, name string, key any) error {
 
 // AcceptLoss gives up, for good, the events that have been deleted from the log. Until then, or until they are
 // restored, no projection passes them and nothing is replayed over them. It changes no model that has applied them.
+// Whatever was waiting at the gap, such as a new [Version]'s rebuild, then goes on by itself. Pruning and erasures leave no gap.
 //
 // A trigger records each deletion. A loss that bypasses it, such as a partial restore, is found by counting the log: after an upgrade, and at each
 // first catch-up, [InMemory] start, Rebuild and Verify. Once such events are restored, the halt ends within a minute. Format 1 kept
@@ -83,7 +84,7 @@ type Difference struct {
 // Verify replays the log into copies and reports the models that differ from the live ones:
 // through manual edits, changed code, or listeners that are not pure. It changes no model
 // and runs no side-effect listener. It fails with errors.ErrUnsupported for a projection
-// that has no model, or whose listeners take both the model and a *gorm.DB.
+// that has no model, or whose listeners take both the model and a *gorm.DB, unless they are live-only.
 func (e *Engine) Verify(ctx context.Context, name string) (v Verification, err error) {
 	err = e.core().OperateRegistered(ctx, "Verify", name, func(p *projection.Projection) error {
 		if tenant.ScopeOf(ctx).Confined() {

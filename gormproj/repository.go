@@ -19,7 +19,8 @@ import (
 // The caller may modify what it returns. Given a listener's context, it joins that listener's
 // transaction. It is safe for concurrent use.
 //
-// Reads obey the conditions that a GORM plugin adds to a query through the handle that was given to [New], with the call's context; Lock obeys
+// Except in a listener and in package admin,
+// reads obey the conditions that a GORM plugin adds to a query through the handle that was given to [New], with the call's context; Lock obeys
 // its transaction. The query callbacks run until GORM has built the SQL, so one that works on the result has no effect. Latest, Lock, History, At
 // and Watch test the conditions with one query for the model and for each child. On a JSON model, conditions can use only `proj:"index"` fields,
 // and for an [InMemory] one they are an error.

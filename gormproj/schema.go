@@ -29,5 +29,5 @@ func UpgradeSQL(db *gorm.DB, from int) (string, error) {
 }
 
 // ModelsSQL returns the SQL that creates the registered projections' tables and indexes.
-// It runs none of it, and gives the same whichever of them exist.
+// It runs none of it, and gives the same whichever of them exist. After a model changes, compare its output with the last one.
 func (e *Engine) ModelsSQL(ctx context.Context) (string, error) { return e.core().ModelsSQL(ctx) }

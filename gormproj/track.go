@@ -22,6 +22,8 @@ import (
 // the other. A row that T cannot read, such as 300 in an int8, a UUID key in upper case or a row without a tenant, halts the views whatever
 // their [Policy]. Where a listener needs every state, change the field's type to end that.
 //
+// An intake locks no row, and carries on after a crash. A rebuild's cutover waits for it.
+//
 // The [Repository] of T reads the table itself. On SQLite it compares times by their instant, which no index serves.
 //
 // Views keep copies of the rows, with each field as its serializer or Value method writes it, so an encrypted one stays so. A struct with both

@@ -8,7 +8,8 @@ import (
 	"github.com/projections/projections/gormproj/internal/shape"
 )
 
-// Wait is [Engine.Sync] for this projection alone, so a downstream that has halted does not fail it.
+// Wait is [Engine.Sync] for this projection and its upstreams, so a downstream that has halted does not fail it.
+// Nor does it wait for a rebuild whose old rows are kept up to date.
 func (r *Repository[M]) Wait(ctx context.Context) error { return r.reader.Wait(ctx) }
 
 // Watch yields the key's model now, and again after each commit that changes it, in whichever process.

@@ -2,7 +2,7 @@
 //
 // Applications reach it through gormproj.Key, gormproj.KeyFunc and struct tags, and have no need to import it. The engine uses it so:
 //
-//   - [SpaceOf] describes a model's key as a [Space], with its [Space.Fields]. [SpaceOfRow] does so for a tracked table.
+//   - [SpaceOf] describes a model's key as a [Space], with its [Space.Fields].
 //   - [Space.Of] and [Space.Set] move a key between a model and its encoding, and [Space.Encode] and [Space.Decode] between that and
 //     any type that it [Space.Accepts]. [Space.Remainder], [Space.JoinTenant] and [Space.DecodeTenant] deal with its tenant.
 //   - [Expression] and [Func] make a [Declaration], which tells its [Declaration.Event], its [Declaration.Source] and whether it

@@ -39,9 +39,11 @@ type CLI struct {
 //	4  status found something that needs a person, verify found differences, retry-all left failures,
 //	   or erase-tenant could not rebuild a shared projection; lag alone does not count
 //
+// A person is needed for a projection that is halted, stalled, outdated, paused or stopped, or has dead letters or a failed rebuild.
+//
 // Results go to Stdout, and errors to Stderr as text. Control characters are escaped. Text shows the first 1,000 characters of a payload or
-// a model. With -json, a command prints all of it, with the fields of the same route of the JSON API. One that acts prints the status
-// afterwards, erase-tenant prints {"stale": [...]}, retire {"projections": []}, sql a string, and graph its events, links and downstreams.
+// a model. With -json, a command prints all of it, with the fields of the same route of the JSON API. One that acts, except retry-all and verify,
+// prints the status afterwards, erase-tenant prints {"stale": [...]}, retire {"projections": []}, sql a string, and graph its events, links and downstreams.
 func (c CLI) Run(ctx context.Context, args []string) int {
 	c.Stdout, c.Stderr = cmp.Or[io.Writer](c.Stdout, os.Stdout), cmp.Or[io.Writer](c.Stderr, os.Stderr)
 	c.Stdin = cmp.Or[io.Reader](c.Stdin, os.Stdin)
@@ -125,5 +127,6 @@ With -tenant NAME, the commands on letters, models and events see only that tena
 With -json, a command prints JSON. Flags may stand anywhere before "--".
 
 Exit codes: 0 success, 1 failure, 2 wrong arguments, 3 not found,
-4 status found something that needs a person, verify found differences, or retry-all left failures.
+4 status found something that needs a person, verify found differences,
+retry-all left failures, or erase-tenant left a shared projection stale.
 `

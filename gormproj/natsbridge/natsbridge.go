@@ -4,8 +4,8 @@
 // A [Relay] and an [Ingester] are registered like any projection, with Engine.Register or fxmodule.Projections. Any number of processes may
 // run them. They show in Engine.Status, and can be paused, resumed and retired. Engine.Sync without names waits for them, and so for the broker.
 //
-// The app creates the streams: one for each source database, with limits retention. Each process needs a consumer for each of its ingesters,
-// which it deletes when it stops, as the broker does about 5 s after a crash. Subject delete markers are ignored. The broker's default
+// The app creates the streams: one for each source database, with limits retention. Allow in MaxConsumers for each process's
+// ingesters: each has a consumer, which it deletes when it stops, as the broker does about 5 s after a crash. Subject delete markers are ignored. The broker's default
 // max_payload is 1 MiB; a larger event halts the relay until that is raised, or the event is redacted.
 //
 // A process that has not registered an ingester shows the lag that it last stored. If an ingester freezes during a commit, its database
@@ -79,7 +79,8 @@ func Relay(name string, js jetstream.JetStream, stream string) gormproj.Definiti
 // their ids, times and metadata, and leaves out those that are there already. Their types need not
 // be registered. Its first start needs the broker: what the stream holds by then counts as imported.
 //
-// To take other events later, or another stream, give it a new name.
+// It refuses to start if its stream or its subset has changed. Under a new name it adds what the log lacks after what that has,
+// so where the order between those matters, fill a new database instead.
 //
 // An erasure in the source touches only the earlier events that came from there, with those that this database's listeners appended for them,
 // and keeps what was redacted here. If this database has other events of an erased tenant, it rebuilds the projections that had the erased ones.

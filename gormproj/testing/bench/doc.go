@@ -2,12 +2,13 @@
 // result, and prints medians and ratios. It runs on SQLite, and on PostgreSQL if GORMPROJ_TEST_DSN names a server. docs/performance.md has the figures.
 //
 // The contenders take turns for five rounds by default, or fewer in the largest measures. The lock hold, the idle rate and the 60 s runs are measured
-// once. Memory is the greatest peak resident set of a process that does nothing else. Keys are drawn uniformly. A catch-up is timed from Start's return to
+// once. Memory is the greatest peak resident set of a process that does nothing else. Keys are drawn uniformly, and the measures of dead letters have Attempts: 1.
+// A catch-up is timed from Start's return to
 // Sync's, as the baselines leave out creating their tables.
 //
 // # Workloads
 //
-//   - A command updates one row and records one event. Its baseline has a GORM Create of the event in place of Append.
+//   - A command updates one row and records one event.
 //   - The joins have 10,000 customers, and then orders, which are joined to them and grouped by region. One event in a hundred moves a customer.
 //   - A view has 1,000 agents, and tickets with four comments each, of which it collects the latest three. One event in a thousand renames an agent. For its
 //     memory, each ticket has one comment.
