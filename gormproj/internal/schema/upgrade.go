@@ -111,10 +111,11 @@ func unmarkStates() string {
 
 // copyTenants fills the log's tenant column where the metadata has a short string without escapes, before any nested
 // object. Databases differ in how they read other JSON, so there it leaves an empty string for Log.ResolveTenants.
+// It does without octet_length, which a migration tool's SQLite may lack.
 func copyTenants(s *dialect.Syntax) string {
 	opening := tenant.QuotedKey + `:"`
 	return fmt.Sprintf(`UPDATE gormproj_events SET tenant = (
-  SELECT CASE WHEN at > 0 AND %s = 0 AND %s = 0 AND octet_length(value) <= 128 THEN value ELSE '' END
+  SELECT CASE WHEN at > 0 AND %s = 0 AND %s = 0 AND length(value) <= 128 THEN value ELSE '' END
   FROM (SELECT at, substr(rest, 1, %s - 1) AS value, substr(metadata, 2, at) AS prefix
     FROM (SELECT at, substr(metadata, at + %d) || '"' AS rest FROM (SELECT %s AS at) a) b) c)
   WHERE %s > 0`,

@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"fmt"
 	"log/slog"
+	"os/exec"
+	"strings"
 	"testing"
 
 	"gorm.io/gorm"
 
 	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/testing/dbtest"
 	"github.com/projections/projections/gormproj/testing/testapp"
 )
 
@@ -34,6 +37,29 @@ func TestUpgradeSQLTakesEveryFormatToTheCurrentOne(t *testing.T) {
 		_, err = gormproj.UpgradeSQL(db, current+1)
 		testapp.Mentions(t, err, "no format 4")
 	})
+}
+
+// A migration tool has a SQLite of its own, which may be older than the driver's.
+func TestTheSystemsSQLiteAppliesUpgradeSQL(t *testing.T) {
+	t.Parallel()
+	if _, err := exec.LookPath("sqlite3"); err != nil {
+		t.Skip(err)
+	}
+	for format := 1; format < current; format++ {
+		d := dbtest.SQLite(t)
+		db := load(t, d, format)
+		addTenantsEvents(t, db)
+		script, err := gormproj.UpgradeSQL(db, format)
+		testapp.Must(t, err)
+		path, _, _ := strings.Cut(d.DSN, "?")
+		tool := exec.CommandContext(t.Context(), "sqlite3", "-bail", path)
+		tool.Stdin = strings.NewReader("BEGIN;\n" + script + "\nCOMMIT;")
+		if output, err := tool.CombinedOutput(); err != nil {
+			t.Fatalf("format %d: %v: %s", format, err, output)
+		}
+		testapp.Equal(t, formatOf(t, d.Open(t)), current)
+		wantTenantsEvents(t, d.Open(t))
+	}
 }
 
 // apply runs a script as a migration tool does.
