@@ -2,6 +2,7 @@ package format_test
 
 import (
 	"errors"
+	"fmt"
 	"testing"
 
 	"gorm.io/gorm"
@@ -37,6 +38,16 @@ func TestOwedRepairsAreServed(t *testing.T) {
 		// The payment of 200 was discarded for good.
 		testapp.Must(t, app.Rebuild(ctx, "members"))
 		testapp.Want(app, "m-2", Member{"m-2", "Ben", []int64{300, 2}})
+	})
+}
+
+func TestANewDownstreamGetsALatePaymentWhereItWasApplied(t *testing.T) {
+	type Receipt struct{ ID, Payments string }
+	eachDump(t, 3, func(t *testing.T, db *gorm.DB, _ int) {
+		app := testapp.Start(t, db, config, members(false),
+			gormproj.Entity[Receipt]("receipts", gormproj.From(func(m Member, r *Receipt) { r.Payments = fmt.Sprint(m.Payments) })))
+		app.MustSync("receipts")
+		wantAll(t, app, Receipt{"m-1", "[1 100]"}, Receipt{"m-2", "[2]"}, Receipt{"m-3", "[3]"})
 	})
 }
 

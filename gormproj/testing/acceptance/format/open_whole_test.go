@@ -48,12 +48,14 @@ func lastRebuilds(t *testing.T, app *testapp.App) map[string]lastRebuild {
 // rebuiltSince returns the names of the projections that have been rebuilt since, or are being rebuilt.
 func rebuiltSince(t *testing.T, app *testapp.App, before map[string]lastRebuild) (names []string) {
 	t.Helper()
-	for name := range before {
-		if app.StatusOf(name).Rebuild != nil || lastRebuilds(t, app)[name].Rebuilt != before[name].Rebuilt {
-			names = append(names, name)
+	statuses, err := app.Status(testapp.Context(t))
+	testapp.Must(t, err)
+	after := lastRebuilds(t, app)
+	for _, s := range statuses {
+		if s.Rebuild != nil || after[s.Name].Rebuilt != before[s.Name].Rebuilt {
+			names = append(names, s.Name)
 		}
 	}
-	slices.Sort(names)
 	return names
 }
 
