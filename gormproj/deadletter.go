@@ -132,15 +132,13 @@ type RetryProgress struct {
 // again stays a dead letter, is counted, and is no error. Whatever the Cause, it also finishes
 // the keys whose retry was interrupted. progress, unless nil, is called first and after each.
 func (e *Engine) RetryAll(ctx context.Context, name string, q DeadLetterQuery, progress func(RetryProgress)) (done RetryProgress, err error) {
-	err = e.core().OperateRegistered(ctx, "RetryAll", name, func(p *projection.Projection) error {
-		applied := 0
-		return e.core().Repairer(p).RetryAll(ctx, q.selection(), func(now engine.RetryProgress) {
-			withinKey := now.Applied > applied
-			done, applied = RetryProgress{now.Total, now.Succeeded, now.Failed}, now.Applied
-			if progress != nil && !withinKey {
-				progress(done)
-			}
-		})
+	applied := 0
+	_, err = e.core().RetryAll(ctx, name, q.selection(), func(now engine.RetryProgress) {
+		withinKey := now.Applied > applied
+		done, applied = RetryProgress{now.Total, now.Succeeded, now.Failed}, now.Applied
+		if progress != nil && !withinKey {
+			progress(done)
+		}
 	})
 	return done, err
 }

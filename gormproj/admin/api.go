@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/projections/projections/gormproj"
+	"github.com/projections/projections/gormproj/internal/engine"
 	"github.com/projections/projections/gormproj/internal/inspect"
 )
 
@@ -72,14 +73,14 @@ func (h *handler) retryAll(r *http.Request) (any, error) {
 	name, err := textParam(r, "projection")
 	return stream(func(send func(any)) error {
 		var sent time.Time
-		done, err := retryAll(r.Context(), h.engine, name, letterFilter(r), func(now retryView) {
+		done, err := core(h.engine).RetryAll(r.Context(), name, selectionOf(letterFilter(r)), func(now engine.RetryProgress) {
 			if time.Since(sent) > sendEvery {
 				sent = time.Now()
-				send(now)
+				send(retryView(now))
 			}
 		})
 		if !sent.IsZero() { // or else it has not begun
-			send(done)
+			send(retryView(done))
 		}
 		return err
 	}), err

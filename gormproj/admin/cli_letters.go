@@ -10,6 +10,7 @@ import (
 
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/internal/deadletter"
+	"github.com/projections/projections/gormproj/internal/engine"
 )
 
 func (c *invocation) letterQuery() gormproj.DeadLetterQuery {
@@ -69,19 +70,19 @@ func (c *invocation) confirmDiscard(ctx context.Context) error {
 }
 
 func (c *invocation) retryAll(ctx context.Context) (result, error) {
-	summary := func(p retryView) string {
+	summary := func(p engine.RetryProgress) string {
 		return fmt.Sprintf("Applied %d of %d letters. Failed again: %d.", p.Applied, p.Letters, p.Failed)
 	}
-	progress := func(retryView) {}
+	progress := func(engine.RetryProgress) {}
 	if isTerminal(c.Stderr) {
-		progress = func(p retryView) { fmt.Fprint(c.Stderr, "\r", summary(p)) }
+		progress = func(p engine.RetryProgress) { fmt.Fprint(c.Stderr, "\r", summary(p)) }
 		defer fmt.Fprint(c.Stderr, "\r\x1b[K")
 	}
-	done, err := retryAll(ctx, c.engine, c.name, c.letterQuery(), progress)
+	done, err := core(c.engine).RetryAll(ctx, c.name, selectionOf(c.letterQuery()), progress)
 	if err != nil {
 		return result{}, fmt.Errorf("%w\n%s", err, summary(done))
 	}
-	return result{done, summary(done) + "\n", done.Failed > 0}, nil
+	return result{retryView(done), summary(done) + "\n", done.Failed > 0}, nil
 }
 
 // warnOfPartial adds a note to err: earlier letters under the same key may have been applied before it.

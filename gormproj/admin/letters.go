@@ -5,7 +5,6 @@ import (
 
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/internal/deadletter"
-	"github.com/projections/projections/gormproj/internal/engine"
 	"github.com/projections/projections/gormproj/internal/projection"
 )
 
@@ -46,23 +45,16 @@ func readLetters(ctx context.Context, e *gormproj.Engine, name string, q gormpro
 	}
 }
 
-// countRetriable returns what retryAll would begin with.
+func selectionOf(q gormproj.DeadLetterQuery) deadletter.Selection {
+	return deadletter.Selection{Key: q.Key, Cause: q.Cause}
+}
+
+// countRetriable returns what RetryAll would begin with.
 func countRetriable(ctx context.Context, e *gormproj.Engine, name string, q gormproj.DeadLetterQuery) (view retryView, err error) {
 	err = core(e).Operate(ctx, "RetryAll", name, func(p *projection.Projection) error {
-		first, all, err := deadletter.Retriable(ctx, p, deadletter.Selection{Key: q.Key, Cause: q.Cause})
+		first, all, err := deadletter.Retriable(ctx, p, selectionOf(q))
 		view = retryView{Total: len(first), Letters: all}
 		return err
 	})
 	return view, err
-}
-
-// retryAll is Engine.RetryAll, but also counts the letters within a parked key.
-func retryAll(ctx context.Context, e *gormproj.Engine, name string, q gormproj.DeadLetterQuery, progress func(retryView)) (done retryView, err error) {
-	err = core(e).OperateRegistered(ctx, "RetryAll", name, func(p *projection.Projection) error {
-		return core(e).Repairer(p).RetryAll(ctx, deadletter.Selection{Key: q.Key, Cause: q.Cause}, func(now engine.RetryProgress) {
-			done = retryView(now)
-			progress(done)
-		})
-	})
-	return done, err
 }

@@ -19,9 +19,6 @@ var ErrAfterDiscard = errors.New("the letter was discarded, but what followed it
 
 // Resolve retries or discards a dead letter, and then retries the events parked behind it.
 func (r Repairer) Resolve(ctx context.Context, id string, discard bool) error {
-	if err := r.engine.CheckScope(ctx); err != nil {
-		return err
-	}
 	if err := r.prepareRetries(ctx); err != nil {
 		return err
 	}
@@ -62,6 +59,9 @@ func (r Repairer) failedCopies(ctx context.Context, retried state.Letter, since 
 
 // prepareRetries has the projection follow its upstreams' repairs. A rebuild renews what all its letters have looked up, in one pass.
 func (r Repairer) prepareRetries(ctx context.Context) error {
+	if err := r.engine.CheckScope(ctx); err != nil {
+		return err
+	}
 	if err := r.p.Env.DB.Retry(ctx, func() error { return r.p.Env.Log.Refresh(ctx) }); err != nil {
 		return err
 	}
@@ -80,10 +80,14 @@ type RetryProgress struct {
 }
 
 // RetryAll retries the selected letters, and goes on past those that fail again. It calls progress first, and whenever a count has changed.
-func (r Repairer) RetryAll(ctx context.Context, s deadletter.Selection, progress func(RetryProgress)) error {
-	if err := r.engine.CheckScope(ctx); err != nil {
-		return err
-	}
+func (e *Engine) RetryAll(ctx context.Context, name string, s deadletter.Selection, progress func(RetryProgress)) (done RetryProgress, err error) {
+	err = e.OperateRegistered(ctx, "RetryAll", name, func(p *projection.Projection) error {
+		return e.Repairer(p).retryAll(ctx, s, &done, progress)
+	})
+	return done, err
+}
+
+func (r Repairer) retryAll(ctx context.Context, s deadletter.Selection, done *RetryProgress, progress func(RetryProgress)) error {
 	if err := r.prepareRetries(ctx); err != nil {
 		return err
 	}
@@ -91,12 +95,12 @@ func (r Repairer) RetryAll(ctx context.Context, s deadletter.Selection, progress
 	if err != nil {
 		return err
 	}
-	done := RetryProgress{Total: len(first), Letters: letters}
-	progress(done)
+	*done = RetryProgress{Total: len(first), Letters: letters}
+	progress(*done)
 	onApplied := func() {
 		done.Applied++
 		done.Letters = max(done.Letters, done.Applied) // more may have been parked meanwhile
-		progress(done)
+		progress(*done)
 	}
 	var obstacle error // the first that was no event's failure, and so is stored in no letter
 	for _, l := range first {
@@ -112,7 +116,7 @@ func (r Repairer) RetryAll(ctx context.Context, s deadletter.Selection, progress
 		if failure.Classify(r.p.Env.DB, err) != failure.Event {
 			obstacle = cmp.Or(obstacle, err)
 		}
-		progress(done)
+		progress(*done)
 	}
 	return cmp.Or(obstacle, r.follow(ctx, true))
 }
