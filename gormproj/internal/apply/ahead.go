@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/state"
@@ -91,9 +92,8 @@ func (t *transaction) applyLate(late state.Letter) error {
 	if err := t.saveAhead(); err != nil {
 		return err
 	}
-	copies, err := t.Projection.Records.Letters(t.Ctx, t.tx, t.Lane, state.Filter{After: late.Position - 1, Through: late.Position, Verdict: state.Skipped})
-	i := slices.IndexFunc(copies, late.SharesWork)
-	if i < 0 || err != nil {
+	copies, err := deadletter.SkippedCopies(t.Ctx, t.tx, t.Projection, t.Lane, late)
+	if len(copies) == 0 || err != nil {
 		return err
 	}
 	e, err := eventlog.At(t.Ctx, t.tx, late.Position)
@@ -101,5 +101,5 @@ func (t *transaction) applyLate(late state.Letter) error {
 		return err
 	}
 	e.Decode(t.Projection.Env.Registry)
-	return t.Pipeline.Do(t.session(), false, func() error { return t.Pipeline.RedoLate(late, copies[i], e) })
+	return t.Pipeline.Do(t.session(), false, func() error { return t.Pipeline.RedoLate(late, copies[0], e) })
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
@@ -158,7 +159,7 @@ func (p *Pipeline) noteCured() error {
 			}
 			continue
 		}
-		letters, err := p.projection.Records.Letters(p.Host.Ctx, p.Host.Tx, p.lane, state.Filter{Key: &under, Verdict: state.Parked, Limit: 1})
+		letters, err := p.projection.Records.Letters(p.Host.Ctx, p.Host.Tx, p.lane, deadletter.FirstParked(under))
 		if err != nil {
 			return err
 		}

@@ -34,7 +34,7 @@ func isInterrupted(ctx context.Context, p *projection.Projection, l state.Letter
 	if l.Error != "" || l.Verdict != state.Parked {
 		return false, nil
 	}
-	first, err := List(ctx, p, state.Filter{Key: &l.StageKey, Verdict: state.Parked, Limit: 1})
+	first, err := List(ctx, p, FirstParked(l.StageKey))
 	return len(first) > 0 && first[0].Seq == l.Seq, err
 }
 

@@ -4,7 +4,9 @@ package deadletter
 import (
 	"context"
 	"fmt"
+	"slices"
 
+	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 )
@@ -33,4 +35,15 @@ func Find(ctx context.Context, p *projection.Projection, id string) (state.Lette
 		return state.Letter{}, fmt.Errorf("dead letter %.100q: %w", id, projection.ErrNotFound)
 	}
 	return letters[0], nil
+}
+
+// FirstParked selects the letter that holds up a key's others.
+func FirstParked(key state.StageKey) state.Filter {
+	return state.Filter{Key: &key, Verdict: state.Parked, Limit: 1}
+}
+
+// SkippedCopies returns a lane's letters for work that has been applied late elsewhere.
+func SkippedCopies(ctx context.Context, q dialect.Querier, p *projection.Projection, lane state.Lane, late state.Letter) ([]state.Letter, error) {
+	skipped, err := p.Records.Letters(ctx, q, lane, state.Filter{After: late.Position - 1, Through: late.Position, Verdict: state.Skipped})
+	return slices.DeleteFunc(skipped, func(l state.Letter) bool { return !l.SharesWork(late) }), err
 }

@@ -89,7 +89,7 @@ func (e *Engine) sync(ctx context.Context, projections []*projection.Projection,
 func withUpstreams(projections []*projection.Projection) (all []*projection.Projection) {
 	seen := map[*projection.Projection]bool{}
 	for _, p := range projections {
-		for _, p := range append(slices.Clip(p.Upstreams), p) {
+		for _, p := range p.WithUpstreams() {
 			if !seen[p] {
 				seen[p], all = true, append(all, p)
 			}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/deep"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/engine"
@@ -63,7 +64,7 @@ func (m Models) readKey(ctx context.Context, key string) (k keyState, err error)
 			return nil
 		}
 		k.applied = k.records.Applied(state.Live).At(keys.Hash(key))
-		parked, err := p.Records.Letters(ctx, q, state.Live, state.Filter{Key: &state.StageKey{Stage: p.Name, Key: key}, Verdict: state.Parked, Limit: 1})
+		parked, err := p.Records.Letters(ctx, q, state.Live, deadletter.FirstParked(state.StageKey{Stage: p.Name, Key: key}))
 		if err != nil {
 			return err
 		}

@@ -61,7 +61,7 @@ func Compile(db *gorm.DB, registry *event.Registry, definitions []Definition) ([
 		return nil, errors.Join(problems...)
 	}
 	for _, p := range plans {
-		p.Reach = reachOf(p.Chain)
+		p.Reach, p.MayPostpone = reachOf(p.Chain), p.mayPostpone()
 	}
 	return plans, nil
 }

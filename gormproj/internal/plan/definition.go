@@ -113,3 +113,9 @@ func (d *Definition) Mentions() []reflect.Type {
 	}
 	return types
 }
+
+// shapesModels reports whether it has a listener, a key, a relation or a DeleteWhen.
+func (d *Definition) shapesModels() bool {
+	relations := len(d.FromDeclarations) + len(d.JoinDeclarations) + len(d.CollectDeclarations) + len(d.GroupDeclarations)
+	return len(d.Listeners)+len(d.Keys)+relations+len(d.DeleteWhen) > 0
+}

@@ -21,8 +21,7 @@ func (c *compiler) addMirror(plans []*Plan) {
 	if c.Mirror.Write == nil {
 		c.problem("%s is given nil: pass a function", label)
 	}
-	declared := len(c.Listeners) + len(c.Keys) + len(c.JoinDeclarations) + len(c.GroupDeclarations) + len(c.FromDeclarations) + len(c.CollectDeclarations) + len(c.DeleteWhen)
-	if declared > 0 || c.Global || c.Publish || c.Init != nil {
+	if c.shapesModels() || c.Global || c.Publish || c.Init != nil {
 		c.problem("%s sends its upstream's rows as they are, so listeners, keys, relations, DeleteWhen, Init and PublishState do not apply: shape the rows with From in another projection, and mirror that", label)
 	}
 	if c.Policy != Halt {

@@ -144,7 +144,6 @@ func (c *compiler) relate(registry *event.Registry, plans []*Plan) {
 	for _, declared := range c.CollectDeclarations {
 		c.addCollection(declared, registry, plans)
 	}
-	c.MayPostpone = c.mayPostpone()
 	for _, declared := range c.JoinDeclarations {
 		c.addJoin(declared, plans)
 	}

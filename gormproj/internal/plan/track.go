@@ -22,9 +22,8 @@ func (c *compiler) checkTrackOptions() {
 		}
 		return
 	}
-	declared := len(c.Listeners) + len(c.Keys) + len(c.JoinDeclarations) + len(c.GroupDeclarations) + len(c.FromDeclarations) + len(c.CollectDeclarations) + len(c.DeleteWhen)
 	tuned := c.Global || c.Synchronous || c.Lockable || c.BatchHooks || c.ManualRebuild || c.Init != nil || c.Reset != nil
-	if declared > 0 || tuned || c.Policy != Halt || c.Partitions != 1 || c.Version != 1 {
+	if c.shapesModels() || tuned || c.Policy != Halt || c.Partitions != 1 || c.Version != 1 {
 		c.problem("Track at %s only publishes the table's rows, so it takes just KeepHistory, DroppedColumn, Shared and RenamedFrom: move the other options to a projection that is made From it", c.Site)
 	}
 }
@@ -116,5 +115,4 @@ func (c *compiler) checkBelowCompacted() {
 		}
 	}
 	c.Shape.LeaveTimestamps()
-	c.MayPostpone = c.mayPostpone()
 }

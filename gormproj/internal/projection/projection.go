@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -131,6 +132,9 @@ func (p *Projection) Folds() bool { return p.Plan != nil && !p.Bridges() && !p.T
 
 // Ingests reports whether the projection is an ingester that is registered here.
 func (p *Projection) Ingests() bool { return p.Plan != nil && p.Plan.Kind == plan.Ingester }
+
+// WithUpstreams returns the Upstreams, and then the projection itself.
+func (p *Projection) WithUpstreams() []*Projection { return append(slices.Clip(p.Upstreams), p) }
 
 // Stores returns a lane's.
 func (p *Projection) Stores(lane state.Lane) Stores { return p.stores[lane] }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/chain"
+	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
@@ -207,7 +208,7 @@ func (k *Key) loadModel(s *state.Snapshot, checkpoint int64) (position int64, er
 			return err
 		}
 		position = k.progressIn(current).position
-		parked, err := p.Records.Letters(k.ctx, k.q, state.Live, state.Filter{Key: &state.StageKey{Stage: p.Name, Key: k.key}, Verdict: state.Parked, Limit: 1})
+		parked, err := p.Records.Letters(k.ctx, k.q, state.Live, deadletter.FirstParked(state.StageKey{Stage: p.Name, Key: k.key}))
 		if len(parked) > 0 {
 			return errParked
 		}

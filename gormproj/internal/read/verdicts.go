@@ -47,7 +47,7 @@ func (r *Replay) loadOverrides() error {
 	const keyByKey = 64
 	p, verdicts := r.projection, &r.evaluator.Verdicts
 	verdicts.Overrides = nil
-	for _, of := range append(slices.Clip(p.Upstreams), p) {
+	for _, of := range p.WithUpstreams() {
 		some, wanted := r.keys[of.Plan]
 		if !wanted || !of.Plan.Chained() {
 			continue

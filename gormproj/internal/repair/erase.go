@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/projections/projections/gormproj/internal/apply"
 	"github.com/projections/projections/gormproj/internal/chain"
 	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/eventlog"
-	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
@@ -73,8 +71,7 @@ func (l Lane) findTenant(c *projection.Change, hash string) (found string, err e
 
 // deleteModels also deletes their records, and takes them out of the indexes.
 func (l Lane) deleteModels(c *projection.Change, name string) error {
-	var monitor failure.Monitor
-	w := l.begin(c, apply.NewPipeline(l.p, l.name, &monitor))
+	w := l.begin(c)
 	defer w.Reset()
 	stores := l.p.Stores(l.name)
 	mayHaveAny := func(stage *plan.Plan) bool { return stage.Tenanted() && stage.Shape.CheckTenant(name) == nil }

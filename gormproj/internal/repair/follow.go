@@ -24,7 +24,7 @@ type authority struct {
 func (a *authority) on(c *projection.Change, lane Lane, l state.Letter, v *failure.Verdicts) (ruling state.Letter, err error) {
 	deciding := lane.p.Upstreams
 	if lane.name != state.Live {
-		deciding = append(slices.Clip(deciding), lane.p)
+		deciding = lane.p.WithUpstreams()
 	} else if l.Stage == lane.p.Name {
 		return ruling, nil
 	}
@@ -109,7 +109,7 @@ func (l Lane) followResolved(ctx context.Context, repairs []state.Repair) error 
 		switch {
 		case r.Kind != state.Resolved:
 		case r.Was == state.Parked && !seen[key]:
-			seen[key], filters = true, append(filters, state.Filter{Key: &key, Verdict: state.Parked, Limit: 1})
+			seen[key], filters = true, append(filters, deadletter.FirstParked(key))
 		case r.Was == state.Skipped && !seen[r.Position]:
 			seen[r.Position], filters = true, append(filters, state.Filter{After: r.Position - 1, Through: r.Position, Verdict: state.Skipped})
 		}
@@ -141,11 +141,11 @@ func (l Lane) followLate(ctx context.Context, f *projection.Following, s *state.
 		if late.Due > applied.End() {
 			continue
 		}
-		copies, err := l.p.Records.Letters(ctx, l.querier(), l.name, state.Filter{After: late.Position - 1, Through: late.Position, Verdict: state.Skipped})
+		copies, err := deadletter.SkippedCopies(ctx, l.querier(), l.p, l.name, late)
 		if err != nil {
 			return nil, err
 		}
-		due = append(due, slices.DeleteFunc(copies, func(own state.Letter) bool { return !own.SharesWork(late) })...)
+		due = append(due, copies...)
 	}
 	if _, err := l.follow(ctx, due); err != nil {
 		return nil, err
@@ -158,7 +158,7 @@ func (l Lane) followLate(ctx context.Context, f *projection.Following, s *state.
 func (l Lane) readLate(ctx context.Context, f *projection.Following, s *state.Snapshot) (err error) {
 	deciding := l.p.Upstreams
 	if s.Lanes[l.name].Repairing {
-		deciding = append(slices.Clip(deciding), l.p)
+		deciding = l.p.WithUpstreams()
 	}
 	for _, of := range deciding {
 		theirs := s

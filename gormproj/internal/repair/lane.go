@@ -14,6 +14,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/chain"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/eventlog"
+	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/host"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
@@ -89,8 +90,13 @@ type work struct {
 	parked, overridden *keyLookup
 }
 
-// begin readies a Pipeline, which the caller must Reset, for work on the lane as it stands.
-func (l Lane) begin(c *projection.Change, pipeline *apply.Pipeline) work {
+// begin returns a new Pipeline, which the caller must Reset, for work on the lane as it stands.
+func (l Lane) begin(c *projection.Change) work {
+	return l.beginWith(c, apply.NewPipeline(l.p, l.name, &failure.Monitor{}))
+}
+
+// beginWith is begin for a Pipeline that serves many changes.
+func (l Lane) beginWith(c *projection.Change, pipeline *apply.Pipeline) work {
 	scope := chain.Scope{LaneState: state.LaneState{Quiet: c.Lanes[l.name].Quiet}, Ceiling: c.Applied(l.name)}
 	w := work{
 		pipeline, host.Session{Ctx: c.Ctx, ListenerCtx: c.Ctx, Tx: c.Tx},

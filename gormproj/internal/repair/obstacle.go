@@ -25,7 +25,7 @@ func (publishedError) Unwrap() []error { return []error{errors.ErrUnsupported, d
 // CheckPublished fails if replaying the live lane, or one key of it, would lose what published events did in listeners that are not live-only.
 func CheckPublished(ctx context.Context, q dialect.Querier, p *projection.Projection, s *state.Snapshot, key *string) error {
 	stages := p.Plan.Chain
-	for _, of := range append(slices.Clip(p.Upstreams), p) {
+	for _, of := range p.WithUpstreams() {
 		if !p.Plan.HasRows() || s.Revision == 0 || of != p && !stages.KeepsHistoryOf(of.Plan) {
 			continue
 		}
@@ -222,7 +222,7 @@ func (l Lane) obstacle(c *projection.Change, key *string) (string, error) {
 		return "a rebuild might lose what events did that have since been deleted from the log", nil
 	}
 	looksUp := slices.ContainsFunc(stages, (*plan.Plan).LooksUp)
-	for _, of := range append(slices.Clip(l.p.Upstreams), l.p) {
+	for _, of := range l.p.WithUpstreams() {
 		f := state.Filter{Verdict: state.Override, Limit: 1}
 		if key != nil && !looksUp {
 			f.Key = &state.StageKey{Stage: of.Name, Key: *key}

@@ -6,12 +6,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/projections/projections/gormproj/internal/apply"
 	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
-	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
@@ -177,8 +175,7 @@ func (q *consequences) emptyJournals(c *projection.Change) error {
 	if len(q.p.Stores(q.name).Indexes) == 0 || !slices.ContainsFunc(q.repairs, concerns) {
 		return nil
 	}
-	var monitor failure.Monitor
-	w := q.begin(c, apply.NewPipeline(q.p, q.name, &monitor))
+	w := q.begin(c)
 	defer w.Reset()
 	return w.do(false, 0, w.MergeIndexes)
 }

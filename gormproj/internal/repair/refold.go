@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/projections/projections/gormproj/internal/apply"
 	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/failure"
@@ -142,8 +141,7 @@ func (r *refold) commit(c *projection.Change) error {
 
 // replaceModels takes the upstreams' copies through the chain, so that joins and totals follow them.
 func (r *refold) replaceModels(c *projection.Change) error {
-	var monitor failure.Monitor
-	w, reached := r.begin(c, apply.NewPipeline(r.p, r.name, &monitor)), c.Applied(r.name).End()
+	w, reached := r.begin(c), c.Applied(r.name).End()
 	defer w.Reset()
 	err := w.do(false, reached, func() error {
 		for _, stage := range r.p.Plan.Chain.Upstreams() {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/apply"
 	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/deadletter"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/listener"
@@ -70,7 +71,7 @@ func (l Lane) newRetry(letter state.Letter, a *authority) *retry {
 	r := &retry{Lane: l, modelKeys: letter.Keys, authority: a, isolator: failure.Isolator{Attempts: env.Attempts, Backoff: env.Backoff}}
 	r.next = state.Filter{ID: letter.ID(), Pending: true}
 	if letter.Verdict == state.Parked {
-		r.next = state.Filter{Key: &letter.StageKey, Verdict: state.Parked, Limit: 1}
+		r.next = deadletter.FirstParked(letter.StageKey)
 	}
 	return r
 }
@@ -154,7 +155,7 @@ func (r *retry) resolve(c *projection.Change, l state.Letter) error {
 	if l.Keys != nil {
 		reached = c.Applied(r.name).At(keys.Hash(l.Key))
 	}
-	w := r.begin(c, r.pipeline)
+	w := r.beginWith(c, r.pipeline)
 	ruling, err := r.authority.on(c, r.Lane, l, &w.Verdicts)
 	switch {
 	case err != nil:
@@ -222,10 +223,10 @@ func (r *retry) eventOf(c *projection.Change, l state.Letter, discards bool) (*e
 
 // close removes a letter, and keeps what replays must know of it. It reports whether that frees a parked key.
 func (r *retry) close(c *projection.Change, l state.Letter, discards bool, reached int64) (freed bool, err error) {
-	underKey, gone := state.Filter{Key: &l.StageKey, Verdict: state.Parked}, state.Filter{ID: l.ID()}
+	gone := state.Filter{ID: l.ID()}
 	stage := r.p.Plan.Chain.Named(l.Stage)
 	if stage != nil && stage.OnlyGroups() && l.Verdict == state.Parked {
-		gone = underKey // the model is made afresh, and releases before format 3 parked each tally
+		gone = state.Filter{Key: &l.StageKey, Verdict: state.Parked} // the model is made afresh, and releases before format 3 parked each tally
 	}
 	if err := c.RemoveLetters(r.name, gone); err != nil {
 		return false, err
@@ -245,8 +246,7 @@ func (r *retry) close(c *projection.Change, l state.Letter, discards bool, reach
 	if err != nil || l.Verdict != state.Parked {
 		return false, err
 	}
-	underKey.Limit = 1
-	left, err := c.Letters(r.name, underKey)
+	left, err := c.Letters(r.name, deadletter.FirstParked(l.StageKey))
 	return len(left) == 0, err
 }
 

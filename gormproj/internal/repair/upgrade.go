@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/projections/projections/gormproj/internal/apply"
 	"github.com/projections/projections/gormproj/internal/eventlog"
-	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/plan"
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
@@ -39,8 +37,7 @@ func (l Lane) upgrade(c *projection.Change, lane *state.LaneState) error {
 }
 
 func (l Lane) indexGroups(c *projection.Change) error {
-	var monitor failure.Monitor
-	w := l.begin(c, apply.NewPipeline(l.p, l.name, &monitor))
+	w := l.begin(c)
 	defer w.Reset()
 	stages := l.p.Plan.Chain
 	for _, upstream := range stages.Upstreams() {

@@ -29,6 +29,14 @@ type Difference struct {
 
 const maxDifferences = 1000
 
+// add counts a difference, and keeps the first ones.
+func (v *Verification) add(d Difference) {
+	v.Differing++
+	if v.Differing <= maxDifferences {
+		v.Differences = append(v.Differences, d)
+	}
+}
+
 // comparison compares the live models with those of the verify lane.
 type comparison struct {
 	ctx        context.Context
@@ -45,7 +53,7 @@ func (c *comparison) findSuspects() error {
 		var readable []string
 		for _, row := range rows {
 			if row.Model == nil { // its key cannot be read, so there can be no second look
-				c.report(Difference{Key: row.Key, Damage: row.Damage.Error()})
+				c.result.add(Difference{Key: row.Key, Damage: row.Damage.Error()})
 				continue
 			}
 			readable = append(readable, row.Key)
@@ -68,19 +76,12 @@ func (c *comparison) findSuspects() error {
 // confirmSuspects needs both lanes to stand still, at the same position.
 func (c *comparison) confirmSuspects(tx *database.Tx) error {
 	for chunk := range slices.Chunk(slices.Sorted(maps.Keys(c.suspects)), maxDifferences) {
-		if err := c.eachDifference(tx, chunk, c.report); err != nil {
+		if err := c.eachDifference(tx, chunk, c.result.add); err != nil {
 			return err
 		}
 	}
 	c.result.Checked = max(c.result.Checked, c.result.Differing)
 	return nil
-}
-
-func (c *comparison) report(d Difference) {
-	c.result.Differing++
-	if c.result.Differing <= maxDifferences {
-		c.result.Differences = append(c.result.Differences, d)
-	}
 }
 
 func (c *comparison) eachDifference(q dialect.Querier, modelKeys []string, fn func(Difference)) error {

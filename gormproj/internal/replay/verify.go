@@ -171,14 +171,11 @@ func verifyTable(ctx context.Context, p *projection.Projection) (v Verification,
 	err = p.Env.DB.Retry(ctx, func() (err error) {
 		v = Verification{}
 		v.Checked, err = track.Verify(ctx, p, func(key string, stored, logged any, damage error) {
-			if v.Differing++; len(v.Differences) == maxDifferences {
-				return
-			}
 			d := Difference{Key: key, Live: stored, Replayed: logged}
 			if damage != nil {
 				d.Damage = damage.Error()
 			}
-			v.Differences = append(v.Differences, d)
+			v.add(d)
 		})
 		return err
 	})
