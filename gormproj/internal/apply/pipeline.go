@@ -3,7 +3,6 @@ package apply
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/projections/projections/gormproj/internal/chain"
@@ -50,9 +49,8 @@ func NewPipeline(of *projection.Projection, lane state.Lane, monitor *failure.Mo
 	p.Evaluator = chain.New(of.Plan, p.models, p.Host)
 	p.Verdicts.MaxParked, p.MayPostpone = of.Env.MaxParked, true
 	own := len(of.Plan.Chain) - 1
-	p.Folder(own).Models.KeepStored = lane == state.Live && of.Plan.Shape != nil && len(of.Plan.Shape.Children) > 0
-	if mirrored := slices.Index(of.Plan.Chain, of.Plan.Mirrored); mirrored >= 0 { // so that only changes are sent
-		p.Folder(mirrored).Models.KeepStored = lane == state.Live
+	if compared := of.Stores(lane).Compared; compared != nil {
+		p.models.Models(compared).Cached().KeepStored = true
 	}
 	p.Host.Folded, p.Host.Flush, p.models.OnSpill = p.folded, func() error { return p.saveModels(own) }, p.spill
 	monitor.RunningListener = p.runningListener

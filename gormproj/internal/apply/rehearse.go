@@ -39,9 +39,8 @@ func (a *Applier) seekCure(failed *failure.Failure) (cured bool, err error) {
 		return false, nil
 	}
 	failed.Sought = a.Horizon
-	stage := failed.Curable.Work.Plan
-	// A tracked table has no lane of its own, but another upstream may have met the same row.
-	inCopy := stage != a.Projection.Plan && (stage.Kind != plan.Tracked || len(a.Projection.Upstreams) > 0)
+	// Some upstream's lane may have met the same work, even if that is a tracked table's row.
+	inCopy := failed.Curable.Work.Plan != a.Projection.Plan && len(a.Projection.Upstreams) > 0
 	if known.Covers(failed) || !inCopy && !a.worthRehearsing(failed) {
 		return false, nil
 	}

@@ -63,7 +63,7 @@ func ReportOn(ctx context.Context, p *projection.Projection) (r Report, err erro
 	if err := r.addProcesses(ctx, p); err != nil {
 		return r, err
 	}
-	if _, ingests := r.StreamEnd(); ingests || p.Ingests() {
+	if r.Ingests() || p.Ingests() {
 		r.addStreamBacklog(ctx, p)
 		return r, nil
 	}
@@ -103,7 +103,7 @@ func (r *Report) addTable(ctx context.Context, p *projection.Projection, only st
 
 func (r *Report) addErasure(ctx context.Context, p *projection.Projection) error {
 	live := r.Lanes[state.Live]
-	if live == nil || live.Version.Route != "" {
+	if live == nil || !live.Version.Folds() {
 		return nil
 	}
 	deleting, err := eventlog.Erasing(ctx, p.Env.DB) // first, as its end is the beginning of the debt

@@ -188,7 +188,7 @@ func (p *Projection) pausedIntake(ctx context.Context) error {
 // HeldByGap returns an ErrHalted if a gap in the log lies between the lane and the target.
 // That is not stored in a checkpoint, so it ends as soon as the gap does.
 func HeldByGap(ctx context.Context, p *Projection, s *state.Snapshot, lane state.Lane, target int64) error {
-	if _, ingests := s.StreamEnd(); ingests {
+	if s.Ingests() {
 		return nil
 	}
 	err := eventlog.CheckGaps(ctx, p.Env.DB, s.Applied(lane).Full(), target)
@@ -209,7 +209,7 @@ func halted(ctx context.Context, p *Projection, s *state.Snapshot, lane state.La
 			return err
 		}
 	}
-	if c.Stopped == state.Blocked && s.Lanes[lane].Version.Route == "" {
+	if c.Stopped == state.Blocked && s.Lanes[lane].Version.Folds() {
 		// Some process lacks an event's type, but this one or another may have it.
 		lacksType := slices.ContainsFunc(s.Lanes[lane].Names, p.Env.Registry.Lacks)
 		if !lacksType {

@@ -161,7 +161,7 @@ func (c *Change) clearModels(lane state.Lane) error {
 // projection as diverged. That must happen before the log grows past them, which would hide the loss.
 func (c *Change) ClampToHead() (clamped bool, err error) {
 	p := c.Projection
-	if _, ingests := c.StreamEnd(); ingests || p.InMemory() || c.Tracks() {
+	if c.Ingests() || c.Tracks() || p.InMemory() {
 		return false, nil
 	}
 	head, err := p.Env.Log.Confirm(c.Ctx, c.Tx, c.Epoch)

@@ -56,6 +56,8 @@ type Stores struct {
 	Records, Indexes map[string]store.Store
 	// All are in the same order in every lane.
 	All []store.Store
+	// Compared, if set, is the stage whose store acts only on what differs from a row's Stored.
+	Compared *plan.Plan
 }
 
 func (p *Projection) newStores(lane state.Lane) Stores {
@@ -74,6 +76,13 @@ func (p *Projection) newStores(lane state.Lane) Stores {
 		default:
 			s.Models[stage] = add(p.home.private(p, lane, stage.Name, stage.Shape))
 		}
+	}
+	switch own := p.Plan; {
+	case lane != state.Live:
+	case own.Mirrored != nil:
+		s.Compared = own.Mirrored
+	case own.Shape != nil && len(own.Shape.Children) > 0:
+		s.Compared = own
 	}
 	for _, records := range chain.RecordsOf(p.Plan.Chain) {
 		s.Records[records.Name] = add(p.home.private(p, lane, records.Name, records.Shape))

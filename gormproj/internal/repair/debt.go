@@ -40,7 +40,7 @@ func DebtOf(ctx context.Context, p *projection.Projection, s *state.Snapshot) (d
 	}
 	for _, name := range []state.Lane{state.Live, state.Rebuild} {
 		lane := s.Lanes[name]
-		if lane == nil || lane.Version.Route != "" {
+		if lane == nil || !lane.Version.Folds() {
 			continue
 		}
 		unserved, err := concerning(ctx, p.Env.DB, p.Name, name, lane, lane.Served, math.MaxInt64)
@@ -112,7 +112,7 @@ func Reaches(s *state.Snapshot, r state.Repair) bool {
 // Outstanding describes what a projection has yet to do for repairs other than removals, unless that is under way or has made it outdated.
 func Outstanding(ctx context.Context, p *projection.Projection, s *state.Snapshot) (work []string, err error) {
 	live := s.Lanes[state.Live]
-	if live == nil || live.Version.Route != "" {
+	if live == nil || !live.Version.Folds() {
 		return nil, nil
 	}
 	next := live.Due()

@@ -217,7 +217,7 @@ type Version struct {
 	Store     string         `json:"store"`
 	Table     string         `json:"table,omitempty"`
 	Upstreams map[string]int `json:"upstreams,omitempty"`
-	// Route is set for a bridge, and for a tracked table. Neither folds any event.
+	// Route is set for a bridge, and for a tracked table.
 	Route string `json:"route,omitempty"`
 	// Relations is a digest of the chain's joins and groups, if it has any.
 	Relations string `json:"relations,omitempty"`
@@ -229,6 +229,9 @@ type Version struct {
 }
 
 func (v Version) String() string { return strings.TrimSpace(v.Store + " " + v.Route) }
+
+// Folds is false for a bridge, and for a tracked table.
+func (v Version) Folds() bool { return v.Route == "" }
 
 // Equal reports whether code at either version can continue the other's work.
 func (v Version) Equal(o Version) bool {

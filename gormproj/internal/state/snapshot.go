@@ -164,6 +164,12 @@ func (s *Snapshot) StreamEnd() (end int64, ok bool) {
 	return s.Checkpoints[0].End.V, s.Checkpoints[0].End.Valid
 }
 
+// Ingests reports whether the records are an ingester's.
+func (s *Snapshot) Ingests() bool {
+	_, readsStream := s.StreamEnd()
+	return readsStream
+}
+
 // Stopped returns the lane's first checkpoint with the given Stop.
 func (s *Snapshot) Stopped(lane Lane, stop Stop) (Checkpoint, bool) {
 	for _, c := range s.Checkpoints {
@@ -185,7 +191,7 @@ func (s *Snapshot) AnyStopped(lane Lane) (Checkpoint, bool) {
 // Divergence describes a checkpoint that lies beyond the log's head, and the cure.
 func (s *Snapshot) Divergence(head int64) string {
 	cure := "Rebuild it, or Resume to go on with the models as they are"
-	if s.Lanes[Live].Version.Route != "" {
+	if !s.Lanes[Live].Version.Folds() {
 		cure = "Resume to go on from the end of the log"
 	}
 	return fmt.Sprintf("its checkpoint was at position %d when the log ended at %d, so events may have been skipped after a failover or a restore: %s",
