@@ -15,7 +15,7 @@ func (t *transaction) foldAhead() error {
 	pipeline, end := t.Pipeline, t.limit
 	t.Monitor.Busy()
 	t.through = t.checkpoint.Position
-	if err := pipeline.LoadParked(t.Ctx, t.tx); err != nil {
+	if err := pipeline.loadParked(t.Ctx, t.tx); err != nil {
 		return err
 	}
 	if _, err := t.loadVerdicts(0); err != nil {

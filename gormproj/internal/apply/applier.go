@@ -1,7 +1,6 @@
 package apply
 
 import (
-	"cmp"
 	"errors"
 	"math"
 
@@ -98,8 +97,11 @@ func (a *Applier) claim(tx *database.Tx) (state.Checkpoint, error) {
 		return c, err
 	}
 	s, readErr := a.Projection.View.ReadIn(a.Ctx, tx, a.Snapshot.Epoch)
-	if readErr != nil || !a.Continue(s) {
-		return c, cmp.Or(readErr, err)
+	if readErr != nil {
+		return c, readErr
+	}
+	if continues := a.Continue(s); !continues {
+		return c, err
 	}
 	return a.Claim(tx)
 }

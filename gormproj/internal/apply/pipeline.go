@@ -57,8 +57,8 @@ func NewPipeline(of *projection.Projection, lane state.Lane, monitor *failure.Mo
 	return p
 }
 
-// LoadParked tells the Pipeline which of its lane's keys are parked.
-func (p *Pipeline) LoadParked(ctx context.Context, tx *database.Tx) error {
+// loadParked tells the Pipeline which of its lane's keys are parked.
+func (p *Pipeline) loadParked(ctx context.Context, tx *database.Tx) error {
 	counts, err := p.projection.Records.CountByKey(ctx, tx, p.lane, state.Parked)
 	p.Verdicts.Parked.Set(counts)
 	return err

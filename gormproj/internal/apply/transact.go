@@ -98,7 +98,7 @@ func (t *transaction) prepare() error {
 	}
 	// Other partitions' letters count towards MaxParked too, and leave this one's stamp alone.
 	if c.Stamp != t.parkedStamp || pipeline.Scope().Parts > 1 && pipeline.Verdicts.Parked.Any() {
-		if err := pipeline.LoadParked(t.Ctx, t.tx); err != nil {
+		if err := pipeline.loadParked(t.Ctx, t.tx); err != nil {
 			return err
 		}
 	}

@@ -142,11 +142,14 @@ func (g *group) tally(m *fold.Message) error {
 		if open.afresh = open.afresh || open.Stale || m.Route == afreshRoute; open.afresh {
 			return nil
 		}
-		err = fold.Protect(func() error { return g.count(open, m, model.Value) })
-		if err != nil && g.stage.evaluator.allows(g.stage.Blame(err)) {
-			open.failed, open.afresh, err = true, true, nil
+		if err = fold.Protect(func() error { return g.count(open, m, model.Value) }); err == nil {
+			return nil
 		}
-		return err
+		if passOver := g.stage.evaluator.allows(g.stage.Blame(err)); !passOver {
+			return err
+		}
+		open.failed, open.afresh = true, true
+		return nil
 	})
 }
 

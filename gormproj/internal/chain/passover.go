@@ -26,10 +26,14 @@ func (s *stage) Attempted(work fold.Work, cause error) (passOver bool) {
 		e.PassOver.Succeeded(failure.Subject{Stage: s.Plan, Key: model.Key}, work.Message.Event.Position)
 		return false
 	}
-	if !e.allows(s.Blame(cause)) {
-		return false
+	if passOver = e.allows(s.Blame(cause)); !passOver || !s.Plan.OnlyGroups() {
+		return passOver
 	}
-	return !s.Plan.OnlyGroups() || s.group.markStale(model.Key) == nil && s.indexUsedReferences(model.Key, model.Settled()) == nil
+	err := s.group.markStale(model.Key)
+	if err == nil {
+		err = s.indexUsedReferences(model.Key, model.Settled())
+	}
+	return err == nil
 }
 
 // checkStorable fails the work in progress if it is known that the store would.

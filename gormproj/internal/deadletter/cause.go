@@ -41,7 +41,7 @@ func isInterrupted(ctx context.Context, p *projection.Projection, l state.Letter
 // eachUnderKey calls fn with the key's letters, or with all for "", and says whether each isInterrupted.
 func eachUnderKey(ctx context.Context, p *projection.Projection, key string, fn func(l state.Letter, interrupted bool)) (err error) {
 	begun := map[state.StageKey]bool{}
-	listing := Each(ctx, p, Selection{Key: key}, math.MaxInt, func(l state.Letter) bool {
+	listing := each(ctx, p, Selection{Key: key}, math.MaxInt, func(l state.Letter) bool {
 		interrupted := false
 		if l.Verdict == state.Parked && !begun[l.StageKey] {
 			begun[l.StageKey] = true

@@ -19,15 +19,15 @@ type Selection struct {
 
 // Select returns the first letters of the selection that the context's tenant, if it has one, may see.
 func Select(ctx context.Context, p *projection.Projection, s Selection, limit int) (found []state.Letter, err error) {
-	err = Each(ctx, p, s, limit, func(l state.Letter) bool {
+	err = each(ctx, p, s, limit, func(l state.Letter) bool {
 		found = append(found, l)
 		return len(found) < limit
 	})
 	return found, err
 }
 
-// Each is Select until fn returns false. It reads about expected letters at first.
-func Each(ctx context.Context, p *projection.Projection, s Selection, expected int, fn func(state.Letter) bool) (err error) {
+// each is Select until fn returns false. It reads about expected letters at first.
+func each(ctx context.Context, p *projection.Projection, s Selection, expected int, fn func(state.Letter) bool) (err error) {
 	const largestPage = 512
 	f := state.Filter{ID: s.ID, Pending: true, OrNoTenant: true, AfterSeq: s.After, Limit: min(expected, largestPage)}
 	f.Tenant, err = tenant.ScopeOf(ctx).OneIfConfined()

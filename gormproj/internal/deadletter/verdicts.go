@@ -27,7 +27,7 @@ type Range struct {
 
 // Load gives v the upstreams' verdicts in the range, and returns the range's end.
 func Load(ctx context.Context, q dialect.Querier, p *projection.Projection, v *failure.Verdicts, r Range) (through int64, err error) {
-	each := func(of *projection.Projection, fn func(state.Letter)) error {
+	eachLetterOf := func(of *projection.Projection, fn func(state.Letter)) error {
 		f := state.Filter{After: r.After, Through: r.Through, Positions: r.Positions, Limit: r.Most}
 		if r.OnlyOverrides {
 			f.Verdict = state.Override
@@ -46,12 +46,12 @@ func Load(ctx context.Context, q dialect.Querier, p *projection.Projection, v *f
 		return err
 	}
 	if r.Own != nil { // first, as a letter that outlasts a replay comes before the upstream's
-		if err := each(p, func(l state.Letter) { r.Own(v, l) }); err != nil {
+		if err := eachLetterOf(p, func(l state.Letter) { r.Own(v, l) }); err != nil {
 			return 0, err
 		}
 	}
 	for _, upstream := range p.Upstreams {
-		err := each(upstream, func(l state.Letter) {
+		err := eachLetterOf(upstream, func(l state.Letter) {
 			if l.Stage == upstream.Name {
 				v.Accept(l)
 			}

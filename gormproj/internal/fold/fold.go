@@ -107,8 +107,8 @@ func (f *Folder) Message() *Message { return f.message }
 
 func (f *Folder) work() Work { return Work{f.Plan, *f.message, f.target} }
 
-// Runs reports whether the Folder calls the listener for an event in that mode.
-func (f *Folder) Runs(l *listener.Listener, mode listener.Mode) bool {
+// runs reports whether the Folder calls the listener for an event in that mode.
+func (f *Folder) runs(l *listener.Listener, mode listener.Mode) bool {
 	return mode < l.SkipFrom && (l.Model != nil || !f.ModelsOnly)
 }
 
@@ -156,7 +156,7 @@ func (f *Folder) eachTarget(m *Message, fn func(Target) error) error {
 func (f *Folder) runStep(index int, m *Message) error {
 	step := m.Route.Steps[index]
 	if step.Model == nil {
-		if !m.Lead || !f.Runs(step.Listener, m.Mode) {
+		if !m.Lead || !f.runs(step.Listener, m.Mode) {
 			return nil
 		}
 		f.target, f.call.Model, f.call.Mode, f.call.Key = 0, nil, m.Mode, nil
@@ -173,7 +173,7 @@ func (f *Folder) runStep(index int, m *Message) error {
 
 func (f *Folder) runOnTargets(step plan.Step, index int, m *Message) error {
 	for i := range m.Targets {
-		if !f.Runs(step.Listener, m.Targets[i].Mode) {
+		if !f.runs(step.Listener, m.Targets[i].Mode) {
 			continue
 		}
 		f.target = i

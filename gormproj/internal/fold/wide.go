@@ -11,7 +11,7 @@ func (f *Folder) runWide(index int, m *Message) error {
 	step := m.Route.Steps[index]
 	before := make([]any, len(m.Targets))
 	for i, target := range m.Targets {
-		if !f.Runs(step.Listener, target.Mode) {
+		if !f.runs(step.Listener, target.Mode) {
 			continue
 		}
 		f.target = i

@@ -125,7 +125,7 @@ func (p *Plan) mayPostpone() bool {
 // Postpones reports whether a stage may fill a large collection once for many events, as no later stage could tell.
 func (c Chain) Postpones(stage *Plan) bool {
 	return stage.MayPostpone && !c.MayQuery() && !slices.ContainsFunc(c, func(next *Plan) bool {
-		return next != stage && slices.Contains(next.Chain, stage) && next.Kind != Mirror && next.NeedsHistory()
+		return next != stage && slices.Contains(next.Chain, stage) && next.Kind != Mirror && next.needsHistory()
 	})
 }
 

@@ -23,9 +23,9 @@ const (
 	Unknown
 )
 
-// NeedsHistory reports whether a model depends on more than its upstreams' present models. Timestamps,
+// needsHistory reports whether a model depends on more than its upstreams' present models. Timestamps,
 // the rounding of floats, the keys of maps and the order of lists all show which changes a total has been through.
-func (p *Plan) NeedsHistory() bool {
+func (p *Plan) needsHistory() bool {
 	if p.From != nil {
 		return p.Shape.HasTimestamps()
 	}
@@ -39,7 +39,7 @@ func (p *Plan) ImpactOfRetry() Impact {
 	switch {
 	case !p.HoldsModels():
 		return InOrder
-	case !p.NeedsHistory():
+	case !p.needsHistory():
 		return Present
 	case len(p.Tallies) == 0: // the fills have seen the upstreams as they are now, not as they were
 		return SameKey
@@ -80,7 +80,7 @@ func (c Chain) DerivedFrom(origin *Plan) bool {
 func (p *Plan) impactOf(upstream *Plan, theirs Impact) Impact {
 	related := slices.Contains(p.related, upstream)
 	switch {
-	case related && !p.NeedsHistory():
+	case related && !p.needsHistory():
 		return Present
 	case !related && !p.folds(upstream):
 		return Untouched

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 
@@ -190,7 +189,7 @@ func (c *compiler) inheritName(r *Route, upstream *Plan, target *keys.Space, err
 }
 
 // KeysOf returns the keys of a decoded event in the projection itself, which are none if no listener takes it.
-func (p *Plan) KeysOf(e *eventlog.Event) (found []string, err error) {
+func (p *Plan) KeysOf(e *eventlog.Event) ([]string, error) {
 	route := p.Events[e.Type]
 	if route == nil {
 		return nil, nil
@@ -198,10 +197,5 @@ func (p *Plan) KeysOf(e *eventlog.Event) (found []string, err error) {
 	if e.Err != nil {
 		return nil, e.Err
 	}
-	defer func() {
-		if panicked := recover(); panicked != nil {
-			found, err = nil, fmt.Errorf("panic: %v", panicked)
-		}
-	}()
 	return route.Keys(e.Value, e, nil)
 }

@@ -171,15 +171,11 @@ func (c *Change) ClampToHead() (clamped bool, err error) {
 	if err := c.LockCheckpoints(); err != nil {
 		return false, err
 	}
-	c.Diverge(c.Divergence(head))
+	reason := c.Divergence(head)
+	c.Diverged = reason
+	c.AfterCommit(func() { p.Logger.Error("halting", "reason", reason) })
 	c.ClampTo(head)
 	return true, c.RestartReplays()
-}
-
-// Diverge halts delivery until a rebuild or Resume, as the models may not match the log.
-func (c *Change) Diverge(reason string) {
-	c.Diverged = reason
-	c.AfterCommit(func() { c.Projection.Logger.Error("halting", "reason", reason) })
 }
 
 // NoteTables records where the live models are, so that a removal still finds them once later code has moved on.

@@ -144,9 +144,9 @@ func startsRebuild(s *state.Snapshot) bool {
 	return due && s.Lanes[state.Rebuild] == nil && s.Diverged == ""
 }
 
-// AllRebuilds is as many as one repair can need: the one under way, which may have missed it, its own,
+// allRebuilds is as many as one repair can need: the one under way, which may have missed it, its own,
 // and one for the letters which that keeps. Any more are for later repairs, and might never end.
-const AllRebuilds = 3
+const allRebuilds = 3
 
 // Await returns when the live lane has followed the repairs so far, after its upstreams have. serves says whether this
 // process may do that itself. It also waits for up to so many owed rebuilds, unless they do not start by themselves.
@@ -168,10 +168,10 @@ func Await(ctx context.Context, p *projection.Projection, serves bool, rebuilds 
 	}
 }
 
-// RebuildsIf is AllRebuilds, or none.
+// RebuildsIf is allRebuilds, or none.
 func RebuildsIf(wanted bool) int {
 	if wanted {
-		return AllRebuilds
+		return allRebuilds
 	}
 	return 0
 }

@@ -70,7 +70,7 @@ var errPausedInPlace = fmt.Errorf("%w, and is rebuilt in place: resume it first"
 
 // StartOrJoin starts a rebuild, or joins the one under way, and returns its ID.
 func StartOrJoin(ctx context.Context, p *projection.Projection, r Request) (id int64, err error) {
-	if err := Prepare(ctx, p, r); err != nil {
+	if err := prepareReplay(ctx, p, r); err != nil {
 		return 0, err
 	}
 	if err := p.Control.Retry(ctx, func() error { return BecomeAuthor(ctx, p) }); err != nil {
@@ -112,9 +112,9 @@ func BecomeAuthor(ctx context.Context, p *projection.Projection) error {
 	return sample.Renew(ctx, p)
 }
 
-// Prepare comes before a replay that someone has asked for. It checks the request, readies the
+// prepareReplay comes before a replay that someone has asked for. It checks the request, readies the
 // table, keeps a gap that has just been filled from refusing the replay, and serves the repairs so far.
-func Prepare(ctx context.Context, p *projection.Projection, r Request) error {
+func prepareReplay(ctx context.Context, p *projection.Projection, r Request) error {
 	if err := Check(p, r); err != nil {
 		return err
 	}

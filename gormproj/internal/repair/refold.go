@@ -246,7 +246,7 @@ func RebuildKey(ctx context.Context, p *projection.Projection, key string) (rebu
 	if p.Plan.WritesModelsDirectly() {
 		return 0, fmt.Errorf("%w: its listeners write through *gorm.DB, which may change its models, so it can only be rebuilt whole: call Rebuild", errors.ErrUnsupported)
 	}
-	if err := Prepare(ctx, p, Request{Quiet: true}); err != nil {
+	if err := prepareReplay(ctx, p, Request{Quiet: true}); err != nil {
 		return 0, err
 	}
 	lane := Of(p, state.Live)

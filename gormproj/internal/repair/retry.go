@@ -87,7 +87,7 @@ func (r *retry) run(ctx context.Context) error {
 		case tried == nil:
 			return err
 		case ctx.Err() == nil && (errors.As(err, new(*failure.Failure)) || r.p.Env.DB.Refused(err)):
-			if !r.appliesPolicy(ctx, *tried, err) {
+			if again := r.applyPolicy(ctx, *tried, err); !again {
 				return errors.Join(err, r.noteFailure(ctx, *tried, err))
 			}
 		case err != nil:
@@ -101,15 +101,18 @@ func (r *retry) run(ctx context.Context) error {
 	}
 }
 
-// appliesPolicy reports whether to try again, perhaps with the projection's own part of the work set aside.
-func (r *retry) appliesPolicy(ctx context.Context, tried state.Letter, err error) bool {
+// applyPolicy reports whether to try again, perhaps with the projection's own part of the work set aside.
+func (r *retry) applyPolicy(ctx context.Context, tried state.Letter, err error) (again bool) {
 	failed, ok := errors.AsType[*failure.Failure](err)
 	if !ok || tried.Stage == r.p.Name || failed.Letter.Stage != r.p.Name || failed.Letter.Verdict == "" {
 		return false
 	}
 	decision := r.isolator.Decide(failed, failure.Span{Last: tried.Position, Count: 1})
 	r.p.Reporter.Decided(&r.monitor, r.name, failed, decision)
-	return decision.Action != failure.Halt && database.Pause(ctx, decision.Delay) == nil
+	if decision.Action == failure.Halt {
+		return false
+	}
+	return database.Pause(ctx, decision.Delay) == nil
 }
 
 // resolveNext returns the letter that it tried, or nil if none is left.

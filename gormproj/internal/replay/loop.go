@@ -64,8 +64,11 @@ func (l *loop) stepTowards(ending func() (worker.Wait, error)) (worker.Wait, err
 	if err == nil {
 		snapshot, err = p.View.Read(l.Ctx)
 	}
-	if err != nil || !l.Continue(snapshot) {
+	if err != nil {
 		return worker.Again, err
+	}
+	if continues := l.Continue(snapshot); !continues {
+		return worker.Again, nil
 	}
 	checkpoint := snapshot.Partitions(l.Lane)[0]
 	l.Halted = checkpoint.Stopped == state.Halted
@@ -146,7 +149,7 @@ func (l *loop) finish(end func(*projection.Change) error) (worker.Wait, error) {
 	var catchUp apply.CatchUp
 	err := p.Control.ExclusiveOnce(l.Ctx, func(c *projection.Change) (err error) {
 		p.View.Revise(c.Epoch, c.Revision)
-		if !l.Continue(c.Clone()) {
+		if continues := l.Continue(c.Clone()); !continues {
 			return projection.ErrUnchanged
 		}
 		if _, err := p.Env.Log.Confirm(l.Ctx, c.Tx, c.Epoch); err != nil {

@@ -40,8 +40,11 @@ func (r *rebuild) compare() (*patch, error) {
 		return &patch{}, nil
 	}
 	snapshot, err := p.View.Read(r.Ctx)
-	if err != nil || !r.Continue(snapshot) {
+	if err != nil {
 		return nil, err
+	}
+	if continues := r.Continue(snapshot); !continues {
+		return nil, nil
 	}
 	comparable, err := p.Table().Comparable(r.Ctx, db)
 	if err != nil {
@@ -133,13 +136,11 @@ func (r *rebuild) writePatch(c *projection.Change) error {
 
 // addKeysOfEvents adds the keys that either lane may have changed since the comparison began, and reports whether it could tell.
 func (r *rebuild) addKeysOfEvents(c *projection.Change, through int64) (known bool, err error) {
-	p := r.Projection
 	known = true
 	cursor := eventlog.Cursor{Names: c.Lanes[state.Rebuild].Names}
 	err = cursor.Each(c.Ctx, c.Tx, r.patch.since, through, func(page []eventlog.Event) (bool, error) {
 		for i := range page {
-			page[i].Decode(p.Env.Registry)
-			if known = page[i].Problem() == nil && fold.Protect(func() error { return r.addKeys(&page[i]) }) == nil; !known {
+			if known = r.addKeys(&page[i]); !known {
 				break
 			}
 		}
@@ -148,16 +149,17 @@ func (r *rebuild) addKeysOfEvents(c *projection.Change, through int64) (known bo
 	return known && err == nil, err
 }
 
-func (r *rebuild) addKeys(e *eventlog.Event) error {
-	route := r.Projection.Plan.Events[e.Type]
-	if route == nil || !route.Folds {
-		return nil
+func (r *rebuild) addKeys(e *eventlog.Event) (known bool) {
+	e.Decode(r.Projection.Env.Registry)
+	of := r.Projection.Plan
+	if route := of.Events[e.Type]; route == nil || !route.Folds {
+		return e.Problem() == nil
 	}
-	found, err := route.Keys(e.Value, e, nil)
+	found, err := of.KeysOf(e)
 	for _, key := range found {
 		r.patch.keys[key] = true
 	}
-	return err
+	return err == nil
 }
 
 // sweepRows are deleted within some tens of milliseconds.
