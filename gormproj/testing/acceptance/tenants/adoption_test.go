@@ -28,11 +28,11 @@ type Account struct {
 
 func (Account) TableName() string { return "tenant_accounts" }
 
-// manualSQL returns the nth SQL block of the manual's page.
-func manualSQL(t *testing.T, n int) string {
+// manualSQL returns the SQL block of the manual's page that begins with the verb.
+func manualSQL(t *testing.T, verb string) string {
 	page, err := os.ReadFile("../../../../docs/tenants.md")
 	testapp.Must(t, err)
-	return regexp.MustCompile("(?s)```sql\n(.*?)```").FindAllStringSubmatch(string(page), -1)[n][1]
+	return regexp.MustCompile("(?s)```sql\n(" + verb + ".*?)```").FindStringSubmatch(string(page))[1]
 }
 
 func TestAReleasedAppAdoptsTenantsAsTheManualSays(t *testing.T) {
@@ -49,7 +49,7 @@ func TestAReleasedAppAdoptsTenantsAsTheManualSays(t *testing.T) {
 		before.Append(Deposited{"a-1", 100}, RateSet{"eur", 2}) // without any metadata
 		before.appendAs("acme", Deposited{"a-1", 1000})
 		before.MustSync()
-		exec(t, before.DB, manualSQL(t, 0))
+		exec(t, before.DB, manualSQL(t, "UPDATE"))
 
 		after := process{testapp.Start(t, d.Open(t), cfg, currencies(gormproj.Shared()), gormproj.Entity[Account]("accounts", gormproj.Version(3),
 			gormproj.On(func(e Deposited, a *Account) { a.Balance += e.Amount }))), t, before.ctx}
@@ -97,7 +97,7 @@ func TestRowLevelSecurityHoldsEvenAgainstAllTenants(t *testing.T) {
 	tx, role := p.DB.Begin(), schema+"_reader"
 	defer tx.Rollback() // which drops the role
 	exec(t, tx, "CREATE ROLE "+role, "GRANT USAGE ON SCHEMA "+schema+" TO "+role, "GRANT SELECT ON invoices, lines TO "+role)
-	exec(t, tx, strings.Split(strings.TrimSpace(manualSQL(t, 1)), "\n")...)
+	exec(t, tx, strings.Split(strings.TrimSpace(manualSQL(t, "ALTER")), "\n")...)
 	exec(t, tx, "SET LOCAL ROLE "+role)
 	found, err := readAsTenant(p.everyone(), tx, "a", gormproj.NewRepository[Invoice](p.Engine))
 	testapp.Must(t, err)
