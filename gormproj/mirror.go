@@ -17,7 +17,7 @@ import (
 // write must be idempotent: after an error or a crash its keys are sent again, and an error that lasts shows as a
 // stall. It must give up when its context ends, and may not append events. [Engine.Sync] and [Synchronous] wait until it has returned nil.
 //
-// [Engine.Rebuild] of the mirror, or a higher [Version], calls [OnReset] if there is one, and sends everything again.
+// [Engine.Rebuild] of the mirror, or another [Version] of it, as after a rollback too, calls [OnReset] if there is one, and sends everything again.
 //
 // # Batches
 //

@@ -119,7 +119,7 @@ func (r *rebuild) cutOver(c *projection.Change) error {
 	if rebuilt.Owed != nil && !rebuilt.Repairing {
 		rebuilt.Owed.Asked = true
 	}
-	if r.Projection.Plan.Mirror != nil && (!rebuilt.Quiet || live.Version.Own < rebuilt.Version.Own) {
+	if r.Projection.Plan.Mirror != nil && (!rebuilt.Quiet || live.HadOtherVersion(rebuilt.Version.Own)) {
 		c.Resend = rebuilt.ID
 	}
 	c.NoteReplaced(rebuilt)

@@ -98,6 +98,8 @@ func (j *Judge) Compare(ctx context.Context, q dialect.Querier, e Evidence, auth
 	madeRows := len(applied.Named(slices.Concat(c.Theirs.Replayed(), c.Own.Replayed())...)) > 0 || e.hasPublished(c.Theirs)
 	switch {
 	case madeRows:
+	case p.Plan.Mirror != nil && author.Version.Own != p.Plan.Version: // it may have sent what another build owed
+		return d, nil
 	case author.Ended && !author.Version.Equal(live.Version): // it came and went, and has left no trace
 		return build.Difference{}, nil
 	default:

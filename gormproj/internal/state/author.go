@@ -59,6 +59,11 @@ func (l *LaneState) Active() []Author {
 	return slices.DeleteFunc(slices.Clone(l.Authors), func(a Author) bool { return a.Ended })
 }
 
+// HadOtherVersion reports whether the lane is for another Version of the projection itself, or any such code has had a part in it.
+func (l *LaneState) HadOtherVersion(own int) bool {
+	return l.Version.Own != own || slices.ContainsFunc(l.Authors, func(a Author) bool { return a.Version.Own != own })
+}
+
 // RemoveAuthor forgets a build's part.
 func (l *LaneState) RemoveAuthor(build string) {
 	l.Authors = slices.DeleteFunc(l.Authors, func(a Author) bool { return a.Build == build })
