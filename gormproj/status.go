@@ -207,7 +207,8 @@ func (e *Engine) Resume(ctx context.Context, name string) error {
 }
 
 // Retire removes the records of a projection that no process runs any more, so that it no longer keeps
-// published events from being pruned. Its table stays. A tracked one loses its triggers, and the log its rows.
+// published events from being pruned. Its table stays, and is then the app's to drop: no erasure reaches it any more.
+// A tracked one loses its triggers, and the log its rows.
 func (e *Engine) Retire(ctx context.Context, name string) error {
 	return e.core().Operate(ctx, "Retire", name, func(p *projection.Projection) error {
 		if err := track.Retire(ctx, p); err != nil {

@@ -150,7 +150,7 @@ func (c *invocation) retire(ctx context.Context) (result, error) {
 	if c.plan() != nil {
 		return result{}, fmt.Errorf("projection %q is still in this binary: remove it from the code and deploy that first", c.name)
 	}
-	return c.actionResult(ctx, "Retired. Its table stays.", c.engine.Retire(ctx, c.name))
+	return c.actionResult(ctx, "Retired. Drop its table, if it has one: no erasure reaches that any more, and a rollback would refuse its rows.", c.engine.Retire(ctx, c.name))
 }
 
 func (c *invocation) acceptLoss(ctx context.Context) (result, error) {

@@ -92,7 +92,7 @@ func createRecords(c *projection.Change, head int64, streamEnd sql.Null[int64]) 
 		}
 		if !empty {
 			return fmt.Errorf("this is its first start, but table %s already has rows, to which the events would be applied again: if the projection had another name, "+
-				"add gormproj.RenamedFrom with that; or else empty or rename the table, and bring the past in with Import", table.Name())
+				"add gormproj.RenamedFrom with that; if it was retired, empty the table; to build on the app's own rows, use gormproj.Track, and give the model another table", table.Name())
 		}
 	}
 	c.Control = state.Control{History: head, Lanes: map[state.Lane]*state.LaneState{state.Live: {Version: p.Version(), Authors: p.Authors()}}}
