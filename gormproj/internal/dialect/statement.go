@@ -166,6 +166,16 @@ func One(ctx context.Context, q Querier, query string, args []any, targets ...an
 	return err
 }
 
+// All returns the values of a query for one column.
+func All[T any](ctx context.Context, q Querier, query string, args ...any) (values []T, err error) {
+	var value T
+	err = Each(ctx, q, query, args, []any{&value}, func() error {
+		values = append(values, value)
+		return nil
+	})
+	return values, err
+}
+
 // ScanReferences runs a query for the foreign keys into the target table. The query returns one row for
 // each pair of columns, as (constraint, table, from, to), ordered by constraint.
 func ScanReferences(ctx context.Context, q Querier, query, target string) ([]Reference, error) {

@@ -92,8 +92,8 @@ func addSpans(ctx context.Context, tx *database.Tx, spans Catalog) error {
 	return nil
 }
 
-// MovedNames returns the names of those forms under which the log may have events with an aggregate id from somewhere else.
-func MovedNames(ctx context.Context, q dialect.Querier, forms []event.Form) (names []string, err error) {
+// movedNames returns the names of those forms under which the log may have events with an aggregate id from somewhere else.
+func movedNames(ctx context.Context, q dialect.Querier, forms []event.Form) (names []string, err error) {
 	var name, aggregate string
 	var args arguments
 	wanted := make([]string, len(forms))

@@ -67,7 +67,7 @@ func (c *Cursor) resolve(ctx context.Context, q dialect.Querier) error {
 	if c.Candidates == nil || len(c.Candidates.ByID) == 0 {
 		return nil
 	}
-	moved, err := MovedNames(ctx, q, c.Candidates.ByID)
+	moved, err := movedNames(ctx, q, c.Candidates.ByID)
 	if err != nil {
 		return err
 	}
@@ -116,22 +116,17 @@ func (c *Cursor) list(ctx context.Context, q dialect.Querier, after, through int
 	if c.StopAtGap { // a gap is listed first, as its negated position
 		query += " UNION ALL SELECT -position FROM (SELECT " + FirstGapSQL("$1", "$2") + " AS position) gap WHERE position > 0"
 	}
-	var position int64
 	c.positions, c.after, c.through = nil, 0, 0
-	err := dialect.Each(ctx, q, fmt.Sprintf("SELECT position FROM (%s) found ORDER BY position + 0 LIMIT %d", query, listedPositions),
-		args, []any{&position}, func() error {
-			c.positions = append(c.positions, position)
-			return nil
-		})
+	positions, err := dialect.All[int64](ctx, q, fmt.Sprintf("SELECT position FROM (%s) found ORDER BY position + 0 LIMIT %d", query, listedPositions), args...)
 	switch {
 	case err != nil:
 		return fmt.Errorf("read the log: %w", err)
-	case len(c.positions) > 0 && c.positions[0] < 0:
-		return DescribeGaps(ctx, q, -c.positions[0])
+	case len(positions) > 0 && positions[0] < 0:
+		return DescribeGaps(ctx, q, -positions[0])
 	}
-	c.after, c.through = after, through
-	if len(c.positions) == listedPositions {
-		c.through = position
+	c.positions, c.after, c.through = positions, after, through
+	if len(positions) == listedPositions {
+		c.through = positions[listedPositions-1]
 	}
 	return nil
 }

@@ -224,8 +224,7 @@ func (e *Erasure) takePruned(ctx context.Context, tx *database.Tx, all bool) (na
 	if !all {
 		return nil, nil
 	}
-	var name string
-	err = dialect.Each(ctx, tx, "SELECT name FROM gormproj_pruned WHERE tenant = $1", []any{e.tenant}, []any{&name}, func() error { names = append(names, name); return nil })
+	names, err = dialect.All[string](ctx, tx, "SELECT name FROM gormproj_pruned WHERE tenant = $1", e.tenant)
 	if err == nil && len(names) > 0 {
 		_, err = tx.ExecContext(ctx, "DELETE FROM gormproj_pruned WHERE tenant = $1", e.tenant)
 	}
@@ -233,13 +232,8 @@ func (e *Erasure) takePruned(ctx context.Context, tx *database.Tx, all bool) (na
 }
 
 // sourcesLeft returns those of the tenant's events, as a relay names them.
-func (e *Erasure) sourcesLeft(ctx context.Context, tx *database.Tx, own string) (sources []string, err error) {
-	var source string
-	err = dialect.Each(ctx, tx, "SELECT DISTINCT coalesce(source, '') FROM gormproj_events WHERE tenant = $1", []any{e.tenant}, []any{&source}, func() error {
-		sources = append(sources, cmp.Or(source, own))
-		return nil
-	})
-	return sources, err
+func (e *Erasure) sourcesLeft(ctx context.Context, tx *database.Tx, own string) ([]string, error) {
+	return dialect.All[string](ctx, tx, "SELECT DISTINCT coalesce(nullif(source, ''), $1) FROM gormproj_events WHERE tenant = $2", own, e.tenant)
 }
 
 // addNames adds to those in the erasure's row, which it locks and renews, and returns all.

@@ -179,7 +179,7 @@ func (t Table) Vanished(ctx context.Context, tx dialect.Querier, first int64, mo
 			GROUP BY aggregate, tenant HAVING count(position) = count(*)) g
 		WHERE (SELECT substr(payload, 1, 1) FROM gormproj_events e WHERE e.position = g.position) <> '%[6]s' LIMIT %[7]d`,
 		t.name, t.row.Aggregate, t.row.Tenant, t.from, t.row.Present, dialect.Deletion, most)
-	positions, err = readPositions(ctx, tx, query, first)
+	positions, err = dialect.All[int64](ctx, tx, query, first)
 	slices.Sort(positions)
 	return positions, err
 }
@@ -205,13 +205,4 @@ func (t Table) LogDeletions(ctx context.Context, tx *database.Tx, positions []in
 		return 0, before.position, err
 	}
 	return logged, before.position + logged, t.log.insertAfter(ctx, tx, before.position, deletions)
-}
-
-func readPositions(ctx context.Context, q dialect.Querier, query string, args ...any) (positions []int64, err error) {
-	var position int64
-	err = dialect.Each(ctx, q, query, args, []any{&position}, func() error {
-		positions = append(positions, position)
-		return nil
-	})
-	return positions, err
 }

@@ -48,13 +48,10 @@ func noticeOf(before, after *Event, upcast bool) Notice {
 // Follow repeats another log's redaction, if this one has the event. redacted is that as it is now.
 // needsTenant keeps the event from losing its own.
 func (r *Redaction) Follow(ctx context.Context, n Notice, redacted Arrival, needsTenant bool) error {
-	var position int64
 	var positions []int64
-	err := r.tx.DB.Dialect.UsingIndexes(ctx, r.tx, func() error {
-		return dialect.Each(ctx, r.tx, "SELECT position FROM gormproj_events WHERE id = $1", []any{redacted.ID}, []any{&position}, func() error {
-			positions = append(positions, position)
-			return nil
-		})
+	err := r.tx.DB.Dialect.UsingIndexes(ctx, r.tx, func() (err error) {
+		positions, err = PositionsOf(ctx, r.tx, "", redacted.ID)
+		return err
 	})
 	for i := 0; i < len(positions) && err == nil; i++ {
 		err = r.followAt(ctx, positions[i], n, redacted, needsTenant)

@@ -221,12 +221,10 @@ func EachAt(ctx context.Context, q dialect.Querier, positions []int64, fn func(*
 }
 
 // PositionsOf returns those of the events with the id, which each tenant may have used. tenantName, if set, is the only one whose events count.
-func PositionsOf(ctx context.Context, q dialect.Querier, tenantName, id string) (positions []int64, err error) {
+func PositionsOf(ctx context.Context, q dialect.Querier, tenantName, id string) ([]int64, error) {
 	args := arguments{id}
-	var position int64
 	query := "SELECT position FROM gormproj_events WHERE id = $1 AND " + ofTenant(&args, "tenant || ''", tenantName) + " ORDER BY position + 0"
-	err = dialect.Each(ctx, q, query, args, []any{&position}, func() error { positions = append(positions, position); return nil })
-	return positions, err
+	return dialect.All[int64](ctx, q, query, args...)
 }
 
 // PublishedAmong returns those of the positions that have a published event.

@@ -146,7 +146,7 @@ func WithPendingLetters(ctx context.Context, q dialect.Querier, positions []int6
 	if len(positions) == 0 {
 		return nil, nil
 	}
-	return readPositions(ctx, q, "SELECT DISTINCT position FROM gormproj_dead_letters WHERE verdict IN ('parked', 'skipped') AND position IN ("+numbers(positions)+")")
+	return dialect.All[int64](ctx, q, "SELECT DISTINCT position FROM gormproj_dead_letters WHERE verdict IN ('parked', 'skipped') AND position IN ("+numbers(positions)+")")
 }
 
 // PassedByAll returns a position that every stored projection and replay has passed.

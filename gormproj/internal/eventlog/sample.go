@@ -65,18 +65,15 @@ func union[T any](ctx context.Context, q dialect.Querier, items []T, query func(
 	const atOnce = 64
 	for chunk := range slices.Chunk(items, atOnce) {
 		var args arguments
-		var position int64
 		parts := make([]string, len(chunk))
 		for i, item := range chunk {
 			parts[i] = "SELECT position FROM (" + query(item, &args) + ") part"
 		}
-		err := dialect.Each(ctx, q, strings.Join(parts, " UNION ALL "), args, []any{&position}, func() error {
-			positions = append(positions, position)
-			return nil
-		})
+		found, err := dialect.All[int64](ctx, q, strings.Join(parts, " UNION ALL "), args...)
 		if err != nil {
 			return nil, fmt.Errorf("read the log: %w", err)
 		}
+		positions = append(positions, found...)
 	}
 	slices.Sort(positions)
 	return slices.Compact(positions), nil

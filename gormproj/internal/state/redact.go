@@ -16,11 +16,8 @@ func (l *Letter) ForgetError() {
 }
 
 // WithErrors returns the stored projections that have a letter with an error.
-func WithErrors(ctx context.Context, q dialect.Querier) (names []string, err error) {
-	var name string
-	err = dialect.Each(ctx, q, "SELECT name FROM gormproj_controls WHERE EXISTS (SELECT 1 FROM gormproj_dead_letters WHERE projection = name AND error <> '')",
-		nil, []any{&name}, func() error { names = append(names, name); return nil })
-	return names, err
+func WithErrors(ctx context.Context, q dialect.Querier) ([]string, error) {
+	return dialect.All[string](ctx, q, "SELECT name FROM gormproj_controls WHERE EXISTS (SELECT 1 FROM gormproj_dead_letters WHERE projection = name AND error <> '')")
 }
 
 // ForgetErrors wipes those of a stored projection's letters that meet the test. It needs no lock on the projection.

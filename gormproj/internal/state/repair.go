@@ -157,11 +157,8 @@ func prune(ctx context.Context, tx *database.Tx, condition string, args ...any) 
 }
 
 // UnstoredRepairers returns the projections that have made repairs and have no stored records, as they are in memory or retired.
-func UnstoredRepairers(ctx context.Context, q dialect.Querier) (names []string, err error) {
-	var name string
-	err = dialect.Each(ctx, q, "SELECT DISTINCT projection FROM gormproj_repairs WHERE projection <> '' AND projection NOT IN (SELECT name FROM gormproj_controls)",
-		nil, []any{&name}, func() error { names = append(names, name); return nil })
-	return names, err
+func UnstoredRepairers(ctx context.Context, q dialect.Querier) ([]string, error) {
+	return dialect.All[string](ctx, q, "SELECT DISTINCT projection FROM gormproj_repairs WHERE projection <> '' AND projection NOT IN (SELECT name FROM gormproj_controls)")
 }
 
 // EraseRepairs deletes the repairs that name the keys of the tenant with the hash.

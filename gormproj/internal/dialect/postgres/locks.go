@@ -68,17 +68,11 @@ func keyRows(args []any, keys []dialect.LockKey) (string, []any) {
 }
 
 // UnawareTransactions uses only columns that every role may read.
-func (locks) UnawareTransactions(ctx context.Context, q dialect.Querier) (ids []string, err error) {
-	var id string
-	err = dialect.Each(ctx, q, `SELECT DISTINCT l.virtualtransaction FROM pg_locks l, pg_database d WHERE d.datname = current_database() AND (
+func (locks) UnawareTransactions(ctx context.Context, q dialect.Querier) ([]string, error) {
+	return dialect.All[string](ctx, q, `SELECT DISTINCT l.virtualtransaction FROM pg_locks l, pg_database d WHERE d.datname = current_database() AND (
 			l.database = d.oid AND l.relation = 'gormproj_outbox'::regclass AND l.mode = 'RowExclusiveLock'
 			OR l.locktype = 'virtualxid' AND l.pid IN (
-				SELECT pid FROM pg_stat_activity WHERE datid = d.oid AND usesysid IS NOT NULL AND backend_xmin IS NOT NULL))`,
-		nil, []any{&id}, func() error {
-			ids = append(ids, id)
-			return nil
-		})
-	return ids, err
+				SELECT pid FROM pg_stat_activity WHERE datid = d.oid AND usesysid IS NOT NULL AND backend_xmin IS NOT NULL))`)
 }
 
 func (locks) Contended(err error) bool {

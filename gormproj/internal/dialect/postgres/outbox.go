@@ -17,11 +17,7 @@ func (outbox) Enqueue(ctx context.Context, tx dialect.Querier, values []any, gua
 	if len(guard.Keys) > 0 {
 		insert, args = lockingFirst(insert, args, guard.Keys)
 	}
-	var seq int64
-	err = dialect.Each(ctx, tx, insert+" RETURNING seq", args, []any{&seq}, func() error {
-		rows = append(rows, seq)
-		return nil
-	})
+	rows, err = dialect.All[int64](ctx, tx, insert+" RETURNING seq", args...)
 	return rows, len(rows) > 0, err
 }
 
