@@ -70,7 +70,8 @@ func (r *round) rivals() (difference build.Difference, outranked []state.Author,
 
 func (r *round) wait(difference build.Difference) {
 	p := r.p
-	if isNew := p.Code.Difference.Set(difference.Reason); isNew && !p.Runs(r.Snapshot, state.Rebuild) {
+	isNew := p.Code.Difference.Set(difference.Reason)
+	if isNew && !p.Runs(r.Snapshot, state.Rebuild) {
 		p.Logger.Info("waiting until no process runs the rows' code", "change", difference.Reason)
 	}
 	delivers := func(peer state.Presence) bool { return peer.LockRules == nil && r.Lanes[state.Live].Admits(peer.Build) }

@@ -107,7 +107,7 @@ func (e *Engine) openTables() error {
 	db := e.env.DB
 	ctx, cancel := context.WithTimeout(context.Background(), e.config.TakeoverAfter)
 	defer cancel()
-	if err := db.Inspect(ctx, e.installed.pool); err != nil {
+	if err := db.Inspect(ctx); err != nil {
 		return err
 	}
 	checkEvents := func(ctx context.Context) error { return forms.CheckOlderFormat(ctx, db, e.env.Registry) }

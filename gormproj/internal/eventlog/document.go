@@ -105,7 +105,8 @@ func (c changes) patch(path string, own, theirs json.RawMessage) json.RawMessage
 		return theirs
 	}
 	for _, name := range patched.differing(source) {
-		if patched[name] = c.patch(path+strconv.Quote(name), patched[name], source[name]); patched[name] == nil {
+		patched[name] = c.patch(path+strconv.Quote(name), patched[name], source[name])
+		if patched[name] == nil {
 			delete(patched, name)
 		}
 	}

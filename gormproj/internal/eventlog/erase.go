@@ -254,7 +254,8 @@ func (e *Erasure) addNames(ctx context.Context, tx *database.Tx, more []string) 
 		return nil, err
 	}
 	known := len(names)
-	if names = slices.Compact(slices.Sorted(slices.Values(append(names, more...)))); len(names) == known {
+	names = slices.Compact(slices.Sorted(slices.Values(append(names, more...))))
+	if len(names) == known {
 		return names, nil
 	}
 	stored, _ = json.Marshal(names) //nolint:errchkjson // strings always encode

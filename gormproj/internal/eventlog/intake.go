@@ -170,7 +170,11 @@ func (t Table) TakeIn(ctx context.Context, tx *database.Tx, r Range, kind Kind) 
 }
 
 // Vanished returns the positions of up to so many rows' latest states, where the table lacks the row. It reads all of both.
-func (t Table) Vanished(ctx context.Context, tx dialect.Querier, first int64, most int) (positions []int64, err error) {
+func (t Table) Vanished(ctx context.Context, tx dialect.Querier, most int) (positions []int64, err error) {
+	first, err := FirstNamed(ctx, tx, t.capture.Name)
+	if err != nil || first == 0 {
+		return nil, err
+	}
 	query := fmt.Sprintf(`SELECT g.position FROM (
 			SELECT max(position) AS position FROM (
 				SELECT aggregate, tenant, position FROM gormproj_events WHERE position >= $1 AND name = %[1]s
@@ -201,7 +205,8 @@ func (t Table) LogDeletions(ctx context.Context, tx *database.Tx, positions []in
 		deletions = append(deletions, Arrival{Entry: e})
 		return err
 	})
-	if logged = int64(len(deletions)); err != nil || logged == 0 {
+	logged = int64(len(deletions))
+	if err != nil || logged == 0 {
 		return 0, before.position, err
 	}
 	return logged, before.position + logged, t.log.insertAfter(ctx, tx, before.position, deletions)

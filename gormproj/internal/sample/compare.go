@@ -40,14 +40,9 @@ type Evidence struct {
 
 // Gather reads what is needed to judge the authors of the snapshot's lanes.
 func Gather(ctx context.Context, q dialect.Querier, p *projection.Projection, s *state.Snapshot) (e Evidence, err error) {
-	ids := []string{p.Code.ID}
-	for _, lane := range s.Lanes {
-		for _, author := range lane.Authors {
-			ids = append(ids, author.Build)
-		}
-	}
 	e.Snapshot = s
-	if e.Builds, err = build.Read(ctx, q, p.Name, ids...); err == nil {
+	e.Builds, err = build.Read(ctx, q, p.Name, append(s.Builds(), p.Code.ID)...)
+	if err == nil {
 		e.Catalog, err = eventlog.ReadCatalog(ctx, q)
 	}
 	return e, err

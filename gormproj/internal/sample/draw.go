@@ -60,7 +60,8 @@ func (l *lab) draw(s *Sample, spans eventlog.Catalog, through int64) error {
 		if len(steps) > 0 {
 			s.Cases = append(s.Cases, steps)
 		}
-		if count += len(steps); count >= sampleEvents || time.Now().After(deadline) {
+		count += len(steps)
+		if count >= sampleEvents || time.Now().After(deadline) {
 			break
 		}
 	}
@@ -209,7 +210,8 @@ func (p *pool) inTurns(positions []int64) (events []*event) {
 			left := byName[name]
 			next := []int{len(left) - 1, 0, len(left) / 2}[turn%3]
 			events = append(events, left[next])
-			if byName[name] = slices.Delete(left, next, next+1); len(byName[name]) == 0 {
+			byName[name] = slices.Delete(left, next, next+1)
+			if len(byName[name]) == 0 {
 				delete(byName, name)
 			}
 		}

@@ -109,7 +109,8 @@ func Renew(ctx context.Context, p *projection.Projection) error {
 		return err
 	}
 	p.Code.Sampled.Store(renewed.Through)
-	if isNew := p.Code.Impurity.Set(renewed.Impurity); isNew {
+	isNew := p.Code.Impurity.Set(renewed.Impurity)
+	if isNew {
 		p.Logger.Warn("impure", "reason", renewed.Impurity)
 	}
 	return nil
@@ -135,7 +136,8 @@ func renew(ctx context.Context, p *projection.Projection, stored *Sample, throug
 	if again.damaged || through < stored.Through || len(heard.Permanent(stored.Through, through)) > 0 {
 		return &renewed, l.draw(&renewed, heard.Permanent(0, through), through)
 	}
-	if renewed.Through = through; through == stored.Through && len(renewed.Impure) == len(stored.Impure) {
+	renewed.Through = through
+	if through == stored.Through && len(renewed.Impure) == len(stored.Impure) {
 		return stored, nil
 	}
 	return &renewed, nil
@@ -166,12 +168,7 @@ func save(ctx context.Context, p *projection.Projection, sample *Sample) error {
 		if err != nil {
 			return err
 		}
-		var wanted []string
-		for _, lane := range s.Lanes {
-			for _, author := range lane.Authors {
-				wanted = append(wanted, author.Build)
-			}
-		}
+		wanted := s.Builds()
 		for _, peer := range peers.Present {
 			wanted = append(wanted, peer.Build)
 		}

@@ -54,7 +54,8 @@ func OfTracked(db *gorm.DB, t reflect.Type) (*Shape, []error) {
 	for _, name := range parsed.DBNames {
 		if column := parsed.FieldsByDBName[name]; column.Readable {
 			f, err := b.addTrackedColumn(db, column)
-			if problems = append(problems, err); column.PrimaryKey {
+			problems = append(problems, err)
+			if column.PrimaryKey {
 				primary = append(primary, f)
 			}
 		}

@@ -8,7 +8,7 @@ import (
 
 // ReplaceKeys gives the keys the rows' models, and deletes those that have no row. Unlike Save, it fails rather than cascade a deletion.
 func ReplaceKeys(ctx context.Context, tx *database.Tx, s Store, keys []string, rows []Row) error {
-	gone := Without(keys, rows)
+	gone := without(keys, rows)
 	if table, ok := s.(*Table); ok {
 		if err := table.Remove(ctx, tx, gone); err != nil {
 			return err

@@ -89,11 +89,11 @@ func Keys(rows []Row) []string {
 // Missing returns the keys of those rows for which s has no model.
 func Missing(ctx context.Context, q dialect.Querier, s Store, rows []Row) ([]string, error) {
 	found, err := Inspect(ctx, q, s, Keys(rows))
-	return Without(Keys(rows), found), err
+	return without(Keys(rows), found), err
 }
 
-// Without returns the keys that none of the rows has.
-func Without(keys []string, rows []Row) []string {
+// without returns the keys that none of the rows has.
+func without(keys []string, rows []Row) []string {
 	present := keySet(rows)
 	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return present[key] })
 }

@@ -21,7 +21,7 @@ import (
 // Any reader may miss a state that a later change has superseded. One that has had a row's state must get its deletion.
 // So a deletion goes a round after the row's states, and only once every stored reader has passed it.
 func Compact(ctx context.Context, p *projection.Projection, grace time.Duration) error {
-	c := compactor{p: p, db: p.Env.DB, name: p.Name, pace: newPace()}
+	c := newCompactor(p)
 	for {
 		record, err := state.ReadTrack(ctx, c.db, c.name)
 		if record == nil || record.History || record.Retiring {
@@ -57,6 +57,10 @@ type compactor struct {
 	pace pace
 	// begun is set once it has begun a round.
 	begun bool
+}
+
+func newCompactor(p *projection.Projection) *compactor {
+	return &compactor{p: p, db: p.Env.DB, name: p.Name, pace: newPace()}
 }
 
 // amend changes the record, unless the table has begun to keep its history.
@@ -158,8 +162,7 @@ func (c *compactor) removeDeletions(ctx context.Context, at state.Compaction) er
 		return err
 	}
 	// A row's states are left if a letter has kept them. Its deletion then stays too.
-	entries = slices.DeleteFunc(entries, func(e eventlog.RowEntry) bool { return !e.Deletion })
-	sole, err := eventlog.Superseded(ctx, c.db, event.RowName(c.name), entries, reached, func(left []int64) ([]int64, error) { return left, nil })
+	sole, err := eventlog.Superseded(ctx, c.db, event.RowName(c.name), deletionsAmong(entries), reached, func(left []int64) ([]int64, error) { return left, nil })
 	if err == nil {
 		err = c.purge(ctx, sole, reached, at.Round)
 	}
@@ -177,12 +180,7 @@ func (c *compactor) removeDeletions(ctx context.Context, at state.Compaction) er
 
 // purge removes the deletions among the entries, up to a position, and tells the readers that have no stored checkpoint.
 func (c *compactor) purge(ctx context.Context, entries []eventlog.RowEntry, through, round int64) error {
-	var positions []int64
-	for _, e := range entries {
-		if e.Deletion && e.Position <= through {
-			positions = append(positions, e.Position)
-		}
-	}
+	positions := slices.DeleteFunc(positionsOf(deletionsAmong(entries)), func(position int64) bool { return position > through })
 	_, err := c.remove(ctx, positions, func(stored *state.Compaction, removed []int64) {
 		stored.Purges, stored.Purged, stored.PurgedIn = stored.Purges+1, max(stored.Purged, slices.Max(removed)), max(stored.PurgedIn, round)
 	})
@@ -211,4 +209,16 @@ func (c *compactor) remove(ctx context.Context, positions []int64, note func(*st
 		}
 	}
 	return kept, err
+}
+
+func deletionsAmong(entries []eventlog.RowEntry) []eventlog.RowEntry {
+	return slices.DeleteFunc(slices.Clone(entries), func(e eventlog.RowEntry) bool { return !e.Deletion })
+}
+
+func positionsOf(entries []eventlog.RowEntry) []int64 {
+	positions := make([]int64, len(entries))
+	for i, e := range entries {
+		positions[i] = e.Position
+	}
+	return positions
 }

@@ -17,7 +17,7 @@ import (
 // Forget removes at once the superseded changes of the rows that have one at the positions, unless the table keeps its history.
 // Their deletions go too if a key may tell of a person. await waits until the readers have passed those, or says why they will not.
 func Forget(ctx context.Context, p *projection.Projection, positions []int64, await func(position int64) error) error {
-	c := compactor{p: p, db: p.Env.DB, name: p.Name, pace: newPace()}
+	c := newCompactor(p)
 	head := p.Env.Log.Head()
 	err := p.Env.Log.PrepareRemoval(ctx)
 	var sole []eventlog.RowEntry
@@ -29,7 +29,7 @@ func Forget(ctx context.Context, p *projection.Projection, positions []int64, aw
 		if err == nil {
 			entries, err = c.removeSuperseded(ctx, entries, head)
 		}
-		sole = append(sole, slices.DeleteFunc(entries, func(e eventlog.RowEntry) bool { return !e.Deletion })...)
+		sole = append(sole, deletionsAmong(entries)...)
 	}
 	if err == nil && len(sole) > 0 && slices.ContainsFunc(p.Plan.Shape.PrimaryKey(), mayBePersonal) {
 		err = c.purgeNow(ctx, sole, await)
@@ -49,10 +49,7 @@ func (c *compactor) purgeNow(ctx context.Context, deletions []eventlog.RowEntry,
 	if record == nil || record.History {
 		return err
 	}
-	positions := make([]int64, len(deletions))
-	for i, e := range deletions {
-		positions[i] = e.Position
-	}
+	positions := positionsOf(deletions)
 	obstacle := await(slices.Max(positions))
 	passed, err := eventlog.PassedByAll(ctx, c.db)
 	if err != nil {

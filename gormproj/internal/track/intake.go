@@ -87,7 +87,8 @@ func (v *view) advance(ctx context.Context, log func(*database.Tx) (logged, head
 		if err != nil {
 			return fmt.Errorf("take in the rows of table %s: %w", v.p.Plan.Capture.Table, err)
 		}
-		if record.Intake.Logged += logged; logged > 0 {
+		record.Intake.Logged += logged
+		if logged > 0 {
 			record.TakenIn = head
 		}
 		then(record)
@@ -131,10 +132,6 @@ func (v *view) sweep(ctx context.Context, pace *pace) error {
 
 func (v *view) findVanished(ctx context.Context) (total int64, vanished []int64, err error) {
 	db, c := v.p.Env.DB, v.p.Plan.Capture
-	first, err := eventlog.FirstNamed(ctx, db, c.Name)
-	if err != nil {
-		return 0, nil, err
-	}
 	err = reading(ctx, db, func(tx *database.Tx) (err error) {
 		if !db.Dialect.OneWriter() { // which spares other processes the same work
 			_, err = v.claim(ctx, tx)
@@ -145,8 +142,8 @@ func (v *view) findVanished(ctx context.Context) (total int64, vanished []int64,
 		if err == nil {
 			total, err = v.logged().Count(ctx, tx)
 		}
-		if err == nil && first > 0 {
-			vanished, err = v.logged().Vanished(ctx, tx, first, mostVanished)
+		if err == nil {
+			vanished, err = v.logged().Vanished(ctx, tx, mostVanished)
 		}
 		return err
 	})

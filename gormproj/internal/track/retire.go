@@ -57,7 +57,8 @@ func release(ctx context.Context, tx *database.Tx, p *projection.Projection) err
 	case captured:
 		err = cmp.Or(limitSilence(ctx, tx), dialect.Exec(ctx, tx, slices.Insert(d.ReleaseSQL(name), 0, tx.DB.Syntax.Impatient)...))
 	}
-	if record.Retiring = true; err == nil {
+	if err == nil {
+		record.Retiring = true
 		err = state.WriteTrack(ctx, tx, p.Name, record)
 	}
 	if err == nil { // should it be tracked again, a downstream would never hear of the rows that have gone meanwhile
@@ -82,12 +83,9 @@ func removeChanges(ctx context.Context, p *projection.Projection) error {
 		if len(entries) > pace.rows {
 			entries, after = entries[:pace.rows], entries[pace.rows-1].Position
 		}
-		positions := make([]int64, len(entries))
-		for i, e := range entries {
-			positions[i] = e.Position
-		}
-		if began := time.Now(); err == nil && len(positions) > 0 {
-			err = db.Atomically(ctx, func(tx *database.Tx) error { return eventlog.Remove(ctx, tx, positions) })
+		if err == nil && len(entries) > 0 {
+			began := time.Now()
+			err = db.Atomically(ctx, func(tx *database.Tx) error { return eventlog.Remove(ctx, tx, positionsOf(entries)) })
 			pace.adjust(time.Since(began))
 		}
 	}

@@ -31,7 +31,8 @@ func (v *view) settled() bool { return v.cause == "" && v.record.Intake == nil }
 
 func look(ctx context.Context, p *projection.Projection) (v *view, err error) {
 	v = &view{p: p}
-	if v.record, err = state.ReadTrack(ctx, p.Env.DB, p.Name); v.record == nil {
+	v.record, err = state.ReadTrack(ctx, p.Env.DB, p.Name)
+	if v.record == nil {
 		return nil, cmp.Or(err, p.NeverStarted())
 	}
 	p.Tracking.Compacted.Store(v.record.Compaction.Finished())

@@ -90,15 +90,11 @@ func (v *verification) decode(payload string) (key string, value any, err error)
 
 func (v *verification) findVanished(ctx context.Context) error {
 	db := v.p.Env.DB
-	first, err := eventlog.FirstNamed(ctx, db, v.p.Plan.Capture.Name)
-	if err != nil {
-		return err
-	}
 	var vanished []int64
-	err = reading(ctx, db, func(tx *database.Tx) error {
+	err := reading(ctx, db, func(tx *database.Tx) error {
 		rows, err := v.table.Count(ctx, tx)
 		if err == nil {
-			vanished, err = v.table.Vanished(ctx, tx, first, math.MaxInt32)
+			vanished, err = v.table.Vanished(ctx, tx, math.MaxInt32)
 		}
 		v.checked = int(rows) + len(vanished)
 		return err
