@@ -118,6 +118,15 @@ func readsRowsAsTheTriggersDo(s *subject) {
 	testapp.Equal(s, selectAll[string](s, tx, "SELECT payload FROM gormproj_outbox"), deletion)
 }
 
+func spellsABinaryKey(s *subject) {
+	key := []byte{0x8a, 0, 'x', 255}
+	s.exec(s.db, s.dialect.DDL("CREATE TABLE devices (id {bytes} PRIMARY KEY)"))
+	_, err := s.db.ExecContext(s.ctx, "INSERT INTO devices VALUES ($1)", key)
+	s.must(err)
+	row := s.dialect.RowSQL(dialect.Capture{Table: "devices", Columns: []string{"id"}, Key: []string{"id"}}, "d")
+	testapp.Equal(s, selectAll[int](s, s.db, "SELECT count(*) FROM devices d WHERE "+row.Aggregate+" = $1", s.syntax.BytesAsText(key)), []int{1})
+}
+
 func formatsAndParsesAnImage(s *subject) {
 	image := dialect.Image{Mark: dialect.State, Cells: []dialect.Cell{
 		{Column: "null"}, {Column: "empty", Value: ""}, {Column: `odd ",\:`, Value: "ü\n\"'\\,()"},

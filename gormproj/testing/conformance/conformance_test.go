@@ -70,6 +70,7 @@ var checks = map[string]func(*subject){
 	"LockSchema/admits one transaction":                            admitsOneTransaction,
 	"References/lists foreign keys":                                listsForeignKeys,
 	"AutoMigrate/changes tables and keeps what they had":           migratesAndKeepsIndexes,
+	"RowSQL/spells a binary key as BytesAsText does":               spellsABinaryKey,
 	"Capture/logs each change":                                     logsEachChange,
 	"InspectTracked/refuses what cannot be tracked":                refusesToTrack,
 	"CaptureSQL,ReleaseSQL,HasCapture/add and remove the triggers": addsAndRemovesTriggers,
@@ -199,12 +200,9 @@ func (s *subject) columns(table string, names ...string) (columns []dialect.Colu
 }
 
 // selectAll returns the results of a query for one column.
-func selectAll[T any](s *subject, q dialect.Querier, query string, args ...any) (values []T) {
+func selectAll[T any](s *subject, q dialect.Querier, query string, args ...any) []T {
 	s.Helper()
-	var value T
-	s.must(dialect.Each(s.ctx, q, query, args, []any{&value}, func() error {
-		values = append(values, value)
-		return nil
-	}))
+	values, err := dialect.All[T](s.ctx, q, query, args...)
+	s.must(err)
 	return values
 }
