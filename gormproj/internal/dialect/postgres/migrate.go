@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"database/sql"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/migrator"
 	"gorm.io/gorm/schema"
 
 	"github.com/projections/projections/gormproj/internal/dialect"
@@ -42,8 +44,8 @@ func columnUpToDate(tx *gorm.DB, table string, field *schema.Field) (bool, error
 	if !sameComment || notNull != field.NotNull {
 		return false, nil
 	}
-	wantedType, wantedDefault, _ := strings.Cut(tx.Migrator().FullDataTypeOf(field).SQL, " DEFAULT ")
-	wanted, err := canonicalDefinition(tx, strings.TrimSuffix(wantedType, " NOT NULL"), wantedDefault)
+	wantedType, wantedDefault := definitionOf(tx, field)
+	wanted, err := canonicalDefinition(tx, wantedType, wantedDefault)
 	if err != nil || wanted == "" {
 		return false, err
 	}
@@ -51,12 +53,19 @@ func columnUpToDate(tx *gorm.DB, table string, field *schema.Field) (bool, error
 	return wanted == actual, err
 }
 
-// checkKeyType lets a key without a type tag use whatever column the app has given it.
+// definitionOf returns the type and the default with which GORM would create the field's column.
+func definitionOf(tx *gorm.DB, field *schema.Field) (columnType, columnDefault string) {
+	columnType, columnDefault, _ = strings.Cut(tx.Migrator().FullDataTypeOf(field).SQL, " DEFAULT ")
+	return strings.TrimSuffix(columnType, " NOT NULL"), columnDefault
+}
+
+// checkKeyType lets a key that declares no type, by a tag or by GormDBDataType, use whatever column the app has given it.
 func checkKeyType(tx *gorm.DB, field *schema.Field, actualType string) error {
-	if field.TagSettings["TYPE"] == "" {
+	_, byMethod := reflect.New(field.IndirectFieldType).Interface().(migrator.GormDataTypeInterface)
+	if !byMethod && field.TagSettings["TYPE"] == "" {
 		return nil
 	}
-	wantedType := tx.Dialector.DataTypeOf(field)
+	wantedType, _ := definitionOf(tx, field)
 	wanted, err := canonicalDefinition(tx, wantedType, "")
 	if err != nil || wanted == "" {
 		return err

@@ -12,6 +12,7 @@ import (
 	"gorm.io/datatypes"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
+	"gorm.io/gorm/schema"
 
 	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/testing/dbtest"
@@ -217,6 +218,19 @@ func TestAKeyThatDeclaresAnotherTypeIsRefusedUntilItsColumnIsAltered(t *testing.
 		exec(t, d.Open(t), "ALTER TABLE accounts ALTER id TYPE uuid USING id::uuid")
 		testapp.Must(t, startAfter[uuidKeyed](t, d, idle[textKeyed]())) // a rollback, too
 	})
+}
+
+type selfTyped string
+
+func (selfTyped) GormDBDataType(*gorm.DB, *schema.Field) string { return "uuid" }
+
+func TestAKeysOwnTypeCountsBeforeItsTag(t *testing.T) {
+	t.Parallel()
+	type account struct {
+		ID selfTyped `gorm:"type:text"`
+	}
+	testapp.Must(t, startAfter[account](t, dbtest.Postgres(t), idle[account]()))
+	testapp.Mentions(t, startAfter[textKeyed](t, dbtest.Postgres(t), idle[account]()), "column id", "uuid")
 }
 
 func TestANumericKeyIsRefusedInAColumnThatSortsAsText(t *testing.T) {
