@@ -48,16 +48,6 @@ func (l *LaneState) Author(build string) *Author {
 	return nil
 }
 
-// Builds returns those of every lane's authors.
-func (c *Control) Builds() (builds []string) {
-	for _, lane := range c.Lanes {
-		for _, author := range lane.Authors {
-			builds = append(builds, author.Build)
-		}
-	}
-	return builds
-}
-
 // Admits reports whether the build may apply events to the lane, which may be nil.
 func (l *LaneState) Admits(build string) bool {
 	a := l.Author(build)

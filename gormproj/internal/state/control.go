@@ -55,6 +55,16 @@ func (c *Control) NoteRebuilt(rebuild *LaneState) {
 	c.Rebuilt, c.RebuildCause, c.RebuildBegan, c.Diverged = rebuild.ID, rebuild.Cause, rebuild.Began, ""
 }
 
+// Builds returns those of every lane's authors.
+func (c *Control) Builds() (builds []string) {
+	for _, lane := range c.Lanes {
+		for _, author := range lane.Authors {
+			builds = append(builds, author.Build)
+		}
+	}
+	return builds
+}
+
 // Downtime is a range of positions in the log.
 type Downtime struct {
 	After   int64 `json:"after"`
