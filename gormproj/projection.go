@@ -73,7 +73,8 @@ type Option struct{ apply func(*plan.Definition) }
 // # Migrations
 //
 // Start uses GORM's migrator. When a field's type changes, the column is converted as the new code takes over, which fails if a value
-// has no such form, or if a view uses the column. A size that would cut a stored text short is refused.
+// has no such form, or if a view uses the column. A size that would cut a stored text short is refused. A key's column is never converted, so Start
+// refuses one that lacks the type which the key declares.
 func Entity[M any](name string, opts ...Option) Definition {
 	return newDefinition(name, site(), plan.Entity, reflect.TypeFor[M](), opts)
 }

@@ -19,8 +19,8 @@ import (
 //
 // A T has had AfterFind, and its times are in UTC. An update that changes none of its columns logs nothing, and a change that is made before an
 // [Append] comes before its events. Tracking of a row begins with its intake or its first update. A row that changes tenant leaves one and joins
-// the other. A row that T cannot read, such as 300 in an int8, a UUID key in upper case or a row without a tenant, halts the views whatever
-// their [Policy]. Where a listener needs every state, change the field's type to end that.
+// the other. A row that T cannot read, such as 300 in an int8, a key spelled "007", a UUID key in upper case or a row without a tenant, halts
+// the views whatever their [Policy]. Where a listener needs every state, change the field's type to end that.
 //
 // An intake locks no row, and carries on after a crash. A rebuild's cutover waits for it.
 //
@@ -44,6 +44,9 @@ import (
 // [Engine.RedactEvents] cannot change a row's key. A column that cannot be read is zero, and is dropped from a state that is changed. Without
 // KeepHistory the call first waits for the listeners that are at work. One that is paused, halted or not run gets only each row's latest state, and
 // of a deleted row the key. Such a key goes too if it is text, once every projection has had the deletion; until then the call fails and names them.
+//
+// Removals also find a misspelled UUID, which does not count towards a Limit. If a retired table is tracked again, its views and mirrors
+// catch up, but no listener hears of the changes in between.
 //
 // # Limits
 //

@@ -25,7 +25,7 @@ func TestOwedRepairsAreServed(t *testing.T) {
 		app.MustSync()
 		wantAll(t, app, Card{"m-1", "Ada", 101}, Card{"m-2", "Ben", 2}, Card{"m-3", "anonymous", 3})
 		wantAll(t, app, Roll{"roll", 7})
-		testapp.Equal(t, app.StatusOf("cards").Erasure, "")
+		testapp.Until(t, "the dump's erasure of a tenant has ended too", func() bool { return app.StatusOf("cards").Erasure == "" })
 
 		letters, err := app.DeadLetters(ctx, "members", gormproj.DeadLetterQuery{})
 		testapp.Must(t, err)
