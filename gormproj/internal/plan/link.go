@@ -105,7 +105,8 @@ func (c *compiler) publisherOf(label string, model reflect.Type, plans []*Plan) 
 	i := slices.IndexFunc(plans, func(other *Plan) bool { return other.Model == model })
 	switch {
 	case i < 0:
-		c.problem("%s reads %s, which is no projection's model: name a model's struct type, and register its projection", label, model)
+		c.problem("%s reads %s, which is no projection's model: name a model's struct type, and register its projection or, "+
+			"if it is one of the app's own tables, register gormproj.Track[%[2]s](name)", label, model)
 	case plans[i] == c.Plan:
 		c.problem("%s reads the projection's own model, which is a cycle: keep what it reads in a second projection", label)
 	case !plans[i].Publish:
