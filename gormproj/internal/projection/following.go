@@ -14,6 +14,9 @@ type Following struct {
 	Orphans atomic.Bool
 	// CuresSwept is the revision at which the lane last had no letter that is cured, or 0.
 	CuresSwept atomic.Int64
+	// GaveUp is the position at which this process has last given up a rebuild that the lane owes.
+	// Corrected is that of the row's change for which it has last tried again, which it does once for each.
+	GaveUp, Corrected atomic.Int64
 	// Lock lets one goroutine serve the lane at a time, and guards the other fields.
 	Lock *semaphore.Weighted
 

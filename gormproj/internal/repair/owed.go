@@ -131,6 +131,7 @@ func GiveUp(ctx context.Context, p *projection.Projection) error {
 			c.AfterCommit(func() { p.Logger.Warn(historyLost, "error", checkpoint.Reason) })
 		default:
 			refuse(c, failedRebuild(checkpoint.Reason))
+			p.Following(state.Live).GaveUp.Store(checkpoint.Position + 1)
 		}
 		return c.EndReplay(state.Rebuild)
 	})

@@ -69,8 +69,15 @@ func (s *Supervisor) mend(ctx context.Context) (again time.Duration, err error) 
 			return 0, err
 		}
 	}
+	awaitsCorrection, err := repair.RetryIfCorrected(ctx, s.p, snapshot)
+	if err != nil {
+		return 0, err
+	}
 	if again, err = s.Deploy.Settle(ctx); err != nil {
 		return 0, err
+	}
+	if awaitsCorrection && again == 0 {
+		again = s.p.Env.PollInterval
 	}
 	if s.watchesCompaction() {
 		again = s.p.Env.PollInterval
