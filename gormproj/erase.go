@@ -10,6 +10,9 @@ import (
 // all in one transaction. Event holds a value, not a pointer, so edit must assign a changed copy back to it.
 // It returns the number of events that edit was given.
 //
+// edit runs before that transaction, under no lock, so others wait only for as long as the changes take. It gets each event
+// once, in the log's order. Only an event that it has changed, and that another redaction changes meanwhile, is given to it again, as it is then.
+//
 // When it returns nil, what edit has removed is in no table of the library or of a projection. Other processes'
 // [InMemory] projections follow within seconds, and databases that a relay feeds when they have caught up. It counts as
 // asking for the rebuilds that this takes. If a projection cannot follow now, the error names it and says why. That

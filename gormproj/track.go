@@ -44,6 +44,7 @@ import (
 // [Engine.RedactEvents] cannot change a row's key. A column that cannot be read is zero, and is dropped from a state that is changed. Without
 // KeepHistory the call first waits for the listeners that are at work. One that is paused, halted or not run gets only each row's latest state, and
 // of a deleted row the key. Such a key goes too if it is text, once every projection has had the deletion; until then the call fails and names them.
+// Each selected state that is superseded and has yet to be compacted counts as changed, so on a busy table select the rows by Aggregate.
 //
 // Removals also find a misspelled UUID, which does not count towards a Limit. If a retired table is tracked again, its views and mirrors
 // catch up, but no listener hears of the changes in between.

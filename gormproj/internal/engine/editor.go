@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,74 +9,107 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/event"
 	"github.com/projections/projections/gormproj/internal/eventlog"
-	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
-// editor gives stored events to the app's function in a redaction.
+// editor gives stored events to the app's function in a redaction. It holds no lock, and no connection.
 type editor struct {
 	*Engine
-	tx   *database.Tx
 	edit func(*Record) error
 	// confinedTo is the context's tenant, if it has one.
 	confinedTo string
-	// rows has the positions of the tracked tables' changes that it has met.
-	rows map[*projection.Projection][]int64
 }
 
-// rewriteAll returns how many of the events the function has got.
-func (d editor) rewriteAll(ctx context.Context, r *eventlog.Redaction, positions []int64) (count int, err error) {
-	for _, position := range positions {
-		stored, err := r.Lock(ctx, position)
-		given := stored != nil
-		switch {
-		case stored == nil:
-		case stored.Kind.IsRow():
-			given, err = d.rewriteRow(ctx, r, stored)
-		default:
-			err = d.rewrite(ctx, r, stored)
-		}
-		if given {
-			count++
-		}
+// draft returns what the function makes of the events at the sorted positions.
+func (d editor) draft(ctx context.Context, positions []int64) (*draft, error) {
+	made := newDraft()
+	for len(positions) > 0 {
+		var page editorPage
+		err := d.env.DB.Retry(ctx, func() (err error) {
+			page, err = d.readPage(ctx, positions)
+			return err
+		})
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
+		for i := range page.events {
+			if stored := &page.events[i]; stored.Kind.IsRow() {
+				err = d.draftRow(made, stored, page)
+			} else {
+				err = d.draftEvent(made, stored)
+			}
+			if err := cmp.Or(err, context.Cause(ctx)); err != nil {
+				return nil, err
+			}
+		}
+		positions = page.rest
 	}
-	return count, nil
+	return made, nil
 }
 
-// rewrite stores what the function changes, and leaves the rest of the event as it is stored.
-func (d editor) rewrite(ctx context.Context, r *eventlog.Redaction, stored *eventlog.Event) error {
-	record, err := d.recordOf(*stored)
+// editorPage has some events, and all that the editor needs to know of them.
+type editorPage struct {
+	events []eventlog.Event
+	// rest are the positions that follow.
+	rest []int64
+	// latest has the positions of the rows' present states. Any other state is superseded for good.
+	latest map[int64]bool
+	tracks tracks
+}
+
+func (d editor) readPage(ctx context.Context, positions []int64) (page editorPage, err error) {
+	if page.events, page.rest, err = eventlog.PageAt(ctx, d.env.DB, positions); err != nil {
+		return page, err
+	}
+	if page.latest, err = eventlog.LatestOfRows(ctx, d.env.DB, page.events); err != nil {
+		return page, err
+	}
+	page.tracks, err = readTracks(ctx, d.env.DB, page.events)
+	return page, err
+}
+
+func (d editor) draftEvent(made *draft, stored *eventlog.Event) error {
+	to, err := d.editEvent(stored)
 	if err != nil {
 		return err
+	}
+	made.given++
+	if to.Changes(stored) {
+		made.changes[stored.Position] = change{seen: digestOf(stored), to: to}
+	}
+	return nil
+}
+
+// editEvent returns what the function changes, with the rest of the event as it is stored.
+func (d editor) editEvent(stored *eventlog.Event) (to eventlog.Edit, err error) {
+	record, err := d.recordOf(*stored)
+	if err != nil {
+		return to, err
 	}
 	// These come first, as the function may change a map or a slice in place.
 	content, metadata, err := d.encode(record)
 	if err != nil {
-		return err
+		return to, err
 	}
 	hasDropped, err := d.checkFields(stored, content)
 	if err != nil {
-		return err
+		return to, err
 	}
 	if err := d.editKeepingTenant(&record); err != nil {
-		return err
+		return to, err
 	}
 	edited, editedMetadata, err := d.encode(record)
 	switch {
 	case err != nil:
-		return err
+		return to, err
 	case record.ID != stored.ID && record.ID != "":
-		return errors.New("the edit changes an event's ID, which must stay")
+		return to, errors.New("the edit changes an event's ID, which must stay")
 	case d.confinedTo != "" && tenant.OfMetadata(editedMetadata) != d.confinedTo:
-		return errors.New("the edit gives an event to another tenant, which needs AllTenants")
+		return to, errors.New("the edit gives an event to another tenant, which needs AllTenants")
 	}
-	to := eventlog.Edit{Metadata: editedMetadata}
+	to.Metadata = editedMetadata
 	if edited.Name != content.Name || edited.Payload != content.Payload || hasDropped {
 		to.Content, to.Upcast = d.env.Registry.Named(edited.Name).StoredAs(stored.Name, edited)
 	}
@@ -84,10 +118,10 @@ func (d editor) rewrite(ctx context.Context, r *eventlog.Redaction, stored *even
 	}
 	if edited.Name != content.Name || tenant.OfMetadata(editedMetadata) != stored.Tenant() {
 		if err := d.checkShared(eventlog.Entry{Encoded: edited, Metadata: editedMetadata}); err != nil {
-			return err
+			return to, err
 		}
 	}
-	return r.Rewrite(ctx, stored, to)
+	return to, nil
 }
 
 func (d editor) recordOf(e eventlog.Event) (Record, error) {

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -15,87 +14,73 @@ import (
 	"github.com/projections/projections/gormproj/internal/track"
 )
 
-// rewriteRow is rewrite for a tracked table's change. It reports whether the function has got it, which a deletion does not.
-func (d editor) rewriteRow(ctx context.Context, r *eventlog.Redaction, stored *eventlog.Event) (given bool, err error) {
+// tracks has the records of tracked tables, by the name of their changes. That of a retired one is nil.
+type tracks map[string]*state.Track
+
+// readTracks returns those of the tables that the events are changes of.
+func readTracks(ctx context.Context, q dialect.Querier, events []eventlog.Event) (found tracks, err error) {
+	found = tracks{}
+	for i := range events {
+		name := events[i].Name
+		if _, known := found[name]; known || !events[i].Kind.IsRow() {
+			continue
+		}
+		table, _ := event.TableOf(name)
+		if found[name], err = state.ReadTrack(ctx, q, table); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+// draftRow is draftEvent for a tracked table's change. The function does not get a deletion.
+func (d editor) draftRow(made *draft, stored *eventlog.Event, page editorPage) (err error) {
 	decoded := *stored
 	decoded.Decode(d.env.Registry)
 	if decoded.Type == nil {
-		return false, fmt.Errorf("position %d: %w", stored.Position, decoded.Problem())
+		return fmt.Errorf("position %d: %w", stored.Position, decoded.Problem())
 	}
 	name, _ := event.TableOf(stored.Name)
-	table := d.byName(name)
-	latest, latestPayload, err := eventlog.LatestOfRow(ctx, d.tx, stored.Position)
-	if err != nil {
-		return false, err
-	}
-	record, err := state.ReadTrack(ctx, d.tx, name)
+	table, record := d.byName(name), page.tracks[stored.Name]
 	if record == nil {
-		return false, cmp.Or(err, table.NeverStarted())
+		return table.NeverStarted()
 	}
-	d.rows[table] = append(d.rows[table], stored.Position)
-	given = !strings.HasPrefix(stored.Payload, string(dialect.Deletion))
+	made.rows[table] = append(made.rows[table], stored.Position)
 	codec := track.NewCodec(d.env.DB, table.Plan)
 	if decoded.Err != nil {
 		decoded.Value = codec.Salvage(stored.Payload)
 	}
-	edited := decoded.Value
+	edited, given := decoded.Value, !strings.HasPrefix(stored.Payload, string(dialect.Deletion))
 	if given {
+		made.given++
 		if edited, err = d.editRow(decoded); err != nil {
-			return false, err
+			return err
 		}
 	}
-	switch {
-	case latest == stored.Position && !deep.Equal(edited, decoded.Value):
-		err = fmt.Errorf("the edit alters the present state of the row %s of %q, which follows its table: change the table first, and leave alone what it has then",
+	switch isPresent := page.latest[stored.Position]; {
+	case isPresent && !deep.Equal(edited, decoded.Value):
+		return fmt.Errorf("the edit alters the present state of the row %s of %q, which follows its table: change the table first, and leave alone what it has then",
 			decoded.Row.Key, table.Title)
-	case latest == stored.Position:
-		err = d.restateIfFailed(ctx, r, latest)
+	case isPresent:
+		made.present = append(made.present, stored.Position)
 	case !record.History: // every projection must follow before it can go
-		err = replacePayload(ctx, r, stored, latestPayload, latest)
+		made.changes[stored.Position] = change{toLatest: true}
 	case given:
 		payload, err := codec.Edit(stored.Payload, decoded.Value, edited)
 		if err != nil {
-			return false, fmt.Errorf("position %d: %w", stored.Position, err)
+			return fmt.Errorf("position %d: %w", stored.Position, err)
 		}
-		return true, d.editHistory(ctx, r, codec, stored, payload)
+		if payload != stored.Payload {
+			made.changes[stored.Position] = change{seen: digestOf(stored), to: withPayload(stored, payload), codec: codec}
+		}
 	}
-	return given, err
+	return nil
 }
 
-// restateIfFailed has the projections follow a change that one has failed on, which may have left it a former state that the log no longer has.
-func (d editor) restateIfFailed(ctx context.Context, r *eventlog.Redaction, position int64) error {
-	failed, err := eventlog.HasLetter(ctx, d.tx, position)
-	if !failed {
-		return err
-	}
-	return r.Restate(ctx, position)
-}
-
-func (d editor) editHistory(ctx context.Context, r *eventlog.Redaction, codec track.Codec, stored *eventlog.Event, payload string) error {
-	if payload == stored.Payload {
-		return nil
-	}
-	next, nextPayload, err := eventlog.NextOfRow(ctx, d.tx, stored.Position)
-	if err != nil {
-		return err
-	}
-	if codec.Same(nextPayload, stored.Payload) { // it was no change before either
-		next = 0
-	}
-	return replacePayload(ctx, r, stored, payload, next)
-}
-
-// replacePayload keeps the change at the later position a change, though it may now equal the state before it.
-func replacePayload(ctx context.Context, r *eventlog.Redaction, stored *eventlog.Event, payload string, later int64) error {
-	if payload == stored.Payload {
-		return nil
-	}
+func withPayload(stored *eventlog.Event, payload string) eventlog.Edit {
 	to := eventlog.Edit{Content: stored.Encoded, Metadata: stored.Metadata}
 	to.Content.Payload = payload
-	if err := r.Rewrite(ctx, stored, to); err != nil {
-		return err
-	}
-	return r.Restate(ctx, later)
+	return to
 }
 
 // editRow returns a pointer to what the function makes of a row. Its metadata has only the tenant, and stays.

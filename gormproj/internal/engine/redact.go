@@ -10,7 +10,6 @@ import (
 	"github.com/projections/projections/gormproj/internal/database"
 	"github.com/projections/projections/gormproj/internal/erasure"
 	"github.com/projections/projections/gormproj/internal/eventlog"
-	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
@@ -27,11 +26,11 @@ func (e Eraser) RedactEvents(ctx context.Context, q EventQuery, edit func(*Recor
 	if err := notInListener(ctx, "Redact"); err != nil {
 		return 0, err
 	}
-	rows := map[*projection.Projection][]int64{}
-	count, made, err := e.redactLog(ctx, q, edit, rows)
+	done, err := e.redactLog(ctx, q, edit)
 	if err != nil {
 		return 0, fmt.Errorf("gormproj: redact: %w", err)
 	}
+	made := done.repair
 	if n := len(made.Positions); n > 0 { // the aggregate's id is not logged, as it may be part of the data
 		e.config.Logger.InfoContext(ctx, "redacted", "events", n, "first", made.Positions[0], "last", made.Positions[n-1])
 	} else {
@@ -42,53 +41,76 @@ func (e Eraser) RedactEvents(ctx context.Context, q EventQuery, edit func(*Recor
 		err = errors.Join(err, u.err)
 	}
 	if err == nil {
-		err = e.forgetRows(ctx, rows)
+		err = e.forgetRows(ctx, done.rows, done.head)
 	}
-	return count, err
+	return done.given, err
 }
 
-// redactLog rewrites the events in one transaction. rows is the editor's.
-func (e Eraser) redactLog(ctx context.Context, q EventQuery, edit func(*Record) error, rows map[*projection.Projection][]int64) (count int, made state.Repair, err error) {
+// redacted is what a redaction has done to the log, of which it has selected up to head.
+type redacted struct {
+	*draft
+	head   int64
+	repair state.Repair
+}
+
+// redactLog drafts the changes without a lock, and then makes them in one transaction.
+func (e Eraser) redactLog(ctx context.Context, q EventQuery, edit func(*Record) error) (done redacted, err error) {
 	selected, err := e.selectEvents(ctx, q)
 	if err != nil {
-		return 0, made, err
+		return done, err
 	}
 	tables, err := e.settleTables(ctx, selected)
 	if err != nil {
-		return 0, made, err
+		return done, err
 	}
-	positions, err := e.find(ctx, selected)
-	if err != nil || len(positions)+len(tables) == 0 {
-		return 0, made, err
+	if done.head, err = e.Drain(ctx); err != nil {
+		return done, err
+	}
+	positions, err := e.find(ctx, selected, done.head)
+	if err != nil {
+		return done, err
+	}
+	editor := editor{Engine: e.Engine, edit: edit, confinedTo: selected.cursor.Tenant}
+	if done.draft, err = editor.draft(ctx, positions); err != nil || len(done.changes)+len(tables) == 0 {
+		return done, err
 	}
 	if err := e.recognise(ctx, e.Projections()...); err != nil {
-		return 0, made, err
+		return done, err
 	}
-	var refusal error // the function's own error is final, even if it looks like trouble with the database
-	editor := editor{Engine: e.Engine, edit: func(r *Record) error { refusal = edit(r); return refusal }, confinedTo: selected.cursor.Tenant, rows: rows}
+	for {
+		var stale []int64
+		if done.repair, stale, err = e.commitDraft(ctx, done.draft, tables); !errors.Is(err, errStaleDraft) {
+			return done, err
+		}
+		newer, err := editor.draft(ctx, stale)
+		if err != nil {
+			return done, err
+		}
+		done.revise(stale, newer)
+	}
+}
+
+var errStaleDraft = errors.New("another redaction has changed some of the events")
+
+// commitDraft changes nothing if it fails. With errStaleDraft it returns the positions that must be drafted again.
+func (e Eraser) commitDraft(ctx context.Context, d *draft, tables []string) (made state.Repair, stale []int64, err error) {
 	err = e.env.DB.Retry(ctx, func() error {
-		err := e.env.DB.Atomically(ctx, func(tx *database.Tx) (err error) {
-			editor.tx = tx
-			made, err = erasure.Redact(ctx, e.env, tx, tables, func(r *eventlog.Redaction) (err error) {
-				count, err = editor.rewriteAll(ctx, r, positions)
+		return e.env.DB.Atomically(ctx, func(tx *database.Tx) (err error) {
+			made, err = erasure.Redact(ctx, e.env, tx, tables, func(log *eventlog.Redaction) (err error) {
+				stale, err = draftWriter{d, tx, log}.write(ctx)
+				if len(stale) > 0 {
+					return errStaleDraft
+				}
 				return err
 			})
 			return err
 		})
-		if refusal != nil {
-			return nil
-		}
-		return err
 	})
-	return count, made, cmp.Or(refusal, err)
+	return made, stale, err
 }
 
 // find returns the positions of the selected events. Published ones count too, as they may hold the data until they are pruned.
-func (e Eraser) find(ctx context.Context, s eventSelection) (positions []int64, err error) {
-	head, err := e.Drain(ctx)
-	if err != nil {
-		return nil, err
-	}
+func (e Eraser) find(ctx context.Context, s eventSelection, head int64) (positions []int64, err error) {
 	e.awaitListeners(ctx, s, head)
 	if err := cmp.Or(e.env.Log.UpdateCatalog(ctx, eventlog.CatalogLag), s.cursor.SkipAbsentNames(ctx, e.env.DB)); err != nil {
 		return nil, err

@@ -81,7 +81,7 @@ func awaitIfRun(ctx context.Context, p *projection.Projection, position int64) e
 }
 
 // forgetRows follows a redaction that every projection has served.
-func (e Eraser) forgetRows(ctx context.Context, rows map[*projection.Projection][]int64) error {
+func (e Eraser) forgetRows(ctx context.Context, rows map[*projection.Projection][]int64, head int64) error {
 	awaitReaders := func(position int64) error {
 		all, err := e.All(ctx)
 		for _, p := range all {
@@ -90,7 +90,7 @@ func (e Eraser) forgetRows(ctx context.Context, rows map[*projection.Projection]
 		return err
 	}
 	for table, positions := range rows {
-		if err := e.env.DB.Retry(ctx, func() error { return track.Forget(ctx, table, positions, awaitReaders) }); err != nil {
+		if err := e.env.DB.Retry(ctx, func() error { return track.Forget(ctx, table, positions, head, awaitReaders) }); err != nil {
 			return projectionError(table.Title, err)
 		}
 	}

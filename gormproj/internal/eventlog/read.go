@@ -203,19 +203,25 @@ func At(ctx context.Context, q dialect.Querier, position int64) (*Event, error) 
 	return &events[0], nil
 }
 
+// PageAt returns the events at the first of the positions, which must be sorted, but for those that have gone. rest are the other positions.
+func PageAt(ctx context.Context, q dialect.Querier, positions []int64) (page []Event, rest []int64, err error) {
+	some := positions[:min(len(positions), positionsPerPage)]
+	page, through, err := Read(ctx, q, Selection{After: some[0] - 1, Through: some[len(some)-1], Full: true, positions: some})
+	next, _ := slices.BinarySearch(positions, through+1)
+	return page, positions[next:], err
+}
+
 // EachAt calls fn with the events at the positions, which must be sorted, but for those that have gone.
 func EachAt(ctx context.Context, q dialect.Querier, positions []int64, fn func(*Event)) error {
 	for len(positions) > 0 {
-		some := positions[:min(len(positions), positionsPerPage)]
-		page, through, err := Read(ctx, q, Selection{After: some[0] - 1, Through: some[len(some)-1], Full: true, positions: some})
+		page, rest, err := PageAt(ctx, q, positions)
 		if err != nil {
 			return err
 		}
 		for i := range page {
 			fn(&page[i])
 		}
-		next, _ := slices.BinarySearch(positions, through+1)
-		positions = positions[next:]
+		positions = rest
 	}
 	return nil
 }

@@ -37,6 +37,15 @@ func (r *Redaction) Lock(ctx context.Context, position int64) (*Event, error) {
 	return At(ctx, r.tx, position)
 }
 
+// LockPage is Lock for the first of some sorted positions, and returns as PageAt does.
+func (r *Redaction) LockPage(ctx context.Context, positions []int64) (page []Event, rest []int64, err error) {
+	some := numbers(positions[:min(len(positions), positionsPerPage)])
+	if _, err := r.tx.ExecContext(ctx, "SELECT 1 FROM gormproj_events WHERE position IN ("+some+") ORDER BY position"+r.tx.DB.Syntax.Lock); err != nil {
+		return nil, nil, err
+	}
+	return PageAt(ctx, r.tx, positions)
+}
+
 // Edit is what a redaction makes of an event.
 type Edit struct {
 	// Content, unless its Name is empty, replaces the event's. Upcast is set if it is the same event in a newer form.
@@ -45,15 +54,21 @@ type Edit struct {
 	Metadata string
 }
 
+// Changes reports whether the event is not like that already.
+func (edit Edit) Changes(e *Event) bool { return edit.replaces(e) || edit.Metadata != e.Metadata }
+
+func (edit Edit) replaces(e *Event) bool {
+	return edit.Content.Name != "" && (edit.Content.Name != e.Name || edit.Content.Payload != e.Payload)
+}
+
 // Rewrite stores an edit, unless the event is like that already.
 func (r *Redaction) Rewrite(ctx context.Context, before *Event, edit Edit) error {
-	after := *before
-	after.Metadata = edit.Metadata
-	replaced := edit.Content.Name != "" && (edit.Content.Name != before.Name || edit.Content.Payload != before.Payload)
-	if !replaced && after.Metadata == before.Metadata {
+	if !edit.Changes(before) {
 		return nil
 	}
-	if replaced {
+	after := *before
+	after.Metadata = edit.Metadata
+	if edit.replaces(before) {
 		after.Encoded = edit.Content
 		if err := r.storeContent(ctx, before, &after); err != nil {
 			return err

@@ -119,6 +119,29 @@ func splitLatest(entries []RowEntry, latest map[RowID]RowEntry) map[int64]RowID 
 	return earlier
 }
 
+// LatestOfRows returns the positions of the last changes of the rows that a page has changes of. It may have other rows' too.
+func LatestOfRows(ctx context.Context, q dialect.Querier, page []Event) (map[int64]bool, error) {
+	var aggregates []string
+	for i := range page {
+		if page[i].Kind.IsRow() {
+			aggregates = append(aggregates, *cmp.Or(page[i].Aggregate, new(string)))
+		}
+	}
+	latest := map[int64]bool{}
+	for chunk := range slices.Chunk(aggregates, idsPerQuery) {
+		var args arguments
+		query := "SELECT max(position + 0) FROM gormproj_events WHERE " + in(&args, "aggregate", chunk) + " GROUP BY aggregate, name, coalesce(tenant, '')"
+		positions, err := dialect.All[int64](ctx, q, query, args...)
+		if err != nil {
+			return nil, fmt.Errorf("read a table's changes: %w", err)
+		}
+		for _, position := range positions {
+			latest[position] = true
+		}
+	}
+	return latest, nil
+}
+
 // LatestOfRow returns the position and the payload of the last change of the entry's row.
 func LatestOfRow(ctx context.Context, q dialect.Querier, position int64) (latest int64, payload string, err error) {
 	return changeOfRow(ctx, q, position, "max(e.position + 0)", "")
@@ -135,10 +158,17 @@ func changeOfRow(ctx context.Context, q dialect.Querier, of int64, chosen, condi
 	return position, payload, err
 }
 
-// HasLetter reports whether some work on the entry has failed, and has not been done since.
-func HasLetter(ctx context.Context, q dialect.Querier, position int64) (has bool, err error) {
-	err = dialect.One(ctx, q, "SELECT EXISTS (SELECT 1 FROM gormproj_dead_letters WHERE position = $1 AND verdict IN ('parked', 'skipped', 'discarded'))", []any{position}, &has)
-	return has, err
+// WithLetters returns those of the sorted positions on which some work has failed, and has not been done since. It costs time by the letters.
+func WithLetters(ctx context.Context, q dialect.Querier, positions []int64) ([]int64, error) {
+	if len(positions) == 0 {
+		return nil, nil
+	}
+	failed, err := dialect.All[int64](ctx, q, `SELECT DISTINCT position FROM gormproj_dead_letters
+		WHERE position BETWEEN $1 AND $2 AND verdict IN ('parked', 'skipped', 'discarded') ORDER BY position`, positions[0], positions[len(positions)-1])
+	return slices.DeleteFunc(failed, func(position int64) bool {
+		_, wanted := slices.BinarySearch(positions, position)
+		return !wanted
+	}), err
 }
 
 // WithPendingLetters returns those of the positions that a retry may yet need.

@@ -15,10 +15,10 @@ import (
 )
 
 // Forget removes at once the superseded changes of the rows that have one at the positions, unless the table keeps its history.
-// Their deletions go too if a key may tell of a person. await waits until the readers have passed those, or says why they will not.
-func Forget(ctx context.Context, p *projection.Projection, positions []int64, await func(position int64) error) error {
+// It leaves what was superseded after head, as the projections may not have followed that, and a later redaction must find it.
+// The rows' deletions go too if a key may tell of a person. await waits until the readers have passed those, or says why they will not.
+func Forget(ctx context.Context, p *projection.Projection, positions []int64, head int64, await func(position int64) error) error {
 	c := newCompactor(p)
-	head := p.Env.Log.Head()
 	err := p.Env.Log.PrepareRemoval(ctx)
 	var sole []eventlog.RowEntry
 	for chunk := range slices.Chunk(positions, 1000) {
