@@ -25,22 +25,31 @@ func (q *consequences) assessRedaction(ctx context.Context, db dialect.Querier, 
 	if q.name != state.Live {
 		applied = state.Cuts{{q.p.ReplayedThrough(s, q.name)}}
 	}
-	count, _ := slices.BinarySearch(r.Positions, applied.End()+1)
-	switch {
-	case count == 0 || !r.Concerns(s.Lanes[q.name].Names):
+	if !r.Concerns(s.Lanes[q.name].Names) {
 		return nil
+	}
+	ahead, _ := slices.BinarySearch(r.Positions, applied.Full()+1)
+	early, err := q.givenEarly(ctx, db, r.Positions[ahead:])
+	had := slices.DeleteFunc(slices.Clone(r.Positions), func(position int64) bool { return position > applied.End() && !early[position] })
+	switch {
+	case err != nil || len(had) == 0:
+		return err
 	case q.hasOthersRows(s):
 		q.needRebuild(r, "events were redacted, and other code has made its rows")
 		return nil
-	case q.p.Plan.UndoesWrites() || count > mostReplayedEvents:
+	case q.p.Plan.UndoesWrites() || len(had) > mostReplayedEvents:
 		q.needRebuild(r, redacted)
 		return nil
 	}
 	reached := plan.KeySet{}
-	err := eventlog.EachAt(ctx, db, r.Positions[:count], func(e *eventlog.Event) {
+	err = eventlog.EachAt(ctx, db, had, func(e *eventlog.Event) {
 		e.Decode(q.p.Env.Registry)
+		covered := applied
+		if early[e.Position] {
+			covered = state.Cuts{{e.Position}}
+		}
 		for _, stage := range q.p.Plan.Chain {
-			if known := q.addKeys(reached, stage, e, r, applied); !known {
+			if known := q.addKeys(reached, stage, e, r, covered); !known {
 				q.needRebuild(r, redacted)
 			}
 		}
@@ -55,6 +64,30 @@ func (q *consequences) assessRedaction(ctx context.Context, db dialect.Querier, 
 }
 
 const redacted = "events were redacted that it had applied"
+
+// givenEarly returns those of the positions with a compacted table's superseded state that the lane may hold, though it has yet
+// to come there. An earlier redaction wrote that over the state which the lane had applied, and then removed the latter.
+func (q *consequences) givenEarly(ctx context.Context, db dialect.Querier, positions []int64) (map[int64]bool, error) {
+	early, tables := map[int64]bool{}, q.p.Plan.Chain.Compacted()
+	for len(positions) > 0 && len(tables) > 0 {
+		page, rest, err := eventlog.PageAt(ctx, db, positions)
+		if err != nil {
+			return nil, err
+		}
+		restated := slices.DeleteFunc(page, func(e eventlog.Event) bool {
+			return !e.Restated || !slices.ContainsFunc(tables, func(table *plan.Plan) bool { return table.Rows.Name == e.Name })
+		})
+		latest, err := eventlog.LatestOfRows(ctx, db, restated)
+		if err != nil {
+			return nil, err
+		}
+		for i := range restated {
+			early[restated[i].Position] = !latest[restated[i].Position]
+		}
+		positions = rest
+	}
+	return early, nil
+}
 
 // addKeys adds those of a stage's keys that have had the event. It reports whether it is sure of them, as the former ones are not recorded.
 func (q *consequences) addKeys(to plan.KeySet, stage *plan.Plan, e *eventlog.Event, r state.Repair, applied state.Cuts) (known bool) {
