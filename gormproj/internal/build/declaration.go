@@ -113,7 +113,15 @@ func storedExpression(p *plan.Plan, expression string) string {
 // describeIndex has all that decides a collection's index. The query is a digest, as its values may be many.
 func describeIndex(c *plan.Collection) string {
 	digest := sha256.Sum256([]byte(c.Query.Describe(func(f *shape.Field) string { return storedName(c.Source, f.Name) })))
-	return fmt.Sprintf("on %s with the condition and order %x", storedExpression(c.Source, c.Reference), digest[:6])
+	return fmt.Sprintf("on %s%s%x", storedExpression(c.Source, c.Reference), beforeDigest, digest[:6])
+}
+
+const beforeDigest = " with the condition and order "
+
+// withoutDigest returns what is worth showing.
+func (u Use) withoutDigest() Use {
+	u.Detail, _, _ = strings.Cut(u.Detail, beforeDigest)
+	return u
 }
 
 func deletes(r *plan.Route) bool {

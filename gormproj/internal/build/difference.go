@@ -139,17 +139,21 @@ func (c Comparison) compareStructure(theirs, own Stage) (d Difference) {
 // compareIndexed is for joins or collections. A new one has an empty index, and a changed one a wrong one.
 func (c Comparison) compareIndexed(theirs, own []Use) (d Difference) {
 	for i, use := range own {
-		if i >= len(theirs) {
+		switch {
+		case i >= len(theirs):
 			d.Add(state.Interim, "it now %s", c.describe(use))
-		} else if use != theirs[i] {
-			d.Add(state.Unfit, "it now %s, where it %s", c.describe(use), c.describe(theirs[i]))
+		case use == theirs[i]:
+		case use.withoutDigest() == theirs[i].withoutDigest():
+			d.Add(state.Unfit, "it now %s with another condition or order", c.describe(use))
+		default:
+			d.Add(state.Unfit, "it now %s, and no longer %s", c.describe(use), c.describe(theirs[i]))
 		}
 	}
 	return d
 }
 
 func (c Comparison) describe(u Use) string {
-	return strings.TrimSpace(fmt.Sprintf("%s %q %s", u.Verb, c.Titles.Of(u.Upstream), u.Detail))
+	return strings.TrimSpace(fmt.Sprintf("%s %q %s", u.Verb, c.Titles.Of(u.Upstream), u.withoutDigest().Detail))
 }
 
 func (c Comparison) compareContent(theirs, own Stage) (d Difference) {
