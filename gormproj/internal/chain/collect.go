@@ -248,12 +248,34 @@ func firstMembers(index members.Sorted, limit int) ([]string, error) {
 
 // Collected returns the keys of all the members that a key has in one of the stage's collections, in its order and whatever its Limit.
 func (e *Evaluator) Collected(of *plan.Plan, declared *plan.Collection, key string) ([]string, error) {
+	return firstMembers(e.collectionOf(of, declared).membersOf(key), 0)
+}
+
+// FirstCollected is Collected for many keys, and up to limit members of each.
+func (e *Evaluator) FirstCollected(of *plan.Plan, declared *plan.Collection, keys []string, limit int) (map[string][]string, error) {
+	c, found := e.collectionOf(of, declared), map[string][]string{}
+	err := c.pages.Preload(c.rootsOf(keys))
+	for i := 0; i < len(keys) && err == nil; i++ {
+		found[keys[i]], err = firstMembers(c.membersOf(keys[i]), limit)
+	}
+	return found, err
+}
+
+func (e *Evaluator) collectionOf(of *plan.Plan, declared *plan.Collection) *collection {
 	fills := e.stageOf(of).fills
 	i := slices.IndexFunc(fills, func(f filler) bool {
 		c, collects := f.(*collection)
 		return collects && c.Collection == declared
 	})
-	return firstMembers(fills[i].(*collection).membersOf(key), 0)
+	return fills[i].(*collection)
+}
+
+func (c *collection) rootsOf(keys []string) []string {
+	roots := make([]string, len(keys))
+	for i, key := range keys {
+		roots[i] = c.membersOf(key).RootKey()
+	}
+	return roots
 }
 
 // detached returns members that the app's code may keep or change.
@@ -304,10 +326,7 @@ func (c *collection) foresee(events []*eventlog.Event, changing map[*plan.Plan][
 
 // preload leaves out the members of large indexes, which are worth a query of their own.
 func (c *collection) preload(keys []string) error {
-	roots := make([]string, len(keys))
-	for i, key := range keys {
-		roots[i] = c.membersOf(key).RootKey()
-	}
+	roots := c.rootsOf(keys)
 	if err := c.pages.Preload(roots); err != nil {
 		return err
 	}

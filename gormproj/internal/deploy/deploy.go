@@ -18,7 +18,6 @@ import (
 	"github.com/projections/projections/gormproj/internal/dialect"
 	"github.com/projections/projections/gormproj/internal/failure"
 	"github.com/projections/projections/gormproj/internal/projection"
-	"github.com/projections/projections/gormproj/internal/repair"
 	"github.com/projections/projections/gormproj/internal/sample"
 	"github.com/projections/projections/gormproj/internal/state"
 )
@@ -28,6 +27,8 @@ type Deploy struct {
 	p *projection.Projection
 	// Monitor shows a stall while the rows wait for a process that does not deliver.
 	Monitor failure.Monitor
+	// PutOff shows one if what Begin has left undone does not end, as when one of the app's functions hangs.
+	PutOff failure.Monitor
 
 	// turn guards the other fields.
 	turn  *semaphore.Weighted
@@ -58,6 +59,14 @@ func New(p *projection.Projection) *Deploy {
 
 // Settle takes the steps that are due. again, unless it is 0, is when to call it even if the records have no new revision.
 func (d *Deploy) Settle(ctx context.Context) (again time.Duration, err error) {
+	again, err = d.settle(ctx, ctx)
+	if err == nil {
+		d.endPutOff()
+	}
+	return again, err
+}
+
+func (d *Deploy) settle(ctx, sampling context.Context) (again time.Duration, err error) {
 	if err := d.turn.Acquire(ctx, 1); err != nil {
 		return 0, err
 	}
@@ -76,7 +85,7 @@ func (d *Deploy) Settle(ctx context.Context) (again time.Duration, err error) {
 			d.p.Code.Difference.Set("")
 			return 0, nil
 		}
-		r, err := d.newRound(ctx)
+		r, err := d.newRound(ctx, sampling)
 		if err != nil || r.Revision == 0 {
 			return 0, err
 		}
@@ -122,15 +131,16 @@ type step struct {
 type round struct {
 	*Deploy
 	*state.Snapshot
-	ctx   context.Context
-	peers state.Peers
+	// sampling is for the work on samples, and may end before ctx.
+	ctx, sampling context.Context
+	peers         state.Peers
 	// evidence is read when it is first needed.
 	evidence *sample.Evidence
 	again    time.Duration
 }
 
-func (d *Deploy) newRound(ctx context.Context) (r *round, err error) {
-	r = &round{Deploy: d, ctx: ctx}
+func (d *Deploy) newRound(ctx, sampling context.Context) (r *round, err error) {
+	r = &round{Deploy: d, ctx: ctx, sampling: sampling}
 	if r.Snapshot, err = d.p.View.Read(ctx); err == nil {
 		r.peers, err = d.p.Peers(ctx, d.p.Env.DB)
 	}
@@ -160,7 +170,7 @@ func (r *round) take(next *step) error {
 			return err
 		}
 		converts = evidence.Converts(p)
-		if err := repair.BecomeAuthor(r.ctx, p); err != nil {
+		if err := r.becomeAuthor(); err != nil {
 			return err
 		}
 	}
@@ -208,7 +218,18 @@ func (r *round) compare(author state.Author) (build.Difference, error) {
 	if err != nil {
 		return build.Difference{}, err
 	}
-	return r.judge.Compare(r.ctx, r.p.Env.DB, evidence, author)
+	d, err := r.judge.Compare(r.sampling, r.p.Env.DB, evidence, author)
+	return d, r.samplingError("compare its code with that of its rows", err)
+}
+
+// becomeAuthor migrates the table, and renews the sample by which other builds know whether to help.
+func (r *round) becomeAuthor() error {
+	if !r.p.Code.Migrated.Load() {
+		if err := r.p.PrepareTable(r.ctx, dialect.Alter); err != nil {
+			return err
+		}
+	}
+	return r.samplingError("sample its code", r.judge.Renew(r.sampling))
 }
 
 // others returns the lane's authors but for this build: those that have ended, or those that have not.

@@ -38,14 +38,14 @@ func (r *round) compareWithRows(lane state.Lane, author state.Author) (build.Dif
 	if known {
 		return d, nil
 	}
-	d, err = sample.CompareSoftDeletion(r.ctx, r.p, lane, author)
+	d, err = sample.CompareSoftDeletion(r.sampling, r.p, lane, author)
 	if err == nil && d.Reason == "" && author.Ended {
-		d, err = sample.CompareRows(r.ctx, r.p, *r.evidence, author)
+		d, err = sample.CompareRows(r.sampling, r.p, *r.evidence, author)
 	}
 	if err == nil {
 		r.checked[part] = d
 	}
-	return d, err
+	return d, r.samplingError("compare its rows with its code", err)
 }
 
 // judgeRows takes over the part of the former authors that had the same code. If others are left, the lane owes a rebuild.

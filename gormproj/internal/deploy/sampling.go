@@ -35,11 +35,14 @@ type Sampler struct {
 	head    int64
 }
 
-// renewal is when a sample was last renewed, with the number of the last repair then, and the rounds of compaction.
+// renewal is when a sample was last renewed, with the number of the last repair then, the rounds of compaction, and the ID of the last rebuild.
 type renewal struct {
-	at             time.Time
-	repair, rounds int64
+	at                      time.Time
+	repair, rounds, rebuilt int64
 }
+
+// renewer is one of the ways in which package sample renews one.
+type renewer func(context.Context, *projection.Projection) error
 
 // roundsOf counts those that may have removed some of the projection's sample.
 func roundsOf(p *projection.Projection) (rounds int64) {
@@ -56,16 +59,41 @@ func NewSampler(env *projection.Env, all []*projection.Projection) *Sampler {
 }
 
 // RenewDue is called every SampleInterval. It sends nothing while the log stands still.
-func (s *Sampler) RenewDue(ctx context.Context) error { return s.renewIf(ctx, s.isDue) }
-
-// RenewLagging is for an engine that stops.
-func (s *Sampler) RenewLagging(ctx context.Context) error {
-	return s.renewIf(ctx, func(p *projection.Projection) bool {
-		return len(s.unsampled(p, s.head)) > 0 || s.renewed[p].repair != s.env.Log.Tip().Repair || s.renewed[p].rounds != roundsOf(p)
+func (s *Sampler) RenewDue(ctx context.Context) error {
+	return s.renewEach(ctx, func(p *projection.Projection, now renewal) renewer {
+		switch last := s.renewed[p]; {
+		case !s.isDue(p, now):
+			return nil
+		case !last.at.IsZero() && time.Since(last.at) > afterEvents:
+			return sample.Redraw
+		}
+		return sample.Renew
 	})
 }
 
-func (s *Sampler) renewIf(ctx context.Context, due func(*projection.Projection) bool) error {
+// RenewUnfit is for an engine that stops. It renews the samples by which a successor could miss a common change.
+func (s *Sampler) RenewUnfit(ctx context.Context) error {
+	return s.renewEach(ctx, func(p *projection.Projection, now renewal) renewer {
+		last := s.renewed[p]
+		if s.lacksMuch(p, p.View.Applied()) || last.repair != now.repair || last.rounds != now.rounds || last.rebuilt != now.rebuilt {
+			return sample.Renew
+		}
+		return nil
+	})
+}
+
+// AddLatest follows RenewUnfit. If it is cut short, a successor can only miss a branch that none but the last minutes' events have taken.
+func (s *Sampler) AddLatest(ctx context.Context) error {
+	return s.renewEach(ctx, func(p *projection.Projection, _ renewal) renewer {
+		if len(s.unsampled(p, s.head)) > 0 {
+			return sample.Extend
+		}
+		return nil
+	})
+}
+
+// renewEach leaves out the projections for which choose returns nil.
+func (s *Sampler) renewEach(ctx context.Context, choose func(p *projection.Projection, now renewal) renewer) error {
 	if head := s.env.Log.Head(); head != s.head {
 		if err := s.env.Log.UpdateCatalog(ctx, eventlog.CatalogLag); err != nil {
 			return err
@@ -83,20 +111,32 @@ func (s *Sampler) renewIf(ctx context.Context, due func(*projection.Projection) 
 			problems = append(problems, err)
 			continue
 		}
-		if due(p) {
-			s.renewed[p] = renewal{time.Now(), s.env.Log.Tip().Repair, roundsOf(p)}
-			problems = append(problems, renew(ctx, p))
+		now := s.renewalNow(p, snapshot)
+		if way := choose(p, now); way != nil {
+			problems = append(problems, renew(ctx, p, way))
+			if ctx.Err() != nil { // so it is still due
+				return errors.Join(problems...)
+			}
+			s.renewed[p] = now
 		}
 		problems = append(problems, shareFindings(ctx, p, snapshot))
 	}
 	return errors.Join(problems...)
 }
 
+func (s *Sampler) renewalNow(p *projection.Projection, snapshot *state.Snapshot) renewal {
+	now := renewal{at: time.Now(), repair: s.env.Log.Tip().Repair, rounds: roundsOf(p)}
+	if p.Plan.Chain.Relational() { // a rebuild may bring the indexes of members that a sample is drawn by
+		now.rebuilt = snapshot.Rebuilt
+	}
+	return now
+}
+
 // renew has a deadline, as one of the app's functions may hang.
-func renew(ctx context.Context, p *projection.Projection) error {
+func renew(ctx context.Context, p *projection.Projection, way renewer) error {
 	ctx, cancel := context.WithTimeout(ctx, p.Env.TakeoverAfter)
 	defer cancel()
-	if err := sample.Renew(ctx, p); err != nil {
+	if err := way(ctx, p); err != nil {
 		return fmt.Errorf("projection %q: %w", p.Title, err)
 	}
 	return nil
@@ -106,21 +146,29 @@ func (s *Sampler) unsampled(p *projection.Projection, through int64) eventlog.Ca
 	return s.catalog.Named(p.Code.Declaration.Replayed()...).Permanent(p.Code.Sampled.Load(), through)
 }
 
-func (s *Sampler) isDue(p *projection.Projection) bool {
-	last, sampled, applied := s.renewed[p], p.Code.Sampled.Load(), p.View.Applied()
-	unsampled := s.unsampled(p, applied)
+// lacksMuch reports whether the sample lacks some kind of event, or half of the log.
+func (s *Sampler) lacksMuch(p *projection.Projection, applied int64) bool {
+	return s.lacksName(p, applied) || len(s.unsampled(p, applied)) > 0 && applied >= 2*p.Code.Sampled.Load()
+}
+
+func (s *Sampler) lacksName(p *projection.Projection, applied int64) bool {
+	return slices.ContainsFunc(s.unsampled(p, applied), func(span eventlog.Span) bool { return span.First > p.Code.Sampled.Load() })
+}
+
+func (s *Sampler) isDue(p *projection.Projection, now renewal) bool {
+	last, applied := s.renewed[p], p.View.Applied()
 	caughtUp := s.head-applied < eventlog.CatalogLag
 	switch {
 	case !caughtUp && time.Since(cmp.Or(last.at, s.began)) < behindCatchUp:
 		return false
 	case last.at.IsZero(): // which folds an earlier process's sample again
 		return s.head > 0
-	case last.repair != s.env.Log.Tip().Repair && time.Since(last.at) > afterRepair, last.rounds != roundsOf(p):
+	case last.repair != now.repair && time.Since(last.at) > afterRepair, last.rounds != now.rounds, last.rebuilt != now.rebuilt:
 		return true
-	case slices.ContainsFunc(unsampled, func(span eventlog.Span) bool { return span.First > sampled }):
+	case s.lacksName(p, applied), caughtUp && s.lacksMuch(p, applied):
 		return true
 	}
-	return len(unsampled) > 0 && (caughtUp && applied >= 2*sampled || time.Since(last.at) > afterEvents)
+	return len(s.unsampled(p, applied)) > 0 && time.Since(last.at) > afterEvents
 }
 
 // shareFindings stores what this process has learnt of its code, for Status and for its successors.
@@ -148,7 +196,7 @@ func RenewIfWanted(ctx context.Context, p *projection.Projection, s *state.Snaps
 	if !wanted || !s.Lanes[state.Live].Admits(p.Code.ID) {
 		return nil
 	}
-	if err := renew(ctx, p); err != nil {
+	if err := renew(ctx, p, sample.Renew); err != nil {
 		return err
 	}
 	p.Code.Redraws.Store(s.RedrawsWanted)

@@ -78,6 +78,7 @@ func (e *Engine) join(ctx context.Context, head int64) (supervisors []*superviso
 	for _, table := range tablesOf(e.Projections()) {
 		problems = append(problems, projectionError(table.Title, track.Begin(ctx, table)))
 	}
+	deadline := samplingDeadline(ctx)
 	for i, p := range e.Projections() {
 		err := p.Control.Retry(ctx, func() error {
 			if p.Plan.Former != "" {
@@ -88,8 +89,7 @@ func (e *Engine) join(ctx context.Context, head int64) (supervisors []*superviso
 			if supervisors[i].JoinedSettled {
 				return nil
 			}
-			_, err := supervisors[i].Deploy.Settle(ctx)
-			return err
+			return supervisors[i].Deploy.Begin(ctx, deadline)
 		})
 		problems = append(problems, projectionError(p.Title, err))
 	}
@@ -97,6 +97,15 @@ func (e *Engine) join(ctx context.Context, head int64) (supervisors []*superviso
 		problems = append(problems, fmt.Errorf("gormproj: %w", err))
 	}
 	return supervisors, errors.Join(problems...)
+}
+
+// samplingDeadline leaves Start half of its time for other work. It also comes before the process would count as gone, as that sends no heartbeat yet.
+func samplingDeadline(ctx context.Context) time.Time {
+	patience := 5 * time.Second
+	if deadline, limited := ctx.Deadline(); limited {
+		patience = min(patience, time.Until(deadline)/2)
+	}
+	return time.Now().Add(patience)
 }
 
 func (e *Engine) prepare(ctx context.Context) error {
@@ -165,12 +174,17 @@ func (e *Engine) launch(supervisors []*supervisor.Supervisor) {
 	}
 }
 
-// renewSamples leaves the next build something to compare itself with. It takes at most a part of the time that Stop has.
+// renewSamples leaves the next build something to compare itself with. What that can do without gets less time, and no warning.
 func renewSamples(ctx context.Context, env *projection.Env, sampler *deploy.Sampler) {
-	ctx, cancel := context.WithTimeout(ctx, stopGrace/2)
+	needed, cancel := context.WithTimeout(ctx, stopGrace)
 	defer cancel()
-	if err := sampler.RenewLagging(ctx); err != nil && env.DB.Superseded() == nil {
-		env.Logger.Warn("cannot renew the samples of the projections' code", "error", err)
+	spare, cancel := context.WithTimeout(ctx, stopGrace/2)
+	defer cancel()
+	err := sampler.RenewUnfit(needed)
+	if err == nil {
+		_ = sampler.AddLatest(spare)
+	} else if env.DB.Superseded() == nil {
+		env.Logger.Warn("cannot renew the samples of the projections' code: if the next release changes that, raise their Version", "error", err)
 	}
 }
 

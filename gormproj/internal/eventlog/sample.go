@@ -51,19 +51,40 @@ func InWindows(ctx context.Context, q dialect.Querier, windows []Window) ([]int6
 	})
 }
 
-// OfAggregates returns the positions of up to limit events for each stored id, sorted. They tend to be its first.
-func OfAggregates(ctx context.Context, q dialect.Querier, ids []string, limit int) ([]int64, error) {
-	return union(ctx, q, ids, func(id string, args *arguments) string {
-		*args = append(*args, id)
-		// The order, which is all the same, makes the planner use the index.
-		return fmt.Sprintf("SELECT position FROM gormproj_events WHERE aggregate BETWEEN $%[1]d AND $%[1]d ORDER BY aggregate LIMIT %[2]d", len(*args), limit)
-	})
+// unionParts is the most queries in one statement.
+const unionParts = 64
+
+// OfAggregates returns, for each stored id, the positions of up to limit events with one of the names. They tend to be its first.
+func OfAggregates(ctx context.Context, q dialect.Querier, ids, names []string, limit int) (map[string][]int64, error) {
+	var id string
+	var position int64
+	found, scanned := map[string][]int64{}, 2*limit+16 // other names may have the same ids
+	for chunk := range slices.Chunk(ids, unionParts) {
+		var args arguments
+		parts := make([]string, len(chunk))
+		for i, id := range chunk {
+			args = append(args, id)
+			// The order, which is all the same, makes the planner use the index.
+			parts[i] = fmt.Sprintf(`SELECT * FROM (SELECT aggregate, position, name FROM gormproj_events
+				WHERE aggregate BETWEEN $%[1]d AND $%[1]d ORDER BY aggregate LIMIT %[2]d) part`, len(args), scanned)
+		}
+		query := "SELECT aggregate, position FROM (" + strings.Join(parts, " UNION ALL ") + ") parts WHERE " + in(&args, "name", names)
+		err := dialect.Each(ctx, q, query, args, []any{&id, &position}, func() error {
+			if len(found[id]) < limit {
+				found[id] = append(found[id], position)
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, fmt.Errorf("read the log: %w", err)
+		}
+	}
+	return found, nil
 }
 
 // union runs a query for each item, many in one statement, and returns the distinct positions.
 func union[T any](ctx context.Context, q dialect.Querier, items []T, query func(T, *arguments) string) (positions []int64, err error) {
-	const atOnce = 64
-	for chunk := range slices.Chunk(items, atOnce) {
+	for chunk := range slices.Chunk(items, unionParts) {
 		var args arguments
 		parts := make([]string, len(chunk))
 		for i, item := range chunk {

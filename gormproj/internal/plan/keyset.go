@@ -51,7 +51,7 @@ func (s KeySet) Candidates() event.Candidates {
 	var c event.Candidates
 	for stage, some := range s {
 		for key := range some {
-			c.IDs = append(c.IDs, event.CandidatesOf(stage.aggregateOf(key)).IDs...)
+			c.IDs = append(c.IDs, event.CandidatesOf(stage.AggregateOf(key)).IDs...)
 		}
 	}
 	if len(c.IDs) > maxCandidateIDs {

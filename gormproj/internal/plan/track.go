@@ -89,8 +89,8 @@ func (p *Plan) hasPlainKey() bool {
 	return !slices.ContainsFunc(p.Shape.PrimaryKey(), func(f *shape.Field) bool { return !f.IsPlainKey() })
 }
 
-// aggregateOf returns the stored id under which the events of a key are likely to be found.
-func (p *Plan) aggregateOf(key string) string {
+// AggregateOf returns the stored id under which the events of a key are likely to be found.
+func (p *Plan) AggregateOf(key string) string {
 	if p.Kind == Tracked && slices.Contains(p.Shape.PrimaryKey(), p.Shape.Tenant) {
 		return key
 	}

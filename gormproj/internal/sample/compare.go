@@ -19,6 +19,8 @@ type Judge struct {
 	Projection *projection.Projection
 	// behaviour keeps what folding the others' samples has shown, as that is the costly part.
 	behaviour map[string]verdict
+	// alike, if set, is the latest of those in which this code has given the same results throughout.
+	alike *Sample
 }
 
 type verdict struct {
@@ -157,11 +159,27 @@ func (j *Judge) compareBehaviour(ctx context.Context, q dialect.Querier, other b
 	if again.damaged { // it may lack the events that would show the difference again
 		d.Merge(known.Difference)
 	}
+	if j.canInherit(other, theirs, l) && again.agrees(theirs) {
+		theirs.Cases, j.alike = again.cases, theirs
+	}
 	if j.behaviour == nil {
 		j.behaviour = map[string]verdict{}
 	}
 	j.behaviour[other.ID] = verdict{other.Sampled, again.damaged, d}
 	return d, nil
+}
+
+// canInherit reports whether another build's sample says all that one of this build's would.
+func (j *Judge) canInherit(other build.Record, theirs *Sample, l *lab) bool {
+	names := func(d build.Declaration) []string { return slices.Sorted(slices.Values(d.Replayed())) }
+	return len(theirs.Impure) == 0 && slices.Equal(theirs.Columns, l.columns) && slices.Equal(names(other.Declaration), names(j.Projection.Code.Declaration))
+}
+
+// Renew is the package's Renew. A build without a sample takes over one that a comparison has found it to agree with.
+func (j *Judge) Renew(ctx context.Context) error {
+	inherited := j.alike
+	j.alike = nil
+	return renewal{inherited: inherited}.run(ctx, j.Projection)
 }
 
 // Recognise is for an engine that is not running, which takes nothing over. It finds out which of

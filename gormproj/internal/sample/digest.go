@@ -1,6 +1,7 @@
 package sample
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
@@ -10,6 +11,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -24,7 +26,7 @@ import (
 type field struct {
 	name string
 	// write adds its value in the model to a digest.
-	write func(w io.Writer, model reflect.Value)
+	write func(w *bytes.Buffer, model reflect.Value)
 }
 
 // fieldsOf lists a stage's, sorted by their stored names.
@@ -37,7 +39,7 @@ func fieldsOf(stage *plan.Plan) (fields []field) {
 	}
 	members := layout.Members(stage.Model)
 	for _, name := range slices.Sorted(maps.Keys(members)) {
-		fields = append(fields, field{name, func(w io.Writer, model reflect.Value) {
+		fields = append(fields, field{name, func(w *bytes.Buffer, model reflect.Value) {
 			if v, err := model.FieldByIndexErr(members[name].Index); err == nil {
 				writeJSON(w, deep.Writable(v))
 			}
@@ -49,14 +51,14 @@ func fieldsOf(stage *plan.Plan) (fields []field) {
 func columnsOf(s *shape.Shape) (fields []field) {
 	for _, f := range s.Fields {
 		if !f.ReadOnly {
-			fields = append(fields, field{f.Column, func(w io.Writer, model reflect.Value) {
+			fields = append(fields, field{f.Column, func(w *bytes.Buffer, model reflect.Value) {
 				writeStored(w, f.Of(model), func() (any, error) { return f.Get(model) })
 			}})
 		}
 	}
 	for _, child := range s.Children {
 		columns := columnsOf(child.Shape)
-		fields = append(fields, field{child.Table, func(w io.Writer, model reflect.Value) {
+		fields = append(fields, field{child.Table, func(w *bytes.Buffer, model reflect.Value) {
 			for row := range child.Of(model) {
 				for _, column := range columns {
 					column.write(w, row)
@@ -68,27 +70,42 @@ func columnsOf(s *shape.Shape) (fields []field) {
 	return fields
 }
 
-func writeJSON(w io.Writer, v reflect.Value) {
+func writeJSON(w *bytes.Buffer, v reflect.Value) {
 	writeStored(w, v, func() (any, error) { return json.Marshal(v.Addr().Interface()) })
 }
 
 // writeStored writes a value's stored form, which outlasts changes to its Go type. If that differs
 // each time, as when it is encrypted with a random nonce, it writes the Go value instead.
-func writeStored(w io.Writer, v reflect.Value, stored func() (any, error)) {
+func writeStored(w *bytes.Buffer, v reflect.Value, stored func() (any, error)) {
 	first, err := stored()
-	second, _ := stored()
-	if err != nil || !deep.Equal(first, second) {
+	if err != nil || !repeats(first, stored) {
 		writeValue(w, v, 0)
 		return
 	}
+	text := w.AvailableBuffer()
 	switch value := first.(type) {
 	case time.Time:
-		fmt.Fprint(w, value.UnixMicro(), ";")
+		text = strconv.AppendInt(text, value.UnixMicro(), 10)
+	case int64:
+		text = strconv.AppendInt(text, value, 10)
+	case string:
+		text = strconv.AppendQuote(text, value)
 	case []byte:
-		fmt.Fprintf(w, "%q;", value)
+		text = strconv.AppendQuote(text, string(value))
 	default:
-		fmt.Fprintf(w, "%#v;", value)
+		text = fmt.Appendf(text, "%#v", value)
 	}
+	w.Write(append(text, ';'))
+}
+
+// repeats asks again only for text and bytes, as nothing else has room for a nonce.
+func repeats(first any, stored func() (any, error)) bool {
+	switch first.(type) {
+	case nil, bool, int64, float64, time.Time:
+		return true
+	}
+	second, _ := stored()
+	return deep.Equal(first, second)
 }
 
 // writeValue writes what v holds, without names or addresses.
@@ -125,13 +142,12 @@ func writeValue(w io.Writer, v reflect.Value, depth int) {
 	fmt.Fprint(w, ";")
 }
 
-// digestOf is a hash of what write gives it. Such hashes are summed, for which a CRC's would be too regular.
-func digestOf(write func(io.Writer)) uint16 {
-	sum := sha256.New()
-	write(sum)
-	return binary.BigEndian.Uint16(sum.Sum(nil))
+// digestOf is a hash. Such hashes are summed, for which a CRC's would be too regular.
+func digestOf(text []byte) uint16 {
+	sum := sha256.Sum256(text)
+	return binary.BigEndian.Uint16(sum[:])
 }
 
 func inputOf(e *eventlog.Event) uint16 {
-	return digestOf(func(w io.Writer) { fmt.Fprint(w, e.ID, e.Name, e.Metadata, e.Payload) })
+	return digestOf(fmt.Append(nil, e.ID, e.Name, e.Metadata, e.Payload))
 }

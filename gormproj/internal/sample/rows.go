@@ -133,7 +133,7 @@ func (l *lab) dropKeysWithLetters(keys map[string]*event) error {
 // recentKeys returns some keys that the spans' latest events reach, each with such an event.
 func (l *lab) recentKeys(spans eventlog.Catalog, through int64) (map[string]*event, error) {
 	p := l.newPool(through)
-	seeds, err := p.fill(spans)
+	seeds, err := p.addSeeds(spans, windowEvents)
 	causes := map[string]*event{}
 	for _, seed := range seeds {
 		for _, key := range p.keysOf[seed] {

@@ -5,7 +5,6 @@ import (
 	"database/sql/driver"
 	"encoding/binary"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 
@@ -93,22 +92,66 @@ func (t *trial) Hook(_ *plan.Plan, _ *fold.Message, hook func(*gorm.DB) error) e
 	return hook(t.projection.Env.DB.DryRun(t.ctx))
 }
 
-// apply folds the event. Its results are as for protect.
-func (t *trial) apply(e *event) (step Step, failure, err error) {
-	digests := make([]byte, 0, 2*len(t.sums))
-	failure, err = t.protect(func() error {
-		if err := fold.Protect(func() error { return t.fold(e) }); err != nil {
-			return cmp.Or(t.evaluator.Interrupt(err), err)
-		}
-		for _, sum := range t.sums {
-			digests = binary.BigEndian.AppendUint16(digests, sum)
+// foldAll folds a case, as far as the first event that fails. Its other results are as for protect.
+func (l *lab) foldAll(events []*event) (_ []Step, failure, err error) {
+	steps := make([]Step, 0, len(events))
+	failure, err = l.protect(func() error {
+		t := l.newTrial()
+		for _, e := range events {
+			if err := t.apply(e); err != nil {
+				return err
+			}
+			step, err := t.stepOf(e)
+			if err != nil {
+				return err
+			}
+			steps = append(steps, step)
 		}
 		return nil
 	})
 	if err != nil {
-		return step, nil, err
+		return nil, nil, err
 	}
-	return Step{Position: e.Position, Input: e.input, Listeners: t.listenersOf(e), Digests: digests}, failure, nil
+	return steps, failure, nil
+}
+
+// apply must be protected.
+func (t *trial) apply(e *event) error {
+	if err := t.ctx.Err(); err != nil {
+		return err
+	}
+	if err := fold.Protect(func() error { return t.fold(e) }); err != nil {
+		return cmp.Or(t.evaluator.Interrupt(err), err)
+	}
+	return nil
+}
+
+// stepOf follows apply, and must be protected too, as it may run hooks and serializers.
+func (t *trial) stepOf(e *event) (Step, error) {
+	for _, s := range t.stages {
+		if err := t.sumModels(s); err != nil {
+			return Step{}, err
+		}
+	}
+	digests := make([]byte, 0, 2*len(t.sums))
+	for _, sum := range t.sums {
+		digests = binary.BigEndian.AppendUint16(digests, sum)
+	}
+	return Step{Position: e.Position, Input: e.input, Listeners: t.listenersOf(e), Digests: digests}, nil
+}
+
+// touchedKeys returns up to limit in each stage.
+func (t *trial) touchedKeys(limit int) []state.StageKey {
+	keys := []state.StageKey{}
+	for _, s := range t.stages {
+		touched := t.models[s.Plan].touched
+		slices.Sort(touched)
+		touched = slices.Compact(touched)
+		for _, key := range touched[:min(len(touched), limit)] {
+			keys = append(keys, state.StageKey{Stage: s.Name, Key: key})
+		}
+	}
+	return keys
 }
 
 func (t *trial) fold(e *event) error {
@@ -123,11 +166,6 @@ func (t *trial) fold(e *event) error {
 	}
 	for _, s := range t.stages {
 		if err := t.sumKeys(s, e); err != nil {
-			return err
-		}
-	}
-	for _, s := range t.stages {
-		if err := t.sumModels(s); err != nil {
 			return err
 		}
 	}
@@ -154,7 +192,7 @@ func (t *trial) sumKeys(s stage, e *event) (err error) {
 	slices.Sort(found)
 	t.sums[s.first], t.models[s.Plan].touched = 0, append(t.models[s.Plan].touched, found...)
 	if routed {
-		t.sums[s.first] = max(1, digestOf(func(w io.Writer) { fmt.Fprintf(w, "%q", slices.Compact(found)) }))
+		t.sums[s.first] = max(1, digestOf(fmt.Appendf(nil, "%q", slices.Compact(found))))
 	}
 	return err
 }

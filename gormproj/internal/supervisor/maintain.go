@@ -19,9 +19,10 @@ import (
 func (s *Supervisor) maintain(ctx context.Context) {
 	p := s.p
 	var monitor failure.Monitor
-	untrack, untrackDeploy := p.Reporter.Track(&monitor), p.Reporter.Track(&s.Deploy.Monitor)
+	untrack, untrackDeploy, untrackPutOff := p.Reporter.Track(&monitor), p.Reporter.Track(&s.Deploy.Monitor), p.Reporter.Track(&s.Deploy.PutOff)
 	defer untrack()
 	defer untrackDeploy()
+	defer untrackPutOff()
 	if err := replay.Sweep(ctx, ctx, p); err != nil && ctx.Err() == nil {
 		p.Logger.Warn("cannot delete the copies that a rebuild has left", "error", err)
 	}

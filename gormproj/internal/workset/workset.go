@@ -119,6 +119,27 @@ func (x index) Members(key string, fn func(string) error) error {
 	return failure.Blameless(err)
 }
 
+// FirstMembers returns up to limit members of each key in the index of a join or a group.
+func (s *Set) FirstMembers(name string, keys []string, limit int) (map[string][]string, error) {
+	x, found, enough := s.indexes[name], map[string][]string{}, errors.New("enough")
+	if err := x.Prefetch(s.ctx, s.q, keys); err != nil {
+		return nil, err
+	}
+	for _, key := range keys {
+		err := x.Members(s.ctx, s.q, key, func(member string) error {
+			if len(found[key]) == limit {
+				return enough
+			}
+			found[key] = append(found[key], member)
+			return nil
+		})
+		if err != nil && !errors.Is(err, enough) {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
 // Evaluate implements chain.Source.
 func (s *Set) Evaluate(column dialect.Column, value any) (result driver.Value, err error) {
 	db := s.projection.Env.DB
