@@ -28,6 +28,10 @@ func (q *consequences) assessRedaction(ctx context.Context, db dialect.Querier, 
 	if !r.Concerns(s.Lanes[q.name].Names) {
 		return nil
 	}
+	if passed, err := q.passedByCompaction(ctx, db, r, applied.Full()); passed || err != nil {
+		q.needRebuild(r, "rows were redacted whose former states it may hold")
+		return err
+	}
 	ahead, _ := slices.BinarySearch(r.Positions, applied.Full()+1)
 	early, err := q.givenEarly(ctx, db, r.Positions[ahead:])
 	had := slices.DeleteFunc(slices.Clone(r.Positions), func(position int64) bool { return position > applied.End() && !early[position] })
@@ -64,6 +68,20 @@ func (q *consequences) assessRedaction(ctx context.Context, db dialect.Querier, 
 }
 
 const redacted = "events were redacted that it had applied"
+
+// passedByCompaction reports whether a lane in memory, which holds no compaction back, may have states of a redacted table that the log has lost.
+func (q *consequences) passedByCompaction(ctx context.Context, db dialect.Querier, r state.Repair, applied int64) (bool, error) {
+	for _, table := range q.p.Plan.Chain.Compacted() {
+		if !q.p.InMemory() || !slices.Contains(r.Names, table.Rows.Name) {
+			continue
+		}
+		record, err := state.ReadTrack(ctx, db, table.Name)
+		if err != nil || record != nil && applied < record.Compaction.StatesGoal {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}
 
 // givenEarly returns those of the positions with a compacted table's superseded state that the lane may hold, though it has yet
 // to come there. An earlier redaction wrote that over the state which the lane had applied, and then removed the latter.
