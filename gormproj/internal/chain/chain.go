@@ -61,6 +61,8 @@ type Evaluator struct {
 	PassOver failure.PassOver
 	// MayPostpone lets it leave some fills to Finish.
 	MayPostpone bool
+	// MetIrreversible is set once a retraction would not have undone some tally, whose result may then depend on the members' order.
+	MetIrreversible bool
 
 	router
 	source Source

@@ -36,6 +36,9 @@ func (g *group) add(state *groupState, tally *plan.Tally, memberKey string, memb
 		twice, err := g.tallied(tally.Add, member, model)
 		state.Irreversible = err == nil && !g.undoes(tally, member, model, twice)
 	}
+	if state.Irreversible {
+		g.stage.evaluator.MetIrreversible = true
+	}
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -29,6 +30,8 @@ type Deploy struct {
 	Monitor failure.Monitor
 	// PutOff shows one if what Begin has left undone does not end, as when one of the app's functions hangs.
 	PutOff failure.Monitor
+	// Undecided is set while the rows must follow a repair before they can be judged.
+	Undecided atomic.Bool
 
 	// turn guards the other fields.
 	turn  *semaphore.Weighted
@@ -81,6 +84,7 @@ func (d *Deploy) settle(ctx, sampling context.Context) (again time.Duration, err
 		}
 		if Settled(d.p, s) {
 			d.starting = false
+			d.Undecided.Store(false)
 			d.Monitor.Clear()
 			d.p.Code.Difference.Set("")
 			return 0, nil
@@ -92,6 +96,7 @@ func (d *Deploy) settle(ctx, sampling context.Context) (again time.Duration, err
 		next, err := r.decide()
 		if err != nil || next == nil {
 			d.starting = d.starting && err != nil
+			d.Undecided.Store(r.tooEarly)
 			return r.again, err
 		}
 		if err := r.take(next); err != nil {
@@ -137,6 +142,8 @@ type round struct {
 	// evidence is read when it is first needed.
 	evidence *sample.Evidence
 	again    time.Duration
+	// tooEarly is set if some former author cannot be judged yet.
+	tooEarly bool
 }
 
 func (d *Deploy) newRound(ctx, sampling context.Context) (r *round, err error) {

@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -12,10 +13,15 @@ import (
 	"github.com/projections/projections/gormproj/internal/state"
 )
 
-// formerAuthors says how this code differs from that of the live lane's ended authors, and returns those from which it does not.
+// formerAuthors says how this code differs from that of the live lane's ended authors, and returns those from which it is known not to.
 func (r *round) formerAuthors() (difference build.Difference, same []state.Author, err error) {
 	for _, author := range r.others(r.Lanes[state.Live], true) {
 		d, err := r.compareWithRows(state.Live, author)
+		if errors.Is(err, sample.ErrTooEarly) {
+			r.tooEarly = true
+			r.poll()
+			continue
+		}
 		if err != nil {
 			return difference, nil, err
 		}
@@ -39,8 +45,8 @@ func (r *round) compareWithRows(lane state.Lane, author state.Author) (build.Dif
 		return d, nil
 	}
 	d, err = sample.CompareSoftDeletion(r.sampling, r.p, lane, author)
-	if err == nil && d.Reason == "" && author.Ended {
-		d, err = sample.CompareRows(r.sampling, r.p, *r.evidence, author)
+	if err == nil && d.Reason == "" && author.Ended && lane == state.Live {
+		d, err = r.judge.CompareRows(r.sampling, *r.evidence, author)
 	}
 	if err == nil {
 		r.checked[part] = d
@@ -60,7 +66,7 @@ func (r *round) judgeRows() (*step, error) {
 		return nil, err
 	}
 	isNew := p.Code.Difference.Set(difference.Reason)
-	if admitted && (len(same) > 0 || difference.Reason == "" && live.Changed != nil) {
+	if admitted && (len(same) > 0 || difference.Reason == "" && live.Changed != nil && !r.tooEarly) {
 		return &step{change: func(c *projection.Change) error { return succeed(c, same) }}, nil
 	}
 	if difference.Reason == "" {

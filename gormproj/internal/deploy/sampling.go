@@ -12,6 +12,7 @@ import (
 	"github.com/projections/projections/gormproj/internal/projection"
 	"github.com/projections/projections/gormproj/internal/sample"
 	"github.com/projections/projections/gormproj/internal/state"
+	"github.com/projections/projections/gormproj/internal/tenant"
 )
 
 // A sample is renewed at once if it lacks some kind of event or most of the log, and otherwise at these intervals.
@@ -188,6 +189,16 @@ func shareFindings(ctx context.Context, p *projection.Projection, s *state.Snaps
 		live.SentSQL, live.Impure, live.Author(p.Code.ID).Impurity = live.SentSQL || sentSQL, live.Impure || impurity != "", impurity
 		return nil
 	})
+}
+
+// MendSamples follows a removal. That has succeeded whatever becomes of this, and a successor can still go by the rows.
+func MendSamples(ctx context.Context, all []*projection.Projection) {
+	ctx = tenant.With(ctx, tenant.Scope{}) // a sample has any tenant's events
+	for _, p := range all {
+		if err := renew(ctx, p, sample.Mend); err != nil {
+			p.Logger.Warn("cannot renew the sample of its code: if the next release changes that, raise its Version", "error", err)
+		}
+	}
 }
 
 // RenewIfWanted renews the build's sample if a new build waits for that.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/projections/projections/gormproj/internal/deploy"
 	"github.com/projections/projections/gormproj/internal/erasure"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/state"
@@ -57,6 +58,7 @@ func (e Eraser) EraseTenant(ctx context.Context, name string) (stale []string, e
 			err = errors.Join(err, u.err)
 		}
 	}
+	deploy.MendSamples(ctx, e.Projections())
 	slices.Sort(stale)
 	if err == nil {
 		e.config.Logger.InfoContext(ctx, "tenant erased", "stale", stale) // its name may be part of the data

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/projections/projections/gormproj/internal/database"
+	"github.com/projections/projections/gormproj/internal/deploy"
 	"github.com/projections/projections/gormproj/internal/erasure"
 	"github.com/projections/projections/gormproj/internal/eventlog"
 	"github.com/projections/projections/gormproj/internal/state"
@@ -43,6 +44,7 @@ func (e Eraser) RedactEvents(ctx context.Context, q EventQuery, edit func(*Recor
 	if err == nil {
 		err = e.forgetRows(ctx, done.rows, done.head)
 	}
+	deploy.MendSamples(ctx, e.Projections())
 	return done.given, err
 }
 

@@ -34,10 +34,23 @@ func (e *Engine) Sync(ctx context.Context, names []string) error {
 	if err := e.settle(ctx, withUpstreams(projections)); err != nil {
 		return hideCause(ctx, err)
 	}
+	undecided := slices.ContainsFunc(withUpstreams(projections), e.isUndecided)
 	if err := e.awaitIntakes(ctx, projections); err != nil {
 		return hideCause(ctx, err)
 	}
+	if err := e.sync(ctx, projections, true); err != nil || !undecided {
+		return err
+	}
+	if err := e.settle(ctx, withUpstreams(projections)); err != nil {
+		return hideCause(ctx, err)
+	}
 	return e.sync(ctx, projections, true)
+}
+
+// isUndecided reports whether the projection must catch up before it shows whether its rows need a rebuild.
+func (e *Engine) isUndecided(p *projection.Projection) bool {
+	supervisors := e.supervisors.Load()
+	return supervisors != nil && (*supervisors)[p] != nil && (*supervisors)[p].Deploy.Undecided.Load()
 }
 
 // settle starts the rebuilds that are due because other builds have gone, which the supervisors would notice only at their next poll.

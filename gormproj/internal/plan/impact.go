@@ -34,6 +34,9 @@ func (p *Plan) needsHistory() bool {
 		deep.Holds(p.Model, reflect.Float32, reflect.Float64, reflect.Map)
 }
 
+// DependsOnOrder reports whether its totals may show in which order their members came.
+func (p *Plan) DependsOnOrder() bool { return len(p.Tallies) > 0 && p.needsHistory() }
+
 // ImpactOfRetry is that of applying a key's parked letters on the projection itself.
 func (p *Plan) ImpactOfRetry() Impact {
 	switch {

@@ -117,6 +117,9 @@ func (r *Replay) Parked(stage *plan.Plan, key string) bool {
 	return r.evaluator.Verdicts.Parked.Has(state.StageKey{Stage: stage.Name, Key: key})
 }
 
+// MetIrreversible is as in its Evaluator.
+func (r *Replay) MetIrreversible() bool { return r.evaluator.MetIrreversible }
+
 // Letters returns those of the work that was left out.
 func (r *Replay) Letters() []state.Letter { return r.evaluator.Letters }
 

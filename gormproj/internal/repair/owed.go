@@ -127,7 +127,7 @@ func GiveUp(ctx context.Context, p *projection.Projection) error {
 		case !halted || !lane.WasOwed:
 			return projection.ErrUnchanged
 		case live.Changed == nil && (live.Owed == nil || live.Owed.Optional):
-			live.Owed = nil
+			live.Waive()
 			c.AfterCommit(func() { p.Logger.Warn(historyLost, "error", checkpoint.Reason) })
 		default:
 			refuse(c, failedRebuild(checkpoint.Reason))

@@ -21,6 +21,8 @@ type Judge struct {
 	behaviour map[string]verdict
 	// alike, if set, is the latest of those in which this code has given the same results throughout.
 	alike *Sample
+	// headAfterRemoval is where the log stood when it first saw that the live lane has had the removal with that number.
+	removal, headAfterRemoval int64
 }
 
 type verdict struct {
@@ -30,7 +32,7 @@ type verdict struct {
 	build.Difference
 }
 
-// FoundDamaged reports whether the last comparison with a build went by a sample that a removal has damaged.
+// FoundDamaged reports whether the last comparison with a build went by a sample that has lost events, to a removal or to compaction.
 func (j *Judge) FoundDamaged(id string) bool { return j.behaviour[id].damaged }
 
 // Evidence is what a comparison goes by, at one moment.

@@ -26,6 +26,31 @@ func Extend(ctx context.Context, p *projection.Projection) error {
 	return renewal{brief: true}.run(ctx, p)
 }
 
+// Mend is Renew after a removal, in an engine that is not running and so renews nothing by itself. It
+// folds nothing unless this build has the rows, and the removal has changed some of its sample's events.
+func Mend(ctx context.Context, p *projection.Projection) error {
+	if !p.HasAuthors() || p.Joined.Load() {
+		return nil
+	}
+	db := p.Env.DB
+	records, err := p.Records.Read(ctx, db)
+	if err != nil || !records.Lanes[state.Live].Admits(p.Code.ID) {
+		return err
+	}
+	// The log may lack the states that a lagging lane has had. A thin sample would hide that, where a damaged one shows it.
+	if len(p.Plan.Chain.Compacted()) > 0 && records.Applied(state.Live).Full() < p.Env.Log.Head() {
+		return nil
+	}
+	s, err := load(ctx, db, p.Name, p.Code.ID)
+	if err != nil {
+		return err
+	}
+	if damaged, err := s.isDamaged(ctx, db); !damaged {
+		return err
+	}
+	return Renew(ctx, p)
+}
+
 type renewal struct {
 	afresh, brief bool
 	// inherited, if set, is another build's sample that this one has just repeated. It serves if this one has none.

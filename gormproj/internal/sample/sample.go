@@ -13,6 +13,7 @@ import (
 
 	"github.com/projections/projections/gormproj/internal/build"
 	"github.com/projections/projections/gormproj/internal/dialect"
+	"github.com/projections/projections/gormproj/internal/eventlog"
 )
 
 // Sample is stored as JSON.
@@ -70,6 +71,22 @@ func (s *Sample) positions() (all []int64) {
 	}
 	slices.Sort(all)
 	return slices.Compact(all)
+}
+
+// isDamaged reports whether some of its events have been redacted or removed.
+func (s *Sample) isDamaged(ctx context.Context, q dialect.Querier) (bool, error) {
+	events, err := eventlog.Sampled(ctx, q, s.positions())
+	if err != nil {
+		return false, err
+	}
+	inputs := map[int64]uint16{}
+	for i := range events {
+		inputs[events[i].Position] = inputOf(&events[i])
+	}
+	return slices.ContainsFunc(slices.Concat(s.Cases...), func(step Step) bool {
+		input, found := inputs[step.Position]
+		return !found || input != step.Input
+	}), nil
 }
 
 // load returns an empty Sample for a build that has none.

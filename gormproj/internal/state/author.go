@@ -78,7 +78,8 @@ func (l *LaneState) Accept() error {
 		l.Authors = l.Active()
 		l.Version, l.Accepted, l.Authors[0].After = l.Authors[0].Version, true, 0
 	}
-	l.Changed, l.Owed = nil, nil
+	l.Changed = nil
+	l.Waive()
 	return nil
 }
 

@@ -110,6 +110,8 @@ type LaneState struct {
 	Changed *Owed `json:"changed,omitempty"`
 	// Accepted is set if models that other code has made were kept instead.
 	Accepted bool `json:"accepted,omitempty"`
+	// Waived is set if a rebuild that a repair needed was given up.
+	Waived bool `json:"waived,omitempty"`
 	// SentSQL is set once a listener that takes the model has sent some.
 	SentSQL bool `json:"sentSQL,omitempty"`
 	// Impure is set once code that gives two results for the same events has delivered to the models.
@@ -157,6 +159,9 @@ func (l *LaneState) Owe(owed Owed) {
 	}
 }
 
+// Waive gives up the rebuild that the lane owes for a repair, if any.
+func (l *LaneState) Waive() { l.Owed, l.Waived = nil, l.Waived || l.Owed != nil }
+
 // OwedRemoval returns the Removal of the rebuild that the lane owes, or 0. The lane may be nil.
 func (l *LaneState) OwedRemoval() int64 {
 	if l == nil || l.Owed == nil {
@@ -200,7 +205,7 @@ func (l *LaneState) ForgetRefusals() {
 func (l *LaneState) TakeOver(rebuilt *LaneState) {
 	l.Version, l.Authors, l.Names, l.Served, l.Owed = rebuilt.Version, rebuilt.Authors, rebuilt.Names, rebuilt.Served, rebuilt.Owed
 	l.Added, l.Changed, l.Indexed = rebuilt.Added, nil, true
-	l.Accepted, l.SentSQL, l.Impure, l.Unrecorded, l.LostEvents = false, false, false, false, false
+	l.Accepted, l.Waived, l.SentSQL, l.Impure, l.Unrecorded, l.LostEvents = false, false, false, false, false, false
 }
 
 // AddNames adds to the Names.
