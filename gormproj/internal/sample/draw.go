@@ -26,7 +26,7 @@ func (l *lab) draw(s *Sample, spans eventlog.Catalog, through int64) error {
 	if err != nil {
 		return err
 	}
-	whole, err := p.wholeCases()
+	whole, err := p.wholeCases(max(wholeFolds/max(1, len(p.stages)), leastWhole))
 	if err != nil {
 		return err
 	}
@@ -35,6 +35,10 @@ func (l *lab) draw(s *Sample, spans eventlog.Catalog, through int64) error {
 	if err := p.addSmallCases(s, append(wide, seeds...), min(len(spans)*spanEvents, smallEvents), whole); err != nil {
 		return err
 	}
+	return p.addWholeCases(s, whole)
+}
+
+func (p *pool) addWholeCases(s *Sample, whole [][]int64) error {
 	for _, positions := range whole {
 		if p.allowance.spent() {
 			break
@@ -46,7 +50,7 @@ func (l *lab) draw(s *Sample, spans eventlog.Catalog, through int64) error {
 	return nil
 }
 
-// extend replaces only the sample's recent cases, which is far less work.
+// extend replaces only the sample's recent cases, which is far less work. Only the largest model that they reach in each stage is taken whole.
 func (l *lab) extend(s *Sample, spans eventlog.Catalog, through int64) error {
 	spans = spans.Permanent(s.Drawn, through)
 	for i := range spans {
@@ -57,9 +61,15 @@ func (l *lab) extend(s *Sample, spans eventlog.Catalog, through int64) error {
 	if err != nil {
 		return err
 	}
+	whole, err := p.wholeCases(1)
+	if err != nil {
+		return err
+	}
 	kept := len(s.Cases) - s.Recent
 	s.Cases, p.allowance = slices.Clone(s.Cases[:kept]), newAllowance()
-	err = p.addSmallCases(s, seeds, recentEvents, nil)
+	if err = p.addSmallCases(s, seeds, recentEvents, nil); err == nil {
+		err = p.addWholeCases(s, whole)
+	}
 	s.Through, s.Recent = through, len(s.Cases)-kept
 	return err
 }

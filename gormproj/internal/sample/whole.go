@@ -10,7 +10,7 @@ import (
 
 // A whole case has a real model with all its members, or all its key's events. So it meets the branches that depend on how much has come together.
 const (
-	// wholeEvents bounds one such case, apart from the few events of the models that it refers to.
+	// wholeEvents bounds one such case's own events, and its members. Each of those brings a few events, as do the models that it refers to.
 	wholeEvents = 100
 	// They have about wholeFolds events in all, divided by the stages that fold each, but at least leastWhole.
 	wholeFolds, leastWhole = 768, 320
@@ -18,6 +18,8 @@ const (
 	mostWhole = 1024
 	// They are chosen among so many keys of each stage.
 	candidateKeys = 128
+	// A tracked row's latest change is looked for among so many.
+	rowChanges = 32
 )
 
 // whole is a key, with what is known of it before its events are read.
@@ -31,12 +33,12 @@ type whole struct {
 	parts []state.StageKey
 }
 
-// wholeCases returns their sorted positions. The stages take turns, so that any beginning of the list has all.
-func (p *pool) wholeCases() (cases [][]int64, err error) {
+// wholeCases returns their sorted positions: about so many, but some of each stage. The stages take turns, so that any beginning of the list has all.
+func (p *pool) wholeCases(wanted int) (cases [][]int64, err error) {
 	stages := slices.DeleteFunc(slices.Clone(p.stages), func(s stage) bool { return !accumulates(s.Plan) })
 	x, chosen := p.liveIndexes(), make([][]whole, len(stages))
 	for i, s := range stages {
-		if chosen[i], err = p.chooseWholes(x, s.Plan, max(wholeFolds/len(p.stages), leastWhole)/len(stages)); err != nil {
+		if chosen[i], err = p.chooseWholes(x, s.Plan, max(1, wanted/len(stages))); err != nil {
 			return nil, err
 		}
 	}
@@ -153,7 +155,7 @@ func (p *pool) addWholes(wholes []whole) error {
 	if _, err := p.add(own); err != nil {
 		return err
 	}
-	if _, err := p.addEventsOf(parts); err != nil {
+	if err := p.addParts(parts); err != nil {
 		return err
 	}
 	for _, w := range wholes {
@@ -162,12 +164,46 @@ func (p *pool) addWholes(wholes []whole) error {
 	return p.addRelatives(cores)
 }
 
-// coreOf returns the beginning of a key's history, and of each of its parts'.
+// addParts adds the first events of the keys, but the latest changes of a tracked row.
+func (p *pool) addParts(parts []state.StageKey) error {
+	var rows, others []state.StageKey
+	for _, part := range parts {
+		if p.isRow(part) {
+			rows, p.asked[part] = append(rows, part), true
+		} else {
+			others = append(others, part)
+		}
+	}
+	found, err := p.lookUp(rows, rowChanges)
+	if err != nil {
+		return err
+	}
+	var latest []int64
+	for _, changes := range found {
+		changes = slices.DeleteFunc(slices.Sorted(slices.Values(changes)), func(position int64) bool { return position > p.through })
+		latest = append(latest, lastOf(changes, keyEvents)...)
+	}
+	if _, err = p.add(latest); err == nil {
+		_, err = p.addEventsOf(others)
+	}
+	return err
+}
+
+func (p *pool) isRow(key state.StageKey) bool { return p.stageOf(key).Kind == plan.Tracked }
+
+func lastOf(positions []int64, limit int) []int64 { return positions[max(0, len(positions)-limit):] }
+
+// coreOf returns the beginning of a key's history, and the events that make its parts. A part may have become
+// a member by any of its events. A row's latest change says all, but another model needs the earlier ones too.
 func (p *pool) coreOf(w whole) []int64 {
 	core := p.historyOf(w.key, wholeEvents)
 	each := max(1, (wholeEvents-len(core))/max(1, len(w.parts)))
 	for _, part := range w.parts {
-		core = append(core, p.historyOf(part, each)...)
+		if p.isRow(part) {
+			core = append(core, lastOf(p.historyOf(part, rowChanges), each)...)
+		} else {
+			core = append(core, p.historyOf(part, max(each, keyEvents))...)
+		}
 	}
 	return core
 }

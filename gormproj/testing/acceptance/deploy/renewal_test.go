@@ -84,6 +84,21 @@ func TestTheLatestEventsAreAddedToASample(t *testing.T) {
 	})
 }
 
+func TestAThresholdThatOnlyTheLatestEventsCrossIsNoticed(t *testing.T) {
+	limited := gormproj.On(func(e Charged, a *Account) { a.Total = min(a.Total+e.Cents, 48) })
+	rounds := func(count int) (history []any) {
+		for i := range 10 * count {
+			history = append(history, Charged{fmt.Sprint(i % 10), 1, "shop"})
+		}
+		return history
+	}
+	each(t, func(t *testing.T, d dbtest.Database) {
+		release(t, d, rounds(46), accounts(charge))
+		release(t, d, rounds(4), accounts(charge))
+		start(t, d, accounts(limited)).wantTotal("0", 48)
+	})
+}
+
 func TestStopDoesNotWarnOfASampleThatLacksOnlyTheLatestEvents(t *testing.T) {
 	each(t, func(t *testing.T, d dbtest.Database) {
 		release(t, d, manyCharges(), accounts(charge))
