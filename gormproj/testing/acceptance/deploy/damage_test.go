@@ -118,9 +118,7 @@ func releaseParts(t *testing.T, d dbtest.Database, projections ...gormproj.Proje
 	for id := 1; id <= parts; id++ {
 		testapp.Must(t, db.Create(&Part{id, 1, 10, "secret"}).Error)
 	}
-	p := start(t, d, projections...)
-	p.MustSync()
-	p.MustStop()
+	release(t, d, manyCharges(), projections...) // so that the later changes do not double the log
 }
 
 // compactParts changes every part, the last first, and leaves the samples as they were.
