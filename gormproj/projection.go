@@ -307,6 +307,14 @@ func Partitions(n int) Option {
 // even while older processes run. The engine notices most changes of code by itself, so this is for one that
 // it cannot see: in a rare branch, or in a listener that takes a context or a *gorm.DB.
 //
+// The sample has small cases from the log's beginning, middle and end, and some whole models. So it can also miss a threshold beyond 100
+// members or events, in the history of a key that is no aggregate id, or on members that joined after their sixth event. It is cut short for
+// functions that take more than about 1 ms.
+//
+// If it has lost events to a removal or to compaction, and no process has renewed it, up to 16 rows are compared with a replay, for 2 s
+// at most. That gives no verdict where a replay may rightly differ: for a live-only or impure listener, rows that were accepted, an upstream with
+// dead letters or published events, or a total below a compacted table that shows its members' order.
+//
 // If an event halts its rebuild, the old rows stay, and [RebuildProgress] has the error.
 func Version(n int) Option {
 	at := site()
