@@ -71,8 +71,11 @@ const redacted = "events were redacted that it had applied"
 
 // passedByCompaction reports whether a lane in memory, which holds no compaction back, may have states of a redacted table that the log has lost.
 func (q *consequences) passedByCompaction(ctx context.Context, db dialect.Querier, r state.Repair, applied int64) (bool, error) {
+	if !q.p.InMemory() {
+		return false, nil
+	}
 	for _, table := range q.p.Plan.Chain.Compacted() {
-		if !q.p.InMemory() || !slices.Contains(r.Names, table.Rows.Name) {
+		if !slices.Contains(r.Names, table.Rows.Name) {
 			continue
 		}
 		record, err := state.ReadTrack(ctx, db, table.Name)

@@ -218,7 +218,7 @@ func (p *pool) inTurns(positions []int64) (events []*event) {
 
 // withoutFailures leaves out the events that have a dead letter. Code that no longer fails on one has not changed any row.
 func (p *pool) withoutFailures(positions []int64) ([]int64, error) {
-	for _, of := range append(slices.Clip(p.projection.Upstreams), p.projection) {
+	for _, of := range p.projection.WithUpstreams() {
 		if len(positions) == 0 {
 			break
 		}
