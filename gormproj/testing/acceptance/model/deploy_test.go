@@ -243,6 +243,10 @@ func (h *history) tryCanary() {
 
 // revert deploys a change, with or without a higher Version, and rolls it back. Sometimes it does both again.
 func (h *history) revert() {
+	if mirrors := filter(h.system, (*spec).isMirror); len(mirrors) > 0 && h.oneIn(3) {
+		h.revertMirror(oneOf(h.dice, mirrors...))
+		return
+	}
 	s := h.pickChangeable()
 	if s == nil {
 		return
@@ -276,6 +280,21 @@ func (h *history) revert() {
 	if again := thereAndBack(); regained && again {
 		h.t.Fatalf("a build has regained the rows of %s twice", s.name)
 	}
+}
+
+// revertMirror deploys a higher Version that spoils the outside, and rolls it back.
+func (h *history) revertMirror(s *spec) {
+	h.catchUp()
+	good, bad := s.edition, s.edition
+	bad.version++
+	h.upgrade(s, bad)
+	h.commit()
+	h.catchUp()
+	h.step("roll %s back to version %d", s.name, good.version)
+	h.rollbacks[s]++
+	h.damageOutside(s)
+	h.change(s, good)
+	h.check()
 }
 
 // introduce deploys a projection that has not run before.

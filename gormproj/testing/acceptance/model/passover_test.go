@@ -122,7 +122,8 @@ func (h *history) commitFaultsIn(s *spec) {
 // failingKeys returns those whose models cannot be made of the upstreams' rows. It reports false unless those are settled.
 func (h *history) failingKeys(s *spec) (failing map[key]bool, known bool) {
 	settled := func(up *spec) bool { return h.caughtUp(h.main, up) && h.isWhole(up) }
-	if h.paused[s.name] || !s.above().all(settled) || !h.hasTrueCopies(s) {
+	isPaused := func(down *spec) bool { return h.paused[down.name] } // which fails a Sync of its upstream
+	if h.system.from(s).any(isPaused) || !s.above().all(settled) || !h.hasTrueCopies(s) {
 		return nil, false
 	}
 	h.caughtUp(h.main, s) // so that it meets the failures before their cure
