@@ -110,8 +110,8 @@ func (d *Deploy) migrate(ctx context.Context, s *state.Snapshot) error {
 	p := d.p
 	if p.Extent(s) != dialect.Alter {
 		p.Code.Migrated.Store(false)
-	} else if s.Revision != 0 && !p.Code.Migrated.Load() {
-		return p.PrepareTable(ctx, dialect.Alter)
+	} else if s.Revision != 0 {
+		return p.MigrateTable(ctx)
 	}
 	return nil
 }
@@ -231,10 +231,8 @@ func (r *round) compare(author state.Author) (build.Difference, error) {
 
 // becomeAuthor migrates the table, and renews the sample by which other builds know whether to help.
 func (r *round) becomeAuthor() error {
-	if !r.p.Code.Migrated.Load() {
-		if err := r.p.PrepareTable(r.ctx, dialect.Alter); err != nil {
-			return err
-		}
+	if err := r.p.MigrateTable(r.ctx); err != nil {
+		return err
 	}
 	return r.samplingError("sample its code", r.judge.Renew(r.sampling))
 }

@@ -17,6 +17,12 @@ import (
 // It returns KeyTypeError for a key that declares a type which its column lacks, if the database tells the two apart.
 type ColumnCheck func(db *gorm.DB, table string, field *schema.Field) (upToDate bool, err error)
 
+// DefinitionOf returns the type and the default with which GORM would create the field's column.
+func DefinitionOf(db *gorm.DB, field *schema.Field) (columnType, columnDefault string) {
+	columnType, columnDefault, _ = strings.Cut(db.Migrator().FullDataTypeOf(field).SQL, " DEFAULT ")
+	return strings.TrimSuffix(columnType, " NOT NULL"), columnDefault
+}
+
 // KeyTypeError refuses a key's column. GORM would leave that as it is, and say nothing.
 func KeyTypeError(db *gorm.DB, field *schema.Field, actual, wanted string) error {
 	fix := "alter it yourself"

@@ -175,6 +175,14 @@ func (p *Projection) PrepareTable(ctx context.Context, extent dialect.Extent) er
 	return err
 }
 
+// MigrateTable alters the table for code that is to have the rows, unless it has done so.
+func (p *Projection) MigrateTable(ctx context.Context) error {
+	if p.Code.Migrated.Load() {
+		return nil
+	}
+	return p.PrepareTable(ctx, dialect.Alter)
+}
+
 // IndexedColumns returns those of a JSON model, and is nil for any other.
 func (p *Projection) IndexedColumns() []string {
 	if p.Table() == nil {

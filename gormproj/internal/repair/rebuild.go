@@ -104,10 +104,8 @@ func StartOrJoin(ctx context.Context, p *projection.Projection, r Request) (id i
 
 // BecomeAuthor comes before this build takes a part in a lane. It migrates the table, and renews the sample by which other builds know whether to help.
 func BecomeAuthor(ctx context.Context, p *projection.Projection) error {
-	if !p.Code.Migrated.Load() {
-		if err := p.PrepareTable(ctx, dialect.Alter); err != nil {
-			return err
-		}
+	if err := p.MigrateTable(ctx); err != nil {
+		return err
 	}
 	return sample.Renew(ctx, p)
 }

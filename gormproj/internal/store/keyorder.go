@@ -61,8 +61,7 @@ func (k keyOrder) definition(ctx context.Context) ([]string, error) {
 	}
 	columns := map[*shape.Field]dialect.Column{}
 	for _, f := range k.shape.KeyFields {
-		declared, _, _ := strings.Cut(statement.Migrator().FullDataTypeOf(statement.Schema.FieldsByDBName[f.Column]).SQL, " DEFAULT ")
-		declared = strings.TrimSuffix(declared, " NOT NULL")
+		declared, _ := dialect.DefinitionOf(statement.DB, statement.Schema.FieldsByDBName[f.Column])
 		columns[f] = dialect.Column{Name: f.Column, Type: declared, Declared: declared, Collate: collates}
 	}
 	index := k.clauses(ctx, columns)

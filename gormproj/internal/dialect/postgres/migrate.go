@@ -44,7 +44,7 @@ func columnUpToDate(tx *gorm.DB, table string, field *schema.Field) (bool, error
 	if !sameComment || notNull != field.NotNull {
 		return false, nil
 	}
-	wantedType, wantedDefault := definitionOf(tx, field)
+	wantedType, wantedDefault := dialect.DefinitionOf(tx, field)
 	wanted, err := canonicalDefinition(tx, wantedType, wantedDefault)
 	if err != nil || wanted == "" {
 		return false, err
@@ -53,19 +53,13 @@ func columnUpToDate(tx *gorm.DB, table string, field *schema.Field) (bool, error
 	return wanted == actual, err
 }
 
-// definitionOf returns the type and the default with which GORM would create the field's column.
-func definitionOf(tx *gorm.DB, field *schema.Field) (columnType, columnDefault string) {
-	columnType, columnDefault, _ = strings.Cut(tx.Migrator().FullDataTypeOf(field).SQL, " DEFAULT ")
-	return strings.TrimSuffix(columnType, " NOT NULL"), columnDefault
-}
-
 // checkKeyType lets a key that declares no type, by a tag or by GormDBDataType, use whatever column the app has given it.
 func checkKeyType(tx *gorm.DB, field *schema.Field, actualType string) error {
 	_, byMethod := reflect.New(field.IndirectFieldType).Interface().(migrator.GormDataTypeInterface)
 	if !byMethod && field.TagSettings["TYPE"] == "" {
 		return nil
 	}
-	wantedType, _ := definitionOf(tx, field)
+	wantedType, _ := dialect.DefinitionOf(tx, field)
 	wanted, err := canonicalDefinition(tx, wantedType, "")
 	if err != nil || wanted == "" {
 		return err
