@@ -111,8 +111,8 @@ func (h *history) changeCode() {
 // change deploys an edition that behaves otherwise, and whose Version is not higher. It reports whether the projection was rebuilt by itself.
 func (h *history) change(s *spec, to edition) bool {
 	s.edition = to
-	rebuilt := h.rollOut(s)
-	if !rebuilt && s.store != memoryStore && !h.isOutdated(s) && h.showsChanges(s) { // a removal may have taken what showed it
+	rebuilt, removing := h.rollOut(s)
+	if !rebuilt && !removing && s.store != memoryStore && !h.isOutdated(s) && h.showsChanges(s) { // a removal may have taken what showed it
 		h.t.Fatalf("the change of %s has gone unnoticed", s.name)
 	}
 	h.cure()
@@ -120,7 +120,8 @@ func (h *history) change(s *spec, to edition) bool {
 }
 
 // rollOut deploys the present code, in which a projection has changed. No rebuild may start while an old process runs.
-func (h *history) rollOut(s *spec) (rebuilt bool) {
+// removing is set if the new code takes over an unfinished removal, whose rebuild then serves for the change too.
+func (h *history) rollOut(s *spec) (rebuilt, removing bool) {
 	old, changed := h.beginDeploy(), h.system.from(s)
 	h.restarted()
 	h.start(h.main)
@@ -131,6 +132,7 @@ func (h *history) rollOut(s *spec) (rebuilt bool) {
 		h.checkRebuiltOnly(nil)
 		h.stop(old...)
 	}
+	removing = h.mayOwe
 	h.noteRewrite(s)
 	h.mayReplay(s)
 	h.sync() // in which a rebuild may meet a fault
@@ -149,7 +151,7 @@ func (h *history) rollOut(s *spec) (rebuilt bool) {
 			h.t.Fatalf("%s was rebuilt by itself", stage.name)
 		}
 	}
-	return rebuilt
+	return rebuilt, removing
 }
 
 // cure rebuilds all that a change has left outdated.
@@ -174,7 +176,8 @@ func (h *history) addListener() {
 		for _, k := range upTo(h.dice, 1, unheard) {
 			h.step("add a listener for %s to %s", k, s.name)
 			s.hears = slices.Concat(s.hears, []kind{k})
-			affected := h.rollOut(s) || h.main.StatusOf(s.title).Change != ""
+			rebuilt, _ := h.rollOut(s)
+			affected := rebuilt || h.main.StatusOf(s.title).Change != ""
 			if affected && !slices.ContainsFunc(h.log, func(e *event) bool { return e.kind == k }) {
 				h.t.Fatalf("%s counts as changed, though the log has no such event", s.name)
 			}

@@ -51,6 +51,10 @@ func (s *shop) erase() {
 	s.remove(markersIn(org)[0], func(p *shopProcess) error {
 		s.step("erase %s from %s", org, p.name)
 		stale, err := p.EraseTenant(s.context(), org)
+		if len(stale) > 0 && len(s.paused) > 0 { // which holds up a shared projection's rebuild
+			s.resume()
+			stale, err = p.EraseTenant(s.context(), org)
+		}
 		s.equal(stale, []string(nil), "the stale projections")
 		return err
 	})
