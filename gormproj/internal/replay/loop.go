@@ -88,7 +88,7 @@ func (l *loop) stepTowards(ending func() (worker.Wait, error)) (worker.Wait, err
 	if near {
 		return ending()
 	}
-	l.keepUnsavedFrom(live)
+	l.keepUnsavedFrom(live, stops)
 	began := time.Now()
 	next, err := l.Transact(stops.Limit(checkpoint.Position, live))
 	l.ExpectsOneRun = l.ExpectsOneRun && l.Position <= 0
@@ -133,8 +133,13 @@ func (l *loop) begin(position int64, near bool) error {
 	return err
 }
 
-func (l *loop) keepUnsavedFrom(position int64) {
-	l.KeepUnsavedFrom, l.mayKeepUnsaved = 0, l.mayKeepUnsaved && !l.LostUnsavedRun
+// keepUnsavedFrom lets the last run stay in memory, unless there are stops: their work is done on the saved models.
+func (l *loop) keepUnsavedFrom(position int64, stops repair.Stops) {
+	if len(stops) > 0 && l.HasUnsavedRun() {
+		l.InvalidateCache()
+	}
+	l.KeepUnsavedFrom, l.mayKeepUnsaved = 0, l.mayKeepUnsaved && !l.LostUnsavedRun && len(stops) == 0
+	l.ExpectsOneRun = l.ExpectsOneRun && len(stops) == 0
 	if l.mayKeepUnsaved {
 		l.KeepUnsavedFrom = position
 	}
@@ -187,7 +192,6 @@ func (l *loop) finish(end func(*projection.Change) error) (worker.Wait, error) {
 // catchUp has the replay apply exactly what the live lane has, with the repairs so far.
 func (l *loop) catchUp(c *projection.Change) (result apply.CatchUp, err error) {
 	end, lane, applied := l.target(c.Snapshot), repair.Of(l.Projection, l.Lane).Within(c), 0
-	l.keepUnsavedFrom(end)
 	for {
 		position, writes := c.Partitions(l.Lane)[0].Position, c.Tx.Writes()
 		stops, err := lane.Serve(l.Ctx)
@@ -201,6 +205,7 @@ func (l *loop) catchUp(c *projection.Change) (result apply.CatchUp, err error) {
 		if position >= end {
 			return result, nil
 		}
+		l.keepUnsavedFrom(end, stops)
 		result, err = l.CatchUp(c.Tx, c.Snapshot, stops.Limit(position, end))
 		applied += result.Applied
 		result.Applied = applied

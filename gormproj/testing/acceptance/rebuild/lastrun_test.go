@@ -1,8 +1,10 @@
 package rebuild_test
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
+	"sync/atomic"
 	"testing"
 
 	"github.com/projections/projections/gormproj"
@@ -48,5 +50,35 @@ func TestTheRowsAreTheSameHoweverMuchOfTheReplayWasStored(t *testing.T) {
 		if len(want) == 0 || len(want) >= 20 {
 			t.Fatalf("%d accounts are left: the history must close some, and not all", len(want))
 		}
+	})
+}
+
+// A rebuild that nobody has asked for stops where a skipped event was retried, and applies it there. That may be where its last run ends.
+func TestAnUnaskedRebuildGoesOnFromARetryAtTheEndOfItsLastRun(t *testing.T) {
+	eachStore(t, stored, func(t *testing.T, d dbtest.Database, s store) {
+		var fixed atomic.Bool
+		define := func(opts ...gormproj.Option) gormproj.Definition {
+			return s(accounts, append(opts, gormproj.PublishState(), gormproj.OnError(gormproj.Skip),
+				gormproj.Listen(func(e Deposited, a *Account) error {
+					if e.Amount == 1 && !fixed.Load() {
+						return errors.New("not yet")
+					}
+					a.deposit(e.Amount)
+					return nil
+				}))...)
+		}
+		config := gormproj.Config{BatchSize: 1, Events: []gormproj.EventType{gormproj.Event[Deposited]("deposited"), gormproj.Event[Closed]("closed")}}
+		old := testapp.Start(t, d.Open(t), config, define())
+		old.Deliver(Closed{"a"}, Deposited{"a", 1}, Deposited{"a", 2}, Deposited{"a", 3})
+		fixed.Store(true)
+		_, err := old.RetryAll(testapp.Context(t), accounts, gormproj.DeadLetterQuery{}, nil)
+		testapp.Must(t, err)
+		old.MustStop()
+
+		app := testapp.Start(t, d.Open(t), config, define(gormproj.On(func(_ Closed, a *Account) { a.Owner = "closed" })))
+		app.MustSync()
+
+		testapp.Want(app, "a", Account{ID: "a", Owner: "closed", Balance: 6, Lines: account("a", 2, 3, 1).Lines})
+		testapp.Equal(t, app.StatusOf(accounts).Skipped, 0)
 	})
 }
