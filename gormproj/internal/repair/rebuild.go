@@ -51,7 +51,8 @@ func Check(p *projection.Projection, r Request) error {
 	case p.Plan.Reset != nil:
 		return nil
 	case p.Plan.Kind == plan.Effects && !r.Quiet:
-		return fmt.Errorf("%w: a rebuild would repeat its effects: add gormproj.OnReset to undo them first or, to keep a copy of some models outside, use a Mirror", errors.ErrUnsupported)
+		return fmt.Errorf("%w: a rebuild would repeat its effects: add gormproj.OnReset to undo them first or, to keep a copy of some models outside, use a Mirror. "+
+			"A Rebuild of an upstream renews its copies of that one's models, and repeats nothing", errors.ErrUnsupported)
 	case r.inPlace(p.Plan):
 		return errors.New("its listeners take the model and a *gorm.DB, and a replay would repeat their writes: add gormproj.OnReset to undo them first, or mark the listeners IgnoreOnRebuild")
 	}

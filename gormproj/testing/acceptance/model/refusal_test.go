@@ -133,7 +133,11 @@ func (h *history) cureIfOutdated(s *spec) {
 		h.t.Fatalf("nothing justifies that %s is outdated: %s", s.name, status.Error)
 	}
 	h.wasOutdated[s] = true
+	_, copies := h.letters(h.main, s)
 	h.rebuild(s)
+	if len(copies) > 0 && h.caughtUp(h.main, s) && h.isOutdated(s) { // the rebuild has kept them for its effects, and they were retried after it
+		h.rebuild(s)
+	}
 	if h.caughtUp(h.main, s) && h.isOutdated(s) {
 		h.t.Fatalf("%s is still outdated: %s", s.name, h.main.StatusOf(s.title).Error)
 	}

@@ -11,7 +11,7 @@ func (s *shop) sync() {
 		s.must(p.Sync(s.context()))
 	}
 	s.checkTrails()
-	s.mayLackTriggers = false
+	s.mayLackTriggers, s.deploying = false, false
 }
 
 func (s *shop) check() {

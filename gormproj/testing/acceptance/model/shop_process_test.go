@@ -13,6 +13,8 @@ type shopFleet struct {
 	database dbtest.Database
 	// build is the latest that was deployed.
 	build build
+	// deploying is set from a deploy until the next sync, as the rows may still be the former build's.
+	deploying bool
 	// compacts gives the engines so short a PublishGrace that compaction follows every change.
 	compacts bool
 	// main goes on writing while its engine is stopped. peer runs beside it, or is nil.
@@ -86,6 +88,7 @@ func (s *shop) deploy() {
 		old = nil
 	}
 	s.noteLossOfTriggers("products") // those in place may lack a column
+	s.deploying = true
 	s.build.version++
 	s.build.wide = s.build.wide == s.oneIn(3)
 	s.main, s.peer = s.open("main"), nil

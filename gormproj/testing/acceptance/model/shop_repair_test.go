@@ -66,7 +66,10 @@ func (s *shop) rebuildKey() {
 	s.operate(name, func(p *shopProcess) {
 		s.beside(func() {
 			s.step("rebuild the key %v of %s in %s, from %s", id, org, name, p.name)
-			s.succeeded(p.RebuildKey(gormproj.WithTenant(s.context(), org), name, id))
+			err := p.RebuildKey(gormproj.WithTenant(s.context(), org), name, id)
+			if !s.deploying || !mentions(err, "other code has the live rows") {
+				s.succeeded(err)
+			}
 		})
 	})
 }
