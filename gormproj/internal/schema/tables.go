@@ -108,7 +108,6 @@ func create(d dialect.Dialect) []string {
   UNIQUE (projection, lane, id)
 )`,
 		`CREATE INDEX gormproj_dead_letters_position ON gormproj_dead_letters (position)`,
-		`CREATE INDEX gormproj_dead_letters_key ON gormproj_dead_letters (projection, lane, verdict, stage, key, seq)`,
 		`CREATE TABLE gormproj_copies (
   owner {text} NOT NULL,
   key {text} NOT NULL,
@@ -222,5 +221,7 @@ func indexesSinceFormat3(d dialect.Dialect) []string {
 		`CREATE INDEX gormproj_events_of_tenant ON gormproj_events (tenant, (position + 0)) WHERE tenant IS NOT NULL`,
 		`CREATE INDEX gormproj_events_without_aggregate ON gormproj_events (name) WHERE aggregate IS NULL`,
 		`CREATE INDEX gormproj_events_cause ON gormproj_events ((` + cause + `)) WHERE ` + hasCause,
+		// If it began with the projection, PostgreSQL would take it to find a letter by id, for as long as it has no statistics.
+		`CREATE INDEX gormproj_dead_letters_key ON gormproj_dead_letters (verdict, projection, lane, stage, key, seq)`,
 	}
 }

@@ -70,6 +70,7 @@ func upgrade(d dialect.Dialect, from int) []string {
 			// A sharded ingester took only the events of its own aggregates. The empty name stands for those that it left out.
 			`INSERT INTO gormproj_shard_rules SELECT name, false FROM (SELECT name FROM gormproj_events WHERE aggregate IS NOT NULL UNION SELECT '') names
   WHERE EXISTS (SELECT 1 FROM gormproj_controls WHERE state LIKE '%"route":"from %, shard % of %')`,
+			`DROP INDEX gormproj_dead_letters_key`,
 			`DROP INDEX gormproj_events_id`,
 			`DROP INDEX IF EXISTS gormproj_events_tenant`,
 			`DROP INDEX IF EXISTS gormproj_events_unkeyed`,
