@@ -51,12 +51,19 @@ func Check(p *projection.Projection, r Request) error {
 	case p.Plan.Reset != nil:
 		return nil
 	case p.Plan.Kind == plan.Effects && !r.Quiet:
-		return fmt.Errorf("%w: a rebuild would repeat its effects: add gormproj.OnReset to undo them first or, to keep a copy of some models outside, use a Mirror. "+
-			"A Rebuild of an upstream renews its copies of that one's models, and repeats nothing", errors.ErrUnsupported)
+		return wouldRepeatEffects(p.Plan)
 	case r.inPlace(p.Plan):
 		return errors.New("its listeners take the model and a *gorm.DB, and a replay would repeat their writes: add gormproj.OnReset to undo them first, or mark the listeners IgnoreOnRebuild")
 	}
 	return nil
+}
+
+func wouldRepeatEffects(p *plan.Plan) error {
+	err := fmt.Errorf("%w: a rebuild would repeat its effects: add gormproj.OnReset to undo them first or, to keep a copy of some models outside, use a Mirror", errors.ErrUnsupported)
+	if len(p.Chain.Upstreams()) == 0 {
+		return err
+	}
+	return fmt.Errorf("%w. A Rebuild of an upstream renews its copies of that one's models, and repeats nothing", err)
 }
 
 // Refusal is Check, and also tells whether the request would lose what published events did.

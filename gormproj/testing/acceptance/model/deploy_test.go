@@ -111,8 +111,11 @@ func (h *history) changeCode() {
 // change deploys an edition that behaves otherwise, and whose Version is not higher. It reports whether the projection was rebuilt by itself.
 func (h *history) change(s *spec, to edition) bool {
 	s.edition = to
-	rebuilt, removing := h.rollOut(s)
-	if !rebuilt && !removing && s.store != memoryStore && !h.isOutdated(s) && h.showsChanges(s) { // a removal may have taken what showed it
+	repairsBefore := h.rebuilds.repairsOf(s.title)
+	rebuilt := h.rollOut(s)
+	// The rebuild for an unfinished removal serves for the change too.
+	repaired := h.rebuilds.repairsOf(s.title) > repairsBefore
+	if !rebuilt && !repaired && s.store != memoryStore && !h.isOutdated(s) && h.showsChanges(s) { // a removal may have taken what showed it
 		h.t.Fatalf("the change of %s has gone unnoticed", s.name)
 	}
 	h.cure()
@@ -120,8 +123,7 @@ func (h *history) change(s *spec, to edition) bool {
 }
 
 // rollOut deploys the present code, in which a projection has changed. No rebuild may start while an old process runs.
-// removing is set if the new code takes over an unfinished removal, whose rebuild then serves for the change too.
-func (h *history) rollOut(s *spec) (rebuilt, removing bool) {
+func (h *history) rollOut(s *spec) (rebuilt bool) {
 	old, changed := h.beginDeploy(), h.system.from(s)
 	h.restarted()
 	h.start(h.main)
@@ -132,7 +134,6 @@ func (h *history) rollOut(s *spec) (rebuilt, removing bool) {
 		h.checkRebuiltOnly(nil)
 		h.stop(old...)
 	}
-	removing = h.mayOwe
 	h.noteRewrite(s)
 	h.mayReplay(s)
 	h.sync() // in which a rebuild may meet a fault
@@ -151,7 +152,7 @@ func (h *history) rollOut(s *spec) (rebuilt, removing bool) {
 			h.t.Fatalf("%s was rebuilt by itself", stage.name)
 		}
 	}
-	return rebuilt, removing
+	return rebuilt
 }
 
 // cure rebuilds all that a change has left outdated.
@@ -176,7 +177,7 @@ func (h *history) addListener() {
 		for _, k := range upTo(h.dice, 1, unheard) {
 			h.step("add a listener for %s to %s", k, s.name)
 			s.hears = slices.Concat(s.hears, []kind{k})
-			rebuilt, _ := h.rollOut(s)
+			rebuilt := h.rollOut(s)
 			affected := rebuilt || h.main.StatusOf(s.title).Change != ""
 			if affected && !slices.ContainsFunc(h.log, func(e *event) bool { return e.kind == k }) {
 				h.t.Fatalf("%s counts as changed, though the log has no such event", s.name)
@@ -266,13 +267,7 @@ func (h *history) revert() {
 			h.step("change the code of %s", s.name)
 			lost = h.change(s, bad)
 		}
-		h.commit()
-		h.catchUp()
-		h.step("roll %s back to version %d", s.name, good.version)
-		for _, stage := range h.system.from(s) {
-			h.rollbacks[stage]++
-		}
-		regained := h.change(s, good)
+		regained := h.returnTo(s, good)
 		return lost && regained
 	}
 	regained := thereAndBack()
@@ -291,13 +286,22 @@ func (h *history) revertMirror(s *spec) {
 	good, bad := s.edition, s.edition
 	bad.version++
 	h.upgrade(s, bad)
+	h.returnTo(s, good)
+	h.check()
+}
+
+// returnTo lets the present edition do some harm, and then deploys a former one. It reports what change does.
+func (h *history) returnTo(s *spec, to edition) bool {
 	h.commit()
 	h.catchUp()
-	h.step("roll %s back to version %d", s.name, good.version)
-	h.rollbacks[s]++
-	h.damageOutside(s)
-	h.change(s, good)
-	h.check()
+	h.step("roll %s back to version %d", s.name, to.version)
+	for _, stage := range h.system.from(s) {
+		h.rollbacks[stage]++
+	}
+	if s.isMirror() {
+		h.damageOutside(s)
+	}
+	return h.change(s, to)
 }
 
 // introduce deploys a projection that has not run before.

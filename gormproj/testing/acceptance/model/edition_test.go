@@ -81,20 +81,32 @@ func (p past) showsChanges(s *spec) bool {
 	})
 }
 
-// rebuildLog has the rebuilds that any process has started for a change of code, since it was last read.
+// rebuildLog has the rebuilds that any process has started unasked, by the projection's title.
 type rebuildLog struct {
 	mutex sync.Mutex
-	// causes is by the projection's title.
+	// causes has those for a change of code, since they were last taken.
 	causes map[string]string
+	// repairs has a title for each of the others.
+	repairs []string
 }
 
 func (l *rebuildLog) add(title, cause string) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
+	if !changeOfCode.MatchString(cause) {
+		l.repairs = append(l.repairs, title)
+		return
+	}
 	if l.causes == nil {
 		l.causes = map[string]string{}
 	}
 	l.causes[title] = cause
+}
+
+func (l *rebuildLog) repairsOf(title string) int {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return len(filter(l.repairs, func(repaired string) bool { return repaired == title }))
 }
 
 func (l *rebuildLog) take() map[string]string {
@@ -132,7 +144,7 @@ func (r rebuildHandler) Handle(_ context.Context, record slog.Record) error {
 	for _, attr := range slices.AppendSeq(slices.Clone(r.attrs), record.Attrs) {
 		values[attr.Key] = attr.Value.String()
 	}
-	if changeOfCode.MatchString(values["cause"]) {
+	if values["cause"] != "it was asked for" {
 		r.log.add(values["projection"], values["cause"])
 	}
 	return nil

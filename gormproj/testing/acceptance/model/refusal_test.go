@@ -135,7 +135,7 @@ func (h *history) cureIfOutdated(s *spec) {
 	h.wasOutdated[s] = true
 	_, copies := h.letters(h.main, s)
 	h.rebuild(s)
-	if len(copies) > 0 && h.caughtUp(h.main, s) && h.isOutdated(s) { // the rebuild has kept them for its effects, and they were retried after it
+	if s.notifies && len(copies) > 0 && h.caughtUp(h.main, s) && h.isOutdated(s) { // the rebuild has kept them for its effects, and they were retried after it
 		h.rebuild(s)
 	}
 	if h.caughtUp(h.main, s) && h.isOutdated(s) {

@@ -296,9 +296,11 @@ func (h *history) rebuild(s *spec) {
 func (h *history) rebuildEffects(s *spec) {
 	p := h.operator(s)
 	h.step("rebuild %s in vain, from %s", s.name, p.name)
-	if err := p.Rebuild(h.context(), s.title); !errors.Is(err, errors.ErrUnsupported) || !mentions(err, "OnReset") {
+	err := p.Rebuild(h.context(), s.title)
+	if !errors.Is(err, errors.ErrUnsupported) || !mentions(err, "OnReset") {
 		h.t.Fatalf("the rebuild of an Effects projection was not refused: %v", err)
 	}
+	h.equal(mentions(err, "Rebuild of an upstream"), len(s.above()) > 0, "whether the refusal points to an upstream")
 	for _, up := range upTo(h.dice, 1, filter(s.follows, h.isRebuildable)) {
 		h.rebuild(up)
 	}
