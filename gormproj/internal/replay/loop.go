@@ -135,11 +135,13 @@ func (l *loop) begin(position int64, near bool) error {
 
 // keepUnsavedFrom lets the last run stay in memory, unless there are stops: their work is done on the saved models.
 func (l *loop) keepUnsavedFrom(position int64, stops repair.Stops) {
-	if len(stops) > 0 && l.HasUnsavedRun() {
-		l.InvalidateCache()
+	if len(stops) > 0 {
+		l.mayKeepUnsaved, l.ExpectsOneRun = false, false
+		if l.HasUnsavedRun() {
+			l.InvalidateCache()
+		}
 	}
-	l.KeepUnsavedFrom, l.mayKeepUnsaved = 0, l.mayKeepUnsaved && !l.LostUnsavedRun && len(stops) == 0
-	l.ExpectsOneRun = l.ExpectsOneRun && len(stops) == 0
+	l.KeepUnsavedFrom, l.mayKeepUnsaved = 0, l.mayKeepUnsaved && !l.LostUnsavedRun
 	if l.mayKeepUnsaved {
 		l.KeepUnsavedFrom = position
 	}
