@@ -14,14 +14,19 @@ import (
 // tenantField is in a letter's work if that has a tenant. No string in the JSON can contain it, as its quotes would be escaped.
 const tenantField = `"tenant":`
 
+// anyVerdict is always true. It lets a count read only the index that begins with the verdict.
+const anyVerdict = "verdict IN ('skipped', 'parked', 'discarded', 'late', 'override')"
+
 func (r inDatabase) where(lane Lane, f Filter) (where string, args []any) {
 	where, args = "projection = $1 AND lane = $2", []any{r.name, string(lane)}
 	and := func(test string, value any) {
 		args = append(args, value)
 		where += fmt.Sprintf(" AND %s $%d", test, len(args))
 	}
+	verdict := "verdict"
 	if f.ID != "" {
 		and("id =", Text(f.ID))
+		verdict = "verdict || ''" // so that the planner has only the unique index to choose
 	}
 	among := func(column string, numbers []int64) {
 		if numbers != nil {
@@ -44,10 +49,10 @@ func (r inDatabase) where(lane Lane, f Filter) (where string, args []any) {
 		where += " AND (" + test + ")"
 	}
 	if f.Pending {
-		where += " AND verdict IN ('parked', 'skipped')"
+		where += " AND " + verdict + " IN ('parked', 'skipped')"
 	}
 	if f.Verdict != "" {
-		and("verdict =", string(f.Verdict))
+		and(verdict+" =", string(f.Verdict))
 	}
 	if f.Through > 0 {
 		and("position >", f.After)
@@ -99,6 +104,7 @@ func (r inDatabase) CountByKey(ctx context.Context, q dialect.Querier, lane Lane
 
 func (r inDatabase) Count(ctx context.Context, q dialect.Querier, tenant string) (map[Verdict]int, error) {
 	where, args := r.where(Live, Filter{Tenant: tenant, OrNoTenant: true})
+	where += " AND " + anyVerdict
 	if tenant != "" { // a letter of format 1 names none, so its event decides
 		args = append(args, Text(tenant))
 		where += fmt.Sprintf(" AND (%s > 0 OR (SELECT e.tenant FROM gormproj_events e WHERE e.position = gormproj_dead_letters.position) = $%d)",

@@ -14,7 +14,7 @@ import (
 // Verdict is what became of failed work. The values are stored.
 type Verdict string
 
-// The verdicts.
+// The verdicts. anyVerdict lists them in SQL.
 const (
 	Skipped   Verdict = "skipped"
 	Parked    Verdict = "parked"

@@ -1,9 +1,13 @@
 package stores_test
 
 import (
+	"context"
+	"errors"
 	"strings"
+	"sync/atomic"
 	"testing"
 
+	"github.com/projections/projections/gormproj"
 	"github.com/projections/projections/gormproj/testing/dbtest"
 	"github.com/projections/projections/gormproj/testing/testapp"
 )
@@ -12,13 +16,18 @@ import (
 func TestADeadLetterIsFoundByItsIDWithoutStatistics(t *testing.T) {
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, d dbtest.Database) {
-		pool, err := start(t, d, peopleV2).DB.DB()
+		app := testapp.Start(t, openTapped(t, d), gormproj.Config{}, peopleV2)
+		pool, err := app.DB.DB()
 		testapp.Must(t, err)
-		const byID = "SELECT seq FROM gormproj_dead_letters WHERE projection = 'people' AND lane = 'live' AND id = '1'"
-		for _, query := range []string{byID, byID + " AND verdict IN ('parked', 'skipped')"} {
-			plan := explain(t, pool, d, &statement{sql: query})
-			if !strings.Contains(plan, "projection_lane_id_key") && !strings.Contains(plan, "autoindex") {
-				t.Errorf("%s\ndoes not use the unique index:\n%s", query, plan)
+		var last atomic.Pointer[statement]
+		err = app.Retry(context.WithValue(t.Context(), tap{}, &last), "people", "1-unknown")
+		testapp.Equal(t, errors.Is(err, gormproj.ErrNotFound), true)
+
+		update := &statement{sql: "UPDATE gormproj_dead_letters SET attempts = 2 WHERE projection = 'people' AND lane = 'live' AND id = '1'"}
+		unique := map[string]string{"postgres": "gormproj_dead_letters_projection_lane_id_key", "sqlite": "autoindex_gormproj_dead_letters"}[d.Name]
+		for _, sent := range []*statement{last.Load(), update} {
+			if plan := explain(t, pool, d, sent); !strings.Contains(plan, unique) {
+				t.Errorf("%s\ndoes not use %s:\n%s", sent.sql, unique, plan)
 			}
 		}
 	})
