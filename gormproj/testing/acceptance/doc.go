@@ -1,8 +1,10 @@
 // Package acceptance has, in its subdirectories, the tests that use the library as an app does, on real databases.
 //
 // With -short, the very large cases and those that wait for a broker's elections are left out, and the random tests try fewer cases. Of the tests that
-// suit both databases, all run on SQLite and a fixed third on PostgreSQL, where they cost several times as much. Those of columns, queries, formats and the
-// dialects run on both. PostgreSQL sessions pass from test to test, after DISCARD ALL.
+// suit both databases, all run on SQLite and a fixed third on PostgreSQL, where they cost several times as much. Those of columns, queries and the
+// dialects run on both.
+//
+// PostgreSQL sessions pass from test to test, after DISCARD ALL. A test that changes its DSN gets new ones, as do child processes and the fault harness.
 //
 //   - GORMPROJ_TEST_DSN is the PostgreSQL to test on, as a role that may create databases. Without it, .ci/with-postgres starts a throwaway for any
 //     command, if PostgreSQL is installed. .ci/oldest runs any go command with the oldest dependencies.

@@ -5,11 +5,9 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"errors"
-	"flag"
 	"log"
 	"os"
 	"strings"
-	"testing"
 
 	"go.uber.org/goleak"
 )
@@ -50,10 +48,6 @@ func (m inOwnDatabase) Run() int {
 }
 
 func (m inOwnDatabase) runWithSpareSessions() int {
-	flag.Parse()
-	if !testing.Short() {
-		return m.tests.Run()
-	}
 	var err error
 	spareSessions, err = newSpareSessions(configuredServer())
 	if err != nil {

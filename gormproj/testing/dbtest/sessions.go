@@ -14,7 +14,7 @@ import (
 )
 
 // spareSessions passes PostgreSQL sessions on from one test to the next, as a test would otherwise spend most of
-// its time starting them and filling their caches. It is nil without -short, so that the full run has new sessions.
+// its time starting them and filling their caches. It is nil outside Main, and in a test's child processes.
 var spareSessions *pgxpool.Pool
 
 func newSpareSessions(server Database) (*pgxpool.Pool, error) {

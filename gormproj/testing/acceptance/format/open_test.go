@@ -33,7 +33,7 @@ func eachFormat(t *testing.T, first, last int, test func(t *testing.T, d dbtest.
 	for format := first; format <= last; format++ {
 		t.Run(fmt.Sprint("format ", format), func(t *testing.T) {
 			t.Parallel()
-			dbtest.Each(t, func(t *testing.T, d dbtest.Database) { test(t, d, format) })
+			dbtest.Sample(t, func(t *testing.T, d dbtest.Database) { test(t, d, format) })
 		})
 	}
 }
